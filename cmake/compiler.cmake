@@ -1,0 +1,29 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  find_program(CCACHE ccache)
+  if(CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  endif()
+endif()
+
+# Designated initialisers leave fields at their defaults on purpose.
+function(taut_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                                           $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
+endfunction()
+
+# For code whose arithmetic reaches a world's state. The compiler may not fuse a multiply and an
+# add by itself, and g++ 12's vectoriser does so in spite of -ffp-contract=off.
+function(taut_exact_arithmetic target)
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-tree-vectorize
+                                           -fno-tree-slp-vectorize -fno-math-errno)
+  target_compile_definitions(${target} PRIVATE EIGEN_DONT_VECTORIZE)
+endfunction()

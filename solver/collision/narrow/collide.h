@@ -1,0 +1,58 @@
+// Where two shapes touch, or will within the coming tick.
+#ifndef TAUT_SOLVER_COLLISION_NARROW_COLLIDE_H_
+#define TAUT_SOLVER_COLLISION_NARROW_COLLIDE_H_
+
+#include <array>
+#include <cstdint>
+
+#include "solver/geometry/geometry.h"
+
+namespace taut {
+
+inline constexpr int kMaxPatchPoints = 4;
+inline constexpr int kMaxPatches = 8;
+
+// All vectors here run along world axes, from an origin that the caller puts near the contact.
+struct PlacedShape {
+  const Geometry* geometry = nullptr;
+  Vec3 position;
+  Quat rotation;
+};
+
+struct CollideQuery {
+  PlacedShape a;  // the mesh, if there is one
+  PlacedShape b;
+  Vec3 travel;       // how far B will move relative to A in the coming tick
+  float margin = 0;  // also report points that are, or that `travel` brings, this close
+};
+
+// Points that share a normal.
+struct Patch {
+  Vec3 normal;  // unit, from A to B
+  // The patch holds for B moved by this share of `travel`. It is 0 unless the shapes are apart and
+  // the normal where they meet differs from the one between them now.
+  float time = 0;
+  int count = 0;                             // at least 1
+  std::array<Vec3, kMaxPatchPoints> points;  // on A's surface
+  std::array<float, kMaxPatchPoints>
+      separations;  // to B's along the normal; negative if they overlap
+};
+
+struct Collision {
+  int count = 0;  // more than 1 only against a mesh
+  std::array<Patch, kMaxPatches> patches;
+  float clearance = 0;  // with no patch: the shapes are at least this far apart now
+};
+
+// What one call leaves to speed up the next for the same pair. It starts as zeros, and is part of
+// the world's state.
+struct CollideCache {
+  std::array<uint32_t, 4> words = {};
+};
+
+// A pair that `travel` carries past each other without touching gets no patch that would push.
+void Collide(const CollideQuery& query, CollideCache& cache, Collision& result);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_COLLISION_NARROW_COLLIDE_H_

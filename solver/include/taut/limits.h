@@ -1,0 +1,44 @@
+// The ranges that the solver accepts. A value outside them is refused.
+#ifndef TAUT_LIMITS_H_
+#define TAUT_LIMITS_H_
+
+#include <cstddef>
+
+namespace taut::limits {
+
+inline constexpr size_t kMaxShapes = 1 << 16;
+inline constexpr size_t kMaxBodies = 1 << 20;
+inline constexpr size_t kMaxConstraints = 1 << 20;
+inline constexpr size_t kMaxIgnoredPairs = 1 << 20;
+inline constexpr size_t kMaxGroups = 1 << 12;
+inline constexpr size_t kMaxGroupNameBytes = 128;
+
+inline constexpr double kMinTickRate = 1, kMaxTickRate = 1000;  // Hz
+inline constexpr int kMaxSubsteps = 64;
+inline constexpr int kMaxMultiplier = 64;
+
+inline constexpr double kMaxDistance = 1e7;  // m from the origin, along each axis
+// Radii and half extents; coordinates within a shape; a joint's distance from its bodies.
+inline constexpr float kMinLength = 1e-4F, kMaxLength = 1e5F;  // m
+inline constexpr size_t kMaxHullPoints = 4096;                 // given
+inline constexpr size_t kMaxHullVertices = 128;                // that end up as corners
+inline constexpr size_t kMaxMeshTriangles = 1 << 22;
+inline constexpr size_t kMaxMeshVertices = 1 << 22;
+
+inline constexpr float kMinMass = 1e-6F, kMaxMass = 1e12F;       // kg
+inline constexpr float kMinMoment = 1e-15F, kMaxMoment = 1e22F;  // kg m^2
+inline constexpr float kMaxFriction = 100;
+inline constexpr float kMaxDamping = 1000;  // 1/s
+inline constexpr float kMaxGravity = 1e4F;  // m/s^2
+inline constexpr float kMaxGravityScale = 100;
+// The solver also holds bodies to these two.
+inline constexpr float kMaxSpeed = 1e4F;  // m/s
+inline constexpr float kMaxSpin = 2e3F;   // rad/s
+
+// A body whose bounds newly overlap those of more than this many bodies of its size or larger gets
+// no new contacts with moving bodies until it has room.
+inline constexpr size_t kMaxNeighbors = 512;
+
+}  // namespace taut::limits
+
+#endif  // TAUT_LIMITS_H_

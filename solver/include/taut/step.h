@@ -1,0 +1,63 @@
+// How a world steps, and what a step reports.
+#ifndef TAUT_STEP_H_
+#define TAUT_STEP_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "taut/body.h"
+#include "taut/types.h"
+
+namespace taut {
+
+struct WorldSettings {
+  double tick_rate = 60;  // Hz
+  Vec3 gravity = {0, -9.81F, 0};
+  int substeps = 4;
+  // In each sub-step a joint removes the share `damping` of the velocity that it forbids, and the
+  // share `tau` of its position error. 0 <= tau <= damping <= 1, and damping > 0.
+  float tau = 0.35F;
+  float damping = 0.93F;
+  bool allow_sleep = true;
+  float max_push_speed = 3;         // m/s at which overlapping bodies part; may be infinite
+  float restitution_threshold = 1;  // m/s below which nothing bounces; may be infinite
+  double max_distance = 1e6;        // m from the origin, along any axis, at which the world ends
+};
+
+enum class EventKind : uint8_t {
+  kConstraintRemoved,  // by request, with one of its bodies, or when neither is dynamic any more
+  kBodyOutOfBounds,    // and set aside
+  kBodyNotFinite,      // and set aside at its last good pose
+  kBodyCrowded,        // see limits::kMaxNeighbors; raised once when it begins
+};
+
+struct Event {
+  EventKind kind = EventKind::kConstraintRemoved;
+  uint32_t id = 0;    // of the body or the constraint
+  uint64_t tag = 0;   // its user tag
+  uint64_t tick = 0;  // the tick that raised it; for an edit, the number of ticks done by then
+  bool operator==(const Event&) const = default;
+};
+
+// What happened since the previous report.
+struct Changes {
+  std::vector<BodyState> bodies;       // created, edited, moved, woken or fallen asleep; by id
+  std::vector<BodyId> removed_bodies;  // by id; never one that is also in `bodies`
+  std::vector<Event> events;           // those of edits in their order, then a tick's by id
+};
+
+// The work of the latest tick.
+struct StepStats {
+  uint32_t awake_bodies = 0;
+  uint32_t pairs = 0;      // with overlapping bounds and an awake body
+  uint32_t collided = 0;   // pairs whose contacts were found afresh
+  uint32_t manifolds = 0;  // solved
+  uint32_t joints = 0;     // solved
+  uint32_t islands = 0;
+  uint32_t solver_tasks = 0;    // batches of small islands, and cells of large ones
+  uint32_t solver_threads = 0;  // that ran them; the only figure here that depends on timing
+};
+
+}  // namespace taut
+
+#endif  // TAUT_STEP_H_

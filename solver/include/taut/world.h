@@ -1,0 +1,121 @@
+#ifndef TAUT_WORLD_H_
+#define TAUT_WORLD_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "taut/body.h"
+#include "taut/constraint.h"
+#include "taut/shape.h"
+#include "taut/simd.h"
+#include "taut/step.h"
+#include "taut/types.h"
+
+namespace taut {
+
+struct SavedWorld;
+
+struct WorldCounts {
+  size_t shapes = 0, bodies = 0, constraints = 0, groups = 0;
+};
+
+// A deterministic state machine: the same calls give the same bits, on any machine.
+//
+// One thread at a time may use a world. A call that fails changes nothing. An unknown id gives
+// NOT_FOUND, a taken one ALREADY_EXISTS, and a count past taut/limits.h RESOURCE_EXHAUSTED.
+class World {
+ public:
+  // `simd` defaults to the best level that the CPU has.
+  static absl::StatusOr<World> Create(const WorldSettings& settings = {},
+                                      std::optional<SimdLevel> simd = std::nullopt);
+  World(World&&) noexcept;
+  World& operator=(World&&) noexcept;
+  ~World();
+
+  // Advances one tick, on the threads of the caller's oneTBB arena. Overwrites `changes`, if given.
+  void Step(Changes* changes = nullptr);
+  // Reports the edits that no Step or Flush has reported yet. It has no effect on the simulation.
+  void Flush(Changes& changes);
+
+  // Runs `edits`, and undoes them all if it returns an error. The cost follows the edits, not the
+  // world. It must not step, flush, save, restore or begin another transaction.
+  absl::Status Transact(absl::FunctionRef<absl::Status()> edits);
+
+  // The whole state, in memory. Saves share what did not change between them, and any world of
+  // this process can restore one.
+  std::shared_ptr<const SavedWorld> Save();
+  void Restore(const SavedWorld& saved);
+
+  uint64_t tick() const;
+  // Covers settings, definitions, poses, velocities, impulses and sleep. Current after every edit.
+  uint64_t hash() const;
+  // The same value, computed from every object: a check on hash().
+  uint64_t RecomputeHash() const;
+  SimdLevel simd() const;
+  WorldCounts counts() const;
+  const StepStats& stats() const;
+
+  const WorldSettings& settings() const;
+  absl::Status SetSettings(const WorldSettings& settings);
+
+  absl::StatusOr<ShapeId> CreateShape(ShapeId id, std::shared_ptr<const Shape> shape);
+  // Gives every body that uses `id` the new shape.
+  absl::Status UpdateShape(ShapeId id, std::shared_ptr<const Shape> shape);
+  absl::Status DeleteShape(ShapeId id);  // FAILED_PRECONDITION while a body uses it
+  absl::StatusOr<std::shared_ptr<const Shape>> GetShape(ShapeId id) const;
+
+  absl::StatusOr<GroupId> CreateGroup(const GroupDef& def);
+  absl::Status UpdateGroup(const GroupDef& def);
+  absl::Status DeleteGroup(GroupId id);  // FAILED_PRECONDITION while it has members
+  absl::StatusOr<GroupDef> GetGroup(GroupId id) const;
+
+  absl::StatusOr<BodyId> CreateBody(const BodyDef& def);
+  absl::Status UpdateBody(BodyId id, const BodyProperties& properties);
+  absl::Status DeleteBody(BodyId id);  // and its constraints and ignored pairs
+  absl::StatusOr<BodyInfo> GetBody(BodyId id) const;
+  std::vector<BodyState> BodyStates() const;  // of every body, by id
+
+  // These wake the body. Errors name the parameter.
+  absl::Status Teleport(BodyId id, const Position& position, const Quat& rotation);
+  absl::Status SetVelocity(BodyId id, const Vec3& linear_velocity, const Vec3& angular_velocity);
+  absl::Status Wake(BodyId id);
+  // For dynamic bodies. Errors name "force", "torque", "impulse", "angular_impulse" or "point".
+  absl::Status ApplyForce(BodyId id, const Load& load);  // throughout the next tick
+  absl::Status ApplyImpulse(BodyId id, const Load& load);
+  // Moves a kinematic body there over the next tick, pushing what is in its way, and holds it there
+  // until the next target, teleport or velocity.
+  absl::Status SetKinematicTarget(BodyId id, const Position& position, const Quat& rotation);
+
+  // Errors name "body_a" or "body_b".
+  absl::Status SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored);
+  std::vector<std::pair<BodyId, BodyId>> IgnoredPairs() const;  // lower id first, in order
+
+  absl::StatusOr<ConstraintId> CreateConstraint(const ConstraintDef& def);
+  // The bodies, the kind of joint, its anchor and its axis cannot change.
+  absl::Status UpdateConstraint(const ConstraintDef& def);
+  absl::Status DeleteConstraint(ConstraintId id);
+  absl::StatusOr<ConstraintDef> GetConstraint(ConstraintId id) const;
+
+  // In ascending order.
+  std::vector<ShapeId> ShapeIds() const;
+  std::vector<GroupId> GroupIds() const;
+  std::vector<BodyId> BodyIds() const;
+  std::vector<ConstraintId> ConstraintIds() const;
+
+ private:
+  struct Parts;
+  explicit World(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_WORLD_H_
