@@ -2,13 +2,17 @@
 #define TAUT_SOLVER_GEOMETRY_GEOMETRY_H_
 
 #include <cstdint>
+#include <memory>
 
+#include "solver/geometry/polytope.h"
 #include "solver/math/aabb.h"
 #include "solver/math/rotation.h"
 
 namespace taut {
 
 enum class ShapeKind : uint8_t { kSphere, kCapsule, kBox, kHull, kMesh };
+
+struct TriangleMesh;
 
 // A shape as collision and dynamics need it, in the shape's own frame.
 struct Geometry {
@@ -24,6 +28,13 @@ struct Geometry {
   float outer_radius = 0;
   // A sphere's or a capsule's radius: the part of `outer_radius` that turning does not move.
   float rounding = 0;
+
+  // A convex shape is its core, grown all round by `rounding`.
+  Vec3 half_extents;  // of the core, if that is a point, a segment or a box
+  Polytope core;
+  std::shared_ptr<const PolytopeStorage> core_storage;
+
+  std::shared_ptr<const TriangleMesh> mesh;
 };
 
 // Holds the shape once it is rotated about its origin.

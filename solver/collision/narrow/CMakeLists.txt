@@ -1,0 +1,13 @@
+target_sources(taut_solver PRIVATE
+  box_pair.cc
+  collide.cc
+  contact_points.cc
+  convex_pair.cc
+  face_clip.cc
+  find_gap.cc
+  least_overlap.cc
+  mesh_pair.cc
+  patch_merger.cc
+  round_pairs.cc
+  time_of_impact.cc
+  triangle_contact.cc)

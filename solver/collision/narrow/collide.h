@@ -30,7 +30,7 @@ struct CollideQuery {
 struct Patch {
   Vec3 normal;  // unit, from A to B
   // The patch holds for B moved by this share of `travel`. It is 0 unless the shapes are apart and
-  // the normal where they meet differs from the one between them now.
+  // the travel takes B across the plane that is between them now.
   float time = 0;
   int count = 0;                             // at least 1
   std::array<Vec3, kMaxPatchPoints> points;  // on A's surface

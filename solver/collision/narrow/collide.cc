@@ -1,0 +1,39 @@
+#include "solver/collision/narrow/collide.h"
+
+#include "solver/collision/narrow/pair_routines.h"
+
+namespace taut {
+namespace {
+
+constexpr int Kinds(ShapeKind a, ShapeKind b) {
+  return 4 * static_cast<int>(a) + static_cast<int>(b);
+}
+
+}  // namespace
+
+void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) {
+  using enum ShapeKind;
+  result.count = 0;
+  result.clearance = 0;
+  const ShapeKind a = query.a.geometry->kind;
+  const ShapeKind b = query.b.geometry->kind;
+  if (b == kMesh) return;
+  if (a == kMesh) return CollideMesh(query, result);
+  switch (Kinds(a, b)) {
+    case Kinds(kSphere, kSphere):
+      return CollideSpheres(query, result);
+    case Kinds(kSphere, kCapsule):
+    case Kinds(kCapsule, kSphere):
+    case Kinds(kCapsule, kCapsule):
+      return CollideCapsules(query, result);
+    case Kinds(kSphere, kBox):
+    case Kinds(kBox, kSphere):
+      return CollideBoxAndSphere(query, result);
+    case Kinds(kBox, kBox):
+      return CollideBoxes(query, cache, result);
+    default:
+      return CollideCores(query, cache, result);
+  }
+}
+
+}  // namespace taut

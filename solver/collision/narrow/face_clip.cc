@@ -1,0 +1,116 @@
+#include "solver/collision/narrow/face_clip.h"
+
+namespace taut {
+namespace {
+
+// Below this cosine with the normal, a face is too steep to measure heights from.
+constexpr float kLeastAlignment = 0.5F;
+// By how much B's face must be better aligned, so that flush faces do not take turns.
+constexpr float kPreferenceForA = 1e-3F;
+// Shares of the size. A face is widened by a little so that an edge along its rim is not cut at a
+// random place; by more for a capsule, whose round side makes the error one of second order.
+constexpr float kRim = 1e-3F;
+constexpr float kRoundRim = 0.05F;
+constexpr float kMissedDepth = 1e-3F;
+
+// What one shape turns to the other.
+struct Side {
+  const Polytope* polytope;
+  const PolytopeFace* face = nullptr;  // none for a segment
+  float alignment = -1;
+
+  Side(const Polytope& core, const Vec3& direction, const Vec3& point, float slack)
+      : polytope(&core) {
+    if (core.faces.empty()) return;
+    face = &FacingFace(core, direction, point, slack);
+    alignment = Dot(face->normal, direction);
+  }
+
+  int count() const { return face != nullptr ? face->count : 2; }
+  const Vec3& corner(int i) const {
+    return polytope->vertices[face != nullptr ? polytope->corners[face->first + i] : i];
+  }
+};
+
+// Cuts `outline` to the prism that `base` sweeps along `direction`, all in the base's frame.
+void ClipToPrism(const Side& base, const Vec3& direction, float rim, ClippedOutline& outline) {
+  const Vec3* from = &base.corner(base.count() - 1);
+  for (int i = 0; i < base.count(); ++i) {
+    const Vec3* to = &base.corner(i);
+    const Vec3 outward = Cross(*to - *from, direction);
+    outline.Clip(outward, Dot(outward, *from) + rim * Dot(Abs(outward), Splat(1)));
+    from = to;
+  }
+}
+
+void AddClippedPoints(const CorePair& pair, const ShapeGap& gap, float limit, PatchPoints& points) {
+  const float rounding = pair.rounding_a + pair.rounding_b;
+  const float slack = kFaceSlack * pair.size + 50 * pair.noise;
+  const Vec3 down = Unrotate(pair.rotation_b, -gap.normal);
+  const Vec3 point_b = gap.point + (gap.separation + rounding) * gap.normal;
+  const Side a(*pair.a, gap.normal, gap.point - pair.origin_a, slack);
+  const Side b(*pair.b, down, Unrotate(pair.rotation_b, point_b), slack);
+  const bool on_a = a.alignment + kPreferenceForA >= b.alignment;
+  const Side& base = on_a ? a : b;
+  if (base.alignment < kLeastAlignment) return;
+
+  ClippedOutline outline;
+  if (on_a) {
+    for (int i = 0; i < b.count(); ++i) {
+      outline.Add(Rotate(pair.rotation_b, b.corner(i)) - pair.origin_a);
+    }
+  } else {
+    for (int i = 0; i < a.count(); ++i) {
+      outline.Add(Unrotate(pair.rotation_b, a.corner(i) + pair.origin_a));
+    }
+  }
+  ClipToPrism(base, on_a ? gap.normal : down, (rounding > 0 ? kRoundRim : kRim) * pair.size,
+              outline);
+
+  const float stretch = 1 / base.alignment;
+  for (const Vec3& corner : outline.corners()) {
+    const float height = (Dot(base.face->normal, corner) - base.face->offset) * stretch;
+    if (height - rounding > limit) continue;
+    const Vec3 on_core =
+        on_a ? corner + pair.origin_a - height * gap.normal : Rotate(pair.rotation_b, corner);
+    points.Add({on_core + pair.rounding_a * gap.normal, Max(height - rounding, gap.separation)});
+  }
+}
+
+}  // namespace
+
+void ClippedOutline::Clip(const Vec3& normal, float offset) {
+  const ClipOutline& in = outlines_[current_];
+  if (in.empty()) return;
+  current_ ^= 1;
+  ClipOutline& out = outlines_[current_];
+  out.Clear();
+  const Vec3* from = &in[in.size() - 1];
+  float from_height = Dot(normal, *from) - offset;
+  // A segment has no edge that leads back to its start.
+  bool joined = in.size() > 2;
+  for (const Vec3& to : in) {
+    const float to_height = Dot(normal, to) - offset;
+    if (joined && (from_height > 0) != (to_height > 0)) {
+      out.Add(*from + (from_height / (from_height - to_height)) * (to - *from));
+    }
+    if (to_height <= 0) out.Add(to);
+    from = &to;
+    from_height = to_height;
+    joined = true;
+  }
+}
+
+void FindPatchPoints(const CorePair& pair, const ShapeGap& gap, float limit, PatchPoints& points) {
+  if (pair.a->vertices.size() > 1 && pair.b->vertices.size() > 1) {
+    AddClippedPoints(pair, gap, limit, points);
+  }
+  float lowest = kInfinity;
+  for (const PatchPoint& point : points) lowest = Min(lowest, point.separation);
+  if (lowest > gap.separation + kMissedDepth * pair.size + pair.noise) {
+    points.Add({gap.point + pair.rounding_a * gap.normal, gap.separation});
+  }
+  points.Shrink(KeepBestPoints(points, gap.normal, pair.size));
+}
+
+}  // namespace taut

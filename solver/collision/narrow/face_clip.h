@@ -1,0 +1,41 @@
+// Widens the nearest point of two convex shapes into the region where their faces lie close.
+#ifndef TAUT_SOLVER_COLLISION_NARROW_FACE_CLIP_H_
+#define TAUT_SOLVER_COLLISION_NARROW_FACE_CLIP_H_
+
+#include <array>
+#include <span>
+
+#include "solver/collision/narrow/bounded_list.h"
+#include "solver/collision/narrow/contact_points.h"
+#include "solver/collision/narrow/core_pair.h"
+
+namespace taut {
+
+// Clipping adds at most one corner to a face for each side of the other, and the nearest point.
+inline constexpr int kMaxClipPoints = 2 * limits::kMaxHullVertices + 1;
+using ClipOutline = BoundedList<Vec3, kMaxClipPoints>;
+using PatchPoints = BoundedList<PatchPoint, kMaxClipPoints>;
+
+// A convex polygon or a segment, cut down by one plane after another (Sutherland and Hodgman).
+class ClippedOutline {
+ public:
+  void Add(const Vec3& corner) { outlines_[current_].Add(corner); }
+  // Keeps what has Dot(normal, p) <= offset.
+  void Clip(const Vec3& normal, float offset);
+  const ClipOutline& corners() const { return outlines_[current_]; }
+
+ private:
+  std::array<ClipOutline, 2> outlines_;
+  int current_ = 0;
+};
+
+// The distance from a point at which FacingFace should give up a face, as a share of the size.
+inline constexpr float kFaceSlack = 0.02F;
+
+// Adds to an empty list from 1 to kMaxPatchPoints points on A, none with a separation below the
+// gap's, and none but the gap's own with one above `limit`.
+void FindPatchPoints(const CorePair& pair, const ShapeGap& gap, float limit, PatchPoints& points);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_COLLISION_NARROW_FACE_CLIP_H_

@@ -1,0 +1,21 @@
+// The routines that Collide chooses between. Each is given a result with no patches.
+#ifndef TAUT_SOLVER_COLLISION_NARROW_PAIR_ROUTINES_H_
+#define TAUT_SOLVER_COLLISION_NARROW_PAIR_ROUTINES_H_
+
+#include "solver/collision/narrow/collide.h"
+
+namespace taut {
+
+void CollideSpheres(const CollideQuery& query, Collision& result);
+// Two capsules, or a capsule and a sphere in either order.
+void CollideCapsules(const CollideQuery& query, Collision& result);
+// In either order.
+void CollideBoxAndSphere(const CollideQuery& query, Collision& result);
+void CollideBoxes(const CollideQuery& query, CollideCache& cache, Collision& result);
+// Any two convex shapes.
+void CollideCores(const CollideQuery& query, CollideCache& cache, Collision& result);
+void CollideMesh(const CollideQuery& query, Collision& result);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_COLLISION_NARROW_PAIR_ROUTINES_H_

@@ -1,0 +1,146 @@
+// The pairs whose nearest points have a closed form.
+#include "solver/collision/narrow/approach.h"
+#include "solver/collision/narrow/pair_routines.h"
+#include "solver/collision/narrow/segments.h"
+
+namespace taut {
+namespace {
+
+// Cores closer than this share of the radii give no direction.
+constexpr float kCoincident = 1e-4F;
+// Capsules lie along each other up to about 11 degrees.
+constexpr float kAlongCosine = 0.98F;
+// Shares of the radii: the shortest overlap worth two points, and how much deeper than both of its
+// ends the nearest point must be to stay as a third.
+constexpr float kLeastOverlap = 0.05F;
+constexpr float kDeeperMiddle = 1e-3F;
+
+void AddPoint(const Vec3& point, float separation, Patch& patch) {
+  patch.points[patch.count] = point;
+  patch.separations[patch.count++] = separation;
+}
+
+// Gives a meeting's one point to the result, and returns whether it has one.
+bool Report(const Meeting& meeting, float rounding_a, Collision& result) {
+  result.clearance = meeting.clearance;
+  if (!meeting.found) return false;
+  result.count = 1;
+  Patch& patch = result.patches[0];
+  patch.normal = meeting.gap.normal;
+  patch.time = meeting.time;
+  patch.count = 0;
+  AddPoint(meeting.gap.point + rounding_a * patch.normal, meeting.gap.separation, patch);
+  return true;
+}
+
+template <typename Fallback>
+ShapeGap GapBetween(const Vec3& a, const Vec3& b, float radii, Fallback any_normal) {
+  const float distance = Length(b - a);
+  return {distance > kCoincident * radii ? (1 / distance) * (b - a) : any_normal(),
+          distance - radii, a};
+}
+
+CenteredSegment CoreOf(const PlacedShape& shape) {
+  return {shape.position, ToMatrix(shape.rotation).y, shape.geometry->half_extents.y};
+}
+
+// Replaces the patch's point by the ends of the stretch along which the capsules lie side by side.
+void SpreadAlong(const CenteredSegment& a, const CenteredSegment& b, float radius_a, float radii,
+                 float limit, Patch& patch) {
+  const float middle = Dot(b.center - a.center, a.axis);
+  const float half = b.half_length * std::fabs(Dot(a.axis, b.axis));
+  const float low = Max(middle - half, -a.half_length);
+  const float high = Min(middle + half, a.half_length);
+  if (high - low < kLeastOverlap * radii) return;
+  const Vec3 nearest = patch.points[0];
+  const float least = patch.separations[0];
+  float least_at_ends = kInfinity;
+  patch.count = 0;
+  for (const float place : {low, high}) {
+    const Vec3 on_a = a.At(place);
+    const float separation = Max(Length(b.Nearest(on_a) - on_a) - radii, least);
+    if (separation > limit) continue;
+    least_at_ends = Min(least_at_ends, separation);
+    AddPoint(on_a + radius_a * patch.normal, separation, patch);
+  }
+  if (least_at_ends <= least + kDeeperMiddle * radii) return;
+  for (int i = 0; i < patch.count; ++i) {
+    if (Length(patch.points[i] - nearest) < 0.5F * kLeastOverlap * radii) {
+      patch.points[i] = nearest;
+      patch.separations[i] = least;
+      return;
+    }
+  }
+  AddPoint(nearest, least, patch);
+}
+
+// From a box about the origin to a sphere.
+ShapeGap BoxGap(const Vec3& half, const Vec3& center, float radius) {
+  const Vec3 nearest = Min(Max(center, -half), half);
+  const float distance = Length(center - nearest);
+  if (distance > 1e-12F) return {(1 / distance) * (center - nearest), distance - radius, nearest};
+  const Vec3 heights = Abs(center) - half;
+  const int axis = LargestAxis(heights);
+  const float height = Component(heights, axis);
+  const float sign = Component(center, axis) < 0 ? -1 : 1;
+  const Vec3 normal = {axis == 0 ? sign : 0, axis == 1 ? sign : 0, axis == 2 ? sign : 0};
+  return {normal, height - radius, center - height * normal};
+}
+
+}  // namespace
+
+void CollideSpheres(const CollideQuery& query, Collision& result) {
+  const float radii = query.a.geometry->rounding + query.b.geometry->rounding;
+  const auto measure = [&](float time, const ContactReach&) {
+    return GapBetween(query.a.position, query.b.position + time * query.travel, radii, [] {
+      return Vec3{0, 1, 0};
+    });
+  };
+  Report(Approach<GapKind::kShortest>({query.travel, query.margin}, measure),
+         query.a.geometry->rounding, result);
+}
+
+void CollideCapsules(const CollideQuery& query, Collision& result) {
+  const float radius_a = query.a.geometry->rounding;
+  const float radii = radius_a + query.b.geometry->rounding;
+  const CenteredSegment a = CoreOf(query.a);
+  CenteredSegment b = CoreOf(query.b);
+  const auto across_both = [&] {
+    const Vec3 across = Cross(a.axis, b.axis);
+    return LengthSquared(across) > 1e-8F ? Normalized(across) : Perpendicular(a.axis);
+  };
+  const auto measure = [&](float time, const ContactReach&) {
+    b.center = query.b.position + time * query.travel;
+    const SegmentPlaces places = NearestPlaces(a, b);
+    return GapBetween(a.At(places.a), b.At(places.b), radii, across_both);
+  };
+  const ContactReach reach = {query.travel, query.margin};
+  const Meeting meeting = Approach<GapKind::kShortest>(reach, measure);
+  if (Report(meeting, radius_a, result) && std::fabs(Dot(a.axis, b.axis)) > kAlongCosine) {
+    SpreadAlong(a, b, radius_a, radii, reach.After(meeting.time).Along(meeting.gap.normal),
+                result.patches[0]);
+  }
+}
+
+void CollideBoxAndSphere(const CollideQuery& query, Collision& result) {
+  const bool box_is_a = query.a.geometry->kind == ShapeKind::kBox;
+  const PlacedShape& box = box_is_a ? query.a : query.b;
+  const PlacedShape& sphere = box_is_a ? query.b : query.a;
+  const float radius = sphere.geometry->rounding;
+  const Mat3 rotation = ToMatrix(box.rotation);
+  const Vec3 center = Unrotate(rotation, sphere.position - box.position);
+  const Vec3 travel = Unrotate(rotation, box_is_a ? query.travel : -query.travel);
+  const auto measure = [&](float time, const ContactReach&) {
+    return BoxGap(box.geometry->half_extents, center + time * travel, radius);
+  };
+  Meeting meeting = Approach<GapKind::kShortest>({travel, query.margin}, measure);
+  ShapeGap& gap = meeting.gap;
+  gap.normal = Rotate(rotation, box_is_a ? gap.normal : -gap.normal);
+  // The sphere's centre is known more precisely than a point of a large box.
+  gap.point = box_is_a ? sphere.position + meeting.time * query.travel -
+                             (radius + gap.separation) * gap.normal
+                       : sphere.position;
+  Report(meeting, query.a.geometry->rounding, result);
+}
+
+}  // namespace taut

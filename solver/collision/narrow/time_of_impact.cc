@@ -1,0 +1,222 @@
+// Conservative advancement (Mirtich) on the signed distance, against one convex piece at a time.
+//
+// The shape may sink a quarter of its inner radius deeper than it starts, so it always gets some
+// way. Once it starts half that radius deep, only a small ball about its centroid is held back.
+#include "solver/collision/narrow/time_of_impact.h"
+
+#include <optional>
+
+#include "solver/collision/narrow/core_pair.h"
+#include "solver/geometry/triangle_mesh.h"
+
+namespace taut {
+namespace {
+
+constexpr int kMaxSteps = 64;
+// Shares of the inner radius.
+constexpr float kSkin = 0.25F;
+constexpr float kDeepStart = 0.5F;
+constexpr float kInnerBall = 0.25F;
+// Up to this many radians, a shape that touches is judged by where it ends. The solver has turned
+// it about the point of contact, and the straight path of its pivot cuts that arc short.
+constexpr float kRollingTurn = 1;
+
+struct SweptPose {
+  Mat3 rotation;
+  Vec3 origin;
+};
+
+// The sweep along the obstacle's axes, measured from where the pivot starts.
+class LocalSweep {
+ public:
+  LocalSweep(const Sweep& sweep, const Quat& axes, float latest)
+      : geometry_(*sweep.geometry),
+        local_pivot_(sweep.local_pivot),
+        rotation_(Conjugate(axes) * sweep.rotation),
+        travel_(Unrotate(axes, sweep.travel)),
+        turn_(Unrotate(axes, sweep.turn)),
+        latest_(latest),
+        angle_(latest * Length(turn_)),
+        start_(PoseOf(rotation_, 0)),
+        end_(At(latest)) {
+    const Vec3 local_turn = Unrotate(start_.rotation, turn_);
+    Float4 fastest = {};
+    for (const Vec3x4& group : geometry_.core.vertex_lanes) {
+      const Vec3x4 velocity = Cross(Splat4(local_turn), group - Splat4(local_pivot_));
+      fastest = Max(fastest, Dot(velocity, velocity));
+    }
+    rim_speed_ = std::sqrt(MaxAcross(fastest)[0]);
+  }
+
+  const Geometry& geometry() const { return geometry_; }
+  const SweptPose& start() const { return start_; }
+  Vec3 start_centroid() const {
+    return start_.origin + Rotate(start_.rotation, geometry_.centroid);
+  }
+
+  SweptPose At(float time) const {
+    if (time == 0 || angle_ == 0) return PoseOf(rotation_, time);
+    return PoseOf(FromRotationVector(time * turn_) * rotation_, time);
+  }
+
+  // The least Dot(normal, p) over the shape.
+  float Lowest(const SweptPose& pose, const Vec3& normal) const {
+    return Dot(normal, pose.origin) - geometry_.rounding -
+           FurthestReach(geometry_.core.vertex_lanes, Unrotate(pose.rotation, -normal));
+  }
+
+  // Whether the shape, which starts `separation` above a plane, stays above `floor`. A point on an
+  // arc of radius r and angle a strays at most r a^2 / 8 from its chord.
+  bool StaysAbove(const Vec3& normal, float separation, float floor) const {
+    const float at_end = separation + (Lowest(end_, normal) - Lowest(start_, normal));
+    const bool rolls = angle_ <= kRollingTurn && separation < kSkin * geometry_.inner_radius;
+    const float stray = rolls ? 0 : latest_ * TurningSpeed(normal) * Min(angle_ / 8, 1);
+    return Min(separation, at_end) - stray > floor;
+  }
+
+  // No point of the shape moves against `normal` faster than this, per tick.
+  float ClosingSpeed(const Vec3& normal) const {
+    return TurningSpeed(normal) - Dot(normal, travel_);
+  }
+
+ private:
+  SweptPose PoseOf(const Quat& rotation, float time) const {
+    const Mat3 matrix = ToMatrix(rotation);
+    return {matrix, time * travel_ - Rotate(matrix, local_pivot_)};
+  }
+
+  float TurningSpeed(const Vec3& normal) const {
+    if (angle_ == 0) return 0;
+    return rim_speed_ * Length(Cross(normal, turn_)) * (latest_ / angle_);
+  }
+
+  const Geometry& geometry_;
+  Vec3 local_pivot_;
+  Quat rotation_;
+  Vec3 travel_;
+  Vec3 turn_;
+  float latest_;
+  float angle_;  // by the latest time
+  SweptPose start_, end_;
+  float rim_speed_ = 0;  // of the core's vertex furthest from the axis
+};
+
+// One convex piece of the obstacle against the shape, or against its centroid.
+class Advancement {
+ public:
+  Advancement(const LocalSweep& sweep, const CorePair& pair, const Vec3& first_normal)
+      : sweep_(sweep), pair_(pair), origin_a_(pair.origin_a), hint_{first_normal} {}
+
+  ShapeGap GapAt(const SweptPose& pose) {
+    pair_.origin_a = origin_a_ - pose.origin;
+    pair_.rotation_b = pose.rotation;
+    return FindGap(pair_, {{}, kInfinity}, hint_);
+  }
+
+  // `gap` is that at the start, and `start_depth` the depth that counts as already there.
+  float Stop(const ShapeGap& gap, float start_depth, float latest) {
+    const float inner_radius = sweep_.geometry().inner_radius;
+    if (start_depth < kDeepStart * inner_radius) {
+      const float skin = kSkin * inner_radius;
+      const std::optional<float> time = Advance(gap, -start_depth - skin, 0.5F * skin, latest);
+      if (time) return *time;
+    }
+    return StopCentroid(latest);
+  }
+
+ private:
+  // The first time that the separation is within `tolerance` of `floor`, or `latest`. Gives up on a
+  // shape that spins just clear of the piece.
+  std::optional<float> Advance(ShapeGap gap, float floor, float tolerance, float latest) {
+    float time = 0;
+    for (int step = 0; step < kMaxSteps; ++step) {
+      const float room = gap.separation - floor;
+      const float speed = sweep_.ClosingSpeed(gap.normal);
+      if (speed * (latest - time) <= Max(room, 0)) return latest;
+      if (room <= tolerance) return time;
+      time += room / speed;
+      gap = GapAt(sweep_.At(time));
+    }
+    return std::nullopt;
+  }
+
+  float StopCentroid(float latest) {
+    const Geometry& geometry = sweep_.geometry();
+    const Vec3x4 lanes = Splat4(geometry.centroid);
+    const Polytope centroid = {{&lanes, 1}, {&geometry.centroid, 1}};
+    pair_.b = &centroid;
+    pair_.rounding_b = 0;
+    hint_ = {};
+    const ShapeGap gap = GapAt(sweep_.start());
+    float time = latest;
+    if (gap.separation > 0) {
+      const float radius = Min(kInnerBall * geometry.inner_radius, 0.5F * gap.separation);
+      time = Advance(gap, radius, 0.25F * radius, latest).value_or(latest);
+    }
+    pair_.b = &geometry.core;
+    return time;
+  }
+
+  const LocalSweep& sweep_;
+  CorePair pair_;
+  Vec3 origin_a_;
+  GapHint hint_;
+};
+
+float FloorFor(const Geometry& geometry, float separation) {
+  return Max(Min(separation, 0), -kDeepStart * geometry.inner_radius) -
+         kSkin * geometry.inner_radius;
+}
+
+float AgainstConvex(const LocalSweep& sweep, const Geometry& obstacle, const Vec3& pivot,
+                    float latest) {
+  Advancement advancement(sweep, PairOf(obstacle, sweep.geometry(), -pivot, {}), {});
+  const ShapeGap gap = advancement.GapAt(sweep.start());
+  if (sweep.StaysAbove(gap.normal, gap.separation, FloorFor(sweep.geometry(), gap.separation))) {
+    return latest;
+  }
+  return advancement.Stop(gap, Max(-gap.separation, 0), latest);
+}
+
+// Depth is measured from the triangle's plane, so that a shape sunk into a floor is as deep in the
+// triangles ahead of it as in those it is on.
+float AgainstTriangle(const LocalSweep& sweep, const std::array<Vec3, 3>& corners,
+                      const Vec3& normal, float latest) {
+  const float level = Dot(normal, corners[0]);
+  if (Dot(normal, sweep.start_centroid()) < level) return latest;
+  const float separation = sweep.Lowest(sweep.start(), normal) - level;
+  if (sweep.StaysAbove(normal, separation, FloorFor(sweep.geometry(), separation))) return latest;
+  const TrianglePolytope triangle(corners, normal);
+  Advancement advancement(sweep, PairOf(triangle, sweep.geometry(), {}), normal);
+  return advancement.Stop(advancement.GapAt(sweep.start()), Max(-separation, 0), latest);
+}
+
+float AgainstMesh(const Sweep& sweep, const PlacedShape& obstacle, const Vec3& pivot,
+                  float latest) {
+  const TriangleMesh& mesh = *obstacle.geometry->mesh;
+  const Geometry& geometry = *sweep.geometry;
+  const float radius = geometry.outer_radius + Length(geometry.centroid - sweep.local_pivot);
+  const Vec3 travel = latest * Unrotate(obstacle.rotation, sweep.travel);
+  std::optional<LocalSweep> local;  // most sweeps come near no triangle
+  float time = latest;
+  mesh.tree.Query(Swept(Grown({pivot, pivot}, radius), travel), [&](uint32_t index) {
+    const MeshTriangle& triangle = mesh.triangles[index];
+    const auto corner = [&](int i) { return mesh.vertices[triangle.vertices[i]] - pivot; };
+    if (Min(Dot(triangle.normal, travel), 0) - Dot(triangle.normal, corner(0)) > radius) return;
+    if (!local) local.emplace(sweep, obstacle.rotation, latest);
+    time = AgainstTriangle(*local, {corner(0), corner(1), corner(2)}, triangle.normal, time);
+  });
+  return time;
+}
+
+}  // namespace
+
+float TimeOfImpact(const Sweep& sweep, const PlacedShape& obstacle, float latest) {
+  const Vec3 pivot = Unrotate(obstacle.rotation, sweep.pivot - obstacle.position);
+  if (obstacle.geometry->kind == ShapeKind::kMesh)
+    return AgainstMesh(sweep, obstacle, pivot, latest);
+  return AgainstConvex(LocalSweep(sweep, obstacle.rotation, latest), *obstacle.geometry, pivot,
+                       latest);
+}
+
+}  // namespace taut

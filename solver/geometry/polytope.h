@@ -1,0 +1,135 @@
+// The flat-sided core of a convex shape: a point, a segment, a triangle, a box or a hull.
+#ifndef TAUT_SOLVER_GEOMETRY_POLYTOPE_H_
+#define TAUT_SOLVER_GEOMETRY_POLYTOPE_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/geometry/float4.h"
+#include "solver/math/aabb.h"
+#include "taut/limits.h"
+
+namespace taut {
+
+static_assert(limits::kMaxHullVertices <= 256, "a vertex index is one byte");
+
+struct PolytopeFace {
+  Vec3 normal;  // unit, outward
+  float offset = 0;
+  // Its run of Polytope::corners, counter-clockwise from outside.
+  uint16_t first = 0;
+  uint16_t count = 0;
+};
+
+struct PolytopeEdge {
+  uint8_t from, to;
+  // A vertex off the edge in each of its faces. A plane through the edge touches the polytope only
+  // there if both are behind it.
+  std::array<uint8_t, 2> wings;
+};
+
+struct Planes4 {
+  Vec3x4 normal;
+  Float4 offset;
+};
+
+// A view. The spare lanes of a last group repeat element 0.
+struct Polytope {
+  std::span<const Vec3x4> vertex_lanes;
+  std::span<const Vec3> vertices;
+  std::span<const Planes4> plane_lanes;
+  std::span<const PolytopeFace> faces;  // none for a point or a segment
+  const uint8_t* corners = nullptr;
+  std::span<const PolytopeEdge> edges;
+};
+
+struct PolytopeParts {
+  std::vector<Vec3> vertices;
+  std::vector<PolytopeFace> faces;
+  std::vector<uint8_t> corners;
+  std::vector<PolytopeEdge> edges;
+};
+
+// Along Y; a point if `half_length` is 0.
+PolytopeParts SegmentParts(float half_length);
+PolytopeParts BoxParts(const Vec3& half_extents);
+
+class PolytopeStorage {
+ public:
+  explicit PolytopeStorage(PolytopeParts parts);
+  Polytope view() const;
+
+ private:
+  PolytopeParts parts_;
+  std::vector<Vec3x4> vertex_lanes_;
+  std::vector<Planes4> plane_lanes_;
+};
+
+// One triangle, on the stack. It has only its front face.
+class TrianglePolytope {
+ public:
+  TrianglePolytope(const std::array<Vec3, 3>& vertices, const Vec3& normal);
+  TrianglePolytope(const TrianglePolytope&) = delete;
+  TrianglePolytope& operator=(const TrianglePolytope&) = delete;
+
+  const Polytope& view() const { return view_; }
+
+ private:
+  std::array<Vec3, 3> vertices_;
+  Vec3x4 vertex_lanes_;
+  PolytopeFace face_;
+  Planes4 plane_lanes_;
+  Polytope view_;
+};
+
+// The element with the highest score. A tie goes to the lowest lane, so never to a spare one.
+template <typename Group, typename Score>
+inline int BestOfLanes(std::span<const Group> groups, Score score) {
+  Float4 best = score(groups[0]);
+  Int4 best_group = {};
+  Int4 group = {};
+  for (size_t i = 1; i < groups.size(); ++i) {
+    const Float4 value = score(groups[i]);
+    group += 4;
+    best_group = value > best ? group : best_group;
+    best = Max(value, best);
+  }
+  const int lane = LargestLane(best);
+  return best_group[lane] + lane;
+}
+
+inline int FurthestVertex(std::span<const Vec3x4> vertices, const Vec3& direction) {
+  return BestOfLanes(vertices, [&](const Vec3x4& group) { return Dot(group, direction); });
+}
+
+// The largest Dot(vertex, direction).
+inline float FurthestReach(std::span<const Vec3x4> vertices, const Vec3& direction) {
+  Float4 best = Dot(vertices[0], direction);
+  for (const Vec3x4& group : vertices.subspan(1)) best = Max(Dot(group, direction), best);
+  return MaxAcross(best)[0];
+}
+
+// How far `point` is outside the face plane that it is furthest outside.
+inline float HeightOverFaces(const Polytope& polytope, const Vec3& point) {
+  Float4 best = Splat4(-kInfinity);
+  for (const Planes4& planes : polytope.plane_lanes) {
+    best = Max(Dot(planes.normal, point) - planes.offset, best);
+  }
+  return MaxAcross(best)[0];
+}
+
+// Of the faces at `point`, the one that looks most nearly along `direction`. The best-aligned face
+// of all need not touch the point, so a face also loses 1 for each `slack` of its distance from it.
+inline const PolytopeFace& FacingFace(const Polytope& polytope, const Vec3& direction,
+                                      const Vec3& point, float slack) {
+  const Vec3 probe = point + slack * direction;
+  return polytope.faces[BestOfLanes(polytope.plane_lanes, [&](const Planes4& planes) {
+    return Dot(planes.normal, probe) - planes.offset;
+  })];
+}
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_GEOMETRY_POLYTOPE_H_

@@ -1,0 +1,174 @@
+#include "solver/geometry/triangle_mesh.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "solver/geometry/wide_vec.h"
+
+namespace taut {
+namespace {
+
+// A triangle has no area if it is narrower than either of these.
+constexpr double kLeastWidth = 1e-7;  // m
+constexpr double kLeastWidthPerLength = 1e-7;
+// Bounds the work where a great many triangles share one edge.
+constexpr size_t kMaxTrianglesPerEdge = 16;
+
+// Returns the welded index of each given vertex.
+std::vector<uint32_t> Weld(const std::vector<Vec3>& given, std::vector<Vec3>& welded) {
+  std::vector<uint32_t> order(given.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](uint32_t i) { return std::tuple(given[i].x, given[i].y, given[i].z, i); });
+  std::vector<uint32_t> index_of(given.size());
+  for (const uint32_t i : order) {
+    if (welded.empty() || welded.back() != given[i]) welded.push_back(given[i]);
+    index_of[i] = welded.size() - 1;
+  }
+  welded.shrink_to_fit();
+  return index_of;
+}
+
+void AddTriangles(const MeshDef& def, TriangleMesh& mesh) {
+  const std::vector<uint32_t> index_of = Weld(def.vertices, mesh.vertices);
+  std::vector<MeshTriangle> kept;
+  std::vector<uint32_t> given_index;
+  std::vector<Aabb> boxes;
+  for (size_t first = 0; first < def.indices.size(); first += 3) {
+    MeshTriangle triangle = {.wings = {kOpenEdge, kOpenEdge, kOpenEdge}};
+    Aabb box;
+    for (int i = 0; i < 3; ++i) {
+      triangle.vertices[i] = index_of[def.indices[first + i]];
+      box = Union(box, mesh.vertices[triangle.vertices[i]]);
+    }
+    const auto at = [&](int i) { return Widen(mesh.vertices[triangle.vertices[i]]); };
+    const WideVec area = Cross(at(1) - at(0), at(2) - at(0));
+    const double length = Length(Widen(Size(box)));
+    if (Length(area) <= length * std::max(kLeastWidth, kLeastWidthPerLength * length)) continue;
+    triangle.normal = Narrow(Normalized(area));
+    kept.push_back(triangle);
+    given_index.push_back(first / 3);
+    boxes.push_back(box);
+    mesh.bounds = Union(mesh.bounds, box);
+  }
+  std::vector<uint32_t> order;
+  mesh.tree = MeshTree(boxes, order);
+  mesh.triangles.reserve(order.size());
+  mesh.given_index.reserve(order.size());
+  for (const uint32_t i : order) {
+    mesh.triangles.push_back(kept[i]);
+    mesh.given_index.push_back(given_index[i]);
+  }
+}
+
+// One triangle's side of an edge.
+struct EdgeSide {
+  uint32_t low, high;  // the edge's vertices
+  uint32_t triangle, edge;
+  auto operator<=>(const EdgeSide&) const = default;
+};
+
+std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
+  std::vector<EdgeSide> sides;
+  sides.reserve(3 * mesh.triangles.size());
+  for (uint32_t t = 0; t < mesh.triangles.size(); ++t) {
+    const std::array<uint32_t, 3>& vertices = mesh.triangles[t].vertices;
+    for (uint32_t i = 0; i < 3; ++i) {
+      const auto [low, high] = std::minmax(vertices[i], vertices[(i + 1) % 3]);
+      sides.push_back({low, high, t, i});
+    }
+  }
+  std::ranges::sort(sides);
+  return sides;
+}
+
+// Rises with the angle by which the surface turns outward across an edge: the angle itself when it
+// is small, and 2 for a knife edge or the back of the same sheet.
+double Bend(const WideVec& edge, const Vec3& normal, const Vec3& next_normal) {
+  const double sine = Dot(Cross(Widen(normal), Widen(next_normal)), edge) / Length(edge);
+  if (Dot(normal, next_normal) >= 0) return sine;
+  return sine > -kFlatBend ? 2 - sine : -2 - sine;
+}
+
+// Of the triangles that run the other way along the edge, the neighbour is the one that closes in
+// most on this one's front. Returns whether the edge is convex.
+bool LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, TriangleMesh& mesh) {
+  MeshTriangle& triangle = mesh.triangles[side.triangle];
+  const uint32_t from = triangle.vertices[side.edge];
+  const uint32_t to = triangle.vertices[(side.edge + 1) % 3];
+  const WideVec edge = Widen(mesh.vertices[to]) - Widen(mesh.vertices[from]);
+  double least_bend = kInfinity;
+  for (const EdgeSide& other : others) {
+    const MeshTriangle& next = mesh.triangles[other.triangle];
+    if (next.vertices[other.edge] != to) continue;
+    const double bend = Bend(edge, triangle.normal, next.normal);
+    if (bend >= least_bend) continue;
+    least_bend = bend;
+    triangle.wings[side.edge] = next.vertices[(other.edge + 2) % 3];
+  }
+  if (least_bend > kFlatBend) triangle.convex_edges |= 1 << side.edge;
+  if (least_bend < -kFlatBend) triangle.concave_edges |= 1 << side.edge;
+  return least_bend > kFlatBend;
+}
+
+void LinkTriangles(TriangleMesh& mesh) {
+  const std::vector<EdgeSide> sides = SortedSides(mesh);
+  std::vector<std::pair<uint32_t, uint32_t>> edges;
+  // A peak takes three convex edges, or the two that end a sheet: an ordinary one counts 2 and one
+  // with a sheet's end counts 3.
+  constexpr uint32_t kPeakScore = 6;
+  std::vector<uint32_t> scores(mesh.vertices.size());
+  for (auto first = sides.begin(); first != sides.end();) {
+    const auto last = std::find_if(first, sides.end(), [&](const EdgeSide& side) {
+      return side.low != first->low || side.high != first->high;
+    });
+    const std::span<const EdgeSide> group(first, last);
+    const auto others = group.first(std::min(group.size(), kMaxTrianglesPerEdge));
+    uint32_t score = 0;
+    for (const EdgeSide& side : group) {
+      if (!LinkSide(side, others, mesh)) continue;
+      const MeshTriangle& triangle = mesh.triangles[side.triangle];
+      const uint32_t wing = triangle.wings[side.edge];
+      const bool ends_sheet =
+          wing == kOpenEdge ||
+          Dot(triangle.normal, mesh.triangles[group[&side == &group[0] ? 1 : 0].triangle].normal) <
+              -0.99F;
+      score = std::max(score, ends_sheet ? 3U : 2U);
+    }
+    scores[first->low] += score;
+    scores[first->high] += score;
+    edges.emplace_back(first->low, first->high);
+    first = last;
+  }
+  for (MeshTriangle& triangle : mesh.triangles) {
+    for (int i = 0; i < 3; ++i) {
+      if (scores[triangle.vertices[i]] >= kPeakScore) triangle.convex_vertices |= 1 << i;
+    }
+  }
+
+  // Each start is first the end of its ring, and counts down as the ring fills.
+  mesh.ring_starts.assign(mesh.vertices.size() + 1, 0);
+  for (const auto& [low, high] : edges) {
+    if (scores[low] > 0) ++mesh.ring_starts[low];
+    if (scores[high] > 0) ++mesh.ring_starts[high];
+  }
+  std::partial_sum(mesh.ring_starts.begin(), mesh.ring_starts.end(), mesh.ring_starts.begin());
+  mesh.rings.resize(mesh.ring_starts.back());
+  for (const auto& [low, high] : edges) {
+    if (scores[low] > 0) mesh.rings[--mesh.ring_starts[low]] = high;
+    if (scores[high] > 0) mesh.rings[--mesh.ring_starts[high]] = low;
+  }
+}
+
+}  // namespace
+
+TriangleMesh BuildTriangleMesh(const MeshDef& def) {
+  TriangleMesh mesh;
+  AddTriangles(def, mesh);
+  LinkTriangles(mesh);
+  return mesh;
+}
+
+}  // namespace taut

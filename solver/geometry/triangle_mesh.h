@@ -1,0 +1,50 @@
+// One-sided triangles that know how the surface bends at their edges and vertices.
+#ifndef TAUT_SOLVER_GEOMETRY_TRIANGLE_MESH_H_
+#define TAUT_SOLVER_GEOMETRY_TRIANGLE_MESH_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/geometry/mesh_tree.h"
+#include "taut/shape.h"
+
+namespace taut {
+
+// An edge that bends by less than this many radians is flat.
+inline constexpr float kFlatBend = 1e-4F;
+inline constexpr uint32_t kOpenEdge = UINT32_MAX;
+
+// Edge i runs from vertex i to the next, and bit i of a mask stands for either.
+struct MeshTriangle {
+  Vec3 normal;
+  std::array<uint32_t, 3> vertices;
+  std::array<uint32_t, 3> wings;  // the far vertex of the triangle across each edge, or kOpenEdge
+  uint8_t convex_edges = 0;       // open edges among them
+  uint8_t concave_edges = 0;
+  uint8_t convex_vertices = 0;  // where enough convex edges meet to make a peak
+};
+
+struct TriangleMesh {
+  std::vector<Vec3> vertices;           // no two equal
+  std::vector<MeshTriangle> triangles;  // the tree's items
+  std::vector<uint32_t> given_index;    // of each triangle, in the definition
+  MeshTree tree;
+  Aabb bounds;
+
+  // The vertices that share an edge with this one. Empty unless one of those edges is convex.
+  std::span<const uint32_t> Ring(uint32_t vertex) const {
+    return {rings.data() + ring_starts[vertex], rings.data() + ring_starts[vertex + 1]};
+  }
+  std::vector<uint32_t> ring_starts;
+  std::vector<uint32_t> rings;
+};
+
+// Takes finite vertices and indices in range. Equal vertices are welded, and triangles without area
+// are dropped, which may leave none.
+TriangleMesh BuildTriangleMesh(const MeshDef& def);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_GEOMETRY_TRIANGLE_MESH_H_
