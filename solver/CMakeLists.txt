@@ -10,16 +10,51 @@ taut_exact_arithmetic(taut_solver)
 target_include_directories(taut_solver PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_solver
   PUBLIC absl::function_ref absl::status absl::statusor
-  PRIVATE absl::strings Eigen3::Eigen hwy::hwy TBB::tbb)
+  PRIVATE absl::inlined_vector absl::strings Eigen3::Eigen hwy::hwy TBB::tbb)
 
 # Kernels are built for AVX2, AVX-512 and NEON, and for one lane as the fallback.
 target_compile_definitions(taut_solver PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
-  HWY_COMPILE_ALL_ATTAINABLE)
+  HWY_BROKEN_EMU128=1 HWY_COMPILE_ALL_ATTAINABLE)
 
 add_subdirectory(geometry)
 add_subdirectory(collision/narrow)
 target_sources(taut_solver PRIVATE
+  collision/bounds_tree.cc
+  collision/broad_phase.cc
+  collision/continuous.cc
+  collision/manifold_builder.cc
+  collision/narrow_phase.cc
+  collision/tree_query.cc
+  constraints/joint_plan.cc
+  dynamics/advance.cc
+  dynamics/batch_solver.cc
+  dynamics/body_kernels.cc
+  dynamics/bundler.cc
+  dynamics/cells.cc
+  dynamics/contact_kernels.cc
+  dynamics/islands.cc
+  dynamics/joint_kernels.cc
+  dynamics/mass.cc
+  dynamics/schedule.cc
+  dynamics/sleep.cc
+  dynamics/solver.cc
   math/checks.cc
   math/float_environment.cc
-  math/rotation.cc)
+  math/rotation.cc
+  parallel/parallel.cc
+  simd/simd.cc
+  state/activity.cc
+  state/object_hash.cc
+  store/id_map.cc
+  world/bodies.cc
+  world/body_controls.cc
+  world/body_definition.cc
+  world/constraints.cc
+  world/groups.cc
+  world/ids.cc
+  world/joint_edits.cc
+  world/reporter.cc
+  world/shapes.cc
+  world/stepper.cc
+  world/world.cc)

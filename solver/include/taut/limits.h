@@ -25,8 +25,9 @@ inline constexpr size_t kMaxHullVertices = 128;                // that end up as
 inline constexpr size_t kMaxMeshTriangles = 1 << 22;
 inline constexpr size_t kMaxMeshVertices = 1 << 22;
 
-inline constexpr float kMinMass = 1e-6F, kMaxMass = 1e12F;       // kg
-inline constexpr float kMinMoment = 1e-15F, kMaxMoment = 1e22F;  // kg m^2
+inline constexpr float kMinMass = 1e-6F, kMaxMass = 1e12F;        // kg
+inline constexpr float kMinMoment = 1e-15F, kMaxMoment = 1e22F;   // kg m^2
+inline constexpr float kMinDensity = 1e-6F, kMaxDensity = 1e12F;  // kg/m^3
 inline constexpr float kMaxFriction = 100;
 inline constexpr float kMaxDamping = 1000;  // 1/s
 inline constexpr float kMaxGravity = 1e4F;  // m/s^2

@@ -1,0 +1,190 @@
+#include "solver/collision/broad_phase.h"
+
+#include <algorithm>
+
+#include "solver/collision/bounds.h"
+#include "solver/collision/filter.h"
+#include "solver/state/activity.h"
+
+namespace taut {
+namespace {
+
+// Wider bounds need fewer searches, but make more pairs that do not touch.
+constexpr float kRoomPerRadius = 0.1F;
+constexpr float kMinRoom = 0.01F, kMaxRoom = 0.1F;  // m
+constexpr float kTicksAhead = 3;
+
+Shelf ShelfFor(const Body& body) {
+  if (body.geometry == nullptr || body.activity == Activity::kSetAside) return Shelf::kNowhere;
+  if (body.awake()) return Shelf::kMoving;
+  return body.dynamic() ? Shelf::kSleeping : Shelf::kFixed;
+}
+
+// Orders bodies by the size of their bounds, then by id.
+bool IsSmaller(const State& state, uint32_t slot, float size, uint32_t other, float other_size) {
+  return size != other_size ? size < other_size : state.bodies[slot].id < state.bodies[other].id;
+}
+
+void AddPair(State& state, uint32_t a, uint32_t b, std::vector<AwakePair>& awake) {
+  const uint32_t slot = state.pairs.Add({.a = a, .b = b});
+  if (state.bodies[a].awake() || state.bodies[b].awake()) {
+    awake.push_back(ListPair(state, slot));
+  } else if (!state.bodies[a].dynamic() && !state.bodies[b].fresh) {
+    WakeBody(state, b);  // something was put where it sleeps
+  }
+}
+
+}  // namespace
+
+void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float margin,
+                          Worker& worker) {
+  const Body& body = state.bodies[slot];
+  if (body.shelf != ShelfFor(body)) worker.misplaced.push_back(slot);
+  if (ShelfFor(body) == Shelf::kNowhere) return;
+  const BodyMotion& motion = state.motions[slot];
+  BodyReach& reach = state.reaches.Edit(slot);
+  const float seconds = state.tick_seconds();
+  reach.next = {seconds * motion.linear_velocity,
+                TurnTravel(body, seconds * Length(motion.angular_velocity))};
+
+  Aabb local = LocalBounds(body, motion);
+  if (reach.next.turn > 0) {
+    local = Grown(local, reach.next.turn);
+    local = {Max(local.min, Splat(-body.outer_radius)), Min(local.max, Splat(body.outer_radius))};
+  }
+  const Aabb needed = ToWorld(Grown(Swept(local, reach.next.shift), margin / 2), motion.center);
+  const float room = Clamp(kRoomPerRadius * body.outer_radius, kMinRoom, kMaxRoom);
+  const Vec3 limit = Splat(2 * body.outer_radius);
+  const Vec3 ahead = Min(Max(kTicksAhead * reach.next.shift, -limit), limit);
+  const Aabb roomy = body.awake() || body.dynamic() ? Swept(Grown(needed, room), ahead) : needed;
+
+  const bool unsure = displaced || reach.crowded;
+  if (!unsure && Contains(reach.bounds, needed) &&
+      SumOfSides(reach.bounds) <= SumOfSides(roomy) + 6 * room) {
+    return;
+  }
+  changes_[slot] = unsure ? Change::kUnsure : Change::kMoved;
+  previous_[slot] = std::exchange(reach.bounds, roomy);
+  worker.moved.push_back(slot);
+}
+
+void BroadPhase::UpdateBounds(State& state) {
+  changes_.resize(state.bodies.slots());
+  previous_.resize(state.bodies.slots());
+  workers_.Prepare();
+  const float margin = ContactMargin(state);
+  ParallelFor(state.awake_bodies.size(), 256, [&](uint32_t begin, uint32_t end) {
+    Worker& worker = workers_.local();
+    for (uint32_t i = begin; i < end; ++i) {
+      const uint32_t slot = state.awake_bodies[i].slot;
+      Forecast(state, slot, state.displaced.Contains(slot), margin, worker);
+    }
+  });
+  for (const uint32_t slot : state.displaced.members()) {
+    if (!state.bodies[slot].awake()) Forecast(state, slot, true, margin, workers_.local());
+  }
+
+  Collect(workers_, &Worker::moved, moved_);
+  for (const uint32_t slot : moved_) {
+    const Shelf shelf = state.bodies[slot].shelf;
+    if (shelf != Shelf::kNowhere) state.tree(shelf).Move(slot, state.reaches[slot].bounds);
+  }
+  Collect(workers_, &Worker::misplaced, slots_);
+  Reshelve(state, slots_);
+  for (BoundsTree& tree : state.trees) tree.Tidy(entries_[0]);
+}
+
+void BroadPhase::Reshelve(State& state, std::span<const uint32_t> slots) {
+  for (auto& entries : entries_) entries.clear();
+  for (const uint32_t slot : slots) {
+    Unshelve(state, slot);
+    const Shelf shelf = ShelfFor(state.bodies[slot]);
+    if (shelf == Shelf::kNowhere) continue;
+    state.bodies.Edit(slot).shelf = shelf;
+    entries_[static_cast<int>(shelf)].push_back({state.reaches[slot].bounds, slot});
+  }
+  for (size_t i = 0; i < entries_.size(); ++i) state.trees[i].Insert(entries_[i]);
+}
+
+bool BroadPhase::IsNew(const State& state, uint32_t slot, uint32_t other) const {
+  const BodyReach& reach = state.reaches[other];
+  if (changes_[slot] == Change::kUnsure || changes_[other] == Change::kUnsure || reach.crowded) {
+    return MayCollide(state, slot, other) && state.pairs.Find(slot, other) == kNone;
+  }
+  const Aabb& before = changes_[other] == Change::kMoved ? previous_[other] : reach.bounds;
+  return !Overlap(previous_[slot], before) && MayCollide(state, slot, other);
+}
+
+// Where both bodies have changed, the one with the smaller bounds reports the pair.
+void BroadPhase::Search(const State& state, uint32_t slot, Worker& worker) const {
+  const Body& body = state.bodies[slot];
+  const Aabb& bounds = state.reaches[slot].bounds;
+  worker.hits.clear();
+  query_(state.tree(Shelf::kMoving), bounds, worker.hits);
+  query_(state.tree(Shelf::kSleeping), bounds, worker.hits);
+  if (body.dynamic()) query_(state.tree(Shelf::kFixed), bounds, worker.hits);
+
+  const float size = SumOfSides(bounds);
+  const size_t first = worker.found.size();
+  size_t neighbors = 0;
+  for (const uint32_t other : worker.hits) {
+    const bool is_dynamic = state.bodies[other].dynamic();
+    if (other == slot || (is_dynamic && neighbors > limits::kMaxNeighbors)) continue;
+    if (!IsNew(state, slot, other)) continue;
+    const float other_size = SumOfSides(state.reaches[other].bounds);
+    if (body.dynamic() && is_dynamic && other_size >= size) ++neighbors;
+    if (changes_[other] != Change::kNone && !IsSmaller(state, slot, size, other, other_size))
+      continue;
+    const bool other_first = !is_dynamic || (body.dynamic() && state.bodies[other].id < body.id);
+    worker.found.push_back(other_first ? Candidate{other, slot} : Candidate{slot, other});
+  }
+  if (neighbors <= limits::kMaxNeighbors) return;
+  worker.crowded.push_back(slot);
+  worker.found.erase(std::remove_if(worker.found.begin() + first, worker.found.end(),
+                                    [&](Candidate pair) { return state.bodies[pair.a].dynamic(); }),
+                     worker.found.end());
+}
+
+void BroadPhase::FindPairs(State& state, std::vector<AwakePair>& awake) {
+  ParallelFor(moved_.size(), 64, [&](uint32_t begin, uint32_t end) {
+    Worker& worker = workers_.local();
+    for (uint32_t i = begin; i < end; ++i) Search(state, moved_[i], worker);
+  });
+  for (Worker& worker : workers_) {
+    for (const auto [a, b] : worker.found) AddPair(state, a, b, awake);
+    worker.found.clear();
+  }
+  MarkCrowded(state);
+  WakeVacated(state);
+  for (const uint32_t slot : state.displaced.members()) state.bodies.Edit(slot).fresh = false;
+  state.displaced.Clear();
+  state.fresh_sleepers = false;
+}
+
+void BroadPhase::MarkCrowded(State& state) {
+  Collect(workers_, &Worker::crowded, slots_);
+  for (const uint32_t slot : slots_) {
+    const BodyDetails& details = state.details[slot];
+    if (state.reaches[slot].crowded) continue;
+    state.events.PushBack(
+        {EventKind::kBodyCrowded, state.bodies[slot].id, details.properties.tag, state.tick});
+  }
+  for (const uint32_t slot : moved_) {
+    changes_[slot] = Change::kNone;
+    state.reaches.Edit(slot).crowded = false;
+  }
+  for (const uint32_t slot : slots_) state.reaches.Edit(slot).crowded = true;
+}
+
+void BroadPhase::WakeVacated(State& state) {
+  for (const Aabb& box : state.vacated) {
+    slots_.clear();
+    query_(state.tree(Shelf::kSleeping), box, slots_);
+    for (const uint32_t slot : slots_) {
+      if (state.bodies[slot].fresh) WakeBody(state, slot);
+    }
+  }
+  state.vacated.Resize(0);
+}
+
+}  // namespace taut

@@ -1,0 +1,23 @@
+#ifndef TAUT_SOLVER_COLLISION_FILTER_H_
+#define TAUT_SOLVER_COLLISION_FILTER_H_
+
+#include <cstdint>
+
+#include "solver/state/state.h"
+
+namespace taut {
+
+inline bool MayCollide(const State& state, uint32_t slot_a, uint32_t slot_b) {
+  const Body& a = state.bodies[slot_a];
+  const Body& b = state.bodies[slot_b];
+  if (a.no_collide_group != 0 && a.no_collide_group == b.no_collide_group) return false;
+  if ((a.mask & b.layers) == 0 || (b.mask & a.layers) == 0) return false;
+  if (!a.dynamic() && !b.dynamic()) return false;
+  const auto forbids = [](const Joint& joint) { return !joint.collide_connected; };
+  return state.joints.Find(slot_a, slot_b, forbids) == kNone &&
+         state.ignored_pairs.Find(slot_a, slot_b) == kNone;
+}
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_COLLISION_FILTER_H_

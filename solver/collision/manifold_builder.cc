@@ -1,0 +1,123 @@
+#include "solver/collision/manifold_builder.h"
+
+#include <cmath>
+
+namespace taut {
+namespace {
+
+// Friction acts at the middle of the points, so one this far above the deepest barely counts.
+constexpr float kBearingDepth = 0.005F;  // m
+constexpr float kLeastAlignment = 0.8F;  // the cosine between normals that share their forces
+constexpr float kNotableTurn = 0.02F;    // radians per tick
+
+// The solver moves a contact point along a straight line, but a spinning corner curves away. If the
+// line reaches the other body and the curve does not, this returns the difference, by which the
+// point is to be held off.
+float NearMissAllowance(const PairFrame& frame, const Vec3& normal, const Vec3& arm_a,
+                        const Vec3& arm_b, float separation) {
+  const Vec3 core_a = arm_a - frame.a.geometry->rounding * normal;
+  const Vec3 core_b = arm_b + frame.b.geometry->rounding * normal;
+  const Vec3 swing_a = Cross(frame.turn_a, core_a);
+  const Vec3 swing_b = Cross(frame.turn_b, core_b);
+  // The separation at time t is s + rate t + bend t^2.
+  const float rate = Dot(normal, frame.travel + swing_b - swing_a);
+  const float bend = Dot(normal, Cross(frame.turn_b, swing_b) - Cross(frame.turn_a, swing_a)) / 2;
+  if (separation + rate >= 0 || bend <= 0) return 0;
+  const float closest = Min(-rate / (2 * bend), 1);
+  return separation + (rate + bend * closest) * closest > 0 ? bend : 0;
+}
+
+// From B's centre.
+Vec3 PointOf(const Manifold& manifold, const Vec3& bitangent, uint32_t i) {
+  return manifold.arm_b + manifold.lever1[i] * bitangent - manifold.lever2[i] * manifold.tangent;
+}
+
+}  // namespace
+
+Manifold BuildManifold(const PairFrame& frame, const Patch& patch) {
+  Vec3 middle = patch.points[0];
+  float gap = patch.separations[0];
+  if (patch.count > 1) {
+    float deepest = gap;
+    for (int i = 1; i < patch.count; ++i) deepest = Min(deepest, patch.separations[i]);
+    middle = {};
+    gap = 0;
+    float total = 0;
+    for (int i = 0; i < patch.count; ++i) {
+      const float height = patch.separations[i] - Max(deepest, 0);
+      const float weight = Clamp(1 - height / kBearingDepth, 1e-3F, 1);
+      middle += weight * patch.points[i];
+      gap += weight * patch.separations[i];
+      total += weight;
+    }
+    middle = (1 / total) * middle;
+    gap /= total;
+  }
+
+  const Vec3 advance = patch.time * frame.travel;
+  Manifold manifold = {.normal = patch.normal,
+                       .friction = std::sqrt(frame.a.friction * frame.b.friction),
+                       .tangent = Perpendicular(patch.normal),
+                       .restitution = Max(frame.a.restitution, frame.b.restitution),
+                       .arm_a = middle - frame.center_a,
+                       .id_a = frame.a.id,
+                       .arm_b = middle + gap * patch.normal - advance,
+                       .id_b = frame.b.id,
+                       .count = static_cast<uint32_t>(patch.count)};
+  const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
+  const bool spinning =
+      LengthSquared(frame.turn_a) + LengthSquared(frame.turn_b) > kNotableTurn * kNotableTurn;
+  for (int i = 0; i < patch.count; ++i) {
+    const Vec3 offset = patch.points[i] - middle;
+    manifold.lever1[i] = Dot(offset, bitangent);
+    manifold.lever2[i] = -Dot(offset, manifold.tangent);
+    float separation = patch.separations[i] - Dot(patch.normal, advance);
+    if (spinning && separation > 0) {
+      const Vec3 on_b = patch.points[i] + patch.separations[i] * patch.normal - advance;
+      separation +=
+          NearMissAllowance(frame, patch.normal, manifold.arm_a + offset, on_b, separation);
+    }
+    manifold.separation[i] = separation;
+  }
+  return manifold;
+}
+
+void InheritForces(const Manifold& old, std::span<Manifold> manifolds) {
+  if (old.normal_force == Manifold::PerPoint{}) return;
+  Manifold* heir = nullptr;
+  float best = kLeastAlignment;
+  for (Manifold& manifold : manifolds) {
+    const float alignment = Dot(manifold.normal, old.normal);
+    if (alignment > best) {
+      best = alignment;
+      heir = &manifold;
+    }
+  }
+  if (heir == nullptr) return;
+
+  const Vec3 old_bitangent = Cross(old.normal, old.tangent);
+  const Vec3 bitangent = Cross(heir->normal, heir->tangent);
+  const Vec3 slide = old.friction_force.x * old.tangent + old.friction_force.y * old_bitangent;
+  heir->friction_force +=
+      Vec3{Dot(slide, heir->tangent), Dot(slide, bitangent), old.friction_force.z};
+
+  for (uint32_t i = 0; i < old.count; ++i) {
+    uint32_t nearest = 0;
+    if (heir->count > 1) {
+      // The old point in the new manifold's levers.
+      const Vec3 offset = PointOf(old, old_bitangent, i) - heir->arm_b;
+      const float lever1 = Dot(offset, bitangent);
+      const float lever2 = -Dot(offset, heir->tangent);
+      float least = kInfinity;
+      for (uint32_t j = 0; j < heir->count; ++j) {
+        const float distance =
+            LengthSquared({heir->lever1[j] - lever1, heir->lever2[j] - lever2, 0});
+        nearest = distance < least ? j : nearest;
+        least = Min(distance, least);
+      }
+    }
+    heir->normal_force[nearest] += old.normal_force[i];
+  }
+}
+
+}  // namespace taut

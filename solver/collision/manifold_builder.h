@@ -1,0 +1,28 @@
+// Turns the patches of a collision into manifolds for the solver.
+#ifndef TAUT_SOLVER_COLLISION_MANIFOLD_BUILDER_H_
+#define TAUT_SOLVER_COLLISION_MANIFOLD_BUILDER_H_
+
+#include <span>
+
+#include "solver/state/state.h"
+
+namespace taut {
+
+// Vectors run from B's centre of mass.
+struct PairFrame {
+  const Body& a;
+  const Body& b;
+  Vec3 center_a;
+  Vec3 travel;          // of B relative to A, in the coming tick
+  Vec3 turn_a, turn_b;  // rotation vectors, likewise
+};
+
+Manifold BuildManifold(const PairFrame& frame, const Patch& patch);
+
+// Adds the forces of an old manifold to the new one that faces the same way, each to the nearest
+// point. The total is kept even where points come and go, which matching by feature would lose.
+void InheritForces(const Manifold& old, std::span<Manifold> manifolds);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_COLLISION_MANIFOLD_BUILDER_H_

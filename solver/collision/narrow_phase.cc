@@ -1,0 +1,135 @@
+#include "solver/collision/narrow_phase.h"
+
+#include <utility>
+
+#include "solver/collision/bounds.h"
+#include "solver/collision/manifold_builder.h"
+#include "solver/state/activity.h"
+
+namespace taut {
+namespace {
+
+// How far touching bodies may move on old manifolds, per metre of the thinner one's inner radius.
+// A stale arm on a curve or an edge acts as a small push along the motion, so those get less.
+constexpr float kSlackOnFaces = 0.02F;
+constexpr float kSlackOnCurves = 0.005F;
+
+float RelativeTravel(const Travel& a, const Travel& b) {
+  return Length(b.shift - a.shift) + a.turn + b.turn;
+}
+
+float SlackFor(const PairFrame& frame, const Collision& collision, float margin) {
+  if (collision.count == 0) return collision.clearance - margin / 2;
+  float share = kSlackOnFaces;
+  for (int i = 0; i < collision.count; ++i) {
+    if (collision.patches[i].time > 0) return 0;
+    if (collision.patches[i].count < 3) share = kSlackOnCurves;
+  }
+  float radius = frame.b.geometry->inner_radius;
+  if (frame.a.dynamic()) radius = Min(radius, frame.a.geometry->inner_radius);
+  return Min(share * radius, margin / 2);
+}
+
+}  // namespace
+
+uint32_t NarrowPhase::Update(State& state, std::span<AwakePair> pairs) {
+  workers_.Prepare();
+  const float margin = ContactMargin(state);
+  ParallelFor(pairs.size(), 256, [&](uint32_t begin, uint32_t end) {
+    Worker& worker = workers_.local();
+    worker.stale.clear();
+    for (AwakePair& pair : pairs.subspan(begin, end - begin)) {
+      const BodyReach& a = state.reaches[pair.a];
+      const BodyReach& b = state.reaches[pair.b];
+      pair.slack -= RelativeTravel(a.last, b.last);
+      if (!Overlap(a.bounds, b.bounds)) {
+        worker.parted.push_back(&pair);
+      } else if (!(pair.slack > RelativeTravel(a.next, b.next))) {
+        worker.stale.push_back(&pair);
+      }
+    }
+    for (AwakePair* pair : worker.stale) Recollide(state, *pair, margin, worker);
+    worker.collided += worker.stale.size();
+  });
+  uint32_t collided = 0;
+  for (Worker& worker : workers_) {
+    Commit(state, worker);
+    collided += std::exchange(worker.collided, 0);
+  }
+  return collided;
+}
+
+void NarrowPhase::Recollide(State& state, AwakePair& pair, float margin, Worker& worker) {
+  const Body& a = state.bodies[pair.a];
+  const Body& b = state.bodies[pair.b];
+  const BodyMotion& motion_a = state.motions[pair.a];
+  const BodyMotion& motion_b = state.motions[pair.b];
+  const Travel& next_a = state.reaches[pair.a].next;
+  const Travel& next_b = state.reaches[pair.b].next;
+  const float seconds = state.tick_seconds();
+  const PairFrame frame = {a,
+                           b,
+                           motion_a.center - motion_b.center,
+                           next_b.shift - next_a.shift,
+                           seconds * motion_a.angular_velocity,
+                           seconds * motion_b.angular_velocity};
+  const CollideQuery query = {Place(a, motion_a, motion_b.center),
+                              Place(b, motion_b, motion_b.center), frame.travel,
+                              margin + next_a.turn + next_b.turn};
+  Collision& collision = worker.collision;
+  Collide(query, state.pairs.Edit(pair.slot).cache, collision);
+  pair.slack = SlackFor(frame, collision, margin);
+  if (collision.count == 0 && pair.manifold == kNone) return;
+
+  const std::span<Manifold> manifolds(worker.built.data(), collision.count);
+  for (int i = 0; i < collision.count; ++i)
+    manifolds[i] = BuildManifold(frame, collision.patches[i]);
+  Keep(state, pair, manifolds, worker);
+  if (collision.count == 0) return;
+  if (!b.awake()) worker.touched.push_back(pair.b);
+  if (!a.awake() && a.dynamic()) worker.touched.push_back(pair.a);
+}
+
+void NarrowPhase::Keep(State& state, AwakePair& pair, std::span<Manifold> manifolds,
+                       Worker& worker) {
+  size_t old_count = 0;
+  for (uint32_t old = pair.manifold; old != kNone; old = state.manifolds[old].next, ++old_count) {
+    InheritForces(state.manifolds[old], manifolds);
+  }
+  if (old_count != manifolds.size()) {
+    worker.replacements.push_back({&pair, static_cast<uint32_t>(worker.manifolds.size()),
+                                   static_cast<uint32_t>(manifolds.size())});
+    worker.manifolds.insert(worker.manifolds.end(), manifolds.begin(), manifolds.end());
+    return;
+  }
+  // The solver hashes each manifold later in this tick, and takes the old hash out of the sum then.
+  uint32_t slot = pair.manifold;
+  for (Manifold& manifold : manifolds) {
+    Manifold& stored = state.manifolds.Edit(slot);
+    manifold.hash = stored.hash;
+    manifold.next = slot = stored.next;
+    stored = manifold;
+  }
+}
+
+void NarrowPhase::Commit(State& state, Worker& worker) {
+  for (const auto [pair, first, count] : worker.replacements) {
+    RemoveManifolds(state, std::exchange(pair->manifold, kNone));
+    for (uint32_t i = first + count; i > first; --i) {
+      worker.manifolds[i - 1].next = pair->manifold;
+      pair->manifold = state.manifolds.Add(worker.manifolds[i - 1]);
+    }
+    state.pairs.Edit(pair->slot).manifold = pair->manifold;
+  }
+  for (AwakePair* pair : worker.parted) {
+    state.pairs.Edit(pair->slot).listed = false;
+    RemovePair(state, std::exchange(pair->slot, kNone));
+  }
+  for (const uint32_t slot : worker.touched) WakeBody(state, slot);
+  worker.replacements.clear();
+  worker.manifolds.clear();
+  worker.parted.clear();
+  worker.touched.clear();
+}
+
+}  // namespace taut

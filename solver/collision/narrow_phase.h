@@ -1,0 +1,50 @@
+// Keeps the manifolds of awake pairs up to date.
+//
+// A pair is looked at again only when its bodies have used up its slack. Until then a pair that is
+// apart stays apart, and one that touches keeps its manifolds, whose separations the solver carries
+// on from tick to tick. The idea is Box3D's contact recycling.
+#ifndef TAUT_SOLVER_COLLISION_NARROW_PHASE_H_
+#define TAUT_SOLVER_COLLISION_NARROW_PHASE_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/parallel/parallel.h"
+#include "solver/state/state.h"
+
+namespace taut {
+
+class NarrowPhase {
+ public:
+  // Wakes the sleeping bodies that are touched. A pair whose bounds have parted is removed, and its
+  // entry's slot set to kNone. Returns the number of pairs looked at.
+  uint32_t Update(State& state, std::span<AwakePair> pairs);
+
+ private:
+  // Only one thread may take manifolds from the pool, so a change in their number waits for it.
+  struct Replacement {
+    AwakePair* pair;
+    uint32_t first, count;  // in Worker::manifolds
+  };
+  struct Worker {
+    std::vector<Replacement> replacements;
+    std::vector<Manifold> manifolds;
+    std::vector<AwakePair*> stale, parted;
+    std::vector<uint32_t> touched;
+    uint32_t collided = 0;
+    Collision collision;
+    std::array<Manifold, kMaxPatches> built;
+  };
+
+  static void Recollide(State& state, AwakePair& pair, float margin, Worker& worker);
+  static void Keep(State& state, AwakePair& pair, std::span<Manifold> manifolds, Worker& worker);
+  static void Commit(State& state, Worker& worker);
+
+  PerWorker<Worker> workers_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_COLLISION_NARROW_PHASE_H_

@@ -1,0 +1,63 @@
+#include "solver/collision/tree_query.h"
+
+#include <bit>
+
+#include "solver/simd/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "solver/collision/tree_query.cc"
+#include "hwy/foreach_target.h"
+#include "solver/simd/lane_math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace taut::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Mask OverlapAlong(const TreeNode& node, int axis, size_t first, Real min, Real max) {
+  return hn::And(hn::Load(RealTag(), &node.min[axis][first]) <= max,
+                 hn::Load(RealTag(), &node.max[axis][first]) >= min);
+}
+
+// One bit for each child.
+HWY_INLINE uint32_t OverlappedChildren(const TreeNode& node, const Lane3& min, const Lane3& max) {
+  uint32_t children = 0;
+  for (size_t first = 0; first < TreeNode::kWidth; first += kLanes) {
+    const Mask overlap = hn::And(hn::And(OverlapAlong(node, 0, first, min.x, max.x),
+                                         OverlapAlong(node, 1, first, min.y, max.y)),
+                                 OverlapAlong(node, 2, first, min.z, max.z));
+    std::array<uint8_t, 8> bits = {};
+    hn::StoreMaskBits(RealTag(), overlap, bits.data());
+    children |= uint32_t{bits[0]} << first;
+  }
+  return children;
+}
+
+void Query(const BoundsTree& tree, const Aabb& box, std::vector<uint32_t>& items) {
+  if (tree.root() == kNone) return;
+  const Lane3 min = All(box.min);
+  const Lane3 max = All(box.max);
+  const TreeNode* const nodes = tree.nodes();
+  std::array<uint32_t, BoundsTree::kMaxDepth * TreeNode::kWidth> stack;
+  stack[0] = tree.root();
+  for (size_t size = 1; size > 0;) {
+    const TreeNode& node = nodes[stack[--size]];
+    uint32_t bits = OverlappedChildren(node, min, max);
+    if (node.leaf) {
+      for (; bits != 0; bits &= bits - 1) items.push_back(node.children[std::countr_zero(bits)]);
+    } else {
+      for (; bits != 0; bits &= bits - 1) stack[size++] = node.children[std::countr_zero(bits)];
+    }
+  }
+}
+
+}  // namespace
+}  // namespace taut::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace taut {
+
+TreeQuery GetTreeQuery(SimdLevel level) { return TAUT_FOR_SIMD_LEVEL(level, Query); }
+
+}  // namespace taut
+#endif

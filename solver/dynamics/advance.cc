@@ -1,0 +1,116 @@
+#include "solver/dynamics/advance.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "solver/collision/bounds.h"
+#include "solver/collision/continuous.h"
+#include "solver/state/object_hash.h"
+
+namespace taut {
+namespace {
+
+// No point of a body that counts as still moves faster than this.
+constexpr float kStillSpeed = 0.04F;  // m/s
+// A body that moves less than this share of its inner radius cannot get its centre past a surface.
+constexpr float kSafeTravel = 0.5F;
+
+// As Cleaned does for lanes, and within the limit, so that the API would take it back.
+Vec3 StorableVelocity(Vec3 v, float length, float limit) {
+  if (length > limit) v = (0.99999F * limit / length) * v;
+  const auto clean = [](float x) { return std::fabs(x) < 1e-15F ? 0 : x; };
+  return {clean(v.x), clean(v.y), clean(v.z)};
+}
+
+void Conclude(State& state, uint32_t slot, BodyMotion& motion, Outcome& outcome) {
+  const Position& p = motion.center;
+  if (std::max({std::fabs(p.x), std::fabs(p.y), std::fabs(p.z)}) > state.settings.max_distance) {
+    outcome.lost.push_back({slot, EventKind::kBodyOutOfBounds});
+  }
+  outcome.hash_gain += ReplaceHash(motion.hash, HashBody(state, slot));
+}
+
+}  // namespace
+
+void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row, Outcome& outcome) {
+  State& state = *context.state;
+  const uint32_t slot = context.rows.slots[row];
+  const Body& body = state.bodies[slot];
+  const TwistRow& velocity = context.rows.velocity[row];
+  const TwistRow& travel = context.rows.travel[row];
+  const float speed = Length(velocity.linear);
+  const float spin = Length(velocity.angular);
+  const float distance = Length(travel.linear);
+  const float angle = Length(travel.angular);
+  if (!std::isfinite(speed + spin + distance + angle)) {
+    outcome.lost.push_back({slot, EventKind::kBodyNotFinite});
+    return;
+  }
+
+  Travel made = {travel.linear, TurnTravel(body, angle)};
+  Quat rotation = context.rows.pose[row].rotation;
+  if (body.geometry != nullptr &&
+      distance + made.turn > kSafeTravel * body.geometry->inner_radius) {
+    const float share =
+        FreeShareOfMotion(state, query, slot, travel.linear, travel.angular, outcome.hits);
+    if (share < 1) {
+      made = {share * travel.linear, kInfinity};
+      rotation =
+          Normalized(FromRotationVector(share * travel.angular) * state.motions[slot].rotation);
+    }
+  }
+  state.reaches.Edit(slot).last = made;
+
+  BodyMotion& motion = state.motions.Edit(slot);
+  motion.center = motion.center + made.shift;
+  motion.rotation = rotation;
+  motion.linear_velocity = StorableVelocity(velocity.linear, speed, limits::kMaxSpeed);
+  motion.angular_velocity = StorableVelocity(velocity.angular, spin, limits::kMaxSpin);
+  motion.force = motion.torque = {};
+
+  // Being pushed out of an overlap moves a body without giving it speed, so both are checked.
+  const float seconds = context.h * static_cast<float>(state.settings.substeps);
+  const bool still = body.allow_sleep && state.settings.allow_sleep &&
+                     speed + spin * body.outer_radius < kStillSpeed &&
+                     distance + angle * body.outer_radius < kStillSpeed * seconds;
+  motion.still_seconds = still ? motion.still_seconds + seconds : 0;
+  Conclude(state, slot, motion, outcome);
+}
+
+void SteerKinematic(State& state, uint32_t slot) {
+  if (state.motions[slot].target == TargetPhase::kNone) return;
+  BodyMotion& motion = state.motions.Edit(slot);
+  if (motion.target == TargetPhase::kReached) {
+    motion.linear_velocity = motion.angular_velocity = {};
+    motion.target = TargetPhase::kNone;
+    return;
+  }
+  const BodyDetails& details = state.details[slot];
+  const auto rate = static_cast<float>(state.settings.tick_rate);
+  const Vec3 linear = rate * (TargetCenter(state.bodies[slot], details) - motion.center);
+  const Vec3 angular =
+      rate * ToRotationVector(details.target_rotation * Conjugate(motion.rotation));
+  motion.linear_velocity = StorableVelocity(linear, Length(linear), limits::kMaxSpeed);
+  motion.angular_velocity = details.target_rotation == motion.rotation
+                                ? Vec3{}
+                                : StorableVelocity(angular, Length(angular), limits::kMaxSpin);
+}
+
+void AdvanceKinematic(State& state, uint32_t slot, Outcome& outcome) {
+  const Body& body = state.bodies[slot];
+  BodyMotion& motion = state.motions.Edit(slot);
+  const Vec3 shift = state.tick_seconds() * motion.linear_velocity;
+  const Vec3 turn = state.tick_seconds() * motion.angular_velocity;
+  state.reaches.Edit(slot).last = {shift, TurnTravel(body, Length(turn))};
+  if (motion.target == TargetPhase::kPending) {
+    motion.center = TargetCenter(body, state.details[slot]);
+    motion.rotation = state.details[slot].target_rotation;
+    motion.target = TargetPhase::kReached;
+  } else {
+    motion.center = motion.center + shift;
+    if (turn != Vec3{}) motion.rotation = Normalized(FromRotationVector(turn) * motion.rotation);
+  }
+  Conclude(state, slot, motion, outcome);
+}
+
+}  // namespace taut

@@ -1,0 +1,154 @@
+#include "solver/dynamics/batch_solver.h"
+
+#include <algorithm>
+
+#include "solver/dynamics/softness.h"
+
+namespace taut {
+
+void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
+  tick_ = &tick;
+  depth_ = batch.depth;
+  nodes_ = tick.schedule.NodesOf(batch);
+  AllocateRows(batch);
+
+  Load(Batch::kBoosted);
+  for (uint32_t level = 0; level < depth_; ++level) {
+    ForLevel(level, [&](uint32_t node) { Load(node); });
+  }
+  unfinished_.reset();
+  Sweep({PassKind::kPrepare});
+  for (int substep = 0; substep < tick.state.settings.substeps; ++substep) {
+    Sweep({PassKind::kBiased, substep});
+    Sweep({PassKind::kRelaxed, substep});
+  }
+  if (std::ranges::any_of(std::span(lanes_).first(nodes_.size()), &NodeLanes::bounces)) {
+    Sweep({PassKind::kBounce});
+  }
+  for (uint32_t level = 0; level <= depth_; ++level) {
+    ForLevel(level, [&](uint32_t node) {
+      if (level == depth_ && unfinished_) Descend(node, *unfinished_);
+      Store(node);
+    });
+  }
+  Store(Batch::kBoosted);
+}
+
+void BatchSolver::AllocateRows(const Batch& batch) {
+  const auto grow = [](auto& vector, size_t size) { vector.resize(std::max(vector.size(), size)); };
+  grow(lanes_, nodes_.size());
+  grow(slots_, batch.rows);
+  grow(velocity_, batch.rows);
+  grow(start_velocity_, batch.rows);
+  grow(travel_, batch.rows);
+  grow(pose_, batch.rows);
+  grow(mass_, batch.rows);
+  const WorldSettings& settings = tick_->state.settings;
+  const double rate = settings.tick_rate * settings.substeps;
+  context_ = {&tick_->state,
+              static_cast<float>(1 / rate),
+              static_cast<float>(rate),
+              {slots_.data(), velocity_.data(), start_velocity_.data(), travel_.data(),
+               pose_.data(), mass_.data()}};
+}
+
+void BatchSolver::ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const {
+  const uint32_t first = 1U << level;
+  ParallelForEven(first, [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) work(first + i);
+  });
+}
+
+bool BatchSolver::LevelHas(uint32_t level, Priority priority) const {
+  return std::ranges::any_of(nodes_.subspan(1U << level, 1U << level), [&](const Node& node) {
+    return node.link_count[static_cast<size_t>(priority)] > 0;
+  });
+}
+
+void BatchSolver::Load(uint32_t node) {
+  NodeLanes& lanes = lanes_[node];
+  tick_->workers.local().bundler.Build(tick_->state, tick_->kernels, tick_->schedule, nodes_[node],
+                                       slots_, lanes);
+  tick_->kernels.bodies.load(context_, nodes_[node].first_row, nodes_[node].end_row,
+                             lanes.body_lanes());
+}
+
+void BatchSolver::Sweep(const Pass& pass) {
+  ForLevel(depth_, [&](uint32_t leaf) {
+    if (unfinished_) {
+      Descend(leaf, *unfinished_);
+    } else {
+      Load(leaf);
+    }
+    Integrate(leaf, pass);
+    Climb(leaf, pass);
+  });
+  for (uint32_t level = depth_; level-- > 0;) {
+    if (LevelHas(level, Priority::kJoint))
+      ForLevel(level, [&](uint32_t node) { Climb(node, pass); });
+  }
+  SolveBoosted(pass);
+  for (uint32_t level = 0; level < depth_; ++level) {
+    if (!LevelHas(level, Priority::kDynamicContact)) continue;
+    ForLevel(level, [&](uint32_t node) { Descend(node, pass); });
+  }
+  unfinished_ = pass;
+}
+
+void BatchSolver::Integrate(uint32_t node, const Pass& pass) {
+  const BodyKernels& kernels = tick_->kernels.bodies;
+  const Node& rows = nodes_[node];
+  if (pass.kind == PassKind::kRelaxed) {
+    kernels.move(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
+  } else if (pass.kind == PassKind::kBiased && pass.substep > 0) {
+    kernels.accelerate(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
+  }
+}
+
+void BatchSolver::Climb(uint32_t node, const Pass& pass) {
+  for (const Run& run : lanes_[node].runs) {
+    if (run.priority == Priority::kJoint) Execute(node, run, pass);
+  }
+}
+
+void BatchSolver::Descend(uint32_t node, const Pass& pass) {
+  for (const Run& run : lanes_[node].runs) {
+    if (run.priority != Priority::kJoint) Execute(node, run, pass);
+  }
+}
+
+// A run takes part in the last `multiplier` rounds, so that the final one has them all.
+void BatchSolver::SolveBoosted(Pass pass) {
+  const std::vector<Run>& runs = lanes_[Batch::kBoosted].runs;
+  if (runs.empty()) return;
+  Integrate(Batch::kBoosted, pass);
+  const bool iterates = pass.kind == PassKind::kBiased || pass.kind == PassKind::kRelaxed;
+  const int rounds = iterates ? std::ranges::max(runs, {}, &Run::multiplier).multiplier : 1;
+  for (int left = rounds; left > 0; --left) {
+    for (const Run& run : runs) {
+      pass.repeat = iterates && left < run.multiplier;
+      if (left <= run.multiplier) Execute(Batch::kBoosted, run, pass);
+    }
+  }
+}
+
+void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) const {
+  const Softness softness =
+      SoftnessOf(tick_->state.settings, context_.inverse_h, run.priority, run.multiplier);
+  tick_->kernels[run.priority].run(context_, pass, softness, lanes_[node].BundlesOf(run));
+}
+
+void BatchSolver::Store(uint32_t node) {
+  SolverWorker& worker = tick_->workers.local();
+  const NodeLanes& lanes = lanes_[node];
+  for (const Run& run : lanes.runs) {
+    worker.hash_gain += tick_->kernels[run.priority].store(context_, lanes.BundlesOf(run));
+  }
+  for (uint32_t i = 0; i < nodes_[node].body_count; ++i) {
+    AdvanceDynamic(context_, tick_->query, nodes_[node].first_row + i, worker);
+  }
+  worker.manifolds += lanes.manifolds;
+  worker.leaves += nodes_[node].body_count > 0 ? 1 : 0;
+}
+
+}  // namespace taut

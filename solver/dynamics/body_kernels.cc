@@ -1,0 +1,191 @@
+// Integration, with one body to a lane.
+#include <cstddef>
+
+#include "solver/dynamics/kernels.h"
+#include "solver/simd/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "solver/dynamics/body_kernels.cc"
+#include "hwy/foreach_target.h"
+#include "solver/dynamics/rows-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace taut::HWY_NAMESPACE {
+namespace {
+
+struct BodyLanes {
+  LaneQuat rotation;
+  Twist travel;
+  Twist unconstrained;  // the velocity before this sub-step's impulses
+  Twist kick;           // what gravity and forces add in a sub-step
+  Real linear_kept, angular_kept;
+  LaneQuat principal_axes;
+  Lane3 moments;  // principal, scaled so that the least is 1
+  Lane3 euler;    // h (I_y - I_z) / I_x and its cycles
+};
+
+template <typename Row>
+HWY_INLINE Addresses RowsFrom(const Row* first) {
+  Addresses addresses;
+  for (size_t lane = 0; lane < kLanes; ++lane) addresses[lane] = first + lane;
+  return addresses;
+}
+
+// exp(-rate * h), to second order.
+HWY_INLINE Real ShareKept(Real rate, Real h) {
+  const Real x = rate * h;
+  return All(1) / Mad(x, Mad(x, All(0.5F), All(1)), All(1));
+}
+
+HWY_INLINE Lane3 Limited(const Lane3& v, float limit) {
+  const Real squared = Dot(v, v);
+  const Mask over = squared > All(limit * limit);
+  return Any(over) ? Select(over, (All(limit) / hn::Sqrt(squared)) * v, v) : v;
+}
+
+HWY_INLINE Real TwiceEnergy(const Lane3& moments, const Lane3& w) {
+  return Dot(moments, {w.x * w.x, w.y * w.y, w.z * w.z});
+}
+
+// Euler's equations by the implicit midpoint rule, which keeps both the energy and the size of the
+// angular momentum. A few fixed-point rounds solve it, and a last scaling makes the energy exact
+// even at spins where they do not converge.
+HWY_INLINE Lane3 Precessed(const BodyLanes& body, const Lane3& spin) {
+  const Mask uneven = Dot(body.euler, body.euler) > All(0);
+  if (!Any(uneven)) return spin;
+  const LaneAxes axes = ToAxes(body.rotation * body.principal_axes);
+  const Lane3 start = Unrotate(axes, spin);
+  Lane3 middle = start;
+  for (int round = 0; round < 3; ++round) {
+    const Lane3 change = {body.euler.x * middle.y * middle.z, body.euler.y * middle.z * middle.x,
+                          body.euler.z * middle.x * middle.y};
+    middle = Limited(Mad(All(0.5F), change, start), 2 * limits::kMaxSpin);
+  }
+  const Lane3 end = middle + (middle - start);
+  const Real energy = TwiceEnergy(body.moments, end);
+  const Real scale = hn::Sqrt(TwiceEnergy(body.moments, start) / energy);
+  // Adding only the change keeps the rounding of the two rotations from building up.
+  return Select(hn::And(uneven, energy > All(1e-20F)), spin + Rotate(axes, scale * end - start),
+                spin);
+}
+
+HWY_INLINE Twist Unconstrained(const BodyLanes& body, const Twist& velocity) {
+  const Lane3 spin = body.angular_kept * (velocity.angular + body.kick.angular);
+  return {Limited(body.linear_kept * (velocity.linear + body.kick.linear), limits::kMaxSpeed),
+          Precessed(body, Limited(spin, limits::kMaxSpin))};
+}
+
+// R diag(d) R^T.
+HWY_INLINE LaneSymmetric AlongWorldAxes(const LaneAxes& r, const Lane3& d) {
+  const LaneAxes scaled = {d.x * r.x, d.y * r.y, d.z * r.z};
+  const Lane3 x = Rotate(scaled, {r.x.x, r.y.x, r.z.x});
+  const Lane3 y = Rotate(scaled, {r.x.y, r.y.y, r.z.y});
+  const Lane3 z = Rotate(scaled, {r.x.z, r.y.z, r.z.z});
+  return {x.x, y.y, z.z, x.y, x.z, y.z};
+}
+
+HWY_INLINE void SetMoments(const Lane3& inverse, Real h, BodyLanes& body) {
+  const Real largest = Greater(inverse.x, Greater(inverse.y, inverse.z));
+  const Mask turns = largest > All(0);
+  const Lane3 m = Select(turns, {largest / inverse.x, largest / inverse.y, largest / inverse.z},
+                         {All(1), All(1), All(1)});
+  body.moments = m;
+  body.euler = h * Lane3{(m.y - m.z) / m.x, (m.z - m.x) / m.y, (m.x - m.y) / m.z};
+}
+
+HWY_INLINE void StorePose(const BodyRows& rows, uint32_t row, const BodyLanes& body) {
+  ScatterTwist(body.travel, RowsFrom(rows.travel + row));
+  Scatter(ToQuad(body.travel.linear), RowsFrom(rows.pose + row), offsetof(PoseRow, shift));
+  Scatter(ToQuad(body.rotation), RowsFrom(rows.pose + row), offsetof(PoseRow, rotation));
+}
+
+// Also does the first sub-step's Accelerate.
+void Load(const SolveContext& context, uint32_t first_row, uint32_t end_row, std::byte* lanes) {
+  const State& state = *context.state;
+  const BodyRows& rows = context.rows;
+  const Real h = All(context.h);
+  auto* body = reinterpret_cast<BodyLanes*>(lanes);
+  for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
+    const Addresses models = AddressesOf(state.bodies.data(), rows.slots + row);
+    const Addresses motions = AddressesOf(state.motions.data(), rows.slots + row);
+    const Quad inverse = Gather(models, offsetof(Body, inverse_moments));
+    const Quad scalars = Gather(models, offsetof(Body, linear_damping));
+    const Real inverse_mass = inverse[3];
+    const Real gravity_scale = scalars[2];
+    body->rotation = ToQuat(Gather(motions, offsetof(BodyMotion, rotation)));
+    body->principal_axes = ToQuat(Gather(models, offsetof(Body, principal_axes)));
+    body->travel = {Zero3(), Zero3()};
+    body->linear_kept = ShareKept(scalars[0], h);
+    body->angular_kept = ShareKept(scalars[1], h);
+    SetMoments(ToVector(inverse), h, *body);
+    StorePose(rows, row, *body);
+
+    const LaneSymmetric i =
+        AlongWorldAxes(ToAxes(body->rotation * body->principal_axes), ToVector(inverse));
+    Scatter({i.xx, i.yy, i.zz, i.xy}, RowsFrom(rows.mass + row), 0);
+    Scatter({i.xz, i.yz, inverse_mass, gravity_scale}, RowsFrom(rows.mass + row),
+            4 * sizeof(float));
+
+    const Lane3 force = ToVector(Gather(motions, offsetof(BodyMotion, force)));
+    const Lane3 torque = ToVector(Gather(motions, offsetof(BodyMotion, torque)));
+    body->kick = {h * Mad(inverse_mass, force, gravity_scale * All(state.settings.gravity)),
+                  h * (i * torque)};
+
+    const Twist velocity = {ToVector(Gather(motions, offsetof(BodyMotion, linear_velocity))),
+                            ToVector(Gather(motions, offsetof(BodyMotion, angular_velocity)))};
+    ScatterTwist(velocity, RowsFrom(rows.start_velocity + row));
+    body->unconstrained = Unconstrained(*body, velocity);
+    ScatterTwist(body->unconstrained, RowsFrom(rows.velocity + row));
+  }
+}
+
+// A warm start applies every accumulated impulse again. Their sum on a body is just what the
+// constraints changed in the last sub-step, so it is added here, with no pass over the constraints.
+void Accelerate(const SolveContext& context, uint32_t first_row, uint32_t end_row,
+                std::byte* lanes) {
+  auto* body = reinterpret_cast<BodyLanes*>(lanes);
+  for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
+    const Addresses rows = RowsFrom(context.rows.velocity + row);
+    const Twist velocity = GatherTwist(rows);
+    const Twist last = body->unconstrained;
+    const Twist next = Unconstrained(*body, velocity);
+    body->unconstrained = next;
+    ScatterTwist({next.linear + (velocity.linear - last.linear),
+                  next.angular + (velocity.angular - last.angular)},
+                 rows);
+  }
+}
+
+void Move(const SolveContext& context, uint32_t first_row, uint32_t end_row, std::byte* lanes) {
+  const Real h = All(context.h);
+  auto* body = reinterpret_cast<BodyLanes*>(lanes);
+  for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
+    const Twist velocity = GatherTwist(RowsFrom(context.rows.velocity + row));
+    body->travel = {Cleaned(Mad(h, velocity.linear, body->travel.linear)),
+                    Cleaned(Mad(h, velocity.angular, body->travel.angular))};
+    // The turn by an angle 2x is (tan x, 1), normalised; tan x / x = 1 + x^2 / 3 + 2 x^4 / 15.
+    const Lane3 half = (All(0.5F) * h) * velocity.angular;
+    const Real x2 = Lesser(Dot(half, half), All(100));
+    const Lane3 turn = Mad(x2, Mad(x2, All(2.0F / 15), All(1.0F / 3)), All(1)) * half;
+    const LaneQuat q = LaneQuat{turn, All(1)} * body->rotation;
+    const Real scale = All(1) / hn::Sqrt(Mad(q.w, q.w, Dot(q.v, q.v)));
+    const Mask turned = x2 > All(0);
+    body->rotation = {Cleaned(Select(turned, scale * q.v, body->rotation.v)),
+                      Cleaned(Select(turned, scale * q.w, body->rotation.w))};
+    StorePose(context.rows, row, *body);
+  }
+}
+
+BodyKernels Table() { return {kLanes, sizeof(BodyLanes) / kLanes, Load, Accelerate, Move}; }
+
+}  // namespace
+}  // namespace taut::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace taut {
+
+BodyKernels GetBodyKernels(SimdLevel level) { return TAUT_FOR_SIMD_LEVEL(level, Table)(); }
+
+}  // namespace taut
+#endif

@@ -1,0 +1,146 @@
+#include "solver/dynamics/bundler.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace taut {
+namespace {
+
+// For a body with more links than there are colours. Each such link gets a bundle to itself.
+constexpr uint32_t kOverflowColor = 64;
+
+void AssignMemory(const Kernels& kernels, const Node& node, NodeLanes& lanes) {
+  const size_t body_bytes = (node.end_row - node.first_row) * kernels.bodies.bytes_per_row;
+  size_t bytes = body_bytes;
+  for (const Run& run : lanes.runs) {
+    for (const Bundle& bundle : lanes.BundlesOf(run)) {
+      bytes += kernels[run.priority].bytes_per_bundle(bundle.variant);
+    }
+  }
+  lanes.memory.resize(std::max(lanes.memory.size(), bytes / sizeof(NodeLanes::Block) + 1));
+  std::byte* next = lanes.body_lanes() + body_bytes;
+  for (const Run& run : lanes.runs) {
+    for (Bundle& bundle : std::span(lanes.bundles).subspan(run.first, run.count)) {
+      bundle.lanes = next;
+      next += kernels[run.priority].bytes_per_bundle(bundle.variant);
+    }
+  }
+}
+
+}  // namespace
+
+void Bundler::Build(const State& state, const Kernels& kernels, const Schedule& schedule,
+                    const Node& node, std::span<uint32_t> row_slots, NodeLanes& lanes) {
+  std::fill(row_slots.begin() + node.first_row, row_slots.begin() + node.end_row, kWorldSlot);
+  std::ranges::copy(schedule.BodiesOf(node), row_slots.begin() + node.first_row);
+  colors_taken_.resize(std::max(colors_taken_.size(), row_slots.size()));
+  lanes.runs.clear();
+  lanes.bundles.clear();
+  lanes.manifolds = 0;
+  lanes.bounces = false;
+
+  uint32_t next_row = node.first_row + node.body_count;
+  const auto joint_row = [&](uint32_t slot, bool is_dynamic) {
+    if (is_dynamic) return schedule.RowOf(slot);
+    row_slots[next_row] = slot;
+    return next_row++;
+  };
+  for (const Priority priority :
+       {Priority::kJoint, Priority::kDynamicContact, Priority::kFixedContact}) {
+    const std::span<const Link> links = schedule.LinksOf(node, priority);
+    uint64_t multipliers = 0;
+    for (const Link& link : links) multipliers |= uint64_t{1} << (link.multiplier - 1);
+    for (; multipliers != 0; multipliers &= multipliers - 1) {
+      const int multiplier = std::countr_zero(multipliers) + 1;
+      entries_.clear();
+      for (const Link& link : links) {
+        if (link.multiplier != multiplier) continue;
+        if (priority == Priority::kJoint) {
+          const uint32_t a = joint_row(link.a, link.a_is_dynamic);
+          AddJoint(state, link, a, joint_row(link.b, link.b_is_dynamic));
+        } else {
+          const uint32_t a = link.a_is_dynamic ? schedule.RowOf(link.a) : link.a;
+          AddManifolds(state, link, a, schedule.RowOf(link.b), lanes);
+        }
+      }
+      SortEntries(priority);
+      const auto first = static_cast<uint32_t>(lanes.bundles.size());
+      Pack(priority, kernels.bodies.lane_count, node.end_row - 1, lanes);
+      lanes.runs.push_back(
+          {priority, multiplier, first, static_cast<uint32_t>(lanes.bundles.size()) - first});
+    }
+  }
+  AssignMemory(kernels, node, lanes);
+}
+
+uint32_t Bundler::TakeColor(uint32_t a, uint32_t b) {
+  const uint64_t taken = colors_taken_[a] | colors_taken_[b];
+  const uint64_t lowest_free = ~taken & (taken + 1);
+  colors_taken_[a] |= lowest_free;
+  colors_taken_[b] |= lowest_free;
+  return std::countr_one(taken);
+}
+
+void Bundler::AddJoint(const State& state, const Link& link, uint32_t a, uint32_t b) {
+  const Signature signature = state.joints[link.item].signature;
+  const auto kind =
+      static_cast<uint32_t>(std::ranges::find(signatures_, signature) - signatures_.begin());
+  if (kind == signatures_.size()) signatures_.push_back(signature);
+  entries_.push_back({link.item, a, b, signature, TakeColor(a, b), kind});
+}
+
+void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uint32_t b,
+                           NodeLanes& lanes) {
+  for (uint32_t slot = link.item; slot != kNone; slot = state.manifolds[slot].next) {
+    const Manifold& manifold = state.manifolds[slot];
+    const uint32_t color = TakeColor(link.a_is_dynamic ? a : b, b);
+    entries_.push_back({slot, a, b, manifold.count, color, kMaxPatchPoints - manifold.count});
+    lanes.bounces |= manifold.restitution > 0;
+    ++lanes.manifolds;
+  }
+}
+
+// A counting sort by colour, then kind. The overflow colour keeps its order, which matters there.
+void Bundler::SortEntries(Priority priority) {
+  const uint32_t kinds = priority == Priority::kJoint ? signatures_.size() : kMaxPatchPoints;
+  const auto key = [&](const Entry& entry) {
+    return entry.color * kinds + (entry.color == kOverflowColor ? 0 : entry.kind);
+  };
+  starts_.assign(kOverflowColor * kinds + 1, 0);
+  for (const Entry& entry : entries_) {
+    ++starts_[key(entry)];
+    colors_taken_[entry.b] = 0;
+    if (priority != Priority::kFixedContact) colors_taken_[entry.a] = 0;
+  }
+  uint32_t total = 0;
+  for (size_t i = 0; total < entries_.size(); ++i) total += std::exchange(starts_[i], total);
+  sorted_.resize(entries_.size());
+  for (const Entry& entry : entries_) sorted_[starts_[key(entry)]++] = entry;
+}
+
+// Manifolds with fewer points fill up the bundles of those with more; joints must be alike.
+void Bundler::Pack(Priority priority, uint32_t lane_count, uint32_t spare_row,
+                   NodeLanes& lanes) const {
+  for (size_t next = 0; next < sorted_.size();) {
+    const Entry& first = sorted_[next];
+    Bundle& bundle = lanes.bundles.emplace_back();
+    bundle.items.fill(first.item);
+    bundle.a.fill(priority == Priority::kFixedContact ? kWorldSlot : spare_row);
+    bundle.b.fill(spare_row);
+    bundle.variant = first.variant;
+    const uint32_t room = first.color == kOverflowColor ? 1 : lane_count;
+    uint32_t lane = 0;
+    for (; lane < room && next < sorted_.size(); ++lane, ++next) {
+      const Entry& entry = sorted_[next];
+      if (entry.color != first.color) break;
+      if (priority == Priority::kJoint && entry.variant != first.variant) break;
+      bundle.items[lane] = entry.item;
+      bundle.a[lane] = entry.a;
+      bundle.b[lane] = entry.b;
+    }
+    bundle.count = lane;
+  }
+}
+
+}  // namespace taut

@@ -1,0 +1,69 @@
+// Colours a node's links so that no two of a colour share a body, and packs each colour into
+// bundles. Colours decide the order of solving, and follow from ids alone. How a colour is packed
+// cannot matter, so it may depend on the number of lanes.
+#ifndef TAUT_SOLVER_DYNAMICS_BUNDLER_H_
+#define TAUT_SOLVER_DYNAMICS_BUNDLER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/dynamics/schedule.h"
+
+namespace taut {
+
+// Consecutive bundles that one kernel call solves.
+struct Run {
+  Priority priority;
+  int multiplier;
+  uint32_t first, count;
+};
+
+// A node, ready for the kernels.
+struct NodeLanes {
+  struct alignas(32) Block {
+    std::array<std::byte, 32> bytes;
+  };
+
+  std::span<const Bundle> BundlesOf(const Run& run) const {
+    return std::span(bundles).subspan(run.first, run.count);
+  }
+  std::byte* body_lanes() { return reinterpret_cast<std::byte*>(memory.data()); }
+
+  std::vector<Run> runs;  // by priority, then by multiplier
+  std::vector<Bundle> bundles;
+  std::vector<Block> memory;  // the bodies' lanes, then the bundles'
+  uint32_t manifolds = 0;
+  bool bounces = false;
+};
+
+class Bundler {
+ public:
+  // Also fills in the node's part of `row_slots`, which has an entry for each row of the batch.
+  void Build(const State& state, const Kernels& kernels, const Schedule& schedule, const Node& node,
+             std::span<uint32_t> row_slots, NodeLanes& lanes);
+
+ private:
+  struct Entry {
+    uint32_t item, a, b;
+    uint32_t variant;
+    uint32_t color;
+    uint32_t kind;  // a small number that stands for the variant
+  };
+
+  void AddJoint(const State& state, const Link& link, uint32_t a, uint32_t b);
+  void AddManifolds(const State& state, const Link& link, uint32_t a, uint32_t b, NodeLanes& lanes);
+  uint32_t TakeColor(uint32_t a, uint32_t b);
+  void SortEntries(Priority priority);
+  void Pack(Priority priority, uint32_t lane_count, uint32_t spare_row, NodeLanes& lanes) const;
+
+  std::vector<uint64_t> colors_taken_;  // by row; all zero between runs
+  std::vector<Entry> entries_, sorted_;
+  std::vector<Signature> signatures_;
+  std::vector<uint32_t> starts_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_DYNAMICS_BUNDLER_H_

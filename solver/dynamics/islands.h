@@ -1,0 +1,51 @@
+#ifndef TAUT_SOLVER_DYNAMICS_ISLANDS_H_
+#define TAUT_SOLVER_DYNAMICS_ISLANDS_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/dynamics/kernels.h"
+#include "solver/state/state.h"
+
+namespace taut {
+
+// A joint, or a pair with its list of manifolds, between two body slots.
+struct Link {
+  uint32_t item = 0;  // the joint, or the first manifold
+  uint32_t a = 0, b = 0;
+  Priority priority = Priority::kJoint;
+  bool a_is_dynamic = true, b_is_dynamic = true;
+  uint8_t multiplier = 1;
+};
+
+// The sets of awake dynamic bodies that links connect. They are found afresh in every tick, which
+// takes a few nanoseconds a link, and leaves nothing to split, merge or save.
+class Islands {
+ public:
+  void Find(const State& state);
+
+  // Islands are numbered in the order of their lowest ids.
+  uint32_t count() const { return sizes_.size(); }
+  uint32_t size(uint32_t island) const { return sizes_[island]; }
+  uint32_t IslandOf(uint32_t slot) const { return island_of_[slot]; }
+
+  // All in the order of their ids.
+  std::span<const uint32_t> dynamic_bodies() const { return dynamic_; }
+  std::span<const uint32_t> kinematic_bodies() const { return kinematic_; }
+  std::span<const Link> links() const { return std::span(links_).first(link_count_); }
+
+ private:
+  void GatherLinks(const State& state);
+  uint32_t Root(uint32_t slot);
+
+  std::vector<uint32_t> dynamic_, kinematic_;
+  std::vector<Link> links_;
+  size_t link_count_ = 0;
+  std::vector<uint32_t> parent_, island_of_;  // by slot
+  std::vector<uint32_t> sizes_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_DYNAMICS_ISLANDS_H_

@@ -1,0 +1,105 @@
+// What joints and contacts share: bodies in lanes, and the update of one row of a constraint.
+#include <cstddef>
+
+#include "solver/dynamics/kernels.h"
+
+#if defined(TAUT_SOLVER_DYNAMICS_ROWS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef TAUT_SOLVER_DYNAMICS_ROWS_INL_H_
+#undef TAUT_SOLVER_DYNAMICS_ROWS_INL_H_
+#else
+#define TAUT_SOLVER_DYNAMICS_ROWS_INL_H_
+#endif
+
+#include "solver/simd/lane_math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace taut::HWY_NAMESPACE {
+
+struct Twist {
+  Lane3 linear, angular;
+};
+
+struct Inertia {
+  Real inverse_mass;
+  LaneSymmetric inverse;
+};
+
+HWY_INLINE Twist GatherTwist(const Addresses& rows) {
+  return {ToVector(Gather(rows, offsetof(TwistRow, linear))),
+          ToVector(Gather(rows, offsetof(TwistRow, angular)))};
+}
+
+HWY_INLINE void ScatterTwist(const Twist& twist, const Addresses& rows) {
+  Scatter(ToQuad(twist.linear), rows, offsetof(TwistRow, linear));
+  Scatter(ToQuad(twist.angular), rows, offsetof(TwistRow, angular));
+}
+
+HWY_INLINE Inertia GatherInertia(const Addresses& rows) {
+  const Quad low = Gather(rows, 0);
+  const Quad high = Gather(rows, 4 * sizeof(float));
+  return {high[2], {low[0], low[1], low[2], low[3], high[0], high[1]}};
+}
+
+HWY_INLINE Real GatherGravityScale(const Addresses& rows) {
+  return Gather(rows, 4 * sizeof(float))[3];
+}
+
+HWY_INLINE Lane3 VelocityAt(const Twist& twist, const Lane3& arm) {
+  return AddCross(twist.linear, twist.angular, arm);
+}
+
+// A constraint's impulse acts on B as it is, and on A reversed. The torque is about the centre.
+HWY_INLINE void PushB(const Inertia& b, const Lane3& force, const Lane3& torque, Twist& twist) {
+  twist = {Mad(b.inverse_mass, force, twist.linear), Mad(b.inverse, torque, twist.angular)};
+}
+HWY_INLINE void PushA(const Inertia& a, const Lane3& force, const Lane3& torque, Twist& twist) {
+  twist = {Nmad(a.inverse_mass, force, twist.linear), Nmad(a.inverse, torque, twist.angular)};
+}
+
+// Softness in lanes. A relaxed pass is rigid and has no bias; the template spares it the
+// arithmetic.
+template <bool kBiased>
+struct RowSolver {
+  HWY_INLINE RowSolver(const Softness& softness, float substeps_per_second)
+      : damping(All(softness.damping)),
+        leak(All(1 - softness.damping)),
+        bias_rate(All(softness.bias_rate)),
+        least_bias(All(-softness.damping * softness.max_bias)),
+        inverse_h(All(substeps_per_second)) {}
+
+  // For rows that hold both ways: dp = Leak(p) - m * Drive(Jv, C).
+  HWY_INLINE Real Drive(Real velocity, Real error) const {
+    return kBiased ? Mad(damping, velocity, bias_rate * error) : velocity;
+  }
+  HWY_INLINE Real Leak(Real impulse) const { return kBiased ? hn::Neg(leak * impulse) : All(0); }
+
+  HWY_INLINE Lane3 BlockImpulse(const LaneSymmetric& mass, const Lane3& velocity,
+                                const Lane3& error, const Lane3& impulse) const {
+    const Lane3 drive = {Drive(velocity.x, error.x), Drive(velocity.y, error.y),
+                         Drive(velocity.z, error.z)};
+    return Nmad(mass, drive, {Leak(impulse.x), Leak(impulse.y), Leak(impulse.z)});
+  }
+
+  // For a row that only pushes. While it is open it may close by its gap, and no more.
+  // Updates `impulse`, and returns the change.
+  HWY_INLINE Real Push(Real mass, Real velocity, Real gap, Real& impulse) const {
+    Real gain = mass;
+    Real offset = hn::Neg(mass * Greater(gap * inverse_h, All(0)));
+    if constexpr (kBiased) {
+      const Mask open = gap > All(0);
+      gain = Select(open, mass, mass * damping);
+      offset =
+          Select(open, offset, Nmad(mass, Greater(bias_rate * gap, least_bias), Leak(impulse)));
+    }
+    const Real change = Greater(Nmad(gain, velocity, offset), hn::Neg(impulse));
+    impulse += change;
+    return change;
+  }
+
+  Real damping, leak, bias_rate, least_bias, inverse_h;
+};
+
+}  // namespace taut::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // TAUT_SOLVER_DYNAMICS_ROWS_INL_H_

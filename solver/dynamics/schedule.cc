@@ -1,0 +1,121 @@
+#include "solver/dynamics/schedule.h"
+
+#include <bit>
+#include <utility>
+
+namespace taut {
+namespace {
+
+// The lanes of this many bodies and their contacts fill about half of a 512 KB cache. kCellBodies
+// decides the order of solving, so changing it changes results.
+constexpr uint32_t kBatchBodies = 192;
+constexpr uint32_t kCellBodies = 384;
+
+}  // namespace
+
+void Schedule::Build(const State& state, const Islands& islands) {
+  homes_.resize(state.bodies.slots());
+  row_of_.resize(state.bodies.slots());
+  PackIslands(islands);
+  PlaceBodies(state, islands);
+  PlaceLinks(islands.links());
+  NumberRows();
+}
+
+void Schedule::PackIslands(const Islands& islands) {
+  batches_.clear();
+  batch_of_island_.resize(islands.count());
+  for (uint32_t island = 0; island < islands.count(); ++island) {
+    const uint32_t size = islands.size(island);
+    if (size <= kCellBodies) continue;
+    batch_of_island_[island] = batches_.size();
+    const auto depth = static_cast<uint32_t>(std::bit_width((size - 1) / kCellBodies));
+    batches_.push_back({.depth = depth, .body_count = size});
+  }
+  large_batches_ = batches_.size();
+  for (uint32_t island = 0; island < islands.count(); ++island) {
+    const uint32_t size = islands.size(island);
+    if (size > kCellBodies) continue;
+    if (batches_.size() == large_batches_ || batches_.back().body_count >= kBatchBodies) {
+      batches_.emplace_back();
+    }
+    batch_of_island_[island] = batches_.size() - 1;
+    batches_.back().body_count += size;
+  }
+}
+
+void Schedule::PlaceBodies(const State& state, const Islands& islands) {
+  uint32_t bodies = 0;
+  uint32_t nodes = 0;
+  for (Batch& batch : batches_) {
+    batch.first_body = bodies;
+    batch.first_node = nodes;
+    bodies += std::exchange(batch.body_count, 0);
+    nodes += batch.node_count();
+  }
+  bodies_.resize(bodies);
+  nodes_.assign(nodes, {});
+  for (const uint32_t slot : islands.dynamic_bodies()) {
+    Batch& batch = batches_[batch_of_island_[islands.IslandOf(slot)]];
+    bodies_[batch.first_body + batch.body_count++] = slot;
+  }
+
+  for (const Batch& batch : batches_) {
+    if (batch.depth > 0) {
+      cutter_.Cut(state, std::span(bodies_).subspan(batch.first_body, batch.body_count),
+                  batch.depth);
+    }
+    for (uint32_t cell = 0; cell < batch.first_leaf(); ++cell) {
+      const uint32_t leaf = batch.first_leaf() + cell;
+      const uint32_t start = CellCutter::CellStart(cell, batch.body_count, batch.depth);
+      Node& node = nodes_[batch.first_node + leaf];
+      node.first_body = batch.first_body + start;
+      node.body_count = CellCutter::CellStart(cell + 1, batch.body_count, batch.depth) - start;
+      for (const uint32_t slot : BodiesOf(node)) homes_[slot] = {batch.first_node, leaf};
+    }
+  }
+}
+
+void Schedule::PlaceLinks(std::span<const Link> links) {
+  node_of_link_.resize(links.size());
+  for (size_t i = 0; i < links.size(); ++i) {
+    const Link& link = links[i];
+    const Home a = homes_[link.a_is_dynamic ? link.a : link.b];
+    const Home b = homes_[link.b_is_dynamic ? link.b : link.a];
+    const uint32_t above_both = a.leaf >> std::bit_width(a.leaf ^ b.leaf);
+    node_of_link_[i] = a.first_node + (link.multiplier > 1 ? Batch::kBoosted : above_both);
+    Node& node = nodes_[node_of_link_[i]];
+    ++node.link_count[static_cast<size_t>(link.priority)];
+    if (link.priority == Priority::kJoint && link.a_is_dynamic != link.b_is_dynamic)
+      ++node.fixed_ends;
+  }
+  uint32_t total = 0;
+  for (Node& node : nodes_) {
+    for (size_t priority = 0; priority < kPriorities; ++priority) {
+      node.first_link[priority] = total;
+      total += std::exchange(node.link_count[priority], 0);
+    }
+  }
+  links_.resize(total);
+  for (size_t i = 0; i < links.size(); ++i) {
+    Node& node = nodes_[node_of_link_[i]];
+    const auto priority = static_cast<size_t>(links[i].priority);
+    links_[node.first_link[priority] + node.link_count[priority]++] = links[i];
+  }
+}
+
+void Schedule::NumberRows() {
+  for (Batch& batch : batches_) {
+    for (Node& node : std::span(nodes_).subspan(batch.first_node, batch.node_count())) {
+      node.first_row = batch.rows;
+      const bool has_links = node.link_count != std::array<uint32_t, kPriorities>{};
+      const uint32_t used = node.body_count + node.fixed_ends + (has_links ? 1 : 0);
+      batch.rows += (used + kMaxLanes - 1) / kMaxLanes * kMaxLanes;
+      node.end_row = batch.rows;
+      uint32_t row = node.first_row;
+      for (const uint32_t slot : BodiesOf(node)) row_of_[slot] = row++;
+    }
+  }
+}
+
+}  // namespace taut

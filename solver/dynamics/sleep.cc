@@ -1,0 +1,78 @@
+#include "solver/dynamics/sleep.h"
+
+#include "solver/state/activity.h"
+#include "solver/state/object_hash.h"
+
+namespace taut {
+namespace {
+
+constexpr float kSecondsStillBeforeSleep = 0.5F;
+
+void Halt(State& state, uint32_t slot, Activity activity) {
+  Body& body = state.bodies.Edit(slot);
+  body.activity = activity;
+  body.listed = false;
+  BodyMotion& motion = state.motions.Edit(slot);
+  motion = {.center = motion.center, .rotation = motion.rotation, .hash = motion.hash};
+  BodyReach& reach = state.reaches.Edit(slot);
+  reach.last = reach.next = {};
+  RehashBody(state, slot);
+  state.awake_lists_stale = true;
+}
+
+}  // namespace
+
+// An island stays awake while any of its bodies moves, or a moving kinematic body holds it.
+void Sleeper::FindRestless(const State& state, const Islands& islands) {
+  restless_.assign(islands.count(), 0);
+  for (const uint32_t slot : islands.dynamic_bodies()) {
+    uint8_t& restless = restless_[islands.IslandOf(slot)];
+    if (restless == 0 && state.motions[slot].still_seconds < kSecondsStillBeforeSleep) restless = 1;
+  }
+  for (const uint32_t slot : islands.kinematic_bodies()) {
+    if (!Moves(state.motions[slot])) continue;
+    state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
+      if (state.pairs[pair].manifold != kNone) restless_[islands.IslandOf(other)] = 1;
+    });
+    state.joints.ForEach(slot, [&](uint32_t joint, uint32_t other) {
+      if (state.joints[joint].listed) restless_[islands.IslandOf(other)] = 1;
+    });
+  }
+}
+
+std::span<const uint32_t> Sleeper::PutToSleep(State& state, const Islands& islands) {
+  sleepers_.clear();
+  for (const uint32_t slot : islands.kinematic_bodies()) {
+    if (!Moves(state.motions[slot])) sleepers_.push_back(slot);
+  }
+  if (state.settings.allow_sleep) {
+    FindRestless(state, islands);
+    for (const uint32_t slot : islands.dynamic_bodies()) {
+      if (restless_[islands.IslandOf(slot)] == 0) sleepers_.push_back(slot);
+    }
+  }
+  std::erase_if(sleepers_, [&](uint32_t slot) { return !state.bodies[slot].awake(); });
+
+  for (const uint32_t slot : sleepers_) Halt(state, slot, Activity::kAsleep);
+  for (const uint32_t slot : sleepers_) {
+    state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
+      if (!state.bodies[other].awake()) state.pairs.Edit(pair).listed = false;
+    });
+    state.joints.ForEach(slot, [&](uint32_t joint, uint32_t other) {
+      if (!state.bodies[other].awake()) state.joints.Edit(joint).listed = false;
+    });
+  }
+  return sleepers_;
+}
+
+void SetAside(State& state, const LostBody& lost) {
+  WakeNeighbors(state, lost.slot);
+  RemovePairsOf(state, lost.slot);
+  UnlistJointsOf(state, lost.slot);
+  Unshelve(state, lost.slot);
+  Halt(state, lost.slot, Activity::kSetAside);
+  state.events.PushBack({lost.reason, state.bodies[lost.slot].id,
+                         state.details[lost.slot].properties.tag, state.tick});
+}
+
+}  // namespace taut

@@ -1,0 +1,33 @@
+#include "solver/dynamics/solver.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace taut {
+
+void Solver::Solve(State& state, const Islands& islands, StepStats& stats) {
+  schedule_.Build(state, islands);
+  large_.resize(std::max<size_t>(large_.size(), schedule_.large_batches()));
+  small_.Prepare();
+  workers_.Prepare();
+  const SolverTick tick = {state, kernels_, query_, schedule_, workers_};
+  ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) {
+      BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : small_.local();
+      solver.Solve(tick, schedule_.batches()[i]);
+    }
+  });
+  for (const uint32_t slot : islands.kinematic_bodies()) {
+    AdvanceKinematic(state, slot, workers_.local());
+  }
+
+  Collect<SolverWorker, LostBody>(workers_, &SolverWorker::lost, lost_);
+  for (SolverWorker& worker : workers_) {
+    state.hash_sum += std::exchange(worker.hash_gain, 0);
+    stats.manifolds += std::exchange(worker.manifolds, 0);
+    stats.solver_threads += worker.leaves > 0 ? 1 : 0;
+    stats.solver_tasks += std::exchange(worker.leaves, 0);
+  }
+}
+
+}  // namespace taut

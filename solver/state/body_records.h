@@ -1,0 +1,111 @@
+// A body is one slot in several arrays, split by which stages read them and how often they change.
+#ifndef TAUT_SOLVER_STATE_BODY_RECORDS_H_
+#define TAUT_SOLVER_STATE_BODY_RECORDS_H_
+
+#include <cstdint>
+
+#include "solver/collision/narrow/collide.h"
+#include "taut/body.h"
+
+namespace taut {
+
+// The fixed world has a slot too, so that a joint always has two bodies.
+inline constexpr uint32_t kWorldSlot = 0;
+
+// Which tree of bounds holds the body. kFixed is for what cannot move by itself.
+enum class Shelf : uint8_t { kFixed, kSleeping, kMoving, kNowhere };
+
+// What a tick reads and seldom changes. Kernels load the first three groups of four floats.
+struct alignas(64) Body {
+  Vec3 inverse_moments;  // about the principal axes; like the mass, zero unless dynamic
+  float inverse_mass = 0;
+  Quat principal_axes;
+  float linear_damping = 0, angular_damping = 0, gravity_scale = 0, friction = 0;
+
+  Vec3 local_center;  // of mass
+  float restitution = 0;
+
+  const Geometry* geometry = nullptr;  // immutable, and kept alive by State::shapes
+  uint64_t layers = 0, mask = 0;
+  uint64_t definition_hash = 0;
+  BodyId id = 0;
+  uint32_t no_collide_group = 0;
+  uint32_t group = 0;      // slot
+  float outer_radius = 0;  // about the centre of mass
+  float turn_radius = 0;   // the farthest that a turn of one radian moves the surface
+  Motion motion = Motion::kStatic;
+  Activity activity = Activity::kAsleep;
+  Shelf shelf = Shelf::kNowhere;
+  bool allow_sleep = true;
+  bool listed = false;  // in State::awake_bodies
+  bool fresh = false;   // created since the last tick, so other creations leave it asleep
+
+  bool dynamic() const { return motion == Motion::kDynamic; }
+  bool awake() const { return activity == Activity::kAwake; }
+};
+
+enum class TargetPhase : uint8_t { kNone, kPending, kReached };
+
+// What every tick changes. Kernels load each vector here as four floats, and drop the last.
+struct alignas(64) BodyMotion {
+  Position center;  // of mass
+  Quat rotation;
+  Vec3 linear_velocity;
+  Vec3 angular_velocity;
+  Vec3 force;  // for the coming tick
+  Vec3 torque;
+  float still_seconds = 0;
+  TargetPhase target = TargetPhase::kNone;
+  uint64_t hash = 0;  // the body's part of the world's
+};
+
+// How far a body moves in one tick: its centre's shift, and a bound on what turning adds.
+struct Travel {
+  Vec3 shift;
+  float turn = 0;
+};
+
+// All that deciding whether a pair needs another look takes, in one cache line.
+struct alignas(64) BodyReach {
+  Travel last;           // `turn` is infinite after a jump or an edit
+  Travel next;           // a forecast
+  Aabb bounds;           // with room to move; two bodies have a pair while these overlap
+  bool crowded = false;  // it lacks some of those pairs
+};
+
+// What only edits and reads use.
+struct BodyDetails {
+  BodyProperties properties;
+  MassProperties mass;
+  Position target_position;
+  Quat target_rotation;
+};
+
+inline bool Moves(const BodyMotion& motion) {
+  return motion.linear_velocity != Vec3{} || motion.angular_velocity != Vec3{};
+}
+
+inline Position Origin(const Body& body, const BodyMotion& motion) {
+  return motion.center - Rotate(motion.rotation, body.local_center);
+}
+
+inline Position TargetCenter(const Body& body, const BodyDetails& details) {
+  return details.target_position + Rotate(details.target_rotation, body.local_center);
+}
+
+// The body's shape, relative to `origin`.
+inline PlacedShape Place(const Body& body, const BodyMotion& motion, const Position& origin) {
+  Vec3 position = motion.center - origin;
+  if (body.local_center != Vec3{}) position -= Rotate(motion.rotation, body.local_center);
+  return {body.geometry, position, motion.rotation};
+}
+
+struct AwakeBody {
+  BodyId id = 0;
+  uint32_t slot = 0;
+  bool operator<(const AwakeBody& other) const { return id < other.id; }
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_STATE_BODY_RECORDS_H_

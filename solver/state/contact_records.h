@@ -1,0 +1,64 @@
+#ifndef TAUT_SOLVER_STATE_CONTACT_RECORDS_H_
+#define TAUT_SOLVER_STATE_CONTACT_RECORDS_H_
+
+#include <array>
+#include <cstdint>
+
+#include "solver/collision/narrow/collide.h"
+#include "solver/store/tracked_array.h"
+
+namespace taut {
+
+// Two bodies that may collide and whose bounds overlap. B is dynamic; if both are, A has the lower
+// id.
+struct Pair {
+  uint32_t a = kNone, b = kNone;
+  uint32_t manifold = kNone;  // the first of a list
+  bool listed = false;        // in State::awake_pairs
+  CollideCache cache;
+};
+
+// A pair with an awake body. It repeats what the passes over all pairs need, so they read in order.
+struct AwakePair {
+  uint64_t key = 0;  // B's id, then A's
+  uint32_t slot = kNone;
+  uint32_t a = 0, b = 0;
+  uint32_t manifold = kNone;
+  float slack = 0;  // how much farther the bodies may move before their contacts are found again
+  bool a_is_dynamic = false;
+  bool operator<(const AwakePair& other) const { return key < other.key; }
+};
+
+// Up to four points in one plane, as the solver takes them: along world axes, in groups of four
+// floats. The axes of the contact are `normal`, `tangent` and normal x tangent.
+struct alignas(32) Manifold {
+  using PerPoint = std::array<float, kMaxPatchPoints>;
+  // The separation of an unused point: it never pushes, so kernels need not skip it.
+  static constexpr float kUnused = 1e9F;
+
+  Vec3 normal;  // from A to B
+  float friction = 0;
+  Vec3 tangent;
+  float restitution = 0;
+  Vec3 arm_a;  // from A's centre of mass to the middle of the points
+  BodyId id_a = 0;
+  Vec3 arm_b;
+  BodyId id_b = 0;
+  // A point at d from the middle has the levers (d x normal) . tangents.
+  PerPoint lever1 = {}, lever2 = {};
+  PerPoint separation = {kUnused, kUnused, kUnused, kUnused};
+  // Forces, not impulses, so that they still hold when the timestep changes.
+  PerPoint normal_force = {};
+  Vec3 friction_force;  // along the two tangents, then the torque about the normal
+  uint32_t count = 0;
+  uint32_t next = kNone;
+  uint64_t hash = 0;
+};
+
+struct IgnoredPair {
+  uint32_t a = kNone, b = kNone;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_STATE_CONTACT_RECORDS_H_

@@ -1,0 +1,126 @@
+#include "solver/state/object_hash.h"
+
+#include <algorithm>
+
+namespace taut {
+namespace {
+
+enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint };
+
+void AddPoints(Hasher& hasher, const Manifold::PerPoint& values) {
+  hasher.AddPair(values[0], values[1]).AddPair(values[2], values[3]);
+}
+
+}  // namespace
+
+uint64_t HashShape(ShapeId id, const Shape& shape) {
+  return Hasher(kShape).Add(id, shape.content_hash()).value();
+}
+
+uint64_t HashGroup(const Group& group) {
+  Hasher hasher(kGroup);
+  hasher.Add(group.id, group.multiplier);
+  for (uint32_t i = 0; i < group.name_length; ++i) hasher.Add(static_cast<uint8_t>(group.name[i]));
+  return hasher.value();
+}
+
+uint64_t HashIgnoredPair(const State& state, const IgnoredPair& pair) {
+  const auto [low, high] = std::minmax(state.bodies[pair.a].id, state.bodies[pair.b].id);
+  return Hasher(kIgnored).Add(low, high).value();
+}
+
+uint64_t HashBodyDefinition(BodyId id, const BodyProperties& p) {
+  return Hasher(kBody)
+      .Add(id, p.shape, p.motion, p.mass, p.density, p.center_of_mass, p.inertia)
+      .Add(p.friction, p.restitution, p.linear_damping, p.angular_damping, p.gravity_scale)
+      .Add(p.layers, p.mask, p.no_collide_group, p.group, p.allow_sleep, p.tag)
+      .value();
+}
+
+uint64_t HashBody(const State& state, uint32_t slot) {
+  const Body& body = state.bodies[slot];
+  const BodyMotion& motion = state.motions[slot];
+  Hasher hasher(body.definition_hash + static_cast<uint64_t>(body.activity));
+  hasher.Add(motion.center, motion.rotation, motion.linear_velocity, motion.angular_velocity,
+             motion.still_seconds);
+  if (motion.force != Vec3{} || motion.torque != Vec3{}) hasher.Add(motion.force, motion.torque);
+  if (motion.target != TargetPhase::kNone) {
+    const BodyDetails& details = state.details[slot];
+    hasher.Add(motion.target, details.target_position, details.target_rotation);
+  }
+  return hasher.value();
+}
+
+uint64_t HashManifold(const Manifold& manifold) {
+  Hasher hasher(uint64_t{manifold.id_b} << 32 | manifold.id_a);
+  AddPoints(hasher, manifold.normal_force);
+  AddPoints(hasher, manifold.separation);
+  return hasher.Add(manifold.friction_force).value();
+}
+
+uint64_t HashJointDefinition(const State& state, uint32_t slot) {
+  const Joint& joint = state.joints[slot];
+  const ConstraintDef& def = state.joint_defs[slot];
+  Hasher hasher(kJoint);
+  hasher.Add(def.id, def.body_a, def.body_b, def.joint.index(), def.group, def.collide_connected,
+             def.tag, joint.anchor_a, joint.anchor_b, joint.frame_a, joint.frame_b,
+             joint.world_anchor);
+  for (uint32_t atom = joint.first_atom; atom != kNone; atom = state.atoms[atom].next) {
+    hasher.Add(state.atoms[atom].kind, state.atoms[atom].parameters);
+  }
+  return hasher.value();
+}
+
+uint64_t HashJoint(const State& state, const Joint& joint) {
+  Hasher hasher(joint.definition_hash);
+  for (uint32_t atom = joint.first_atom; atom != kNone; atom = state.atoms[atom].next) {
+    hasher.Add(state.atoms[atom].force);
+  }
+  return hasher.value();
+}
+
+void RehashBody(State& state, uint32_t slot) {
+  state.hash_sum += ReplaceHash(state.motions.Edit(slot).hash, HashBody(state, slot));
+}
+
+void RehashJoint(State& state, uint32_t slot) {
+  state.hash_sum +=
+      ReplaceHash(state.joint_hashes.Edit(slot), HashJoint(state, state.joints[slot]));
+}
+
+// Trusts no stored hash: where a definition's is stale, the difference spoils the sum.
+uint64_t SumOfObjectHashes(const State& state) {
+  uint64_t sum = 0;
+  for (const auto& [id, shape] : *state.shapes) sum += HashShape(id, *shape);
+  for (uint32_t slot = 0; slot < state.groups.slots(); ++slot) {
+    if (state.groups[slot].id != 0) sum += HashGroup(state.groups[slot]);
+  }
+  for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
+    const Body& body = state.bodies[slot];
+    if (body.id == 0) continue;
+    sum += HashBody(state, slot);
+    sum += HashBodyDefinition(body.id, state.details[slot].properties) - body.definition_hash;
+  }
+  for (uint32_t slot = 0; slot < state.ignored_pairs.slots(); ++slot) {
+    const IgnoredPair& pair = state.ignored_pairs[slot];
+    if (pair.a != kNone) sum += HashIgnoredPair(state, pair);
+  }
+  for (uint32_t slot = 0; slot < state.manifolds.slots(); ++slot) {
+    if (state.manifolds[slot].count > 0) sum += HashManifold(state.manifolds[slot]);
+  }
+  for (uint32_t slot = 0; slot < state.joints.slots(); ++slot) {
+    const Joint& joint = state.joints[slot];
+    if (joint.id == 0) continue;
+    sum += HashJoint(state, joint) + HashJointDefinition(state, slot) - joint.definition_hash;
+  }
+  return sum;
+}
+
+uint64_t HashWorld(const WorldSettings& s, uint64_t sum_of_object_hashes) {
+  return Hasher(kWorld)
+      .Add(s.tick_rate, s.gravity, s.substeps, s.tau, s.damping, s.allow_sleep)
+      .Add(s.max_push_speed, s.restitution_threshold, s.max_distance, sum_of_object_hashes)
+      .value();
+}
+
+}  // namespace taut

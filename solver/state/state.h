@@ -1,0 +1,101 @@
+// Everything that a world's future depends on. Whatever is not here is scratch space, which a tick
+// fills before it reads.
+#ifndef TAUT_SOLVER_STATE_STATE_H_
+#define TAUT_SOLVER_STATE_STATE_H_
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "solver/collision/bounds_tree.h"
+#include "solver/state/body_records.h"
+#include "solver/state/contact_records.h"
+#include "solver/state/joint_records.h"
+#include "solver/store/graph.h"
+#include "solver/store/id_map.h"
+#include "taut/limits.h"
+#include "taut/shape.h"
+#include "taut/step.h"
+
+namespace taut {
+
+// Slot 0 stands for no group.
+struct Group {
+  GroupId id = 0;
+  int multiplier = 1;
+  uint32_t members = 0;
+  uint32_t name_length = 0;
+  std::array<char, limits::kMaxGroupNameBytes> name = {};
+};
+
+using ShapeMap = std::map<ShapeId, std::shared_ptr<const Shape>>;
+
+// The part of the state that is small enough to copy whole.
+struct Summary {
+  WorldSettings settings;
+  std::shared_ptr<ShapeMap> shapes = std::make_shared<ShapeMap>();  // copied before it is changed
+  uint64_t tick = 0;
+  uint64_t hash_sum = 0;  // of every object's hash, wrapping
+  uint32_t next_shape_id = kFirstAssignedId, next_body_id = kFirstAssignedId;
+  uint32_t next_constraint_id = kFirstAssignedId, next_group_id = kFirstAssignedId;
+  uint32_t boosted_groups = 0;
+  bool fresh_sleepers = false;     // bodies were created asleep since the last tick
+  bool awake_lists_stale = false;  // they may name what is gone or asleep
+};
+
+struct State : Summary {
+  float tick_seconds() const { return static_cast<float>(1 / settings.tick_rate); }
+  BoundsTree& tree(Shelf shelf) { return trees[static_cast<int>(shelf)]; }
+  const BoundsTree& tree(Shelf shelf) const { return trees[static_cast<int>(shelf)]; }
+
+  // Passes every tracked array to `visit`: saving, restoring and undoing know no others.
+  void Visit(auto&& visit) {
+    const auto arrays = [&](auto&... each) { (visit(each), ...); };
+    const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
+    arrays(motions, reaches, details, joint_defs, joint_hashes, awake_bodies, awake_pairs,
+           awake_joints, vacated, removed_bodies, events);
+    containers(bodies, pairs, manifolds, ignored_pairs, joints, atoms, groups, body_slots,
+               joint_slots, group_slots, shape_users, trees[0], trees[1], trees[2], disturbed,
+               displaced, unreported);
+  }
+
+  // By body slot.
+  Pool<Body> bodies;
+  TrackedArray<BodyMotion> motions;
+  TrackedArray<BodyReach> reaches;
+  TrackedArray<BodyDetails> details;
+
+  std::array<BoundsTree, 3> trees;
+  Graph<Pair> pairs;
+  Pool<Manifold> manifolds;
+  Graph<IgnoredPair> ignored_pairs;
+
+  Graph<Joint> joints;
+  TrackedArray<ConstraintDef> joint_defs;  // by joint slot
+  TrackedArray<uint64_t> joint_hashes;     // likewise
+  Pool<Atom> atoms;
+
+  Pool<Group> groups;
+  IdMap body_slots, joint_slots, group_slots;
+  IdMap shape_users;  // how many bodies have the shape
+
+  // What a tick works on, sorted by id: the order of solving follows from these alone.
+  TrackedArray<AwakeBody> awake_bodies;
+  TrackedArray<AwakePair> awake_pairs;
+  TrackedArray<AwakeJoint> awake_joints;
+
+  // Bodies that the next tick must look at. A slot here may have been freed since.
+  SlotSet disturbed;           // wake what they touch
+  SlotSet displaced;           // find their pairs afresh
+  TrackedArray<Aabb> vacated;  // by bodies too new to have pairs; wake what sleeps there
+
+  // For the next report.
+  SlotSet unreported;
+  TrackedArray<BodyId> removed_bodies;
+  TrackedArray<Event> events;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_STATE_STATE_H_

@@ -1,0 +1,186 @@
+#include "solver/world/body_definition.h"
+
+#include <utility>
+
+#include "solver/collision/bounds.h"
+#include "solver/collision/filter.h"
+#include "solver/state/activity.h"
+#include "solver/state/object_hash.h"
+#include "solver/world/ids.h"
+#include "solver/world/joint_edits.h"
+
+namespace taut {
+namespace {
+
+constexpr uint32_t kMaxVacatedBoxes = 4096;  // further ones are merged into the last
+
+absl::Status CheckMaterial(const BodyProperties& p) {
+  if (p.motion > Motion::kStatic) return FieldError("motion", "is not a known kind");
+  TAUT_RETURN_IF_ERROR(CheckRange("friction", p.friction, 0, limits::kMaxFriction));
+  TAUT_RETURN_IF_ERROR(CheckRange("restitution", p.restitution, 0, 1));
+  TAUT_RETURN_IF_ERROR(CheckRange("linear_damping", p.linear_damping, 0, limits::kMaxDamping));
+  TAUT_RETURN_IF_ERROR(CheckRange("angular_damping", p.angular_damping, 0, limits::kMaxDamping));
+  return CheckRange("gravity_scale", p.gravity_scale, -limits::kMaxGravityScale,
+                    limits::kMaxGravityScale);
+}
+
+void SetRadii(Body& body) {
+  if (body.geometry == nullptr) {
+    // Sleep still needs a size to turn a spin into a speed.
+    body.outer_radius = 1;
+    body.turn_radius = 0;
+    return;
+  }
+  body.outer_radius =
+      body.geometry->outer_radius + Length(body.local_center - body.geometry->centroid);
+  body.turn_radius = Max(body.outer_radius - body.geometry->rounding, 0);
+}
+
+void CountShapeUser(State& state, ShapeId shape, int change) {
+  if (shape == 0) return;
+  const uint32_t found = state.shape_users.Find(shape);
+  const uint32_t users = (found == kNone ? 0 : found) + change;
+  if (users == 0) return state.shape_users.Erase(shape);
+  state.shape_users.Set(shape, users);
+}
+
+// Whether anything but the tag and the group differs.
+bool BehavesDifferently(const State& state, uint32_t slot, const BodyDefinition& definition) {
+  const Body& body = state.bodies[slot];
+  BodyProperties properties = definition.properties;
+  properties.tag = state.details[slot].properties.tag;
+  properties.group = state.details[slot].properties.group;
+  return definition.geometry != body.geometry ||
+         HashBodyDefinition(body.id, properties) != body.definition_hash;
+}
+
+void MoveCenter(State& state, uint32_t slot, const Vec3& local_shift) {
+  BodyMotion& motion = state.motions.Edit(slot);
+  const Vec3 shift = Rotate(motion.rotation, local_shift);
+  motion.center = motion.center + shift;
+  motion.linear_velocity += Cross(motion.angular_velocity, shift);
+  ShiftJointAnchors(state, slot, -local_shift);
+}
+
+void ChangeMotionKind(State& state, uint32_t slot) {
+  Body& body = state.bodies.Edit(slot);
+  if (body.awake()) body.activity = Activity::kAsleep;  // ConcludeEdit decides afresh
+  body.listed = false;
+  BodyMotion& motion = state.motions.Edit(slot);
+  motion.force = motion.torque = {};
+  motion.target = TargetPhase::kNone;
+  motion.still_seconds = 0;
+  if (body.motion == Motion::kStatic) motion.linear_velocity = motion.angular_velocity = {};
+  BodyReach& reach = state.reaches.Edit(slot);
+  reach.last = reach.next = {};
+  UnlistJointsOf(state, slot);
+  if (!body.dynamic()) RemoveJointsOf(state, slot, /*keep_if_other_is_dynamic=*/true);
+}
+
+}  // namespace
+
+absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties) {
+  if (properties.shape == 0) return DefineBody(state, properties, nullptr);
+  const auto shape = state.shapes->find(properties.shape);
+  if (shape == state.shapes->end()) return UnknownId("shape", "shape", properties.shape);
+  return DefineBody(state, properties, &shape->second->geometry());
+}
+
+absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties,
+                                          const Geometry* geometry) {
+  TAUT_RETURN_IF_ERROR(CheckMaterial(properties));
+  if (geometry != nullptr && geometry->kind == ShapeKind::kMesh &&
+      properties.motion != Motion::kStatic) {
+    return FieldError("motion", "a body whose shape is a mesh must be static");
+  }
+  TAUT_ASSIGN_OR_RETURN(mass, ComputeMass(properties, geometry));
+  TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, properties.group));
+  return BodyDefinition{properties, geometry, mass, group};
+}
+
+void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& definition) {
+  const BodyProperties& p = definition.properties;
+  BodyDetails& details = state.details.Edit(slot);
+  details.properties = p;
+  details.mass = definition.mass.properties;
+
+  Body& body = state.bodies.Edit(slot);
+  body.motion = p.motion;
+  const bool dynamic = body.dynamic();
+  body.inverse_moments = definition.mass.inverse_moments;
+  body.inverse_mass = dynamic ? 1 / details.mass.mass : 0;
+  body.principal_axes = definition.mass.principal_axes;
+  body.linear_damping = dynamic ? p.linear_damping : 0;
+  body.angular_damping = dynamic ? p.angular_damping : 0;
+  body.gravity_scale = dynamic ? p.gravity_scale : 0;
+  body.friction = p.friction;
+  body.restitution = p.restitution;
+  body.local_center = details.mass.center_of_mass;
+  body.geometry = definition.geometry;
+  body.layers = p.layers;
+  body.mask = p.mask;
+  body.no_collide_group = p.no_collide_group;
+  body.group = definition.group;
+  body.allow_sleep = p.allow_sleep;
+  body.definition_hash = HashBodyDefinition(body.id, p);
+  SetRadii(body);
+  ++state.groups.Edit(body.group).members;
+  CountShapeUser(state, p.shape, 1);
+}
+
+void UninstallDefinition(State& state, uint32_t slot) {
+  --state.groups.Edit(state.bodies[slot].group).members;
+  CountShapeUser(state, state.details[slot].properties.shape, -1);
+}
+
+void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition) {
+  const Body old = state.bodies[slot];
+  const bool different = BehavesDifferently(state, slot, definition);
+  if (different) DisturbSurroundings(state, slot);
+  UninstallDefinition(state, slot);
+  InstallDefinition(state, slot, definition);
+  if (!different) {
+    state.unreported.Insert(slot);
+    return RehashBody(state, slot);
+  }
+
+  const Body& body = state.bodies[slot];
+  if (body.local_center != old.local_center) {
+    MoveCenter(state, slot, body.local_center - old.local_center);
+  }
+  if (body.motion != old.motion) ChangeMotionKind(state, slot);
+  const bool remade = body.geometry != old.geometry || body.motion != old.motion;
+  state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
+    if (remade || !MayCollide(state, slot, other)) RemovePair(state, pair);
+  });
+  state.displaced.Insert(slot);
+  ConcludeEdit(state, slot);
+}
+
+void DisturbSurroundings(State& state, uint32_t slot) {
+  WakeNeighbors(state, slot);
+  const Body& body = state.bodies[slot];
+  if (body.dynamic()) state.reaches.Edit(slot).last.turn = kInfinity;
+  if (!state.fresh_sleepers || body.geometry == nullptr) return;
+  // Bodies created asleep have no pairs yet, so the next tick wakes those that were here.
+  const BodyMotion& motion = state.motions[slot];
+  const Aabb box = ToWorld(LocalBounds(body, motion), motion.center);
+  if (state.vacated.size() < kMaxVacatedBoxes) return state.vacated.PushBack(box);
+  Aabb& last = state.vacated.Edit(kMaxVacatedBoxes - 1);
+  last = Union(last, box);
+}
+
+void ConcludeEdit(State& state, uint32_t slot) {
+  const Body& body = state.bodies[slot];
+  const BodyMotion& motion = state.motions[slot];
+  const bool driven = Moves(motion) || motion.target == TargetPhase::kPending;
+  if (body.motion == Motion::kKinematic && body.activity == Activity::kAsleep && driven) {
+    state.bodies.Edit(slot).activity = Activity::kAwake;
+    state.disturbed.Insert(slot);
+  }
+  WakeBody(state, slot);
+  RehashBody(state, slot);
+  state.unreported.Insert(slot);
+}
+
+}  // namespace taut

@@ -1,0 +1,67 @@
+#include "solver/world/joint_edits.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "solver/collision/filter.h"
+#include "solver/state/activity.h"
+#include "solver/state/object_hash.h"
+
+namespace taut {
+
+void RelationChanged(State& state, uint32_t a, uint32_t b) {
+  const uint32_t pair = state.pairs.Find(a, b);
+  const bool may_collide = MayCollide(state, a, b);
+  if (pair != kNone && !may_collide) RemovePair(state, pair);
+  for (const uint32_t slot : {a, b}) {
+    const Body& body = state.bodies[slot];
+    // Both ends, so that the order in which they were named cannot matter.
+    if (pair == kNone && may_collide && body.dynamic()) state.displaced.Insert(slot);
+    if (!body.fresh) WakeBody(state, slot);
+    if (body.awake()) state.disturbed.Insert(slot);
+  }
+}
+
+void FreeAtoms(State& state, uint32_t first) {
+  while (first != kNone) state.atoms.Remove(std::exchange(first, state.atoms[first].next));
+}
+
+void RehashJointDefinition(State& state, uint32_t slot) {
+  state.joints.Edit(slot).definition_hash = HashJointDefinition(state, slot);
+  RehashJoint(state, slot);
+}
+
+void RemoveJoint(State& state, uint32_t slot) {
+  const Joint joint = state.joints[slot];
+  state.events.PushBack(
+      {EventKind::kConstraintRemoved, joint.id, state.joint_defs[slot].tag, state.tick});
+  state.hash_sum -= std::exchange(state.joint_hashes.Edit(slot), 0);
+  state.awake_lists_stale |= joint.listed;
+  --state.groups.Edit(joint.group).members;
+  FreeAtoms(state, joint.first_atom);
+  state.joint_slots.Erase(joint.id);
+  state.joints.Remove(slot);
+  RelationChanged(state, joint.a, joint.b);
+  WakeBody(state, joint.a);  // even one that was created asleep, since it may have hung from this
+  WakeBody(state, joint.b);
+}
+
+void RemoveJointsOf(State& state, uint32_t body, bool keep_if_other_is_dynamic) {
+  std::vector<uint32_t> slots;
+  state.joints.ForEach(body, [&](uint32_t joint, uint32_t other) {
+    if (!keep_if_other_is_dynamic || !state.bodies[other].dynamic()) slots.push_back(joint);
+  });
+  std::ranges::sort(slots, {}, [&](uint32_t slot) { return state.joints[slot].id; });
+  for (const uint32_t slot : slots) RemoveJoint(state, slot);
+}
+
+void ShiftJointAnchors(State& state, uint32_t body, const Vec3& local_shift) {
+  state.joints.ForEach(body, [&](uint32_t slot, uint32_t) {
+    Joint& joint = state.joints.Edit(slot);
+    (joint.a == body ? joint.anchor_a : joint.anchor_b) += local_shift;
+    RehashJointDefinition(state, slot);
+  });
+}
+
+}  // namespace taut

@@ -1,0 +1,50 @@
+#include "solver/world/reporter.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "solver/parallel/parallel.h"
+
+namespace taut {
+
+BodyState StateOf(const State& state, uint32_t slot) {
+  const Body& body = state.bodies[slot];
+  const BodyMotion& motion = state.motions[slot];
+  return {body.id,         body.activity,          Origin(body, motion),
+          motion.rotation, motion.linear_velocity, motion.angular_velocity};
+}
+
+void Reporter::Report(State& state, std::span<const AwakeBody> moved, Changes* changes) {
+  if (changes != nullptr) {
+    ListBodies(state, moved, *changes);
+    std::vector<BodyId>& removed = changes->removed_bodies;
+    removed.assign(state.removed_bodies.begin(), state.removed_bodies.end());
+    std::ranges::sort(removed);
+    removed.erase(std::unique(removed.begin(), removed.end()), removed.end());
+    std::erase_if(removed, [&](BodyId id) { return state.body_slots.Find(id) != kNone; });
+    changes->events.assign(state.events.begin(), state.events.end());
+  }
+  state.unreported.Clear();
+  state.removed_bodies.Resize(0);
+  state.events.Resize(0);
+}
+
+void Reporter::ListBodies(const State& state, std::span<const AwakeBody> moved, Changes& changes) {
+  edited_.clear();
+  for (const uint32_t slot : state.unreported.members()) {
+    if (state.bodies[slot].id != 0) edited_.push_back({state.bodies[slot].id, slot});
+  }
+  if (!edited_.empty()) {
+    std::sort(edited_.begin(), edited_.end());
+    merged_.clear();
+    std::set_union(moved.begin(), moved.end(), edited_.begin(), edited_.end(),
+                   std::back_inserter(merged_));
+    moved = merged_;
+  }
+  changes.bodies.resize(moved.size());
+  ParallelFor(moved.size(), 1024, [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) changes.bodies[i] = StateOf(state, moved[i].slot);
+  });
+}
+
+}  // namespace taut

@@ -1,0 +1,70 @@
+#include "solver/world/stepper.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace taut {
+namespace {
+
+// Threads raise events in any order.
+void SortEventsFrom(State& state, uint32_t first) {
+  if (first == state.events.size()) return;
+  std::ranges::sort(state.events.EditAll().subspan(first), [](const Event& a, const Event& b) {
+    return std::tie(a.id, a.kind) < std::tie(b.id, b.kind);
+  });
+}
+
+}  // namespace
+
+void Stepper::Step(State& state) {
+  ++state.tick;
+  stats_ = {};
+  const uint32_t earlier_events = state.events.size();
+
+  WakeDisturbed(state);
+  broad_phase_.UpdateBounds(state);
+  broad_phase_.FindPairs(state, new_pairs_);
+  FindContacts(state);
+  islands_.Find(state);
+  solver_.Solve(state, islands_, stats_);
+  SetAsideLost(state);
+  broad_phase_.Reshelve(state, sleeper_.PutToSleep(state, islands_));
+  SortEventsFrom(state, earlier_events);
+
+  stats_.awake_bodies = state.awake_bodies.size();
+  stats_.pairs = state.awake_pairs.size();
+  stats_.joints = state.awake_joints.size();
+  stats_.islands = islands_.count();
+}
+
+void Stepper::WakeDisturbed(State& state) {
+  PruneAwakeLists(state);
+  new_pairs_.clear();
+  waker_.Spread(state, new_pairs_);
+  for (const AwakeBody& body : state.awake_bodies) {
+    if (!state.bodies[body.slot].dynamic()) SteerKinematic(state, body.slot);
+  }
+}
+
+// A new contact may wake an island, whose own pairs must then be looked at in the same tick.
+void Stepper::FindContacts(State& state) {
+  stats_.collided = narrow_phase_.Update(state, state.awake_pairs.EditAll());
+  size_t done = 0;
+  do {
+    waker_.Spread(state, new_pairs_);
+    stats_.collided += narrow_phase_.Update(state, std::span(new_pairs_).subspan(done));
+    done = new_pairs_.size();
+  } while (!state.disturbed.members().empty());
+
+  const auto removed = [](const AwakePair& pair) { return pair.slot == kNone; };
+  std::erase_if(new_pairs_, removed);
+  std::sort(new_pairs_.begin(), new_pairs_.end());
+  state.awake_pairs.RemoveIf(removed);
+  state.awake_pairs.Merge(new_pairs_);
+}
+
+void Stepper::SetAsideLost(State& state) {
+  for (const LostBody& lost : solver_.lost()) SetAside(state, lost);
+}
+
+}  // namespace taut

@@ -1,0 +1,122 @@
+// The world as a whole: settings, stepping, saving and undoing.
+#include "taut/world.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "solver/math/checks.h"
+#include "solver/math/float_environment.h"
+#include "solver/state/object_hash.h"
+#include "solver/world/parts.h"
+
+namespace taut {
+
+struct SavedWorld {
+  Summary summary;
+  std::vector<SavedArray> arrays;
+};
+
+namespace {
+
+constexpr float kMinJointDamping = 1e-6F;
+
+absl::Status CheckSettings(const WorldSettings& s) {
+  TAUT_RETURN_IF_ERROR(
+      CheckRange("tick_rate", s.tick_rate, limits::kMinTickRate, limits::kMaxTickRate));
+  TAUT_RETURN_IF_ERROR(CheckLength("gravity", s.gravity, limits::kMaxGravity));
+  TAUT_RETURN_IF_ERROR(CheckRange("substeps", s.substeps, 1, limits::kMaxSubsteps));
+  TAUT_RETURN_IF_ERROR(CheckRange("damping", s.damping, kMinJointDamping, 1));
+  TAUT_RETURN_IF_ERROR(CheckRange("tau", s.tau, 0, s.damping));
+  TAUT_RETURN_IF_ERROR(CheckRange("max_push_speed", s.max_push_speed, 0, kInfinity));
+  TAUT_RETURN_IF_ERROR(CheckRange("restitution_threshold", s.restitution_threshold, 0, kInfinity));
+  return CheckRange("max_distance", s.max_distance, 1, limits::kMaxDistance);
+}
+
+}  // namespace
+
+absl::StatusOr<World> World::Create(const WorldSettings& settings, std::optional<SimdLevel> simd) {
+  const std::vector<SimdLevel> levels = SupportedSimdLevels();
+  const SimdLevel level = simd.value_or(levels.back());
+  if (std::ranges::find(levels, level) == levels.end()) {
+    return FieldError("simd", absl::StrCat("this CPU has no ", std::string(SimdLevelName(level))),
+                      absl::StatusCode::kFailedPrecondition);
+  }
+  World world(std::make_unique<Parts>(level));
+  State& state = world.parts_->state;
+  state.bodies.Add({});  // kWorldSlot
+  state.motions.Resize(1);
+  state.reaches.Resize(1);
+  state.details.Resize(1);
+  state.groups.Add({});
+  TAUT_RETURN_IF_ERROR(world.SetSettings(settings));
+  return world;
+}
+
+World::World(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+World::World(World&&) noexcept = default;
+World& World::operator=(World&&) noexcept = default;
+World::~World() = default;
+
+void World::Step(Changes* changes) {
+  const StandardFloatEnvironment environment;
+  State& state = parts_->state;
+  parts_->stepper.Step(state);
+  parts_->reporter.Report(state, {state.awake_bodies.begin(), state.awake_bodies.end()}, changes);
+}
+
+void World::Flush(Changes& changes) {
+  const StandardFloatEnvironment environment;
+  parts_->reporter.Report(parts_->state, {}, &changes);
+}
+
+absl::Status World::Transact(absl::FunctionRef<absl::Status()> edits) {
+  State& state = parts_->state;
+  Summary before = state;
+  state.Visit([](auto& array) { array.BeginTransaction(); });
+  absl::Status status = edits();
+  state.Visit([&](auto& array) { array.EndTransaction(status.ok()); });
+  if (!status.ok()) static_cast<Summary&>(state) = std::move(before);
+  return status;
+}
+
+std::shared_ptr<const SavedWorld> World::Save() {
+  auto saved = std::make_shared<SavedWorld>();
+  saved->summary = parts_->state;
+  parts_->state.Visit([&](auto& array) { saved->arrays.push_back(array.Save()); });
+  return saved;
+}
+
+void World::Restore(const SavedWorld& saved) {
+  static_cast<Summary&>(parts_->state) = saved.summary;
+  auto next = saved.arrays.begin();
+  parts_->state.Visit([&](auto& array) { array.Restore(*next++); });
+}
+
+uint64_t World::tick() const { return parts_->state.tick; }
+uint64_t World::hash() const { return HashWorld(settings(), parts_->state.hash_sum); }
+uint64_t World::RecomputeHash() const {
+  return HashWorld(settings(), SumOfObjectHashes(parts_->state));
+}
+SimdLevel World::simd() const { return parts_->simd; }
+const StepStats& World::stats() const { return parts_->stepper.stats(); }
+const WorldSettings& World::settings() const { return parts_->state.settings; }
+
+WorldCounts World::counts() const {
+  const State& state = parts_->state;
+  return {state.shapes->size(), state.body_slots.size(), state.joint_slots.size(),
+          state.group_slots.size()};
+}
+
+absl::Status World::SetSettings(const WorldSettings& settings) {
+  const StandardFloatEnvironment environment;
+  TAUT_RETURN_IF_ERROR(CheckSettings(settings));
+  State& state = parts_->state;
+  const WorldSettings old = std::exchange(state.settings, settings);
+  if (settings.gravity != old.gravity || (old.allow_sleep && !settings.allow_sleep)) {
+    for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) WakeBody(state, slot);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace taut
