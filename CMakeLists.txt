@@ -8,6 +8,15 @@ include(cmake/compiler.cmake)
 
 add_subdirectory(solver)
 
+if(TAUT_BUILD_SERVICE)
+  find_package(absl CONFIG REQUIRED)
+  find_package(CLI11 CONFIG REQUIRED)
+  include(cmake/protobuf.cmake)
+  add_subdirectory(proto)
+  add_subdirectory(server)
+  add_subdirectory(client)
+endif()
+
 if(TAUT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -27,3 +27,8 @@ function(taut_exact_arithmetic target)
                                            -fno-tree-slp-vectorize -fno-math-errno)
   target_compile_definitions(${target} PRIVATE EIGEN_DONT_VECTORIZE)
 endfunction()
+
+# For code that waits on sockets or is generated: -O3 doubles its build time and gains nothing.
+function(taut_quick_build target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()

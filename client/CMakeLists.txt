@@ -1,0 +1,33 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+
+add_library(taut_client STATIC
+  cpp/client.cc
+  cpp/json_structure.cc
+  cpp/private_server.cc
+  cpp/scene_file.cc)
+add_library(taut::client ALIAS taut_client)
+taut_warnings(taut_client)
+taut_quick_build(taut_client)
+target_include_directories(taut_client PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(taut_client
+  PUBLIC taut::proto absl::status absl::statusor absl::strings absl::time
+  PRIVATE taut::grpc absl::cleanup nlohmann_json::nlohmann_json)
+
+add_executable(taut
+  cli/events.cc
+  cli/main.cc
+  cli/pose_file.cc
+  cli/run.cc
+  cli/support.cc
+  cli/watch.cc
+  cli/worlds.cc)
+taut_warnings(taut)
+taut_quick_build(taut)
+target_compile_definitions(taut PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
+target_include_directories(taut PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(taut PRIVATE taut::client absl::cleanup absl::str_format CLI11::CLI11)
+
+add_executable(pendulum examples/pendulum.cc)
+taut_warnings(pendulum)
+taut_quick_build(pendulum)
+target_link_libraries(pendulum PRIVATE taut::client)

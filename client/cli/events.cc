@@ -1,0 +1,23 @@
+#include "client/cli/events.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+
+namespace taut::cli {
+
+std::vector<std::string> DescribeEvents(const v1::Changes& changes) {
+  std::vector<std::string> lines;
+  for (const v1::Event& event : changes.events()) {
+    std::string kind = absl::StrReplaceAll(absl::AsciiStrToLower(v1::EventKind_Name(event.kind())),
+                                           {{"event_kind_", ""}, {"_", " "}});
+    if (kind.empty()) kind = absl::StrCat("event of kind ", event.kind());
+    lines.push_back(absl::StrCat("tick ", event.tick(), ": ", kind, ": id ", event.id()));
+  }
+  if (changes.lost_events() > 0) {
+    lines.push_back(absl::StrCat(changes.lost_events(), " more events were lost"));
+  }
+  return lines;
+}
+
+}  // namespace taut::cli

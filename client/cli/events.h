@@ -1,0 +1,17 @@
+#ifndef TAUT_CLIENT_CLI_EVENTS_H_
+#define TAUT_CLIENT_CLI_EVENTS_H_
+
+#include <string>
+#include <vector>
+
+#include "taut/v1/changes.pb.h"
+
+namespace taut::cli {
+
+// A line for each event, such as "tick 12: body out of bounds: id 7", and one for any that are
+// lost.
+std::vector<std::string> DescribeEvents(const v1::Changes& changes);
+
+}  // namespace taut::cli
+
+#endif  // TAUT_CLIENT_CLI_EVENTS_H_

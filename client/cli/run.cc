@@ -1,0 +1,189 @@
+// `taut run`: steps a scene as fast as it goes, and reports the server's times.
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+#include <numeric>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "client/cli/commands.h"
+#include "client/cli/events.h"
+#include "client/cli/pose_file.h"
+#include "client/cli/support.h"
+#include "taut/client/client.h"
+#include "taut/client/private_server.h"
+#include "taut/client/scene_file.h"
+
+namespace taut::cli {
+namespace {
+
+using client::Client;
+
+// A request holds about this much work: the client sleeps through it and ticks run back to back,
+// yet progress shows and Ctrl-C is heard.
+constexpr double kRequestMs = 250;
+constexpr double kMostTicksPerRequest = 10'000;
+constexpr size_t kEventsShown = 10;
+
+volatile std::sig_atomic_t interrupted = 0;
+
+// The first signal lets the run delete its world, and a second ends the program at once.
+void CatchInterrupts() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = 1; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) sigaction(signal, &action, nullptr);
+}
+
+struct Outcome {
+  std::vector<float> tick_ms;
+  uint64_t hash = 0;
+  uint64_t events = 0;
+  std::vector<std::string> first_events;
+};
+
+absl::Status CheckServer(const RunOptions& options, const v1::GetServerResponse& server) {
+  if (options.threads && std::cmp_not_equal(*options.threads, server.threads())) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "--threads is ", *options.threads, ", but the server runs with ", server.threads()));
+  }
+  if (options.simd && *options.simd != server.simd()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("--simd is ", *options.simd, ", but the server runs with ", server.simd()));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<PoseFile>> OpenPoses(const RunOptions& options, const Client& client,
+                                                  const std::string& world) {
+  if (!options.poses) return std::nullopt;
+  if (std::error_code absent; std::filesystem::equivalent(*options.poses, options.scene, absent)) {
+    return absl::InvalidArgumentError("--poses would overwrite the scene");
+  }
+  v1::ListBodiesRequest request;
+  request.set_world(world);
+  std::vector<uint32_t> dynamic;
+  TAUT_TRY(client.ForEachPage(request, [&](const v1::ListBodiesResponse& page) {
+    for (const v1::BodyInfo& info : page.bodies()) {
+      if (info.body().motion() == v1::MOTION_DYNAMIC) dynamic.push_back(info.body().id());
+    }
+  }));
+  absl::StatusOr<PoseFile> file = PoseFile::Create(*options.poses, std::move(dynamic));
+  TAUT_TRY(file.status());
+  return *std::move(file);
+}
+
+void Record(const v1::StepResponse& response, Outcome& outcome) {
+  outcome.tick_ms.insert(outcome.tick_ms.end(), response.tick_ms().begin(),
+                         response.tick_ms().end());
+  outcome.hash = response.version().hash();
+  outcome.events += response.changes().events_size() + response.changes().lost_events();
+  for (std::string& line : DescribeEvents(response.changes())) {
+    if (outcome.first_events.size() < kEventsShown) outcome.first_events.push_back(std::move(line));
+  }
+}
+
+absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
+                                const std::string& world, std::optional<PoseFile>& poses) {
+  const bool show_progress = isatty(STDERR_FILENO) != 0;
+  const absl::Cleanup erase_progress = [&] {
+    if (show_progress) std::cerr << "\r\033[K";
+  };
+  Outcome outcome;
+  v1::StepRequest request;
+  request.set_world(world);
+  for (uint64_t done = 0, stride = 1; done < options.ticks;) {
+    if (interrupted != 0) return absl::CancelledError(absl::StrCat("interrupted at tick ", done));
+    uint64_t ticks = std::min(stride, options.ticks - done);
+    if (poses) ticks = std::min(ticks, options.every - done % options.every);
+    done += ticks;
+    const bool wants_poses = poses && done % options.every == 0;
+    request.set_ticks(ticks);
+    request.set_report(wants_poses ? v1::REPORT_FULL : v1::REPORT_EVENTS_ONLY);
+
+    const absl::StatusOr<v1::StepResponse> response = client.Call(request);
+    TAUT_TRY(response.status());
+    if (response->version().tick() != done) {
+      return absl::AbortedError("another client has stepped this run's world");
+    }
+    Record(*response, outcome);
+    if (wants_poses) TAUT_TRY(poses->Write(done, response->changes().bodies()));
+
+    const double mean_ms =
+        std::accumulate(response->tick_ms().begin(), response->tick_ms().end(), 0.0) / ticks;
+    stride = std::clamp(kRequestMs / mean_ms, 1.0, kMostTicksPerRequest);
+    if (show_progress) {
+      std::cerr << absl::StrFormat("\rtick %d of %d, %.3f ms each\033[K", done, options.ticks,
+                                   mean_ms);
+    }
+  }
+  return outcome;
+}
+
+void Report(const RunOptions& options, const v1::GetServerResponse& server, Outcome outcome) {
+  for (const std::string& line : outcome.first_events) std::cerr << line << '\n';
+  if (outcome.events > kEventsShown) std::cerr << outcome.events << " events in all\n";
+
+  std::vector<float>& times = outcome.tick_ms;
+  std::sort(times.begin(), times.end());
+  const double mean = std::accumulate(times.begin(), times.end(), 0.0) / times.size();
+  const double p99 = times[(times.size() * 99 + 99) / 100 - 1];  // by nearest rank
+  const std::string simd = Printable(server.simd());
+  if (options.json) {
+    std::cout << absl::StrFormat(
+        R"({"ticks": %d, "threads": %d, "simd": "%s", "hash": "%s", "mean_ms": %.6f, )"
+        R"("p99_ms": %.6f, "max_ms": %.6f, "events": %d, "simulation_version": %d})"
+        "\n",
+        times.size(), server.threads(), simd, Hex(outcome.hash), mean, p99, times.back(),
+        outcome.events, server.simulation_version());
+    return;
+  }
+  std::cout << absl::StrFormat(
+      "ticks    %d\nthreads  %d\nsimd     %s\nhash     %s\n"
+      "tick     %.3f ms mean, %.3f ms p99, %.3f ms max\n",
+      times.size(), server.threads(), simd, Hex(outcome.hash), mean, p99, times.back());
+}
+
+absl::Status RunOn(const std::string& address, const RunOptions& options, v1::Scene scene) {
+  const Client client(address);
+  const auto server = client.Call(v1::GetServerRequest());
+  TAUT_TRY(server.status());
+  TAUT_TRY(CheckServer(options, *server));
+
+  CatchInterrupts();
+  std::random_device random;
+  const std::string world = absl::StrFormat("run-%08x%08x", random(), random());
+  TAUT_TRY(BlameSceneFile(options.scene, client.CreateWorld(world, std::move(scene)).status()));
+  const absl::Cleanup delete_world = [&] { client.DeleteWorld(world).IgnoreError(); };
+
+  auto poses = OpenPoses(options, client, world);
+  TAUT_TRY(poses.status());
+  absl::StatusOr<Outcome> outcome = StepAll(options, client, world, *poses);
+  TAUT_TRY(outcome.status());
+  Report(options, *server, *std::move(outcome));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Run(const RunOptions& options) {
+  absl::StatusOr<v1::Scene> scene = client::LoadScene(options.scene);
+  TAUT_TRY(scene.status());
+  if (options.server) return RunOn(*options.server, options, *std::move(scene));
+
+  auto server = client::PrivateServer::Start({.threads = options.threads, .simd = options.simd});
+  TAUT_TRY(server.status());
+  absl::Status status = RunOn(server->address(), options, *std::move(scene));
+  // If the server died, that explains whatever the run saw.
+  TAUT_TRY(server->Stop());
+  return status;
+}
+
+}  // namespace taut::cli

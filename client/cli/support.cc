@@ -1,0 +1,48 @@
+#include "client/cli/support.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+namespace taut::cli {
+namespace {
+
+// The bytes in the UTF-8 character at the start of `text`, or 0 if it is malformed or a control.
+size_t PrintableLength(absl::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return absl::ascii_isprint(lead) ? 1 : 0;
+  const size_t length = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
+  const auto continues = [](char byte) { return (byte & 0xC0) == 0x80; };
+  if (!std::all_of(text.begin() + 1, text.begin() + length, continues)) return 0;
+  const bool is_c1_control = lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
+  return is_c1_control ? 0 : length;
+}
+
+}  // namespace
+
+std::string Printable(absl::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const size_t length = PrintableLength(text);
+    if (length == 0) {
+      absl::StrAppend(&result, "\\x", absl::Hex(text[0], absl::kZeroPad2));
+    } else {
+      absl::StrAppend(&result, text.substr(0, length));
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string Hex(uint64_t hash) { return absl::StrCat(absl::Hex(hash, absl::kZeroPad16)); }
+
+absl::Status BlameSceneFile(const std::string& path, const absl::Status& status) {
+  absl::string_view message = status.message();
+  if (!absl::ConsumePrefix(&message, "scene.")) return status;
+  return {status.code(), absl::StrCat(path, ": ", message)};
+}
+
+}  // namespace taut::cli

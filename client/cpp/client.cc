@@ -1,0 +1,208 @@
+#include "taut/client/client.h"
+
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "grpcpp/create_channel.h"
+#include "grpcpp/security/credentials.h"
+#include "grpcpp/support/channel_arguments.h"
+#include "taut/v1/world_service.grpc.pb.h"
+
+namespace taut::client {
+namespace {
+
+using Stub = v1::WorldService::Stub;
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+void SetTimeout(grpc::ClientContext& context, absl::Duration timeout) {
+  if (timeout == absl::InfiniteDuration()) return;
+  context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> Invoke(Stub& stub,
+                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request, absl::Duration timeout) {
+  grpc::ClientContext context;
+  SetTimeout(context, timeout);
+  Response response;
+  const grpc::Status status = (stub.*method)(&context, request, &response);
+  if (!status.ok()) return FromGrpc(status);
+  return response;
+}
+
+template <typename Response, typename Field>
+absl::StatusOr<Field> Take(absl::StatusOr<Response> response, Field* (Response::*field)()) {
+  if (!response.ok()) return response.status();
+  return std::move(*((*response).*field)());
+}
+
+template <typename Request>
+Request For(const std::string& world) {
+  Request request;
+  request.set_world(world);
+  return request;
+}
+
+// A streaming call, which is cancelled if it is dropped before its end.
+template <typename Stream>
+struct OpenCall {
+  ~OpenCall() {
+    if (end) return;
+    context.TryCancel();
+    stream->Finish();
+  }
+
+  const absl::Status& Finish() {
+    if (!end) end = FromGrpc(stream->Finish());
+    return *end;
+  }
+
+  grpc::ClientContext context;  // keeps the connection alive
+  std::unique_ptr<Stream> stream;
+  std::optional<absl::Status> end;
+};
+
+}  // namespace
+
+struct Client::Connection {
+  Stub stub;
+};
+struct StepStream::Parts
+    : OpenCall<grpc::ClientReaderWriter<v1::StepStreamRequest, v1::StepStreamResponse>> {};
+struct Watch::Parts : OpenCall<grpc::ClientReader<v1::WatchWorldResponse>> {};
+
+Client::Client(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  // A step's reply is as large as what moved, and the default limit is about 55,000 bodies.
+  arguments.SetMaxReceiveMessageSize(-1);
+  // Otherwise http_proxy in the environment diverts even a connection to loopback.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Otherwise all clients of a process share one socket, and one's large reply holds up the rest.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  connection_ = std::make_shared<Connection>(Connection{
+      Stub(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments))});
+}
+
+Client Client::WithTimeout(absl::Duration timeout) const {
+  Client copy = *this;
+  copy.timeout_ = timeout;
+  return copy;
+}
+
+#define TAUT_CALL(Method)                                                                       \
+  absl::StatusOr<v1::Method##Response> Client::Call(const v1::Method##Request& request) const { \
+    return Invoke(connection_->stub, &Stub::Method, request, timeout_);                         \
+  }
+TAUT_CALL(GetServer)
+TAUT_CALL(CreateWorld)
+TAUT_CALL(GetWorld)
+TAUT_CALL(ListWorlds)
+TAUT_CALL(UpdateWorld)
+TAUT_CALL(DeleteWorld)
+TAUT_CALL(Step)
+TAUT_CALL(GetShape)
+TAUT_CALL(ListShapes)
+TAUT_CALL(GetBody)
+TAUT_CALL(ListBodies)
+TAUT_CALL(GetConstraint)
+TAUT_CALL(ListConstraints)
+TAUT_CALL(GetGroup)
+TAUT_CALL(ListGroups)
+TAUT_CALL(ListIgnoredPairs)
+#undef TAUT_CALL
+
+absl::StatusOr<v1::World> Client::CreateWorld(const std::string& world, v1::Scene scene,
+                                              v1::Clock clock) const {
+  auto request = For<v1::CreateWorldRequest>(world);
+  request.set_clock(clock);
+  *request.mutable_scene() = std::move(scene);
+  return Take(Call(request), &v1::CreateWorldResponse::mutable_world);
+}
+
+absl::StatusOr<v1::World> Client::GetWorld(const std::string& world) const {
+  return Take(Call(For<v1::GetWorldRequest>(world)), &v1::GetWorldResponse::mutable_world);
+}
+
+absl::Status Client::DeleteWorld(const std::string& world) const {
+  return Call(For<v1::DeleteWorldRequest>(world)).status();
+}
+
+absl::StatusOr<v1::StepResponse> Client::Step(const std::string& world, uint32_t ticks) const {
+  auto request = For<v1::StepRequest>(world);
+  request.set_ticks(ticks);
+  return Call(request);
+}
+
+absl::StatusOr<v1::BatchResult> Client::Apply(const std::string& world, v1::Batch batch) const {
+  auto request = For<v1::StepRequest>(world);
+  *request.add_batches() = std::move(batch);
+  request.set_report(v1::REPORT_EVENTS_ONLY);
+  const absl::StatusOr<v1::StepResponse> response = Call(request);
+  if (!response.ok()) return response.status();
+  if (response->results_size() != 1) return absl::InternalError("the reply has no batch result");
+  if (absl::Status status = StatusOf(response->results(0)); !status.ok()) return status;
+  return response->results(0);
+}
+
+absl::StatusOr<v1::BodyInfo> Client::GetBody(const std::string& world, uint32_t id) const {
+  auto request = For<v1::GetBodyRequest>(world);
+  request.set_id(id);
+  return Take(Call(request), &v1::GetBodyResponse::mutable_body);
+}
+
+StepStream Client::OpenStepStream() const {
+  auto parts = std::make_unique<StepStream::Parts>();
+  SetTimeout(parts->context, timeout_);
+  parts->stream = connection_->stub.StepStream(&parts->context);
+  return StepStream(std::move(parts));
+}
+
+Watch Client::WatchWorld(const std::string& world) const {
+  auto parts = std::make_unique<Watch::Parts>();
+  SetTimeout(parts->context, timeout_);
+  parts->stream = connection_->stub.WatchWorld(&parts->context, For<v1::WatchWorldRequest>(world));
+  return Watch(std::move(parts));
+}
+
+StepStream::StepStream(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+StepStream::StepStream(StepStream&&) noexcept = default;
+StepStream::~StepStream() = default;
+
+absl::StatusOr<v1::StepResponse> StepStream::Step(v1::StepRequest request) {
+  v1::StepStreamRequest sent;
+  *sent.mutable_step() = std::move(request);
+  v1::StepStreamResponse received;
+  if (!parts_->end && parts_->stream->Write(sent) && parts_->stream->Read(&received)) {
+    return std::move(*received.mutable_step());
+  }
+  const absl::Status& end = parts_->Finish();
+  return end.ok() ? absl::InternalError("the server ended the stream without a reply") : end;
+}
+
+Watch::Watch(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Watch::Watch(Watch&&) noexcept = default;
+Watch::~Watch() = default;
+
+absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
+  v1::WatchWorldResponse whole;
+  for (v1::WatchWorldResponse part; !parts_->end && parts_->stream->Read(&part);) {
+    whole.MergeFrom(part);  // appends to the arrays
+    whole.set_more(false);
+    if (!part.more()) return whole;
+  }
+  if (const absl::Status& end = parts_->Finish(); !end.ok()) return end;
+  return std::nullopt;
+}
+
+void Watch::Cancel() { parts_->context.TryCancel(); }
+
+absl::Status StatusOf(const v1::BatchResult& result) {
+  return {static_cast<absl::StatusCode>(result.error().code()), result.error().message()};
+}
+
+}  // namespace taut::client

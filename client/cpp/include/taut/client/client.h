@@ -1,0 +1,124 @@
+// Talks to a tautd. A refusal comes back with the server's status code and its message, which reads
+// "<field>: <reason>".
+#ifndef TAUT_CLIENT_CLIENT_H_
+#define TAUT_CLIENT_CLIENT_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "taut/v1/world_service.pb.h"
+
+namespace taut::client {
+
+inline constexpr char kDefaultAddress[] = "127.0.0.1:8288";
+
+class StepStream;
+class Watch;
+
+// Any number of threads may use one, and copies share a connection. Calls block.
+class Client {
+ public:
+  // `address` is HOST:PORT or unix:PATH. It connects at the first call, and again after a failure.
+  explicit Client(const std::string& address = kDefaultAddress);
+
+  // A copy whose calls, and whole streams, fail after `timeout`. By default they wait for ever.
+  Client WithTimeout(absl::Duration timeout) const;
+
+  absl::StatusOr<v1::World> CreateWorld(const std::string& world, v1::Scene scene = {},
+                                        v1::Clock clock = v1::CLOCK_MANUAL) const;
+  absl::StatusOr<v1::World> GetWorld(const std::string& world) const;
+  absl::Status DeleteWorld(const std::string& world) const;
+  absl::StatusOr<v1::StepResponse> Step(const std::string& world, uint32_t ticks) const;
+  // Sends one batch and asks for no ticks. If the batch fails, its error is the status.
+  absl::StatusOr<v1::BatchResult> Apply(const std::string& world, v1::Batch batch) const;
+  absl::StatusOr<v1::BodyInfo> GetBody(const std::string& world, uint32_t id) const;
+
+  StepStream OpenStepStream() const;
+  Watch WatchWorld(const std::string& world) const;
+
+  // Every unary call of the API, as it is.
+  absl::StatusOr<v1::GetServerResponse> Call(const v1::GetServerRequest& request) const;
+  absl::StatusOr<v1::CreateWorldResponse> Call(const v1::CreateWorldRequest& request) const;
+  absl::StatusOr<v1::GetWorldResponse> Call(const v1::GetWorldRequest& request) const;
+  absl::StatusOr<v1::ListWorldsResponse> Call(const v1::ListWorldsRequest& request) const;
+  absl::StatusOr<v1::UpdateWorldResponse> Call(const v1::UpdateWorldRequest& request) const;
+  absl::StatusOr<v1::DeleteWorldResponse> Call(const v1::DeleteWorldRequest& request) const;
+  absl::StatusOr<v1::StepResponse> Call(const v1::StepRequest& request) const;
+  absl::StatusOr<v1::GetShapeResponse> Call(const v1::GetShapeRequest& request) const;
+  absl::StatusOr<v1::ListShapesResponse> Call(const v1::ListShapesRequest& request) const;
+  absl::StatusOr<v1::GetBodyResponse> Call(const v1::GetBodyRequest& request) const;
+  absl::StatusOr<v1::ListBodiesResponse> Call(const v1::ListBodiesRequest& request) const;
+  absl::StatusOr<v1::GetConstraintResponse> Call(const v1::GetConstraintRequest& request) const;
+  absl::StatusOr<v1::ListConstraintsResponse> Call(const v1::ListConstraintsRequest& request) const;
+  absl::StatusOr<v1::GetGroupResponse> Call(const v1::GetGroupRequest& request) const;
+  absl::StatusOr<v1::ListGroupsResponse> Call(const v1::ListGroupsRequest& request) const;
+  absl::StatusOr<v1::ListIgnoredPairsResponse> Call(
+      const v1::ListIgnoredPairsRequest& request) const;
+
+  // Calls `visit` with each response to a List request, to the last page.
+  template <typename Request, typename Visit>
+  absl::Status ForEachPage(Request request, Visit visit) const {
+    do {
+      const auto page = Call(request);
+      if (!page.ok()) return page.status();
+      visit(*page);
+      request.set_page_token(page->next_page_token());
+    } while (!request.page_token().empty());
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Connection;
+
+  std::shared_ptr<Connection> connection_;
+  absl::Duration timeout_ = absl::InfiniteDuration();
+};
+
+// Exchanges with one world, for one thread at a time. Each reply covers all that happened since the
+// one before.
+class StepStream {
+ public:
+  StepStream(StepStream&&) noexcept;
+  ~StepStream();
+
+  // An error ends the stream, and every later call gives it again.
+  absl::StatusOr<v1::StepResponse> Step(v1::StepRequest request);
+
+ private:
+  friend class Client;
+  struct Parts;
+  explicit StepStream(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+// The snapshots of one world, for one thread at a time.
+class Watch {
+ public:
+  Watch(Watch&&) noexcept;
+  ~Watch();
+
+  // Waits for the next snapshot, and joins its parts. Empty once the world has been deleted.
+  absl::StatusOr<std::optional<v1::WatchWorldResponse>> Next();
+  // Makes Next fail with CANCELLED. Any thread may call it.
+  void Cancel();
+
+ private:
+  friend class Client;
+  struct Parts;
+  explicit Watch(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+// OK if the batch was applied.
+absl::Status StatusOf(const v1::BatchResult& result);
+
+}  // namespace taut::client
+
+#endif  // TAUT_CLIENT_CLIENT_H_

@@ -1,0 +1,38 @@
+find_package(Protobuf MODULE REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+
+# taut_proto_library(NAME [GRPC] [TYPE OBJECT] ROOT DIR FILES ...)
+# Generates and compiles the messages of FILES, which are relative to ROOT, or with GRPC their stubs.
+function(taut_proto_library name)
+  cmake_parse_arguments(ARG "GRPC" "ROOT;TYPE" "FILES" ${ARGN})
+  set(directory ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${directory})
+  if(NOT ARG_TYPE)
+    set(ARG_TYPE STATIC)
+  endif()
+  if(ARG_GRPC)
+    set(suffix .grpc.pb)
+    set(generator --grpc_out=${directory}
+                  --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+    set(runtime gRPC::grpc++)
+  else()
+    set(suffix .pb)
+    set(generator --cpp_out=${directory})
+    set(runtime protobuf::libprotobuf)
+  endif()
+
+  list(TRANSFORM ARG_FILES PREPEND ${ARG_ROOT}/ OUTPUT_VARIABLE inputs)
+  list(TRANSFORM ARG_FILES REPLACE "(.+)\\.proto$" "${directory}/\\1${suffix}.cc"
+       OUTPUT_VARIABLE sources)
+  list(TRANSFORM sources REPLACE "\\.cc$" ".h" OUTPUT_VARIABLE headers)
+  add_custom_command(OUTPUT ${sources} ${headers}
+    COMMAND protobuf::protoc -I ${ARG_ROOT} -I ${Protobuf_INCLUDE_DIR} ${generator} ${inputs}
+    DEPENDS ${inputs}
+    COMMENT "Generating ${name}"
+    VERBATIM)
+
+  add_library(${name} ${ARG_TYPE} ${sources} ${headers})
+  target_include_directories(${name} SYSTEM PUBLIC ${directory})
+  target_link_libraries(${name} PUBLIC ${runtime})
+  taut_quick_build(${name})
+endfunction()

@@ -1,0 +1,18 @@
+find_package(TBB CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(taut_host STATIC
+  audience.cc
+  backlog.cc
+  exchange.cc
+  frame.cc
+  host.cc
+  hosted_world.cc
+  pacer.cc
+  scheduler.cc
+  subscription.cc
+  task_thread.cc
+  world_runner.cc)
+taut_warnings(taut_host)
+target_compile_definitions(taut_host PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
+target_link_libraries(taut_host PUBLIC taut::simulation PRIVATE TBB::tbb Threads::Threads)

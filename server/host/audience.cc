@@ -1,0 +1,62 @@
+#include "server/host/audience.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/host/limits.h"
+#include "server/simulation/errors.h"
+
+namespace taut::host {
+
+absl::Status Audience::Add(const std::shared_ptr<Subscription>& subscription) {
+  if (subscription->epoch == epoch_) return absl::OkStatus();
+  if (subscription->epoch) {
+    return simulation::Refuse("world", "a stream keeps to the world of its first request",
+                              absl::StatusCode::kFailedPrecondition);
+  }
+  const auto is_stream = [](const auto& s) { return s->kind() != Subscription::Kind::kOneReply; };
+  if (is_stream(subscription)) {
+    const auto members = Members();
+    const size_t streams = std::count_if(members.begin(), members.end(), is_stream);
+    TAUT_TRY(simulation::CheckCount("world", streams + 1, kMaxStreamsPerWorld, "streams"));
+  }
+  subscription->epoch = epoch_;
+  members_.push_back(subscription);
+  return absl::OkStatus();
+}
+
+void Audience::Publish(const v1::Version& version, Changes& changes) {
+  const auto members = Members();
+  const auto wants_states = [](const auto& member) { return member->wants_states; };
+  FramePtr events;
+  if (!changes.events.empty() && !std::all_of(members.begin(), members.end(), wants_states)) {
+    events = std::make_shared<Frame>(Snapshot{version, {.events = changes.events}});
+  }
+  FramePtr everything;
+  if (std::any_of(members.begin(), members.end(), wants_states)) {
+    everything = std::make_shared<Frame>(Snapshot{version, std::exchange(changes, {})});
+  }
+  for (const auto& member : members) {
+    if (const FramePtr& frame = member->wants_states ? everything : events) member->Push(frame);
+  }
+}
+
+void Audience::End(const absl::Status& status, const absl::Status& for_watches) {
+  for (const auto& member : Members()) {
+    member->End(member->kind() == Subscription::Kind::kWatch ? for_watches : status);
+  }
+  members_.clear();
+}
+
+std::vector<std::shared_ptr<Subscription>> Audience::Members() {
+  std::vector<std::shared_ptr<Subscription>> present;
+  std::erase_if(members_, [&](const std::weak_ptr<Subscription>& weak) {
+    std::shared_ptr<Subscription> member = weak.lock();
+    if (member == nullptr) return true;
+    present.push_back(std::move(member));
+    return false;
+  });
+  return present;
+}
+
+}  // namespace taut::host

@@ -1,0 +1,43 @@
+#include "server/host/backlog.h"
+
+#include <utility>
+
+#include "server/host/limits.h"
+
+namespace taut::host {
+
+void Backlog::Push(FramePtr frame) {
+  if (overflowed_) return;
+  if (merged_) {
+    Merge(*merged_, frame->snapshot());
+    if (merged_->changes.removed_bodies.size() <= kMaxWaitingRemovals) return;
+    overflowed_ = true;
+    frames_.clear();
+    merged_.reset();
+  } else if (frames_.size() < kMaxUnmergedFrames) {
+    frames_.push_back(std::move(frame));
+  } else {
+    merged_ = frame->snapshot();
+  }
+}
+
+FramePtr Backlog::PopOldest() {
+  FramePtr oldest;
+  if (!frames_.empty()) {
+    oldest = std::move(frames_.front());
+    frames_.erase(frames_.begin());
+  } else if (merged_) {
+    oldest = std::make_shared<Frame>(*std::move(merged_));
+    merged_.reset();
+  }
+  return oldest;
+}
+
+FramePtr Backlog::PopAll() {
+  if (size() <= 1) return PopOldest();
+  Snapshot all = PopOldest()->snapshot();
+  while (const FramePtr next = PopOldest()) Merge(all, next->snapshot());
+  return std::make_shared<Frame>(std::move(all));
+}
+
+}  // namespace taut::host

@@ -1,0 +1,25 @@
+#ifndef TAUT_SERVER_HOST_CALL_H_
+#define TAUT_SERVER_HOST_CALL_H_
+
+#include <functional>
+#include <stop_token>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace taut::host {
+
+// The caller's side of a request that is answered later.
+template <typename Response>
+struct Call {
+  // Called exactly once, on any thread. It must not block.
+  std::function<void(absl::StatusOr<Response>)> reply;
+  // Set when the caller has cancelled, gone, or run out of time.
+  std::stop_token stop;
+};
+
+inline absl::Status CallerGone() { return absl::CancelledError("the call was cancelled"); }
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_CALL_H_

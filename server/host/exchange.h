@@ -1,0 +1,51 @@
+#ifndef TAUT_SERVER_HOST_EXCHANGE_H_
+#define TAUT_SERVER_HOST_EXCHANGE_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/status.h"
+#include "server/host/audience.h"
+#include "server/host/call.h"
+#include "server/host/subscription.h"
+#include "server/host/task_thread.h"
+#include "server/simulation/simulation.h"
+#include "taut/v1/step.pb.h"
+
+namespace taut::host {
+
+// One Step request, from its arrival to its reply.
+class Exchange {
+ public:
+  // What can be checked without the world. Batches are checked one by one, as they are applied.
+  static absl::Status Check(const v1::StepRequest& request);
+
+  // `feed` collects the changes for the reply.
+  Exchange(v1::StepRequest request, Call<v1::StepResponse> call,
+           std::shared_ptr<Subscription> feed);
+
+  // Applies the batches, unless it refuses the whole request.
+  absl::Status Begin(simulation::Simulation& simulation, Audience& audience, bool real_time);
+  void CountTick(float milliseconds);
+  // These two reply.
+  void Finish(const simulation::Simulation& simulation);
+  void Fail(const absl::Status& status) { call_.reply(status); }
+
+  // On a manual clock.
+  bool wants_tick() const { return ticks_left_ > 0; }
+  bool cancelled() const { return call_.stop.stop_requested(); }
+
+ private:
+  absl::Status PlanTicks(uint64_t tick, bool real_time);
+
+  v1::StepRequest request_;
+  Call<v1::StepResponse> call_;
+  std::shared_ptr<Subscription> feed_;
+  Time arrived_ = Now();
+  uint64_t ticks_left_ = 0;
+  v1::StepResponse response_;
+};
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_EXCHANGE_H_

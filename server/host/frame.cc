@@ -1,0 +1,82 @@
+#include "server/host/frame.h"
+
+#include <algorithm>
+#include <iterator>
+#include <span>
+
+#include "server/host/limits.h"
+#include "server/simulation/encode.h"
+#include "taut/v1/watch.pb.h"
+
+namespace taut::host {
+namespace {
+
+BodyId IdOf(BodyId id) { return id; }
+BodyId IdOf(const BodyState& state) { return state.id; }
+
+// (older - obsolete) + newer, where all three ascend by id and `newer` wins.
+template <typename Item, typename Other>
+std::vector<Item> Overlay(const std::vector<Item>& older, const std::vector<Other>& obsolete,
+                          const std::vector<Item>& newer) {
+  const auto by_id = [](const auto& a, const auto& b) { return IdOf(a) < IdOf(b); };
+  std::vector<Item> result;
+  result.reserve(std::max(older.size(), newer.size()));
+  std::set_union(newer.begin(), newer.end(), older.begin(), older.end(), std::back_inserter(result),
+                 by_id);
+  std::erase_if(result, [&](const Item& item) {
+    return std::binary_search(obsolete.begin(), obsolete.end(), item, by_id);
+  });
+  return result;
+}
+
+// Removes one message's worth from the front of `items`.
+template <typename Item>
+std::span<const Item> TakeSome(std::span<const Item>& items) {
+  const std::span<const Item> taken = items.first(std::min(items.size(), kMaxItemsPerMessage));
+  items = items.subspan(taken.size());
+  return taken;
+}
+
+std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
+  std::span<const BodyState> bodies = snapshot.changes.bodies;
+  std::span<const BodyId> removed = snapshot.changes.removed_bodies;
+  std::span<const Event> events = snapshot.changes.events;
+  std::vector<std::string> messages;
+  v1::WatchWorldResponse part;
+  *part.mutable_version() = snapshot.version;
+  do {
+    v1::Changes& changes = *part.mutable_changes();
+    changes = simulation::Encode(TakeSome(bodies), TakeSome(removed), TakeSome(events));
+    changes.set_full(snapshot.full && messages.empty());
+    part.set_more(!bodies.empty() || !removed.empty() || !events.empty());
+    if (!part.more()) changes.set_lost_events(snapshot.lost_events);
+    messages.push_back(part.SerializeAsString());
+  } while (part.more());
+  return messages;
+}
+
+}  // namespace
+
+void Merge(Snapshot& older, const Snapshot& newer) {
+  Changes& kept = older.changes;
+  const Changes& added = newer.changes;
+  older.version = newer.version;
+  kept.bodies = Overlay(kept.bodies, added.removed_bodies, added.bodies);
+  if (!older.full) {
+    kept.removed_bodies = Overlay(kept.removed_bodies, added.bodies, added.removed_bodies);
+  }
+
+  // Once one is lost so are all later ones, so that what a reader gets has no hole in it.
+  const bool has_room = older.lost_events == 0 && kept.events.size() < kMaxWaitingEvents;
+  const size_t taken =
+      has_room ? std::min(added.events.size(), kMaxWaitingEvents - kept.events.size()) : 0;
+  kept.events.insert(kept.events.end(), added.events.begin(), added.events.begin() + taken);
+  older.lost_events += added.events.size() - taken + newer.lost_events;
+}
+
+const std::vector<std::string>& Frame::messages() const {
+  std::call_once(encoded_, [&] { messages_ = EncodeMessages(snapshot_); });
+  return messages_;
+}
+
+}  // namespace taut::host

@@ -1,0 +1,79 @@
+#ifndef TAUT_SERVER_HOST_HOST_H_
+#define TAUT_SERVER_HOST_HOST_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/host/call.h"
+#include "server/host/scheduler.h"
+#include "server/host/subscription.h"
+#include "server/host/task_thread.h"
+#include "taut/simd.h"
+#include "taut/v1/world_service.pb.h"
+
+namespace taut::host {
+
+class HostedWorld;
+
+// The named worlds of one server, and the whole API over them without gRPC. Any thread may call,
+// and no call blocks.
+class Host {
+ public:
+  // `threads` is from 1 to kMaxThreads, and the CPU runs `simd`.
+  Host(int threads, SimdLevel simd);
+  ~Host();
+
+  // Ends every world after its tick in progress. Calls and streams fail with UNAVAILABLE.
+  void Shutdown();
+
+  void Handle(const v1::GetServerRequest& request, const Call<v1::GetServerResponse>& call);
+  void Handle(v1::CreateWorldRequest request, Call<v1::CreateWorldResponse> call);
+  void Handle(const v1::GetWorldRequest& request, const Call<v1::GetWorldResponse>& call);
+  void Handle(const v1::ListWorldsRequest& request, const Call<v1::ListWorldsResponse>& call);
+  void Handle(v1::UpdateWorldRequest request, Call<v1::UpdateWorldResponse> call);
+  void Handle(const v1::DeleteWorldRequest& request, const Call<v1::DeleteWorldResponse>& call);
+  // `stream`, if given, is a kStepStream subscription that one caller passes with every request.
+  void Handle(v1::StepRequest request, Call<v1::StepResponse> call,
+              std::shared_ptr<Subscription> stream = nullptr);
+  // The requests of taut/v1/read.proto.
+  template <typename Request, typename Response>
+  void Handle(Request request, Call<Response> call);
+
+  std::shared_ptr<Subscription> NewSubscription(Subscription::Kind kind,
+                                                std::function<void()> notify);
+  // Starts a kWatch subscription with a full state, or ends it with the reason why not.
+  void Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<Subscription>& stream);
+
+ private:
+  // Checks the request for unknown fields, too.
+  template <typename Request>
+  absl::StatusOr<std::shared_ptr<HostedWorld>> Find(const Request& request);
+  absl::StatusOr<uint64_t> Reserve(const v1::CreateWorldRequest& request);
+  absl::StatusOr<v1::CreateWorldResponse> Build(const v1::CreateWorldRequest& request,
+                                                uint64_t epoch, const std::stop_token& stop);
+  absl::StatusOr<v1::ListWorldsResponse> List(const v1::ListWorldsRequest& request);
+
+  const int threads_;
+  const SimdLevel simd_;
+
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<HostedWorld>> worlds_;  // null while being built
+  uint64_t last_epoch_;
+  bool shut_down_ = false;
+
+  TaskThread alarms_;   // wakes real-time worlds
+  TaskThread courier_;  // takes frames to readers
+  // Last, so that its tasks finish before anything that they use is destroyed.
+  Scheduler scheduler_;
+};
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_HOST_H_

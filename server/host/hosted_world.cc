@@ -1,0 +1,99 @@
+#include "server/host/hosted_world.h"
+
+#include <iterator>
+
+#include "server/host/limits.h"
+#include "server/simulation/errors.h"
+
+namespace taut::host {
+
+void HostedWorld::Wake() {
+  {
+    const std::lock_guard lock(mutex_);
+    woken_ = true;
+    if (std::exchange(has_task_, true)) return;
+  }
+  PostTask();
+}
+
+void HostedWorld::End(absl::Status status, absl::Status for_watches) {
+  {
+    const std::lock_guard lock(mutex_);
+    ended_ = std::move(status);
+    ended_for_watches_ = std::move(for_watches);
+  }
+  Wake();
+}
+
+absl::Status HostedWorld::Admit(size_t bytes) {
+  using simulation::CheckCount;
+  const std::lock_guard lock(mutex_);
+  TAUT_TRY(CheckCount("world", pending_requests_ + 1, kMaxPendingRequests, "pending requests"));
+  TAUT_TRY(CheckCount("world", pending_bytes_ + bytes, kMaxPendingBytes, "pending bytes"));
+  ++pending_requests_;
+  pending_bytes_ += bytes;
+  return absl::OkStatus();
+}
+
+void HostedWorld::Release(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  --pending_requests_;
+  pending_bytes_ -= bytes;
+}
+
+void HostedWorld::Post(Visit visit) {
+  {
+    const std::lock_guard lock(mutex_);
+    mailbox_.push_back(std::move(visit));
+  }
+  Wake();
+}
+
+void HostedWorld::PostTask() {
+  scheduler_.Post([self = shared_from_this()] { self->Run(); });
+}
+
+void HostedWorld::Run() {
+  while (true) {
+    if (!Work()) {
+      SetAlarm();
+      const std::lock_guard lock(mutex_);
+      has_task_ = woken_;
+      if (!has_task_) return;
+    }
+    // Ticks run back to back on one thread unless another world needs it.
+    if (scheduler_.HasWaitingTasks()) return PostTask();
+  }
+}
+
+// False if there is nothing more to do for now.
+bool HostedWorld::Work() {
+  std::vector<Visit> visits = std::exchange(deferred_, {});
+  std::unique_lock lock(mutex_);
+  woken_ = false;
+  std::move(mailbox_.begin(), mailbox_.end(), std::back_inserter(visits));
+  mailbox_.clear();
+  const absl::Status ended = ended_;
+  const absl::Status ended_for_watches = ended_for_watches_;
+  lock.unlock();
+
+  if (!ended.ok()) runner_.End(ended, ended_for_watches);
+  for (Visit& visit : visits) {
+    if (visit.when == When::kBetweenExchanges && runner_.stepping()) {
+      deferred_.push_back(std::move(visit));
+    } else {
+      visit.run(ended);
+    }
+  }
+  return runner_.Advance();
+}
+
+void HostedWorld::SetAlarm() {
+  const std::optional<Time> next_tick = runner_.next_tick();
+  if (!next_tick || std::exchange(alarm_, next_tick) == next_tick) return;
+  alarms_.RunAt(*next_tick, [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->Wake();
+  });
+}
+
+}  // namespace taut::host

@@ -1,0 +1,34 @@
+// What one server takes. docs/api.md lists these with the solver's own.
+#ifndef TAUT_SERVER_HOST_LIMITS_H_
+#define TAUT_SERVER_HOST_LIMITS_H_
+
+#include <cstddef>
+
+namespace taut::host {
+
+inline constexpr int kMaxThreads = 256;
+inline constexpr size_t kMaxWorlds = 1024;
+inline constexpr size_t kMaxWorldNameBytes = 63;
+
+inline constexpr size_t kMaxRequestBytes = 64 << 20;
+inline constexpr size_t kMaxBatchesPerRequest = 1024;
+inline constexpr size_t kMaxCommandsPerRequest = 1 << 18;
+inline constexpr size_t kMaxTicksPerRequest = 100'000;
+
+// For each world.
+inline constexpr size_t kMaxPendingRequests = 1024;
+inline constexpr size_t kMaxPendingBytes = 256 << 20;
+inline constexpr size_t kMaxStreamsPerWorld = 256;
+inline constexpr int kMaxTicksBehind = 4;
+
+// For each reader that has fallen behind.
+inline constexpr size_t kMaxUnmergedFrames = 4;
+inline constexpr size_t kMaxWaitingEvents = 1 << 16;
+inline constexpr size_t kMaxWaitingRemovals = 1 << 20;
+
+// Of each kind, in one message of a snapshot stream: under 2 MiB in all.
+inline constexpr size_t kMaxItemsPerMessage = 1 << 14;
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_LIMITS_H_

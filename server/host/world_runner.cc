@@ -1,0 +1,168 @@
+#include "server/host/world_runner.h"
+
+#include <chrono>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "server/simulation/encode.h"
+#include "server/simulation/errors.h"
+#include "server/simulation/field_mask.h"
+
+namespace taut::host {
+
+WorldRunner::WorldRunner(std::string name, v1::Clock clock, simulation::Simulation simulation)
+    : name_(std::move(name)),
+      simulation_(std::move(simulation)),
+      audience_(simulation_.version().epoch()),
+      real_time_(clock == v1::CLOCK_REAL_TIME) {
+  pacer_.Start(Now(), tick_rate());
+  Summarize();
+}
+
+v1::World WorldRunner::Describe() const {
+  std::unique_lock lock(summary_mutex_);
+  const Summary summary = summary_;
+  lock.unlock();
+
+  v1::World world;
+  world.set_name(name_);
+  world.set_clock(summary.real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
+  *world.mutable_settings() = simulation::Encode(summary.settings);
+  *world.mutable_version() = summary.version;
+  world.mutable_counts()->set_shapes(summary.counts.shapes);
+  world.mutable_counts()->set_bodies(summary.counts.bodies);
+  world.mutable_counts()->set_constraints(summary.counts.constraints);
+  world.mutable_counts()->set_groups(summary.counts.groups);
+  world.set_overruns(summary.pacer.overruns());
+  world.set_skipped_ticks(summary.pacer.skipped_ticks());
+  return world;
+}
+
+absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscription) {
+  TAUT_TRY(audience_.Add(subscription));
+  subscription->Push(std::make_shared<Frame>(Snapshot{
+      .version = simulation_.version(),
+      .changes = {.bodies = simulation_.world().BodyStates()},
+      .full = true,
+  }));
+  return absl::OkStatus();
+}
+
+absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
+  const auto& paths = request.update_mask().paths();
+  bool sets_settings = paths.empty() && request.has_settings();
+  for (int i = 0; i < paths.size(); ++i) {
+    if (paths[i] == "clock") continue;
+    sets_settings = true;
+    if (absl::StartsWith(paths[i], "settings")) continue;
+    return simulation::Refuse(absl::StrCat("update_mask.paths[", i, "]"),
+                              simulation::Quote(paths[i]) + " is neither clock nor a setting");
+  }
+  v1::UpdateWorldRequest wanted;
+  wanted.set_clock(real_time_ ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
+  *wanted.mutable_settings() = simulation::Encode(simulation_.world().settings());
+  TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
+
+  const double old_rate = tick_rate();
+  if (sets_settings) {
+    TAUT_TRY(simulation::Within("settings", simulation_.SetSettings(wanted.settings())));
+  }
+  if (!real_time_ || tick_rate() != old_rate) pacer_.Start(Now(), tick_rate());
+  real_time_ = wanted.clock() == v1::CLOCK_REAL_TIME;
+  PublishEdits();
+  Summarize();
+  return absl::OkStatus();
+}
+
+void WorldRunner::End(const absl::Status& status, const absl::Status& for_watches) {
+  for (Exchange& exchange : std::exchange(exchanges_, {})) exchange.Fail(status);
+  stepping_ = false;
+  real_time_ = false;
+  audience_.End(status, for_watches);
+}
+
+std::optional<Time> WorldRunner::next_tick() const {
+  return real_time_ ? std::optional(pacer_.next_tick()) : std::nullopt;
+}
+
+bool WorldRunner::Advance() {
+  if (real_time_) {
+    if (Now() < pacer_.next_tick()) return false;
+    AdvanceInRealTime();
+  } else {
+    if (exchanges_.empty()) return false;
+    AdvanceManually();
+  }
+  return true;
+}
+
+void WorldRunner::AdvanceManually() {
+  Exchange& exchange = exchanges_.front();
+  absl::Status status;
+  if (!stepping_) {
+    status = exchange.Begin(simulation_, audience_, /*real_time=*/false);
+  } else if (exchange.cancelled()) {
+    status = CallerGone();
+  }
+
+  if (status.ok() && exchange.wants_tick()) exchange.CountTick(Tick());
+  PublishEdits();
+  Summarize();
+  stepping_ = status.ok() && exchange.wants_tick();
+  if (stepping_) return;
+  if (status.ok()) {
+    exchange.Finish(simulation_);
+  } else {
+    exchange.Fail(status);
+  }
+  exchanges_.pop_front();
+}
+
+void WorldRunner::AdvanceInRealTime() {
+  std::vector<Exchange> applied;
+  for (Exchange& exchange : std::exchange(exchanges_, {})) {
+    if (const absl::Status status = exchange.Begin(simulation_, audience_, /*real_time=*/true);
+        status.ok()) {
+      applied.push_back(std::move(exchange));
+    } else {
+      exchange.Fail(status);
+    }
+  }
+  const float milliseconds = Tick();
+  pacer_.FinishTick(Now(), tick_rate());
+  Summarize();
+  for (Exchange& exchange : applied) {
+    exchange.CountTick(milliseconds);
+    exchange.Finish(simulation_);
+  }
+}
+
+// Returns the milliseconds that it took.
+float WorldRunner::Tick() {
+  const Time start = Now();
+  simulation_.Step(changes_);
+  const v1::Version version = simulation_.version();
+  const std::chrono::duration<float, std::milli> elapsed = Now() - start;
+  audience_.Publish(version, changes_);
+  published_revision_ = version.revision();
+  return elapsed.count();
+}
+
+// Tells readers of the edits, if any, that no tick has followed.
+void WorldRunner::PublishEdits() {
+  const v1::Version version = simulation_.version();
+  if (std::exchange(published_revision_, version.revision()) == version.revision()) return;
+  simulation_.Flush(changes_);
+  audience_.Publish(version, changes_);
+}
+
+void WorldRunner::Summarize() {
+  const World& world = simulation_.world();
+  Summary summary{real_time_, world.settings(), simulation_.version(), world.counts(), pacer_};
+  const std::lock_guard lock(summary_mutex_);
+  summary_ = std::move(summary);
+}
+
+}  // namespace taut::host

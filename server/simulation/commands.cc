@@ -1,0 +1,224 @@
+#include "server/simulation/commands.h"
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "server/simulation/decode.h"
+#include "server/simulation/encode.h"
+#include "server/simulation/errors.h"
+#include "server/simulation/field_mask.h"
+
+namespace taut::simulation {
+namespace {
+
+// Decodes `message` and, if its numbers survive that, hands the result to `use`.
+template <typename Message, typename Use>
+auto WithDecoded(const Message& message, Use use) -> decltype(use(Decoder().Decode(message))) {
+  Decoder decoder;
+  auto def = decoder.Decode(message);
+  TAUT_TRY(decoder.status());
+  return use(std::move(def));
+}
+
+absl::StatusOr<ShapeId> Create(const v1::Shape& shape, World& world) {
+  auto made = WithDecoded(shape, Shape::Create);
+  TAUT_TRY(made.status());
+  return world.CreateShape(shape.id(), *std::move(made));
+}
+
+absl::StatusOr<BodyId> Create(const v1::Body& body, World& world) {
+  return WithDecoded(body, [&](const BodyDef& def) { return world.CreateBody(def); });
+}
+
+absl::StatusOr<ConstraintId> Create(const v1::Constraint& constraint, World& world) {
+  return WithDecoded(constraint,
+                     [&](const ConstraintDef& def) { return world.CreateConstraint(def); });
+}
+
+absl::StatusOr<GroupId> Create(const v1::Group& group, World& world) {
+  return world.CreateGroup(Decode(group));
+}
+
+absl::Status Update(const v1::Shape& shape, World& world) {
+  auto made = WithDecoded(shape, Shape::Create);
+  TAUT_TRY(made.status());
+  return world.UpdateShape(shape.id(), *std::move(made));
+}
+
+// The command that changes a field of Body that is state rather than definition; else null.
+const char* CommandFor(absl::string_view field) {
+  if (field == "position" || field == "rotation") return "teleport";
+  if (field == "linear_velocity" || field == "angular_velocity") return "set_velocity";
+  return field == "asleep" ? "wake_body" : nullptr;
+}
+
+absl::Status CheckLeavesState(const v1::UpdateBody& update) {
+  const auto check = [](absl::string_view field) {
+    const char* command = CommandFor(field);
+    if (command == nullptr) return absl::OkStatus();
+    return Refuse(absl::StrCat("body.", field), absl::StrCat("cannot be updated; use ", command));
+  };
+  for (const std::string& path : update.update_mask().paths()) TAUT_TRY(check(path));
+  if (!update.update_mask().paths().empty()) return absl::OkStatus();
+  std::vector<const google::protobuf::FieldDescriptor*> present;
+  v1::Body::GetReflection()->ListFields(update.body(), &present);
+  for (const auto* field : present) TAUT_TRY(check(field->name()));
+  return absl::OkStatus();
+}
+
+absl::Status Update(const v1::UpdateBody& update, World& world) {
+  const BodyId id = update.body().id();
+  const auto current = world.GetBody(id);
+  TAUT_TRY(Within("body", current.status()));
+  TAUT_TRY(CheckLeavesState(update));
+  v1::Body body = Encode(id, current->properties);
+  TAUT_TRY(ApplyMask(update.body(), update.update_mask(), body));
+  return Within("body", WithDecoded(body, [&](const BodyDef& def) {
+                  return world.UpdateBody(id, def.properties);
+                }));
+}
+
+absl::Status Update(const v1::UpdateConstraint& update, World& world) {
+  const auto current = world.GetConstraint(update.constraint().id());
+  TAUT_TRY(Within("constraint", current.status()));
+  v1::Constraint constraint = Encode(*current);
+  TAUT_TRY(ApplyMask(update.constraint(), update.update_mask(), constraint));
+  return Within("constraint", WithDecoded(constraint, [&](const ConstraintDef& def) {
+                  return world.UpdateConstraint(def);
+                }));
+}
+
+absl::Status Update(const v1::UpdateGroup& update, World& world) {
+  const auto current = world.GetGroup(update.group().id());
+  TAUT_TRY(Within("group", current.status()));
+  v1::Group group = Encode(*current);
+  TAUT_TRY(ApplyMask(update.group(), update.update_mask(), group));
+  return Within("group", world.UpdateGroup(Decode(group)));
+}
+
+absl::Status Update(const v1::UpdateSettings& update, World& world) {
+  v1::WorldSettings settings = Encode(world.settings());
+  TAUT_TRY(ApplyMask(update.settings(), update.update_mask(), settings));
+  return Within("settings", SetSettings(settings, world));
+}
+
+template <typename Command>
+absl::Status Push(const Command& command, World& world,
+                  absl::Status (World::*apply)(BodyId, const Load&)) {
+  return WithDecoded(command, [&](const Load& load) { return (world.*apply)(command.id(), load); });
+}
+
+absl::Status Place(const v1::BodyPose& pose, World& world,
+                   absl::Status (World::*place)(BodyId, const Position&, const Quat&)) {
+  Decoder decoder;
+  const Quat rotation = decoder.RotationOf(pose);
+  TAUT_TRY(decoder.status());
+  return (world.*place)(pose.id(), Decode(pose.position()), rotation);
+}
+
+absl::Status SetVelocity(const v1::SetVelocity& command, World& world) {
+  Decoder decoder;
+  const Vec3 linear = decoder.Vector("linear_velocity", command.linear_velocity());
+  const Vec3 angular = decoder.Vector("angular_velocity", command.angular_velocity());
+  TAUT_TRY(decoder.status());
+  return world.SetVelocity(command.id(), linear, angular);
+}
+
+absl::Status SetIgnored(const v1::BodyPair& pair, bool ignored, World& world) {
+  return world.SetPairIgnored(pair.body_a(), pair.body_b(), ignored);
+}
+
+absl::Status Dispatch(const v1::Command& command, World& world, IdList& created) {
+  const auto create = [&](const auto& object) {
+    const absl::StatusOr<uint32_t> id = Create(object, world);
+    if (id.ok()) created.Add(*id);
+    return id.status();
+  };
+  switch (command.kind_case()) {
+    case v1::Command::kCreateShape:
+      return create(command.create_shape());
+    case v1::Command::kUpdateShape:
+      return Update(command.update_shape(), world);
+    case v1::Command::kDeleteShape:
+      return world.DeleteShape(command.delete_shape().id());
+    case v1::Command::kCreateBody:
+      return create(command.create_body());
+    case v1::Command::kUpdateBody:
+      return Update(command.update_body(), world);
+    case v1::Command::kDeleteBody:
+      return world.DeleteBody(command.delete_body().id());
+    case v1::Command::kCreateConstraint:
+      return create(command.create_constraint());
+    case v1::Command::kUpdateConstraint:
+      return Update(command.update_constraint(), world);
+    case v1::Command::kDeleteConstraint:
+      return world.DeleteConstraint(command.delete_constraint().id());
+    case v1::Command::kCreateGroup:
+      return create(command.create_group());
+    case v1::Command::kUpdateGroup:
+      return Update(command.update_group(), world);
+    case v1::Command::kDeleteGroup:
+      return world.DeleteGroup(command.delete_group().id());
+    case v1::Command::kApplyForce:
+      return Push(command.apply_force(), world, &World::ApplyForce);
+    case v1::Command::kApplyImpulse:
+      return Push(command.apply_impulse(), world, &World::ApplyImpulse);
+    case v1::Command::kTeleport:
+      return Place(command.teleport(), world, &World::Teleport);
+    case v1::Command::kSetVelocity:
+      return SetVelocity(command.set_velocity(), world);
+    case v1::Command::kSetKinematicTarget:
+      return Place(command.set_kinematic_target(), world, &World::SetKinematicTarget);
+    case v1::Command::kWakeBody:
+      return world.Wake(command.wake_body().id());
+    case v1::Command::kIgnorePair:
+      return SetIgnored(command.ignore_pair(), true, world);
+    case v1::Command::kUnignorePair:
+      return SetIgnored(command.unignore_pair(), false, world);
+    case v1::Command::kUpdateSettings:
+      return Update(command.update_settings(), world);
+    case v1::Command::KIND_NOT_SET:
+      break;
+  }
+  return Refuse("kind", "the command is empty");
+}
+
+template <typename Object>
+absl::Status CreateAll(absl::string_view field,
+                       const google::protobuf::RepeatedPtrField<Object>& objects, World& world) {
+  for (int i = 0; i < objects.size(); ++i) {
+    TAUT_TRY(Within(field, i, Create(objects[i], world).status()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunCommand(const v1::Command& command, World& world, IdList& created) {
+  absl::Status status = Dispatch(command, world, created);
+  if (status.ok() || command.kind_case() == v1::Command::KIND_NOT_SET) return status;
+  return Within(v1::Command::descriptor()->FindFieldByNumber(command.kind_case())->name(), status);
+}
+
+absl::Status SetSettings(const v1::WorldSettings& settings, World& world) {
+  return WithDecoded(settings, [&](const WorldSettings& def) { return world.SetSettings(def); });
+}
+
+absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel> simd) {
+  absl::StatusOr<World> world = WithDecoded(
+      scene.settings(), [&](const WorldSettings& def) { return World::Create(def, simd); });
+  TAUT_TRY(Within("settings", world.status()));
+  TAUT_TRY(CreateAll("shapes", scene.shapes(), *world));
+  TAUT_TRY(CreateAll("groups", scene.groups(), *world));
+  TAUT_TRY(CreateAll("bodies", scene.bodies(), *world));
+  TAUT_TRY(CreateAll("constraints", scene.constraints(), *world));
+  for (int i = 0; i < scene.ignored_pairs_size(); ++i) {
+    TAUT_TRY(Within("ignored_pairs", i, SetIgnored(scene.ignored_pairs(i), true, *world)));
+  }
+  return world;
+}
+
+}  // namespace taut::simulation

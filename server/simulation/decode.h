@@ -1,0 +1,57 @@
+// From the API's messages to the solver's definitions.
+#ifndef TAUT_SERVER_SIMULATION_DECODE_H_
+#define TAUT_SERVER_SIMULATION_DECODE_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "taut/body.h"
+#include "taut/constraint.h"
+#include "taut/shape.h"
+#include "taut/step.h"
+#include "taut/types.h"
+#include "taut/v1/command.pb.h"
+
+namespace taut::simulation {
+
+// Fills in defaults and rounds doubles to floats. It keeps the first number that does not survive
+// the rounding as its status, which the caller checks before using any result. Ranges are the
+// solver's to check.
+class Decoder {
+ public:
+  const absl::Status& status() const { return status_; }
+
+  Vec3 Vector(absl::string_view field, const v1::Vec3& vector);
+  // Of a message with a field called "rotation".
+  template <typename Message>
+  Quat RotationOf(const Message& message) {
+    return message.has_rotation() ? Rotation(message.rotation()) : Quat{};
+  }
+
+  ShapeDef Decode(const v1::Shape& shape);
+  BodyDef Decode(const v1::Body& body);
+  ConstraintDef Decode(const v1::Constraint& constraint);
+  WorldSettings Decode(const v1::WorldSettings& settings);
+  Load Decode(const v1::ApplyForce& command);
+  Load Decode(const v1::ApplyImpulse& command);
+
+ private:
+  float Number(absl::string_view field, double value, absl::string_view component = "");
+  Quat Rotation(const v1::Quat& rotation);
+  Symmetric3 Inertia(const v1::Inertia& inertia);
+  AngleRange Range(absl::string_view field, const v1::AngleRange& range);
+  std::vector<Vec3> Points(absl::string_view field,
+                           const google::protobuf::RepeatedPtrField<v1::Vec3>& points);
+  BodyProperties Properties(const v1::Body& body);
+  JointDef Joint(const v1::Constraint& constraint);
+
+  absl::Status status_;
+};
+
+Position Decode(const v1::Vec3& point);
+GroupDef Decode(const v1::Group& group);
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_DECODE_H_

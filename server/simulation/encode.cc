@@ -1,0 +1,258 @@
+#include "server/simulation/encode.h"
+
+#include <array>
+#include <charconv>
+#include <variant>
+
+namespace taut::simulation {
+namespace {
+
+// The double with the fewest digits that rounds to `value`, so that a client that wrote 0.6 reads
+// 0.6 and not 0.6000000238418579.
+double Widen(float value) {
+  std::array<char, 32> text{};
+  const char* end = std::to_chars(text.data(), text.data() + text.size(), value).ptr;
+  double wide = value;
+  std::from_chars(text.data(), end, wide);
+  return static_cast<float>(wide) == value ? wide : value;
+}
+
+void Set(const Position& point, v1::Vec3* out) {
+  out->set_x(point.x);
+  out->set_y(point.y);
+  out->set_z(point.z);
+}
+
+void Set(const Vec3& v, v1::Vec3* out) { Set(Position{Widen(v.x), Widen(v.y), Widen(v.z)}, out); }
+
+void Set(const Quat& rotation, v1::Quat* out) {
+  out->set_x(Widen(rotation.x));
+  out->set_y(Widen(rotation.y));
+  out->set_z(Widen(rotation.z));
+  out->set_w(Widen(rotation.w));
+}
+
+void Set(const Symmetric3& inertia, v1::Inertia* out) {
+  out->set_xx(Widen(inertia.xx));
+  out->set_yy(Widen(inertia.yy));
+  out->set_zz(Widen(inertia.zz));
+  out->set_xy(Widen(inertia.xy));
+  out->set_xz(Widen(inertia.xz));
+  out->set_yz(Widen(inertia.yz));
+}
+
+void Set(const AngleRange& range, v1::AngleRange* out) {
+  out->set_min(Widen(range.min));
+  out->set_max(Widen(range.max));
+}
+
+void SetKind(const SphereDef& def, v1::Shape& out) {
+  out.mutable_sphere()->set_radius(Widen(def.radius));
+}
+
+void SetKind(const BoxDef& def, v1::Shape& out) {
+  Set(def.half_extents, out.mutable_box()->mutable_half_extents());
+}
+
+void SetKind(const CapsuleDef& def, v1::Shape& out) {
+  out.mutable_capsule()->set_radius(Widen(def.radius));
+  out.mutable_capsule()->set_half_height(Widen(def.half_height));
+}
+
+void SetKind(const ConvexHullDef& def, v1::Shape& out) {
+  for (const Vec3& point : def.points) Set(point, out.mutable_convex_hull()->add_points());
+}
+
+void SetKind(const MeshDef& def, v1::Shape& out) {
+  for (const Vec3& vertex : def.vertices) Set(vertex, out.mutable_mesh()->add_vertices());
+  out.mutable_mesh()->mutable_indices()->Add(def.indices.begin(), def.indices.end());
+}
+
+void SetKind(const BallSocketDef& def, v1::Constraint& out) {
+  Set(def.anchor, out.mutable_ball_socket()->mutable_anchor());
+}
+
+void SetKind(const HingeDef& def, v1::Constraint& out) {
+  v1::Hinge& hinge = *out.mutable_hinge();
+  Set(def.anchor, hinge.mutable_anchor());
+  Set(def.axis, hinge.mutable_axis());
+  if (def.limit) Set(*def.limit, hinge.mutable_limit());
+}
+
+void SetKind(const WeldDef& def, v1::Constraint& out) {
+  Set(def.anchor, out.mutable_weld()->mutable_anchor());
+}
+
+void SetKind(const RagdollDef& def, v1::Constraint& out) {
+  v1::Ragdoll& ragdoll = *out.mutable_ragdoll();
+  Set(def.anchor, ragdoll.mutable_anchor());
+  Set(def.axis, ragdoll.mutable_axis());
+  ragdoll.set_cone_angle(Widen(def.cone_angle));
+  if (def.twist) Set(*def.twist, ragdoll.mutable_twist());
+}
+
+v1::Motion Encode(Motion motion) {
+  switch (motion) {
+    case Motion::kDynamic:
+      return v1::MOTION_DYNAMIC;
+    case Motion::kKinematic:
+      return v1::MOTION_KINEMATIC;
+    case Motion::kStatic:
+      return v1::MOTION_STATIC;
+  }
+  return v1::MOTION_UNSPECIFIED;
+}
+
+v1::Activity Encode(Activity activity) {
+  switch (activity) {
+    case Activity::kAwake:
+      return v1::ACTIVITY_AWAKE;
+    case Activity::kAsleep:
+      return v1::ACTIVITY_ASLEEP;
+    case Activity::kSetAside:
+      return v1::ACTIVITY_SET_ASIDE;
+  }
+  return v1::ACTIVITY_UNSPECIFIED;
+}
+
+v1::EventKind Encode(EventKind kind) {
+  switch (kind) {
+    case EventKind::kConstraintRemoved:
+      return v1::EVENT_KIND_CONSTRAINT_REMOVED;
+    case EventKind::kBodyOutOfBounds:
+      return v1::EVENT_KIND_BODY_OUT_OF_BOUNDS;
+    case EventKind::kBodyNotFinite:
+      return v1::EVENT_KIND_BODY_NOT_FINITE;
+    case EventKind::kBodyCrowded:
+      return v1::EVENT_KIND_BODY_CROWDED;
+  }
+  return v1::EVENT_KIND_UNSPECIFIED;
+}
+
+// Fills a packed array with the values that `values_of` gives for each body.
+template <typename Number, typename ValuesOf>
+void Pack(std::span<const BodyState> bodies, google::protobuf::RepeatedField<Number>* array,
+          ValuesOf values_of) {
+  const int size = bodies.size() * values_of(BodyState{}).size();
+  array->Reserve(size);
+  Number* next = array->AddNAlreadyReserved(size);
+  for (const BodyState& body : bodies) {
+    for (const Number value : values_of(body)) *next++ = value;
+  }
+}
+
+void Set(std::span<const BodyState> bodies, v1::BodyStates* out) {
+  const auto xyz = [](const auto& v) { return std::array{v.x, v.y, v.z}; };
+  Pack(bodies, out->mutable_ids(), [](const BodyState& b) { return std::array{b.id}; });
+  Pack(bodies, out->mutable_activities(),
+       [](const BodyState& b) { return std::array{Encode(b.activity)}; });
+  Pack(bodies, out->mutable_positions(), [&](const BodyState& b) { return xyz(b.position); });
+  Pack(bodies, out->mutable_rotations(), [](const BodyState& b) {
+    return std::array{b.rotation.x, b.rotation.y, b.rotation.z, b.rotation.w};
+  });
+  Pack(bodies, out->mutable_linear_velocities(),
+       [&](const BodyState& b) { return xyz(b.linear_velocity); });
+  Pack(bodies, out->mutable_angular_velocities(),
+       [&](const BodyState& b) { return xyz(b.angular_velocity); });
+}
+
+}  // namespace
+
+v1::Shape Encode(ShapeId id, const ShapeDef& def) {
+  v1::Shape shape;
+  shape.set_id(id);
+  std::visit([&](const auto& kind) { SetKind(kind, shape); }, def);
+  return shape;
+}
+
+v1::Body Encode(BodyId id, const BodyProperties& properties) {
+  v1::Body body;
+  body.set_id(id);
+  body.set_shape(properties.shape);
+  body.set_motion(Encode(properties.motion));
+  if (properties.mass) body.set_mass(Widen(*properties.mass));
+  body.set_density(Widen(properties.density));
+  if (properties.center_of_mass) Set(*properties.center_of_mass, body.mutable_center_of_mass());
+  if (properties.inertia) Set(*properties.inertia, body.mutable_inertia());
+  body.set_friction(Widen(properties.friction));
+  body.set_restitution(Widen(properties.restitution));
+  body.set_linear_damping(Widen(properties.linear_damping));
+  body.set_angular_damping(Widen(properties.angular_damping));
+  body.set_gravity_scale(Widen(properties.gravity_scale));
+  body.set_layers(properties.layers);
+  body.set_mask(properties.mask);
+  body.set_no_collide_group(properties.no_collide_group);
+  body.set_group(properties.group);
+  body.set_allow_sleep(properties.allow_sleep);
+  body.set_tag(properties.tag);
+  return body;
+}
+
+v1::BodyInfo Encode(const BodyInfo& info) {
+  v1::BodyInfo result;
+  const BodyState& state = info.state;
+  v1::Body& body = *result.mutable_body() = Encode(state.id, info.properties);
+  Set(state.position, body.mutable_position());
+  Set(state.rotation, body.mutable_rotation());
+  Set(state.linear_velocity, body.mutable_linear_velocity());
+  Set(state.angular_velocity, body.mutable_angular_velocity());
+  body.set_asleep(state.activity == Activity::kAsleep);
+  result.set_activity(Encode(state.activity));
+
+  v1::MassProperties& mass = *result.mutable_mass_properties();
+  mass.set_mass(Widen(info.mass.mass));
+  Set(info.mass.center_of_mass, mass.mutable_center_of_mass());
+  Set(info.mass.inertia, mass.mutable_inertia());
+  return result;
+}
+
+v1::Constraint Encode(const ConstraintDef& def) {
+  v1::Constraint constraint;
+  constraint.set_id(def.id);
+  constraint.set_body_a(def.body_a);
+  constraint.set_body_b(def.body_b);
+  constraint.set_group(def.group);
+  constraint.set_collide_connected(def.collide_connected);
+  constraint.set_tag(def.tag);
+  std::visit([&](const auto& kind) { SetKind(kind, constraint); }, def.joint);
+  return constraint;
+}
+
+v1::Group Encode(const GroupDef& def) {
+  v1::Group group;
+  group.set_id(def.id);
+  group.set_name(def.name);
+  group.set_multiplier(def.multiplier);
+  return group;
+}
+
+v1::WorldSettings Encode(const WorldSettings& settings) {
+  v1::WorldSettings result;
+  result.set_tick_rate(settings.tick_rate);
+  Set(settings.gravity, result.mutable_gravity());
+  result.set_substeps(settings.substeps);
+  result.set_tau(Widen(settings.tau));
+  result.set_damping(Widen(settings.damping));
+  result.set_allow_sleep(settings.allow_sleep);
+  result.set_max_push_speed(Widen(settings.max_push_speed));
+  result.set_restitution_threshold(Widen(settings.restitution_threshold));
+  result.set_max_distance(settings.max_distance);
+  return result;
+}
+
+v1::Changes Encode(std::span<const BodyState> bodies, std::span<const BodyId> removed_bodies,
+                   std::span<const Event> events) {
+  v1::Changes changes;
+  if (!bodies.empty()) Set(bodies, changes.mutable_bodies());
+  changes.mutable_removed_bodies()->Add(removed_bodies.begin(), removed_bodies.end());
+  for (const Event& event : events) {
+    v1::Event& out = *changes.add_events();
+    out.set_kind(Encode(event.kind));
+    out.set_id(event.id);
+    out.set_tag(event.tag);
+    out.set_tick(event.tick);
+  }
+  return changes;
+}
+
+}  // namespace taut::simulation

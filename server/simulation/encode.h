@@ -1,0 +1,31 @@
+// From the solver's values to the API's messages. Decoding a result gives the same bits back.
+#ifndef TAUT_SERVER_SIMULATION_ENCODE_H_
+#define TAUT_SERVER_SIMULATION_ENCODE_H_
+
+#include <span>
+
+#include "taut/body.h"
+#include "taut/constraint.h"
+#include "taut/shape.h"
+#include "taut/step.h"
+#include "taut/v1/body.pb.h"
+#include "taut/v1/changes.pb.h"
+#include "taut/v1/constraint.pb.h"
+#include "taut/v1/group.pb.h"
+#include "taut/v1/settings.pb.h"
+#include "taut/v1/shape.pb.h"
+
+namespace taut::simulation {
+
+v1::Shape Encode(ShapeId id, const ShapeDef& def);
+v1::Body Encode(BodyId id, const BodyProperties& properties);
+v1::BodyInfo Encode(const BodyInfo& info);
+v1::Constraint Encode(const ConstraintDef& def);
+v1::Group Encode(const GroupDef& def);
+v1::WorldSettings Encode(const WorldSettings& settings);
+v1::Changes Encode(std::span<const BodyState> bodies, std::span<const BodyId> removed_bodies,
+                   std::span<const Event> events);
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_ENCODE_H_

@@ -1,0 +1,148 @@
+#include "server/simulation/read.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "server/simulation/encode.h"
+#include "server/simulation/errors.h"
+
+namespace taut::simulation {
+namespace {
+
+constexpr size_t kDefaultPageSize = 1000;
+constexpr size_t kMaxPageSize = 10'000;
+// Under gRPC's default limit of 4 MiB. Only a page of one large mesh is bigger.
+constexpr size_t kMaxPageBytes = 2 << 20;
+
+template <typename Def>
+auto EncodeFound(const absl::StatusOr<Def>& def) -> absl::StatusOr<decltype(Encode(*def))> {
+  TAUT_TRY(def.status());
+  return Encode(*def);
+}
+
+absl::StatusOr<v1::Shape> FindShape(const World& world, ShapeId id) {
+  const auto shape = world.GetShape(id);
+  TAUT_TRY(shape.status());
+  return Encode(id, (*shape)->def());
+}
+
+template <typename Response, typename Item>
+absl::StatusOr<Response> One(const Simulation& simulation, absl::StatusOr<Item> item,
+                             Item* (Response::*field)()) {
+  TAUT_TRY(item.status());
+  Response response;
+  *response.mutable_version() = simulation.version();
+  *(response.*field)() = *std::move(item);
+  return response;
+}
+
+// `keys` ascend. A token is the last key of the page before, so paging neither repeats nor misses
+// an object when others come and go.
+template <typename Request, typename Response, typename Item, typename Key, typename Find>
+absl::StatusOr<Response> Page(const Simulation& simulation, const Request& request,
+                              Item* (Response::*add)(), const std::vector<Key>& keys, Find find) {
+  const absl::StatusOr<size_t> page_size = PageSize(request.page_size());
+  TAUT_TRY(page_size.status());
+  Key after = 0;
+  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &after)) {
+    return Refuse("page_token", absl::StrCat(Quote(request.page_token()), " is not from a page"));
+  }
+
+  Response response;
+  *response.mutable_version() = simulation.version();
+  size_t count = 0;
+  size_t bytes = 0;
+  for (auto key = std::upper_bound(keys.begin(), keys.end(), after); key != keys.end(); ++key) {
+    absl::StatusOr<Item> item = find(*key);
+    TAUT_TRY(item.status());
+    bytes += item->ByteSizeLong();
+    if (count == *page_size || (count > 0 && bytes > kMaxPageBytes)) {
+      response.set_next_page_token(absl::StrCat(key[-1]));
+      break;
+    }
+    *(response.*add)() = *std::move(item);
+    ++count;
+  }
+  return response;
+}
+
+}  // namespace
+
+absl::StatusOr<size_t> PageSize(uint32_t requested) {
+  if (requested <= kMaxPageSize) return requested == 0 ? kDefaultPageSize : requested;
+  return Refuse("page_size",
+                absl::StrCat("must be at most ", kMaxPageSize, ", but is ", requested));
+}
+
+absl::StatusOr<v1::GetShapeResponse> Read(const Simulation& simulation,
+                                          const v1::GetShapeRequest& request) {
+  return One(simulation, FindShape(simulation.world(), request.id()),
+             &v1::GetShapeResponse::mutable_shape);
+}
+
+absl::StatusOr<v1::GetBodyResponse> Read(const Simulation& simulation,
+                                         const v1::GetBodyRequest& request) {
+  return One(simulation, EncodeFound(simulation.world().GetBody(request.id())),
+             &v1::GetBodyResponse::mutable_body);
+}
+
+absl::StatusOr<v1::GetConstraintResponse> Read(const Simulation& simulation,
+                                               const v1::GetConstraintRequest& request) {
+  return One(simulation, EncodeFound(simulation.world().GetConstraint(request.id())),
+             &v1::GetConstraintResponse::mutable_constraint);
+}
+
+absl::StatusOr<v1::GetGroupResponse> Read(const Simulation& simulation,
+                                          const v1::GetGroupRequest& request) {
+  return One(simulation, EncodeFound(simulation.world().GetGroup(request.id())),
+             &v1::GetGroupResponse::mutable_group);
+}
+
+absl::StatusOr<v1::ListShapesResponse> Read(const Simulation& simulation,
+                                            const v1::ListShapesRequest& request) {
+  const World& world = simulation.world();
+  return Page(simulation, request, &v1::ListShapesResponse::add_shapes, world.ShapeIds(),
+              [&](ShapeId id) { return FindShape(world, id); });
+}
+
+absl::StatusOr<v1::ListBodiesResponse> Read(const Simulation& simulation,
+                                            const v1::ListBodiesRequest& request) {
+  const World& world = simulation.world();
+  return Page(simulation, request, &v1::ListBodiesResponse::add_bodies, world.BodyIds(),
+              [&](BodyId id) { return EncodeFound(world.GetBody(id)); });
+}
+
+absl::StatusOr<v1::ListConstraintsResponse> Read(const Simulation& simulation,
+                                                 const v1::ListConstraintsRequest& request) {
+  const World& world = simulation.world();
+  return Page(simulation, request, &v1::ListConstraintsResponse::add_constraints,
+              world.ConstraintIds(),
+              [&](ConstraintId id) { return EncodeFound(world.GetConstraint(id)); });
+}
+
+absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,
+                                            const v1::ListGroupsRequest& request) {
+  const World& world = simulation.world();
+  return Page(simulation, request, &v1::ListGroupsResponse::add_groups, world.GroupIds(),
+              [&](GroupId id) { return EncodeFound(world.GetGroup(id)); });
+}
+
+absl::StatusOr<v1::ListIgnoredPairsResponse> Read(const Simulation& simulation,
+                                                  const v1::ListIgnoredPairsRequest& request) {
+  std::vector<uint64_t> keys;
+  for (const auto& [a, b] : simulation.world().IgnoredPairs()) {
+    keys.push_back(uint64_t{a} << 32 | b);
+  }
+  return Page(simulation, request, &v1::ListIgnoredPairsResponse::add_ignored_pairs, keys,
+              [](uint64_t key) {
+                v1::BodyPair pair;
+                pair.set_body_a(key >> 32);
+                pair.set_body_b(static_cast<BodyId>(key));
+                return pair;
+              });
+}
+
+}  // namespace taut::simulation

@@ -1,0 +1,39 @@
+// Answers to the API's Get and List requests for objects.
+#ifndef TAUT_SERVER_SIMULATION_READ_H_
+#define TAUT_SERVER_SIMULATION_READ_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "server/simulation/simulation.h"
+#include "taut/v1/read.pb.h"
+
+namespace taut::simulation {
+
+// The most items on a page, for a request's `page_size`.
+absl::StatusOr<size_t> PageSize(uint32_t requested);
+
+absl::StatusOr<v1::GetShapeResponse> Read(const Simulation& simulation,
+                                          const v1::GetShapeRequest& request);
+absl::StatusOr<v1::GetBodyResponse> Read(const Simulation& simulation,
+                                         const v1::GetBodyRequest& request);
+absl::StatusOr<v1::GetConstraintResponse> Read(const Simulation& simulation,
+                                               const v1::GetConstraintRequest& request);
+absl::StatusOr<v1::GetGroupResponse> Read(const Simulation& simulation,
+                                          const v1::GetGroupRequest& request);
+
+absl::StatusOr<v1::ListShapesResponse> Read(const Simulation& simulation,
+                                            const v1::ListShapesRequest& request);
+absl::StatusOr<v1::ListBodiesResponse> Read(const Simulation& simulation,
+                                            const v1::ListBodiesRequest& request);
+absl::StatusOr<v1::ListConstraintsResponse> Read(const Simulation& simulation,
+                                                 const v1::ListConstraintsRequest& request);
+absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,
+                                            const v1::ListGroupsRequest& request);
+absl::StatusOr<v1::ListIgnoredPairsResponse> Read(const Simulation& simulation,
+                                                  const v1::ListIgnoredPairsRequest& request);
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_READ_H_
