@@ -15,6 +15,9 @@ constexpr double kLeastWidth = 1e-7;  // m
 constexpr double kLeastWidthPerLength = 1e-7;
 // Bounds the work where a great many triangles share one edge.
 constexpr size_t kMaxTrianglesPerEdge = 16;
+// As Bend measures them: 45 degrees, and so nearly a knife's edge that the sheet ends there.
+constexpr double kSharpBend = 0.707;
+constexpr double kEndBend = 1.9;
 
 // Returns the welded index of each given vertex.
 std::vector<uint32_t> Weld(const std::vector<Vec3>& given, std::vector<Vec3>& welded) {
@@ -93,8 +96,8 @@ double Bend(const WideVec& edge, const Vec3& normal, const Vec3& next_normal) {
 }
 
 // Of the triangles that run the other way along the edge, the neighbour is the one that closes in
-// most on this one's front. Returns whether the edge is convex.
-bool LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, TriangleMesh& mesh) {
+// most on this one's front. Returns the bend, which is infinite at an open edge.
+double LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, TriangleMesh& mesh) {
   MeshTriangle& triangle = mesh.triangles[side.triangle];
   const uint32_t from = triangle.vertices[side.edge];
   const uint32_t to = triangle.vertices[(side.edge + 1) % 3];
@@ -109,57 +112,68 @@ bool LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, TriangleMe
     triangle.wings[side.edge] = next.vertices[(other.edge + 2) % 3];
   }
   if (least_bend > kFlatBend) triangle.convex_edges |= 1 << side.edge;
+  if (least_bend > kEndBend) triangle.wings[side.edge] = kOpenEdge;
+  if (least_bend > kSharpBend) triangle.sharp_edges |= 1 << side.edge;
   if (least_bend < -kFlatBend) triangle.concave_edges |= 1 << side.edge;
-  return least_bend > kFlatBend;
+  return least_bend;
+}
+
+// The edges that meet at a vertex.
+struct Junction {
+  // A peak takes three convex edges, or two that end a sheet. They count 2 and 3.
+  static constexpr uint32_t kPeak = 6;
+  uint32_t convexity = 0;
+  double greatest_bend = 0;
+
+  void Add(double bend) {
+    convexity += bend > kEndBend ? 3 : bend > kFlatBend ? 2 : 0;
+    greatest_bend = std::max(greatest_bend, bend);
+  }
+};
+
+using Edges = std::vector<std::pair<uint32_t, uint32_t>>;
+
+void AddRings(const Edges& edges, const std::vector<Junction>& junctions, TriangleMesh& mesh) {
+  // Each start is first the end of its ring, and counts down as the ring fills.
+  mesh.ring_starts.assign(mesh.vertices.size() + 1, 0);
+  for (const auto& [low, high] : edges) {
+    if (junctions[low].convexity > 0) ++mesh.ring_starts[low];
+    if (junctions[high].convexity > 0) ++mesh.ring_starts[high];
+  }
+  std::partial_sum(mesh.ring_starts.begin(), mesh.ring_starts.end(), mesh.ring_starts.begin());
+  mesh.rings.resize(mesh.ring_starts.back());
+  for (const auto& [low, high] : edges) {
+    if (junctions[low].convexity > 0) mesh.rings[--mesh.ring_starts[low]] = high;
+    if (junctions[high].convexity > 0) mesh.rings[--mesh.ring_starts[high]] = low;
+  }
 }
 
 void LinkTriangles(TriangleMesh& mesh) {
   const std::vector<EdgeSide> sides = SortedSides(mesh);
-  std::vector<std::pair<uint32_t, uint32_t>> edges;
-  // A peak takes three convex edges, or the two that end a sheet: an ordinary one counts 2 and one
-  // with a sheet's end counts 3.
-  constexpr uint32_t kPeakScore = 6;
-  std::vector<uint32_t> scores(mesh.vertices.size());
+  Edges edges;
+  std::vector<Junction> junctions(mesh.vertices.size());
   for (auto first = sides.begin(); first != sides.end();) {
     const auto last = std::find_if(first, sides.end(), [&](const EdgeSide& side) {
       return side.low != first->low || side.high != first->high;
     });
     const std::span<const EdgeSide> group(first, last);
     const auto others = group.first(std::min(group.size(), kMaxTrianglesPerEdge));
-    uint32_t score = 0;
-    for (const EdgeSide& side : group) {
-      if (!LinkSide(side, others, mesh)) continue;
-      const MeshTriangle& triangle = mesh.triangles[side.triangle];
-      const uint32_t wing = triangle.wings[side.edge];
-      const bool ends_sheet =
-          wing == kOpenEdge ||
-          Dot(triangle.normal, mesh.triangles[group[&side == &group[0] ? 1 : 0].triangle].normal) <
-              -0.99F;
-      score = std::max(score, ends_sheet ? 3U : 2U);
-    }
-    scores[first->low] += score;
-    scores[first->high] += score;
+    double bend = 0;
+    for (const EdgeSide& side : group) bend = std::max(bend, LinkSide(side, others, mesh));
+    junctions[first->low].Add(bend);
+    junctions[first->high].Add(bend);
     edges.emplace_back(first->low, first->high);
     first = last;
   }
   for (MeshTriangle& triangle : mesh.triangles) {
     for (int i = 0; i < 3; ++i) {
-      if (scores[triangle.vertices[i]] >= kPeakScore) triangle.convex_vertices |= 1 << i;
+      const Junction& junction = junctions[triangle.vertices[i]];
+      if (junction.convexity >= Junction::kPeak) triangle.peaks |= 1 << i;
+      if (junction.greatest_bend > kSharpBend) triangle.sharp_vertices |= 1 << i;
+      if (junction.greatest_bend > kEndBend) triangle.open_vertices |= 1 << i;
     }
   }
-
-  // Each start is first the end of its ring, and counts down as the ring fills.
-  mesh.ring_starts.assign(mesh.vertices.size() + 1, 0);
-  for (const auto& [low, high] : edges) {
-    if (scores[low] > 0) ++mesh.ring_starts[low];
-    if (scores[high] > 0) ++mesh.ring_starts[high];
-  }
-  std::partial_sum(mesh.ring_starts.begin(), mesh.ring_starts.end(), mesh.ring_starts.begin());
-  mesh.rings.resize(mesh.ring_starts.back());
-  for (const auto& [low, high] : edges) {
-    if (scores[low] > 0) mesh.rings[--mesh.ring_starts[low]] = high;
-    if (scores[high] > 0) mesh.rings[--mesh.ring_starts[high]] = low;
-  }
+  AddRings(edges, junctions, mesh);
 }
 
 }  // namespace

@@ -21,9 +21,13 @@ struct MeshTriangle {
   Vec3 normal;
   std::array<uint32_t, 3> vertices;
   std::array<uint32_t, 3> wings;  // the far vertex of the triangle across each edge, or kOpenEdge
-  uint8_t convex_edges = 0;       // open edges among them
-  uint8_t concave_edges = 0;
-  uint8_t convex_vertices = 0;  // where enough convex edges meet to make a peak
+  uint32_t convex_edges : 3 = 0;  // open edges among them
+  uint32_t sharp_edges : 3 = 0;   // convex by over 45 degrees
+  uint32_t concave_edges : 3 = 0;
+  uint32_t peaks : 3 = 0;  // vertices where enough convex edges meet to stand out
+  // The ends of a sharp or an open edge, of this triangle or another.
+  uint32_t sharp_vertices : 3 = 0;
+  uint32_t open_vertices : 3 = 0;
 };
 
 struct TriangleMesh {

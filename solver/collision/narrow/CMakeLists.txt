@@ -9,5 +9,6 @@ target_sources(taut_solver PRIVATE
   mesh_pair.cc
   patch_merger.cc
   round_pairs.cc
+  surface_normals.cc
   time_of_impact.cc
   triangle_contact.cc)

@@ -36,10 +36,10 @@ class BoxAxes {
   // The best axis with B's centre at `center`. It may stop at one that `reach` excludes.
   ShapeGap Measure(const Vec3& center, const ContactReach& reach) {
     gaps_a_ = Abs(Lanes(center)) - widths_a_;
-    gaps_b_ = Abs(Dot(rows_, center)) - widths_b_;
-    choice_ = {Kind::kFaceOfA, LargestLane(gaps_a_), LargestLane(gaps_b_)};
+    const Float4 gaps_b = Abs(Dot(rows_, center)) - widths_b_;
+    choice_ = {Kind::kFaceOfA, LargestLane(gaps_a_), LargestLane(gaps_b)};
     const float gap_a = gaps_a_[choice_.axis_a];
-    const float gap_b = gaps_b_[choice_.axis_b];
+    const float gap_b = gaps_b[choice_.axis_b];
     ShapeGap gap = {UnitAxis(choice_.axis_a), gap_a};
     if (gap_b + (prefer_b_ ? tie_ : -tie_) > gap_a) {
       choice_.kind = Kind::kFaceOfB;
@@ -52,7 +52,7 @@ class BoxAxes {
 
   // These describe the last Measure.
   const Choice& choice() const { return choice_; }
-  Float4 face_gaps() const { return choice_.kind == Kind::kFaceOfB ? gaps_b_ : gaps_a_; }
+  Float4 gaps_a() const { return gaps_a_; }
 
   const Vec3& axis_of_b(int i) const { return columns_[i]; }
   static Vec3 UnitAxis(int i) {
@@ -101,7 +101,7 @@ class BoxAxes {
   float tie_;
   bool prefer_b_;
   Float4 widths_a_, widths_b_;  // the centres' distance along a face's normal when the boxes touch
-  Float4 gaps_a_ = {}, gaps_b_ = {};
+  Float4 gaps_a_ = {};
   Choice choice_;
 };
 

@@ -89,12 +89,13 @@ void FindFacePoints(const Vec3& base_half, int axis, float sign, const SeenBox& 
                extents.y * axes[(facing + 2) % 3], limit, points);
 }
 
-// Whether the boxes share no more than a thin strip along an edge of the base, now and after
-// `travel`, as diagonal neighbours in a wall do, or a box that slides from one slab to the next.
-bool OnlyGraze(Float4 face_gaps, int axis, const Vec3& center, const Vec3& travel, float graze) {
+// Whether the other box reaches no further than `graze` past two faces of the first, and `travel`
+// takes it further past one at most.
+bool OnlyGrazes(Float4 face_gaps, const Vec3& center, const Vec3& travel, float graze) {
+  const unsigned barely = LaneBits(face_gaps > -graze) & 7;
+  if ((barely & (barely - 1)) == 0) return false;
   const Vec3 growth = Abs(center + travel) - Abs(center);
-  const Float4 least = face_gaps + Min(Float4{growth.x, growth.y, growth.z, 0}, Splat4(0));
-  return (LaneBits(least > -graze) & 7U & ~(1U << axis)) != 0;
+  return (barely & LaneBits(face_gaps + Float4{growth.x, growth.y, growth.z, 0} > -graze)) != 0;
 }
 
 class BoxPair {
@@ -119,26 +120,29 @@ class BoxPair {
         });
     result.clearance = meeting.clearance;
     const Kind kind = axes_.choice().kind;
-    if (meeting.found && kind == Kind::kEdges) {
-      AddEdgePatch(meeting, reach.After(meeting.time), result);
-    } else if (meeting.found) {
-      AddFacePatch(meeting, reach.After(meeting.time), result);
+    const ContactReach rest = reach.After(meeting.time);
+    if (!meeting.found || MeetOnlyAtAnEdge(rest.travel)) return kind;
+    if (kind == Kind::kEdges) {
+      AddEdgePatch(meeting, rest, result);
+    } else {
+      AddFacePatch(meeting, rest, result);
     }
     return kind;
   }
 
  private:
+  // As diagonal neighbours in a wall do, or a box that slides from one slab to the next.
+  bool MeetOnlyAtAnEdge(const Vec3& travel) const {
+    const float graze = Min(kGrazeShare * size_, kMaxGraze);
+    return OnlyGrazes(axes_.gaps_a(), center_, travel, graze);
+  }
+
   void AddFacePatch(const Meeting& meeting, const ContactReach& rest, Collision& result) const {
     const bool on_a = axes_.choice().kind == Kind::kFaceOfA;
     const int axis = on_a ? axes_.choice().axis_a : axes_.choice().axis_b;
     const SeenBox other =
         on_a ? SeenBox{center_, rotation_b_, b_.half_extents}
              : SeenBox{Unrotate(rotation_b_, -center_), Transposed(rotation_b_), a_.half_extents};
-    if (OnlyGraze(axes_.face_gaps(), axis, other.center,
-                  on_a ? rest.travel : Unrotate(rotation_b_, -rest.travel),
-                  Min(kGrazeShare * size_, kMaxGraze))) {
-      return;
-    }
     const Vec3& half = on_a ? a_.half_extents : b_.half_extents;
     const float sign = Component(other.center, axis) < 0 ? -1 : 1;
     FacePoints points;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "solver/collision/narrow/approach.h"
 #include "solver/geometry/geometry.h"
 
@@ -58,7 +59,7 @@ inline CorePair PairOf(const TrianglePolytope& a, const Geometry& b, const Mat3&
 
 // Where the last search ended. Any values are safe, and those for a nearby pose are quick.
 struct GapHint {
-  Vec3 normal;  // unit, or zero for none
+  Vec3 normal;  // ignored unless it is a unit vector
   int count = 0;
   std::array<uint8_t, 3> a = {}, b = {};  // the nearest features, as pairs of vertices
 };
@@ -67,8 +68,9 @@ struct GapHint {
 // `reach` excludes, whose point then means nothing.
 ShapeGap FindGap(const CorePair& pair, const ContactReach& reach, GapHint& hint);
 
-// The direction in which overlapping cores part soonest, by the separating axis test.
-Vec3 LeastOverlapAxis(const CorePair& pair);
+// The direction, of those allowed, in which overlapping cores part soonest, and their separation
+// along it: the separating axis test. It finds no point.
+ShapeGap LeastOverlap(const CorePair& pair, absl::FunctionRef<bool(const Vec3&)> allowed);
 
 }  // namespace taut
 

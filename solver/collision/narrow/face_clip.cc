@@ -10,7 +10,7 @@ constexpr float kPreferenceForA = 1e-3F;
 // Shares of the size. A face is widened by a little so that an edge along its rim is not cut at a
 // random place; by more for a capsule, whose round side makes the error one of second order.
 constexpr float kRim = 1e-3F;
-constexpr float kRoundRim = 0.05F;
+constexpr float kRoundRim = 0.01F;
 constexpr float kMissedDepth = 1e-3F;
 
 // What one shape turns to the other.

@@ -22,12 +22,13 @@ class GapSearch {
  public:
   GapSearch(const CorePair& pair, const ContactReach& reach)
       : pair_(pair),
-        reach_{reach.travel, reach.margin + pair.rounding_a + pair.rounding_b},
+        rounding_(pair.rounding_a + pair.rounding_b),
+        reach_{reach.travel, reach.margin + rounding_},
         origin_(Widen(pair.origin_a)),
         tolerance_(kPrecision * pair.size + pair.noise) {}
 
   ShapeGap Run(GapHint& hint) {
-    const bool warm = hint.normal != Vec3{};
+    const bool warm = std::fabs(LengthSquared(hint.normal) - 1) < 1e-5F;
     const SimplexVertex first = Probe(warm ? hint.normal : FirstGuess());
     if (warm && reach_.Excludes(normal_, separation_)) return Gap({});
     if (!Load(hint)) simplex_.Add(first);
@@ -51,9 +52,7 @@ class GapSearch {
   }
 
  private:
-  ShapeGap Gap(const Vec3& point) const {
-    return {normal_, separation_ - (pair_.rounding_a + pair_.rounding_b), point};
-  }
+  ShapeGap Gap(const Vec3& point) const { return {normal_, separation_ - rounding_, point}; }
 
   Vec3 FirstGuess() const {
     return LengthSquared(pair_.origin_a) > 1e-12F ? -Normalized(pair_.origin_a) : Vec3{0, 1, 0};
@@ -101,8 +100,10 @@ class GapSearch {
       const SimplexVertex vertex = Probe(Narrow(direction));
       const double proven = -Dot(direction, vertex.point);
       if (distance - proven <= tolerance_) return true;
-      if (proven > kUsefulClearance * distance && reach_.Excludes(normal_, separation_))
+      if (reach_.Excludes(normal_, separation_) &&
+          proven - rounding_ > kUsefulClearance * (distance - rounding_)) {
         return true;
+      }
       if (distance >= last_distance || step == kMaxDescents) return proven > 0;
       last_distance = distance;
       simplex_.Add(vertex);
@@ -123,7 +124,7 @@ class GapSearch {
 
   // For overlap that is deep, or new. The climb only finds the point that goes with the axis.
   void Escape() {
-    const Vec3 axis = LeastOverlapAxis(pair_);
+    const Vec3 axis = LeastOverlap(pair_, [](const Vec3&) { return true; }).normal;
     const auto restart = [&] {
       simplex_.Clear();
       simplex_.Add(Probe(axis));
@@ -134,6 +135,7 @@ class GapSearch {
   }
 
   const CorePair& pair_;
+  const float rounding_;
   const ContactReach reach_;  // for the cores
   WideVec lift_ = {};
   WideVec origin_;  // of A, from the lifted B

@@ -7,24 +7,16 @@ namespace {
 // Edges whose angle has a smaller squared sine give no axis of their own.
 constexpr float kParallel = 1e-10F;
 
-class AxisContest {
- public:
-  explicit AxisContest(const CorePair& pair) : pair_(pair) {}
+struct AxisContest {
+  const CorePair& pair;
+  absl::FunctionRef<bool(const Vec3&)> allowed;
+  ShapeGap best = {{0, 1, 0}, -kInfinity};
 
   void Offer(const Vec3& axis) {
-    const float overlap = FurthestReach(pair_.a->vertex_lanes, axis) + Dot(pair_.origin_a, axis) +
-                          FurthestReach(pair_.b->vertex_lanes, Unrotate(pair_.rotation_b, -axis));
-    if (overlap >= least_overlap_) return;
-    least_overlap_ = overlap;
-    best_ = axis;
+    const float overlap = FurthestReach(pair.a->vertex_lanes, axis) + Dot(pair.origin_a, axis) +
+                          FurthestReach(pair.b->vertex_lanes, Unrotate(pair.rotation_b, -axis));
+    if (-overlap > best.separation && allowed(axis)) best = {axis, -overlap};
   }
-
-  const Vec3& best() const { return best_; }
-
- private:
-  const CorePair& pair_;
-  float least_overlap_ = kInfinity;
-  Vec3 best_ = {0, 1, 0};
 };
 
 // Four edges, and the ways from each to its wings.
@@ -80,8 +72,8 @@ void OfferEdgeAxes(const CorePair& pair, AxisContest& contest) {
 
 }  // namespace
 
-Vec3 LeastOverlapAxis(const CorePair& pair) {
-  AxisContest contest(pair);
+ShapeGap LeastOverlap(const CorePair& pair, absl::FunctionRef<bool(const Vec3&)> allowed) {
+  AxisContest contest = {pair, allowed};
   for (const PolytopeFace& face : pair.a->faces) contest.Offer(face.normal);
   for (const PolytopeFace& face : pair.b->faces) {
     contest.Offer(-Rotate(pair.rotation_b, face.normal));
@@ -92,7 +84,7 @@ Vec3 LeastOverlapAxis(const CorePair& pair) {
     contest.Offer({1, 0, 0});
     contest.Offer(Perpendicular(pair.rotation_b.y));
   }
-  return contest.best();
+  return contest.best;
 }
 
 }  // namespace taut

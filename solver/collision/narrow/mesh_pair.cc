@@ -1,7 +1,32 @@
+#include "solver/collision/narrow/face_clip.h"
 #include "solver/collision/narrow/mesh_visitor.h"
 #include "solver/collision/narrow/pair_routines.h"
+#include "solver/collision/narrow/surface_normals.h"
 
 namespace taut {
+
+namespace {
+
+// A way out may be this many times as long as the shortest from one triangle alone.
+constexpr float kMaxDetour = 8;
+
+// Where a corner sinks into a corner, every triangle may find a way out that leads into another. If
+// no patch accounts for such an overlap, it takes the shortest way that the surface allows.
+void AddStrayOverlap(const MeshVisitor& body, MeshContacts& found) {
+  if (found.patches.least_separation() < 0.5F * found.stray_gap.separation + kTouchDistance) return;
+  const MeshTriangle& triangle = *found.stray_triangle;
+  const TrianglePolytope polytope(body.Corners(triangle), triangle.normal);
+  const CorePair pair = PairOf(polytope, body.geometry, body.rotation);
+  ShapeGap gap = LeastOverlap(
+      pair, [&](const Vec3& axis) { return IsSurfaceNormal(body.mesh, triangle, axis); });
+  if (gap.separation < kMaxDetour * found.stray_gap.separation) return;
+  gap.point = found.stray_gap.point;
+  PatchPoints points;
+  FindPatchPoints(pair, gap, body.reach.Along(gap.normal), points);
+  found.patches.Add(gap.normal, 0, points);
+}
+
+}  // namespace
 
 void CollideMesh(const CollideQuery& query, Collision& result) {
   const TriangleMesh& mesh = *query.a.geometry->mesh;
@@ -26,14 +51,15 @@ void CollideMesh(const CollideQuery& query, Collision& result) {
 
   const Aabb near =
       Swept(Grown(core_bounds.Total(), geometry.rounding + query.margin), body.reach.travel);
-  PatchMerger merger(geometry, body.reach.travel);
+  MeshContacts found = {{geometry, body.reach.travel}};
   float clearance = kInfinity;
   const float beyond_search =
       mesh.tree.Query({near.min + body.position, near.max + body.position}, [&](uint32_t index) {
-        clearance = Min(clearance, CollideTriangle(body, mesh.triangles[index], merger));
+        clearance = Min(clearance, CollideTriangle(body, mesh.triangles[index], found));
       });
   result.clearance = Max(Min(clearance, query.margin + beyond_search), 0);
-  merger.Finish({axes, query.b.position}, result);
+  if (found.stray_triangle != nullptr) AddStrayOverlap(body, found);
+  found.patches.Finish({axes, query.b.position}, result);
 }
 
 }  // namespace taut

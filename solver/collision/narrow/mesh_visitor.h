@@ -22,13 +22,23 @@ struct MeshVisitor {
   ContactReach reach;
 
   Vec3 MeshVertex(uint32_t index) const { return mesh.vertices[index] - position; }
+  std::array<Vec3, 3> Corners(const MeshTriangle& triangle) const {
+    return {MeshVertex(triangle.vertices[0]), MeshVertex(triangle.vertices[1]),
+            MeshVertex(triangle.vertices[2])};
+  }
   Vec3 Vertex(int index) const { return LaneOf(vertices[index / 4], index % 4); }
   Vec3 LowestVertex(const Vec3& up) const { return Vertex(FurthestVertex(vertices, -up)); }
 };
 
-// Adds the body's contacts with one triangle, and returns a distance that the body must move before
-// it can touch the triangle's front.
-float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, PatchMerger& merger);
+struct MeshContacts {
+  PatchMerger patches;
+  // The deepest overlap with a triangle whose shortest way out leads into a neighbour.
+  const MeshTriangle* stray_triangle = nullptr;
+  ShapeGap stray_gap;
+};
+
+// Adds the body's contacts with one triangle, and returns the clearance that it leaves the mesh.
+float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, MeshContacts& found);
 
 }  // namespace taut
 

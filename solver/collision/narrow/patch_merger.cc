@@ -65,6 +65,7 @@ void PatchMerger::Add(const Vec3& normal, float time, std::span<const PatchPoint
   const float opening = Dot(normal, travel_);
   float least = kInfinity;
   for (const PatchPoint& point : points) least = Min(least, point.separation);
+  least_separation_ = Min(least_separation_, least);
   const float least_end = least + (1 - time) * opening;
   const int slot = SlotFor(normal, least_end);
   if (slot == kMaxPatches) return;

@@ -16,6 +16,8 @@ class PatchMerger {
 
   // Takes at least one point on the mesh, measured from the body's origin at `time`.
   void Add(const Vec3& normal, float time, std::span<const PatchPoint> points);
+  // Of all points so far, each at its own time.
+  float least_separation() const { return least_separation_; }
   // `frame` has its origin at the body's at time 0.
   void Finish(const WorkFrame& frame, Collision& result);
 
@@ -36,6 +38,7 @@ class PatchMerger {
   float size_;
   float merge_cosine_;
   bool one_point_;
+  float least_separation_ = kInfinity;
   BoundedList<Heading, kMaxPatches> headings_;
   std::array<Points, kMaxPatches> points_;
 };

@@ -16,7 +16,9 @@ constexpr int kMaxSteps = 64;
 // Shares of the inner radius.
 constexpr float kSkin = 0.25F;
 constexpr float kDeepStart = 0.5F;
-constexpr float kInnerBall = 0.25F;
+// The ball is at most half as large as the centroid's distance, so that there is room to move,
+// until it is so small that halving it tick after tick would let the centroid through.
+constexpr float kInnerBall = 0.25F, kLeastBall = 0.04F;
 // Up to this many radians, a shape that touches is judged by where it ends. The solver has turned
 // it about the point of contact, and the straight path of its pivot cuts that arc short.
 constexpr float kRollingTurn = 1;
@@ -101,6 +103,17 @@ class LocalSweep {
   float rim_speed_ = 0;  // of the core's vertex furthest from the axis
 };
 
+// The least separation allowed to a shape that starts at `separation`.
+float FloorFor(const Geometry& geometry, float separation) {
+  return Clamp(separation, -kDeepStart * geometry.inner_radius, 0) - kSkin * geometry.inner_radius;
+}
+
+// The separations that a sweep counts as starting from.
+struct Heights {
+  float shape;
+  float centroid = kInfinity;  // if less than its distance
+};
+
 // One convex piece of the obstacle against the shape, or against its centroid.
 class Advancement {
  public:
@@ -113,15 +126,15 @@ class Advancement {
     return FindGap(pair_, {{}, kInfinity}, hint_);
   }
 
-  // `gap` is that at the start, and `start_depth` the depth that counts as already there.
-  float Stop(const ShapeGap& gap, float start_depth, float latest) {
+  // `gap` is that at the start.
+  float Stop(const ShapeGap& gap, const Heights& start, float latest) {
     const float inner_radius = sweep_.geometry().inner_radius;
-    if (start_depth < kDeepStart * inner_radius) {
-      const float skin = kSkin * inner_radius;
-      const std::optional<float> time = Advance(gap, -start_depth - skin, 0.5F * skin, latest);
+    if (start.shape > -kDeepStart * inner_radius) {
+      const std::optional<float> time = Advance(gap, FloorFor(sweep_.geometry(), start.shape),
+                                                0.5F * kSkin * inner_radius, latest);
       if (time) return *time;
     }
-    return StopCentroid(latest);
+    return StopCentroid(start.centroid, latest);
   }
 
  private:
@@ -140,7 +153,7 @@ class Advancement {
     return std::nullopt;
   }
 
-  float StopCentroid(float latest) {
+  float StopCentroid(float height, float latest) {
     const Geometry& geometry = sweep_.geometry();
     const Vec3x4 lanes = Splat4(geometry.centroid);
     const Polytope centroid = {{&lanes, 1}, {&geometry.centroid, 1}};
@@ -150,7 +163,9 @@ class Advancement {
     const ShapeGap gap = GapAt(sweep_.start());
     float time = latest;
     if (gap.separation > 0) {
-      const float radius = Min(kInnerBall * geometry.inner_radius, 0.5F * gap.separation);
+      const float start = Min(gap.separation, height);
+      const float radius = Min(start, Clamp(0.5F * start, kLeastBall * geometry.inner_radius,
+                                            kInnerBall * geometry.inner_radius));
       time = Advance(gap, radius, 0.25F * radius, latest).value_or(latest);
     }
     pair_.b = &geometry.core;
@@ -163,11 +178,6 @@ class Advancement {
   GapHint hint_;
 };
 
-float FloorFor(const Geometry& geometry, float separation) {
-  return Max(Min(separation, 0), -kDeepStart * geometry.inner_radius) -
-         kSkin * geometry.inner_radius;
-}
-
 float AgainstConvex(const LocalSweep& sweep, const Geometry& obstacle, const Vec3& pivot,
                     float latest) {
   Advancement advancement(sweep, PairOf(obstacle, sweep.geometry(), -pivot, {}), {});
@@ -175,7 +185,7 @@ float AgainstConvex(const LocalSweep& sweep, const Geometry& obstacle, const Vec
   if (sweep.StaysAbove(gap.normal, gap.separation, FloorFor(sweep.geometry(), gap.separation))) {
     return latest;
   }
-  return advancement.Stop(gap, Max(-gap.separation, 0), latest);
+  return advancement.Stop(gap, {gap.separation}, latest);
 }
 
 // Depth is measured from the triangle's plane, so that a shape sunk into a floor is as deep in the
@@ -183,12 +193,13 @@ float AgainstConvex(const LocalSweep& sweep, const Geometry& obstacle, const Vec
 float AgainstTriangle(const LocalSweep& sweep, const std::array<Vec3, 3>& corners,
                       const Vec3& normal, float latest) {
   const float level = Dot(normal, corners[0]);
-  if (Dot(normal, sweep.start_centroid()) < level) return latest;
+  const float centroid_height = Dot(normal, sweep.start_centroid()) - level;
+  if (centroid_height < 0) return latest;
   const float separation = sweep.Lowest(sweep.start(), normal) - level;
   if (sweep.StaysAbove(normal, separation, FloorFor(sweep.geometry(), separation))) return latest;
   const TrianglePolytope triangle(corners, normal);
   Advancement advancement(sweep, PairOf(triangle, sweep.geometry(), {}), normal);
-  return advancement.Stop(advancement.GapAt(sweep.start()), Max(-separation, 0), latest);
+  return advancement.Stop(advancement.GapAt(sweep.start()), {separation, centroid_height}, latest);
 }
 
 float AgainstMesh(const Sweep& sweep, const PlacedShape& obstacle, const Vec3& pivot,

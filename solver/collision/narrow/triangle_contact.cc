@@ -3,20 +3,22 @@
 //
 // Most contacts are the body's vertices over the triangle's face, which need no search. The general
 // search runs only if a cheap test shows that a convex edge or vertex may be nearest.
-#include <algorithm>
 
 #include "solver/collision/narrow/face_clip.h"
 #include "solver/collision/narrow/mesh_visitor.h"
+#include "solver/collision/narrow/surface_normals.h"
 
 namespace taut {
 namespace {
 
-// How far, in radians, a normal may lean out of the range that an edge or a vertex allows.
-constexpr float kLean = 1e-3F;
 // Faces overlap by this much, so that no point slips between two.
 constexpr float kSeamWidth = 1e-4F;  // m
 // A body that has sunk into a floor meets the wall beside it below the wall's lowest edge.
 constexpr float kMaxSinking = 0.01F;  // m
+// A body may rest this share of its inner radius deep in a face, right up to the brink.
+constexpr float kRestingDepth = 0.01F;
+// A vertex within this many times its depth of a sharp edge may have come in from the side.
+constexpr float kSidewaysRun = 2;
 // The plane that rules a triangle out slopes up from its edge by 1 in this many, which passes under
 // most hulls that rest beside it.
 constexpr float kRampRun = 2.5F;
@@ -24,13 +26,12 @@ constexpr float kRampRun = 2.5F;
 class TriangleContact {
  public:
   TriangleContact(const MeshVisitor& body, const MeshTriangle& triangle, const Vec3& lowest,
-                  float separation, PatchMerger& merger)
+                  float separation, MeshContacts& found)
       : body_(body),
         triangle_(triangle),
-        merger_(merger),
+        found_(found),
         normal_(triangle.normal),
-        corners_{body.MeshVertex(triangle.vertices[0]), body.MeshVertex(triangle.vertices[1]),
-                 body.MeshVertex(triangle.vertices[2])},
+        corners_(body.Corners(triangle)),
         rounding_(body.geometry.rounding),
         shallow_(kShallowShare * body.geometry.inner_radius),
         closing_(-Dot(normal_, body.reach.travel)),
@@ -51,7 +52,7 @@ class TriangleContact {
     const float time = LandingTime(separation_);
     const Float4 outside = Outside(lowest_) + time * drift_;
     const unsigned beyond = LaneBits(outside > seam_) & 7;
-    const bool deep = separation_ < -shallow_;
+    const bool deep = separation_ < -shallow_ || EnteredSideways(lowest_, separation_);
     const bool over_ridge = (beyond & triangle_.convex_edges) != 0;
     if (beyond != 0) {
       const ShapeGap ramp = GapOverRamp(LargestLane(outside), MaxAcross(outside)[0]);
@@ -59,13 +60,14 @@ class TriangleContact {
     }
     const bool search =
         (deep && !over_ridge) || (beyond != 0 && (MayMeetRidge(outside, time) || MayMeetPeak()));
-    float clearance = separation_;
+    // Whatever else is within the margin is a neighbour's to report.
+    float clearance = Max(separation_, body_.reach.margin);
     if (search && Search(clearance)) return clearance;
 
     PatchPoints points;
     AddVertices(points);
     if (triangle_.convex_edges != 0 && !over_ridge && !deep) AddRim(time, beyond == 0, points);
-    if (!points.empty()) merger_.Add(normal_, 0, points);
+    if (!points.empty()) found_.patches.Add(normal_, 0, points);
     return clearance;
   }
 
@@ -77,6 +79,20 @@ class TriangleContact {
   // When a point reaches the plane; 0 if it has, or will not in this tick.
   float LandingTime(float separation) const {
     return separation > 0 && closing_ > separation ? separation / closing_ : 0;
+  }
+
+  // Whether a vertex below the face is nearer a sharp edge, as when a box is pressed against a
+  // step.
+  bool EnteredSideways(const Vec3& vertex, float separation) const {
+    if (triangle_.sharp_vertices == 0) return false;
+    const float depth = -(separation + rounding_) - kRestingDepth * body_.geometry.inner_radius;
+    if (depth <= 0) return false;
+    const Vec3x4 to_corners = Gather4(corners_[0], corners_[1], corners_[2], corners_[0]) -
+                              Splat4(vertex - separation * normal_);
+    const float near = kSidewaysRun * depth;
+    return (LaneBits(Outside(vertex) > -near) & triangle_.sharp_edges) != 0 ||
+           (LaneBits(Dot(to_corners, to_corners) < 2 * near * near) & triangle_.sharp_vertices) !=
+               0;
   }
 
   // Across a plane through an edge that has the triangle below it.
@@ -106,10 +122,10 @@ class TriangleContact {
   }
 
   bool MayMeetPeak() const {
-    if (triangle_.convex_vertices == 0) return false;
+    if (triangle_.peaks == 0) return false;
     const Geometry& geometry = body_.geometry;
     const float reach = body_.reach.margin + Length(body_.reach.travel) + rounding_;
-    for (unsigned bits = triangle_.convex_vertices; bits != 0; bits &= bits - 1) {
+    for (unsigned bits = triangle_.peaks; bits != 0; bits &= bits - 1) {
       const Vec3 peak = Unrotate(body_.rotation, corners_[std::countr_zero(bits)]);
       const float distance = geometry.kind == ShapeKind::kHull
                                  ? HeightOverFaces(geometry.core, peak)
@@ -119,32 +135,14 @@ class TriangleContact {
     return false;
   }
 
-  // Whether the surface as a whole has the normal `n` at this triangle's furthest feature along it.
-  bool SurfaceHas(const Vec3& n) const {
-    if (Dot(n, normal_) < -kLean) return false;
-    const int top = LargestAxis({Dot(n, corners_[0]), Dot(n, corners_[1]), Dot(n, corners_[2])});
-    const auto slope_exceeds = [&](const Vec3& to, float slope) {
-      const Vec3 step = to - corners_[top];
-      return Dot(n, step) > slope * Length(step);
-    };
-    const auto rises = [&](uint32_t vertex) {
-      return slope_exceeds(body_.MeshVertex(vertex), kLean);
-    };
-    for (const int edge : {top, (top + 2) % 3}) {
-      if ((triangle_.convex_edges >> edge & 1) == 0) continue;
-      if (!slope_exceeds(corners_[edge == top ? (top + 1) % 3 : edge], -kLean)) continue;
-      if (triangle_.wings[edge] == kOpenEdge || !rises(triangle_.wings[edge])) return true;
-    }
-    const std::span<const uint32_t> ring = body_.mesh.Ring(triangle_.vertices[top]);
-    if (!ring.empty() && std::ranges::none_of(ring, rises)) return true;
-    return Dot(n, normal_) > 0 && LengthSquared(Cross(n, normal_)) < kLean * kLean;
-  }
-
   // Returns false if the nearest feature is one that belongs to a neighbour.
   bool Search(float& clearance) {
     const TrianglePolytope polytope(corners_, normal_);
     CorePair pair = PairOf(polytope, body_.geometry, body_.rotation);
-    GapHint hint = {normal_};
+    // Starting from the face finds the way out nearest to it, but by a sharp edge the body may have
+    // come in from the side.
+    const bool sunk = separation_ < -kRestingDepth * body_.geometry.inner_radius;
+    GapHint hint = {sunk && triangle_.sharp_vertices != 0 ? Vec3{} : normal_};
     Meeting meeting =
         Approach<GapKind::kShortest>(body_.reach, [&](float time, const ContactReach& rest) {
           pair.origin_a = -time * body_.reach.travel;
@@ -153,13 +151,19 @@ class TriangleContact {
     clearance = meeting.clearance;
     if (!meeting.found) return true;
     ShapeGap& gap = meeting.gap;
-    if (!SurfaceHas(gap.normal)) {
-      if (gap.separation >= -shallow_) return false;
+    if (!IsSurfaceNormal(body_.mesh, triangle_, gap.normal)) {
+      if (gap.separation >= -shallow_) {
+        if (rounding_ == 0 && gap.separation < found_.stray_gap.separation) {
+          found_.stray_triangle = &triangle_;
+          found_.stray_gap = gap;
+        }
+        return false;
+      }
       gap.normal = normal_;  // out through the face, though sideways is shorter
     }
     PatchPoints points;
     FindPatchPoints(pair, gap, body_.reach.After(meeting.time).Along(gap.normal), points);
-    merger_.Add(gap.normal, meeting.time, points);
+    found_.patches.Add(gap.normal, meeting.time, points);
     return true;
   }
 
@@ -191,7 +195,9 @@ class TriangleContact {
            bits != 0; bits &= bits - 1) {
         const int lane = std::countr_zero(bits);
         const Vec3 vertex = LaneOf(group, lane);
-        if (LandsOnFace(vertex, separations[lane])) AddPoint(vertex, separations[lane], points);
+        if (LandsOnFace(vertex, separations[lane]) && !EnteredSideways(vertex, separations[lane])) {
+          AddPoint(vertex, separations[lane], points);
+        }
       }
     }
   }
@@ -233,7 +239,7 @@ class TriangleContact {
 
   const MeshVisitor& body_;
   const MeshTriangle& triangle_;
-  PatchMerger& merger_;
+  MeshContacts& found_;
   const Vec3 normal_;
   const std::array<Vec3, 3> corners_;
   const float rounding_;
@@ -248,15 +254,15 @@ class TriangleContact {
 
 }  // namespace
 
-float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, PatchMerger& merger) {
+float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, MeshContacts& found) {
   const Vec3& normal = triangle.normal;
   const float level = Dot(normal, body.MeshVertex(triangle.vertices[0]));
   const float centroid_height = Dot(normal, body.centroid) - level;
-  if (centroid_height < 0) return -centroid_height;
+  if (centroid_height < 0) return Max(-centroid_height, body.reach.margin);
   const Vec3 lowest = body.LowestVertex(normal);
   const float separation = Dot(normal, lowest) - level - body.geometry.rounding;
   if (body.reach.Excludes(normal, separation)) return separation;
-  return TriangleContact(body, triangle, lowest, separation, merger).Collide();
+  return TriangleContact(body, triangle, lowest, separation, found).Collide();
 }
 
 }  // namespace taut

@@ -1,0 +1,10 @@
+taut_test(geometry_test
+  SOURCES
+    collide_property_test.cc
+    collide_test.cc
+    fixtures.cc
+    hull_test.cc
+    mesh_contact_test.cc
+    shape_test.cc
+    time_of_impact_test.cc
+  LIBRARIES taut::solver)
