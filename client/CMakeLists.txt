@@ -11,7 +11,7 @@ taut_quick_build(taut_client)
 target_include_directories(taut_client PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_client
   PUBLIC taut::proto absl::status absl::statusor absl::strings absl::time
-  PRIVATE taut::grpc absl::cleanup nlohmann_json::nlohmann_json)
+  PRIVATE taut::grpc gRPC::grpc absl::cleanup nlohmann_json::nlohmann_json)
 
 add_executable(taut
   cli/events.cc

@@ -16,3 +16,10 @@ endfunction()
 
 add_subdirectory(solver)
 add_subdirectory(solver/geometry)
+
+if(TAUT_BUILD_SERVICE)
+  add_subdirectory(support)
+  add_subdirectory(server)
+  add_subdirectory(client)
+  add_subdirectory(e2e)
+endif()

@@ -1,8 +1,10 @@
 #include "taut/client/client.h"
 
+#include <mutex>
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "grpc/grpc.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
 #include "grpcpp/support/channel_arguments.h"
@@ -77,6 +79,11 @@ struct StepStream::Parts
 struct Watch::Parts : OpenCall<grpc::ClientReader<v1::WatchWorldResponse>> {};
 
 Client::Client(const std::string& address) {
+  // Never undone: the last client would tear gRPC down, which takes up to ten seconds after any
+  // write that had to wait.
+  static std::once_flag initialised;
+  std::call_once(initialised, grpc_init);
+
   grpc::ChannelArguments arguments;
   // A step's reply is as large as what moved, and the default limit is about 55,000 bodies.
   arguments.SetMaxReceiveMessageSize(-1);

@@ -7,4 +7,4 @@ taut_warnings(taut_rpc)
 taut_quick_build(taut_rpc)
 target_link_libraries(taut_rpc
   PUBLIC taut_host
-  PRIVATE taut::grpc taut_error_details gRPC::grpc++_reflection)
+  PRIVATE taut::grpc gRPC::grpc taut_error_details gRPC::grpc++_reflection)

@@ -34,7 +34,7 @@ absl::StatusOr<Address> ParseSocket(absl::string_view text, absl::string_view pa
                                   sizeof(sockaddr_un::sun_path), " bytes"));
   }
   if (absolute.find_first_of("%?#\n") != std::string::npos) {
-    return Bad(text, "gRPC reads the path as a URI, so it cannot hold '%', '?', '#' or a newline");
+    return Bad(text, "clients read the path as a URI, so it cannot hold '%', '?', '#' or a newline");
   }
   return Address{.socket_path = absolute};
 }
@@ -48,6 +48,28 @@ bool IsListening(const std::string& path) {
       errno == ECONNREFUSED;
   close(probe);
   return !refused;
+}
+
+bool IsBoundTo(int socket, const Address& address) {
+  union {
+    sockaddr_storage storage;
+    sockaddr any;
+    sockaddr_in v4;
+    sockaddr_in6 v6;
+    sockaddr_un file;
+  } own{};
+  socklen_t size = sizeof(own);
+  if (getsockname(socket, &own.any, &size) != 0) return false;
+  switch (own.any.sa_family) {
+    case AF_UNIX:
+      return address.is_unix() && address.socket_path == own.file.sun_path;
+    case AF_INET:
+      return !address.is_unix() && address.port == ntohs(own.v4.sin_port);
+    case AF_INET6:
+      return !address.is_unix() && address.port == ntohs(own.v6.sin6_port);
+    default:
+      return false;
+  }
 }
 
 }  // namespace
@@ -97,6 +119,17 @@ absl::Status CheckAvailable(const std::vector<Address>& addresses) {
     if (IsListening(path)) return Bad(address.ToString(), "it is in use");
   }
   return absl::OkStatus();
+}
+
+void CutConnections(const std::vector<Address>& addresses) {
+  std::error_code no_proc;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc)) {
+    int descriptor = -1;
+    if (!absl::SimpleAtoi(entry.path().filename().string(), &descriptor)) continue;
+    for (const Address& address : addresses) {
+      if (IsBoundTo(descriptor, address)) shutdown(descriptor, SHUT_RDWR);
+    }
+  }
 }
 
 }  // namespace taut::rpc

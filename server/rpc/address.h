@@ -16,7 +16,7 @@ struct Address {
   // gRPC is content to get one of a name's addresses, and leaves the rest to whoever has them.
   static absl::StatusOr<Address> Parse(absl::string_view text);
 
-  // In the form that gRPC and its clients take.
+  // In the form that gRPC's clients take.
   std::string ToString() const;
   bool is_unix() const { return !socket_path.empty(); }
 
@@ -28,6 +28,9 @@ struct Address {
 
 // gRPC replaces a Unix socket that another server is listening on. This refuses one instead.
 absl::Status CheckAvailable(const std::vector<Address>& addresses);
+
+// Breaks every connection that this process has accepted at one of the addresses.
+void CutConnections(const std::vector<Address>& addresses);
 
 }  // namespace taut::rpc
 

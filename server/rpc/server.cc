@@ -1,11 +1,13 @@
 #include "server/rpc/server.h"
 
 #include <chrono>
+#include <future>
 #include <stop_token>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "grpc/grpc.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/security/server_credentials.h"
@@ -122,6 +124,8 @@ struct Server::Parts {
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(host::Host& host,
                                                       std::vector<Address> addresses) {
   TAUT_TRY(CheckAvailable(addresses));
+  // Never undone: after any write that had to wait, tearing gRPC down takes up to ten seconds.
+  grpc_init();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
@@ -136,7 +140,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(host::Host& host,
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMs);
   std::vector<std::string> wanted;
   for (Address& address : addresses) {
-    wanted.push_back(address.ToString());
+    // Unlike a client, a gRPC server takes the slashes of "unix://" as part of the path.
+    wanted.push_back(address.is_unix() ? "unix:" + address.socket_path : address.ToString());
     builder.AddListeningPort(wanted.back(), grpc::InsecureServerCredentials(),
                              address.is_unix() ? nullptr : &address.port);
   }
@@ -155,7 +160,12 @@ Server::Server(std::unique_ptr<Parts> parts, std::vector<Address> addresses)
 Server::~Server() {
   parts_->server->GetHealthCheckService()->Shutdown();
   parts_->host.Shutdown();
-  parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  const std::future<void> stopped = std::async(std::launch::async, [&] {
+    parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  });
+  // Deadline or not, gRPC waits for ever for a write to a peer that has stopped reading.
+  while (stopped.wait_for(kShutdownGrace) == std::future_status::timeout)
+    CutConnections(addresses_);
 }
 
 }  // namespace taut::rpc

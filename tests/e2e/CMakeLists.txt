@@ -1,0 +1,15 @@
+taut_test(e2e_test
+  SOURCES
+    bad_input_test.cc
+    cli_test.cc
+    grpc_test.cc
+    process.cc
+    process_test.cc
+    readme_test.cc
+    streams_test.cc
+    worlds_test.cc
+  LIBRARIES taut::client taut::grpc taut::simulation taut_error_details taut_health
+            taut_test_support)
+target_compile_definitions(e2e_test PRIVATE
+  TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(e2e_test pendulum taut tautd)

@@ -1,0 +1,257 @@
+// Bad input gets an error that names the field, and the world keeps its bits.
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "taut/types.h"
+#include "tests/e2e/server_fixture.h"
+
+namespace taut::test {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using testing::AnyOf;
+using Path = std::vector<const FieldDescriptor*>;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+const std::string kFirstCommand = "batches[0].commands[0].";
+
+void FindNumbers(const Descriptor& type, Path& path, std::vector<Path>& found) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor* field = path.emplace_back(type.field(i));
+    if (field->type() == FieldDescriptor::TYPE_DOUBLE) found.push_back(path);
+    if (field->message_type() != nullptr) FindNumbers(*field->message_type(), path, found);
+    path.pop_back();
+  }
+}
+
+std::string Spell(const Path& path) {
+  std::string text;
+  for (const FieldDescriptor* field : path) {
+    absl::StrAppend(&text, text.empty() ? "" : ".", field->name(),
+                    field->is_repeated() ? "[0]" : "");
+  }
+  return text;
+}
+
+void SetNumber(Message& root, const Path& path, double value) {
+  Message* message = &root;
+  for (size_t i = 0; i + 1 < path.size(); ++i) {
+    const auto& reflection = *message->GetReflection();
+    message = path[i]->is_repeated() ? reflection.MutableRepeatedMessage(message, path[i], 0)
+                                     : reflection.MutableMessage(message, path[i]);
+  }
+  message->GetReflection()->SetDouble(message, path.back(), value);
+}
+
+// A command that is valid in BadInputTest's world, and has a place for the number at `path`. It
+// throws for a command that it has not been taught.
+v1::Command ValidCommand(const Path& path) {
+  const std::map<std::string, std::string> kinds = {
+      {"sphere", "sphere { radius: 1 }"},
+      {"box", "box { half_extents { x: 1 y: 1 z: 1 } }"},
+      {"capsule", "capsule { radius: 1 }"},
+      {"convex_hull", "convex_hull { points: [{}, { x: 1 }, { y: 1 }, { z: 1 }] }"},
+      {"mesh", "mesh { vertices: [{}, { z: 1 }, { x: 1 }] indices: [0, 1, 2] }"},
+      {"ball_socket", "id: 11 body_b: 2 ball_socket {}"},
+      {"hinge", "id: 12 body_b: 2 hinge { axis { x: 1 } }"},
+      {"weld", "id: 13 body_b: 2 weld {}"},
+      {"ragdoll", "id: 14 body_b: 2 ragdoll { axis { x: 1 } }"}};
+  const std::string inertia = "inertia { xx: 1 yy: 1 zz: 1 }";
+  const std::map<std::string, std::string> others = {
+      {"create_body", "shape: 2 " + inertia},
+      {"update_body", "body { id: 2 " + inertia + "}"},
+      {"apply_force", "id: 2"},
+      {"apply_impulse", "id: 2"},
+      {"teleport", "id: 2"},
+      {"set_velocity", "id: 2"},
+      {"set_kinematic_target", "id: 4"},
+      {"update_settings", ""}};
+  const std::string& name = path[0]->name();
+  std::string fields;
+  if (name == "create_shape") {
+    fields = kinds.at(path[1]->name());
+  } else if (name == "update_shape") {
+    fields = "id: 9 " + kinds.at(path[1]->name());
+  } else if (name == "create_constraint") {
+    fields = absl::StrReplaceAll(kinds.at(path[1]->name()), {{"id: 1", "id: 2"}});
+  } else if (name == "update_constraint") {
+    fields = "constraint {" + kinds.at(path[2]->name()) + "}";
+  } else {
+    fields = others.at(name);
+  }
+  return Parse<v1::Command>(name + "{" + fields + "}");
+}
+
+std::vector<double> BadValuesFor(const std::string& field) {
+  const auto is_any = [&](std::initializer_list<const char*> names) {
+    return std::any_of(names.begin(), names.end(),
+                       [&](const char* name) { return absl::StrContains(field, name); });
+  };
+  std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), -kInfinity, 1e300,
+                                -1e300};
+  if (!is_any({"max_push_speed", "restitution_threshold"})) values.push_back(kInfinity);
+  if (!is_any({".position.", ".anchor.", ".point."})) values.push_back(1e-300);  // kept as doubles
+  return values;
+}
+
+class BadInputTest : public ServerFixture {
+ protected:
+  void SetUp() override {
+    ServerFixture::SetUp();
+    Must(client_.Apply(
+        "w", BatchOf({"create_shape { id: 9 sphere { radius: 1 } }",
+                      "create_constraint { id: 11 body_b: 2 ball_socket {} }",
+                      "create_constraint { id: 12 body_b: 2 hinge { axis { x: 1 } } }",
+                      "create_constraint { id: 13 body_b: 2 weld {} }",
+                      "create_constraint { id: 14 body_b: 2 ragdoll { axis { x: 1 } } }"})));
+    before_ = Must(client_.Step("w", 3)).version();
+  }
+
+  v1::BatchResult Try(const v1::Command& command) {
+    auto request = Parse<v1::StepRequest>("world: 'w'");
+    *request.add_batches()->add_commands() = command;
+    const v1::StepResponse reply = Must(client_.Call(request));
+    EXPECT_TRUE(Equals(reply.version(), before_.DebugString())) << command.ShortDebugString();
+    EXPECT_TRUE(Equals(reply.changes(), ""));
+    return reply.results(0);
+  }
+
+  void ExpectRefused(const std::string& command, const std::string& field) {
+    EXPECT_TRUE(
+        Refused(Try(Parse<v1::Command>(command)), Code::kInvalidArgument, kFirstCommand + field))
+        << command;
+  }
+
+  v1::Version before_;
+};
+
+TEST_F(BadInputTest, BadNumbersInEveryNumericField) {
+  Path root;
+  std::vector<Path> paths;
+  FindNumbers(*v1::Command::descriptor(), root, paths);
+  ASSERT_GT(paths.size(), 150);
+  for (const Path& path : paths) {
+    const std::string field = kFirstCommand + Spell(path);
+    const std::string whole_vector = field.substr(0, field.rfind('.'));
+    const bool is_component = path.back()->file() == v1::Vec3::descriptor()->file();
+    for (const double value : BadValuesFor(field)) {
+      v1::Command command = ValidCommand(path);
+      SetNumber(command, path, value);
+      const v1::Error error = Try(command).error();
+      ASSERT_EQ(static_cast<Code>(error.code()), Code::kInvalidArgument)
+          << field << " = " << value << ": " << error.message();
+      EXPECT_THAT(error.field(), AnyOf(field, is_component ? whole_vector : field)) << value;
+    }
+  }
+}
+
+TEST_F(BadInputTest, NumbersOutOfRange) {
+  ExpectRefused("create_body { shape: 2 rotation {} }", "create_body.rotation");
+  ExpectRefused("teleport { id: 2 rotation {} }", "teleport.rotation");
+  ExpectRefused("create_constraint { body_b: 2 hinge {} }", "create_constraint.hinge.axis");
+  ExpectRefused("create_body { shape: 2 mass: -1 }", "create_body.mass");
+  ExpectRefused("create_body { shape: 2 mass: 0 }", "create_body.mass");
+  ExpectRefused("apply_impulse { id: 2 impulse { x: 1e30 } }", "apply_impulse.impulse");
+  ExpectRefused("create_body { id: 0x80000000 shape: 2 }", "create_body.id");
+  for (const std::string value : {"-1", "0", "2147483647"}) {
+    ExpectRefused("create_group { multiplier: " + value + "}", "create_group.multiplier");
+    ExpectRefused("update_settings { settings { substeps: " + value + "} }",
+                  "update_settings.settings.substeps");
+  }
+  ExpectRefused("create_shape { mesh { vertices: [{}, { x: 1 }, { z: 1 }] indices: [0, 1, 3] } }",
+                "create_shape.mesh.indices[2]");
+  Must(Apply("update_settings { settings { max_push_speed: inf restitution_threshold: inf } }"));
+}
+
+TEST_F(BadInputTest, BadHulls) {
+  std::string equal = "{ x: 1 }";
+  for (int i = 1; i < 100; ++i) equal += ", { x: 1 }";
+  for (const std::string& points :
+       std::vector<std::string>{"", "{}", "{}, { x: 1 }", "{}, { x: 1 }, { x: 2 }, { x: 3 }",
+                                "{}, { x: 1 }, { y: 1 }, { x: 1 y: 1 }", equal,
+                                "{}, { x: 1e-20 }, { y: 1e-20 }, { z: 1e-20 }"}) {
+    ExpectRefused("create_shape { convex_hull { points: [" + points + "] } }",
+                  "create_shape.convex_hull.points");
+  }
+
+  v1::Batch batch = BatchOf({"create_shape { id: 20 }", "create_body { id: 20 shape: 20 }"});
+  v1::ConvexHull& cube = *batch.mutable_commands(0)->mutable_create_shape()->mutable_convex_hull();
+  for (int i = 0; i < 80; ++i) {
+    v1::Vec3& point = *cube.add_points();
+    point.set_x((i & 1) + 1e-9 * (i % 7));
+    point.set_y((i >> 1 & 1) - 1e-9 * (i % 5));
+    point.set_z((i >> 2 & 1) + 1e-9 * (i % 3));
+  }
+  Must(client_.Apply("w", batch));
+  const v1::MassProperties mass = Must(client_.GetBody("w", 20)).mass_properties();
+  EXPECT_NEAR(mass.mass(), 1000, 0.01);
+  EXPECT_NEAR(mass.inertia().yy(), 1000.0 / 6, 0.01);
+}
+
+TEST_F(BadInputTest, StaleIds) {
+  const auto deleted =
+      Must(Call<v1::StepRequest>("world: 'w' batches { commands { delete_body { id: 3 } } } "
+                                 "batches { commands { delete_body { id: 3 } } }"));
+  EXPECT_TRUE(
+      Refused(deleted.results(1), Code::kNotFound, "batches[1].commands[0].delete_body.id"));
+  EXPECT_EQ(deleted.changes().events_size(), 1);
+
+  // Returns the server's memory after 1,000 bodies have come and gone `rounds` times.
+  const auto churn = [&](int rounds) {
+    v1::Batch spawn;
+    for (int i = 0; i < 1000; ++i) {
+      spawn.MergeFrom(
+          BatchOf({absl::StrCat("create_body { shape: 3 position { y: ", 9 + i, "} }")}));
+    }
+    for (int round = 0; round < rounds; ++round) {
+      const v1::BatchResult spawned = Must(client_.Apply("w", spawn));
+      Must(client_.Step("w", 1));
+      v1::Batch remove;
+      for (const uint32_t id : spawned.created_ids()) {
+        remove.add_commands()->mutable_delete_body()->set_id(id);
+      }
+      Must(client_.Apply("w", remove));
+    }
+    return ServerMemoryKib();
+  };
+  const int64_t warm = churn(70);
+  EXPECT_LT(churn(210), warm + 8 * 1024);  // 40 bytes for each body would be more
+
+  before_ = Version();
+  for (const uint32_t id : {3U, kFirstAssignedId, kFirstAssignedId + 65'536}) {
+    EXPECT_TRUE(Refused(Try(Parse<v1::Command>(absl::StrCat("wake_body { id: ", id, " }"))),
+                        Code::kNotFound, kFirstCommand + "wake_body.id"));
+    EXPECT_TRUE(Refused(client_.GetBody("w", id), Code::kNotFound, "id"));
+  }
+}
+
+TEST_F(BadInputTest, ABadSceneMakesNoWorld) {
+  v1::Scene scene = SmallScene();
+  scene.mutable_bodies(2)->set_friction(-1);
+  EXPECT_TRUE(
+      Refused(client_.CreateWorld("x", scene), Code::kInvalidArgument, "scene.bodies[2].friction"));
+  v1::Group::GetReflection()->MutableUnknownFields(scene.mutable_groups(0))->AddVarint(99, 1);
+  EXPECT_TRUE(Refused(client_.CreateWorld("x", scene), Code::kInvalidArgument, "scene.groups[0]"));
+  EXPECT_TRUE(Refused(client_.CreateWorld("x", {}, static_cast<v1::Clock>(7)),
+                      Code::kInvalidArgument, "clock"));
+  Must(client_.CreateWorld("x"));
+}
+
+TEST_F(BadInputTest, BadNamesAreRefusedInPrintableText) {
+  for (const std::string& name : std::vector<std::string>{
+           "", "../x", "a b", "-x", "a\n\x1b[2J", "w\xC3\xB6rld", std::string(99'999, 'x')}) {
+    const absl::Status status = client_.CreateWorld(name).status();
+    EXPECT_TRUE(Refused(status, Code::kInvalidArgument, "world"));
+    EXPECT_THAT(std::string(status.message()), testing::MatchesRegex("[ -~]{1,250}"));
+  }
+}
+
+}  // namespace
+}  // namespace taut::test

@@ -1,0 +1,117 @@
+// Threads and clocks.
+#include <atomic>
+#include <chrono>
+#include <thread>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "oneapi/tbb/parallel_for.h"
+#include "server/host/limits.h"
+#include "server/host/pacer.h"
+#include "server/host/scheduler.h"
+#include "server/host/task_thread.h"
+#include "tests/support/waiting.h"
+
+namespace taut::test {
+namespace {
+
+using host::Scheduler;
+using std::chrono::milliseconds;
+
+class ThreadCountTest : public testing::TestWithParam<int> {};
+
+TEST_P(ThreadCountTest, ALoopRunsOnExactlyThatManyThreadsAtOnce) {
+  const int threads = GetParam();
+  std::atomic<int> inside = 0;
+  std::atomic<bool> all_met = false;
+  std::atomic<bool> too_many = false;
+  {
+    Scheduler scheduler(threads);
+    for (int task = 0; task < 3; ++task) {
+      scheduler.Post([&] {
+        tbb::parallel_for(0, 64, [&](int) {
+          const int now = ++inside;
+          if (now == threads) all_met = true;
+          if (now > threads) too_many = true;
+          EXPECT_TRUE(Eventually([&] { return all_met.load(); }));
+          std::this_thread::sleep_for(milliseconds(1));
+          --inside;
+        });
+      });
+    }
+  }
+  EXPECT_TRUE(all_met);
+  EXPECT_FALSE(too_many);
+}
+
+INSTANTIATE_TEST_SUITE_P(, ThreadCountTest, testing::Values(1, 2, 8));
+
+TEST(SchedulerTest, AWaitingTaskNeverTakesUpAnothersWork) {
+  static thread_local int running = 0;
+  std::atomic<int> intrusions = 0;
+  {
+    Scheduler scheduler(4);
+    for (int task = 1; task <= 100; ++task) {
+      scheduler.Post([&, task] {
+        if (running != 0) ++intrusions;
+        running = task;
+        tbb::parallel_for(0, 8, [&](int) {
+          if (running != 0 && running != task) ++intrusions;
+          std::this_thread::sleep_for(std::chrono::microseconds(200));
+        });
+        running = 0;
+      });
+    }
+  }
+  EXPECT_EQ(intrusions, 0);
+}
+
+TEST(TaskThreadTest, RunsTasksInOrderOfTimeAndNeverEarly) {
+  std::vector<int> order;
+  std::atomic<bool> done = false;
+  host::TaskThread thread;
+  const host::Time start = host::Now();
+  thread.RunAt(start + std::chrono::hours(1), [&] { order.push_back(3); });
+  thread.RunSoon([&] {
+    thread.RunAt(start + milliseconds(20), [&] {
+      EXPECT_GE(host::Now(), start + milliseconds(20));
+      order.push_back(2);
+      done = true;
+    });
+    thread.RunAt(start + milliseconds(10), [&] { order.push_back(1); });
+  });
+  EXPECT_TRUE(Eventually([&] { return done.load(); }));
+  thread.Stop();
+  EXPECT_THAT(order, testing::ElementsAre(1, 2));
+}
+
+host::Time At(int ms) { return host::Time(milliseconds(ms)); }
+
+TEST(PacerTest, TicksKeepToTheirGridAndALateOneIsAnOverrun) {
+  host::Pacer pacer;
+  pacer.Start(At(0), 100);
+  EXPECT_EQ(pacer.next_tick(), At(10));
+  pacer.FinishTick(At(17), 100);
+  EXPECT_EQ(pacer.next_tick(), At(20));
+  EXPECT_EQ(pacer.overruns(), 0);
+  pacer.FinishTick(At(35), 100);
+  EXPECT_EQ(pacer.next_tick(), At(30));
+  pacer.FinishTick(At(36), 50);
+  EXPECT_EQ(pacer.next_tick(), At(50));
+  EXPECT_EQ(pacer.overruns(), 1);
+  EXPECT_EQ(pacer.skipped_ticks(), 0);
+}
+
+TEST(PacerTest, ALongStallIsNotRepaid) {
+  host::Pacer pacer;
+  pacer.Start(At(0), 100);
+  pacer.FinishTick(At(1015), 100);
+  int catch_up = 0;
+  for (; pacer.next_tick() <= At(1015); ++catch_up) pacer.FinishTick(At(1015), 100);
+  EXPECT_EQ(catch_up, host::kMaxTicksBehind);
+  EXPECT_EQ(pacer.skipped_ticks(), 100 - host::kMaxTicksBehind);
+  EXPECT_EQ(pacer.next_tick(), At(1020));
+}
+
+}  // namespace
+}  // namespace taut::test

@@ -1,0 +1,5 @@
+add_library(taut_test_support STATIC messages.cc)
+taut_warnings(taut_test_support)
+taut_quick_build(taut_test_support)
+target_include_directories(taut_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(taut_test_support PUBLIC taut::proto absl::statusor absl::strings GTest::gmock)
