@@ -54,11 +54,22 @@ PolytopeStorage::PolytopeStorage(PolytopeParts parts)
     SetLane(plane_lanes_[i / 4].normal, i % 4, face.normal);
     plane_lanes_[i / 4].offset[i % 4] = face.offset;
   }
+  for (const PolytopeFace& face : parts_.faces) {
+    const auto corner = [&](int i) {
+      return parts_.vertices[parts_.corners[face.first + i % face.count]];
+    };
+    quads_.push_back(Gather4(corner(0), corner(1), corner(2), corner(3)));
+  }
+  if (parts_.faces.empty()) {
+    const Vec3& from = parts_.vertices.front();
+    const Vec3& to = parts_.vertices.back();
+    quads_.push_back(Gather4(from, to, from, to));
+  }
 }
 
 Polytope PolytopeStorage::view() const {
-  return {vertex_lanes_, parts_.vertices,       plane_lanes_,
-          parts_.faces,  parts_.corners.data(), parts_.edges};
+  return {vertex_lanes_,         parts_.vertices, plane_lanes_, parts_.faces,
+          parts_.corners.data(), parts_.edges,    quads_.data()};
 }
 
 TrianglePolytope::TrianglePolytope(const std::array<Vec3, 3>& vertices, const Vec3& normal)
@@ -66,7 +77,7 @@ TrianglePolytope::TrianglePolytope(const std::array<Vec3, 3>& vertices, const Ve
       vertex_lanes_(Gather4(vertices[0], vertices[1], vertices[2], vertices[0])),
       face_{normal, Dot(normal, vertices[0]), 0, 3},
       plane_lanes_{Splat4(normal), Splat4(face_.offset)},
-      view_{{&vertex_lanes_, 1},     vertices_,     {&plane_lanes_, 1}, {&face_, 1},
-            kTriangleCorners.data(), kTriangleEdges} {}
+      view_{{&vertex_lanes_, 1},     vertices_,      {&plane_lanes_, 1}, {&face_, 1},
+            kTriangleCorners.data(), kTriangleEdges, &vertex_lanes_} {}
 
 }  // namespace taut

@@ -43,6 +43,9 @@ struct Polytope {
   std::span<const PolytopeFace> faces;  // none for a point or a segment
   const uint8_t* corners = nullptr;
   std::span<const PolytopeEdge> edges;
+  // Each face's first four corners; a triangle's fourth is its first. A segment has its ends in
+  // turn.
+  const Vec3x4* quads = nullptr;
 };
 
 struct PolytopeParts {
@@ -65,6 +68,7 @@ class PolytopeStorage {
   PolytopeParts parts_;
   std::vector<Vec3x4> vertex_lanes_;
   std::vector<Planes4> plane_lanes_;
+  std::vector<Vec3x4> quads_;
 };
 
 // One triangle, on the stack. It has only its front face.
@@ -122,12 +126,12 @@ inline float HeightOverFaces(const Polytope& polytope, const Vec3& point) {
 
 // Of the faces at `point`, the one that looks most nearly along `direction`. The best-aligned face
 // of all need not touch the point, so a face also loses 1 for each `slack` of its distance from it.
-inline const PolytopeFace& FacingFace(const Polytope& polytope, const Vec3& direction,
-                                      const Vec3& point, float slack) {
+inline int FacingFace(const Polytope& polytope, const Vec3& direction, const Vec3& point,
+                      float slack) {
   const Vec3 probe = point + slack * direction;
-  return polytope.faces[BestOfLanes(polytope.plane_lanes, [&](const Planes4& planes) {
+  return BestOfLanes(polytope.plane_lanes, [&](const Planes4& planes) {
     return Dot(planes.normal, probe) - planes.offset;
-  })];
+  });
 }
 
 }  // namespace taut

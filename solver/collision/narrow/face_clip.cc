@@ -1,5 +1,7 @@
 #include "solver/collision/narrow/face_clip.h"
 
+#include "solver/collision/narrow/quad_overlap.h"
+
 namespace taut {
 namespace {
 
@@ -17,12 +19,15 @@ constexpr float kMissedDepth = 1e-3F;
 struct Side {
   const Polytope* polytope;
   const PolytopeFace* face = nullptr;  // none for a segment
+  const Vec3x4* quad;
   float alignment = -1;
 
   Side(const Polytope& core, const Vec3& direction, const Vec3& point, float slack)
-      : polytope(&core) {
+      : polytope(&core), quad(core.quads) {
     if (core.faces.empty()) return;
-    face = &FacingFace(core, direction, point, slack);
+    const int index = FacingFace(core, direction, point, slack);
+    face = &core.faces[index];
+    quad += index;
     alignment = Dot(face->normal, direction);
   }
 
@@ -43,17 +48,15 @@ void ClipToPrism(const Side& base, const Vec3& direction, float rim, ClippedOutl
   }
 }
 
-void AddClippedPoints(const CorePair& pair, const ShapeGap& gap, float limit, PatchPoints& points) {
-  const float rounding = pair.rounding_a + pair.rounding_b;
-  const float slack = kFaceSlack * pair.size + 50 * pair.noise;
-  const Vec3 down = Unrotate(pair.rotation_b, -gap.normal);
-  const Vec3 point_b = gap.point + (gap.separation + rounding) * gap.normal;
-  const Side a(*pair.a, gap.normal, gap.point - pair.origin_a, slack);
-  const Side b(*pair.b, down, Unrotate(pair.rotation_b, point_b), slack);
-  const bool on_a = a.alignment + kPreferenceForA >= b.alignment;
-  const Side& base = on_a ? a : b;
-  if (base.alignment < kLeastAlignment) return;
+float RimOf(const CorePair& pair) {
+  return (pair.rounding_a + pair.rounding_b > 0 ? kRoundRim : kRim) * pair.size;
+}
 
+// For faces with any number of corners.
+void ClipOutlines(const CorePair& pair, const ShapeGap& gap, const Side& a, const Side& b,
+                  bool on_a, float limit, PatchPoints& points) {
+  const float rounding = pair.rounding_a + pair.rounding_b;
+  const Side& base = on_a ? a : b;
   ClippedOutline outline;
   if (on_a) {
     for (int i = 0; i < b.count(); ++i) {
@@ -64,7 +67,7 @@ void AddClippedPoints(const CorePair& pair, const ShapeGap& gap, float limit, Pa
       outline.Add(Unrotate(pair.rotation_b, a.corner(i) + pair.origin_a));
     }
   }
-  ClipToPrism(base, on_a ? gap.normal : down, (rounding > 0 ? kRoundRim : kRim) * pair.size,
+  ClipToPrism(base, on_a ? gap.normal : Unrotate(pair.rotation_b, -gap.normal), RimOf(pair),
               outline);
 
   const float stretch = 1 / base.alignment;
@@ -74,6 +77,43 @@ void AddClippedPoints(const CorePair& pair, const ShapeGap& gap, float limit, Pa
     const Vec3 on_core =
         on_a ? corner + pair.origin_a - height * gap.normal : Rotate(pair.rotation_b, corner);
     points.Add({on_core + pair.rounding_a * gap.normal, Max(height - rounding, gap.separation)});
+  }
+}
+
+void ClipQuads(const CorePair& pair, const ShapeGap& gap, const Side& a, const Side& b, bool on_a,
+               float limit, PatchPoints& points) {
+  const auto normal_of = [](const Side& side) {
+    return side.face != nullptr ? side.face->normal : Vec3{};
+  };
+  const std::array<Quad, 2> quads = {
+      Quad{*a.quad + Splat4(pair.origin_a), normal_of(a), a.alignment, a.count()},
+      Quad{Rotate(pair.rotation_b, *b.quad), Rotate(pair.rotation_b, normal_of(b)), b.alignment,
+           b.count()}};
+  const int base = on_a ? 0 : 1;
+  const float rounding = pair.rounding_a + pair.rounding_b;
+  const QuadOverlap overlap(quads[base], quads[1 - base],
+                            static_cast<float>(1 - 2 * base) * gap.normal, RimOf(pair),
+                            limit + rounding);
+  const auto descent = static_cast<float>(1 - base);
+  overlap.ForEach([&](const Vec3& corner, float height) {
+    points.Add({corner + (pair.rounding_a - descent * height) * gap.normal,
+                Max(height - rounding, gap.separation)});
+  });
+}
+
+void AddClippedPoints(const CorePair& pair, const ShapeGap& gap, float limit, PatchPoints& points) {
+  const float slack = kFaceSlack * pair.size + 50 * pair.noise;
+  const Vec3 point_b =
+      gap.point + (gap.separation + pair.rounding_a + pair.rounding_b) * gap.normal;
+  const Side a(*pair.a, gap.normal, gap.point - pair.origin_a, slack);
+  const Side b(*pair.b, Unrotate(pair.rotation_b, -gap.normal), Unrotate(pair.rotation_b, point_b),
+               slack);
+  if (Max(a.alignment, b.alignment) < kLeastAlignment) return;
+  const bool on_a = a.alignment + kPreferenceForA >= b.alignment;
+  if (a.count() <= 4 && b.count() <= 4) {
+    ClipQuads(pair, gap, a, b, on_a, limit, points);
+  } else {
+    ClipOutlines(pair, gap, a, b, on_a, limit, points);
   }
 }
 

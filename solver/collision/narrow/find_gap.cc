@@ -17,6 +17,8 @@ constexpr float kPrecision = 1e-5F;
 constexpr float kLiftedGap = 1e-3F;
 // A search for shapes out of reach goes on until it has proved this share of their distance.
 constexpr double kUsefulClearance = 0.75;
+// The squared cosine between the last normal and one from the last features, for those to be used.
+constexpr double kLeastAgreement = 0.8;
 
 class GapSearch {
  public:
@@ -29,15 +31,11 @@ class GapSearch {
 
   ShapeGap Run(GapHint& hint) {
     const bool warm = std::fabs(LengthSquared(hint.normal) - 1) < 1e-5F;
-    const SimplexVertex first = Probe(warm ? hint.normal : FirstGuess());
-    if (warm && reach_.Excludes(normal_, separation_)) return Gap({});
-    if (!Load(hint)) simplex_.Add(first);
-    // Without a solid core there is no thickness to tell a near way out from the far side.
-    const bool solid = pair_.a->faces.size() > 1 || pair_.b->faces.size() > 1;
-    const float shallow = solid ? kShallowShare * pair_.size : 0;
-    if (!(warm && separation_ > -shallow && Climb())) {
-      Lift({});
-      if (!Descend()) Escape();
+    if (!warm) {
+      simplex_.Add(Probe(FirstGuess()));
+      Search();
+    } else if (!Resume(hint) && !(separation_ > -Shallow() && Climb())) {
+      Search();
     }
 
     hint.normal = normal_;
@@ -54,8 +52,13 @@ class GapSearch {
  private:
   ShapeGap Gap(const Vec3& point) const { return {normal_, separation_ - rounding_, point}; }
 
-  Vec3 FirstGuess() const {
-    return LengthSquared(pair_.origin_a) > 1e-12F ? -Normalized(pair_.origin_a) : Vec3{0, 1, 0};
+  WideVec FirstGuess() const {
+    return LengthSquared(pair_.origin_a) > 1e-12F ? -1 * origin_ : WideVec{0, 1, 0};
+  }
+
+  // Without a solid core there is no thickness to tell a near way out from the far side.
+  float Shallow() const {
+    return pair_.a->faces.size() > 1 || pair_.b->faces.size() > 1 ? kShallowShare * pair_.size : 0;
   }
 
   SimplexVertex VertexOf(int a, int b) const {
@@ -73,14 +76,52 @@ class GapSearch {
     return simplex_.size() > 0;
   }
 
-  // Makes `normal` the current axis, and returns the vertices that set the separation along it.
-  SimplexVertex Probe(const Vec3& normal) {
+  // Makes `direction` the current axis, and returns the vertices that set the separation along it.
+  // Finding them need not wait for the direction to be normalised.
+  SimplexVertex Probe(const WideVec& direction) {
+    const Vec3 along = Narrow(direction);
     const SimplexVertex vertex =
-        VertexOf(FurthestVertex(pair_.a->vertex_lanes, normal),
-                 FurthestVertex(pair_.b->vertex_lanes, Unrotate(pair_.rotation_b, -normal)));
-    normal_ = normal;
-    separation_ = static_cast<float>(-Dot(Widen(normal), vertex.point + lift_));
+        VertexOf(FurthestVertex(pair_.a->vertex_lanes, along),
+                 FurthestVertex(pair_.b->vertex_lanes, Unrotate(pair_.rotation_b, -along)));
+    axis_ = Normalized(direction);
+    normal_ = Narrow(axis_);
+    separation_ = static_cast<float>(-Dot(axis_, vertex.point + lift_));
     return vertex;
+  }
+
+  // Tries the features that were nearest last time, and returns whether that settles it.
+  bool Resume(const GapHint& hint) {
+    const WideVec last = Widen(hint.normal);
+    if (Load(hint)) {
+      const WideVec outward = simplex_.Reduce();
+      const double agreement = Dot(outward, last);
+      // In overlap the origin is behind the triangle, and no other simplex tells the normal.
+      if ((agreement > 0 || simplex_.size() == 3) &&
+          agreement * agreement > kLeastAgreement * Dot(outward, outward) + 1e-60) {
+        const SimplexVertex vertex = Probe(std::copysign(1.0, agreement) * outward);
+        const double claimed = -Dot(axis_, simplex_[0].point);
+        if (claimed - separation_ <= tolerance_) return separation_ > -Shallow();
+        if (ProvesClearance(claimed)) return true;
+        if (separation_ > -Shallow() || agreement > 0) simplex_.Add(vertex);
+        return false;
+      }
+    }
+    const SimplexVertex vertex = Probe(last);
+    if (simplex_.size() == 0) {
+      simplex_.Add(vertex);
+      simplex_.Reduce();
+    }
+    return reach_.Excludes(normal_, separation_);
+  }
+
+  bool ProvesClearance(double distance) const {
+    return reach_.Excludes(normal_, separation_) &&
+           separation_ - rounding_ > kUsefulClearance * (distance - rounding_);
+  }
+
+  void Search() {
+    Lift({});
+    if (!Descend()) Escape();
   }
 
   void Lift(const WideVec& lift) {
@@ -93,17 +134,13 @@ class GapSearch {
   bool Descend() {
     double last_distance = kInfinity;
     for (int step = 0;; ++step) {
-      const WideVec nearest = simplex_.Reduce();
-      const double distance = Length(nearest);
+      const WideVec outward = simplex_.Reduce();
+      if (Dot(outward, outward) < 1e-60) return false;
+      const SimplexVertex vertex = Probe(outward);
+      const double distance = -Dot(axis_, simplex_[0].point);
+      const double proven = -Dot(axis_, vertex.point);
       if (distance <= 0.1 * tolerance_) return false;
-      const WideVec direction = (-1 / distance) * nearest;
-      const SimplexVertex vertex = Probe(Narrow(direction));
-      const double proven = -Dot(direction, vertex.point);
-      if (distance - proven <= tolerance_) return true;
-      if (reach_.Excludes(normal_, separation_) &&
-          proven - rounding_ > kUsefulClearance * (distance - rounding_)) {
-        return true;
-      }
+      if (distance - proven <= tolerance_ || ProvesClearance(distance)) return true;
       if (distance >= last_distance || step == kMaxDescents) return proven > 0;
       last_distance = distance;
       simplex_.Add(vertex);
@@ -127,7 +164,7 @@ class GapSearch {
     const Vec3 axis = LeastOverlap(pair_, [](const Vec3&) { return true; }).normal;
     const auto restart = [&] {
       simplex_.Clear();
-      simplex_.Add(Probe(axis));
+      simplex_.Add(Probe(Widen(axis)));
       simplex_.Reduce();
     };
     restart();
@@ -141,7 +178,8 @@ class GapSearch {
   WideVec origin_;  // of A, from the lifted B
   const double tolerance_;
   Simplex simplex_;
-  Vec3 normal_;
+  WideVec axis_ = {};
+  Vec3 normal_;           // the same
   float separation_ = 0;  // of the cores along `normal_`, without the lift
 };
 

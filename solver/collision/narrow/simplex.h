@@ -28,14 +28,15 @@ class Simplex {
     for (int i = 0; i < size_; ++i) vertices_[i].point = vertices_[i].point + by;
   }
 
-  // Returns the nearest point, and keeps only the vertices, three at most, that it is a blend of.
-  // A fourth vertex must be nearer the origin's side than the plane of the first three.
+  // Keeps only the vertices, three at most, that the nearest point is a blend of. Returns a vector
+  // towards the origin from there, which for a triangle is a normal even if the origin lies in it,
+  // and zero if the origin is inside. A fourth vertex must be on the origin's side of the others.
   WideVec Reduce() {
     Blend nearest;
     switch (size_) {
       case 1:
         weights_[0] = 1;
-        return vertices_[0].point;
+        return -1 * vertices_[0].point;
       case 2:
         nearest = OnSegment(0, 1);
         break;
@@ -50,29 +51,26 @@ class Simplex {
     }
     size_ = nearest.size;
     weights_ = nearest.weights;
-    return nearest.point;
+    return nearest.outward;
   }
 
  private:
   struct Blend {
-    WideVec point;
+    WideVec outward;
+    double distance_squared;
     std::array<double, 3> weights;
     std::array<int, 3> vertices;  // rising
     int size;
   };
 
-  // Keeps the nearest of the blends that it is offered.
-  struct Nearest {
-    Blend blend;
-    double distance_squared = std::numeric_limits<double>::infinity();
+  static void KeepNearer(const Blend& other, Blend& nearest) {
+    if (other.distance_squared < nearest.distance_squared) nearest = other;
+  }
 
-    void Offer(const Blend& other) {
-      const double other_squared = Dot(other.point, other.point);
-      if (other_squared < distance_squared) *this = {other, other_squared};
-    }
-  };
-
-  Blend OnVertex(int i) const { return {vertices_[i].point, {1}, {i}, 1}; }
+  Blend OnVertex(int i) const {
+    const WideVec& point = vertices_[i].point;
+    return {-1 * point, Dot(point, point), {1}, {i}, 1};
+  }
 
   Blend OnSegment(int i, int j) const {
     const WideVec& a = vertices_[i].point;
@@ -82,7 +80,8 @@ class Simplex {
     if (along <= 0) return OnVertex(i);
     if (along >= length_squared) return OnVertex(j);
     const double t = along / length_squared;
-    return {a + t * edge, {1 - t, t}, {i, j}, 2};
+    const WideVec outward = -t * edge - a;
+    return {outward, Dot(outward, outward), {1 - t, t}, {i, j}, 2};
   }
 
   Blend OnTriangle(int i, int j, int k) const {
@@ -98,13 +97,17 @@ class Simplex {
     const double u = total - v - w;
     if (u > 0 && v > 0 && w > 0) {
       const double scale = 1 / total;
-      return {(Dot(a, normal) * scale) * normal, {u * scale, v * scale, w * scale}, {i, j, k}, 3};
+      const double side = Dot(a, normal);
+      return {std::copysign(1.0, -side) * normal,
+              side * side * scale,
+              {u * scale, v * scale, w * scale},
+              {i, j, k},
+              3};
     }
-    Nearest nearest = {OnVertex(k)};
-    if (u <= 0) nearest.Offer(OnSegment(j, k));
-    if (v <= 0) nearest.Offer(OnSegment(i, k));
-    if (w <= 0) nearest.Offer(OnSegment(i, j));
-    return nearest.blend;
+    Blend nearest = u <= 0 ? OnSegment(j, k) : v <= 0 ? OnSegment(i, k) : OnSegment(i, j);
+    if (u <= 0 && v <= 0) KeepNearer(OnSegment(i, k), nearest);
+    if (w <= 0 && (u <= 0 || v <= 0)) KeepNearer(OnSegment(i, j), nearest);
+    return nearest;
   }
 
   // Only the faces at the newest vertex can be nearer than the one opposite it was.
@@ -116,11 +119,11 @@ class Simplex {
     const WideVec bc = Cross(b, c);
     const WideVec lever = Cross(apex, a);
     const double volume = Dot(a, bc);
-    Nearest nearest = {{{0, 0, 0}, {1}, {3}, 1}};
-    if (volume * Dot(apex, bc) >= 0) nearest.Offer(OnTriangle(1, 2, 3));
-    if (volume * Dot(c, lever) <= 0) nearest.Offer(OnTriangle(0, 2, 3));
-    if (volume * Dot(b, lever) >= 0) nearest.Offer(OnTriangle(0, 1, 3));
-    return nearest.blend;
+    Blend nearest = {{0, 0, 0}, std::numeric_limits<double>::infinity(), {1}, {3}, 1};
+    if (volume * Dot(apex, bc) >= 0) KeepNearer(OnTriangle(1, 2, 3), nearest);
+    if (volume * Dot(c, lever) <= 0) KeepNearer(OnTriangle(0, 2, 3), nearest);
+    if (volume * Dot(b, lever) >= 0) KeepNearer(OnTriangle(0, 1, 3), nearest);
+    return nearest;
   }
 
   std::array<SimplexVertex, 4> vertices_;

@@ -212,9 +212,9 @@ class TriangleContact {
       underside.Add(body_.Vertex(0));
       underside.Add(body_.Vertex(1));
     } else {
-      const PolytopeFace& face =
-          FacingFace(core, Unrotate(body_.rotation, -normal_), Unrotate(body_.rotation, lowest_),
-                     kFaceSlack * geometry.inner_radius);
+      const PolytopeFace& face = core.faces[FacingFace(core, Unrotate(body_.rotation, -normal_),
+                                                       Unrotate(body_.rotation, lowest_),
+                                                       kFaceSlack * geometry.inner_radius)];
       for (int i = 0; i < face.count; ++i)
         underside.Add(body_.Vertex(core.corners[face.first + i]));
     }
