@@ -56,12 +56,19 @@ struct Contact {
             {Dot(v, tangent1), Dot(v, tangent2), Dot(w, normal)}};
   }
 
-  HWY_INLINE void Apply(const Split& impulse, Bodies& bodies) const {
-    const auto& [press, slip] = impulse;
-    const Lane3 force = Mad(slip.y, tangent2, Mad(slip.x, tangent1, press.x * normal));
-    const Lane3 torque = Mad(slip.z, normal, Mad(press.z, tangent2, press.y * tangent1));
+  HWY_INLINE void Apply(const Lane3& force, const Lane3& torque, Bodies& bodies) const {
     if constexpr (kTwoBodies) PushA(a, force, AddCross(torque, arm_a, force), bodies.a);
     PushB(b, force, AddCross(torque, arm_b, force), bodies.b);
+  }
+
+  HWY_INLINE void Apply(const Lane3& press, Bodies& bodies) const {
+    Apply(press.x * normal, Mad(press.z, tangent2, press.y * tangent1), bodies);
+  }
+
+  HWY_INLINE void Apply(const Split& impulse, Bodies& bodies) const {
+    const auto& [press, slip] = impulse;
+    Apply(Mad(slip.y, tangent2, Mad(slip.x, tangent1, press.x * normal)),
+          Mad(slip.z, normal, Mad(press.z, tangent2, press.y * tangent1)), bodies);
   }
 
   // How a unit force along `direction` turns the bodies.
@@ -145,6 +152,9 @@ struct Contact {
     return friction_impulse - old;
   }
 
+  // Two details keep walls of boxes from swaying ever wider. Friction stays out of the biased pass,
+  // where it would turn the push-out into a sideways force. And the two passes take the points in
+  // opposite orders, which cancels the twist that solving them one by one leaves.
   template <bool kBiased>
   HWY_INLINE void Solve(const RowSolver<kBiased>& solver, uint32_t count, Bodies& bodies) {
     const Split velocity = Relative(bodies);
@@ -153,7 +163,7 @@ struct Contact {
     Real load = All(0);
     Real twist_load = All(0);
     for (uint32_t i = 0; i < count; ++i) {
-      ContactPoint& point = points[i];
+      ContactPoint& point = points[kBiased ? i : count - 1 - i];
       const Real change =
           solver.Push(point.mass, point.Along(press), point.separation, point.impulse);
       press = Mad(change, point.response, press);
@@ -162,8 +172,9 @@ struct Contact {
       twist_load = Mad(point.impulse, point.distance, twist_load);
     }
     peak_load = Greater(load, peak_load);
+    if constexpr (kBiased) return Apply(pushed, bodies);
     const Lane3 slip = velocity.slip + Rotate(slip_by_press, pushed);
-    Apply({pushed, SolveFriction(slip, friction * load, friction * twist_load)}, bodies);
+    Apply(Split{pushed, SolveFriction(slip, friction * load, friction * twist_load)}, bodies);
   }
 
   Lane3 normal, tangent1, tangent2, arm_b;

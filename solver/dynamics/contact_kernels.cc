@@ -81,7 +81,7 @@ struct ContactPasses {
       pushed = contact.points[i].AddImpulse(contact.points[i].impulse, pushed);
     }
     Bodies bodies = GatherBodies(context.rows.velocity, bundle);
-    contact.Apply({pushed, contact.friction_impulse}, bodies);
+    contact.Apply(Split{pushed, contact.friction_impulse}, bodies);
     ScatterBodies(bodies, context.rows.velocity, bundle);
   }
 
@@ -166,7 +166,7 @@ struct ContactPasses {
         pushed = point.AddImpulse(change, pushed);
       }
     }
-    contact.Apply({pushed, Zero3()}, bodies);
+    contact.Apply(pushed, bodies);
     ScatterBodies(bodies, context.rows.velocity, bundle);
   }
 

@@ -46,7 +46,9 @@ struct BodyRows {
 struct Softness {
   float damping = 1;
   float bias_rate = 0;
-  float max_bias = kInfinity;  // the speed at which a one-sided row may push out
+  // For rows that only push.
+  float max_push_speed = kInfinity;
+  float firm_depth = 1e9F;  // no load presses the row in farther than this
 };
 
 struct SolveContext {

@@ -64,7 +64,8 @@ struct RowSolver {
       : damping(All(softness.damping)),
         leak(All(1 - softness.damping)),
         bias_rate(All(softness.bias_rate)),
-        least_bias(All(-softness.damping * softness.max_bias)),
+        max_push(All(softness.damping * Min(softness.max_push_speed, 1e9F))),
+        max_give(All(softness.bias_rate * softness.firm_depth)),
         inverse_h(All(substeps_per_second)) {}
 
   // For rows that hold both ways: dp = Leak(p) - m * Drive(Jv, C).
@@ -80,23 +81,27 @@ struct RowSolver {
     return Nmad(mass, drive, {Leak(impulse.x), Leak(impulse.y), Leak(impulse.z)});
   }
 
-  // For a row that only pushes. While it is open it may close by its gap, and no more.
+  // For a row that only pushes. While it is open it may close by its gap, and no more. A gap within
+  // kClosed counts as closed, so that a row at rest does not flicker between the two rules.
   // Updates `impulse`, and returns the change.
   HWY_INLINE Real Push(Real mass, Real velocity, Real gap, Real& impulse) const {
+    constexpr float kClosed = 2.5e-4F;
+    const Mask open = gap > All(kClosed);
     Real gain = mass;
-    Real offset = hn::Neg(mass * Greater(gap * inverse_h, All(0)));
+    Real closed_offset = All(0);
     if constexpr (kBiased) {
-      const Mask open = gap > All(0);
       gain = Select(open, mass, mass * damping);
-      offset =
-          Select(open, offset, Nmad(mass, Greater(bias_rate * gap, least_bias), Leak(impulse)));
+      const Real push = hn::Neg(bias_rate) * gap;
+      const Real give = Lesser(leak * impulse, mass * Greater(push, max_give));
+      closed_offset = Lesser(mass * push - give, mass * max_push);
     }
+    const Real offset = Select(open, hn::Neg(mass * inverse_h) * gap, closed_offset);
     const Real change = Greater(Nmad(gain, velocity, offset), hn::Neg(impulse));
     impulse += change;
     return change;
   }
 
-  Real damping, leak, bias_rate, least_bias, inverse_h;
+  Real damping, leak, bias_rate, max_push, max_give, inverse_h;
 };
 
 }  // namespace taut::HWY_NAMESPACE

@@ -5,22 +5,25 @@
 
 namespace taut {
 
-inline constexpr float kDynTau = 0.1F, kDynLeak = 0.06F, kFixTau = 0.1F, kFixLeak = 1e-4F;
+// Under a steady load a row is a spring of stiffness tau / (1 - damping) times m / h^2. One sweep
+// cannot make a long structure any stiffer than a small multiple of m / h^2, and asking for more
+// feeds its slowest sway. The ratio may be up to about 1.7 for contacts, and 4 for joints.
+inline constexpr float kContactTau = 0.2F;
+inline constexpr float kContactDamping = 0.875F;
 
-// Under a steady load a row gives way by (1 - damping) / tau times what its effective mass would
-// move in one sub-step, however long it iterates. So that a multiplier buys accuracy, that give
-// shrinks with its square.
+// So that no joint or weight can press a body into the ground.
+inline constexpr float kFixedContactDepth = 0.003F;  // m
+
+// The bound on that ratio grows with the number of sweeps, so a multiplier raises it as much.
 inline Softness SoftnessOf(const WorldSettings& settings, float inverse_h, Priority priority,
                            int multiplier) {
-  const auto soften = [&](float tau, float leak, float max_bias) {
-    return Softness{1 - leak / static_cast<float>(multiplier * multiplier), tau * inverse_h,
-                    max_bias};
-  };
-  if (priority == Priority::kJoint) return soften(settings.tau, 1 - settings.damping, kInfinity);
-  if (priority == Priority::kDynamicContact)
-    return soften(kDynTau, kDynLeak, settings.max_push_speed);
-  // All but rigid, so that no joint can pull a body through the ground.
-  return soften(kFixTau, kFixLeak, settings.max_push_speed);
+  const bool joint = priority == Priority::kJoint;
+  const float leak = 1 - (joint ? settings.damping : kContactDamping);
+  Softness softness = {.damping = 1 - leak / static_cast<float>(multiplier),
+                       .bias_rate = (joint ? settings.tau : kContactTau) * inverse_h};
+  if (!joint) softness.max_push_speed = settings.max_push_speed;
+  if (priority == Priority::kFixedContact) softness.firm_depth = kFixedContactDepth;
+  return softness;
 }
 
 }  // namespace taut

@@ -16,8 +16,8 @@ struct WorldSettings {
   int substeps = 4;
   // In each sub-step a joint removes the share `damping` of the velocity that it forbids, and the
   // share `tau` of its position error. 0 <= tau <= damping <= 1, and damping > 0.
-  float tau = 0.35F;
-  float damping = 0.93F;
+  float tau = 0.25F;
+  float damping = 0.925F;
   bool allow_sleep = true;
   float max_push_speed = 3;         // m/s at which overlapping bodies part; may be infinite
   float restitution_threshold = 1;  // m/s below which nothing bounces; may be infinite
