@@ -44,8 +44,10 @@ class MeshTree {
           Max(Max(Max(above.x, below.x), Max(above.y, below.y)), Max(above.z, below.z));
       const Int4 overlaps = gap <= 0;
       nearest = overlaps ? nearest : Min(gap, nearest);
-      for (unsigned bits = LaneBits(overlaps); bits != 0; bits &= bits - 1) {
-        stack[size++] = node.links[std::countr_zero(bits)];
+      // Writing every link and keeping some leaves no branch to mispredict.
+      for (int lane = 0; lane < 4; ++lane) {
+        stack[size] = node.links[lane];
+        size -= overlaps[lane];
       }
     }
     return MinAcross(nearest)[0];

@@ -18,7 +18,7 @@ void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) 
   const ShapeKind a = query.a.geometry->kind;
   const ShapeKind b = query.b.geometry->kind;
   if (b == kMesh) return;
-  if (a == kMesh) return CollideMesh(query, result);
+  if (a == kMesh) return CollideMesh(query, cache, result);
   switch (Kinds(a, b)) {
     case Kinds(kSphere, kSphere):
       return CollideSpheres(query, result);

@@ -28,7 +28,7 @@ void AddStrayOverlap(const MeshVisitor& body, MeshContacts& found) {
 
 }  // namespace
 
-void CollideMesh(const CollideQuery& query, Collision& result) {
+void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& result) {
   const TriangleMesh& mesh = *query.a.geometry->mesh;
   const Geometry& geometry = *query.b.geometry;
   const Mat3 axes = ToMatrix(query.a.rotation);
@@ -51,13 +51,14 @@ void CollideMesh(const CollideQuery& query, Collision& result) {
 
   const Aabb near =
       Swept(Grown(core_bounds.Total(), geometry.rounding + query.margin), body.reach.travel);
-  MeshContacts found = {{geometry, body.reach.travel}};
+  MeshContacts found(body, cache);
   float clearance = kInfinity;
   const float beyond_search =
       mesh.tree.Query({near.min + body.position, near.max + body.position}, [&](uint32_t index) {
         clearance = Min(clearance, CollideTriangle(body, mesh.triangles[index], found));
       });
   result.clearance = Max(Min(clearance, query.margin + beyond_search), 0);
+  cache = found.hints.next();
   if (found.stray_triangle != nullptr) AddStrayOverlap(body, found);
   found.patches.Finish({axes, query.b.position}, result);
 }

@@ -7,6 +7,7 @@
 
 #include "solver/collision/narrow/core_pair.h"
 #include "solver/collision/narrow/patch_merger.h"
+#include "solver/collision/narrow/triangle_hints.h"
 #include "solver/geometry/triangle_mesh.h"
 
 namespace taut {
@@ -31,7 +32,13 @@ struct MeshVisitor {
 };
 
 struct MeshContacts {
+  MeshContacts(const MeshVisitor& body, const CollideCache& cache)
+      : patches(body.geometry, body.reach.travel), hints(cache) {}
+
   PatchMerger patches;
+  TriangleHints hints;
+  // The last contact that a search found. The other triangles at its edge or vertex share it.
+  Meeting shared;
   // The deepest overlap with a triangle whose shortest way out leads into a neighbour.
   const MeshTriangle* stray_triangle = nullptr;
   ShapeGap stray_gap;

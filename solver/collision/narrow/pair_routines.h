@@ -14,7 +14,7 @@ void CollideBoxAndSphere(const CollideQuery& query, Collision& result);
 void CollideBoxes(const CollideQuery& query, CollideCache& cache, Collision& result);
 // Any two convex shapes.
 void CollideCores(const CollideQuery& query, CollideCache& cache, Collision& result);
-void CollideMesh(const CollideQuery& query, Collision& result);
+void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& result);
 
 }  // namespace taut
 

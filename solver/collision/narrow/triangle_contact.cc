@@ -3,7 +3,6 @@
 //
 // Most contacts are the body's vertices over the triangle's face, which need no search. The general
 // search runs only if a cheap test shows that a convex edge or vertex may be nearest.
-
 #include "solver/collision/narrow/face_clip.h"
 #include "solver/collision/narrow/mesh_visitor.h"
 #include "solver/collision/narrow/surface_normals.h"
@@ -37,7 +36,7 @@ class TriangleContact {
         closing_(-Dot(normal_, body.reach.travel)),
         lowest_(lowest),
         separation_(separation) {
-    const Vec3x4 from = Gather4(corners_[0], corners_[1], corners_[2], corners_[0]);
+    const Vec3x4 from = CornerLanes();
     const auto next = [](Float4 v) { return __builtin_shufflevector(v, v, 1, 2, 0, 1); };
     const Vec3x4 outward =
         Cross(Vec3x4{next(from.x), next(from.y), next(from.z)} - from, Splat4(normal_));
@@ -72,6 +71,7 @@ class TriangleContact {
   }
 
  private:
+  Vec3x4 CornerLanes() const { return Gather4(corners_[0], corners_[1], corners_[2], corners_[0]); }
   Float4 Outside(const Vec3& point) const { return Dot(sides_.normal, point) - sides_.offset; }
   float Separation(const Vec3& point) const {
     return Dot(normal_, point - corners_[0]) - rounding_;
@@ -87,8 +87,7 @@ class TriangleContact {
     if (triangle_.sharp_vertices == 0) return false;
     const float depth = -(separation + rounding_) - kRestingDepth * body_.geometry.inner_radius;
     if (depth <= 0) return false;
-    const Vec3x4 to_corners = Gather4(corners_[0], corners_[1], corners_[2], corners_[0]) -
-                              Splat4(vertex - separation * normal_);
+    const Vec3x4 to_corners = CornerLanes() - Splat4(vertex - separation * normal_);
     const float near = kSidewaysRun * depth;
     return (LaneBits(Outside(vertex) > -near) & triangle_.sharp_edges) != 0 ||
            (LaneBits(Dot(to_corners, to_corners) < 2 * near * near) & triangle_.sharp_vertices) !=
@@ -135,19 +134,40 @@ class TriangleContact {
     return false;
   }
 
-  // Returns false if the nearest feature is one that belongs to a neighbour.
-  bool Search(float& clearance) {
-    const TrianglePolytope polytope(corners_, normal_);
-    CorePair pair = PairOf(polytope, body_.geometry, body_.rotation);
+  // Whether the triangle has the meeting's point, and nothing above it.
+  bool Holds(const Meeting& meeting) const {
+    if (!meeting.found) return false;
+    const Vec3 point = meeting.gap.point + meeting.time * body_.reach.travel;
+    const Float4 off_plane = Splat4(std::fabs(Dot(normal_, point - corners_[0])));
+    const Float4 above = Dot(CornerLanes() - Splat4(point), meeting.gap.normal);
+    return LaneBits(Max(Outside(point), Max(off_plane, above)) > seam_) == 0;
+  }
+
+  Meeting Meet(CorePair& pair) {
     // Starting from the face finds the way out nearest to it, but by a sharp edge the body may have
     // come in from the side.
     const bool sunk = separation_ < -kRestingDepth * body_.geometry.inner_radius;
     GapHint hint = {sunk && triangle_.sharp_vertices != 0 ? Vec3{} : normal_};
-    Meeting meeting =
+    const uint32_t index = &triangle_ - body_.mesh.triangles.data();
+    found_.hints.Recall(index, hint);
+    const Meeting meeting =
         Approach<GapKind::kShortest>(body_.reach, [&](float time, const ContactReach& rest) {
           pair.origin_a = -time * body_.reach.travel;
           return FindGap(pair, rest, hint);
         });
+    found_.hints.Remember(index, hint);
+    return meeting;
+  }
+
+  // Returns false if the nearest feature is one that belongs to a neighbour.
+  bool Search(float& clearance) {
+    const TrianglePolytope polytope(corners_, normal_);
+    CorePair pair = PairOf(polytope, body_.geometry, body_.rotation);
+    // An overlap's way out can depend on the triangle, unless it is slight.
+    const bool known =
+        Holds(found_.shared) && found_.shared.gap.separation > -kRestingDepth * pair.size;
+    Meeting meeting = known ? found_.shared : Meet(pair);
+    pair.origin_a = -meeting.time * body_.reach.travel;
     clearance = meeting.clearance;
     if (!meeting.found) return true;
     ShapeGap& gap = meeting.gap;
@@ -161,6 +181,7 @@ class TriangleContact {
       }
       gap.normal = normal_;  // out through the face, though sideways is shorter
     }
+    found_.shared = meeting;
     PatchPoints points;
     FindPatchPoints(pair, gap, body_.reach.After(meeting.time).Along(gap.normal), points);
     found_.patches.Add(gap.normal, meeting.time, points);
