@@ -8,6 +8,7 @@ add_library(taut_client STATIC
 add_library(taut::client ALIAS taut_client)
 taut_warnings(taut_client)
 taut_quick_build(taut_client)
+target_compile_features(taut_client PUBLIC cxx_std_20)
 target_include_directories(taut_client PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_client
   PUBLIC taut::proto absl::status absl::statusor absl::strings absl::time

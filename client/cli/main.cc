@@ -112,7 +112,7 @@ void AddServerCommands(CLI::App& app, Arguments& given, absl::Status& status) {
 std::string Explain(const absl::Status& status, const std::string& server) {
   const absl::string_view message = status.message();
   if (!absl::IsUnavailable(status) || !absl::StartsWith(message, "failed to connect")) {
-    return std::string(message);
+    return static_cast<std::string>(message);
   }
   return absl::StrCat("cannot reach ", server, "; is tautd running there? (", message, ")");
 }

@@ -24,16 +24,18 @@ const FieldDescriptor* FindField(const Descriptor& type, const std::string& key)
 class StructureChecker : public nlohmann::json::json_sax_t {
  public:
   StructureChecker(absl::string_view json, const Descriptor& root)
-      : json_(json), input_(std::string(json)), root_(root) {}
+      : json_(json), input_(static_cast<std::string>(json)), root_(root) {}
 
   absl::Status Run() {
     nlohmann::json::sax_parse(input_, this);
     return status_;
   }
 
-  // Protobuf reads a null field as one that is absent.
+  // Protobuf reads a null field as an absent one. But null is also how JavaScript writes NaN, and
+  // that must not pass for the default.
   bool null() override {
-    if (!open_.empty() && open_.back().index < 0) return true;
+    const bool is_field = !open_.empty() && open_.back().index < 0;
+    if (is_field && open_.back().field->type() != FieldDescriptor::TYPE_DOUBLE) return true;
     return Value(kScalar) && Fail("must not be null");
   }
   bool boolean(bool) override { return Value(kScalar); }

@@ -120,7 +120,7 @@ absl::StatusOr<PrivateServer> PrivateServer::Start(const PrivateServerOptions& o
     return absl::UnavailableError(absl::StrCat("the private server did not start: ",
                                                end.ok() ? "it gave no address" : end.message()));
   }
-  server.address_ = std::string(address);
+  server.address_ = static_cast<std::string>(address);
   return server;
 }
 
@@ -140,7 +140,7 @@ absl::Status PrivateServer::Stop() {
 
   // A server that was killed has left these behind.
   if (absl::string_view path = address_; !end.ok() && absl::ConsumePrefix(&path, "unix://")) {
-    const std::filesystem::path socket = std::string(path);
+    const std::filesystem::path socket = static_cast<std::string>(path);
     unlink(socket.c_str());
     rmdir(socket.parent_path().c_str());
   }

@@ -92,15 +92,17 @@ void Host::Handle(const v1::GetServerRequest& request, const Call<v1::GetServerR
 }
 
 void Host::Handle(v1::CreateWorldRequest request, Call<v1::CreateWorldResponse> call) {
-  const absl::StatusOr<uint64_t> epoch = Reserve(request);
+  const size_t bytes = request.ByteSizeLong();
+  const absl::StatusOr<uint64_t> epoch = Reserve(request, bytes);
   if (!epoch.ok()) return call.reply(epoch.status());
-  scheduler_.Post([this, epoch = *epoch, request = std::move(request), call = std::move(call)] {
-    call.reply(Build(request, epoch, call.stop));
-  });
+  scheduler_.Post(
+      [this, bytes, epoch = *epoch, request = std::move(request), call = std::move(call)] {
+        call.reply(Build(request, bytes, epoch, call.stop));
+      });
 }
 
 // Holds the name while the world is built, and gives its epoch.
-absl::StatusOr<uint64_t> Host::Reserve(const v1::CreateWorldRequest& request) {
+absl::StatusOr<uint64_t> Host::Reserve(const v1::CreateWorldRequest& request, size_t bytes) {
   TAUT_TRY(CheckKnownFields(request));
   TAUT_TRY(CheckName("world", request.world()));
   const std::lock_guard lock(mutex_);
@@ -109,15 +111,20 @@ absl::StatusOr<uint64_t> Host::Reserve(const v1::CreateWorldRequest& request) {
     return Refuse("world", Quote(request.world()) + " exists", absl::StatusCode::kAlreadyExists);
   }
   TAUT_TRY(simulation::CheckCount("world", worlds_.size() + 1, kMaxWorlds, "worlds"));
+  TAUT_TRY(simulation::CheckCount("scene", unbuilt_bytes_ + bytes, kMaxPendingBytes,
+                                  "bytes of scenes waiting to be built"));
+  unbuilt_bytes_ += bytes;
   worlds_[request.world()] = nullptr;
   return ++last_epoch_;
 }
 
 absl::StatusOr<v1::CreateWorldResponse> Host::Build(const v1::CreateWorldRequest& request,
-                                                    uint64_t epoch, const std::stop_token& stop) {
+                                                    size_t bytes, uint64_t epoch,
+                                                    const std::stop_token& stop) {
   auto simulation = simulation::Simulation::Create(request.scene(), epoch, simd_);
   const std::lock_guard lock(mutex_);
   worlds_.erase(request.world());
+  unbuilt_bytes_ -= bytes;
   TAUT_TRY(simulation::Within("scene", simulation.status()));
   if (shut_down_) return ShuttingDown();
   if (stop.stop_requested()) return CallerGone();

@@ -1,6 +1,7 @@
 #ifndef TAUT_SERVER_HOST_HOST_H_
 #define TAUT_SERVER_HOST_HOST_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -55,8 +56,8 @@ class Host {
   // Checks the request for unknown fields, too.
   template <typename Request>
   absl::StatusOr<std::shared_ptr<HostedWorld>> Find(const Request& request);
-  absl::StatusOr<uint64_t> Reserve(const v1::CreateWorldRequest& request);
-  absl::StatusOr<v1::CreateWorldResponse> Build(const v1::CreateWorldRequest& request,
+  absl::StatusOr<uint64_t> Reserve(const v1::CreateWorldRequest& request, size_t bytes);
+  absl::StatusOr<v1::CreateWorldResponse> Build(const v1::CreateWorldRequest& request, size_t bytes,
                                                 uint64_t epoch, const std::stop_token& stop);
   absl::StatusOr<v1::ListWorldsResponse> List(const v1::ListWorldsRequest& request);
 
@@ -65,6 +66,7 @@ class Host {
 
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<HostedWorld>> worlds_;  // null while being built
+  size_t unbuilt_bytes_ = 0;                                    // of the requests for those
   uint64_t last_epoch_;
   bool shut_down_ = false;
 

@@ -17,7 +17,7 @@ inline constexpr size_t kMaxTicksPerRequest = 100'000;
 
 // For each world.
 inline constexpr size_t kMaxPendingRequests = 1024;
-inline constexpr size_t kMaxPendingBytes = 256 << 20;
+inline constexpr size_t kMaxPendingBytes = 256 << 20;  // also for all unbuilt scenes together
 inline constexpr size_t kMaxStreamsPerWorld = 256;
 inline constexpr int kMaxTicksBehind = 4;
 

@@ -27,14 +27,15 @@ absl::StatusOr<Address> ParseSocket(absl::string_view text, absl::string_view pa
   if (path.empty()) return Bad(text, "the path is missing");
   std::error_code error;
   const std::string absolute =
-      std::filesystem::absolute(std::string(path), error).lexically_normal();
+      std::filesystem::absolute(static_cast<std::string>(path), error).lexically_normal();
   if (error) return Bad(text, error.message());
   if (absolute.size() >= sizeof(sockaddr_un::sun_path)) {
     return Bad(text, absl::StrCat("a socket's full path must be under ",
                                   sizeof(sockaddr_un::sun_path), " bytes"));
   }
   if (absolute.find_first_of("%?#\n") != std::string::npos) {
-    return Bad(text, "clients read the path as a URI, so it cannot hold '%', '?', '#' or a newline");
+    return Bad(text,
+               "clients read the path as a URI, so it cannot hold '%', '?', '#' or a newline");
   }
   return Address{.socket_path = absolute};
 }
@@ -85,7 +86,7 @@ absl::StatusOr<Address> Address::Parse(absl::string_view text) {
       address.port > 65535) {
     return Bad(text, "expected IP:PORT, with a port from 0 to 65535, or unix:PATH");
   }
-  address.ip = std::string(text.substr(0, colon));
+  address.ip = static_cast<std::string>(text.substr(0, colon));
   if (address.ip == "localhost") address.ip = "127.0.0.1";
 
   absl::string_view bare = address.ip;
@@ -94,7 +95,7 @@ absl::StatusOr<Address> Address::Parse(absl::string_view text) {
   if (inet_pton(AF_INET, address.ip.c_str(), &v4) == 1) {
     address.local = ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
   } else if (absl::ConsumePrefix(&bare, "[") && absl::ConsumeSuffix(&bare, "]") &&
-             inet_pton(AF_INET6, std::string(bare).c_str(), &v6) == 1) {
+             inet_pton(AF_INET6, static_cast<std::string>(bare).c_str(), &v6) == 1) {
     address.local = IN6_IS_ADDR_LOOPBACK(&v6);
   } else {
     return Bad(text, "the host must be localhost, an IPv4 address, or an IPv6 one in brackets");

@@ -11,6 +11,7 @@ add_library(taut_simulation STATIC
 add_library(taut::simulation ALIAS taut_simulation)
 taut_warnings(taut_simulation)
 taut_exact_arithmetic(taut_simulation)
+target_compile_features(taut_simulation PUBLIC cxx_std_20)
 target_include_directories(taut_simulation PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_simulation
   PUBLIC taut::proto taut::solver absl::flat_hash_map absl::strings)

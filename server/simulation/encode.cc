@@ -196,7 +196,8 @@ v1::BodyInfo Encode(const BodyInfo& info) {
   Set(state.rotation, body.mutable_rotation());
   Set(state.linear_velocity, body.mutable_linear_velocity());
   Set(state.angular_velocity, body.mutable_angular_velocity());
-  body.set_asleep(state.activity == Activity::kAsleep);
+  body.set_asleep(state.activity == Activity::kAsleep &&
+                  info.properties.motion == Motion::kDynamic);
   result.set_activity(Encode(state.activity));
 
   v1::MassProperties& mass = *result.mutable_mass_properties();

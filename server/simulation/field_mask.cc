@@ -48,7 +48,7 @@ void MovePresentFields(Message& source, Message& target) {
 bool MovePath(Message& source, absl::string_view path, Message& target) {
   const size_t dot = path.find('.');
   const FieldDescriptor* field =
-      target.GetDescriptor()->FindFieldByName(std::string(path.substr(0, dot)));
+      target.GetDescriptor()->FindFieldByName(static_cast<std::string>(path.substr(0, dot)));
   if (field == nullptr) return false;
   if (dot == absl::string_view::npos) {
     MoveField(source, field, target);

@@ -20,7 +20,7 @@ void RequestLog::Add(const std::string& request_id, Entry entry) {
     created_ids_ -= entries_.extract(oldest_first_.front()).mapped().result.created_ids_size();
     oldest_first_.pop_front();
   }
-  entries_.emplace(request_id, std::move(entry));
+  entries_[request_id] = std::move(entry);
   oldest_first_.push_back(request_id);
 }
 

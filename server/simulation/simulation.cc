@@ -27,8 +27,8 @@ v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index) {
   v1::BatchResult result;
   result.set_revision(revision_);
   result.mutable_error()->set_code(status.raw_code());
-  result.mutable_error()->set_message(std::string(status.message()));
-  result.mutable_error()->set_field(std::string(FieldOf(status)));
+  result.mutable_error()->set_message(static_cast<std::string>(status.message()));
+  result.mutable_error()->set_field(static_cast<std::string>(FieldOf(status)));
   return result;
 }
 

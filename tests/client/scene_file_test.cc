@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 std::string ErrorOf(const std::string& json) {
-  return std::string(ParseScene(json).status().message());
+  return static_cast<std::string>(ParseScene(json).status().message());
 }
 
 TEST(SceneFileTest, ReadsBothSpellingsOfAFieldAndKeepsAZero) {
@@ -28,7 +28,7 @@ TEST(SceneFileTest, ReadsBothSpellingsOfAFieldAndKeepsAZero) {
   EXPECT_TRUE(Equals(Must(ParseScene("\xEF\xBB\xBF{\r\n"
                                      R"("settings": {"tickRate": 30.0, "allowSleep": false},
     "bodies": [{"id": "1", "motion": 3, "friction": 0, "linearVelocity": {"y": -2e-07},
-                "mask": "18446744073709551615", "mass": null}]})")),
+                "mask": "18446744073709551615", "rotation": null}]})")),
                      expected));
 }
 
@@ -44,6 +44,8 @@ TEST(SceneFileTest, NamesTheLineAndFieldOfAMistakeInStructure) {
             "line 1: shapes[0].mesh.indices[0]: must be a single value");
   EXPECT_EQ(ErrorOf(R"({"shapes": [{"mesh": {"indices": [0, null]}}]})"),
             "line 1: shapes[0].mesh.indices[1]: must not be null");
+  EXPECT_EQ(ErrorOf(R"({"bodies": [{"position": {"x": null}}]})"),
+            "line 1: bodies[0].position.x: must not be null");
   EXPECT_EQ(ErrorOf("[]"), "line 1: must be an object");
 }
 
@@ -68,7 +70,8 @@ TEST(SceneFileTest, RefusesAValueOfTheWrongType) {
 
 TEST(SceneFileTest, NamesAFileThatCannotBeRead) {
   EXPECT_TRUE(Refused(client::LoadScene("no/such.json"), Code::kNotFound, "no/such.json"));
-  EXPECT_THAT(std::string(client::LoadScene(".").status().message()), StartsWith(".: Is a dir"));
+  EXPECT_THAT(static_cast<std::string>(client::LoadScene(".").status().message()),
+              StartsWith(".: Is a dir"));
 }
 
 }  // namespace

@@ -249,7 +249,7 @@ TEST_F(BadInputTest, BadNamesAreRefusedInPrintableText) {
            "", "../x", "a b", "-x", "a\n\x1b[2J", "w\xC3\xB6rld", std::string(99'999, 'x')}) {
     const absl::Status status = client_.CreateWorld(name).status();
     EXPECT_TRUE(Refused(status, Code::kInvalidArgument, "world"));
-    EXPECT_THAT(std::string(status.message()), testing::MatchesRegex("[ -~]{1,250}"));
+    EXPECT_THAT(static_cast<std::string>(status.message()), testing::MatchesRegex("[ -~]{1,250}"));
   }
 }
 

@@ -112,6 +112,17 @@ TEST_F(HostTest, QueuedBytesAreBounded) {
   EXPECT_TRUE(Refused(Send<v1::StepResponse>(request).get(), Code::kResourceExhausted, "world"));
 }
 
+TEST_F(HostTest, ScenesWaitingToBeBuiltAreBounded) {
+  v1::Scene huge;
+  huge.add_groups()->mutable_name()->assign(host::kMaxPendingBytes / 2, 'x');
+  // Each one's bytes are given back, even though it fails.
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_TRUE(Refused(Create("w", huge), Code::kInvalidArgument, "scene.groups[0].name"));
+  }
+  *huge.add_groups() = huge.groups(0);
+  EXPECT_TRUE(Refused(Create("w", huge), Code::kResourceExhausted, "scene"));
+}
+
 TEST_F(HostTest, DeletionAnswersRunningAndWaitingRequests) {
   auto long_step = StartLongStep();
   auto waiting = Step("world: 'busy' ticks: 1");
