@@ -8,23 +8,53 @@ namespace {
 // Friction acts at the middle of the points, so one this far above the deepest barely counts.
 constexpr float kBearingDepth = 0.005F;  // m
 constexpr float kLeastAlignment = 0.8F;  // the cosine between normals that share their forces
-constexpr float kNotableTurn = 0.02F;    // radians per tick
+constexpr float kNotableTurn = 0.02F;    // radians
+
+// How a point of a turning body moves along the normal, at the share t of the turn.
+struct Arc {
+  Arc(const Vec3& normal, const Vec3& turn, const Vec3& arm)
+      : rate(Dot(normal, Cross(turn, arm))),
+        bend(Dot(normal, Cross(turn, Cross(turn, arm))) / 2),
+        angle_squared(Min(LengthSquared(turn), 1)) {}
+
+  // From the series of the sine and the cosine.
+  float At(float t) const {
+    const float x = angle_squared * t * t;
+    return t * (rate * (1 - x / 6) + t * bend * (1 - x / 12));
+  }
+
+  float rate, bend, angle_squared;
+};
 
 // The solver moves a contact point along a straight line, but a spinning corner curves away. If the
 // line reaches the other body and the curve does not, this returns the difference, by which the
 // point is to be held off.
 float NearMissAllowance(const PairFrame& frame, const Vec3& normal, const Vec3& arm_a,
                         const Vec3& arm_b, float separation) {
-  const Vec3 core_a = arm_a - frame.a.geometry->rounding * normal;
-  const Vec3 core_b = arm_b + frame.b.geometry->rounding * normal;
-  const Vec3 swing_a = Cross(frame.turn_a, core_a);
-  const Vec3 swing_b = Cross(frame.turn_b, core_b);
-  // The separation at time t is s + rate t + bend t^2.
-  const float rate = Dot(normal, frame.travel + swing_b - swing_a);
-  const float bend = Dot(normal, Cross(frame.turn_b, swing_b) - Cross(frame.turn_a, swing_a)) / 2;
-  if (separation + rate >= 0 || bend <= 0) return 0;
-  const float closest = Min(-rate / (2 * bend), 1);
-  return separation + (rate + bend * closest) * closest > 0 ? bend : 0;
+  const Arc a(normal, frame.turn_a, arm_a - frame.a.geometry->rounding * normal);
+  const Arc b(normal, frame.turn_b, arm_b + frame.b.geometry->rounding * normal);
+  const float drift = Dot(normal, frame.travel);
+  const float rate = drift + b.rate - a.rate;
+  const float bend = b.bend - a.bend;
+  const float straight = separation + rate;
+  if (straight >= 0 || bend <= 0) return 0;
+  const auto curved = [&](float t) { return separation + drift * t + b.At(t) - a.At(t); };
+  const float least = curved(Min(-rate / (2 * bend), 1));
+  return least > 0 ? least - straight : 0;
+}
+
+// The order that makes the points of each pair, (0, 1) and (2, 3), lie farthest apart.
+std::array<int, kMaxPatchPoints> OppositeOrder(const Patch& patch) {
+  if (patch.count < 3) return {0, 1, 2, 3};
+  const auto span = [&](int i, int j) {
+    return j < patch.count ? LengthSquared(patch.points[i] - patch.points[j]) : 0;
+  };
+  const float with1 = span(0, 1) + span(2, 3);
+  const float with2 = span(0, 2) + span(1, 3);
+  const float with3 = span(1, 2) + span(0, 3);
+  if (with1 >= with2 && with1 >= with3) return {0, 1, 2, 3};
+  if (with2 >= with3) return {0, 2, 1, 3};
+  return {1, 2, 0, 3};
 }
 
 // From B's centre.
@@ -67,15 +97,16 @@ Manifold BuildManifold(const PairFrame& frame, const Patch& patch) {
   const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
   const bool spinning =
       LengthSquared(frame.turn_a) + LengthSquared(frame.turn_b) > kNotableTurn * kNotableTurn;
+  const std::array<int, kMaxPatchPoints> order = OppositeOrder(patch);
   for (int i = 0; i < patch.count; ++i) {
-    const Vec3 offset = patch.points[i] - middle;
+    const Vec3 offset = patch.points[order[i]] - middle;
     manifold.lever1[i] = Dot(offset, bitangent);
     manifold.lever2[i] = -Dot(offset, manifold.tangent);
-    float separation = patch.separations[i] - Dot(patch.normal, advance);
+    float separation = patch.separations[order[i]] - Dot(patch.normal, advance);
     if (spinning && separation > 0) {
-      const Vec3 on_b = patch.points[i] + patch.separations[i] * patch.normal - advance;
-      separation +=
-          NearMissAllowance(frame, patch.normal, manifold.arm_a + offset, on_b, separation);
+      separation += NearMissAllowance(
+          frame, patch.normal, manifold.arm_a + offset,
+          manifold.arm_b + offset + (patch.separations[order[i]] - gap) * patch.normal, separation);
     }
     manifold.separation[i] = separation;
   }

@@ -13,7 +13,7 @@ struct PairFrame {
   const Body& a;
   const Body& b;
   Vec3 center_a;
-  Vec3 travel;          // of B relative to A, in the coming tick
+  Vec3 travel;          // of B relative to A, as far ahead as the solver looks
   Vec3 turn_a, turn_b;  // rotation vectors, likewise
 };
 

@@ -66,11 +66,13 @@ void NarrowPhase::Recollide(State& state, AwakePair& pair, float margin, Worker&
   const BodyMotion& motion_b = state.motions[pair.b];
   const Travel& next_a = state.reaches[pair.a].next;
   const Travel& next_b = state.reaches[pair.b].next;
-  const float seconds = state.tick_seconds();
+  // The tick's last pass limits the velocity for the sub-step after it.
+  const float ticks = 1 + 1.0F / static_cast<float>(state.settings.substeps);
+  const float seconds = ticks * state.tick_seconds();
   const PairFrame frame = {a,
                            b,
                            motion_a.center - motion_b.center,
-                           next_b.shift - next_a.shift,
+                           ticks * (next_b.shift - next_a.shift),
                            seconds * motion_a.angular_velocity,
                            seconds * motion_b.angular_velocity};
   const CollideQuery query = {Place(a, motion_a, motion_b.center),

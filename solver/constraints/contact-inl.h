@@ -41,6 +41,29 @@ struct ContactPoint {
   Real start_separation, separation, impulse;
 };
 
+// Points come in pairs that lie opposite each other, and each pair is solved as one. So a box that
+// lands flat is stopped in one pass, where a point at a time would leave it rocking.
+struct PointPair {
+  HWY_INLINE void Couple(const ContactPoint& first, const ContactPoint& second) {
+    const Real shared = first.Along(second.response);
+    first_by_second = first.mass * shared;
+    second_by_first = second.mass * shared;
+    // The floor is for points so close together that they act as one.
+    gain = All(1) / Greater(Nmad(first_by_second, second_by_first, All(1)), All(0.25F));
+  }
+
+  // From the changes that each point would want alone. For two rows that only push, clamping the
+  // first of the linear system's answer and then relaxing each row once gives the exact solution.
+  HWY_INLINE std::array<Real, 2> Solve(Real first, Real second, Real first_impulse,
+                                       Real second_impulse) const {
+    const Real guess = Greater(gain * Nmad(first_by_second, second, first), hn::Neg(first_impulse));
+    const Real change = Greater(Nmad(second_by_first, guess, second), hn::Neg(second_impulse));
+    return {Greater(Nmad(first_by_second, change, first), hn::Neg(first_impulse)), change};
+  }
+
+  Real first_by_second, second_by_first, gain;
+};
+
 // With kTwoBodies false, A is not dynamic: its surface moves at a steady speed, or not at all.
 template <bool kTwoBodies>
 struct Contact {
@@ -116,9 +139,12 @@ struct Contact {
       ContactPoint& point = points[i];
       const LaneAxes columns = Columns(press);
       point.response = Mad(point.lever2, columns.z, Mad(point.lever1, columns.y, columns.x));
-      point.mass = InverseOrZero(point.Along(point.response));
+      const Mask used = point.separation != All(Manifold::kUnused);
+      point.mass = Select(used, InverseOrZero(point.Along(point.response)), All(0));
       point.distance = hn::Sqrt(Mad(point.lever1, point.lever1, point.lever2 * point.lever2));
     }
+
+    for (uint32_t i = 0; i + 1 < count; i += 2) pairs[i / 2].Couple(points[i], points[i + 1]);
 
     slip_by_press = {{Coupling(t1, n), Coupling(t2, n), Dot(normal, n.turn)},
                      {Dot(tangent1, t1.turn), Dot(tangent1, t2.turn), Dot(normal, roll1)},
@@ -152,9 +178,8 @@ struct Contact {
     return friction_impulse - old;
   }
 
-  // Two details keep walls of boxes from swaying ever wider. Friction stays out of the biased pass,
-  // where it would turn the push-out into a sideways force. And the two passes take the points in
-  // opposite orders, which cancels the twist that solving them one by one leaves.
+  // Friction stays out of the biased pass. There it would turn the push-out into a sideways force,
+  // and walls of boxes would sway ever wider.
   template <bool kBiased>
   HWY_INLINE void Solve(const RowSolver<kBiased>& solver, uint32_t count, Bodies& bodies) {
     const Split velocity = Relative(bodies);
@@ -162,14 +187,27 @@ struct Contact {
     Lane3 pushed = Zero3();
     Real load = All(0);
     Real twist_load = All(0);
-    for (uint32_t i = 0; i < count; ++i) {
-      ContactPoint& point = points[kBiased ? i : count - 1 - i];
-      const Real change =
-          solver.Push(point.mass, point.Along(press), point.separation, point.impulse);
+    const auto wanted = [&](const ContactPoint& point) HWY_ATTR {
+      return solver.Wanted(point.mass, point.Along(press), point.separation, point.impulse);
+    };
+    const auto push = [&](ContactPoint& point, Real change) HWY_ATTR {
+      point.impulse += change;
       press = Mad(change, point.response, press);
       pushed = point.AddImpulse(change, pushed);
       load += point.impulse;
       twist_load = Mad(point.impulse, point.distance, twist_load);
+    };
+    for (uint32_t i = 0; i < count; i += 2) {
+      ContactPoint& first = points[i];
+      if (i + 1 == count) {
+        push(first, Greater(wanted(first), hn::Neg(first.impulse)));
+        continue;
+      }
+      ContactPoint& second = points[i + 1];
+      const auto changes =
+          pairs[i / 2].Solve(wanted(first), wanted(second), first.impulse, second.impulse);
+      push(first, changes[0]);
+      push(second, changes[1]);
     }
     peak_load = Greater(load, peak_load);
     if constexpr (kBiased) return Apply(pushed, bodies);
@@ -189,6 +227,7 @@ struct Contact {
     Twist surface;  // with one: A's velocity at the middle of the points
   };
   Real restitution;
+  std::array<PointPair, kMaxPatchPoints / 2> pairs;
   std::array<ContactPoint, kMaxPatchPoints> points;
 };
 

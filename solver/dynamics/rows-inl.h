@@ -83,20 +83,26 @@ struct RowSolver {
 
   // For a row that only pushes. While it is open it may close by its gap, and no more. A gap within
   // kClosed counts as closed, so that a row at rest does not flicker between the two rules.
-  // Updates `impulse`, and returns the change.
-  HWY_INLINE Real Push(Real mass, Real velocity, Real gap, Real& impulse) const {
+  // Returns the change of impulse that the row asks for, which may be more than it has to give
+  // back.
+  HWY_INLINE Real Wanted(Real mass, Real velocity, Real gap, Real impulse) const {
     constexpr float kClosed = 2.5e-4F;
     const Mask open = gap > All(kClosed);
     Real gain = mass;
     Real closed_offset = All(0);
     if constexpr (kBiased) {
-      gain = Select(open, mass, mass * damping);
       const Real push = hn::Neg(bias_rate) * gap;
+      gain = Select(hn::Or(open, push > max_give), mass, mass * damping);
       const Real give = Lesser(leak * impulse, mass * Greater(push, max_give));
       closed_offset = Lesser(mass * push - give, mass * max_push);
     }
     const Real offset = Select(open, hn::Neg(mass * inverse_h) * gap, closed_offset);
-    const Real change = Greater(Nmad(gain, velocity, offset), hn::Neg(impulse));
+    return Nmad(gain, velocity, offset);
+  }
+
+  // Updates `impulse`, and returns the change.
+  HWY_INLINE Real Push(Real mass, Real velocity, Real gap, Real& impulse) const {
+    const Real change = Greater(Wanted(mass, velocity, gap, impulse), hn::Neg(impulse));
     impulse += change;
     return change;
   }

@@ -9,13 +9,9 @@
 #include "solver/math/float_environment.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/parts.h"
+#include "solver/world/saved_world.h"
 
 namespace taut {
-
-struct SavedWorld {
-  Summary summary;
-  std::vector<SavedArray> arrays;
-};
 
 namespace {
 
