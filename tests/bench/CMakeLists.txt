@@ -1,0 +1,4 @@
+add_executable(taut_bench solver_bench.cc)
+taut_warnings(taut_bench)
+taut_exact_arithmetic(taut_bench)
+target_link_libraries(taut_bench PRIVATE solver_test_support absl::flags absl::flags_parse)

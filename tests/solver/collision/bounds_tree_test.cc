@@ -1,0 +1,54 @@
+#include <algorithm>
+#include <map>
+
+#include "gtest/gtest.h"
+#include "solver/collision/tree_query.h"
+#include "tests/solver/support/matchers.h"
+#include "tests/solver/support/scenes.h"
+
+namespace taut::testing {
+namespace {
+
+Aabb RandomBox(Random& random, float size) {
+  const Vec3 center = random.Within(20);
+  const Vec3 half = Abs(random.Within(size));
+  return {center - half, center + half};
+}
+
+TEST(BoundsTree, AgreesWithBruteForceThroughAnyEdits) {
+  Random random(5);
+  BoundsTree tree;
+  std::map<uint32_t, Aabb> boxes;
+  std::vector<BoundsTree::Entry> entries;
+  for (int round = 0; round < 12000; ++round) {
+    // It grows and empties by turns.
+    const bool growing = round / 3000 % 2 == 0;
+    const uint32_t item = random.Below(600);
+    if (!boxes.contains(item)) {
+      if (!growing) continue;
+      entries = {{boxes[item] = RandomBox(random, 2), item}};
+      tree.Insert(entries);
+    } else if (growing && !random.OneIn(4)) {
+      tree.Move(item, boxes[item] = RandomBox(random, 2));
+    } else {
+      boxes.erase(item);
+      tree.Remove(item);
+    }
+    if (random.OneIn(50)) tree.Tidy(entries);
+
+    const Aabb query = RandomBox(random, 8);
+    std::vector<uint32_t> expected;
+    for (const auto& [id, box] : boxes) {
+      if (Overlap(box, query)) expected.push_back(id);
+    }
+    for (const SimdLevel level : SupportedSimdLevels()) {
+      std::vector<uint32_t> found;
+      GetTreeQuery(level)(tree, query, found);
+      std::ranges::sort(found);
+      ASSERT_EQ(found, expected) << "round " << round;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace taut::testing

@@ -1,0 +1,171 @@
+// Two worlds get the same random edits. One of them also takes detours, which it undoes by a failed
+// transaction or a restore, and which must leave no trace.
+#include <map>
+
+#include "gtest/gtest.h"
+#include "tests/solver/support/matchers.h"
+#include "tests/solver/support/scenes.h"
+#include "tests/solver/support/threads.h"
+
+namespace taut::testing {
+namespace {
+
+constexpr uint32_t kIds = 60;
+constexpr uint32_t kShapes = 5;
+
+std::shared_ptr<const Shape> RandomShape(Random& random) {
+  const float size = random.Between(0.2F, 0.7F);
+  if (random.OneIn(3)) return Must(Shape::Create(SphereDef{size}));
+  if (random.OneIn(2)) return Must(Shape::Create(CapsuleDef{size / 2, size}));
+  return Must(Shape::Create(BoxDef{{size, 0.3F, 0.5F}}));
+}
+
+BodyProperties RandomProperties(Random& random) {
+  return {.shape = random.Below(kShapes + 1),
+          .motion = random.OneIn(4) ? static_cast<Motion>(random.Below(3)) : Motion::kDynamic,
+          .center_of_mass = random.OneIn(4) ? std::optional(random.Within(0.1F)) : std::nullopt,
+          .restitution = random.OneIn(4) ? 0.5F : 0,
+          .linear_damping = 1,
+          .angular_damping = 2,
+          .mask = random.OneIn(12) ? 2U : 3U,
+          .no_collide_group = random.Below(8),
+          .group = random.Below(3)};
+}
+
+JointDef RandomJoint(Random& random, const Position& anchor) {
+  if (random.OneIn(4)) return BallSocketDef{anchor};
+  if (random.OneIn(3)) return WeldDef{anchor};
+  if (random.OneIn(2)) return HingeDef{anchor, random.Within(1), AngleRange{-1, 0.5F}};
+  return RagdollDef{anchor, random.Within(1), 0.7F, AngleRange{-0.3F, 0.3F}};
+}
+
+// Many of these are refused, which is part of the test.
+absl::Status RandomEdit(World& world, Random& random) {
+  const uint32_t id = 1 + random.Below(kIds);
+  const uint32_t other = random.Below(kIds);
+  const Position place = Position{0, 3, 0} + random.Within(3);
+  const Quat rotation = random.Rotation();
+  const Vec3 vector = random.Within(2);
+  switch (random.Below(18)) {
+    case 0:
+      return world.DeleteBody(id);
+    case 1:
+      return world.UpdateBody(id, RandomProperties(random));
+    case 2:
+      return world.Teleport(id, place, rotation);
+    case 3:
+      return world.SetVelocity(id, random.OneIn(5) ? 50 * vector : Vec3{}, {});
+    case 4:
+      return world.ApplyForce(id, {.linear = 1000 * vector, .point = place});
+    case 5:
+      return world.ApplyImpulse(id, {.linear = 100 * vector});
+    case 6:
+      return world.SetKinematicTarget(id, place, rotation);
+    case 7:
+      return world.SetPairIgnored(id, other, random.OneIn(2));
+    case 8:
+      return world
+          .CreateConstraint(
+              {id, other, id, RandomJoint(random, place), random.Below(3), random.OneIn(2)})
+          .status();
+    case 9:
+    case 10:
+      return world.DeleteConstraint(id);
+    case 11:
+      return world.UpdateGroup({.id = 1 + id % 2, .multiplier = static_cast<int>(1 + other % 4)});
+    case 12:
+      return random.OneIn(8) ? world.UpdateShape(1 + id % kShapes, RandomShape(random))
+                             : world.Wake(id);
+    default:
+      return world
+          .CreateBody({.id = random.OneIn(20) ? 0 : id,
+                       .properties = RandomProperties(random),
+                       .position = place,
+                       .rotation = rotation,
+                       .asleep = random.OneIn(4)})
+          .status();
+  }
+}
+
+Builder Arena(SimdLevel simd) {
+  Builder b({.max_distance = 15}, simd);
+  AddDish(b, 12);
+  Random random(1);
+  for (ShapeId id = 1; id <= kShapes; ++id) Must(b.world.CreateShape(id, RandomShape(random)));
+  for (const GroupId id : {1, 2}) Must(b.world.CreateGroup({.id = id}));
+  return b;
+}
+
+void Detour(World& world, Random& random) {
+  const auto edit = [&] {
+    for (int i = 0; i < 10; ++i) RandomEdit(world, random).IgnoreError();
+    return absl::AbortedError("on purpose");
+  };
+  if (random.OneIn(2)) return world.Transact(edit).IgnoreError();
+  const auto saved = world.Save();
+  for (int tick = 0; tick < 3; ++tick) {
+    edit().IgnoreError();
+    world.Step();
+  }
+  world.Restore(*saved);
+}
+
+// What a client that follows only the reports would believe.
+class Mirror {
+ public:
+  void Apply(const Changes& changes) {
+    for (const BodyId id : changes.removed_bodies) bodies_.erase(id);
+    for (const BodyState& body : changes.bodies) bodies_[body.id] = body;
+  }
+  std::vector<BodyState> States() const {
+    std::vector<BodyState> states;
+    states.reserve(bodies_.size());
+    for (const auto& [id, body] : bodies_) states.push_back(body);
+    return states;
+  }
+
+ private:
+  std::map<BodyId, BodyState> bodies_;
+};
+
+void RunSeed(uint32_t seed) {
+  Builder straight = Arena(SupportedSimdLevels().back());
+  Builder winding = Arena(SimdLevel::kScalar);
+  Random script(seed);
+  Random detours(~seed);
+  Mirror mirror;
+  Changes expected;
+  Changes changes;
+  for (int tick = 0; tick < 600; ++tick) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed << ", tick " << tick);
+    // The quiet stretches let bodies fall asleep.
+    for (uint32_t edits = tick % 200 < 80 ? script.Below(5) : 0; edits > 0; --edits) {
+      Random copy = script;
+      const uint64_t before = straight.world.hash();
+      const absl::Status status = RandomEdit(straight.world, script);
+      ASSERT_TRUE(status.ok() || straight.world.hash() == before) << status;
+      if (detours.OneIn(6)) Detour(winding.world, detours);
+      ASSERT_EQ(winding.world.Transact([&] { return RandomEdit(winding.world, copy); }), status);
+      ASSERT_EQ(straight.world.hash(), straight.world.RecomputeHash());
+    }
+    straight.world.Step(&expected);
+    winding.world.Step(&changes);
+    ASSERT_EQ(winding.world.hash(), straight.world.hash());
+    ASSERT_EQ(straight.world.hash(), straight.world.RecomputeHash());
+    ASSERT_EQ(changes.events, expected.events);
+    mirror.Apply(changes);
+    ASSERT_EQ(mirror.States(), straight.world.BodyStates());
+  }
+}
+
+// --gtest_random_seed=N --gtest_shuffle tries other seeds.
+TEST(RandomEdits, DetoursLeaveNoTraceAndReportsMissNothing) {
+  const uint32_t first =
+      GTEST_FLAG_GET(shuffle) ? 10 * ::testing::UnitTest::GetInstance()->random_seed() : 0;
+  WithThreads(2, [&] {
+    for (uint32_t seed = first; seed < first + 8; ++seed) RunSeed(seed);
+  });
+}
+
+}  // namespace
+}  // namespace taut::testing
