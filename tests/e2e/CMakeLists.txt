@@ -2,10 +2,10 @@ taut_test(e2e_test
   SOURCES
     bad_input_test.cc
     cli_test.cc
+    docs_test.cc
     grpc_test.cc
     process.cc
     process_test.cc
-    readme_test.cc
     streams_test.cc
     worlds_test.cc
   LIBRARIES taut::client taut::grpc taut::simulation taut_error_details taut_health

@@ -1,6 +1,7 @@
 // The snapshot stream and the step stream.
 #include <csignal>
 #include <map>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -196,6 +197,48 @@ TEST_F(StreamsTest, ManyClientsShareOneWorldAndLoseNoCommand) {
   const v1::World world = Must(client_.GetWorld("w"));
   EXPECT_EQ(world.counts().groups(), 801);
   EXPECT_EQ(world.version().tick(), 800);
+}
+
+// One call of any kind on the world "churn", abandoned early if it is long or a stream.
+absl::Status CallAtRandom(const client::Client& client, std::mt19937& random) {
+  switch (random() % 7) {
+    case 0:
+      return client.CreateWorld("churn", SmallScene()).status();
+    case 1:
+      return random() % 4 == 0 ? client.DeleteWorld("churn") : client.GetBody("churn", 2).status();
+    case 2:
+      return client.WithTimeout(absl::Milliseconds(2)).Step("churn", 100'000).status();
+    case 3:
+      return client.WatchWorld("churn").Next().status();
+    case 4:
+      return client.OpenStepStream().Step(Parse<v1::StepRequest>("world: 'churn'")).status();
+    case 5:
+      return client.Apply("churn", BatchOf({"wake_body { id: 2 }"})).status();
+    default:
+      return client
+          .Call(Parse<v1::UpdateWorldRequest>(absl::StrCat(
+              "world: 'churn' settings { tick_rate: 1000 } clock: ", 1 + random() % 2)))
+          .status();
+  }
+}
+
+TEST_F(StreamsTest, EveryCallIsAnsweredWhileWorldsAndClientsComeAndGo) {
+  std::vector<std::jthread> callers(6);
+  for (size_t seed = 0; seed < callers.size(); ++seed) {
+    callers[seed] = std::jthread([&, seed] {
+      std::mt19937 random(seed);
+      const client::Client client = Connect(server_.address());
+      for (int i = 0; i < 300; ++i) {
+        const absl::Status status = CallAtRandom(client, random);
+        EXPECT_THAT(status.code(),
+                    testing::AnyOf(Code::kOk, Code::kNotFound, Code::kAlreadyExists,
+                                   Code::kFailedPrecondition, Code::kDeadlineExceeded))
+            << status;
+      }
+    });
+  }
+  callers.clear();
+  EXPECT_EQ(Must(client_.Step("w", 1)).version().tick(), 1);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the README tells a newcomer to run.
+// What the README and the .proto files tell a newcomer is true.
 #include <string>
 
 #include "absl/strings/str_replace.h"
@@ -35,6 +35,25 @@ TEST(ReadmeTest, TheExampleSwingsAPendulum) {
   // At 2 m/s it rises 0.2 m, and a swing takes a little over two seconds.
   EXPECT_THAT(exit.out, ContainsRegex(R"(tick  30: body 1 at x =  0\.(59|60)., y =  1\.(19|20))"));
   EXPECT_THAT(exit.out, ContainsRegex(R"(tick  90: body 1 at x = -0\.(5|6))"));
+}
+
+using ProtoCommentsTest = ServerFixture;
+
+// The defaults are the solver's, and tuning it changes them.
+TEST_F(ProtoCommentsTest, StateTheDefaultSettings) {
+  const std::string proto = ReadFile(TAUT_SOURCE_DIR "/proto/taut/v1/settings.proto");
+  const v1::WorldSettings actual = Must(client_.GetWorld("w")).settings();
+  v1::WorldSettings stated;
+  *stated.mutable_gravity() = Parse<v1::Vec3>("y: -9.81");
+  for (int i = 0; i < actual.GetDescriptor()->field_count(); ++i) {
+    const std::string& name = actual.GetDescriptor()->field(i)->name();
+    if (name == "gravity") continue;
+    const std::string label = "Default ";
+    const size_t start = proto.rfind(label, proto.find(" " + name + " = ")) + label.size();
+    const std::string value = proto.substr(start, proto.find(".\n", start) - start);
+    stated.MergeFrom(Parse<v1::WorldSettings>(absl::StrCat(name, ": ", value)));
+  }
+  EXPECT_TRUE(Equals(actual, stated.DebugString()));
 }
 
 }  // namespace
