@@ -23,6 +23,7 @@ struct Surface {
   std::vector<Vec3> vertices;
   std::vector<HullTriangle> triangles;  // largest first
   std::vector<Outline> outlines;
+  std::vector<WideVec> seed_normals;  // of the triangle that began each
   std::vector<int> face_of_triangle;
 };
 
@@ -85,6 +86,7 @@ void MergeFaces(Surface& surface, double tolerance) {
       plane[i] = Dot(triangle.normal, Widen(surface.vertices[i]) - origin) >= -tolerance;
       if (plane[i]) members.push_back(i);
     }
+    surface.seed_normals.push_back(triangle.normal);
     surface.outlines.push_back(
         OutlineOf(surface.vertices, std::move(members), triangle.normal, tolerance));
   }
@@ -121,19 +123,33 @@ std::vector<Vec3> CornersOf(const Surface& surface) {
   return corners;
 }
 
-void AddFaces(const Surface& surface, PolytopeParts& parts) {
-  for (const Outline& outline : surface.outlines) {
+// Fills in the plane that touches the hull along `normal`, and returns how far below it the outline
+// dips.
+float FitPlane(const Surface& surface, const Outline& outline, const WideVec& normal,
+               PolytopeFace& face) {
+  face.normal = Narrow(normal);
+  face.offset = -kInfinity;
+  for (const Vec3& vertex : surface.vertices)
+    face.offset = Max(face.offset, Dot(face.normal, vertex));
+  float dip = 0;
+  for (const int i : outline) dip = Max(dip, face.offset - Dot(face.normal, surface.vertices[i]));
+  return dip;
+}
+
+void AddFaces(const Surface& surface, double tolerance, PolytopeParts& parts) {
+  for (size_t index = 0; index < surface.outlines.size(); ++index) {
+    const Outline& outline = surface.outlines[index];
     const auto at = [&](size_t i) { return Widen(surface.vertices[outline[i]]); };
     WideVec area = {};
     for (size_t i = 2; i < outline.size(); ++i) {
       area = area + Cross(at(i - 1) - at(0), at(i) - at(0));
     }
     if (Dot(area, area) == 0) continue;
-    PolytopeFace face = {Narrow(Normalized(area)), -kInfinity,
-                         static_cast<uint16_t>(parts.corners.size()),
-                         static_cast<uint16_t>(outline.size())};
-    for (const Vec3& vertex : surface.vertices) {
-      face.offset = Max(face.offset, Dot(face.normal, vertex));
+    PolytopeFace face = {.first = static_cast<uint16_t>(parts.corners.size()),
+                         .count = static_cast<uint16_t>(outline.size())};
+    // The unsnapped corners give the more precise normal, except for a sliver.
+    if (FitPlane(surface, outline, Normalized(area), face) > 2 * tolerance) {
+      FitPlane(surface, outline, surface.seed_normals[index], face);
     }
     parts.faces.push_back(face);
     parts.corners.insert(parts.corners.end(), outline.begin(), outline.end());
@@ -214,7 +230,7 @@ absl::StatusOr<ConvexHull> BuildConvexHull(std::span<const Vec3> points) {
                                            " corners, but make more"));
   }
   ConvexHull hull;
-  AddFaces(surface, hull.parts);
+  AddFaces(surface, tolerance, hull.parts);
   AddEdges(surface, hull.parts);
   AddMass(surface, hull);
   if (hull.parts.faces.size() < 4 ||

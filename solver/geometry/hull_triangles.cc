@@ -32,9 +32,15 @@ class Quickhull {
 
   HullOutcome Run(int max_vertices) {
     if (!StartTetrahedron()) return HullOutcome::kFlat;
-    for (int i = 0; i < std::ssize(points_); ++i) outside_.push_back({.point = i});
+
     for (int vertices = 4;; ++vertices) {
       FindFacetsForOrphans();
+      if (outside_.empty()) {
+        // A point left out beyond a sharp edge, close to both its planes, may be far from later
+        // ones.
+        for (int i = 0; i < std::ssize(points_); ++i) outside_.push_back({.point = i});
+        FindFacetsForOrphans();
+      }
       if (outside_.empty()) return HullOutcome::kSolid;
       if (vertices == max_vertices) return HullOutcome::kTooManyVertices;
       AddVertex(std::ranges::max_element(outside_, {}, &Outsider::height)->point);

@@ -70,7 +70,6 @@ void AddTriangles(const MeshDef& def, TriangleMesh& mesh) {
 struct EdgeSide {
   uint32_t low, high;  // the edge's vertices
   uint32_t triangle, edge;
-  auto operator<=>(const EdgeSide&) const = default;
 };
 
 std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
@@ -83,7 +82,9 @@ std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
       sides.push_back({low, high, t, i});
     }
   }
-  std::ranges::sort(sides);
+  std::ranges::sort(sides, {}, [](const EdgeSide& side) {
+    return std::tuple(side.low, side.high, side.triangle);
+  });
   return sides;
 }
 

@@ -2,6 +2,7 @@ taut_test(geometry_test
   SOURCES
     collide_property_test.cc
     collide_test.cc
+    degenerate_test.cc
     fixtures.cc
     hull_test.cc
     mesh_contact_test.cc

@@ -72,6 +72,24 @@ TEST(Collide, StackedBoxesTouchAtTheCornersOfTheirOverlap) {
   }
 }
 
+TEST(Collide, ManySidedFacesKeepFourPointsFarApart) {
+  const Geometry* drum = Make(ConvexHullDef{Prism(32, 1, 0.5F)});
+  for (const Geometry* below : {drum, Make(BoxDef{{3, 0.5F, 3}})}) {
+    const Collision collision =
+        CollideOnce({below}, {drum, 0.999F * kUp, FromRotationVector(0.1F * kUp)});
+    ASSERT_EQ(collision.count, 1);
+    const Patch& patch = collision.patches[0];
+    ASSERT_EQ(patch.count, 4);
+    for (int i = 0; i < 4; ++i) {
+      EXPECT_NEAR(patch.separations[i], -0.001F, 1e-5);
+      EXPECT_NEAR(Length(patch.points[i] - 0.5F * kUp), 1, 0.01);
+      EXPECT_GT(Length(patch.points[i] - patch.points[(i + 1) % 4]), 1);
+    }
+  }
+  ExpectPatch(CollideOnce({Make(CapsuleDef{0.1F, 2}), 0.6F * kUp, kLying}, {drum}), -kUp, 0,
+              {{-1, 0.5F, 0}, {1, 0.5F, 0}}, 3e-3F);
+}
+
 TEST(Collide, ASmallBoxRestsAnywhereOnAHugeFloor) {
   Dice dice(1);
   for (const Geometry* floor : Boxes({200, 1, 200})) {

@@ -90,6 +90,15 @@ std::string Refusal(ShapeDef def) {
 
 std::vector<Vec3> BoxCorners(const Vec3& half) { return BoxParts(half).vertices; }
 
+std::vector<Vec3> Prism(int sides, float radius, float half_height) {
+  std::vector<Vec3> points;
+  for (int i = 0; i < sides; ++i) {
+    const Vec3 rim = Rotate(FromRotationVector((2 * kPi * i / sides) * kUp), {radius, 0, 0});
+    points.insert(points.end(), {rim + half_height * kUp, rim - half_height * kUp});
+  }
+  return points;
+}
+
 MeshDef Terrain(int cells, float cell_size, const std::function<float(float, float)>& height) {
   MeshDef mesh;
   const uint32_t side = cells + 1;
@@ -204,7 +213,7 @@ float TrueSeparation(const MeshDef& mesh, const PlacedShape& b) {
 
 float LeastSeparation(const Collision& collision, const Vec3& travel, float time) {
   float least = kInfinity;
-  for (const Patch& patch : std::span(collision.patches).first(collision.count)) {
+  for (const Patch& patch : PatchesOf(collision)) {
     for (const float separation : std::span(patch.separations).first(patch.count)) {
       least = Min(least, separation + (time - patch.time) * Dot(patch.normal, travel));
     }

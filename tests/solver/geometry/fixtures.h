@@ -21,6 +21,7 @@ const Geometry* Make(ShapeDef def);
 std::string Refusal(ShapeDef def);
 
 std::vector<Vec3> BoxCorners(const Vec3& half);
+std::vector<Vec3> Prism(int sides, float radius, float half_height);
 // A square of `cells` by `cells` about the origin, facing up.
 MeshDef Terrain(int cells, float cell_size, const std::function<float(float, float)>& height);
 MeshDef FlatGround(int cells, float cell_size);
@@ -50,6 +51,9 @@ inline constexpr std::array<ShapeKind, 4> kConvexKinds = {ShapeKind::kSphere, Sh
                                                           ShapeKind::kBox, ShapeKind::kHull};
 
 Collision CollideOnce(const PlacedShape& a, const PlacedShape& b, const Vec3& travel = {});
+inline std::span<const Patch> PatchesOf(const Collision& collision) {
+  return std::span(collision.patches).first(collision.count);
+}
 PlacedShape Moved(PlacedShape shape, const Vec3& by);
 
 // The largest Dot(p, direction) over a convex shape, for a unit direction.

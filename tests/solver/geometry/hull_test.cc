@@ -8,15 +8,6 @@ namespace {
 
 using testing::StartsWith;
 
-std::vector<Vec3> Prism(int sides, float radius, float half_height) {
-  std::vector<Vec3> points;
-  for (int i = 0; i < sides; ++i) {
-    const Vec3 rim = Rotate(FromRotationVector((2 * kPi * i / sides) * kUp), {radius, 0, 0});
-    points.insert(points.end(), {rim + half_height * kUp, rim - half_height * kUp});
-  }
-  return points;
-}
-
 // Every point is inside, every face is flat, convex and wound outward, and the faces leave no
 // hole. They may overlap where the surface is bent by about the tolerance.
 void ExpectSoundHull(const Geometry& hull, const std::vector<Vec3>& points, float tolerance) {
@@ -113,16 +104,17 @@ TEST(Hull, APrismHasOneFaceForEachCap) {
 
 TEST(Hull, RandomCloudsGiveSoundHulls) {
   Dice dice(5);
-  for (int trial = 0; trial < 300; ++trial) {
+  for (int trial = 0; trial < 1200; ++trial) {
     SCOPED_TRACE(trial);
     const float size = std::ldexp(1.0F, trial % 13 - 4);
     const Vec3 stretch = {size, size * dice.Between(0.02F, 1), size * dice.Between(0.02F, 1)};
     const Quat rotation = dice.Rotation();
     // Some are boxes whose faces are bent by about the tolerance for merging them.
     const float bend = std::ldexp(1e-6F, trial % 9);
-    std::vector<Vec3> points(20 + trial / 4);
+    std::vector<Vec3> points(20 + trial / 16);
     for (Vec3& point : points) {
-      const Vec3 boxed = Min(Max(dice.InCube(3), Splat(-1)), Splat(1)) + dice.InCube(bend);
+      Vec3 boxed = Min(Max(dice.InCube(3), Splat(-1)), Splat(1));
+      boxed += dice.InCube(bend);
       point = Rotate(rotation, Scale(trial % 2 == 0 ? dice.InCube(1) : boxed, stretch));
     }
     ExpectSoundHull(*Make(ConvexHullDef{points}), points, 2e-4F * size);

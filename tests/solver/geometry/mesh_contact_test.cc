@@ -5,10 +5,6 @@
 namespace taut::fixtures {
 namespace {
 
-std::span<const Patch> PatchesOf(const Collision& collision) {
-  return std::span(collision.patches).first(collision.count);
-}
-
 MeshDef Hills(float roughness) {
   Dice dice(9);
   return Terrain(8, 0.7F, [&](float, float) { return dice.Between(-roughness, roughness); });
