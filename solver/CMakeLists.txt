@@ -27,6 +27,8 @@ target_sources(taut_solver PRIVATE
   collision/narrow_phase.cc
   collision/tree_query.cc
   constraints/joint_plan.cc
+  constraints/joint_state.cc
+  constraints/planner.cc
   dynamics/advance.cc
   dynamics/batch_solver.cc
   dynamics/body_kernels.cc

@@ -1,9 +1,12 @@
-// The atoms that joints are made of. Each one has
-//   Lane3 impulse         accumulated, by row
-//   Refresh(pose, pair)   its rows at the bodies' present poses: directions, errors and masses
-//   AddReaction(sum)      what `impulse` does to the bodies along those rows
-//   Solve(solver, pair, velocities)
-#include "solver/state/joint_records.h"
+// An atom is a Jacobian under a law: a lock, a limit or a drive. Each one has
+//   feel, impulse              the latter accumulated, by row
+//   Refresh(kind, pose, ...)   its rows at the bodies' present poses
+//   Solve(solver, pair, v)
+// and, if it needs them, the `law` and `shape` of its record.
+//
+// A refresh comes between the two passes of a sub-step. A soft row goes on with the error that the
+// biased pass had: the newer one would apply the spring twice, and double the damping that it has.
+#include "solver/constraints/feel.h"
 
 #if defined(TAUT_SOLVER_CONSTRAINTS_ATOMS_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TAUT_SOLVER_CONSTRAINTS_ATOMS_INL_H_
@@ -12,210 +15,200 @@
 #define TAUT_SOLVER_CONSTRAINTS_ATOMS_INL_H_
 #endif
 
-#include "solver/dynamics/rows-inl.h"
+#include "solver/constraints/jacobians-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
 
-// Along world axes. The frames are set only for a joint that has an angular atom.
-struct JointPose {
-  Lane3 arm_a, arm_b;
-  Lane3 gap;  // from A's anchor to B's
-  LaneQuat frame_a, frame_b;
-  LaneAxes axes_a;
-  Lane3 axis_b;
-};
-
-struct InertiaPair {
-  Inertia a, b;
-};
-
-struct TwistPair {
-  HWY_INLINE Lane3 RelativeSpin() const { return b.angular - a.angular; }
-  HWY_INLINE void Turn(const InertiaPair& pair, const Lane3& torque_a, const Lane3& torque_b) {
-    a.angular = Nmad(pair.a.inverse, torque_a, a.angular);
-    b.angular = Mad(pair.b.inverse, torque_b, b.angular);
+// A RowFeel in each lane.
+struct LaneFeel {
+  template <bool kBiased>
+  HWY_INLINE Real Damping() const {
+    return kBiased ? damping : Select(Soft(), damping, All(1));
   }
-  HWY_INLINE void Turn(const InertiaPair& pair, const Lane3& torque) { Turn(pair, torque, torque); }
+  HWY_INLINE Mask Soft() const { return soft > All(0); }
 
-  Twist a, b;
-};
-
-// Acts on B as it is and on A reversed, with each torque about its body's centre.
-struct Reaction {
-  HWY_INLINE void AddTorque(const Lane3& torque) {
-    torque_a = torque_a + torque;
-    torque_b = torque_b + torque;
+  // The new total impulse of one row.
+  template <bool kBiased>
+  HWY_INLINE Real Update(Real mass, Real velocity, Real bias, Real impulse) const {
+    const Real d = Damping<kBiased>();
+    return Nmad(mass, Mad(d, velocity, Mad(compliance, impulse, bias)), d * impulse);
   }
 
-  Lane3 force, torque_a, torque_b;
+  // The change in the impulse of three.
+  template <bool kBiased>
+  HWY_INLINE Lane3 Change(const LaneSymmetric& mass, const Lane3& velocity, const Lane3& bias,
+                          const Lane3& impulse) const {
+    const Real d = Damping<kBiased>();
+    return Nmad(mass, Mad(d, velocity, Mad(compliance, impulse, bias)), (d - All(1)) * impulse);
+  }
+
+  HWY_INLINE Real MassOf(Real mobility) const {
+    return Select(mobility > All(0), All(1) / (mobility + compliance), All(0));
+  }
+  HWY_INLINE LaneSymmetric MassOf(const LaneSymmetric& k) const {
+    return Inverse({k.xx + compliance, k.yy + compliance, k.zz + compliance, k.xy, k.xz, k.yz});
+  }
+
+  Real damping, bias_rate, compliance, soft;
 };
 
-HWY_INLINE Real MassAbout(const Lane3& axis, const InertiaPair& pair) {
-  return InverseOrZero(Dot(axis, (pair.a.inverse + pair.b.inverse) * axis));
+// A servo slows down in time: it never asks for more speed than most of its force can take away
+// again within the error. Otherwise a weak one would overshoot, and swing about its target.
+HWY_INLINE Real ApproachRate(Real bias_rate, Real max_force, Real mobility, Real error_size) {
+  return Lesser(hn::Sqrt(max_force * mobility / error_size), bias_rate);
 }
 
-// Keeps the anchors together.
-//   C = x_b + r_b - x_a - r_a,   J M^-1 J^T = sum over the bodies of 1/m + [r]^T I^-1 [r]
-struct PointAtom {
-  static constexpr AtomKind kKind = AtomKind::kPoint;
-
-  HWY_INLINE static LaneSymmetric Mobility(const Inertia& body, const Lane3& r) {
-    const LaneAxes i = Columns(body.inverse);
-    const Lane3 x = Nmad(r.y, i.z, r.z * i.y);  // I^-1 (r x X), and so on
-    const Lane3 y = Nmad(r.z, i.x, r.x * i.z);
-    const Lane3 z = Nmad(r.x, i.y, r.y * i.x);
-    return {.xx = Nmad(r.y, x.z, Mad(r.z, x.y, body.inverse_mass)),
-            .yy = Nmad(r.z, y.x, Mad(r.x, y.z, body.inverse_mass)),
-            .zz = Nmad(r.x, z.y, Mad(r.y, z.x, body.inverse_mass)),
-            .xy = Nmad(r.y, y.z, r.z * y.y),
-            .xz = Nmad(r.y, z.z, r.z * z.y),
-            .yz = Nmad(r.z, z.x, r.x * z.z)};
+template <typename Block>
+struct LockAtom {
+  HWY_INLINE void Refresh(AtomKind /*kind*/, const JointPose& pose, const InertiaPair& pair) {
+    relaxed_bias = Select(feel.Soft(), bias, Zero3());
+    bias = feel.bias_rate * rows.Measure(pose);
+    mass = feel.MassOf(rows.Mobility(pair));
   }
 
-  HWY_INLINE void Refresh(const JointPose& pose, const InertiaPair& pair) {
-    arm_a = pose.arm_a;
-    arm_b = pose.arm_b;
-    error = pose.gap;
-    mass = Inverse(Mobility(pair.a, arm_a) + Mobility(pair.b, arm_b));
-  }
-
-  HWY_INLINE void AddReaction(Reaction& sum) const {
-    sum = {sum.force + impulse, AddCross(sum.torque_a, arm_a, impulse),
-           AddCross(sum.torque_b, arm_b, impulse)};
-  }
-
-  HWY_INLINE void Solve(const auto& solver, const InertiaPair& pair, TwistPair& v) {
-    const Lane3 velocity = VelocityAt(v.b, arm_b) - VelocityAt(v.a, arm_a);
-    const Lane3 change = solver.BlockImpulse(mass, velocity, error, impulse);
+  template <bool kBiased>
+  HWY_INLINE void Solve(const RowSolver<kBiased>& /*solver*/, const InertiaPair& pair,
+                        TwistPair& v) {
+    const Lane3 change =
+        feel.template Change<kBiased>(mass, rows.Rate(v), kBiased ? bias : relaxed_bias, impulse);
     impulse = impulse + change;
-    PushA(pair.a, change, Cross(arm_a, change), v.a);
-    PushB(pair.b, change, Cross(arm_b, change), v.b);
+    rows.Push(pair, change, v);
   }
 
-  Lane3 impulse, arm_a, arm_b, error;
+  LaneFeel feel;
+  Lane3 impulse, bias, relaxed_bias;
   LaneSymmetric mass;
+  Block rows;
 };
 
-// Keeps the frames together.
-//   C = 2 vec(q_b q_a^-1), by the shorter way round
-struct AngleLockAtom {
-  static constexpr AtomKind kKind = AtomKind::kAngleLock;
-
-  HWY_INLINE void Refresh(const JointPose& pose, const InertiaPair& pair) {
-    const LaneQuat turn = pose.frame_b * Conjugate(pose.frame_a);
-    error = Select(turn.w < All(0), All(-2), All(2)) * turn.v;
-    mass = Inverse(pair.a.inverse + pair.b.inverse);
+// Its force is held within a sphere.
+template <typename Block>
+struct BlockDriveAtom {
+  HWY_INLINE void Refresh(AtomKind /*kind*/, const JointPose& pose, const InertiaPair& pair) {
+    const Lane3 error = rows.Measure(pose, law);
+    const LaneSymmetric mobility = rows.Mobility(pair);
+    const Real squared = Dot(error, error);
+    const Real rate = ApproachRate(feel.bias_rate, shape[3], Dot(error, mobility * error) / squared,
+                                   hn::Sqrt(squared));
+    relaxed_bias = bias;
+    bias = rate * error;
+    velocity = Rotate(pose.axes_a, ToVector(shape));
+    mass = feel.MassOf(mobility);
+    // The scaled-down answer of the linear system would not point against the error.
+    weak_mass = feel.MassOf(mobility.xx + mobility.yy + mobility.zz);
   }
 
-  HWY_INLINE void AddReaction(Reaction& sum) const { sum.AddTorque(impulse); }
-
-  HWY_INLINE void Solve(const auto& solver, const InertiaPair& pair, TwistPair& v) {
-    const Lane3 change = solver.BlockImpulse(mass, v.RelativeSpin(), error, impulse);
-    impulse = impulse + change;
-    v.Turn(pair, change);
+  template <bool kBiased>
+  HWY_INLINE void Solve(const RowSolver<kBiased>& solver, const InertiaPair& pair, TwistPair& v) {
+    const Lane3 slip = rows.Rate(v) - velocity;
+    const Lane3 push = kBiased ? bias : Select(feel.Soft(), relaxed_bias, Zero3());
+    const Real limit = shape[3] / solver.inverse_h;
+    Lane3 total = impulse + feel.template Change<kBiased>(mass, slip, push, impulse);
+    const Real none = All(0);
+    const LaneSymmetric even = {weak_mass, weak_mass, weak_mass, none, none, none};
+    total = Select(hn::Sqrt(Dot(total, total)) > limit,
+                   impulse + feel.template Change<kBiased>(even, slip, push, impulse), total);
+    total = Lesser(limit / hn::Sqrt(Dot(total, total)), All(1)) * total;
+    rows.Push(pair, total - impulse, v);
+    impulse = total;
   }
 
-  Lane3 impulse, error;
+  LaneFeel feel;
+  Lane3 impulse, bias, relaxed_bias, velocity;
+  Quad law, shape;
   LaneSymmetric mass;
+  Real weak_mass;
+  Block rows;
 };
 
-// Keeps the X axes together.
-//   C = x_a x x_b, along y_a and z_a
-struct AxisLockAtom {
-  static constexpr AtomKind kKind = AtomKind::kAxisLock;
-
-  HWY_INLINE void Refresh(const JointPose& pose, const InertiaPair& pair) {
-    axis1 = pose.axes_a.y;
-    axis2 = pose.axes_a.z;
-    error1 = hn::Neg(Dot(pose.axis_b, axis2));
-    error2 = Dot(pose.axis_b, axis1);
-    const LaneSymmetric inverse = pair.a.inverse + pair.b.inverse;
-    const Lane3 turn1 = inverse * axis1;
-    const Real k12 = Dot(axis2, turn1);
-    const Real k22 = Dot(axis2, inverse * axis2);
-    const Real first = InverseOrZero(Dot(axis1, turn1));
-    const Real ratio = k12 * first;
-    mass22 = InversePivot(Nmad(ratio, k12, k22), k22);
-    mass12 = hn::Neg(ratio * mass22);
-    mass11 = Nmad(ratio, mass12, first);
+template <typename Row>
+struct DriveAtom {
+  HWY_INLINE void Refresh(AtomKind kind, const JointPose& pose, const InertiaPair& pair) {
+    const Real error = rows.Measure(kind, pose, shape) - law[0];
+    const Real mobility = rows.Mobility(pair);
+    relaxed_bias = Select(feel.Soft(), bias, All(0));
+    bias = ApproachRate(feel.bias_rate, law[2], mobility, hn::Abs(error)) * error;
+    mass = feel.MassOf(mobility);
   }
 
-  HWY_INLINE void AddReaction(Reaction& sum) const {
-    sum.AddTorque(Mad(impulse.y, axis2, impulse.x * axis1));
+  template <bool kBiased>
+  HWY_INLINE void Solve(const RowSolver<kBiased>& solver, const InertiaPair& pair, TwistPair& v) {
+    const Real wanted = feel.template Update<kBiased>(mass, rows.Rate(v) - law[1],
+                                                      kBiased ? bias : relaxed_bias, impulse);
+    const Real limit = law[2] / solver.inverse_h;
+    const Real total = Lesser(Greater(wanted, hn::Neg(limit)), limit);
+    rows.Push(pair, total - impulse, v);
+    impulse = total;
   }
 
-  HWY_INLINE void Solve(const auto& solver, const InertiaPair& pair, TwistPair& v) {
-    const Real drive1 = solver.Drive(Dot(v.RelativeSpin(), axis1), error1);
-    const Real drive2 = solver.Drive(Dot(v.RelativeSpin(), axis2), error2);
-    const Real change1 = Nmad(mass12, drive2, Nmad(mass11, drive1, solver.Leak(impulse.x)));
-    const Real change2 = Nmad(mass22, drive2, Nmad(mass12, drive1, solver.Leak(impulse.y)));
-    impulse.x += change1;
-    impulse.y += change2;
-    v.Turn(pair, Mad(change2, axis2, change1 * axis1));
-  }
-
-  Lane3 impulse, axis1, axis2;
-  Real error1, error2, mass11, mass12, mass22;
+  LaneFeel feel;
+  Real impulse, bias, relaxed_bias, mass;
+  Quad law, shape;
+  Row rows;
 };
 
-// Keeps the X axes within an angle of each other.
-//   C = limit - angle(x_a, x_b) >= 0,   J = the direction of x_b x x_a
-struct ConeLimitAtom {
-  static constexpr AtomKind kKind = AtomKind::kConeLimit;
-
-  HWY_INLINE void Refresh(const JointPose& pose, const InertiaPair& pair) {
-    const Lane3 cross = Cross(pose.axis_b, pose.axes_a.x);
-    const Real sine = hn::Sqrt(Dot(cross, cross));
-    axis = Select(sine > All(1e-6F), (All(1) / sine) * cross, pose.axes_a.y);
-    gap = parameters.x - Atan2(sine, Dot(pose.axis_b, pose.axes_a.x));
-    mass = MassAbout(axis, pair);
+// One signed impulse serves both ends: it is what the low end pushes, less what the high end does.
+template <typename Row>
+struct LimitAtom {
+  HWY_INLINE void Refresh(AtomKind kind, const JointPose& pose, const InertiaPair& pair) {
+    earlier_value = value;
+    value = rows.Measure(kind, pose, shape);
+    mass = feel.MassOf(rows.Mobility(pair));
   }
 
-  HWY_INLINE void AddReaction(Reaction& sum) const { sum.AddTorque(impulse.x * axis); }
-
-  HWY_INLINE void Solve(const auto& solver, const InertiaPair& pair, TwistPair& v) {
-    v.Turn(pair, solver.Push(mass, Dot(v.RelativeSpin(), axis), gap, impulse.x) * axis);
+  // A soft end acts only on what will have passed it by the end of the sub-step. A lock always
+  // acts.
+  template <bool kBiased>
+  HWY_INLINE Real Spring(Real velocity, Real gap, Real held, Mask locked, Real inverse_h) const {
+    const Real bias = feel.bias_rate * gap;
+    const Real total = feel.template Update<kBiased>(
+        mass, velocity, kBiased ? bias : Select(feel.Soft(), bias, All(0)), held);
+    return Select(hn::Or(locked, Mad(gap, inverse_h, velocity) < All(0)), total,
+                  Select(gap < All(0), total, All(0)));
   }
 
-  Lane3 impulse, parameters, axis;
-  Real gap, mass;
+  template <bool kBiased>
+  HWY_INLINE void Solve(const RowSolver<kBiased>& shared, const InertiaPair& pair, TwistPair& v) {
+    const RowSolver<kBiased> solver = shared.With(feel.damping, feel.bias_rate);
+    const Real rate = rows.Rate(v);
+    const Real back = hn::Neg(impulse);
+    Real low = impulse + solver.Wanted(mass, rate, value - law[0], impulse);
+    Real high = back + solver.Wanted(mass, hn::Neg(rate), law[1] - value, back);
+    const Mask locked = law[0] == law[1];
+    if (const Mask springs = hn::Or(locked, feel.Soft()); Any(springs)) {
+      const Real x = kBiased ? value : earlier_value;
+      const Real inverse_h = solver.inverse_h;
+      low = Select(springs, Spring<kBiased>(rate, x - law[0], impulse, locked, inverse_h), low);
+      high = Select(springs, Spring<kBiased>(hn::Neg(rate), law[1] - x, back, locked, inverse_h),
+                    high);
+    }
+    const Real total = Greater(low, All(0)) - Greater(high, All(0));
+    rows.Push(pair, total - impulse, v);
+    impulse = total;
+  }
+
+  LaneFeel feel;
+  Real impulse, value, earlier_value, mass;
+  Quad law, shape;
+  Row rows;
 };
 
-// Keeps the twist about X within `reach` of a middle angle. With q = q_a^-1 q_b,
-//   twist = 2 atan2(q.x, q.w),   J = (x_a + x_b) / (1 + x_a . x_b)
-// Measuring from the middle puts the wrap-around as far from both limits as it can be.
-struct TwistLimitAtom {
-  static constexpr AtomKind kKind = AtomKind::kTwistLimit;
+using PointAtom = LockAtom<LinearBlock>;
 
-  HWY_INLINE void Refresh(const JointPose& pose, const InertiaPair& pair) {
-    const LaneQuat q = Conjugate(pose.frame_a) * pose.frame_b;
-    const Real x = Nmad(q.w, parameters.x, q.v.x * parameters.y);
-    const Real w = Mad(q.v.x, parameters.x, q.w * parameters.y);
-    const Real half = Atan2(Select(w < All(0), hn::Neg(x), x), hn::Abs(w));
-    twist = half + half;
-    // Twist has no meaning where the axes are opposed; the floor keeps J finite there.
-    const Real alignment = Greater(All(1) + Dot(pose.axes_a.x, pose.axis_b), All(0.05F));
-    axis = (All(1) / alignment) * (pose.axes_a.x + pose.axis_b);
-    mass = Select(Dot(axis, axis) > All(0.5F), MassAbout(axis, pair), All(0));
-  }
-
-  HWY_INLINE void AddReaction(Reaction& sum) const {
-    sum.AddTorque((impulse.x - impulse.y) * axis);
-  }
-
-  HWY_INLINE void Solve(const auto& solver, const InertiaPair& pair, TwistPair& v) {
-    const Real reach = parameters.z;
-    const Real rate = Dot(v.RelativeSpin(), axis);
-    const Real up = solver.Push(mass, rate, reach + twist, impulse.x);
-    const Real down =
-        solver.Push(mass, Nmad(up, InverseOrZero(mass), hn::Neg(rate)), reach - twist, impulse.y);
-    v.Turn(pair, (up - down) * axis);
-  }
-
-  Lane3 impulse, parameters, axis;
-  Real twist, mass;
-};
+// Calls visit(a null pointer to the type that solves `kind`).
+HWY_INLINE void WithAtomType(AtomKind kind, auto&& visit) {
+  using enum AtomKind;
+  if (kind == kPoint) return visit(static_cast<PointAtom*>(nullptr));
+  if (kind == kAngleLock) return visit(static_cast<LockAtom<AngularBlock>*>(nullptr));
+  if (kind == kAxisLock) return visit(static_cast<LockAtom<AxisBlock>*>(nullptr));
+  if (kind >= kSlideXLimit) return visit(static_cast<LimitAtom<LinearRow>*>(nullptr));
+  if (kind >= kTwistLimit) return visit(static_cast<LimitAtom<AngularRow>*>(nullptr));
+  if (kind >= kSlideXDrive) return visit(static_cast<DriveAtom<LinearRow>*>(nullptr));
+  if (kind >= kAxleMotor) return visit(static_cast<DriveAtom<AngularRow>*>(nullptr));
+  if (kind == kPositionDrive) return visit(static_cast<BlockDriveAtom<LinearBlock>*>(nullptr));
+  visit(static_cast<BlockDriveAtom<AngularBlock>*>(nullptr));
+}
 
 }  // namespace taut::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

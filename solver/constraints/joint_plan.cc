@@ -1,91 +1,245 @@
 #include "solver/constraints/joint_plan.h"
 
-#include <algorithm>
+#include <array>
 #include <variant>
 
 #include "absl/strings/str_cat.h"
-#include "solver/math/checks.h"
+#include "solver/constraints/planner.h"
 #include "solver/math/rotation.h"
 #include "taut/limits.h"
 
 namespace taut {
 namespace {
 
-// Lets through a pi that was rounded up on its way into a file.
-constexpr float kAngleTolerance = 1e-4F;
-constexpr float kHalfTurn = kPi + kAngleTolerance;
+using enum AtomKind;
+constexpr int kX = 0, kY = 1, kZ = 2;
 
-void Add(JointPlan& plan, AtomKind kind, const Vec3& parameters = {}) {
-  plan.atoms.push_back({.parameters = parameters, .kind = kind});
+void Plan(const BallSocketDef& def, Planner& plan) {
+  plan.Begin("ball_socket", {.anchor = def.anchor});
+  plan.LockPoint();
 }
 
-absl::Status SetAnchor(JointPlan& plan, absl::string_view kind, const Position& anchor) {
-  plan.kind = kind;
-  plan.anchor = anchor;
-  Add(plan, AtomKind::kPoint);
-  return CheckComponents("anchor", anchor, limits::kMaxDistance);
+void Plan(const FixedAngleDef& /*def*/, Planner& plan) {
+  plan.Begin("fixed_angle", {});
+  plan.LockAngle();
 }
 
-absl::Status SetAxis(JointPlan& plan, const Vec3& given) {
-  TAUT_RETURN_IF_ERROR(CheckDirection("axis", given));
-  // The shortest arc to the axis: from X, or after a half turn about Y from -X.
-  const Vec3 axis = Normalized(given);
-  plan.frame = axis.x >= 0 ? Normalized(Quat{0, -axis.z, axis.y, 1 + axis.x})
-                           : Normalized(Quat{0, axis.z, -axis.y, 1 - axis.x}) * Quat{0, 1, 0, 0};
-  return absl::OkStatus();
+void Plan(const HingeAngleDef& def, Planner& plan) {
+  plan.Begin("hinge_angle", {.axis = def.axis});
+  plan.LockAxis();
+  plan.LimitTurn(kX, "limit", def.limit);
 }
 
-absl::Status AddTwistLimit(JointPlan& plan, absl::string_view field,
-                           const std::optional<AngleRange>& range) {
-  if (!range) return absl::OkStatus();
-  const auto [min, max] = *range;
-  TAUT_RETURN_IF_ERROR(CheckRange(absl::StrCat(field, ".min"), min, -2 * kHalfTurn, 2 * kHalfTurn));
-  TAUT_RETURN_IF_ERROR(
-      CheckRange(absl::StrCat(field, ".max"), max, min, Min(min + 2 * kHalfTurn, 2 * kHalfTurn)));
-  const float reach = (max - min) / 2;
-  if (reach > kPi - kAngleTolerance) return absl::OkStatus();  // a full turn allows every angle
-  const Quat middle = FromRotationVector({(min + max) / 2, 0, 0});
-  Add(plan, AtomKind::kTwistLimit, {middle.x, middle.w, reach});
-  return absl::OkStatus();
+void Plan(const PointOnLineDef& def, Planner& plan) {
+  plan.Begin("point_on_line", {def.anchor, def.anchor_b, def.axis});
+  plan.LockSlide(kY);
+  plan.LockSlide(kZ);
+  plan.LimitSlide(kX, "limit", def.limit);
 }
 
-absl::Status Plan(const BallSocketDef& def, JointPlan& plan) {
-  return SetAnchor(plan, "ball_socket", def.anchor);
+void Plan(const PointOnPlaneDef& def, Planner& plan) {
+  plan.Begin("point_on_plane", {def.anchor, def.anchor_b, def.axis});
+  plan.LimitSlide(kX, "limit", def.limit);
 }
 
-absl::Status Plan(const WeldDef& def, JointPlan& plan) {
-  Add(plan, AtomKind::kAngleLock);
-  return SetAnchor(plan, "weld", def.anchor);
+void Plan(const DistanceLimitDef& def, Planner& plan) {
+  plan.Begin("distance_limit", {def.anchor, def.anchor_b});
+  plan.LimitDistance(def.limit.value_or(Limit{}));
 }
 
-absl::Status Plan(const HingeDef& def, JointPlan& plan) {
-  TAUT_RETURN_IF_ERROR(SetAnchor(plan, "hinge", def.anchor));
-  TAUT_RETURN_IF_ERROR(SetAxis(plan, def.axis));
-  Add(plan, AtomKind::kAxisLock);
-  return AddTwistLimit(plan, "limit", def.limit);
+void Plan(const TwistAngleDef& def, Planner& plan) {
+  plan.Begin("twist_angle", {.axis = def.axis, .axis_b = def.axis_b});
+  plan.LimitTurn(kX, "limit", def.limit);
 }
 
-absl::Status Plan(const RagdollDef& def, JointPlan& plan) {
-  TAUT_RETURN_IF_ERROR(SetAnchor(plan, "ragdoll", def.anchor));
-  TAUT_RETURN_IF_ERROR(SetAxis(plan, def.axis));
-  TAUT_RETURN_IF_ERROR(CheckRange("cone_angle", def.cone_angle, 0, kHalfTurn));
-  if (def.cone_angle < kAngleTolerance) {
-    Add(plan, AtomKind::kAxisLock);  // a cone this narrow has no side to push from
-  } else if (def.cone_angle < kPi - kAngleTolerance) {
-    Add(plan, AtomKind::kConeLimit, {def.cone_angle, 0, 0});
+void Plan(const ConeLimitDef& def, Planner& plan) {
+  plan.Begin("cone_limit", {.axis = def.axis, .axis_b = def.axis_b});
+  plan.LimitCone(def.limit);
+}
+
+void Plan(const EllipticalConeDef& def, Planner& plan) {
+  plan.Begin("elliptical_cone",
+             {.axis = def.axis, .axis_b = def.axis_b, .reference = def.reference});
+  plan.LimitEllipse(def.ellipse);
+}
+
+void Plan(const SpringDef& def, Planner& plan) {
+  plan.Begin("spring", {def.anchor, def.anchor_b});
+  const float rest = def.rest_length.value_or(0);
+  plan.Range("rest_length", rest, 0, limits::kMaxLength);
+  plan.AddSpring(kDistanceDrive, rest, "feel", def.feel);
+}
+
+void Plan(const AngularMotorDef& def, Planner& plan) {
+  plan.Begin("angular_motor", {.axis = def.axis});
+  plan.AddMotor(kFrameMotor, "motor", def.motor);
+}
+
+void Plan(const LinearMotorDef& def, Planner& plan) {
+  plan.Begin("linear_motor", {def.anchor, def.anchor_b, def.axis});
+  plan.DriveSlide(kX, "", def.motor);
+}
+
+void Plan(const AngularServoDef& def, Planner& plan) {
+  plan.Begin("angular_servo", {});
+  plan.AddPoseServo(def.servo);
+}
+
+void Plan(const TwistServoDef& def, Planner& plan) {
+  plan.Begin("twist_servo", {.axis = def.axis});
+  plan.DriveTurn(kX, "", def.servo);
+}
+
+void Plan(const LinearServoDef& def, Planner& plan) {
+  plan.Begin("linear_servo", {def.anchor, def.anchor_b});
+  plan.AddPositionServo(def);
+}
+
+void Plan(const LinearAxisServoDef& def, Planner& plan) {
+  plan.Begin("linear_axis_servo", {def.anchor, def.anchor_b, def.axis});
+  plan.DriveSlide(kX, "", def.servo);
+}
+
+void Plan(const HingeDef& def, Planner& plan) {
+  plan.Begin("hinge", {.anchor = def.anchor, .axis = def.axis});
+  plan.LockPoint();
+  plan.LockAxis();
+  plan.LimitTurn(kX, "limit", def.limit);
+  plan.DriveTurn(kX, "", def.drive);
+  plan.AddFriction("friction", def.friction);
+}
+
+void Plan(const PrismaticDef& def, Planner& plan) {
+  plan.Begin("prismatic", {.anchor = def.anchor, .axis = def.axis});
+  plan.LockSlide(kY);
+  plan.LockSlide(kZ);
+  def.free_twist ? plan.LockAxis() : plan.LockAngle();
+  plan.LimitSlide(kX, "limit", def.limit);
+  plan.DriveSlide(kX, "", def.drive);
+}
+
+void Plan(const UniversalDef& def, Planner& plan) {
+  plan.Begin("universal", {.anchor = def.anchor, .axis = def.axis, .axis_b = def.axis_b});
+  plan.LockPoint();
+  plan.LockTurn(kX);
+  if (const auto* motor = std::get_if<SpinMotor>(&def.drive)) plan.AddSpinMotor(*motor);
+  if (const auto* servo = std::get_if<PoseServo>(&def.drive)) plan.AddPoseServo(*servo);
+}
+
+void Plan(const WeldDef& def, Planner& plan) {
+  plan.Begin("weld", {.anchor = def.anchor});
+  plan.LockPoint();
+  plan.LockAngle();
+}
+
+void Plan(const RagdollDef& def, Planner& plan) {
+  // An ellipse needs a direction to lie along, so a missing one is refused as a zero.
+  const std::optional<Vec3> reference =
+      def.ellipse ? def.reference.value_or(Vec3{}) : def.reference;
+  plan.Begin("ragdoll", {def.anchor, std::nullopt, def.axis, def.axis_b, reference});
+  plan.LockPoint();
+  if (def.ellipse) {
+    plan.Require(def.cone_angle == 0, "cone_angle", "must be left out when ellipse is given");
+    plan.Require(def.cone_feel.index() == 0, "cone_feel", "must be left out when ellipse is given");
+    plan.LimitEllipse(*def.ellipse);
+  } else {
+    plan.LimitCone(def.cone_angle, def.cone_feel);
   }
-  return AddTwistLimit(plan, "twist", def.twist);
+  plan.LimitTurn(kX, "twist", def.twist);
+  if (def.servo) plan.AddPoseServo(*def.servo);
+}
+
+void Plan(const WheelDef& def, Planner& plan) {
+  plan.Begin("wheel", {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
+  plan.LockSlide(kX);
+  plan.LockSlide(kZ);
+  plan.AddSpring(kSlideYDrive, 0, "suspension", def.suspension);
+  plan.LimitSlide(kY, "travel", def.travel);
+  if (def.steering) {
+    plan.LockTurn(kZ);
+    plan.AddServo(kSwingYDrive, "steering", *def.steering, kPi / 2);
+  } else {
+    plan.LockAxis();
+  }
+  plan.AddMotor(kAxleMotor, "motor", def.motor);
+  plan.AddFriction("brake", def.brake);
+}
+
+// At zero, with no feel of its own.
+bool IsPlainLock(const AxisDef& axis) {
+  return axis.limit && axis.limit->min == 0 && axis.limit->max == 0 &&
+         axis.limit->feel.index() == 0;
+}
+
+// Locked axes are solved as one block where there is such an atom.
+void Plan(const SixAxisDef& def, Planner& plan) {
+  plan.Begin("six_axis", {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
+  const bool pinned =
+      IsPlainLock(def.along_x) && IsPlainLock(def.along_y) && IsPlainLock(def.along_z);
+  const bool aligned = IsPlainLock(def.about_y) && IsPlainLock(def.about_z);
+  const bool rigid = aligned && IsPlainLock(def.about_x);
+  if (pinned) plan.LockPoint();
+  if (aligned) rigid ? plan.LockAngle() : plan.LockAxis();
+  for (const int axis : {kX, kY, kZ}) {
+    const absl::string_view letter = absl::string_view("xyz").substr(axis, 1);
+    const AxisDef& along = *std::array{&def.along_x, &def.along_y, &def.along_z}[axis];
+    if (!IsPlainLock(along)) {
+      plan.LimitSlide(axis, absl::StrCat("along_", letter, ".limit"), along.limit);
+    } else if (!pinned) {
+      plan.LockSlide(axis);
+    }
+    plan.DriveSlide(axis, absl::StrCat("along_", letter, "."), along.drive);
+
+    const AxisDef& about = *std::array{&def.about_x, &def.about_y, &def.about_z}[axis];
+    if (!IsPlainLock(about)) {
+      plan.LimitTurn(axis, absl::StrCat("about_", letter, ".limit"), about.limit);
+    } else if (!aligned) {
+      plan.LockTurn(axis);
+    }
+    plan.DriveTurn(axis, absl::StrCat("about_", letter, "."), about.drive);
+  }
+}
+
+// The shortest arc from X to a direction. That to -X is a half turn about Y.
+Quat TowardsDirection(const Vec3& direction) {
+  const Vec3 to = Normalized(direction);
+  const float side = to.y * to.y + to.z * to.z;
+  if (to.x < 0 && side < 1e-12F) return {0, 1, 0, 0};
+  // 1 + x would cancel near -X.
+  return Normalized(Quat{0, -to.z, to.y, to.x >= 0 ? 1 + to.x : side / (1 - to.x)});
 }
 
 }  // namespace
 
-absl::StatusOr<JointPlan> PlanJoint(const JointDef& def) {
-  JointPlan plan;
-  const absl::Status status = std::visit([&](const auto& joint) { return Plan(joint, plan); }, def);
-  if (!status.ok())
-    return absl::Status(status.code(), absl::StrCat(plan.kind, ".", status.message()));
-  std::ranges::sort(plan.atoms, {}, &Atom::kind);
-  return plan;
+absl::StatusOr<JointPlan> PlanJoint(const ConstraintDef& def) {
+  Planner planner(def);
+  std::visit([&](const auto& joint) { Plan(joint, planner); }, def.joint);
+  return planner.Finish();
+}
+
+void FillInDistance(JointDef& def, float distance) {
+  if (auto* limit = std::get_if<DistanceLimitDef>(&def); limit != nullptr && !limit->limit) {
+    limit->limit = Limit{distance, distance};
+  }
+  if (auto* spring = std::get_if<SpringDef>(&def); spring != nullptr && !spring->rest_length) {
+    spring->rest_length = distance;
+  }
+}
+
+Quat RotationOfA(const Placement& placement) {
+  if (!placement.axis) return {};
+  const Quat frame = TowardsDirection(*placement.axis);
+  if (!placement.reference) return frame;
+  // The turn about X that takes Y to the reference is the arc in a plane with Y in X's place.
+  const Vec3 local = Unrotate(frame, Normalized(*placement.reference));
+  const Quat arc = TowardsDirection({local.y, 0, -local.z});
+  return Normalized(frame * Quat{arc.y, 0, 0, arc.w});
+}
+
+Quat RotationOfB(const Placement& placement) {
+  const Quat frame = RotationOfA(placement);
+  if (!placement.axis_b) return frame;
+  return Normalized(frame * TowardsDirection(Unrotate(frame, *placement.axis_b)));
 }
 
 }  // namespace taut

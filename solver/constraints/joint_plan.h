@@ -1,6 +1,8 @@
-// Each kind of joint as a list of atoms.
+// Each kind of constraint as a list of atoms.
 #ifndef TAUT_SOLVER_CONSTRAINTS_JOINT_PLAN_H_
 #define TAUT_SOLVER_CONSTRAINTS_JOINT_PLAN_H_
+
+#include <optional>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
@@ -9,14 +11,29 @@
 
 namespace taut {
 
-struct JointPlan {
-  absl::string_view kind;  // as errors name it
-  Position anchor;
-  Quat frame;                          // in world space, with X along the joint's axis
-  absl::InlinedVector<Atom, 3> atoms;  // in the order of AtomKind
+// What a kind says of its frames, in world space.
+struct Placement {
+  std::optional<Position> anchor, anchor_b;
+  std::optional<Vec3> axis, axis_b, reference;
 };
 
-absl::StatusOr<JointPlan> PlanJoint(const JointDef& def);
+struct JointPlan {
+  absl::string_view kind;  // as errors name it
+  Placement placement;
+  absl::InlinedVector<Atom, 4> atoms;  // in the order of AtomKind
+  bool powered = false;
+};
+
+// Checks all but the bodies and the group. A length that is left to the present distance counts as
+// 0.
+absl::StatusOr<JointPlan> PlanJoint(const ConstraintDef& def);
+
+// Sets such a length.
+void FillInDistance(JointDef& def, float distance);
+
+// Of A's and B's frames, in world space.
+Quat RotationOfA(const Placement& placement);
+Quat RotationOfB(const Placement& placement);
 
 }  // namespace taut
 

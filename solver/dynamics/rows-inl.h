@@ -56,32 +56,26 @@ HWY_INLINE void PushA(const Inertia& a, const Lane3& force, const Lane3& torque,
   twist = {Nmad(a.inverse_mass, force, twist.linear), Nmad(a.inverse, torque, twist.angular)};
 }
 
-// Softness in lanes. A relaxed pass is rigid and has no bias; the template spares it the
-// arithmetic.
+// Softness in lanes, for rows that only push. A relaxed pass is rigid and has no bias; the template
+// spares it the arithmetic.
 template <bool kBiased>
 struct RowSolver {
   HWY_INLINE RowSolver(const Softness& softness, float substeps_per_second)
       : damping(All(softness.damping)),
-        leak(All(1 - softness.damping)),
+
         bias_rate(All(softness.bias_rate)),
         max_push(All(softness.damping * Min(softness.max_push_speed, 1e9F))),
-        max_give(All(softness.bias_rate * softness.firm_depth)),
+        firm_depth(All(softness.firm_depth)),
         inverse_h(All(substeps_per_second)) {}
 
-  // For rows that hold both ways: dp = Leak(p) - m * Drive(Jv, C).
-  HWY_INLINE Real Drive(Real velocity, Real error) const {
-    return kBiased ? Mad(damping, velocity, bias_rate * error) : velocity;
-  }
-  HWY_INLINE Real Leak(Real impulse) const { return kBiased ? hn::Neg(leak * impulse) : All(0); }
-
-  HWY_INLINE Lane3 BlockImpulse(const LaneSymmetric& mass, const Lane3& velocity,
-                                const Lane3& error, const Lane3& impulse) const {
-    const Lane3 drive = {Drive(velocity.x, error.x), Drive(velocity.y, error.y),
-                         Drive(velocity.z, error.z)};
-    return Nmad(mass, drive, {Leak(impulse.x), Leak(impulse.y), Leak(impulse.z)});
+  HWY_INLINE RowSolver With(Real own_damping, Real own_bias_rate) const {
+    RowSolver solver = *this;
+    solver.damping = own_damping;
+    solver.bias_rate = own_bias_rate;
+    return solver;
   }
 
-  // For a row that only pushes. While it is open it may close by its gap, and no more. A gap within
+  // While a row is open it may close by its gap, and no more. A gap within
   // kClosed counts as closed, so that a row at rest does not flicker between the two rules.
   // Returns the change of impulse that the row asks for, which may be more than it has to give
   // back.
@@ -91,23 +85,17 @@ struct RowSolver {
     Real gain = mass;
     Real closed_offset = All(0);
     if constexpr (kBiased) {
+      const Real max_give = bias_rate * firm_depth;
       const Real push = hn::Neg(bias_rate) * gap;
       gain = Select(hn::Or(open, push > max_give), mass, mass * damping);
-      const Real give = Lesser(leak * impulse, mass * Greater(push, max_give));
+      const Real give = Lesser(Nmad(damping, impulse, impulse), mass * Greater(push, max_give));
       closed_offset = Lesser(mass * push - give, mass * max_push);
     }
     const Real offset = Select(open, hn::Neg(mass * inverse_h) * gap, closed_offset);
     return Nmad(gain, velocity, offset);
   }
 
-  // Updates `impulse`, and returns the change.
-  HWY_INLINE Real Push(Real mass, Real velocity, Real gap, Real& impulse) const {
-    const Real change = Greater(Wanted(mass, velocity, gap, impulse), hn::Neg(impulse));
-    impulse += change;
-    return change;
-  }
-
-  Real damping, leak, bias_rate, max_push, max_give, inverse_h;
+  Real damping, bias_rate, max_push, firm_depth, inverse_h;
 };
 
 }  // namespace taut::HWY_NAMESPACE

@@ -22,12 +22,17 @@ void Halt(State& state, uint32_t slot, Activity activity) {
 
 }  // namespace
 
-// An island stays awake while any of its bodies moves, or a moving kinematic body holds it.
+// An island stays awake while any of its bodies moves, a motor runs in it, or a moving kinematic
+// body holds it.
 void Sleeper::FindRestless(const State& state, const Islands& islands) {
   restless_.assign(islands.count(), 0);
   for (const uint32_t slot : islands.dynamic_bodies()) {
     uint8_t& restless = restless_[islands.IslandOf(slot)];
     if (restless == 0 && state.motions[slot].still_seconds < kSecondsStillBeforeSleep) restless = 1;
+  }
+  for (const AwakeJoint& joint : state.awake_joints) {
+    if (joint.flags.powered)
+      restless_[islands.IslandOf(joint.b_is_dynamic ? joint.b : joint.a)] = 1;
   }
   for (const uint32_t slot : islands.kinematic_bodies()) {
     if (!Moves(state.motions[slot])) continue;

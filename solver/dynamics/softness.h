@@ -11,8 +11,8 @@ namespace taut {
 inline constexpr float kContactTau = 0.2F;
 inline constexpr float kContactDamping = 0.875F;
 
-// So that no joint or weight can press a body into the ground.
-inline constexpr float kFixedContactDepth = 0.003F;  // m
+// So that no joint or weight can press a body into the ground, and no motor through a limit.
+inline constexpr float kFirmDepth = 0.003F;  // m or rad
 
 // The bound on that ratio grows with the number of sweeps, so a multiplier raises it as much.
 inline Softness SoftnessOf(const WorldSettings& settings, float inverse_h, Priority priority,
@@ -22,7 +22,7 @@ inline Softness SoftnessOf(const WorldSettings& settings, float inverse_h, Prior
   Softness softness = {.damping = 1 - leak / static_cast<float>(multiplier),
                        .bias_rate = (joint ? settings.tau : kContactTau) * inverse_h};
   if (!joint) softness.max_push_speed = settings.max_push_speed;
-  if (priority == Priority::kFixedContact) softness.firm_depth = kFixedContactDepth;
+  if (priority != Priority::kDynamicContact) softness.firm_depth = kFirmDepth;
   return softness;
 }
 

@@ -56,11 +56,16 @@ void Unshelve(State& state, uint32_t slot) {
   state.tree(std::exchange(state.bodies.Edit(slot).shelf, Shelf::kNowhere)).Remove(slot);
 }
 
+void UnlistJoint(State& state, uint32_t slot) {
+  Joint& joint = state.joints.Edit(slot);
+  state.awake_lists_stale |= std::exchange(joint.listed, false);
+  for (const uint32_t body : {joint.a, joint.b}) {
+    if (state.bodies[body].awake()) state.disturbed.Insert(body);
+  }
+}
+
 void UnlistJointsOf(State& state, uint32_t body) {
-  state.joints.ForEach(body, [&](uint32_t joint, uint32_t other) {
-    state.joints.Edit(joint).listed = false;
-    if (state.bodies[other].awake()) state.disturbed.Insert(other);
-  });
+  state.joints.ForEach(body, [&](uint32_t joint, uint32_t) { UnlistJoint(state, joint); });
   state.awake_lists_stale = true;
 }
 
@@ -101,13 +106,14 @@ void Waker::Visit(State& state, uint32_t slot, std::vector<AwakePair>& pairs) {
     if (state.pairs[pair].manifold != kNone) WakeIfAsleep(state, other);
   });
   state.joints.ForEach(slot, [&](uint32_t joint_slot, uint32_t other) {
-    if (state.bodies[other].activity == Activity::kSetAside) return;
+    if (!state.joints[joint_slot].enabled || state.bodies[other].activity == Activity::kSetAside)
+      return;
     WakeIfAsleep(state, other);
     if (state.joints[joint_slot].listed) return;
     Joint& joint = state.joints.Edit(joint_slot);
     joint.listed = true;
     joints_.push_back({joint.id, joint_slot, joint.a, joint.b, state.bodies[joint.a].dynamic(),
-                       state.bodies[joint.b].dynamic()});
+                       state.bodies[joint.b].dynamic(), joint.flags});
   });
 }
 

@@ -24,7 +24,8 @@ void RemovePairsOf(State& state, uint32_t body);
 // Takes the body out of its tree.
 void Unshelve(State& state, uint32_t slot);
 
-// Stops the body's joints being solved, until a tick finds that they should be.
+// Stops joints being solved, until a tick finds that they should be.
+void UnlistJoint(State& state, uint32_t slot);
 void UnlistJointsOf(State& state, uint32_t body);
 
 // Marks a pair as listed, and returns its entry for State::awake_pairs.

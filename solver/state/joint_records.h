@@ -1,6 +1,7 @@
 #ifndef TAUT_SOLVER_STATE_JOINT_RECORDS_H_
 #define TAUT_SOLVER_STATE_JOINT_RECORDS_H_
 
+#include <array>
 #include <cstdint>
 
 #include "solver/store/tracked_array.h"
@@ -8,25 +9,83 @@
 
 namespace taut {
 
-// In the order of solving, where the last wins. The joint's axis is X in its frames.
+// In the order of solving, where the last wins: drives, then limits, then locks.
 enum class AtomKind : uint8_t {
-  kTwistLimit,  // 2 one-sided rows; parameters: sine and cosine of half the middle angle, reach
-  kConeLimit,   // 1 one-sided row; parameter: the angle
-  kAxisLock,    // 2 rows
-  kAngleLock,   // 3 rows
-  kPoint,       // 3 rows
+  kPoseDrive,
+  kPositionDrive,
+  kAxleMotor,     // about B's X
+  kAxleFriction,  // likewise
+  kFrameMotor,    // about A's X
+  kTwistDrive,
+  kSwingYDrive,
+  kSwingZDrive,
+  kSlideXDrive,
+  kSlideYDrive,
+  kSlideZDrive,
+  kDistanceDrive,
+  kTwistLimit,
+  kSwingYLimit,
+  kSwingZLimit,
+  kConeLimit,
+  kInnerEllipse,
+  kOuterEllipse,
+  kSlideXLimit,
+  kSlideYLimit,
+  kSlideZLimit,
+  kDistanceLimit,
+  kAxisLock,
+  kAngleLock,
+  kPoint,
 };
+
+// The kind for X, Y or Z, given that for X.
+constexpr AtomKind ForAxis(AtomKind first, int axis) {
+  return static_cast<AtomKind>(static_cast<int>(first) + axis);
+}
 
 // The kinds of a joint's atoms, one bit each. Joints that share it share SIMD bundles.
 using Signature = uint32_t;
 constexpr Signature SignatureOf(AtomKind kind) { return 1U << static_cast<int>(kind); }
 
-// Kernels load it as two groups of four floats.
-struct alignas(32) Atom {
+// A Feel as two numbers, and what they mean.
+struct AtomFeel {
+  enum class Kind : uint8_t {
+    kWorld,
+    kFactors,
+    kCompliance,
+    kOscillator,
+    kElasticity,
+    kServo,
+    kMotor
+  };
+  float first = 0, second = 0;
+  Kind kind = Kind::kWorld;
+};
+
+// Stand in for infinity, which would make NaNs of zeros.
+inline constexpr float kNoBound = 1e9F;
+inline constexpr float kNoForceLimit = 1e30F;
+
+// Kernels load the first three groups of four floats.
+struct alignas(16) Atom {
   Vec3 force;  // or torque, by row
   uint32_t next = kNone;
-  Vec3 parameters;
+  // One-row limit: low, high. One-row drive: target, velocity, force limit. Three-row drive:
+  // target.
+  std::array<float, 4> law = {};
+  // Twist: sine and cosine of half the angle that it is measured from, and that angle. Ellipse: the
+  // inverse squares of its half axes. Three-row drive: velocity, force limit.
+  std::array<float, 4> shape = {};
+  AtomFeel feel;
   AtomKind kind = AtomKind::kPoint;
+};
+
+// What the passes over all joints need to know of each.
+struct JointFlags {
+  bool breakable = false;
+  bool powered = false;  // a motor is running, however slowly, so its bodies stay awake
+  bool report = false;
+  bool operator==(const JointFlags&) const = default;
 };
 
 // Anchors run from each centre of mass. Anchors and frames are in their bodies' own axes, and
@@ -43,16 +102,28 @@ struct alignas(16) Joint {
   uint32_t first_atom = kNone;
   Signature signature = 0;
   uint32_t group = 0;  // slot
+  JointFlags flags;
   bool collide_connected = false;
+  bool parent_dominates = false;
+  bool has_feel = false;  // some atom's is not the world's
+  bool enabled = true;
+  bool broken = false;
   bool listed = false;  // in State::awake_joints
 };
 
-// A joint with an awake body. It repeats what the passes over all joints need.
+// What every tick changes.
+struct JointLoad {
+  Vec3 force, torque;  // as in ConstraintState
+  uint64_t hash = 0;   // the joint's part of the world's
+};
+
+// A joint with an awake body.
 struct AwakeJoint {
   ConstraintId id = 0;
   uint32_t slot = 0;
   uint32_t a = 0, b = 0;
   bool a_is_dynamic = false, b_is_dynamic = false;
+  JointFlags flags;
   bool operator<(const AwakeJoint& other) const { return id < other.id; }
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint };
 
-void AddPoints(Hasher& hasher, const Manifold::PerPoint& values) {
+void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
   hasher.AddPair(values[0], values[1]).AddPair(values[2], values[3]);
 }
 
@@ -53,8 +53,8 @@ uint64_t HashBody(const State& state, uint32_t slot) {
 
 uint64_t HashManifold(const Manifold& manifold) {
   Hasher hasher(uint64_t{manifold.id_b} << 32 | manifold.id_a);
-  AddPoints(hasher, manifold.normal_force);
-  AddPoints(hasher, manifold.separation);
+  AddQuad(hasher, manifold.normal_force);
+  AddQuad(hasher, manifold.separation);
   return hasher.Add(manifold.friction_force).value();
 }
 
@@ -63,15 +63,20 @@ uint64_t HashJointDefinition(const State& state, uint32_t slot) {
   const ConstraintDef& def = state.joint_defs[slot];
   Hasher hasher(kJoint);
   hasher.Add(def.id, def.body_a, def.body_b, def.joint.index(), def.group, def.collide_connected,
-             def.tag, joint.anchor_a, joint.anchor_b, joint.frame_a, joint.frame_b,
-             joint.world_anchor);
-  for (uint32_t atom = joint.first_atom; atom != kNone; atom = state.atoms[atom].next) {
-    hasher.Add(state.atoms[atom].kind, state.atoms[atom].parameters);
+             def.tag, def.break_force, def.break_torque, def.parent_dominates, def.report);
+  hasher.Add(joint.enabled, joint.broken, joint.anchor_a, joint.anchor_b, joint.frame_a,
+             joint.frame_b, joint.world_anchor);
+  for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {
+    const Atom& atom = state.atoms[next];
+    hasher.Add(atom.kind, atom.feel.kind).AddPair(atom.feel.first, atom.feel.second);
+    AddQuad(hasher, atom.law);
+    AddQuad(hasher, atom.shape);
   }
   return hasher.value();
 }
 
-uint64_t HashJoint(const State& state, const Joint& joint) {
+uint64_t HashJoint(const State& state, uint32_t slot) {
+  const Joint& joint = state.joints[slot];
   Hasher hasher(joint.definition_hash);
   for (uint32_t atom = joint.first_atom; atom != kNone; atom = state.atoms[atom].next) {
     hasher.Add(state.atoms[atom].force);
@@ -84,8 +89,7 @@ void RehashBody(State& state, uint32_t slot) {
 }
 
 void RehashJoint(State& state, uint32_t slot) {
-  state.hash_sum +=
-      ReplaceHash(state.joint_hashes.Edit(slot), HashJoint(state, state.joints[slot]));
+  state.hash_sum += ReplaceHash(state.joint_loads.Edit(slot).hash, HashJoint(state, slot));
 }
 
 // Trusts no stored hash: where a definition's is stale, the difference spoils the sum.
@@ -111,7 +115,7 @@ uint64_t SumOfObjectHashes(const State& state) {
   for (uint32_t slot = 0; slot < state.joints.slots(); ++slot) {
     const Joint& joint = state.joints[slot];
     if (joint.id == 0) continue;
-    sum += HashJoint(state, joint) + HashJointDefinition(state, slot) - joint.definition_hash;
+    sum += HashJoint(state, slot) + HashJointDefinition(state, slot) - joint.definition_hash;
   }
   return sum;
 }

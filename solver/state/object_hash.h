@@ -23,7 +23,7 @@ uint64_t HashBodyDefinition(BodyId id, const BodyProperties& properties);
 uint64_t HashBody(const State& state, uint32_t slot);
 uint64_t HashManifold(const Manifold& manifold);
 uint64_t HashJointDefinition(const State& state, uint32_t slot);
-uint64_t HashJoint(const State& state, const Joint& joint);
+uint64_t HashJoint(const State& state, uint32_t slot);
 
 // Brings the stored hash and the world's sum up to date.
 void RehashBody(State& state, uint32_t slot);

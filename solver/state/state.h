@@ -49,15 +49,19 @@ struct State : Summary {
   BoundsTree& tree(Shelf shelf) { return trees[static_cast<int>(shelf)]; }
   const BoundsTree& tree(Shelf shelf) const { return trees[static_cast<int>(shelf)]; }
 
+  const Position& CenterOf(const Joint& joint, uint32_t body) const {
+    return body == kWorldSlot ? joint.world_anchor : motions[body].center;
+  }
+
   // Passes every tracked array to `visit`: saving, restoring and undoing know no others.
   void Visit(auto&& visit) {
     const auto arrays = [&](auto&... each) { (visit(each), ...); };
     const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
-    arrays(motions, reaches, details, joint_defs, joint_hashes, awake_bodies, awake_pairs,
+    arrays(motions, reaches, details, joint_defs, joint_loads, awake_bodies, awake_pairs,
            awake_joints, vacated, removed_bodies, events);
     containers(bodies, pairs, manifolds, ignored_pairs, joints, atoms, groups, body_slots,
                joint_slots, group_slots, shape_users, trees[0], trees[1], trees[2], disturbed,
-               displaced, unreported);
+               displaced, unreported, unreported_joints);
   }
 
   // By body slot.
@@ -73,7 +77,7 @@ struct State : Summary {
 
   Graph<Joint> joints;
   TrackedArray<ConstraintDef> joint_defs;  // by joint slot
-  TrackedArray<uint64_t> joint_hashes;     // likewise
+  TrackedArray<JointLoad> joint_loads;     // likewise
   Pool<Atom> atoms;
 
   Pool<Group> groups;
@@ -91,7 +95,7 @@ struct State : Summary {
   TrackedArray<Aabb> vacated;  // by bodies too new to have pairs; wake what sleeps there
 
   // For the next report.
-  SlotSet unreported;
+  SlotSet unreported, unreported_joints;
   TrackedArray<BodyId> removed_bodies;
   TrackedArray<Event> events;
 };

@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "solver/constraints/joint_plan.h"
+#include "solver/constraints/joint_state.h"
 #include "solver/math/float_environment.h"
+#include "solver/state/object_hash.h"
 #include "solver/world/ids.h"
 #include "solver/world/joint_edits.h"
 #include "solver/world/parts.h"
@@ -14,21 +17,66 @@ absl::StatusOr<uint32_t> FindEnd(const State& state, absl::string_view field, Bo
   return id == kWorldBody ? kWorldSlot : FindBody(state, field, id);
 }
 
-absl::StatusOr<Vec3> LocalAnchor(const State& state, uint32_t slot, const JointPlan& plan) {
-  if (slot == kWorldSlot) return Vec3{};
-  const BodyMotion& motion = state.motions[slot];
-  const Vec3 arm = plan.anchor - motion.center;
-  if (Length(arm) <= limits::kMaxLength) return Unrotate(motion.rotation, arm);
-  return FieldError(absl::StrCat(plan.kind, ".anchor"),
-                    absl::StrCat("must be within ", limits::kMaxLength, " m of both bodies"));
+// One end's frame, in the terms of Joint.
+struct End {
+  Vec3 anchor;
+  Quat frame;
+  Position world_anchor;
+};
+
+End FromLocal(const State& state, uint32_t slot, const Frame& frame) {
+  if (slot == kWorldSlot) return {{}, Normalized(frame.rotation), frame.position};
+  return {(frame.position - Position{}) - state.bodies[slot].local_center,
+          Normalized(frame.rotation)};
 }
 
-// Writes all that may change in a joint. An atom that it had before keeps its force.
-void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointPlan& plan,
-             uint32_t group) {
-  Joint& joint = state.joints.Edit(slot);
+End FromWorld(const State& state, uint32_t slot, const Position& anchor, const Quat& rotation) {
+  if (slot == kWorldSlot) return {{}, rotation, anchor};
+  const BodyMotion& motion = state.motions[slot];
+  return {Unrotate(motion.rotation, anchor - motion.center), Conjugate(motion.rotation) * rotation};
+}
+
+absl::StatusOr<Joint> PlaceJoint(const State& state, uint32_t a, uint32_t b,
+                                 const ConstraintDef& def, const JointPlan& plan) {
+  const Placement& p = plan.placement;
+  // A kind with no anchor has it at the child's centre, which only its read-back shows.
+  const Position anchor = p.anchor.value_or(state.motions[b != kWorldSlot ? b : a].center);
+  const End end_a = def.local_frames ? FromLocal(state, a, def.local_frames->a)
+                                     : FromWorld(state, a, anchor, RotationOfA(p));
+  const End end_b = def.local_frames
+                        ? FromLocal(state, b, def.local_frames->b)
+                        : FromWorld(state, b, p.anchor_b.value_or(anchor), RotationOfB(p));
+  const bool far_a = Length(end_a.anchor) > limits::kMaxLength;
+  if (p.anchor || def.local_frames) {
+    if (far_a || Length(end_b.anchor) > limits::kMaxLength) {
+      const std::string field =
+          def.local_frames
+              ? absl::StrCat("local_frames.", far_a ? "a" : "b", ".position")
+              : absl::StrCat(plan.kind, !far_a && p.anchor_b ? ".anchor_b" : ".anchor");
+      return FieldError(field,
+                        absl::StrCat("must be within ", limits::kMaxLength, " m of its body"));
+    }
+  }
+  return Joint{end_a.anchor,
+               a,
+               end_b.anchor,
+               b,
+               end_a.frame,
+               end_b.frame,
+               a == kWorldSlot ? end_a.world_anchor : end_b.world_anchor};
+}
+
+// With the lengths that it leaves to the present distance.
+ConstraintDef Completed(const State& state, const Joint& joint, ConstraintDef def) {
+  FillInDistance(def.joint, Length(GapOf(state, joint)));
+  return def;
+}
+
+// An atom that the joint had before keeps its force.
+void ReplaceAtoms(State& state, Joint& joint, const JointPlan& plan) {
   const uint32_t old_atoms = std::exchange(joint.first_atom, kNone);
   joint.signature = 0;
+  joint.has_feel = false;
   for (size_t i = plan.atoms.size(); i > 0; --i) {
     Atom atom = plan.atoms[i - 1];
     for (uint32_t old = old_atoms; old != kNone; old = state.atoms[old].next) {
@@ -37,29 +85,64 @@ void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointP
     atom.next = joint.first_atom;
     joint.first_atom = state.atoms.Add(atom);
     joint.signature |= SignatureOf(atom.kind);
+    joint.has_feel |= atom.feel.kind != AtomFeel::Kind::kWorld;
   }
   FreeAtoms(state, old_atoms);
+}
+
+// Writes all that may change in a joint.
+void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointPlan& plan,
+             uint32_t group) {
+  Joint& joint = state.joints.Edit(slot);
+  ReplaceAtoms(state, joint, plan);
+  const JointFlags flags = {Min(def.break_force, def.break_torque) < kInfinity, plan.powered,
+                            def.report};
+  const bool relist = joint.listed && std::exchange(joint.flags, flags) != flags;
+  joint.flags = flags;
   joint.group = group;
   joint.collide_connected = def.collide_connected;
+  joint.parent_dominates = def.parent_dominates;
+  joint.enabled = def.enabled;
+  joint.broken &= !def.enabled;
   ++state.groups.Edit(group).members;
   ConstraintDef& stored = state.joint_defs.Edit(slot);
   stored = def;
   stored.id = joint.id;
+  if (relist || !def.enabled) UnlistJoint(state, slot);
+  if (!def.enabled) Unload(state, slot);
+
+  // A game may send the same target on every tick, and its bodies should still fall asleep.
+  const uint64_t before = joint.definition_hash;
   RehashJointDefinition(state, slot);
-  RelationChanged(state, joint.a, joint.b);
+  if (joint.definition_hash != before) RelationChanged(state, joint.a, joint.b);
+  state.unreported_joints.Insert(slot);
+}
+
+bool SameFrames(const std::optional<LocalFrames>& a, const std::optional<LocalFrames>& b) {
+  if (!a || !b) return !a && !b;
+  return a->a.position == b->a.position && a->a.rotation == b->a.rotation &&
+         a->b.position == b->b.position && a->b.rotation == b->b.rotation;
 }
 
 absl::Status CheckUnchanged(const ConstraintDef& old, const ConstraintDef& def,
                             const JointPlan& plan) {
-  const auto refuse = [](absl::string_view field) {
-    return FieldError(field, "cannot change; delete the constraint and create another");
+  TAUT_ASSIGN_OR_RETURN(old_plan, PlanJoint(old));
+  const Placement& before = old_plan.placement;
+  const Placement& after = plan.placement;
+  const auto refuse = [](absl::string_view field, absl::string_view member = "") {
+    return FieldError(absl::StrCat(field, member),
+                      "cannot change; delete the constraint and create another");
   };
   if (def.body_a != old.body_a) return refuse("body_a");
   if (def.body_b != old.body_b) return refuse("body_b");
-  TAUT_ASSIGN_OR_RETURN(old_plan, PlanJoint(old.joint));
   if (plan.kind != old_plan.kind) return refuse(plan.kind);
-  if (plan.anchor != old_plan.anchor) return refuse(absl::StrCat(plan.kind, ".anchor"));
-  if (plan.frame != old_plan.frame) return refuse(absl::StrCat(plan.kind, ".axis"));
+  if (!SameFrames(def.local_frames, old.local_frames)) return refuse("local_frames");
+  if (def.local_frames) return absl::OkStatus();
+  if (after.anchor != before.anchor) return refuse(plan.kind, ".anchor");
+  if (after.anchor_b != before.anchor_b) return refuse(plan.kind, ".anchor_b");
+  if (after.axis != before.axis) return refuse(plan.kind, ".axis");
+  if (after.axis_b != before.axis_b) return refuse(plan.kind, ".axis_b");
+  if (after.reference != before.reference) return refuse(plan.kind, ".reference");
   return absl::OkStatus();
 }
 
@@ -75,28 +158,22 @@ absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
     return FieldError("body_b", "at least one of the two bodies must be dynamic",
                       absl::StatusCode::kFailedPrecondition);
   }
-  TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(def.joint));
-  TAUT_ASSIGN_OR_RETURN(anchor_a, LocalAnchor(state, a, plan));
-  TAUT_ASSIGN_OR_RETURN(anchor_b, LocalAnchor(state, b, plan));
+  TAUT_ASSIGN_OR_RETURN(outline, PlanJoint(def));
+  TAUT_ASSIGN_OR_RETURN(joint, PlaceJoint(state, a, b, def, outline));
+  const ConstraintDef complete = Completed(state, joint, def);
+  TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(complete));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, def.group));
   TAUT_RETURN_IF_ERROR(
       CheckRoom("id", "constraints", state.joints.count(), limits::kMaxConstraints));
   TAUT_ASSIGN_OR_RETURN(id, ClaimId("constraint", def.id, state.joint_slots.Find(def.id) != kNone,
                                     state.next_constraint_id));
 
-  const uint32_t slot =
-      state.joints.Add({.anchor_a = anchor_a,
-                        .a = a,
-                        .anchor_b = anchor_b,
-                        .b = b,
-                        .frame_a = Conjugate(state.motions[a].rotation) * plan.frame,
-                        .frame_b = Conjugate(state.motions[b].rotation) * plan.frame,
-                        .world_anchor = plan.anchor,
-                        .id = id});
+  const uint32_t slot = state.joints.Add(joint);
+  state.joints.Edit(slot).id = id;
   state.joint_defs.Resize(state.joints.slots());
-  state.joint_hashes.Resize(state.joints.slots());
+  state.joint_loads.Resize(state.joints.slots());
   state.joint_slots.Set(id, slot);
-  Install(state, slot, def, plan, group);
+  Install(state, slot, complete, plan, group);
   return id;
 }
 
@@ -104,11 +181,12 @@ absl::Status World::UpdateConstraint(const ConstraintDef& def) {
   const StandardFloatEnvironment environment;
   State& state = parts_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(state, def.id));
-  TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(def.joint));
+  const ConstraintDef complete = Completed(state, state.joints[slot], def);
+  TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(complete));
   TAUT_RETURN_IF_ERROR(CheckUnchanged(state.joint_defs[slot], def, plan));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, def.group));
   --state.groups.Edit(state.joints[slot].group).members;
-  Install(state, slot, def, plan, group);
+  Install(state, slot, complete, plan, group);
   return absl::OkStatus();
 }
 
@@ -121,6 +199,23 @@ absl::Status World::DeleteConstraint(ConstraintId id) {
 absl::StatusOr<ConstraintDef> World::GetConstraint(ConstraintId id) const {
   TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(parts_->state, id));
   return parts_->state.joint_defs[slot];
+}
+
+absl::StatusOr<ConstraintState> World::GetConstraintState(ConstraintId id) const {
+  const StandardFloatEnvironment environment;
+  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(parts_->state, id));
+  return MeasureJoint(parts_->state, slot);
+}
+
+std::vector<ConstraintState> World::ReportedConstraintStates() const {
+  const StandardFloatEnvironment environment;
+  const State& state = parts_->state;
+  std::vector<ConstraintState> states;
+  for (uint32_t slot = 0; slot < state.joints.slots(); ++slot) {
+    if (state.joints[slot].flags.report) states.push_back(MeasureJoint(state, slot));
+  }
+  std::ranges::sort(states, {}, &ConstraintState::id);
+  return states;
 }
 
 std::vector<ConstraintId> World::ConstraintIds() const {

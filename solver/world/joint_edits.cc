@@ -32,11 +32,38 @@ void RehashJointDefinition(State& state, uint32_t slot) {
   RehashJoint(state, slot);
 }
 
+void Unload(State& state, uint32_t slot) {
+  for (uint32_t atom = state.joints[slot].first_atom; atom != kNone;
+       atom = state.atoms[atom].next) {
+    state.atoms.Edit(atom).force = {};
+  }
+  JointLoad& load = state.joint_loads.Edit(slot);
+  load.force = load.torque = {};
+}
+
+void BreakJoints(State& state) {
+  for (const AwakeJoint& entry : state.awake_joints) {
+    if (!entry.flags.breakable) continue;
+    const ConstraintDef& def = state.joint_defs[entry.slot];
+    const JointLoad load = state.joint_loads[entry.slot];
+    if (Length(load.force) <= def.break_force && Length(load.torque) <= def.break_torque) continue;
+    state.events.PushBack(
+        {EventKind::kConstraintBroken, entry.id, def.tag, state.tick, load.force, load.torque});
+    Joint& joint = state.joints.Edit(entry.slot);
+    joint.broken = true;
+    joint.enabled = state.joint_defs.Edit(entry.slot).enabled = false;
+    UnlistJoint(state, entry.slot);
+    Unload(state, entry.slot);
+    RehashJointDefinition(state, entry.slot);
+    RelationChanged(state, entry.a, entry.b);
+  }
+}
+
 void RemoveJoint(State& state, uint32_t slot) {
   const Joint joint = state.joints[slot];
   state.events.PushBack(
       {EventKind::kConstraintRemoved, joint.id, state.joint_defs[slot].tag, state.tick});
-  state.hash_sum -= std::exchange(state.joint_hashes.Edit(slot), 0);
+  state.hash_sum -= std::exchange(state.joint_loads.Edit(slot), {}).hash;
   state.awake_lists_stale |= joint.listed;
   --state.groups.Edit(joint.group).members;
   FreeAtoms(state, joint.first_atom);

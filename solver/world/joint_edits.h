@@ -14,6 +14,12 @@ void RelationChanged(State& state, uint32_t a, uint32_t b);
 void FreeAtoms(State& state, uint32_t first);
 void RehashJointDefinition(State& state, uint32_t slot);
 
+// Zeroes the forces of a joint that is no longer solved.
+void Unload(State& state, uint32_t slot);
+
+// Disables the joints that the tick overloaded.
+void BreakJoints(State& state);
+
 // These raise an event for each joint, in the order of their ids.
 void RemoveJoint(State& state, uint32_t slot);
 void RemoveJointsOf(State& state, uint32_t body, bool keep_if_other_is_dynamic);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "solver/constraints/joint_state.h"
 #include "solver/parallel/parallel.h"
 
 namespace taut {
@@ -14,9 +15,11 @@ BodyState StateOf(const State& state, uint32_t slot) {
           motion.rotation, motion.linear_velocity, motion.angular_velocity};
 }
 
-void Reporter::Report(State& state, std::span<const AwakeBody> moved, Changes* changes) {
+void Reporter::Report(State& state, bool after_tick, Changes* changes) {
   if (changes != nullptr) {
-    ListBodies(state, moved, *changes);
+    ListBodies(state, {state.awake_bodies.data(), after_tick ? state.awake_bodies.size() : 0},
+               *changes);
+    ListConstraints(state, after_tick, *changes);
     std::vector<BodyId>& removed = changes->removed_bodies;
     removed.assign(state.removed_bodies.begin(), state.removed_bodies.end());
     std::ranges::sort(removed);
@@ -25,8 +28,23 @@ void Reporter::Report(State& state, std::span<const AwakeBody> moved, Changes* c
     changes->events.assign(state.events.begin(), state.events.end());
   }
   state.unreported.Clear();
+  state.unreported_joints.Clear();
   state.removed_bodies.Resize(0);
   state.events.Resize(0);
+}
+
+void Reporter::ListConstraints(const State& state, bool after_tick, Changes& changes) {
+  changes.constraints.clear();
+  if (after_tick) {
+    for (const AwakeJoint& joint : state.awake_joints) {
+      if (!joint.flags.report || state.unreported_joints.Contains(joint.slot)) continue;
+      changes.constraints.push_back(MeasureJoint(state, joint.slot));
+    }
+  }
+  for (const uint32_t slot : state.unreported_joints.members()) {
+    if (state.joints[slot].flags.report) changes.constraints.push_back(MeasureJoint(state, slot));
+  }
+  std::ranges::sort(changes.constraints, {}, &ConstraintState::id);
 }
 
 void Reporter::ListBodies(const State& state, std::span<const AwakeBody> moved, Changes& changes) {

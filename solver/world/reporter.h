@@ -12,12 +12,13 @@ BodyState StateOf(const State& state, uint32_t slot);
 
 class Reporter {
  public:
-  // Reports the bodies in `moved` and all that is unreported, unless `changes` is null, and then
-  // forgets the latter.
-  void Report(State& state, std::span<const AwakeBody> moved, Changes* changes);
+  // Reports all that is unreported, and after a tick all that was awake, unless `changes` is null.
+  void Report(State& state, bool after_tick, Changes* changes);
 
  private:
   void ListBodies(const State& state, std::span<const AwakeBody> moved, Changes& changes);
+
+  static void ListConstraints(const State& state, bool after_tick, Changes& changes);
 
   std::vector<AwakeBody> edited_, merged_;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "solver/world/joint_edits.h"
+
 namespace taut {
 namespace {
 
@@ -27,6 +29,7 @@ void Stepper::Step(State& state) {
   FindContacts(state);
   islands_.Find(state);
   solver_.Solve(state, islands_, stats_);
+  BreakJoints(state);
   SetAsideLost(state);
   broad_phase_.Reshelve(state, sleeper_.PutToSleep(state, islands_));
   SortEventsFrom(state, earlier_events);

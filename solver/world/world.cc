@@ -58,12 +58,20 @@ void World::Step(Changes* changes) {
   const StandardFloatEnvironment environment;
   State& state = parts_->state;
   parts_->stepper.Step(state);
-  parts_->reporter.Report(state, {state.awake_bodies.begin(), state.awake_bodies.end()}, changes);
+  parts_->reporter.Report(state, /*after_tick=*/true, changes);
 }
 
 void World::Flush(Changes& changes) {
   const StandardFloatEnvironment environment;
-  parts_->reporter.Report(parts_->state, {}, &changes);
+  parts_->reporter.Report(parts_->state, /*after_tick=*/false, &changes);
+}
+
+// In this order, nothing is in use when it goes, so none of these can fail.
+void World::Clear() {
+  for (const ConstraintId id : ConstraintIds()) DeleteConstraint(id).IgnoreError();
+  for (const BodyId id : BodyIds()) DeleteBody(id).IgnoreError();
+  for (const GroupId id : GroupIds()) DeleteGroup(id).IgnoreError();
+  for (const ShapeId id : ShapeIds()) DeleteShape(id).IgnoreError();
 }
 
 absl::Status World::Transact(absl::FunctionRef<absl::Status()> edits) {

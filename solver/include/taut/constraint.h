@@ -1,56 +1,68 @@
-// Joints. Anchors and axes are given in world space, at the poses that the two bodies have when the
-// joint is created. That pose is angle zero; an angle is body B relative to body A, right-handed.
 #ifndef TAUT_CONSTRAINT_H_
 #define TAUT_CONSTRAINT_H_
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
-#include <variant>
 
+#include "taut/joints.h"
 #include "taut/types.h"
 
 namespace taut {
 
-// Radians, each within [-2 pi, 2 pi], with min <= max <= min + 2 pi.
-struct AngleRange {
-  float min = 0;
-  float max = 0;
+// In a body's own coordinates; for the world body, in the world's.
+struct Frame {
+  Position position;
+  Quat rotation;
 };
 
-struct BallSocketDef {
-  Position anchor;
+struct LocalFrames {
+  Frame a, b;
 };
-
-struct HingeDef {
-  Position anchor;
-  Vec3 axis;
-  std::optional<AngleRange> limit;
-};
-
-struct WeldDef {
-  Position anchor;
-};
-
-// A ball socket that keeps B's axis within a cone around A's, and limits the twist about it.
-struct RagdollDef {
-  Position anchor;
-  Vec3 axis;
-  float cone_angle = 0;  // from the axis to the cone's side, 0 to pi
-  std::optional<AngleRange> twist;
-};
-
-using JointDef = std::variant<BallSocketDef, HingeDef, WeldDef, RagdollDef>;
 
 // At least one of the bodies must be dynamic.
+//
+// Errors name the members of `joint` by kind, and those of a variant by their type's name in its
+// place: "hinge.axis", "hinge.servo.feel.oscillator.frequency", "universal.motor.velocity.x".
 struct ConstraintDef {
   ConstraintId id = 0;
   BodyId body_a = kWorldBody;  // the parent
   BodyId body_b = kWorldBody;  // the child
-  JointDef joint;     // errors name its members by kind: "ball_socket.anchor.x", "hinge.axis"
+  JointDef joint;
   GroupId group = 0;  // 0 for none
   bool collide_connected = false;
   uint64_t tag = 0;  // the user's own
+
+  std::optional<LocalFrames> local_frames;
+  // Of the rows that the kind always locks. Limits and drives have their own.
+  Feel linear_feel, angular_feel;
+  // A constraint that passes either, as a mean over a tick, is disabled at the end of that tick.
+  float break_force = std::numeric_limits<float>::infinity();   // N
+  float break_torque = std::numeric_limits<float>::infinity();  // N m
+  // A disabled constraint holds nothing and lets its bodies collide. Enabling it mends a broken
+  // one.
+  bool enabled = true;
+  bool parent_dominates = false;  // it moves B alone
+  bool report = false;            // its state is in Changes whenever it was solved or edited
+};
+
+// Of B's frame in A's.
+struct ConstraintState {
+  ConstraintId id = 0;
+  bool enabled = true;
+  bool broken = false;  // disabled by its load, not by request
+  float angle = 0;      // the twist about X, within half a turn of the middle of its limit
+  float swing = 0;      // between the X axes
+  float swing_y = 0, swing_z = 0;  // the swing as a rotation vector
+  Vec3 offset;                     // from A's anchor to B's
+  float distance = 0;
+  float linear_error = 0;   // m by which its locks and limits are missed
+  float angular_error = 0;  // rad
+  // On B, along world axes, as a mean over the last tick that solved it. The torque is about B's
+  // anchor.
+  Vec3 force, torque;
+  bool operator==(const ConstraintState&) const = default;
 };
 
 // A set of joints, and of bodies' contacts, that is solved at a quality of its own.

@@ -32,6 +32,10 @@ inline constexpr float kMaxFriction = 100;
 inline constexpr float kMaxDamping = 1000;  // 1/s
 inline constexpr float kMaxGravity = 1e4F;  // m/s^2
 inline constexpr float kMaxGravityScale = 100;
+inline constexpr float kMaxFactor = 1000;  // on tau and damping, and as a damping ratio
+inline constexpr float kMinFrequency = 1e-3F, kMaxFrequency = 1e5F;  // Hz
+inline constexpr float kMaxSoftness = 1e9F;
+inline constexpr float kMaxStiffness = 1e15F;  // and damping, of an Elasticity
 // The solver also holds bodies to these two.
 inline constexpr float kMaxSpeed = 1e4F;  // m/s
 inline constexpr float kMaxSpin = 2e3F;   // rad/s

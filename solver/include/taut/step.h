@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "taut/body.h"
+#include "taut/constraint.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -29,13 +30,15 @@ enum class EventKind : uint8_t {
   kBodyOutOfBounds,    // and set aside
   kBodyNotFinite,      // and set aside at its last good pose
   kBodyCrowded,        // see limits::kMaxNeighbors; raised once when it begins
+  kConstraintBroken,
 };
 
 struct Event {
   EventKind kind = EventKind::kConstraintRemoved;
-  uint32_t id = 0;    // of the body or the constraint
-  uint64_t tag = 0;   // its user tag
-  uint64_t tick = 0;  // the tick that raised it; for an edit, the number of ticks done by then
+  uint32_t id = 0;     // of the body or the constraint
+  uint64_t tag = 0;    // its user tag
+  uint64_t tick = 0;   // the tick that raised it; for an edit, the number of ticks done by then
+  Vec3 force, torque;  // that broke a constraint, as in ConstraintState
   bool operator==(const Event&) const = default;
 };
 
@@ -43,7 +46,8 @@ struct Event {
 struct Changes {
   std::vector<BodyState> bodies;       // created, edited, moved, woken or fallen asleep; by id
   std::vector<BodyId> removed_bodies;  // by id; never one that is also in `bodies`
-  std::vector<Event> events;           // those of edits in their order, then a tick's by id
+  std::vector<ConstraintState> constraints;  // those that ask to be reported; by id
+  std::vector<Event> events;                 // those of edits in their order, then a tick's by id
 };
 
 // The work of the latest tick.

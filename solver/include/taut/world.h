@@ -98,10 +98,15 @@ class World {
   std::vector<std::pair<BodyId, BodyId>> IgnoredPairs() const;  // lower id first, in order
 
   absl::StatusOr<ConstraintId> CreateConstraint(const ConstraintDef& def);
-  // The bodies, the kind of joint, its anchor and its axis cannot change.
+  // The bodies, the kind and the frames cannot change. Any other change wakes the bodies.
   absl::Status UpdateConstraint(const ConstraintDef& def);
   absl::Status DeleteConstraint(ConstraintId id);
   absl::StatusOr<ConstraintDef> GetConstraint(ConstraintId id) const;
+  absl::StatusOr<ConstraintState> GetConstraintState(ConstraintId id) const;
+  std::vector<ConstraintState> ReportedConstraintStates() const;  // of all with `report`, by id
+
+  // Deletes every constraint, body, group and shape. The settings and the tick stay.
+  void Clear();
 
   // In ascending order.
   std::vector<ShapeId> ShapeIds() const;

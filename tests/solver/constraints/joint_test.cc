@@ -100,12 +100,12 @@ TEST(Joint, HingeKeepsOnlyTheSpinAboutItsAxis) {
 }
 
 TEST(Joint, HingeStopsAtItsLimitsWithoutPassingThem) {
-  for (const AngleRange range : {AngleRange{-179, 179}, {-180, 30}, {0, 270}, {-5, 5}}) {
+  for (const Limit range : {Limit{-179, 179}, {-180, 30}, {0, 270}, {-5, 5}}) {
     for (const float spin : {3.0F, -3.0F, 30.0F, -30.0F}) {
       Builder b(kWeightless);
       const BodyId cube = SpinningCube(b, {0, 0, spin});
       b.Join(kWorldBody, cube,
-             HingeDef{{}, {0, 0, 1}, AngleRange{range.min * kDegree, range.max * kDegree}});
+             HingeDef{{}, {0, 0, 1}, Limit{range.min * kDegree, range.max * kDegree}});
       float angle = 0;
       for (int tick = 0; tick < 120; ++tick) {
         const Quat before = b[cube].rotation;
@@ -121,7 +121,7 @@ TEST(Joint, HingeStopsAtItsLimitsWithoutPassingThem) {
 TEST(Joint, HingeAngleIsOfBRelativeToA) {
   Builder b(kWeightless);
   const BodyId cube = SpinningCube(b, {0, 0, -2});
-  b.Join(cube, kWorldBody, HingeDef{{}, {0, 0, 1}, AngleRange{0, 1}});
+  b.Join(cube, kWorldBody, HingeDef{{}, {0, 0, 1}, Limit{0, 1}});
   b.Step(60);
   EXPECT_NEAR(ToRotationVector(b[cube].rotation).z, -1, 0.01);
 }
@@ -131,7 +131,7 @@ TEST(Joint, LimitsCanChange) {
   const BodyId cube = SpinningCube(b, {});
   ConstraintDef def =
       Must(b.world.GetConstraint(b.Join(kWorldBody, cube, HingeDef{{}, {0, 1, 0}})));
-  std::get<HingeDef>(def.joint).limit = AngleRange{0.5F, 0.6F};
+  std::get<HingeDef>(def.joint).limit = Limit{0.5F, 0.6F};
   Must(b.world.UpdateConstraint(def));
   b.Step(60);
   EXPECT_NEAR(ToRotationVector(b[cube].rotation).y, 0.5, 0.01);
@@ -157,7 +157,7 @@ TEST(Joint, RagdollSwingsToItsConeInEveryDirection) {
     for (const float heading : {0.0F, 1.0F, 2.5F, 4.0F}) {
       Builder b(kWeightless);
       const BodyId cube = SpinningCube(b, 4 * Vec3{std::cos(heading), 0, std::sin(heading)});
-      b.Join(kWorldBody, cube, RagdollDef{{}, {0, 1, 0}, cone, AngleRange{-0.2F, 0.2F}});
+      b.Join(kWorldBody, cube, RagdollDef{{}, {0, 1, 0}, cone, Limit{-0.2F, 0.2F}});
       b.Step(90);
       EXPECT_NEAR(std::acos(Min(Rotate(b[cube].rotation, {0, 1, 0}).y, 1)), cone, 0.5 * kDegree);
     }
@@ -167,7 +167,7 @@ TEST(Joint, RagdollSwingsToItsConeInEveryDirection) {
 TEST(Joint, RagdollTwistsToItsLimitOrFreely) {
   Builder limited(kWeightless);
   const BodyId cube = SpinningCube(limited, {0, 2, 0});
-  limited.Join(kWorldBody, cube, RagdollDef{{}, {0, 1, 0}, 1, AngleRange{-0.1F, 0.7F}});
+  limited.Join(kWorldBody, cube, RagdollDef{{}, {0, 1, 0}, 1, Limit{-0.1F, 0.7F}});
   limited.Step(60);
   EXPECT_THAT(ToRotationVector(limited[cube].rotation), Near(Vec3{0, 0.7F, 0}, 0.5 * kDegree));
 

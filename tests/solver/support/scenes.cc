@@ -28,8 +28,8 @@ void AddLimb(Builder& builder, ShapeId bone, BodyId trunk, const Position& top, 
                         .position = top + drop * kDown});
   };
   const BodyId upper = add(0.2F);
-  builder.Join(trunk, upper, RagdollDef{top, kDown, 1.1F, AngleRange{-0.5F, 0.5F}});
-  builder.Join(upper, add(0.6F), HingeDef{top + 0.4F * kDown, {1, 0, 0}, AngleRange{0, 2.2F}});
+  builder.Join(trunk, upper, RagdollDef{top, kDown, 1.1F, Limit{-0.5F, 0.5F}});
+  builder.Join(upper, add(0.6F), HingeDef{top + 0.4F * kDown, {1, 0, 0}, Limit{0, 2.2F}});
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ void AddPuppets(Builder& builder, int count, int side, const Position& bottom) {
         builder.Add({.properties = {.shape = head, .mass = 5, .no_collide_group = puppet},
                      .position = feet + Vec3{0, 1.7F, 0}});
     builder.Join(trunk, skull,
-                 RagdollDef{feet + Vec3{0, 1.55F, 0}, -kDown, 0.6F, AngleRange{-0.8F, 0.8F}});
+                 RagdollDef{feet + Vec3{0, 1.55F, 0}, -kDown, 0.6F, Limit{-0.8F, 0.8F}});
     for (const float sign : {-1.0F, 1.0F}) {
       AddLimb(builder, bone, trunk, feet + Vec3{0.22F * sign, 1.45F, 0}, puppet);
       AddLimb(builder, bone, trunk, feet + Vec3{0.1F * sign, 0.85F, 0}, puppet);

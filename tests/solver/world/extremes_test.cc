@@ -22,7 +22,7 @@ class Extremes : public Random {
 
   JointDef AnyJoint(const Position& anchor) {
     if (OneIn(2)) return WeldDef{anchor};
-    return RagdollDef{anchor, {0, 1, 0}, 1, AngleRange{}};
+    return RagdollDef{anchor, {0, 1, 0}, 1, Limit{}};
   }
 };
 

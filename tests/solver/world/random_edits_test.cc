@@ -35,8 +35,8 @@ BodyProperties RandomProperties(Random& random) {
 JointDef RandomJoint(Random& random, const Position& anchor) {
   if (random.OneIn(4)) return BallSocketDef{anchor};
   if (random.OneIn(3)) return WeldDef{anchor};
-  if (random.OneIn(2)) return HingeDef{anchor, random.Within(1), AngleRange{-1, 0.5F}};
-  return RagdollDef{anchor, random.Within(1), 0.7F, AngleRange{-0.3F, 0.3F}};
+  if (random.OneIn(2)) return HingeDef{anchor, random.Within(1), Limit{-1, 0.5F}};
+  return RagdollDef{anchor, random.Within(1), 0.7F, Limit{-0.3F, 0.3F}};
 }
 
 // Many of these are refused, which is part of the test.

@@ -161,14 +161,14 @@ TEST_F(Validation, Joints) {
   Vector("weld.anchor", def.joint.emplace<WeldDef>().anchor);
   Try("weld.anchor", std::get<WeldDef>(def.joint).anchor.x, {1e6});
 
-  HingeDef& hinge = def.joint.emplace<HingeDef>(HingeDef{{}, {0, 1, 0}, AngleRange{-1, 1}});
+  HingeDef& hinge = def.joint.emplace<HingeDef>(HingeDef{{}, {0, 1, 0}, Limit{-1, 1}});
   Vector("hinge.anchor", hinge.anchor);
   Vector("hinge.axis", hinge.axis);
   Try("hinge.axis", hinge.axis, {{}});
   Number("hinge.limit.min", hinge.limit->min);
   Try("hinge.limit.max", hinge.limit->max, {kNan, kInfinity, -2.0F, 6.0F});
 
-  RagdollDef& ragdoll = def.joint.emplace<RagdollDef>(RagdollDef{{}, {0, 1, 0}, 1, AngleRange{}});
+  RagdollDef& ragdoll = def.joint.emplace<RagdollDef>(RagdollDef{{}, {0, 1, 0}, 1, Limit{}});
   Vector("ragdoll.anchor", ragdoll.anchor);
   Vector("ragdoll.axis", ragdoll.axis);
   Try("ragdoll.cone_angle", ragdoll.cone_angle, {kNan, -0.1F, 3.2F});

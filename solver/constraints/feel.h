@@ -1,0 +1,54 @@
+// Every way of giving a feel comes down to one update of a row's impulse p:
+//   dp = -(damping * Jv + bias_rate * C + compliance * p) / (K + compliance) - (1 - damping) p
+// where K = J M^-1 J^T. Either `damping` is 1 or `compliance` is 0.
+#ifndef TAUT_SOLVER_CONSTRAINTS_FEEL_H_
+#define TAUT_SOLVER_CONSTRAINTS_FEEL_H_
+
+#include "solver/dynamics/kernels.h"
+
+namespace taut {
+
+struct RowFeel {
+  float damping = 1;
+  float bias_rate = 0;
+  float compliance = 0;
+  // A soft row keeps its bias in the relaxed pass, or it would creep where it should swing. Since
+  // both passes then have one solution, further iterations cannot stiffen it.
+  bool soft = false;
+};
+
+// `rigid` is for rows that follow the world's settings, with their group's multiplier.
+inline RowFeel ResolveFeel(const AtomFeel& feel, const WorldSettings& world, const Softness& rigid,
+                           float h) {
+  // A servo moves at this share of a joint's pace, with the same stiffness.
+  constexpr float kServoPace = 0.4F;
+  switch (feel.kind) {
+    case AtomFeel::Kind::kWorld:
+      return {rigid.damping, rigid.bias_rate};
+    case AtomFeel::Kind::kFactors: {
+      const float damping = Min(feel.second * world.damping, 1);
+      const float tau = Min(feel.first * world.tau, damping);
+      return {damping, tau / h, 0, feel.first < 1 || feel.second < 1};
+    }
+    case AtomFeel::Kind::kCompliance:
+      return {1, feel.second / h, feel.first / h, feel.first > 0};
+    case AtomFeel::Kind::kOscillator: {
+      const float hw = h * 2 * kPi * feel.first;
+      const float d = hw * (hw + 2 * feel.second);
+      return {d / (1 + d), hw * hw / ((1 + d) * h), 0, true};
+    }
+    case AtomFeel::Kind::kElasticity: {
+      const float viscosity = feel.second + h * feel.first;
+      return {1, feel.first / viscosity, 1 / (h * viscosity), true};
+    }
+    case AtomFeel::Kind::kServo:
+      return {1 - kServoPace * (1 - rigid.damping), kServoPace * rigid.bias_rate, 0, true};
+    case AtomFeel::Kind::kMotor:
+      break;
+  }
+  return {};
+}
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_CONSTRAINTS_FEEL_H_

@@ -1,0 +1,161 @@
+// How a bundle of joints lies in memory, and how it gets there from the state.
+#include <bit>
+#include <cstddef>
+
+#if defined(TAUT_SOLVER_DYNAMICS_JOINT_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef TAUT_SOLVER_DYNAMICS_JOINT_LANES_INL_H_
+#undef TAUT_SOLVER_DYNAMICS_JOINT_LANES_INL_H_
+#else
+#define TAUT_SOLVER_DYNAMICS_JOINT_LANES_INL_H_
+#endif
+
+#include "solver/constraints/atoms-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace taut::HWY_NAMESPACE {
+
+// The bundle's atoms follow this, in the order of their kinds.
+struct JointLanes {
+  InertiaPair inertia;
+  Lane3 anchor_a, anchor_b;
+  Lane3 offset;  // between the centres, as the tick began
+  // The bodies carry the warm start from one sub-step to the next along the rows that the impulses
+  // were applied on. This brings it to the refreshed rows.
+  Reaction owed;
+  Lane3 force_sum;  // of the sub-steps' impulses on B
+  // A joint that is only a point has none of the rest.
+  Lane3 torque_sum, arm_b;
+  LaneQuat frame_a, frame_b;
+};
+
+inline constexpr Signature kPointOnly = SignatureOf(AtomKind::kPoint);
+
+constexpr size_t HeaderBytes(Signature signature) {
+  return signature == kPointOnly ? offsetof(JointLanes, torque_sum) : sizeof(JointLanes);
+}
+
+HWY_INLINE JointLanes& LanesOf(const Bundle& bundle) {
+  return *reinterpret_cast<JointLanes*>(bundle.lanes);
+}
+
+// Calls visit(atom, kind). Ball sockets are common enough to be compiled on their own.
+template <bool kIsPoint>
+HWY_INLINE void ForEachAtom(const Bundle& bundle, auto&& visit) {
+  if constexpr (kIsPoint) {
+    visit(*reinterpret_cast<PointAtom*>(bundle.lanes + HeaderBytes(kPointOnly)), AtomKind::kPoint);
+  } else {
+    std::byte* next = bundle.lanes + sizeof(JointLanes);
+    for (Signature left = bundle.variant; left != 0; left &= left - 1) {
+      const auto kind = static_cast<AtomKind>(std::countr_zero(left));
+      WithAtomType(kind, [&]<typename Type>(Type* /*tag*/) HWY_ATTR {
+        visit(*reinterpret_cast<Type*>(next), kind);
+        next += sizeof(Type);
+      });
+    }
+  }
+}
+
+inline size_t BytesPerBundle(Signature signature) {
+  size_t bytes = HeaderBytes(signature);
+  for (; signature != 0; signature &= signature - 1) {
+    WithAtomType(static_cast<AtomKind>(std::countr_zero(signature)),
+                 [&]<typename Type>(Type* /*tag*/) HWY_ATTR { bytes += sizeof(Type); });
+  }
+  return bytes;
+}
+
+// Each lane's place in its joint's list of atoms.
+struct AtomCursor {
+  HWY_INLINE AtomCursor(const State& state, const Bundle& bundle) {
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      slots[lane] = state.joints[bundle.items[lane]].first_atom;
+    }
+  }
+  HWY_INLINE void Advance(const State& state) {
+    for (uint32_t& slot : slots) slot = state.atoms[slot].next;
+  }
+
+  std::array<uint32_t, kLanes> slots;
+};
+
+HWY_INLINE Lane3 AsRows(const Lane3& impulse) { return impulse; }
+HWY_INLINE Lane3 AsRows(Real impulse) { return {impulse, All(0), All(0)}; }
+HWY_INLINE void SetRows(const Lane3& rows, Lane3& impulse) { impulse = rows; }
+HWY_INLINE void SetRows(const Lane3& rows, Real& impulse) { impulse = rows.x; }
+
+HWY_INLINE LaneFeel LoadFeel(const SolveContext& context, const Softness& rigid,
+                             const AtomCursor& cursor) {
+  std::array<LaneValues, 4> values;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    const RowFeel feel = ResolveFeel(context.state->atoms[cursor.slots[lane]].feel,
+                                     context.state->settings, rigid, context.h);
+    values[0][lane] = feel.damping;
+    values[1][lane] = feel.bias_rate;
+    values[2][lane] = feel.compliance;
+    values[3][lane] = feel.soft ? 1 : 0;
+  }
+  return {Fill(values[0]), Fill(values[1]), Fill(values[2]), Fill(values[3])};
+}
+
+template <bool kIsPoint>
+HWY_INLINE void LoadAtoms(const SolveContext& context, const Softness& rigid, const Bundle& bundle,
+                          bool has_feel) {
+  const State& state = *context.state;
+  AtomCursor cursor(state, bundle);
+  ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind /*kind*/) HWY_ATTR {
+    const Addresses records = AddressesOf(state.atoms.data(), cursor.slots.data());
+    atom.feel = has_feel ? LoadFeel(context, rigid, cursor)
+                         : LaneFeel{All(rigid.damping), All(rigid.bias_rate), All(0), All(0)};
+    SetRows(All(context.h) * ToVector(Gather(records, offsetof(Atom, force))), atom.impulse);
+    if constexpr (requires { atom.law; }) {
+      atom.law = Gather(records, offsetof(Atom, law));
+      atom.shape = Gather(records, offsetof(Atom, shape));
+    }
+    // The first refresh moves these aside before it sets them.
+    if constexpr (requires { atom.bias; }) {
+      SetRows(Zero3(), atom.bias);
+    } else {
+      atom.value = All(0);
+    }
+    cursor.Advance(state);
+  });
+}
+
+template <bool kIsPoint>
+HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
+                           const Bundle& bundle) {
+  const State& state = *context.state;
+  JointLanes& joint = LanesOf(bundle);
+  Addresses records;
+  std::array<LaneValues, 3> offsets;
+  Addresses masses_a = AddressesOf(context.rows.mass, bundle.a.data());
+  static constexpr MassRow kImmovable;
+  bool has_feel = false;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    const Joint& record = state.joints[bundle.items[lane]];
+    records[lane] = &record;
+    const Vec3 offset = state.CenterOf(record, record.b) - state.CenterOf(record, record.a);
+    offsets[0][lane] = offset.x;
+    offsets[1][lane] = offset.y;
+    offsets[2][lane] = offset.z;
+    has_feel |= record.has_feel;
+    if (record.parent_dominates) masses_a[lane] = &kImmovable;
+  }
+  joint.offset = {Fill(offsets[0]), Fill(offsets[1]), Fill(offsets[2])};
+  joint.anchor_a = ToVector(Gather(records, offsetof(Joint, anchor_a)));
+  joint.anchor_b = ToVector(Gather(records, offsetof(Joint, anchor_b)));
+  joint.inertia = {GatherInertia(masses_a),
+                   GatherInertia(AddressesOf(context.rows.mass, bundle.b.data()))};
+  joint.force_sum = Zero3();
+  if constexpr (!kIsPoint) {
+    joint.torque_sum = Zero3();
+    joint.frame_a = ToQuat(Gather(records, offsetof(Joint, frame_a)));
+    joint.frame_b = ToQuat(Gather(records, offsetof(Joint, frame_b)));
+  }
+  LoadAtoms<kIsPoint>(context, rigid, bundle, has_feel);
+}
+
+}  // namespace taut::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // TAUT_SOLVER_DYNAMICS_JOINT_LANES_INL_H_
