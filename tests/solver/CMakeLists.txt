@@ -1,7 +1,8 @@
 find_package(absl CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 
-add_library(solver_test_support STATIC support/builder.cc support/scenes.cc support/threads.cc)
+add_library(solver_test_support STATIC
+  support/any_joint.cc support/builder.cc support/scenes.cc support/threads.cc)
 taut_warnings(solver_test_support)
 taut_exact_arithmetic(solver_test_support)
 target_include_directories(solver_test_support PUBLIC ${PROJECT_SOURCE_DIR})
@@ -11,7 +12,11 @@ taut_test(solver_test
   SOURCES
     collision/bounds_tree_test.cc
     collision/filter_test.cc
+    constraints/catalogue_test.cc
+    constraints/drive_test.cc
+    constraints/feel_test.cc
     constraints/joint_test.cc
+    constraints/load_test.cc
     dynamics/contact_test.cc
     dynamics/fast_body_test.cc
     dynamics/motion_test.cc

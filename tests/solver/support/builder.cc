@@ -28,13 +28,22 @@ MeshDef Terrain(int cells, float cell_size, const std::function<float(float, flo
 }
 
 ConstraintId Builder::Join(BodyId a, BodyId b, const JointDef& joint, GroupId group) {
-  const Position anchor = std::visit([](const auto& def) { return def.anchor; }, joint);
+  const Position anchor = std::visit([](const auto& def) {
+    if constexpr (requires { def.anchor; }) return def.anchor;
+    return Position{};
+  }, joint);
   const auto local = [&](BodyId id) {
     if (id == kWorldBody) return anchor;
     return Position{} + Unrotate((*this)[id].rotation, anchor - (*this)[id].position);
   };
   anchors_.push_back({a, b, local(a), local(b)});
   return Must(world.CreateConstraint({.body_a = a, .body_b = b, .joint = joint, .group = group}));
+}
+
+void Builder::Change(ConstraintId id, const std::function<void(ConstraintDef&)>& change) {
+  ConstraintDef def = Must(world.GetConstraint(id));
+  change(def);
+  Must(world.UpdateConstraint(def));
 }
 
 void Builder::Update(BodyId id, const std::function<void(BodyProperties&)>& change) {

@@ -69,6 +69,9 @@ class Builder {
   BodyId Floor() { return Static(Box(100, 1, 100), {0, -1, 0}); }
 
   ConstraintId Join(BodyId a, BodyId b, const JointDef& joint, GroupId group = 0);
+  ConstraintId Add(const ConstraintDef& def) { return Must(world.CreateConstraint(def)); }
+  void Change(ConstraintId id, const std::function<void(ConstraintDef&)>& change);
+  ConstraintState Read(ConstraintId id) const { return Must(world.GetConstraintState(id)); }
   void Update(BodyId id, const std::function<void(BodyProperties&)>& change);
 
   void Step(int ticks = 1);

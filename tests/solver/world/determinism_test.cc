@@ -5,6 +5,7 @@
 #include "gtest/gtest.h"
 #include "tests/solver/support/matchers.h"
 #include "tests/solver/support/scenes.h"
+#include "tests/solver/support/any_joint.h"
 #include "tests/solver/support/threads.h"
 
 namespace taut::testing {
@@ -23,6 +24,16 @@ Builder Mixed(std::optional<SimdLevel> simd = {}) {
   b.Add({.properties = {.shape = b.Box(4, 1, 0.2F), .motion = Motion::kKinematic},
          .angular_velocity = {0, 1, 0}});
   AddSheet(b, 30);
+  Random random(2);
+  const ShapeId brick = b.Box(0.2F, 0.1F, 0.3F);
+  for (size_t i = 0; i < 5 * std::variant_size_v<JointDef>; ++i) {
+    const Position place = Position{-4, 20, -4} + random.Within(4);
+    const BodyId parent = i % 2 == 0 ? kWorldBody : b.Dynamic(brick, place, random.Within(2));
+    b.Add({.body_a = parent,
+           .body_b = b.Dynamic(brick, place + random.Within(0.5F), random.Within(2)),
+           .joint = AnyJoint(i / 5, random, place),
+           .break_force = i % 5 == 0 ? 500 : kInfinity});
+  }
   return b;
 }
 

@@ -142,6 +142,19 @@ TEST(Edit, NewTickRateDoesNotJoltALoadedJoint) {
   EXPECT_THAT(b[heavy].linear_velocity, Near(Vec3{}, 1e-4));
 }
 
+TEST(Edit, ClearLeavesANewWorldAndReportsWhatWent) {
+  Builder b;
+  b.Floor();
+  AddChain(b, 3, {0, 0.1, 0}, Must(b.world.CreateGroup({.multiplier = 2})));
+  b.Step(10);
+  b.world.Clear();
+  EXPECT_EQ(b.world.hash(), Builder().world.hash());
+  Changes changes;
+  b.world.Step(&changes);
+  EXPECT_EQ(changes.removed_bodies.size(), 4);
+  EXPECT_EQ(changes.events.size(), 3);
+}
+
 TEST(Edit, FlushReportsEditsOnce) {
   Builder b;
   const BodyId floor = b.Floor();

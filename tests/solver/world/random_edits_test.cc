@@ -5,6 +5,7 @@
 #include "gtest/gtest.h"
 #include "tests/solver/support/matchers.h"
 #include "tests/solver/support/scenes.h"
+#include "tests/solver/support/any_joint.h"
 #include "tests/solver/support/threads.h"
 
 namespace taut::testing {
@@ -32,11 +33,23 @@ BodyProperties RandomProperties(Random& random) {
           .group = random.Below(3)};
 }
 
-JointDef RandomJoint(Random& random, const Position& anchor) {
-  if (random.OneIn(4)) return BallSocketDef{anchor};
-  if (random.OneIn(3)) return WeldDef{anchor};
-  if (random.OneIn(2)) return HingeDef{anchor, random.Within(1), Limit{-1, 0.5F}};
-  return RagdollDef{anchor, random.Within(1), 0.7F, Limit{-0.3F, 0.3F}};
+ConstraintDef RandomConstraint(Random& random, uint32_t id, BodyId parent, const Position& place) {
+  return {.id = id,
+          .body_a = parent,
+          .body_b = id,
+          .joint = AnyJoint(random.Below(std::variant_size_v<JointDef>), random, place),
+          .group = random.Below(3),
+          .collide_connected = random.OneIn(2),
+          .break_force = random.OneIn(3) ? 5000 : kInfinity,
+          .parent_dominates = random.OneIn(8),
+          .report = random.OneIn(2)};
+}
+
+absl::Status Toggle(World& world, ConstraintId id) {
+  absl::StatusOr<ConstraintDef> def = world.GetConstraint(id);
+  if (!def.ok()) return def.status();
+  def->enabled = !def->enabled;
+  return world.UpdateConstraint(*def);
 }
 
 // Many of these are refused, which is part of the test.
@@ -46,7 +59,7 @@ absl::Status RandomEdit(World& world, Random& random) {
   const Position place = Position{0, 3, 0} + random.Within(3);
   const Quat rotation = random.Rotation();
   const Vec3 vector = random.Within(2);
-  switch (random.Below(18)) {
+  switch (random.Below(19)) {
     case 0:
       return world.DeleteBody(id);
     case 1:
@@ -64,11 +77,10 @@ absl::Status RandomEdit(World& world, Random& random) {
     case 7:
       return world.SetPairIgnored(id, other, random.OneIn(2));
     case 8:
-      return world
-          .CreateConstraint(
-              {id, other, id, RandomJoint(random, place), random.Below(3), random.OneIn(2)})
-          .status();
+    case 13:
+      return world.CreateConstraint(RandomConstraint(random, id, other, place)).status();
     case 9:
+      return Toggle(world, id);
     case 10:
       return world.DeleteConstraint(id);
     case 11:
@@ -153,6 +165,7 @@ void RunSeed(uint32_t seed) {
     ASSERT_EQ(winding.world.hash(), straight.world.hash());
     ASSERT_EQ(straight.world.hash(), straight.world.RecomputeHash());
     ASSERT_EQ(changes.events, expected.events);
+    ASSERT_EQ(changes.constraints, expected.constraints);
     mirror.Apply(changes);
     ASSERT_EQ(mirror.States(), straight.world.BodyStates());
   }

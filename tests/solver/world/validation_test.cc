@@ -184,6 +184,52 @@ TEST_F(Validation, Joints) {
   ExpectAccepted();
 }
 
+TEST_F(Validation, FeelAndBreaking) {
+  ConstraintDef def = {.body_b = body_};
+  call_ = [&] { return b_.world.CreateConstraint(def).status(); };
+  Try("break_force", def.break_force, {kNan, -1.0F});
+  Try("break_torque", def.break_torque, {kNan, -1.0F});
+  Try<Feel>("angular_feel", def.angular_feel, {Factors{}});
+  Number("linear_feel.factors.tau", def.linear_feel.emplace<Factors>().tau);
+  Number("linear_feel.compliance.bias", def.linear_feel.emplace<Compliance>().bias);
+  Try<Feel>("linear_feel.oscillator.frequency", def.linear_feel, {Oscillator{}});
+  Try<Feel>("linear_feel.elasticity", def.linear_feel, {Elasticity{}});
+  ExpectAccepted();
+}
+
+TEST_F(Validation, RangesAndAxes) {
+  ConstraintDef def = {.body_b = body_};
+  call_ = [&] { return b_.world.CreateConstraint(def).status(); };
+  constexpr Vec3 kX = {1, 0, 0};
+  constexpr Vec3 kY = {0, 1, 0};
+  const auto refused = [&](const std::string& field, const JointDef& joint) {
+    Try(field, def.joint, {joint});
+  };
+  refused("cone_limit.limit", ConeLimitDef{kX, {}, {0, 0}});
+  refused("cone_limit.limit", ConeLimitDef{kX, {}, {kPi, kPi}});
+  refused("cone_limit.limit.min", ConeLimitDef{kX, {}, {-0.1F, 1}});
+  refused("cone_limit.axis_b", ConeLimitDef{kX, Vec3{}, {0, 1}});
+  refused("elliptical_cone.reference", EllipticalConeDef{kX, -3 * kX, {}, {0, 1, 0, 1}});
+  refused("elliptical_cone.ellipse.min_across", EllipticalConeDef{kX, kY, {}, {0.1F, 1, 0, 1}});
+  refused("elliptical_cone.ellipse.max_along", EllipticalConeDef{kX, kY, {}, {0, kPi, 0, 1}});
+  refused("elliptical_cone.ellipse.max_across", EllipticalConeDef{kX, kY, {}, {0, 1, 0, 0}});
+  refused("ragdoll.reference", RagdollDef{.axis = kX, .ellipse = Ellipse{0, 1, 0, 1}});
+  refused("distance_limit.limit.min", DistanceLimitDef{.limit = Limit{-1, 1}});
+  refused("point_on_line.limit.max", PointOnLineDef{.axis = kX, .limit = Limit{1, 0}});
+  refused("point_on_plane.limit.min", PointOnPlaneDef{.axis = kX, .limit = {kInfinity, kInfinity}});
+  refused("spring.feel", SpringDef{});
+  refused("twist_servo.servo.target", TwistServoDef{kX, {3.2F, 1}});
+  refused("angular_motor.motor.max_force", AngularMotorDef{kX, {1, -1}});
+  refused("angular_servo.servo.target", AngularServoDef{{{0, 0, 0, 0}}});
+  refused("wheel.suspension", WheelDef{.axis = kX, .reference = kY});
+  refused("six_axis.about_y.limit.max", SixAxisDef{.axis = kX, .reference = kY, .about_y = {Limit{0, 4}}});
+  def.local_frames.emplace();
+  refused("hinge.axis", HingeDef{.axis = kX});
+  Try("local_frames.b.rotation", def.local_frames->b.rotation, {{0, 0, 0, 0}});
+  Try("local_frames.b.position", def.local_frames->b.position.x, {1e6});
+  ExpectAccepted();
+}
+
 TEST_F(Validation, Groups) {
   GroupDef def;
   call_ = [&] { return b_.world.CreateGroup(def).status(); };
