@@ -85,7 +85,7 @@ const Geometry* Make(ShapeDef def) {
 
 std::string Refusal(ShapeDef def) {
   const absl::Status status = Shape::Create(std::move(def)).status();
-  return absl::IsInvalidArgument(status) ? std::string(status.message()) : "accepted";
+  return absl::IsInvalidArgument(status) ? std::string{status.message()} : "accepted";
 }
 
 std::vector<Vec3> BoxCorners(const Vec3& half) { return BoxParts(half).vertices; }

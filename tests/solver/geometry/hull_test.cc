@@ -61,9 +61,9 @@ TEST(Hull, RefusesTooManyCornersOrPoints) {
 TEST(Hull, NoisyCornersMakeACube) {
   Dice dice(3);
   for (const float noise : {1e-9F, 1e-7F, 1e-6F}) {
-    std::vector<Vec3> points;
-    for (int i = 0; i < 200; ++i) {
-      points.push_back(BoxCorners(Splat(0.5F))[i % 8] + Splat(0.5F) + dice.InCube(noise));
+    std::vector<Vec3> points(200);
+    for (size_t i = 0; i < points.size(); ++i) {
+      points[i] = BoxCorners(Splat(0.5F))[i % 8] + Splat(0.5F) + dice.InCube(noise);
     }
     const Geometry& cube = *Make(ConvexHullDef{points});
     EXPECT_EQ(cube.core.vertices.size(), 8);
