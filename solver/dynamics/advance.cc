@@ -15,6 +15,9 @@ constexpr float kStillSpeed = 0.04F;  // m/s
 // A body that moves less than this share of its inner radius cannot get its centre past a surface.
 constexpr float kSafeTravel = 0.5F;
 
+// In one tick. Beyond it a float cannot say where in the circle the turn ends.
+constexpr float kMaxTurn = 1e6F;  // rad
+
 // As Cleaned does for lanes, and within the limit, so that the API would take it back.
 Vec3 StorableVelocity(Vec3 v, float length, float limit) {
   if (length > limit) v = (0.99999F * limit / length) * v;
@@ -42,13 +45,16 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row, 
   const float spin = Length(velocity.angular);
   const float distance = Length(travel.linear);
   const float angle = Length(travel.angular);
-  if (!std::isfinite(speed + spin + distance + angle)) {
+  Quat rotation = context.rows.pose[row].rotation;
+  // A turn that overflows leaves a rotation of zeros or NaNs.
+  const bool turned =
+      LengthSquared(VectorPart(rotation)) + rotation.w * rotation.w > 0.5F && angle < kMaxTurn;
+  if (!turned || !std::isfinite(speed + spin + distance + angle)) {
     outcome.lost.push_back({slot, EventKind::kBodyNotFinite});
     return;
   }
 
   Travel made = {travel.linear, TurnTravel(body, angle)};
-  Quat rotation = context.rows.pose[row].rotation;
   if (body.geometry != nullptr &&
       distance + made.turn > kSafeTravel * body.geometry->inner_radius) {
     const float share =

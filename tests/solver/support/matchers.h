@@ -2,9 +2,10 @@
 #define TAUT_TESTS_SOLVER_SUPPORT_MATCHERS_H_
 
 #include <ostream>
-#include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "solver/math/vec.h"
 
@@ -31,8 +32,7 @@ const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
 MATCHER_P2(Refuses, code, field, "") {
   const absl::Status& status = StatusOf(arg);
   *result_listener << status;
-  return status.code() == code &&
-         std::string(status.message()).starts_with(std::string(field) + ": ");
+  return status.code() == code && absl::StartsWith(status.message(), absl::StrCat(field, ": "));
 }
 
 }  // namespace testing
