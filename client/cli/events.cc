@@ -1,10 +1,17 @@
 #include "client/cli/events.h"
 
+#include <cmath>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 
 namespace taut::cli {
+namespace {
+
+double Length(const v1::Vec3& v) { return std::hypot(v.x(), v.y(), v.z()); }
+
+}  // namespace
 
 std::vector<std::string> DescribeEvents(const v1::Changes& changes) {
   std::vector<std::string> lines;
@@ -13,6 +20,10 @@ std::vector<std::string> DescribeEvents(const v1::Changes& changes) {
                                            {{"event_kind_", ""}, {"_", " "}});
     if (kind.empty()) kind = absl::StrCat("event of kind ", event.kind());
     lines.push_back(absl::StrCat("tick ", event.tick(), ": ", kind, ": id ", event.id()));
+    if (event.kind() == v1::EVENT_KIND_CONSTRAINT_BROKEN) {
+      absl::StrAppend(&lines.back(), ", by ", Length(event.force()), " N and ",
+                      Length(event.torque()), " N m");
+    }
   }
   if (changes.lost_events() > 0) {
     lines.push_back(absl::StrCat(changes.lost_events(), " more events were lost"));

@@ -34,7 +34,7 @@ void Audience::Publish(const v1::Version& version, Changes& changes) {
   }
   FramePtr everything;
   if (std::any_of(members.begin(), members.end(), wants_states)) {
-    everything = std::make_shared<Frame>(Snapshot{version, std::exchange(changes, {})});
+    everything = std::make_shared<Frame>(SnapshotOf(version, std::exchange(changes, {})));
   }
   for (const auto& member : members) {
     if (const FramePtr& frame = member->wants_states ? everything : events) member->Push(frame);

@@ -1,5 +1,6 @@
 #include "server/host/backlog.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "server/host/limits.h"
@@ -10,7 +11,9 @@ void Backlog::Push(FramePtr frame) {
   if (overflowed_) return;
   if (merged_) {
     Merge(*merged_, frame->snapshot());
-    if (merged_->changes.removed_bodies.size() <= kMaxWaitingRemovals) return;
+    const size_t removals =
+        std::max(merged_->changes.removed_bodies.size(), merged_->removed_constraints.size());
+    if (removals <= kMaxWaitingRemovals) return;
     overflowed_ = true;
     frames_.clear();
     merged_.reset();

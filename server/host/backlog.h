@@ -20,7 +20,7 @@ class Backlog {
   FramePtr PopAll();
 
   size_t size() const { return frames_.size() + (merged_ ? 1 : 0); }
-  // Merging bounds states by the number of bodies, but not the ids of removed ones. Past
+  // Merging bounds states by the number of objects, but not the ids of removed ones. Past
   // kMaxWaitingRemovals of those, the backlog drops everything and stays empty.
   bool overflowed() const { return overflowed_; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <utility>
+#include <vector>
 
 #include "server/host/limits.h"
 #include "server/simulation/encode.h"
@@ -15,15 +16,18 @@ using simulation::CheckCount;
 namespace {
 
 v1::Changes Report(v1::Report report, const Snapshot& collected, const World& world) {
-  const Changes& changes = collected.changes;
+  using simulation::ChangeLists;
+  const std::vector<Event>& events = collected.changes.events;
   v1::Changes result;
   if (report == v1::REPORT_FULL) {
-    result = simulation::Encode(world.BodyStates(), {}, changes.events);
+    result = simulation::Encode(ChangeLists{.bodies = world.BodyStates(),
+                                            .constraints = world.ReportedConstraintStates(),
+                                            .events = events});
     result.set_full(true);
   } else if (report == v1::REPORT_EVENTS_ONLY) {
-    result = simulation::Encode({}, {}, changes.events);
+    result = simulation::Encode(ChangeLists{.events = events});
   } else {
-    result = simulation::Encode(changes.bodies, changes.removed_bodies, changes.events);
+    result = simulation::Encode(collected.lists());
   }
   result.set_lost_events(collected.lost_events);
   return result;

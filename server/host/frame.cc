@@ -5,14 +5,13 @@
 #include <span>
 
 #include "server/host/limits.h"
-#include "server/simulation/encode.h"
 #include "taut/v1/watch.pb.h"
 
 namespace taut::host {
 namespace {
 
-BodyId IdOf(BodyId id) { return id; }
-BodyId IdOf(const BodyState& state) { return state.id; }
+uint32_t IdOf(uint32_t id) { return id; }
+uint32_t IdOf(const auto& state) { return state.id; }
 
 // (older - obsolete) + newer, where all three ascend by id and `newer` wins.
 template <typename Item, typename Other>
@@ -29,26 +28,29 @@ std::vector<Item> Overlay(const std::vector<Item>& older, const std::vector<Othe
   return result;
 }
 
-// Removes one message's worth from the front of `items`.
+// Removes from the front of `items` as many as a message has `room` for.
 template <typename Item>
-std::span<const Item> TakeSome(std::span<const Item>& items) {
-  const std::span<const Item> taken = items.first(std::min(items.size(), kMaxItemsPerMessage));
+std::span<const Item> TakeSome(std::span<const Item>& items, size_t& room) {
+  const std::span<const Item> taken = items.first(std::min(items.size(), room));
   items = items.subspan(taken.size());
+  room -= taken.size();
   return taken;
 }
 
 std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
-  std::span<const BodyState> bodies = snapshot.changes.bodies;
-  std::span<const BodyId> removed = snapshot.changes.removed_bodies;
-  std::span<const Event> events = snapshot.changes.events;
+  auto [bodies, removed_bodies, constraints, removed_constraints, events] = snapshot.lists();
   std::vector<std::string> messages;
   v1::WatchWorldResponse part;
   *part.mutable_version() = snapshot.version;
   do {
+    size_t room = kMaxItemsPerMessage;
     v1::Changes& changes = *part.mutable_changes();
-    changes = simulation::Encode(TakeSome(bodies), TakeSome(removed), TakeSome(events));
+    changes = simulation::Encode(simulation::ChangeLists{
+        TakeSome(bodies, room), TakeSome(removed_bodies, room), TakeSome(constraints, room),
+        TakeSome(removed_constraints, room), TakeSome(events, room)});
     changes.set_full(snapshot.full && messages.empty());
-    part.set_more(!bodies.empty() || !removed.empty() || !events.empty());
+    part.set_more(!bodies.empty() || !removed_bodies.empty() || !constraints.empty() ||
+                  !removed_constraints.empty() || !events.empty());
     if (!part.more()) changes.set_lost_events(snapshot.lost_events);
     messages.push_back(part.SerializeAsString());
   } while (part.more());
@@ -57,13 +59,28 @@ std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
 
 }  // namespace
 
+Snapshot SnapshotOf(const v1::Version& version, Changes changes) {
+  std::vector<ConstraintId> removed;
+  for (const Event& event : changes.events) {
+    if (event.kind == EventKind::kConstraintRemoved) removed.push_back(event.id);
+  }
+  std::ranges::sort(removed);
+  removed.erase(std::unique(removed.begin(), removed.end()), removed.end());
+  removed = Overlay(removed, changes.constraints, {});  // an id may have been used again
+  return {
+      .version = version, .changes = std::move(changes), .removed_constraints = std::move(removed)};
+}
+
 void Merge(Snapshot& older, const Snapshot& newer) {
   Changes& kept = older.changes;
   const Changes& added = newer.changes;
   older.version = newer.version;
   kept.bodies = Overlay(kept.bodies, added.removed_bodies, added.bodies);
+  kept.constraints = Overlay(kept.constraints, newer.removed_constraints, added.constraints);
   if (!older.full) {
     kept.removed_bodies = Overlay(kept.removed_bodies, added.bodies, added.removed_bodies);
+    older.removed_constraints =
+        Overlay(older.removed_constraints, added.constraints, newer.removed_constraints);
   }
 
   // Once one is lost so are all later ones, so that what a reader gets has no hole in it.

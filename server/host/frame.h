@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/simulation/encode.h"
 #include "taut/step.h"
 #include "taut/v1/world.pb.h"
 
@@ -17,9 +18,20 @@ namespace taut::host {
 struct Snapshot {
   v1::Version version;
   Changes changes;
-  bool full = false;  // `changes.bodies` is every body
+  bool full = false;  // `changes.bodies` is every body, and likewise the reported constraints
   uint64_t lost_events = 0;
+  // By id; never one that is also in `changes.constraints`. Their events say the same, but merging
+  // may lose those.
+  std::vector<ConstraintId> removed_constraints;
+
+  simulation::ChangeLists lists() const {
+    return {changes.bodies, changes.removed_bodies, changes.constraints, removed_constraints,
+            changes.events};
+  }
 };
+
+// Of one report from a world.
+Snapshot SnapshotOf(const v1::Version& version, Changes changes);
 
 // Makes `older` cover `newer` too, which is not a full state. Events past kMaxWaitingEvents are
 // counted as lost.

@@ -24,9 +24,9 @@ inline constexpr int kMaxTicksBehind = 4;
 // For each reader that has fallen behind.
 inline constexpr size_t kMaxUnmergedFrames = 4;
 inline constexpr size_t kMaxWaitingEvents = 1 << 16;
-inline constexpr size_t kMaxWaitingRemovals = 1 << 20;
+inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // of bodies, and of constraints
 
-// Of each kind, in one message of a snapshot stream: under 2 MiB in all.
+// States, removals and events in one message of a snapshot stream: under 2 MiB in all.
 inline constexpr size_t kMaxItemsPerMessage = 1 << 14;
 
 }  // namespace taut::host

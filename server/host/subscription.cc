@@ -70,8 +70,9 @@ bool Subscription::EmptyInbox() {
 
   lock.lock();
   inbox_ = {};
-  end_ = absl::ResourceExhaustedError(absl::StrCat(
-      "over ", kMaxWaitingRemovals, " bodies were removed while this reader was behind"));
+  end_ = absl::ResourceExhaustedError(
+      absl::StrCat("over ", kMaxWaitingRemovals,
+                   " bodies or constraints were removed while this reader was behind"));
   return true;
 }
 

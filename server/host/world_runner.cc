@@ -44,7 +44,8 @@ absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscriptio
   TAUT_TRY(audience_.Add(subscription));
   subscription->Push(std::make_shared<Frame>(Snapshot{
       .version = simulation_.version(),
-      .changes = {.bodies = simulation_.world().BodyStates()},
+      .changes = {.bodies = simulation_.world().BodyStates(),
+                  .constraints = simulation_.world().ReportedConstraintStates()},
       .full = true,
   }));
   return absl::OkStatus();

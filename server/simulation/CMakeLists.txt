@@ -1,10 +1,13 @@
 add_library(taut_simulation STATIC
   commands.cc
+  constraint_codec.cc
   decode.cc
   encode.cc
+  encode_changes.cc
   errors.cc
   field_mask.cc
   known_fields.cc
+  numbers.cc
   read.cc
   request_log.cc
   simulation.cc)

@@ -180,6 +180,9 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
       return SetIgnored(command.unignore_pair(), false, world);
     case v1::Command::kUpdateSettings:
       return Update(command.update_settings(), world);
+    case v1::Command::kClear:
+      world.Clear();
+      return absl::OkStatus();
     case v1::Command::KIND_NOT_SET:
       break;
   }

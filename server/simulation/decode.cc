@@ -1,22 +1,12 @@
 #include "server/simulation/decode.h"
 
-#include <cmath>
-#include <limits>
-
 #include "absl/strings/str_cat.h"
+#include "server/simulation/constraint_codec.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/numbers.h"
 
 namespace taut::simulation {
 namespace {
-
-// Null if `value` keeps its meaning as a float. Infinity does: some fields take it.
-const char* FloatProblem(double value) {
-  if (std::isnan(value)) return "is not a number";
-  if (std::isinf(value)) return nullptr;
-  if (std::fabs(value) > std::numeric_limits<float>::max()) return "is too large for a float";
-  if (value != 0 && static_cast<float>(value) == 0) return "is too small for a float";
-  return nullptr;
-}
 
 Motion DecodeMotion(v1::Motion motion) {
   if (motion == v1::MOTION_STATIC) return Motion::kStatic;
@@ -46,10 +36,6 @@ Symmetric3 Decoder::Inertia(const v1::Inertia& inertia) {
   return {Number("inertia.xx", inertia.xx()), Number("inertia.yy", inertia.yy()),
           Number("inertia.zz", inertia.zz()), Number("inertia.xy", inertia.xy()),
           Number("inertia.xz", inertia.xz()), Number("inertia.yz", inertia.yz())};
-}
-
-AngleRange Decoder::Range(absl::string_view field, const v1::AngleRange& range) {
-  return {Number(field, range.min(), ".min"), Number(field, range.max(), ".max")};
 }
 
 std::vector<Vec3> Decoder::Points(absl::string_view field,
@@ -122,40 +108,10 @@ BodyDef Decoder::Decode(const v1::Body& body) {
           .asleep = body.asleep()};
 }
 
-JointDef Decoder::Joint(const v1::Constraint& constraint) {
-  switch (constraint.kind_case()) {
-    case v1::Constraint::kBallSocket:
-      return BallSocketDef{simulation::Decode(constraint.ball_socket().anchor())};
-    case v1::Constraint::kHinge: {
-      const v1::Hinge& hinge = constraint.hinge();
-      HingeDef def{simulation::Decode(hinge.anchor()), Vector("hinge.axis", hinge.axis())};
-      if (hinge.has_limit()) def.limit = Range("hinge.limit", hinge.limit());
-      return def;
-    }
-    case v1::Constraint::kWeld:
-      return WeldDef{simulation::Decode(constraint.weld().anchor())};
-    case v1::Constraint::kRagdoll: {
-      const v1::Ragdoll& ragdoll = constraint.ragdoll();
-      RagdollDef def{simulation::Decode(ragdoll.anchor()), Vector("ragdoll.axis", ragdoll.axis()),
-                     Number("ragdoll.cone_angle", ragdoll.cone_angle())};
-      if (ragdoll.has_twist()) def.twist = Range("ragdoll.twist", ragdoll.twist());
-      return def;
-    }
-    case v1::Constraint::KIND_NOT_SET:
-      break;
-  }
-  status_.Update(Refuse("kind", "needs one of ball_socket, hinge, weld and ragdoll"));
-  return {};
-}
-
 ConstraintDef Decoder::Decode(const v1::Constraint& constraint) {
-  return {.id = constraint.id(),
-          .body_a = constraint.body_a(),
-          .body_b = constraint.body_b(),
-          .joint = Joint(constraint),
-          .group = constraint.group(),
-          .collide_connected = constraint.collide_connected(),
-          .tag = constraint.tag()};
+  ConstraintDef def;
+  status_.Update(ReadConstraint(constraint, def));
+  return def;
 }
 
 WorldSettings Decoder::Decode(const v1::WorldSettings& settings) {

@@ -40,11 +40,9 @@ class Decoder {
   float Number(absl::string_view field, double value, absl::string_view component = "");
   Quat Rotation(const v1::Quat& rotation);
   Symmetric3 Inertia(const v1::Inertia& inertia);
-  AngleRange Range(absl::string_view field, const v1::AngleRange& range);
   std::vector<Vec3> Points(absl::string_view field,
                            const google::protobuf::RepeatedPtrField<v1::Vec3>& points);
   BodyProperties Properties(const v1::Body& body);
-  JointDef Joint(const v1::Constraint& constraint);
 
   absl::Status status_;
 };

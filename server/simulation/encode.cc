@@ -1,21 +1,12 @@
 #include "server/simulation/encode.h"
 
-#include <array>
-#include <charconv>
 #include <variant>
+
+#include "server/simulation/constraint_codec.h"
+#include "server/simulation/numbers.h"
 
 namespace taut::simulation {
 namespace {
-
-// The double with the fewest digits that rounds to `value`, so that a client that wrote 0.6 reads
-// 0.6 and not 0.6000000238418579.
-double Widen(float value) {
-  std::array<char, 32> text{};
-  const char* end = std::to_chars(text.data(), text.data() + text.size(), value).ptr;
-  double wide = value;
-  std::from_chars(text.data(), end, wide);
-  return static_cast<float>(wide) == value ? wide : value;
-}
 
 void Set(const Position& point, v1::Vec3* out) {
   out->set_x(point.x);
@@ -41,11 +32,6 @@ void Set(const Symmetric3& inertia, v1::Inertia* out) {
   out->set_yz(Widen(inertia.yz));
 }
 
-void Set(const AngleRange& range, v1::AngleRange* out) {
-  out->set_min(Widen(range.min));
-  out->set_max(Widen(range.max));
-}
-
 void SetKind(const SphereDef& def, v1::Shape& out) {
   out.mutable_sphere()->set_radius(Widen(def.radius));
 }
@@ -68,29 +54,6 @@ void SetKind(const MeshDef& def, v1::Shape& out) {
   out.mutable_mesh()->mutable_indices()->Add(def.indices.begin(), def.indices.end());
 }
 
-void SetKind(const BallSocketDef& def, v1::Constraint& out) {
-  Set(def.anchor, out.mutable_ball_socket()->mutable_anchor());
-}
-
-void SetKind(const HingeDef& def, v1::Constraint& out) {
-  v1::Hinge& hinge = *out.mutable_hinge();
-  Set(def.anchor, hinge.mutable_anchor());
-  Set(def.axis, hinge.mutable_axis());
-  if (def.limit) Set(*def.limit, hinge.mutable_limit());
-}
-
-void SetKind(const WeldDef& def, v1::Constraint& out) {
-  Set(def.anchor, out.mutable_weld()->mutable_anchor());
-}
-
-void SetKind(const RagdollDef& def, v1::Constraint& out) {
-  v1::Ragdoll& ragdoll = *out.mutable_ragdoll();
-  Set(def.anchor, ragdoll.mutable_anchor());
-  Set(def.axis, ragdoll.mutable_axis());
-  ragdoll.set_cone_angle(Widen(def.cone_angle));
-  if (def.twist) Set(*def.twist, ragdoll.mutable_twist());
-}
-
 v1::Motion Encode(Motion motion) {
   switch (motion) {
     case Motion::kDynamic:
@@ -103,18 +66,6 @@ v1::Motion Encode(Motion motion) {
   return v1::MOTION_UNSPECIFIED;
 }
 
-v1::Activity Encode(Activity activity) {
-  switch (activity) {
-    case Activity::kAwake:
-      return v1::ACTIVITY_AWAKE;
-    case Activity::kAsleep:
-      return v1::ACTIVITY_ASLEEP;
-    case Activity::kSetAside:
-      return v1::ACTIVITY_SET_ASIDE;
-  }
-  return v1::ACTIVITY_UNSPECIFIED;
-}
-
 v1::EventKind Encode(EventKind kind) {
   switch (kind) {
     case EventKind::kConstraintRemoved:
@@ -125,35 +76,10 @@ v1::EventKind Encode(EventKind kind) {
       return v1::EVENT_KIND_BODY_NOT_FINITE;
     case EventKind::kBodyCrowded:
       return v1::EVENT_KIND_BODY_CROWDED;
+    case EventKind::kConstraintBroken:
+      return v1::EVENT_KIND_CONSTRAINT_BROKEN;
   }
   return v1::EVENT_KIND_UNSPECIFIED;
-}
-
-// Fills a packed array with the values that `values_of` gives for each body.
-template <typename Number, typename ValuesOf>
-void Pack(std::span<const BodyState> bodies, google::protobuf::RepeatedField<Number>* array,
-          ValuesOf values_of) {
-  const int size = bodies.size() * values_of(BodyState{}).size();
-  array->Reserve(size);
-  Number* next = array->AddNAlreadyReserved(size);
-  for (const BodyState& body : bodies) {
-    for (const Number value : values_of(body)) *next++ = value;
-  }
-}
-
-void Set(std::span<const BodyState> bodies, v1::BodyStates* out) {
-  const auto xyz = [](const auto& v) { return std::array{v.x, v.y, v.z}; };
-  Pack(bodies, out->mutable_ids(), [](const BodyState& b) { return std::array{b.id}; });
-  Pack(bodies, out->mutable_activities(),
-       [](const BodyState& b) { return std::array{Encode(b.activity)}; });
-  Pack(bodies, out->mutable_positions(), [&](const BodyState& b) { return xyz(b.position); });
-  Pack(bodies, out->mutable_rotations(), [](const BodyState& b) {
-    return std::array{b.rotation.x, b.rotation.y, b.rotation.z, b.rotation.w};
-  });
-  Pack(bodies, out->mutable_linear_velocities(),
-       [&](const BodyState& b) { return xyz(b.linear_velocity); });
-  Pack(bodies, out->mutable_angular_velocities(),
-       [&](const BodyState& b) { return xyz(b.angular_velocity); });
 }
 
 }  // namespace
@@ -207,16 +133,24 @@ v1::BodyInfo Encode(const BodyInfo& info) {
   return result;
 }
 
-v1::Constraint Encode(const ConstraintDef& def) {
-  v1::Constraint constraint;
-  constraint.set_id(def.id);
-  constraint.set_body_a(def.body_a);
-  constraint.set_body_b(def.body_b);
-  constraint.set_group(def.group);
-  constraint.set_collide_connected(def.collide_connected);
-  constraint.set_tag(def.tag);
-  std::visit([&](const auto& kind) { SetKind(kind, constraint); }, def.joint);
-  return constraint;
+v1::Constraint Encode(const ConstraintDef& def) { return WriteConstraint(def); }
+
+v1::ConstraintState Encode(const ConstraintState& state) {
+  v1::ConstraintState result;
+  result.set_id(state.id);
+  result.set_enabled(state.enabled);
+  result.set_broken(state.broken);
+  result.set_angle(Widen(state.angle));
+  result.set_swing(Widen(state.swing));
+  result.set_swing_y(Widen(state.swing_y));
+  result.set_swing_z(Widen(state.swing_z));
+  Set(state.offset, result.mutable_offset());
+  result.set_distance(Widen(state.distance));
+  result.set_linear_error(Widen(state.linear_error));
+  result.set_angular_error(Widen(state.angular_error));
+  Set(state.force, result.mutable_force());
+  Set(state.torque, result.mutable_torque());
+  return result;
 }
 
 v1::Group Encode(const GroupDef& def) {
@@ -241,19 +175,29 @@ v1::WorldSettings Encode(const WorldSettings& settings) {
   return result;
 }
 
-v1::Changes Encode(std::span<const BodyState> bodies, std::span<const BodyId> removed_bodies,
-                   std::span<const Event> events) {
-  v1::Changes changes;
-  if (!bodies.empty()) Set(bodies, changes.mutable_bodies());
-  changes.mutable_removed_bodies()->Add(removed_bodies.begin(), removed_bodies.end());
-  for (const Event& event : events) {
-    v1::Event& out = *changes.add_events();
-    out.set_kind(Encode(event.kind));
-    out.set_id(event.id);
-    out.set_tag(event.tag);
-    out.set_tick(event.tick);
+v1::Activity Encode(Activity activity) {
+  switch (activity) {
+    case Activity::kAwake:
+      return v1::ACTIVITY_AWAKE;
+    case Activity::kAsleep:
+      return v1::ACTIVITY_ASLEEP;
+    case Activity::kSetAside:
+      return v1::ACTIVITY_SET_ASIDE;
   }
-  return changes;
+  return v1::ACTIVITY_UNSPECIFIED;
+}
+
+v1::Event Encode(const Event& event) {
+  v1::Event result;
+  result.set_kind(Encode(event.kind));
+  result.set_id(event.id);
+  result.set_tag(event.tag);
+  result.set_tick(event.tick);
+  if (event.kind == EventKind::kConstraintBroken) {
+    Set(event.force, result.mutable_force());
+    Set(event.torque, result.mutable_torque());
+  }
+  return result;
 }
 
 }  // namespace taut::simulation

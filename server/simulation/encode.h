@@ -17,14 +17,25 @@
 
 namespace taut::simulation {
 
+// Views of the lists that make a v1::Changes.
+struct ChangeLists {
+  std::span<const BodyState> bodies;
+  std::span<const BodyId> removed_bodies;
+  std::span<const ConstraintState> constraints;
+  std::span<const ConstraintId> removed_constraints;
+  std::span<const Event> events;
+};
+
 v1::Shape Encode(ShapeId id, const ShapeDef& def);
 v1::Body Encode(BodyId id, const BodyProperties& properties);
 v1::BodyInfo Encode(const BodyInfo& info);
 v1::Constraint Encode(const ConstraintDef& def);
+v1::ConstraintState Encode(const ConstraintState& state);
 v1::Group Encode(const GroupDef& def);
 v1::WorldSettings Encode(const WorldSettings& settings);
-v1::Changes Encode(std::span<const BodyState> bodies, std::span<const BodyId> removed_bodies,
-                   std::span<const Event> events);
+v1::Activity Encode(Activity activity);
+v1::Event Encode(const Event& event);
+v1::Changes Encode(const ChangeLists& lists);
 
 }  // namespace taut::simulation
 

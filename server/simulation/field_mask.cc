@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
+#include "taut/v1/constraint_parts.pb.h"
 #include "taut/v1/math.pb.h"
 
 namespace taut::simulation {
@@ -35,7 +36,8 @@ void MovePresentFields(Message& source, Message& target) {
   std::vector<const FieldDescriptor*> fields;
   reflection.ListFields(source, &fields);
   for (const FieldDescriptor* field : fields) {
-    if (HasParts(field)) {
+    // A bound of 0 is not present, so merging a limit would keep the old bound in its place.
+    if (HasParts(field) && field->message_type() != v1::Limit::descriptor()) {
       MovePresentFields(*reflection.MutableMessage(&source, field),
                         *reflection.MutableMessage(&target, field));
     } else {
@@ -54,10 +56,15 @@ bool MovePath(Message& source, absl::string_view path, Message& target) {
     MoveField(source, field, target);
     return true;
   }
+  if (!HasParts(field)) return false;
   const auto& reflection = *target.GetReflection();
-  return HasParts(field) &&
-         MovePath(*reflection.MutableMessage(&source, field), path.substr(dot + 1),
-                  *reflection.MutableMessage(&target, field));
+  // Resetting a field of a part that neither has must not create the part: an empty limit is a
+  // lock.
+  const bool is_absent = !reflection.HasField(source, field) && !reflection.HasField(target, field);
+  Message& part = *reflection.MutableMessage(&source, field);
+  const std::unique_ptr<Message> scratch(is_absent ? part.New() : nullptr);
+  return MovePath(part, path.substr(dot + 1),
+                  is_absent ? *scratch : *reflection.MutableMessage(&target, field));
 }
 
 }  // namespace

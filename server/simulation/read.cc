@@ -16,6 +16,7 @@ constexpr size_t kDefaultPageSize = 1000;
 constexpr size_t kMaxPageSize = 10'000;
 // Under gRPC's default limit of 4 MiB. Only a page of one large mesh is bigger.
 constexpr size_t kMaxPageBytes = 2 << 20;
+constexpr size_t kMaxConstraintStateBytes = 170;
 
 template <typename Def>
 auto EncodeFound(const absl::StatusOr<Def>& def) -> absl::StatusOr<decltype(Encode(*def))> {
@@ -43,7 +44,8 @@ absl::StatusOr<Response> One(const Simulation& simulation, absl::StatusOr<Item> 
 // an object when others come and go.
 template <typename Request, typename Response, typename Item, typename Key, typename Find>
 absl::StatusOr<Response> Page(const Simulation& simulation, const Request& request,
-                              Item* (Response::*add)(), const std::vector<Key>& keys, Find find) {
+                              Item* (Response::*add)(), const std::vector<Key>& keys, Find find,
+                              size_t extra_bytes_each = 0) {
   const absl::StatusOr<size_t> page_size = PageSize(request.page_size());
   TAUT_TRY(page_size.status());
   Key after = 0;
@@ -58,7 +60,7 @@ absl::StatusOr<Response> Page(const Simulation& simulation, const Request& reque
   for (auto key = std::upper_bound(keys.begin(), keys.end(), after); key != keys.end(); ++key) {
     absl::StatusOr<Item> item = find(*key);
     TAUT_TRY(item.status());
-    bytes += item->ByteSizeLong();
+    bytes += item->ByteSizeLong() + extra_bytes_each;
     if (count == *page_size || (count > 0 && bytes > kMaxPageBytes)) {
       response.set_next_page_token(absl::StrCat(key[-1]));
       break;
@@ -91,8 +93,11 @@ absl::StatusOr<v1::GetBodyResponse> Read(const Simulation& simulation,
 
 absl::StatusOr<v1::GetConstraintResponse> Read(const Simulation& simulation,
                                                const v1::GetConstraintRequest& request) {
-  return One(simulation, EncodeFound(simulation.world().GetConstraint(request.id())),
-             &v1::GetConstraintResponse::mutable_constraint);
+  const World& world = simulation.world();
+  auto response = One(simulation, EncodeFound(world.GetConstraint(request.id())),
+                      &v1::GetConstraintResponse::mutable_constraint);
+  if (response.ok()) *response->mutable_state() = Encode(*world.GetConstraintState(request.id()));
+  return response;
 }
 
 absl::StatusOr<v1::GetGroupResponse> Read(const Simulation& simulation,
@@ -118,9 +123,15 @@ absl::StatusOr<v1::ListBodiesResponse> Read(const Simulation& simulation,
 absl::StatusOr<v1::ListConstraintsResponse> Read(const Simulation& simulation,
                                                  const v1::ListConstraintsRequest& request) {
   const World& world = simulation.world();
-  return Page(simulation, request, &v1::ListConstraintsResponse::add_constraints,
-              world.ConstraintIds(),
-              [&](ConstraintId id) { return EncodeFound(world.GetConstraint(id)); });
+  auto page = Page(
+      simulation, request, &v1::ListConstraintsResponse::add_constraints, world.ConstraintIds(),
+      [&](ConstraintId id) { return EncodeFound(world.GetConstraint(id)); },
+      kMaxConstraintStateBytes);
+  TAUT_TRY(page.status());
+  for (const v1::Constraint& constraint : page->constraints()) {
+    *page->add_states() = Encode(*world.GetConstraintState(constraint.id()));
+  }
+  return page;
 }
 
 absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,

@@ -2,6 +2,7 @@ taut_test(e2e_test
   SOURCES
     bad_input_test.cc
     cli_test.cc
+    constraint_reports_test.cc
     docs_test.cc
     grpc_test.cc
     process.cc

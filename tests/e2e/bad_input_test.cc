@@ -6,48 +6,22 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "taut/types.h"
 #include "tests/e2e/server_fixture.h"
+#include "tests/support/numeric_fields.h"
 
 namespace taut::test {
 namespace {
 
-using google::protobuf::Descriptor;
-using google::protobuf::FieldDescriptor;
-using google::protobuf::Message;
 using testing::AnyOf;
-using Path = std::vector<const FieldDescriptor*>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 const std::string kFirstCommand = "batches[0].commands[0].";
 
-void FindNumbers(const Descriptor& type, Path& path, std::vector<Path>& found) {
-  for (int i = 0; i < type.field_count(); ++i) {
-    const FieldDescriptor* field = path.emplace_back(type.field(i));
-    if (field->type() == FieldDescriptor::TYPE_DOUBLE) found.push_back(path);
-    if (field->message_type() != nullptr) FindNumbers(*field->message_type(), path, found);
-    path.pop_back();
-  }
-}
-
-std::string Spell(const Path& path) {
-  std::string text;
-  for (const FieldDescriptor* field : path) {
-    absl::StrAppend(&text, text.empty() ? "" : ".", field->name(),
-                    field->is_repeated() ? "[0]" : "");
-  }
-  return text;
-}
-
-void SetNumber(Message& root, const Path& path, double value) {
-  Message* message = &root;
-  for (size_t i = 0; i + 1 < path.size(); ++i) {
-    const auto& reflection = *message->GetReflection();
-    message = path[i]->is_repeated() ? reflection.MutableRepeatedMessage(message, path[i], 0)
-                                     : reflection.MutableMessage(message, path[i]);
-  }
-  message->GetReflection()->SetDouble(message, path.back(), value);
+// A valid constraint of that kind, with the kind's field number plus `base` as its id.
+std::string ConstraintText(const std::string& kind, int base) {
+  const int id = base + v1::Constraint::descriptor()->FindFieldByName(kind)->number();
+  return absl::StrCat("id: ", id, " body_b: 2 ", kind, " {", PlainConstraints().at(kind), "}");
 }
 
 // A command that is valid in BadInputTest's world, and has a place for the number at `path`. It
@@ -58,11 +32,7 @@ v1::Command ValidCommand(const Path& path) {
       {"box", "box { half_extents { x: 1 y: 1 z: 1 } }"},
       {"capsule", "capsule { radius: 1 }"},
       {"convex_hull", "convex_hull { points: [{}, { x: 1 }, { y: 1 }, { z: 1 }] }"},
-      {"mesh", "mesh { vertices: [{}, { z: 1 }, { x: 1 }] indices: [0, 1, 2] }"},
-      {"ball_socket", "id: 11 body_b: 2 ball_socket {}"},
-      {"hinge", "id: 12 body_b: 2 hinge { axis { x: 1 } }"},
-      {"weld", "id: 13 body_b: 2 weld {}"},
-      {"ragdoll", "id: 14 body_b: 2 ragdoll { axis { x: 1 } }"}};
+      {"mesh", "mesh { vertices: [{}, { z: 1 }, { x: 1 }] indices: [0, 1, 2] }"}};
   const std::string inertia = "inertia { xx: 1 yy: 1 zz: 1 }";
   const std::map<std::string, std::string> others = {
       {"create_body", "shape: 2 " + inertia},
@@ -80,9 +50,9 @@ v1::Command ValidCommand(const Path& path) {
   } else if (name == "update_shape") {
     fields = "id: 9 " + kinds.at(path[1]->name());
   } else if (name == "create_constraint") {
-    fields = absl::StrReplaceAll(kinds.at(path[1]->name()), {{"id: 1", "id: 2"}});
+    fields = ConstraintText(KindWith(*path[1]), 100);
   } else if (name == "update_constraint") {
-    fields = "constraint {" + kinds.at(path[2]->name()) + "}";
+    fields = "constraint {" + ConstraintText(KindWith(*path[2]), 0) + "}";
   } else {
     fields = others.at(name);
   }
@@ -94,10 +64,19 @@ std::vector<double> BadValuesFor(const std::string& field) {
     return std::any_of(names.begin(), names.end(),
                        [&](const char* name) { return absl::StrContains(field, name); });
   };
-  std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), -kInfinity, 1e300,
-                                -1e300};
-  if (!is_any({"max_push_speed", "restitution_threshold"})) values.push_back(kInfinity);
-  if (!is_any({".position.", ".anchor.", ".point."})) values.push_back(1e-300);  // kept as doubles
+  const bool bounds_a_slide =
+      is_any({"point_on_line.limit.", "point_on_plane.limit.", "prismatic.limit.", ".travel.",
+              "along_x.limit.", "along_y.limit.", "along_z.limit."});
+  const bool may_be_lowest = bounds_a_slide && absl::EndsWith(field, ".min");
+  const bool may_be_highest =
+      (bounds_a_slide && absl::EndsWith(field, ".max")) ||
+      is_any({"max_push_speed", "restitution_threshold", "max_force", "max_torque", ".break_",
+              "hinge.friction", ".brake", "distance_limit.limit.max"});
+  std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), 1e300, -1e300};
+  if (!may_be_lowest) values.push_back(-kInfinity);
+  if (!may_be_highest) values.push_back(kInfinity);
+  const bool is_kept_as_double = is_any({".position.", ".anchor.", ".anchor_b.", ".point."});
+  if (!is_kept_as_double) values.push_back(1e-300);
   return values;
 }
 
@@ -105,12 +84,10 @@ class BadInputTest : public ServerFixture {
  protected:
   void SetUp() override {
     ServerFixture::SetUp();
-    Must(client_.Apply(
-        "w", BatchOf({"create_shape { id: 9 sphere { radius: 1 } }",
-                      "create_constraint { id: 11 body_b: 2 ball_socket {} }",
-                      "create_constraint { id: 12 body_b: 2 hinge { axis { x: 1 } } }",
-                      "create_constraint { id: 13 body_b: 2 weld {} }",
-                      "create_constraint { id: 14 body_b: 2 ragdoll { axis { x: 1 } } }"})));
+    Must(Apply("create_shape { id: 9 sphere { radius: 1 } }"));
+    for (const auto& [kind, fields] : PlainConstraints()) {
+      Must(Apply("create_constraint {" + ConstraintText(kind, 0) + "}"));
+    }
     before_ = Must(client_.Step("w", 3)).version();
   }
 
@@ -133,10 +110,8 @@ class BadInputTest : public ServerFixture {
 };
 
 TEST_F(BadInputTest, BadNumbersInEveryNumericField) {
-  Path root;
-  std::vector<Path> paths;
-  FindNumbers(*v1::Command::descriptor(), root, paths);
-  ASSERT_GT(paths.size(), 150);
+  const std::vector<Path> paths = FindNumbers(*v1::Command::descriptor());
+  ASSERT_GT(paths.size(), 1200);
   for (const Path& path : paths) {
     const std::string field = kFirstCommand + Spell(path);
     const std::string whole_vector = field.substr(0, field.rfind('.'));
@@ -145,7 +120,7 @@ TEST_F(BadInputTest, BadNumbersInEveryNumericField) {
       v1::Command command = ValidCommand(path);
       SetNumber(command, path, value);
       const v1::Error error = Try(command).error();
-      ASSERT_EQ(static_cast<Code>(error.code()), Code::kInvalidArgument)
+      EXPECT_EQ(static_cast<Code>(error.code()), Code::kInvalidArgument)
           << field << " = " << value << ": " << error.message();
       EXPECT_THAT(error.field(), AnyOf(field, is_component ? whole_vector : field)) << value;
     }

@@ -52,6 +52,16 @@ class CliTest : public ServerFixture {
   ScratchDirectory scratch_;
 };
 
+TEST_F(CliTest, RunSaysWhatBrokeAConstraint) {
+  const std::string scene = scratch_.Write("snap.json", R"({
+    "bodies": [{"id": 1, "mass": 10, "inertia": {"xx": 1, "yy": 1, "zz": 1}}],
+    "constraints": [{"id": 7, "body_b": 1, "break_force": 50, "break_torque": "Infinity",
+                     "weld": {}}]})");
+  const Exit exit = RunToEnd(OnServer({"run", scene, "--ticks", "5"}));
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(exit.err, ContainsRegex("tick 1: constraint broken: id 7, by 9[0-9.]+ N and 0 N m"));
+}
+
 TEST_F(CliTest, RunGivesTheSameHashOnAPrivateAndAGivenServer) {
   const std::string hash = absl::StrFormat("%016x", Reference(90).version().hash());
   const Exit exit = RunToEnd({kTaut, "run", kExampleScene, "--ticks", "90", "--threads", "3",

@@ -55,7 +55,8 @@ TEST_F(StreamsTest, AWatchGivesAFullStateThenEditsAndTicksThenACleanEnd) {
   const v1::WatchWorldResponse edit = Next(watch);
   EXPECT_EQ(edit.version().tick(), 2);
   EXPECT_TRUE(Equals(edit.changes(), R"(
-    removed_bodies: 3 events { kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 tick: 2 })"));
+    removed_bodies: 3 removed_constraints: 1
+    events { kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 tick: 2 })"));
 
   const v1::StepResponse step = Must(client_.Step("w", 1));
   Must(client_.DeleteWorld("w"));

@@ -66,6 +66,33 @@ TEST(BacklogTest, AReaderOfAnySpeedEndsWithTheWorldsStateAndEveryEvent) {
   }
 }
 
+TEST(BacklogTest, AReaderThatLostEventsStillEndsWithTheConstraintsStates) {
+  std::mt19937 random(2);
+  Backlog inbox;
+  Backlog backlog;
+  std::map<ConstraintId, float> world;
+  for (uint64_t tick = 1; tick <= 200; ++tick) {
+    Changes changes;
+    changes.events.resize(host::kMaxWaitingEvents / 6, {.kind = EventKind::kBodyCrowded});
+    for (ConstraintId id = 1; id <= 40; ++id) {
+      // A constraint may go, and another take its id, within one tick.
+      if (random() % 6 == 0 && world.erase(id) > 0) changes.events.push_back({.id = id});
+      if (random() % 6 == 0) changes.constraints.push_back({.id = id, .angle = world[id] = tick});
+    }
+    inbox.Push(std::make_shared<host::Frame>(host::SnapshotOf({}, std::move(changes))));
+    if (tick % 20 == 0) backlog.Push(inbox.PopAll());
+  }
+  std::map<ConstraintId, float> mirror;
+  while (const FramePtr frame = backlog.PopOldest()) {
+    const Snapshot& snapshot = frame->snapshot();
+    EXPECT_GT(snapshot.lost_events, 0);
+    for (const ConstraintState& state : snapshot.changes.constraints)
+      mirror[state.id] = state.angle;
+    for (const ConstraintId id : snapshot.removed_constraints) mirror.erase(id);
+  }
+  EXPECT_EQ(mirror, world);
+}
+
 TEST(BacklogTest, EventsPastTheBoundAreCountedAsLost) {
   Backlog backlog;
   for (uint64_t tick = 1; tick <= 100; ++tick) {
@@ -96,6 +123,23 @@ TEST(FrameTest, ALargeStateIsSentInSmallParts) {
     total += part.changes().bodies().ids_size();
   }
   EXPECT_EQ(total, count);
+}
+
+TEST(FrameTest, ConstraintsAndTheLargestEventsShareTheRoomInAPart) {
+  const size_t count = host::kMaxItemsPerMessage + 1;
+  const Event event = {EventKind::kConstraintBroken, ~0U, ~0ULL, ~0ULL, {1, 2, 3}, {4, 5, 6}};
+  const FramePtr frame =
+      FrameAt(7, {.bodies = std::vector<BodyState>(count, {.id = ~0U}),
+                  .constraints = std::vector<ConstraintState>(count, {.id = ~0U}),
+                  .events = std::vector<Event>(count, event)});
+  v1::WatchWorldResponse whole;
+  for (const std::string& message : frame->messages()) {
+    EXPECT_LT(message.size(), 2 << 20);
+    ASSERT_TRUE(whole.MergeFromString(message));
+  }
+  EXPECT_EQ(whole.changes().bodies().ids_size(), count);
+  EXPECT_EQ(whole.changes().constraints().torques_size(), 3 * count);
+  EXPECT_EQ(whole.changes().events_size(), count);
 }
 
 TEST(SubscriptionTest, GivesWhatWaitsBeforeItsEnd) {

@@ -1,43 +1,10 @@
 // Each command reaches the solver with its meaning, and each object reads back as it was written.
 #include <string>
 
-#include "server/simulation/read.h"
-#include "server/simulation/simulation.h"
-#include "tests/support/messages.h"
+#include "tests/server/commands_fixture.h"
 
 namespace taut::test {
 namespace {
-
-using simulation::Simulation;
-
-class CommandsTest : public testing::Test {
- protected:
-  void Do(const std::string& command) {
-    const v1::BatchResult result = sim_.Apply(BatchOf({command}));
-    EXPECT_FALSE(result.has_error()) << result.error().message();
-  }
-
-  testing::AssertionResult Fails(const std::string& command, const std::string& field,
-                                 Code code = Code::kInvalidArgument) {
-    return Refused(sim_.Apply(BatchOf({command})), code, "batches[0].commands[0]." + field);
-  }
-
-  template <typename Request>
-  auto Get(uint32_t id) {
-    Request request;
-    request.set_id(id);
-    return Must(Read(sim_, request));
-  }
-
-  v1::Body GetBody(uint32_t id) { return Get<v1::GetBodyRequest>(id).body().body(); }
-
-  void Step(int ticks) {
-    Changes changes;
-    for (int i = 0; i < ticks; ++i) sim_.Step(changes);
-  }
-
-  Simulation sim_ = Must(Simulation::Create(SmallScene()));
-};
 
 TEST_F(CommandsTest, ShapesReadBackAsWritten) {
   Do("create_shape { id: 9 sphere { radius: 1 } }");
@@ -77,20 +44,6 @@ TEST_F(CommandsTest, AbsentFieldsTakeTheirDefaults) {
   EXPECT_EQ(info.activity(), v1::ACTIVITY_ASLEEP);
   EXPECT_NEAR(info.mass_properties().mass(), 1000, 0.01);
   EXPECT_NEAR(info.mass_properties().inertia().xx(), 1000.0 / 6, 0.01);
-}
-
-TEST_F(CommandsTest, ConstraintsReadBackAsWritten) {
-  for (const std::string kind :
-       {"ball_socket { anchor { x: 0.1 } }", "weld { anchor { y: 0.2 } }",
-        "hinge { anchor { z: 0.3 } axis { x: 1 } limit { min: -0.1 max: 0.2 } }",
-        "ragdoll { anchor {} axis { y: 1 } cone_angle: 0.7 twist { min: -0.3 max: 0.4 } }"}) {
-    const std::string constraint =
-        "id: 9 body_a: 2 body_b: 3 group: 1 collide_connected: true tag: 8 " + kind;
-    Do("create_constraint {" + constraint + "}");
-    Do("update_constraint { constraint { id: 9 } }");
-    EXPECT_TRUE(Equals(Get<v1::GetConstraintRequest>(9).constraint(), constraint));
-    Do("delete_constraint { id: 9 }");
-  }
 }
 
 TEST_F(CommandsTest, AnUpdateWithoutAMaskChangesWhatIsPresent) {
