@@ -32,3 +32,14 @@ add_executable(pendulum examples/pendulum.cc)
 taut_warnings(pendulum)
 taut_quick_build(pendulum)
 target_link_libraries(pendulum PRIVATE taut::client)
+
+add_executable(example_scenes
+  examples/large_scenes/building.cc
+  examples/large_scenes/car.cc
+  examples/large_scenes/main.cc)
+taut_warnings(example_scenes)
+taut_quick_build(example_scenes)
+taut_exact_arithmetic(example_scenes)
+target_compile_features(example_scenes PRIVATE cxx_std_20)
+target_include_directories(example_scenes PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(example_scenes PRIVATE taut::proto)

@@ -4,6 +4,7 @@ taut_test(e2e_test
     cli_test.cc
     constraint_reports_test.cc
     docs_test.cc
+    example_scenes_test.cc
     grpc_test.cc
     process.cc
     process_test.cc
@@ -13,4 +14,4 @@ taut_test(e2e_test
             taut_test_support)
 target_compile_definitions(e2e_test PRIVATE
   TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(e2e_test pendulum taut tautd)
+add_dependencies(e2e_test example_scenes pendulum taut tautd)
