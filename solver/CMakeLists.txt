@@ -25,6 +25,7 @@ target_sources(taut_solver PRIVATE
   collision/continuous.cc
   collision/manifold_builder.cc
   collision/narrow_phase.cc
+  collision/seams.cc
   collision/tree_query.cc
   constraints/joint_plan.cc
   constraints/joint_state.cc

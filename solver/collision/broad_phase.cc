@@ -13,6 +13,7 @@ namespace {
 constexpr float kRoomPerRadius = 0.1F;
 constexpr float kMinRoom = 0.01F, kMaxRoom = 0.1F;  // m
 constexpr float kTicksAhead = 3;
+constexpr uint32_t kPairsWhenCrowded = 16;
 
 Shelf ShelfFor(const Body& body) {
   if (body.geometry == nullptr || body.activity == Activity::kSetAside) return Shelf::kNowhere;
@@ -132,7 +133,7 @@ void BroadPhase::Search(const State& state, uint32_t slot, Worker& worker) const
     if (other == slot || (is_dynamic && neighbors > limits::kMaxNeighbors)) continue;
     if (!IsNew(state, slot, other)) continue;
     const float other_size = SumOfSides(state.reaches[other].bounds);
-    if (body.dynamic() && is_dynamic && other_size >= size) ++neighbors;
+    if (other_size >= size) ++neighbors;
     if (changes_[other] != Change::kNone && !IsSmaller(state, slot, size, other, other_size))
       continue;
     const bool other_first = !is_dynamic || (body.dynamic() && state.bodies[other].id < body.id);
@@ -140,9 +141,14 @@ void BroadPhase::Search(const State& state, uint32_t slot, Worker& worker) const
   }
   if (neighbors <= limits::kMaxNeighbors) return;
   worker.crowded.push_back(slot);
-  worker.found.erase(std::remove_if(worker.found.begin() + first, worker.found.end(),
-                                    [&](Candidate pair) { return state.bodies[pair.a].dynamic(); }),
-                     worker.found.end());
+  // It keeps a few pairs with what is not dynamic, so that it does not fall through the floor.
+  const auto begin = worker.found.begin() + first;
+  const auto end = std::remove_if(begin, worker.found.end(), [&](Candidate pair) {
+    return !body.dynamic() || state.bodies[pair.a].dynamic();
+  });
+  std::ranges::sort(begin, end, {}, [&](Candidate pair) { return state.bodies[pair.a].id; });
+  const size_t room = kPairsWhenCrowded - std::min(state.pairs.Degree(slot), kPairsWhenCrowded);
+  worker.found.resize(first + std::min<size_t>(end - begin, room));
 }
 
 void BroadPhase::FindPairs(State& state, std::vector<AwakePair>& awake) {
@@ -158,7 +164,7 @@ void BroadPhase::FindPairs(State& state, std::vector<AwakePair>& awake) {
   WakeVacated(state);
   for (const uint32_t slot : state.displaced.members()) state.bodies.Edit(slot).fresh = false;
   state.displaced.Clear();
-  state.fresh_sleepers = false;
+  state.fresh_sleepers = 0;
 }
 
 void BroadPhase::MarkCrowded(State& state) {
@@ -177,11 +183,12 @@ void BroadPhase::MarkCrowded(State& state) {
 }
 
 void BroadPhase::WakeVacated(State& state) {
-  for (const Aabb& box : state.vacated) {
+  for (const auto& [box, sleepers] : state.vacated) {
     slots_.clear();
     query_(state.tree(Shelf::kSleeping), box, slots_);
     for (const uint32_t slot : slots_) {
-      if (state.bodies[slot].fresh) WakeBody(state, slot);
+      if (state.bodies[slot].fresh && state.details[slot].earlier_sleepers < sleepers)
+        WakeBody(state, slot);
     }
   }
   state.vacated.Resize(0);

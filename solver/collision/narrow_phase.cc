@@ -4,6 +4,7 @@
 
 #include "solver/collision/bounds.h"
 #include "solver/collision/manifold_builder.h"
+#include "solver/collision/seams.h"
 #include "solver/state/activity.h"
 
 namespace taut {
@@ -86,6 +87,9 @@ void NarrowPhase::Recollide(State& state, AwakePair& pair, float margin, Worker&
   const std::span<Manifold> manifolds(worker.built.data(), collision.count);
   for (int i = 0; i < collision.count; ++i)
     manifolds[i] = BuildManifold(frame, collision.patches[i]);
+  if (collision.count > 0 && !a.dynamic() && a.geometry->kind == ShapeKind::kBox) {
+    manifolds[0].on_edge = IsOnEdgeOfBox(motion_a.rotation, manifolds[0].normal);
+  }
   Keep(state, pair, manifolds, worker);
   if (collision.count == 0) return;
   if (!b.awake()) worker.touched.push_back(pair.b);

@@ -139,7 +139,7 @@ struct Contact {
       ContactPoint& point = points[i];
       const LaneAxes columns = Columns(press);
       point.response = Mad(point.lever2, columns.z, Mad(point.lever1, columns.y, columns.x));
-      const Mask used = point.separation != All(Manifold::kUnused);
+      const Mask used = point.start_separation != All(Manifold::kUnused);
       point.mass = Select(used, InverseOrZero(point.Along(point.response)), All(0));
       point.distance = hn::Sqrt(Mad(point.lever1, point.lever1, point.lever2 * point.lever2));
     }

@@ -20,6 +20,9 @@ struct BodyLanes {
   Twist kick;           // what gravity and forces add in a sub-step
   Real linear_kept, angular_kept;
   LaneQuat principal_axes;
+  LaneAxes axes;  // principal, along world axes
+  Lane3 inverse_moments;
+  Real inverse_mass, gravity_scale;
   Lane3 moments;  // principal, scaled so that the least is 1
   Lane3 euler;    // h (I_y - I_z) / I_x and its cycles
 };
@@ -47,13 +50,15 @@ HWY_INLINE Real TwiceEnergy(const Lane3& moments, const Lane3& w) {
   return Dot(moments, {w.x * w.x, w.y * w.y, w.z * w.z});
 }
 
+HWY_INLINE Mask Uneven(const BodyLanes& body) { return Dot(body.euler, body.euler) > All(0); }
+
 // Euler's equations by the implicit midpoint rule, which keeps both the energy and the size of the
 // angular momentum. A few fixed-point rounds solve it, and a last scaling makes the energy exact
 // even at spins where they do not converge.
 HWY_INLINE Lane3 Precessed(const BodyLanes& body, const Lane3& spin) {
-  const Mask uneven = Dot(body.euler, body.euler) > All(0);
+  const Mask uneven = Uneven(body);
   if (!Any(uneven)) return spin;
-  const LaneAxes axes = ToAxes(body.rotation * body.principal_axes);
+  const LaneAxes& axes = body.axes;
   const Lane3 start = Unrotate(axes, spin);
   Lane3 middle = start;
   for (int round = 0; round < 3; ++round) {
@@ -93,10 +98,50 @@ HWY_INLINE void SetMoments(const Lane3& inverse, Real h, BodyLanes& body) {
   body.euler = h * Lane3{(m.y - m.z) / m.x, (m.z - m.x) / m.y, (m.x - m.y) / m.z};
 }
 
-HWY_INLINE void StorePose(const BodyRows& rows, uint32_t row, const BodyLanes& body) {
-  ScatterTwist(body.travel, RowsFrom(rows.travel + row));
-  Scatter(ToQuad(body.travel.linear), RowsFrom(rows.pose + row), offsetof(PoseRow, shift));
+HWY_INLINE void StorePose(const BodyRows& rows, uint32_t row, const BodyLanes& body,
+                          Mask new_inertia) {
+  const Lane3& shift = body.travel.linear;
+  const Quad flagged = {shift.x, shift.y, shift.z, Select(new_inertia, All(1), All(0))};
+  Scatter(flagged, RowsFrom(rows.travel + row), offsetof(TwistRow, linear));
+  Scatter(ToQuad(body.travel.angular), RowsFrom(rows.travel + row), offsetof(TwistRow, angular));
+  Scatter(flagged, RowsFrom(rows.pose + row), offsetof(PoseRow, shift));
   Scatter(ToQuad(body.rotation), RowsFrom(rows.pose + row), offsetof(PoseRow, rotation));
+}
+
+HWY_INLINE void StoreInertia(const Addresses& rows, const BodyLanes& body, const LaneSymmetric& i) {
+  Scatter({i.xx, i.yy, i.zz, i.xy}, rows, 0);
+  Scatter({i.xz, i.yz, body.inverse_mass, body.gravity_scale}, rows, 4 * sizeof(float));
+}
+
+// An impulse applied through an inertia that the body has turned away from adds energy, by about
+// angle^2 times the ratio of its moments. Where that matters, this turns the inertia too, and
+// restates the warm start so that it still stands for the same impulse. Returns those lanes.
+HWY_INLINE Mask TurnInertia(const BodyRows& rows, uint32_t row, const Lane3& spin,
+                            Real half_angle_squared, BodyLanes& body) {
+  constexpr float kNotable = 2.5e-5F;
+  const Mask uneven = Uneven(body);
+  if (!Any(uneven)) return uneven;
+  const LaneAxes before = body.axes;
+  body.axes = ToAxes(body.rotation * body.principal_axes);
+  const Lane3& m = body.moments;
+  const Mask stale =
+      hn::And(uneven, half_angle_squared * Greater(m.x, Greater(m.y, m.z)) > All(kNotable));
+  if (!Any(stale)) return stale;
+
+  const Lane3 change = Unrotate(before, spin - body.unconstrained.angular);
+  const Lane3 impulse =
+      Unrotate(body.axes, Rotate(before, {m.x * change.x, m.y * change.y, m.z * change.z}));
+  const Lane3 restated = Rotate(body.axes, {impulse.x / m.x, impulse.y / m.y, impulse.z / m.z});
+  body.unconstrained.angular = Select(stale, spin - restated, body.unconstrained.angular);
+
+  const Addresses masses = RowsFrom(rows.mass + row);
+  const LaneSymmetric old = GatherInertia(masses).inverse;
+  const LaneSymmetric now = AlongWorldAxes(body.axes, body.inverse_moments);
+  StoreInertia(masses, body,
+               {Select(stale, now.xx, old.xx), Select(stale, now.yy, old.yy),
+                Select(stale, now.zz, old.zz), Select(stale, now.xy, old.xy),
+                Select(stale, now.xz, old.xz), Select(stale, now.yz, old.yz)});
+  return stale;
 }
 
 // Also does the first sub-step's Accelerate.
@@ -118,13 +163,14 @@ void Load(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
     body->linear_kept = ShareKept(scalars[0], h);
     body->angular_kept = ShareKept(scalars[1], h);
     SetMoments(ToVector(inverse), h, *body);
-    StorePose(rows, row, *body);
+    StorePose(rows, row, *body, hn::FirstN(RealTag(), 0));
 
-    const LaneSymmetric i =
-        AlongWorldAxes(ToAxes(body->rotation * body->principal_axes), ToVector(inverse));
-    Scatter({i.xx, i.yy, i.zz, i.xy}, RowsFrom(rows.mass + row), 0);
-    Scatter({i.xz, i.yz, inverse_mass, gravity_scale}, RowsFrom(rows.mass + row),
-            4 * sizeof(float));
+    body->axes = ToAxes(body->rotation * body->principal_axes);
+    body->inverse_moments = ToVector(inverse);
+    body->inverse_mass = inverse_mass;
+    body->gravity_scale = gravity_scale;
+    const LaneSymmetric i = AlongWorldAxes(body->axes, body->inverse_moments);
+    StoreInertia(RowsFrom(rows.mass + row), *body, i);
 
     const Lane3 force = ToVector(Gather(motions, offsetof(BodyMotion, force)));
     const Lane3 torque = ToVector(Gather(motions, offsetof(BodyMotion, torque)));
@@ -172,7 +218,8 @@ void Move(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
     const Mask turned = x2 > All(0);
     body->rotation = {Cleaned(Select(turned, scale * q.v, body->rotation.v)),
                       Cleaned(Select(turned, scale * q.w, body->rotation.w))};
-    StorePose(context.rows, row, *body);
+    const Mask new_inertia = TurnInertia(context.rows, row, velocity.angular, x2, *body);
+    StorePose(context.rows, row, *body, new_inertia);
   }
 }
 

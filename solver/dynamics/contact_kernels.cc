@@ -62,19 +62,25 @@ struct ContactPasses {
     }
   }
 
+  // It changes nothing in a lane whose bodies have the inertia that they had.
+  HWY_NOINLINE static void Weigh(const SolveContext& context, const Bundle& bundle) {
+    Lanes& contact = LanesOf(bundle);
+    if constexpr (kTwoBodies)
+      contact.a = GatherInertia(AddressesOf(context.rows.mass, bundle.a.data()));
+    contact.b = GatherInertia(AddressesOf(context.rows.mass, bundle.b.data()));
+    contact.ComputeMasses(bundle.variant);
+  }
+
   static void Prepare(const SolveContext& context, const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
     LoadManifolds(context, bundle);
-    if constexpr (kTwoBodies) {
-      contact.a = GatherInertia(AddressesOf(context.rows.mass, bundle.a.data()));
-    } else {
+    if constexpr (!kTwoBodies) {
       const Addresses motions = AddressesOf(context.state->motions.data(), bundle.a.data());
       const Twist a = {ToVector(Gather(motions, offsetof(BodyMotion, linear_velocity))),
                        ToVector(Gather(motions, offsetof(BodyMotion, angular_velocity)))};
       contact.surface = {VelocityAt(a, contact.arm_a), a.angular};
     }
-    contact.b = GatherInertia(AddressesOf(context.rows.mass, bundle.b.data()));
-    contact.ComputeMasses(bundle.variant);
+    Weigh(context, bundle);
 
     Lane3 pushed = Zero3();
     for (uint32_t i = 0; i < bundle.variant; ++i) {
@@ -90,6 +96,9 @@ struct ContactPasses {
   HWY_INLINE static void UpdateSeparations(const SolveContext& context, Real seconds,
                                            const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
+    Mask turned = HasNewInertia(AddressesOf(context.rows.travel, bundle.b.data()));
+    if constexpr (kTwoBodies)
+      turned = hn::Or(turned, HasNewInertia(AddressesOf(context.rows.travel, bundle.a.data())));
     Bodies travel = GatherBodies(context.rows.travel, bundle);
     if constexpr (!kTwoBodies) travel.a = {seconds * travel.a.linear, seconds * travel.a.angular};
     const Lane3 press = contact.Relative(travel).press;
@@ -97,6 +106,7 @@ struct ContactPasses {
       ContactPoint& point = contact.points[i];
       point.separation = point.start_separation + point.Along(press);
     }
+    if (Any(turned)) Weigh(context, bundle);
   }
 
   template <bool kBiased>

@@ -54,6 +54,7 @@ struct JointPasses {
     const LaneQuat rotation_b = ToQuat(Gather(b, offsetof(PoseRow, rotation)));
     const Lane3 shift = ToVector(Gather(b, offsetof(PoseRow, shift))) -
                         ToVector(Gather(a, offsetof(PoseRow, shift)));
+    if (kFirst || Any(hn::Or(HasNewInertia(a), HasNewInertia(b)))) LoadInertia(rows, bundle);
     JointPose pose;
     pose.arm_a = Rotate(rotation_a, joint.anchor_a);
     pose.arm_b = Rotate(rotation_b, joint.anchor_b);

@@ -17,6 +17,7 @@ namespace taut::HWY_NAMESPACE {
 // The bundle's atoms follow this, in the order of their kinds.
 struct JointLanes {
   InertiaPair inertia;
+  Real moves_a;  // 0 where the parent dominates, else 1
   Lane3 anchor_a, anchor_b;
   Lane3 offset;  // between the centres, as the tick began
   // The bodies carry the warm start from one sub-step to the next along the rows that the impulses
@@ -121,6 +122,14 @@ HWY_INLINE void LoadAtoms(const SolveContext& context, const Softness& rigid, co
   });
 }
 
+HWY_INLINE void LoadInertia(const BodyRows& rows, const Bundle& bundle) {
+  JointLanes& joint = LanesOf(bundle);
+  const auto [mass, i] = GatherInertia(AddressesOf(rows.mass, bundle.a.data()));
+  const Real s = joint.moves_a;
+  joint.inertia = {{s * mass, {s * i.xx, s * i.yy, s * i.zz, s * i.xy, s * i.xz, s * i.yz}},
+                   GatherInertia(AddressesOf(rows.mass, bundle.b.data()))};
+}
+
 template <bool kIsPoint>
 HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
                            const Bundle& bundle) {
@@ -128,8 +137,7 @@ HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
   JointLanes& joint = LanesOf(bundle);
   Addresses records;
   std::array<LaneValues, 3> offsets;
-  Addresses masses_a = AddressesOf(context.rows.mass, bundle.a.data());
-  static constexpr MassRow kImmovable;
+  LaneValues moves_a;
   bool has_feel = false;
   for (size_t lane = 0; lane < kLanes; ++lane) {
     const Joint& record = state.joints[bundle.items[lane]];
@@ -139,13 +147,12 @@ HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
     offsets[1][lane] = offset.y;
     offsets[2][lane] = offset.z;
     has_feel |= record.has_feel;
-    if (record.parent_dominates) masses_a[lane] = &kImmovable;
+    moves_a[lane] = record.parent_dominates ? 0 : 1;
   }
   joint.offset = {Fill(offsets[0]), Fill(offsets[1]), Fill(offsets[2])};
   joint.anchor_a = ToVector(Gather(records, offsetof(Joint, anchor_a)));
   joint.anchor_b = ToVector(Gather(records, offsetof(Joint, anchor_b)));
-  joint.inertia = {GatherInertia(masses_a),
-                   GatherInertia(AddressesOf(context.rows.mass, bundle.b.data()))};
+  joint.moves_a = Fill(moves_a);
   joint.force_sum = Zero3();
   if constexpr (!kIsPoint) {
     joint.torque_sum = Zero3();

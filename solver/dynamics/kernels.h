@@ -27,11 +27,13 @@ struct alignas(32) PoseRow {
 };
 
 struct alignas(32) MassRow {
-  Symmetric3 inverse_inertia;  // along world axes, as the tick began
+  Symmetric3 inverse_inertia;  // along world axes
   float inverse_mass = 0;
   float gravity_scale = 0;
 };
 
+// In `travel` and `pose`, the float after the shift is 1 if the last move changed the body's
+// MassRow.
 struct BodyRows {
   const uint32_t* slots = nullptr;
   TwistRow* velocity = nullptr;

@@ -40,6 +40,10 @@ HWY_INLINE Inertia GatherInertia(const Addresses& rows) {
   return {high[2], {low[0], low[1], low[2], low[3], high[0], high[1]}};
 }
 
+HWY_INLINE Mask HasNewInertia(const Addresses& travel_or_pose) {
+  return Gather(travel_or_pose, 0)[3] > All(0);
+}
+
 HWY_INLINE Real GatherGravityScale(const Addresses& rows) {
   return Gather(rows, 4 * sizeof(float))[3];
 }

@@ -79,6 +79,7 @@ struct BodyDetails {
   MassProperties mass;
   Position target_position;
   Quat target_rotation;
+  uint32_t earlier_sleepers = 0;  // State::fresh_sleepers when it was created
 };
 
 inline bool Moves(const BodyMotion& motion) {
@@ -99,6 +100,12 @@ inline PlacedShape Place(const Body& body, const BodyMotion& motion, const Posit
   if (body.local_center != Vec3{}) position -= Rotate(motion.rotation, body.local_center);
   return {body.geometry, position, motion.rotation};
 }
+
+// Where a body was before an edit, and how many had been created asleep by then.
+struct VacatedBox {
+  Aabb box;
+  uint32_t sleepers = 0;
+};
 
 struct AwakeBody {
   BodyId id = 0;

@@ -52,6 +52,7 @@ struct alignas(32) Manifold {
   Vec3 friction_force;  // along the two tangents, then the torque about the normal
   uint32_t count = 0;
   uint32_t next = kNone;
+  bool on_edge = false;  // of A, which is a box and not dynamic
   uint64_t hash = 0;
 };
 

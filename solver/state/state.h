@@ -40,7 +40,7 @@ struct Summary {
   uint32_t next_shape_id = kFirstAssignedId, next_body_id = kFirstAssignedId;
   uint32_t next_constraint_id = kFirstAssignedId, next_group_id = kFirstAssignedId;
   uint32_t boosted_groups = 0;
-  bool fresh_sleepers = false;     // bodies were created asleep since the last tick
+  uint32_t fresh_sleepers = 0;     // bodies created asleep since the last tick
   bool awake_lists_stale = false;  // they may name what is gone or asleep
 };
 
@@ -90,9 +90,9 @@ struct State : Summary {
   TrackedArray<AwakeJoint> awake_joints;
 
   // Bodies that the next tick must look at. A slot here may have been freed since.
-  SlotSet disturbed;           // wake what they touch
-  SlotSet displaced;           // find their pairs afresh
-  TrackedArray<Aabb> vacated;  // by bodies too new to have pairs; wake what sleeps there
+  SlotSet disturbed;                 // wake what they touch
+  SlotSet displaced;                 // find their pairs afresh
+  TrackedArray<VacatedBox> vacated;  // by bodies too new to have pairs; wake what sleeps there
 
   // For the next report.
   SlotSet unreported, unreported_joints;

@@ -18,6 +18,8 @@ class Graph {
   const Edge& operator[](uint32_t slot) const { return edges_[slot]; }
   Edge& Edit(uint32_t slot) { return edges_.Edit(slot); }
 
+  uint32_t Degree(uint32_t body) const { return ListOf(body).length; }
+
   uint32_t Add(const Edge& edge) {
     const uint32_t slot = edges_.Add(edge);
     links_.Resize(2 * edges_.slots());

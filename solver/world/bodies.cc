@@ -62,7 +62,7 @@ absl::StatusOr<BodyId> World::CreateBody(const BodyDef& def) {
       .linear_velocity = def.linear_velocity,
       .angular_velocity = def.angular_velocity};
   if (def.asleep) {
-    state.fresh_sleepers = true;
+    state.details.Edit(slot).earlier_sleepers = state.fresh_sleepers++;
     RehashBody(state, slot);
   } else {
     ConcludeEdit(state, slot);

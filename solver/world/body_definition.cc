@@ -135,6 +135,8 @@ void UninstallDefinition(State& state, uint32_t slot) {
 
 void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition) {
   const Body old = state.bodies[slot];
+  const bool new_shape = definition.properties.shape != state.details[slot].properties.shape ||
+                         definition.geometry != old.geometry;
   const bool different = BehavesDifferently(state, slot, definition);
   if (different) DisturbSurroundings(state, slot);
   UninstallDefinition(state, slot);
@@ -149,7 +151,7 @@ void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition)
     MoveCenter(state, slot, body.local_center - old.local_center);
   }
   if (body.motion != old.motion) ChangeMotionKind(state, slot);
-  const bool remade = body.geometry != old.geometry || body.motion != old.motion;
+  const bool remade = new_shape || body.motion != old.motion;
   state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
     if (remade || !MayCollide(state, slot, other)) RemovePair(state, pair);
   });
@@ -161,13 +163,14 @@ void DisturbSurroundings(State& state, uint32_t slot) {
   WakeNeighbors(state, slot);
   const Body& body = state.bodies[slot];
   if (body.dynamic()) state.reaches.Edit(slot).last.turn = kInfinity;
-  if (!state.fresh_sleepers || body.geometry == nullptr) return;
+  if (state.fresh_sleepers == 0 || body.geometry == nullptr) return;
   // Bodies created asleep have no pairs yet, so the next tick wakes those that were here.
   const BodyMotion& motion = state.motions[slot];
   const Aabb box = ToWorld(LocalBounds(body, motion), motion.center);
-  if (state.vacated.size() < kMaxVacatedBoxes) return state.vacated.PushBack(box);
-  Aabb& last = state.vacated.Edit(kMaxVacatedBoxes - 1);
-  last = Union(last, box);
+  if (state.vacated.size() < kMaxVacatedBoxes)
+    return state.vacated.PushBack({box, state.fresh_sleepers});
+  VacatedBox& last = state.vacated.Edit(kMaxVacatedBoxes - 1);
+  last = {Union(last.box, box), state.fresh_sleepers};
 }
 
 void ConcludeEdit(State& state, uint32_t slot) {

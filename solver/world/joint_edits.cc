@@ -12,12 +12,11 @@ namespace taut {
 
 void RelationChanged(State& state, uint32_t a, uint32_t b) {
   const uint32_t pair = state.pairs.Find(a, b);
-  const bool may_collide = MayCollide(state, a, b);
-  if (pair != kNone && !may_collide) RemovePair(state, pair);
+  if (pair != kNone && !MayCollide(state, a, b)) RemovePair(state, pair);
   for (const uint32_t slot : {a, b}) {
     const Body& body = state.bodies[slot];
-    // Both ends, so that the order in which they were named cannot matter.
-    if (pair == kNone && may_collide && body.dynamic()) state.displaced.Insert(slot);
+    // Whether or not they may collide now, which would depend on the order of several edits.
+    if (body.dynamic()) state.displaced.Insert(slot);
     if (!body.fresh) WakeBody(state, slot);
     if (body.awake()) state.disturbed.Insert(slot);
   }

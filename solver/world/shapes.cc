@@ -38,6 +38,7 @@ absl::Status World::UpdateShape(ShapeId id, std::shared_ptr<const Shape> shape) 
   State& state = parts_->state;
   TAUT_RETURN_IF_ERROR(CheckPresent(shape));
   TAUT_ASSIGN_OR_RETURN(old, GetShape(id));
+  if (shape->content_hash() == old->content_hash()) return absl::OkStatus();
   std::vector<std::pair<uint32_t, BodyDefinition>> users;
   for (const BodyId body : BodyIds()) {
     const uint32_t slot = state.body_slots.Find(body);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "solver/collision/seams.h"
 #include "solver/world/joint_edits.h"
 
 namespace taut {
@@ -27,6 +28,7 @@ void Stepper::Step(State& state) {
   broad_phase_.UpdateBounds(state);
   broad_phase_.FindPairs(state, new_pairs_);
   FindContacts(state);
+  SmoothSeams(state);
   islands_.Find(state);
   solver_.Solve(state, islands_, stats_);
   BreakJoints(state);

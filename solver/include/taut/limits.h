@@ -41,7 +41,7 @@ inline constexpr float kMaxSpeed = 1e4F;  // m/s
 inline constexpr float kMaxSpin = 2e3F;   // rad/s
 
 // A body whose bounds newly overlap those of more than this many bodies of its size or larger gets
-// no new contacts with moving bodies until it has room.
+// no new contacts until it has room, but for a few with bodies that are not dynamic.
 inline constexpr size_t kMaxNeighbors = 512;
 
 }  // namespace taut::limits

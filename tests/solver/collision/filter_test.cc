@@ -81,6 +81,18 @@ TEST(Pairs, NoOverlapIsMissedInASwarm) {
   }
 }
 
+TEST(Pairs, CrowdOfStaticBodiesMakesFewPairs) {
+  Builder b({.gravity = {}, .max_push_speed = 0});
+  const ShapeId ball = b.Sphere(0.5F);
+  for (int i = 0; i < 600; ++i) {
+    b.Static(ball, {});
+    b.Add({.properties = {.shape = ball, .no_collide_group = 1}});
+  }
+  b.Step(5);
+  EXPECT_LE(b.world.stats().pairs, 16 * 600);
+  EXPECT_GE(b.events.size(), 600);
+}
+
 TEST(Pairs, CrowdIsReportedOnceAndStillStandsOnTheFloor) {
   Builder b;
   b.Floor();

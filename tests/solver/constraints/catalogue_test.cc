@@ -20,28 +20,95 @@ std::vector<Freedom> Freedoms() {
       {"ball socket", [](auto, auto) { return BallSocketDef{}; }, {}, kAll},
       {"fixed angle", [](auto, auto) { return FixedAngleDef{}; }, kAll, {}},
       {"hinge angle", [](auto x, auto) { return HingeAngleDef{x}; }, kAll, kX},
-      {"point on line", [](auto x, auto) { return PointOnLineDef{{}, x}; }, kX, kAll},
-      {"point on plane", [](auto x, auto) { return PointOnPlaneDef{{}, x}; }, kY + kZ, kAll},
-      {"distance", [](auto x, auto) { return DistanceLimitDef{Position{} - 100 * x, Position{}}; }, kY + kZ, kAll},
+      {"point on line",
+       [](auto x, auto) {
+         return PointOnLineDef{{}, x};
+       },
+       kX, kAll},
+      {"point on plane",
+       [](auto x, auto) {
+         return PointOnPlaneDef{{}, x};
+       },
+       kY + kZ, kAll},
+      {"distance",
+       [](auto x, auto) {
+         return DistanceLimitDef{Position{} - 100 * x, Position{}};
+       },
+       kY + kZ, kAll},
       {"no distance", [](auto, auto) { return DistanceLimitDef{}; }, {}, kAll},
       {"twist angle", [](auto x, auto) { return TwistAngleDef{x}; }, kAll, kY + kZ},
-      {"hinge", [](auto x, auto) { return HingeDef{{}, x}; }, {}, kX},
-      {"prismatic", [](auto x, auto) { return PrismaticDef{{}, x}; }, kX, {}},
-      {"cylinder", [](auto x, auto) { return PrismaticDef{.axis = x, .free_twist = true}; }, kX, kX},
-      {"universal", [](auto x, auto) { return UniversalDef{{}, x}; }, {}, kY + kZ},
+      {"hinge",
+       [](auto x, auto) {
+         return HingeDef{{}, x};
+       },
+       {},
+       kX},
+      {"prismatic",
+       [](auto x, auto) {
+         return PrismaticDef{{}, x};
+       },
+       kX,
+       {}},
+      {"cylinder", [](auto x, auto) { return PrismaticDef{.axis = x, .free_twist = true}; }, kX,
+       kX},
+      {"universal",
+       [](auto x, auto) {
+         return UniversalDef{{}, x};
+       },
+       {},
+       kY + kZ},
       {"weld", [](auto, auto) { return WeldDef{}; }, {}, {}},
-      {"wheel", [](auto x, auto y) { return WheelDef{{}, x, y, Elasticity{1e-6F}}; }, kY, kX},
-      {"caster", [](auto x, auto y) { return WheelDef{{}, x, y, Elasticity{1e-6F}, {}, Servo{}}; }, kY, kX + kY},
-      {"six free", [](auto x, auto y) { return SixAxisDef{{}, x, y}; }, kAll, kAll},
-      {"six mixed", [=](auto x, auto y) { return SixAxisDef{{}, x, y, {}, lock, {}, lock, lock, {}}; }, kX + kZ, kZ},
-      {"six locked", [=](auto x, auto y) { return SixAxisDef{{}, x, y, lock, lock, lock, lock, lock, lock}; }, {}, {}},
-      {"idle motor", [](auto x, auto) { return AngularMotorDef{x, {5, 0}}; }, kAll, kAll},
-      {"angular motor", [](auto x, auto) { return AngularMotorDef{x, {0, kInfinity}}; }, kAll, kY + kZ},
-      {"linear motor", [](auto x, auto) { return LinearMotorDef{{}, x, {}, {0, kInfinity}}; }, kY + kZ, kAll},
-      {"angular servo", [](auto, auto) { return AngularServoDef{{{}, kInfinity}}; }, kAll, {}},
-      {"twist servo", [](auto x, auto) { return TwistServoDef{x, {0, kInfinity}}; }, kAll, kY + kZ},
+      {"wheel",
+       [](auto x, auto y) {
+         return WheelDef{{}, x, y, Elasticity{1e-6F}};
+       },
+       kY, kX},
+      {"caster", [](auto x, auto y) { return WheelDef{{}, x, y, Elasticity{1e-6F}, {}, Servo{}}; },
+       kY, kX + kY},
+      {"six free",
+       [](auto x, auto y) {
+         return SixAxisDef{{}, x, y};
+       },
+       kAll, kAll},
+      {"six mixed",
+       [=](auto x, auto y) { return SixAxisDef{{}, x, y, {}, lock, {}, lock, lock, {}}; }, kX + kZ,
+       kZ},
+      {"six locked",
+       [=](auto x, auto y) { return SixAxisDef{{}, x, y, lock, lock, lock, lock, lock, lock}; },
+       {},
+       {}},
+      {"idle motor",
+       [](auto x, auto) {
+         return AngularMotorDef{x, {5, 0}};
+       },
+       kAll, kAll},
+      {"angular motor",
+       [](auto x, auto) {
+         return AngularMotorDef{x, {0, kInfinity}};
+       },
+       kAll, kY + kZ},
+      {"linear motor",
+       [](auto x, auto) {
+         return LinearMotorDef{{}, x, {}, {0, kInfinity}};
+       },
+       kY + kZ, kAll},
+      {"angular servo",
+       [](auto, auto) {
+         return AngularServoDef{{{}, kInfinity}};
+       },
+       kAll,
+       {}},
+      {"twist servo",
+       [](auto x, auto) {
+         return TwistServoDef{x, {0, kInfinity}};
+       },
+       kAll, kY + kZ},
       {"linear servo", [](auto, auto) { return LinearServoDef{.max_force = kInfinity}; }, {}, kAll},
-      {"axis servo", [](auto x, auto) { return LinearAxisServoDef{{}, x, {}, {0, kInfinity}}; }, kY + kZ, kAll},
+      {"axis servo",
+       [](auto x, auto) {
+         return LinearAxisServoDef{{}, x, {}, {0, kInfinity}};
+       },
+       kY + kZ, kAll},
   };
 }
 
@@ -56,8 +123,12 @@ TEST(Catalogue, EachKindKeepsOnlyTheMotionAlongItsFreeAxes) {
       const Vec3 angular = {0.03F, 0.02F, -0.04F};
       rig.Throw(Rotate(frame, linear), Rotate(frame, angular));
       rig.Step(12);
-      EXPECT_THAT(Unrotate(frame, rig.body().linear_velocity), Near(Scale(linear, kind.linear), 1e-3)) << kind.name;
-      EXPECT_THAT(Unrotate(frame, rig.body().angular_velocity), Near(Scale(angular, kind.angular), 1e-3)) << kind.name;
+      EXPECT_THAT(Unrotate(frame, rig.body().linear_velocity),
+                  Near(Scale(linear, kind.linear), 1e-3))
+          << kind.name;
+      EXPECT_THAT(Unrotate(frame, rig.body().angular_velocity),
+                  Near(Scale(angular, kind.angular), 1e-3))
+          << kind.name;
     }
   }
 }
@@ -103,7 +174,9 @@ TEST(Catalogue, ConeHoldsBetweenItsInnerAndOuterAngles) {
   for (const Limit& range : {Limit{20, 60}, {135, 180}, {30, 30}}) {
     for (const float spin : {3.0F, -3.0F}) {
       const float start = (range.min + range.max) / 2 * kDegree;
-      Rig rig(ConeLimitDef{kX, Vec3{std::cos(start), std::sin(start), 0}, {range.min * kDegree, range.max * kDegree}});
+      Rig rig(ConeLimitDef{kX,
+                           Vec3{std::cos(start), std::sin(start), 0},
+                           {range.min * kDegree, range.max * kDegree}});
       EXPECT_NEAR(rig.state().swing, start, 1e-5);
       rig.Throw({}, spin * kZ);
       rig.Run(1);
@@ -122,8 +195,9 @@ TEST(Catalogue, EllipseIsOneCoupledBoundary) {
   for (int heading = 0; heading < 12; ++heading) {
     const Vec3 spin = 2 * Rotate(FromRotationVector(heading * 30 * kDegree * kX), kZ);
     const Ellipse ellipse = {0, 1.2F, 0, 0.4F};
-    for (const JointDef& def : {JointDef(EllipticalConeDef{kX, kY, {}, ellipse}),
-                                JointDef(RagdollDef{.axis = kX, .ellipse = ellipse, .reference = kY})}) {
+    for (const JointDef& def :
+         {JointDef(EllipticalConeDef{kX, kY, {}, ellipse}),
+          JointDef(RagdollDef{.axis = kX, .ellipse = ellipse, .reference = kY})}) {
       Rig rig(def);
       rig.Throw({}, spin);
       float highest = 0;
@@ -132,7 +206,10 @@ TEST(Catalogue, EllipseIsOneCoupledBoundary) {
         highest = Max(highest, EllipseLevel(rig.state(), 1.2F, 0.4F));
       }
       EXPECT_NEAR(highest, 1, 0.01) << heading;
-      if (heading == 0) { EXPECT_THAT(Rotate(rig.body().rotation, kX), Near(Vec3{std::cos(1.2F), std::sin(1.2F), 0}, 0.01)); }
+      if (heading == 0) {
+        EXPECT_THAT(Rotate(rig.body().rotation, kX),
+                    Near(Vec3{std::cos(1.2F), std::sin(1.2F), 0}, 0.01));
+      }
     }
   }
 }
@@ -142,7 +219,8 @@ TEST(Catalogue, InnerEllipsePushesTheAxisOutAndEqualOnesHoldItOnTheSurface) {
   hollow.Run(1);
   EXPECT_NEAR(EllipseLevel(hollow.state(), 0.3F, 0.1F), 1, 0.02);
 
-  Rig surface(EllipticalConeDef{kX, kY, Vec3{std::cos(0.8F), std::sin(0.8F), 0}, {0.8F, 0.8F, 0.5F, 0.5F}});
+  Rig surface(
+      EllipticalConeDef{kX, kY, Vec3{std::cos(0.8F), std::sin(0.8F), 0}, {0.8F, 0.8F, 0.5F, 0.5F}});
   surface.Throw({}, {0, 1, 1});
   float widest = 0;
   for (int tick = 0; tick < 240; ++tick) {
@@ -157,12 +235,14 @@ TEST(Catalogue, SixAxisLimitsEachTurnOnItsOwn) {
   const AxisDef x = {Limit{-0.2F, 0.3F}};
   const AxisDef y = {Limit{-0.4F, 2}};
   const AxisDef z = {Limit{-2.5F, 0.7F}};
-  for (const auto& [spin, stop] : {std::pair{kX, 0.3F}, {-kX, 0.2F}, {kY, 2.0F}, {-kY, 0.4F}, {kZ, 0.7F}, {-kZ, 2.5F}}) {
+  for (const auto& [spin, stop] :
+       {std::pair{kX, 0.3F}, {-kX, 0.2F}, {kY, 2.0F}, {-kY, 0.4F}, {kZ, 0.7F}, {-kZ, 2.5F}}) {
     Rig rig(SixAxisDef{.axis = kX, .reference = kY, .about_x = x, .about_y = y, .about_z = z});
     rig.Throw({}, 4 * spin);
     rig.Run(1);
     const ConstraintState state = rig.state();
-    EXPECT_THAT((Vec3{state.angle, state.swing_y, state.swing_z}), Near(stop * spin, 0.5 * kDegree));
+    EXPECT_THAT((Vec3{state.angle, state.swing_y, state.swing_z}),
+                Near(stop * spin, 0.5 * kDegree));
     EXPECT_THAT(ToRotationVector(rig.body().rotation), Near(stop * spin, 0.5 * kDegree));
   }
 }
@@ -187,7 +267,8 @@ TEST(Catalogue, SliderBetweenBodiesTurnedAgainstEachOtherStaysStill) {
   Builder b(kNoGravity);
   const BodyProperties cube = {.shape = b.Cube()};
   const BodyId first = b.Add({.properties = cube});
-  const BodyId second = b.Add({.properties = cube, .position = {2, 0, 0}, .rotation = {0, 1, 0, 0}});
+  const BodyId second =
+      b.Add({.properties = cube, .position = {2, 0, 0}, .rotation = {0, 1, 0, 0}});
   b.Join(first, second, PrismaticDef{{1, 0, 0}, kX, Limit{-1, 1}});
   b.Step(120);
   EXPECT_THAT(b[second].position, Near(Position{2, 0, 0}, 1e-5));
@@ -199,7 +280,8 @@ TEST(Catalogue, PendulumsWithOffsetCentersKeepTheirAnchors) {
     Builder b;
     const BodyProperties bob = {.shape = b.Cube(0.2F), .center_of_mass = Vec3{0.3F, 0, 0}};
     for (int i = 0; i < count; ++i) {
-      b.Join(kWorldBody, b.Add({.properties = bob, .position = {0.3, 0, 1.0 * i}}), HingeDef{{0, 0, 1.0 * i}, kZ});
+      b.Join(kWorldBody, b.Add({.properties = bob, .position = {0.3, 0, 1.0 * i}}),
+             HingeDef{{0, 0, 1.0 * i}, kZ});
     }
     for (int tick = 0; tick < 120; ++tick) {
       b.Step();
@@ -213,14 +295,16 @@ TEST(Catalogue, LocalFramesMakeAPrefab) {
   const auto swing = [](const Position& origin, const Quat& turn) {
     Builder b({.gravity = Rotate(turn, {0, -kGravity, 0})});
     const BodyId post = b.Static(b.Cube(0.1F), origin, turn);
-    const BodyId arm = b.Add({.properties = {.shape = b.Box(0.5F, 0.1F, 0.1F), .center_of_mass = Vec3{0.2F, 0, 0}},
-                              .position = origin + Rotate(turn, {1, 0, 0}),
-                              .rotation = turn});
+    const BodyId arm =
+        b.Add({.properties = {.shape = b.Box(0.5F, 0.1F, 0.1F), .center_of_mass = Vec3{0.2F, 0, 0}},
+               .position = origin + Rotate(turn, {1, 0, 0}),
+               .rotation = turn});
     const Quat x_to_z = FromRotationVector(-kPi / 2 * kY);
-    const ConstraintId joint = b.Add({.body_a = post,
-                                      .body_b = arm,
-                                      .joint = HingeDef{.limit = Limit{-1, 0}},
-                                      .local_frames = LocalFrames{{{0.5, 0, 0}, x_to_z}, {{-0.5, 0, 0}, x_to_z}}});
+    const ConstraintId joint =
+        b.Add({.body_a = post,
+               .body_b = arm,
+               .joint = HingeDef{.limit = Limit{-1, 0}},
+               .local_frames = LocalFrames{{{0.5, 0, 0}, x_to_z}, {{-0.5, 0, 0}, x_to_z}}});
     b.Step(120);
     EXPECT_NEAR(b.Read(joint).angle, -1, 0.01);
     return Unrotate(turn, b[arm].position - origin);

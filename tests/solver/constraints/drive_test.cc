@@ -21,7 +21,8 @@ TEST(Drive, EveryMotorAcceleratesAtItsCapAndThenHoldsItsSpeed) {
   const Motor turner = {-3, 1};
   for (const JointDef& def : std::vector<JointDef>{
            LinearMotorDef{{}, kY, {}, motor}, PrismaticDef{{}, kY, {}, motor},
-           SixAxisDef{.axis = kX, .reference = kY, .along_y = {{}, motor}}, AngularMotorDef{kY, turner},
+           SixAxisDef{.axis = kX, .reference = kY, .along_y = {{}, motor}},
+           AngularMotorDef{kY, turner},
            WheelDef{.axis = kY, .reference = kX, .suspension = Oscillator{5}, .motor = turner},
            SixAxisDef{.axis = kY, .reference = kX, .about_x = {{}, turner}}}) {
     Rig rig(def);
@@ -59,7 +60,8 @@ TEST(Drive, ServoGoesPastNinetyDegreesAndComesBackThroughZero) {
     Rig rig(HingeDef{{}, kZ, {}, Servo{0, torque}}, {.gravity = {}});
     for (const float target : {90.0F, 135.0F, 170.0F, -170.0F}) {
       const float from = rig.state().angle / kDegree;
-      rig.Edit<HingeDef>([&](HingeDef& hinge) { std::get<Servo>(hinge.drive).target = target * kDegree; });
+      rig.Edit<HingeDef>(
+          [&](HingeDef& hinge) { std::get<Servo>(hinge.drive).target = target * kDegree; });
       for (int tick = 0; tick < 180; ++tick) {
         rig.Step();
         const float angle = rig.state().angle / kDegree;
@@ -85,7 +87,8 @@ TEST(Drive, PoseServoTakesTheShortWayToAnyRotation) {
 
 TEST(Drive, RagdollReachesForItsPoseAsFarAsItsConeAllows) {
   const auto swing = [](float target) {
-    Rig rig(RagdollDef{.axis = kX, .cone_angle = 0.8F, .servo = PoseServo{FromRotationVector(target * kZ), 30}});
+    Rig rig(RagdollDef{
+        .axis = kX, .cone_angle = 0.8F, .servo = PoseServo{FromRotationVector(target * kZ), 30}});
     rig.Run(2);
     return rig.state().swing_z;
   };
@@ -97,7 +100,8 @@ TEST(Drive, LinearServosTargetsAreInTheParentsFrame) {
   Builder b(kNoGravity);
   const BodyId parent = b.Add({.properties = {.motion = Motion::kKinematic}});
   const BodyId child = b.Add({.properties = {.shape = b.Cube(), .mass = 6}});
-  const ConstraintId joint = b.Join(parent, child, LinearServoDef{.target = {1, 2, 0}, .max_force = 200});
+  const ConstraintId joint =
+      b.Join(parent, child, LinearServoDef{.target = {1, 2, 0}, .max_force = 200});
   Must(b.world.Teleport(parent, {}, FromRotationVector(kPi / 2 * kZ)));
   b.Step(120);
   EXPECT_THAT(b[child].position, Near(Position{-2, 1, 0}, 1e-3));
@@ -120,12 +124,14 @@ TEST(Drive, WheelSteersAboutItsStrutAndSpinsAboutItsOwnAxle) {
   Rig rig(WheelDef{{}, kX, kY, Oscillator{5}, {}, Servo{0.5F, 1000}, Motor{40, 100}});
   rig.Run(2);
   EXPECT_NEAR(rig.state().swing_y, 0.5, 2e-3);
-  EXPECT_THAT(rig.body().angular_velocity, Near(40 * Vec3{std::cos(0.5F), 0, -std::sin(0.5F)}, 0.1));
+  EXPECT_THAT(rig.body().angular_velocity,
+              Near(40 * Vec3{std::cos(0.5F), 0, -std::sin(0.5F)}, 0.1));
 }
 
 TEST(Drive, FrictionAndBrakesSlowAtTheirTorque) {
-  for (const JointDef& def : {JointDef(HingeDef{.axis = kX, .friction = 2}),
-                              JointDef(WheelDef{.axis = kX, .reference = kY, .suspension = Oscillator{5}, .brake = 2})}) {
+  for (const JointDef& def :
+       {JointDef(HingeDef{.axis = kX, .friction = 2}),
+        JointDef(WheelDef{.axis = kX, .reference = kY, .suspension = Oscillator{5}, .brake = 2})}) {
     Rig rig(def);
     rig.Throw({}, 3 * kX);
     rig.Run(1);

@@ -29,7 +29,8 @@ TEST(Feel, FactorsAndComplianceSagAsDocumentedWhateverTheMultiplier) {
     const double by_factors = (1 - 0.5 * 0.925) / (0.01 * 0.25) * kGravity * h * h;
     EXPECT_NEAR(Sag(Factors{0.01F, 0.5F}, kAwake, multiplier), by_factors, 0.01 * by_factors);
     const double by_compliance = 0.01 * 6 * kGravity * h / 0.1;
-    EXPECT_NEAR(Sag(Compliance{0.01F, 0.1F}, kAwake, multiplier), by_compliance, 0.01 * by_compliance);
+    EXPECT_NEAR(Sag(Compliance{0.01F, 0.1F}, kAwake, multiplier), by_compliance,
+                0.01 * by_compliance);
   }
   EXPECT_NEAR(Sag(Factors{100, 100}), 0, 1e-6);
 }

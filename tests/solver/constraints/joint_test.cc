@@ -57,6 +57,35 @@ TEST(Joint, FreePairKeepsItsMomentum) {
   EXPECT_LT(b.MeanGap(), 1e-3);
 }
 
+TEST(Joint, UnbalancedRotorsAndTumblingWeldsNeverGainEnergy) {
+  Random random(3);
+  for (int trial = 0; trial < 12; ++trial) {
+    Builder b(kWeightless);
+    const BodyProperties bar = {.shape = b.Box(1, 0.05F, 0.1F)};
+    if (trial % 2 == 0) {
+      const BodyId rotor = b.Add({.properties = bar,
+                                  .rotation = FromRotationVector(random.Within(0.4F)),
+                                  .angular_velocity = {0, 30, 0}});
+      b.Join(kWorldBody, rotor, HingeDef{{}, {0, 1, 0}});
+    } else {
+      const Vec3 spin = random.Within(8);
+      const BodyId first = b.Add({.properties = bar, .angular_velocity = spin});
+      const BodyId second = b.Add({.properties = bar,
+                                   .position = {1, 1, 0},
+                                   .rotation = FromRotationVector({0, 0, kPi / 2}),
+                                   .linear_velocity = Cross(spin, {1, 1, 0}),
+                                   .angular_velocity = spin});
+      b.Join(first, second, WeldDef{{1, 0, 0}});
+    }
+    const float start = b.Energy();
+    for (int second = 0; second < 10; ++second) {
+      b.Step(60);
+      ASSERT_LT(b.Energy(), 1.02 * start) << trial;
+    }
+    EXPECT_GT(b.Energy(), 0.3 * start) << trial;
+  }
+}
+
 TEST(Joint, SagFollowsTauAndDampingAndShrinksWithTheMultiplier) {
   Builder b({.tau = 0.01F, .damping = 0.8F, .allow_sleep = false});
   const GroupId group = Must(b.world.CreateGroup({.name = "hero"}));

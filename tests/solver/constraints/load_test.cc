@@ -88,9 +88,13 @@ TEST(Load, PiecesCollideOnceTheirJointHasBroken) {
 TEST(Load, DominantParentIsNotMovedByItsChild) {
   Builder b;
   const ShapeId ball = b.Sphere(0.2F);
-  const BodyId parent = b.Add({.properties = {.shape = ball, .mass = 1, .gravity_scale = 0}, .linear_velocity = kX});
+  const BodyId parent =
+      b.Add({.properties = {.shape = ball, .mass = 1, .gravity_scale = 0}, .linear_velocity = kX});
   const BodyId child = b.Add({.properties = {.shape = ball, .mass = 1000}, .position = {0, -1, 0}});
-  b.Add({.body_a = parent, .body_b = child, .joint = WeldDef{{0, -0.9, 0}}, .parent_dominates = true});
+  b.Add({.body_a = parent,
+         .body_b = child,
+         .joint = WeldDef{{0, -0.9, 0}},
+         .parent_dominates = true});
   b.Step(120);
   EXPECT_EQ(b[parent].linear_velocity, kX);
   EXPECT_EQ(b[parent].angular_velocity, Vec3{});

@@ -20,7 +20,9 @@ struct Rig : Builder {
         cube(Add({.properties = {.shape = Cube(), .mass = 6}})),
         joint(Join(kWorldBody, cube, def, Must(world.CreateGroup({.multiplier = multiplier})))) {}
 
-  void Throw(const Vec3& linear, const Vec3& angular) { Must(world.SetVelocity(cube, linear, angular)); }
+  void Throw(const Vec3& linear, const Vec3& angular) {
+    Must(world.SetVelocity(cube, linear, angular));
+  }
   void Run(double seconds) { Step(static_cast<int>(seconds * world.settings().tick_rate)); }
   template <typename Def>
   void Edit(const std::function<void(Def&)>& change) {

@@ -180,6 +180,41 @@ TEST(Contact, NothingCatchesOnTheSeamsOfAFlatMesh) {
   }
 }
 
+TEST(Contact, BallCrossesAndLandsOnFlushTilesAsOnOneFloor) {
+  for (const float speed : {6.0F, 15.0F, 30.0F}) {
+    for (const double height : {0.2, 0.3, 0.7}) {
+      Builder b;
+      const ShapeId tile = b.Cube();
+      for (int x = 0; x < 64; ++x) b.Static(tile, {1.0 * x, -0.5, 0});
+      const BodyId ball = b.Dynamic(b.Sphere(0.2F), {0, height, 0}, {speed, 0, 0});
+      for (int tick = 0; tick < 120; ++tick) {
+        b.Step();
+        ASSERT_LT(b[ball].linear_velocity.y, 0.02) << speed << " m/s from " << height;
+      }
+      EXPECT_GT(b[ball].linear_velocity.x, 0.71 * speed);
+    }
+  }
+}
+
+TEST(Contact, TumblingStickNeverGainsEnergy) {
+  Random random(8);
+  for (int trial = 0; trial < 60; ++trial) {
+    Builder b({.tick_rate = trial % 2 == 0 ? 60.0 : 30.0});
+    b.Floor();
+    const ShapeId shape = trial % 3 == 0 ? b.Capsule(0.01F, 1) : b.Box(1, 0.01F, 0.01F);
+    const BodyId stick = b.Add({.properties = {.shape = shape},
+                                .position = {0, 2, 0},
+                                .rotation = random.Rotation(),
+                                .angular_velocity = random.Within(5)});
+    const float start = b.Energy();
+    for (int tick = 0; tick < 180; ++tick) {
+      b.Step();
+      ASSERT_LT(b.Energy(), 1.05 * start) << trial;
+      ASSERT_GT(b[stick].position.y, 0) << trial;
+    }
+  }
+}
+
 TEST(Contact, GroundWinsOverAJointThatPullsThroughIt) {
   Builder b;
   b.Floor();

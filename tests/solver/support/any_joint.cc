@@ -40,7 +40,8 @@ JointDef AnyJoint(size_t kind, Random& random, const Position& anchor) {
   const Motor motor = {1, 50};
   const Servo servo = {0.5F, 300, feel};
   const PoseServo pose = {random.Rotation(), 40, feel};
-  const Ellipse ellipse = random.OneIn(2) ? Ellipse{0, 1, 0, 0.5F, feel} : Ellipse{0.2F, 1, 0.1F, 0.5F};
+  const Ellipse ellipse =
+      random.OneIn(2) ? Ellipse{0, 1, 0, 0.5F, feel} : Ellipse{0.2F, 1, 0.1F, 0.5F};
   const auto joints = std::to_array<JointDef>({
       BallSocketDef{anchor},
       HingeDef{anchor, axis, limit, drive, random.OneIn(2) ? 0.0F : 5.0F},

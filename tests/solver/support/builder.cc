@@ -28,10 +28,12 @@ MeshDef Terrain(int cells, float cell_size, const std::function<float(float, flo
 }
 
 ConstraintId Builder::Join(BodyId a, BodyId b, const JointDef& joint, GroupId group) {
-  const Position anchor = std::visit([](const auto& def) {
-    if constexpr (requires { def.anchor; }) return def.anchor;
-    return Position{};
-  }, joint);
+  const Position anchor = std::visit(
+      [](const auto& def) {
+        if constexpr (requires { def.anchor; }) return def.anchor;
+        return Position{};
+      },
+      joint);
   const auto local = [&](BodyId id) {
     if (id == kWorldBody) return anchor;
     return Position{} + Unrotate((*this)[id].rotation, anchor - (*this)[id].position);
@@ -58,6 +60,18 @@ void Builder::Step(int ticks) {
     world.Step(&changes);
     events.insert(events.end(), changes.events.begin(), changes.events.end());
   }
+}
+
+float Builder::Energy() const {
+  float energy = 0;
+  for (const BodyId id : world.BodyIds()) {
+    const auto [properties, state, mass] = Must(world.GetBody(id));
+    const Vec3 spin = Unrotate(state.rotation, state.angular_velocity);
+    energy +=
+        (mass.mass * LengthSquared(state.linear_velocity) + Dot(spin, mass.inertia * spin)) / 2 -
+        mass.mass * Dot(world.settings().gravity, state.position - Position{});
+  }
+  return energy;
 }
 
 float Builder::MeanGap() const {

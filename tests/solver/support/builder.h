@@ -77,6 +77,9 @@ class Builder {
   void Step(int ticks = 1);
   BodyState operator[](BodyId id) const { return Must(world.GetBody(id)).state; }
 
+  // Kinetic and potential.
+  float Energy() const;
+
   // How far apart each joint's two anchors are, on average, for the joints made by Join.
   float MeanGap() const;
 

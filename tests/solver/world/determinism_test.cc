@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "gtest/gtest.h"
+#include "tests/solver/support/any_joint.h"
 #include "tests/solver/support/matchers.h"
 #include "tests/solver/support/scenes.h"
-#include "tests/solver/support/any_joint.h"
 #include "tests/solver/support/threads.h"
 
 namespace taut::testing {
@@ -131,6 +131,45 @@ TEST(Determinism, OrderOfCreationDoesNotMatter) {
     EXPECT_EQ(Record(b, 600).hashes, expected.hashes);
     EXPECT_EQ(b.world.BodyStates(), forwards.world.BodyStates());
   }
+}
+
+TEST(Determinism, OrderOfJointsBetweenOldBodiesDoesNotMatter) {
+  const auto run = [](ConstraintId first) {
+    Builder b;
+    b.Floor();
+    AddRubble(b, 32, 2, {0, 1, 0});
+    b.Step(40);
+    for (BodyId body = kFirstAssignedId + 1; body < kFirstAssignedId + 17; ++body) {
+      for (const ConstraintId which : {first, 1 - first}) {
+        b.Add({.id = 2 * (body - kFirstAssignedId) + which,
+               .body_a = body,
+               .body_b = body + 16,
+               .joint = FixedAngleDef{},
+               .collide_connected = which == 0});
+      }
+    }
+    return Record(b, 120);
+  };
+  EXPECT_EQ(run(0), run(1));
+}
+
+TEST(Determinism, SleeperIsNotWokenByWhatWentBeforeItCame) {
+  Builder b;
+  const BodyDef sleeper = {.properties = {.shape = b.Cube()}, .asleep = true};
+  b.Add({.properties = sleeper.properties, .position = {10, 0, 0}, .asleep = true});
+  Must(b.world.DeleteBody(b.Add(sleeper)));
+  const BodyId late = b.Add(sleeper);
+  b.Step();
+  EXPECT_EQ(b[late].activity, Activity::kAsleep);
+}
+
+TEST(Determinism, EqualShapeChangesNothing) {
+  Builder b;
+  const ShapeId cube = b.Cube();
+  b.Add({.properties = {.shape = cube}, .asleep = true});
+  const uint64_t hash = b.world.hash();
+  Must(b.world.UpdateShape(cube, Must(Shape::Create(BoxDef{Splat(0.5F)}))));
+  EXPECT_EQ(b.world.hash(), hash);
 }
 
 TEST(Determinism, RestoreRepeatsTheFutureHereOrInAnotherWorld) {

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "gtest/gtest.h"
+#include "tests/solver/support/any_joint.h"
 #include "tests/solver/support/matchers.h"
 #include "tests/solver/support/scenes.h"
-#include "tests/solver/support/any_joint.h"
 #include "tests/solver/support/threads.h"
 
 namespace taut::testing {

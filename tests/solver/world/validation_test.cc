@@ -222,7 +222,8 @@ TEST_F(Validation, RangesAndAxes) {
   refused("angular_motor.motor.max_force", AngularMotorDef{kX, {1, -1}});
   refused("angular_servo.servo.target", AngularServoDef{{{0, 0, 0, 0}}});
   refused("wheel.suspension", WheelDef{.axis = kX, .reference = kY});
-  refused("six_axis.about_y.limit.max", SixAxisDef{.axis = kX, .reference = kY, .about_y = {Limit{0, 4}}});
+  refused("six_axis.about_y.limit.max",
+          SixAxisDef{.axis = kX, .reference = kY, .about_y = {Limit{0, 4}}});
   def.local_frames.emplace();
   refused("hinge.axis", HingeDef{.axis = kX});
   Try("local_frames.b.rotation", def.local_frames->b.rotation, {{0, 0, 0, 0}});
