@@ -55,11 +55,16 @@ HWY_INLINE Mask Uneven(const BodyLanes& body) { return Dot(body.euler, body.eule
 // Euler's equations by the implicit midpoint rule, which keeps both the energy and the size of the
 // angular momentum. A few fixed-point rounds solve it, and a last scaling makes the energy exact
 // even at spins where they do not converge.
-HWY_INLINE Lane3 Precessed(const BodyLanes& body, const Lane3& spin) {
+//
+// `held` is what constraints are expected to add. Half of it goes in first, or a rotor held off its
+// principal axis would lose energy in every sub-step. Just after an impact the expectation is far
+// too large, so it is believed only while it is small beside the spin.
+HWY_INLINE Lane3 Precessed(const BodyLanes& body, const Lane3& spin, const Lane3& held) {
   const Mask uneven = Uneven(body);
   if (!Any(uneven)) return spin;
   const LaneAxes& axes = body.axes;
-  const Lane3 start = Unrotate(axes, spin);
+  const Mask believed = Dot(held, held) < All(1.0F / 16) * Dot(spin, spin);
+  const Lane3 start = Unrotate(axes, Select(believed, Mad(All(0.5F), held, spin), spin));
   Lane3 middle = start;
   for (int round = 0; round < 3; ++round) {
     const Lane3 change = {body.euler.x * middle.y * middle.z, body.euler.y * middle.z * middle.x,
@@ -74,10 +79,11 @@ HWY_INLINE Lane3 Precessed(const BodyLanes& body, const Lane3& spin) {
                 spin);
 }
 
-HWY_INLINE Twist Unconstrained(const BodyLanes& body, const Twist& velocity) {
-  const Lane3 spin = body.angular_kept * (velocity.angular + body.kick.angular);
+HWY_INLINE Twist Unconstrained(const BodyLanes& body, const Twist& velocity, const Lane3& held) {
+  const Lane3 spin =
+      Limited(body.angular_kept * (velocity.angular + body.kick.angular), limits::kMaxSpin);
   return {Limited(body.linear_kept * (velocity.linear + body.kick.linear), limits::kMaxSpeed),
-          Precessed(body, Limited(spin, limits::kMaxSpin))};
+          Precessed(body, spin, held)};
 }
 
 // R diag(d) R^T.
@@ -180,7 +186,7 @@ void Load(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
     const Twist velocity = {ToVector(Gather(motions, offsetof(BodyMotion, linear_velocity))),
                             ToVector(Gather(motions, offsetof(BodyMotion, angular_velocity)))};
     ScatterTwist(velocity, RowsFrom(rows.start_velocity + row));
-    body->unconstrained = Unconstrained(*body, velocity);
+    body->unconstrained = Unconstrained(*body, velocity, Zero3());
     ScatterTwist(body->unconstrained, RowsFrom(rows.velocity + row));
   }
 }
@@ -194,7 +200,7 @@ void Accelerate(const SolveContext& context, uint32_t first_row, uint32_t end_ro
     const Addresses rows = RowsFrom(context.rows.velocity + row);
     const Twist velocity = GatherTwist(rows);
     const Twist last = body->unconstrained;
-    const Twist next = Unconstrained(*body, velocity);
+    const Twist next = Unconstrained(*body, velocity, velocity.angular - last.angular);
     body->unconstrained = next;
     ScatterTwist({next.linear + (velocity.linear - last.linear),
                   next.angular + (velocity.angular - last.angular)},

@@ -31,6 +31,23 @@ Principal Diagonalize(const Symmetric3& m) {
   return {solver.eigenvalues(), {q.x(), q.y(), q.z(), q.w()}};
 }
 
+// A needle spins up so easily about its length that contacts, which are straight lines for a tick,
+// can pump energy into it. So it gets the least moment of a rod about 40 times as long as it is
+// thick.
+void Thicken(Principal& principal, Symmetric3& inertia) {
+  constexpr double kMaxDerivedRatio = 250;
+  Eigen::Index least = 0;
+  const double lack =
+      principal.moments.maxCoeff() / kMaxDerivedRatio - principal.moments.minCoeff(&least);
+  if (lack <= 0) return;
+  principal.moments[least] += lack;
+  const Mat3 axes = ToMatrix(principal.axes);
+  const Vec3 u = least == 0 ? axes.x : least == 1 ? axes.y : axes.z;
+  const Vec3 v = static_cast<float>(lack) * u;
+  inertia = {inertia.xx + u.x * v.x, inertia.yy + u.y * v.y, inertia.zz + u.z * v.z,
+             inertia.xy + u.x * v.y, inertia.xz + u.x * v.z, inertia.yz + u.y * v.z};
+}
+
 absl::Status CheckMoments(absl::string_view field, const Eigen::Vector3d& moments) {
   for (const double moment : moments) {
     if (moment >= limits::kMinMoment && moment <= limits::kMaxMoment) continue;
@@ -86,7 +103,8 @@ absl::StatusOr<BodyMass> ComputeMass(const BodyProperties& properties, const Geo
                                    limits::kMinMass, " to ", limits::kMaxMass));
   }
   mass.inertia = properties.inertia ? *properties.inertia : mass.mass * geometry->unit_inertia;
-  const Principal principal = Diagonalize(mass.inertia);
+  Principal principal = Diagonalize(mass.inertia);
+  if (!properties.inertia) Thicken(principal, mass.inertia);
   TAUT_RETURN_IF_ERROR(CheckMoments(properties.mass ? "mass" : "density", principal.moments));
   const Eigen::Vector3f inverse = principal.moments.cwiseInverse().cast<float>();
   result.inverse_moments = {inverse.x(), inverse.y(), inverse.z()};

@@ -91,8 +91,10 @@ struct RowSolver {
     if constexpr (kBiased) {
       const Real max_give = bias_rate * firm_depth;
       const Real push = hn::Neg(bias_rate) * gap;
-      gain = Select(hn::Or(open, push > max_give), mass, mass * damping);
-      const Real give = Lesser(Nmad(damping, impulse, impulse), mass * Greater(push, max_give));
+      const Real leak = Nmad(damping, impulse, impulse);
+      const Real give = Lesser(leak, mass * Greater(push, max_give));
+      // A row that has stopped giving way must take out all the velocity, too.
+      gain = Select(hn::Or(open, leak > mass * max_give), mass, mass * damping);
       closed_offset = Lesser(mass * push - give, mass * max_push);
     }
     const Real offset = Select(open, hn::Neg(mass * inverse_h) * gap, closed_offset);

@@ -149,12 +149,18 @@ TEST(Sleep, NewGravityWakesEverything) {
 }
 
 TEST(Sleep, HeapOfPuppetsComesToRest) {
-  Builder b;
-  b.Floor();
-  AddPuppets(b, 6, 1, {0, 0.3, 0});
-  b.Step(900);
-  EXPECT_EQ(b.world.stats().awake_bodies, 0);
-  EXPECT_LT(b.MeanGap(), 1e-3);
+  for (int count = 3; count < 9; ++count) {
+    Builder b;
+    b.Floor();
+    AddPuppets(b, count, 1, {0, 0.3, 0});
+    // Joints have no friction, so a head that hangs free would nod for ever.
+    for (const BodyId id : b.world.BodyIds()) {
+      b.Update(id, [](BodyProperties& p) { p.angular_damping = 2; });
+    }
+    b.Step(900);
+    EXPECT_EQ(b.world.stats().awake_bodies, 0) << count;
+    EXPECT_LT(b.MeanGap(), 1e-3);
+  }
 }
 
 }  // namespace
