@@ -155,7 +155,7 @@ TEST(Sleep, HeapOfPuppetsComesToRest) {
     AddPuppets(b, count, 1, {0, 0.3, 0});
     // Joints have no friction, so a head that hangs free would nod for ever.
     for (const BodyId id : b.world.BodyIds()) {
-      b.Update(id, [](BodyProperties& p) { p.angular_damping = 2; });
+      b.Update(id, [](BodyProperties& p) { p.linear_damping = p.angular_damping = 1; });
     }
     b.Step(900);
     EXPECT_EQ(b.world.stats().awake_bodies, 0) << count;
