@@ -6,6 +6,8 @@
 //
 // A refresh comes between the two passes of a sub-step. A soft row goes on with the error that the
 // biased pass had: the newer one would apply the spring twice, and double the damping that it has.
+#include <type_traits>
+
 #include "solver/constraints/feel.h"
 
 #if defined(TAUT_SOLVER_CONSTRAINTS_ATOMS_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -26,7 +28,14 @@ struct LaneFeel {
   HWY_INLINE Real Damping() const {
     return kBiased ? damping : Select(Soft(), damping, All(1));
   }
-  HWY_INLINE Mask Soft() const { return soft > All(0); }
+  HWY_INLINE Mask Soft() const { return temper != All(static_cast<float>(Temper::kRigid)); }
+
+  // A servo never asks for more speed than most of its force can take away again within the error.
+  // Otherwise a weak one would overshoot, and swing about its target.
+  HWY_INLINE Real ApproachRate(Real max_force, Real mobility, Real error_size) const {
+    return Select(temper == All(static_cast<float>(Temper::kPaced)),
+                  Lesser(hn::Sqrt(max_force * mobility / error_size), bias_rate), bias_rate);
+  }
 
   // The new total impulse of one row.
   template <bool kBiased>
@@ -50,14 +59,8 @@ struct LaneFeel {
     return Inverse({k.xx + compliance, k.yy + compliance, k.zz + compliance, k.xy, k.xz, k.yz});
   }
 
-  Real damping, bias_rate, compliance, soft;
+  Real damping, bias_rate, compliance, temper;
 };
-
-// A servo slows down in time: it never asks for more speed than most of its force can take away
-// again within the error. Otherwise a weak one would overshoot, and swing about its target.
-HWY_INLINE Real ApproachRate(Real bias_rate, Real max_force, Real mobility, Real error_size) {
-  return Lesser(hn::Sqrt(max_force * mobility / error_size), bias_rate);
-}
 
 template <typename Block>
 struct LockAtom {
@@ -89,8 +92,9 @@ struct BlockDriveAtom {
     const Lane3 error = rows.Measure(pose, law);
     const LaneSymmetric mobility = rows.Mobility(pair);
     const Real squared = Dot(error, error);
-    const Real rate = ApproachRate(feel.bias_rate, shape[3], Dot(error, mobility * error) / squared,
-                                   hn::Sqrt(squared));
+    const Real agility = std::is_same_v<Block, AngularBlock> ? TurnMobility(pose, pair, error)
+                                                             : Dot(error, mobility * error);
+    const Real rate = feel.ApproachRate(shape[3], agility / squared, hn::Sqrt(squared));
     relaxed_bias = bias;
     bias = rate * error;
     velocity = Rotate(pose.axes_a, ToVector(shape));
@@ -128,7 +132,9 @@ struct DriveAtom {
     const Real error = rows.Measure(kind, pose, shape) - law[0];
     const Real mobility = rows.Mobility(pair);
     relaxed_bias = Select(feel.Soft(), bias, All(0));
-    bias = ApproachRate(feel.bias_rate, law[2], mobility, hn::Abs(error)) * error;
+    Real agility = mobility;
+    if constexpr (std::is_same_v<Row, AngularRow>) agility = TurnMobility(pose, pair, rows.axis);
+    bias = feel.ApproachRate(law[2], agility, hn::Abs(error)) * error;
     mass = feel.MassOf(mobility);
   }
 

@@ -8,13 +8,19 @@
 
 namespace taut {
 
+enum class Temper : uint8_t {
+  kRigid,
+  // It keeps its bias in the relaxed pass, or it would creep where it should swing. Since both
+  // passes then have one solution, further iterations cannot stiffen it.
+  kSoft,
+  kPaced,  // soft, and it slows down before its target: a servo with no feel of its own
+};
+
 struct RowFeel {
   float damping = 1;
   float bias_rate = 0;
   float compliance = 0;
-  // A soft row keeps its bias in the relaxed pass, or it would creep where it should swing. Since
-  // both passes then have one solution, further iterations cannot stiffen it.
-  bool soft = false;
+  Temper temper = Temper::kRigid;
 };
 
 // `rigid` is for rows that follow the world's settings, with their group's multiplier.
@@ -22,27 +28,29 @@ inline RowFeel ResolveFeel(const AtomFeel& feel, const WorldSettings& world, con
                            float h) {
   // A servo moves at this share of a joint's pace, with the same stiffness.
   constexpr float kServoPace = 0.4F;
+  const auto soft_if = [](bool soft) { return soft ? Temper::kSoft : Temper::kRigid; };
   switch (feel.kind) {
     case AtomFeel::Kind::kWorld:
       return {rigid.damping, rigid.bias_rate};
     case AtomFeel::Kind::kFactors: {
       const float damping = Min(feel.second * world.damping, 1);
       const float tau = Min(feel.first * world.tau, damping);
-      return {damping, tau / h, 0, feel.first < 1 || feel.second < 1};
+      return {damping, tau / h, 0, soft_if(feel.first < 1 || feel.second < 1)};
     }
     case AtomFeel::Kind::kCompliance:
-      return {1, feel.second / h, feel.first / h, feel.first > 0};
+      return {1, feel.second / h, feel.first / h, soft_if(feel.first > 0)};
     case AtomFeel::Kind::kOscillator: {
       const float hw = h * 2 * kPi * feel.first;
       const float d = hw * (hw + 2 * feel.second);
-      return {d / (1 + d), hw * hw / ((1 + d) * h), 0, true};
+      return {d / (1 + d), hw * hw / ((1 + d) * h), 0, Temper::kSoft};
     }
     case AtomFeel::Kind::kElasticity: {
       const float viscosity = feel.second + h * feel.first;
-      return {1, feel.first / viscosity, 1 / (h * viscosity), true};
+      return {1, feel.first / viscosity, 1 / (h * viscosity), Temper::kSoft};
     }
     case AtomFeel::Kind::kServo:
-      return {1 - kServoPace * (1 - rigid.damping), kServoPace * rigid.bias_rate, 0, true};
+      return {1 - kServoPace * (1 - rigid.damping), kServoPace * rigid.bias_rate, 0,
+              Temper::kPaced};
     case AtomFeel::Kind::kMotor:
       break;
   }

@@ -24,6 +24,7 @@ struct JointPose {
   LaneQuat frame_a, frame_b;
   LaneAxes axes_a;
   Lane3 axis_b;
+  bool pinned = false;  // the joint holds its anchors together
 };
 
 struct InertiaPair {
@@ -246,6 +247,18 @@ struct LinearBlock {
 
   Lane3 arm_a, arm_b;
 };
+
+// How far a unit torque along `axis` really turns the joint. About a pinned anchor that is less
+// than about the centres: the Schur complement, after the point's rows have taken their share.
+HWY_INLINE Real TurnMobility(const JointPose& pose, const InertiaPair& pair, const Lane3& axis) {
+  const Lane3 turn_a = pair.a.inverse * axis;
+  const Lane3 turn_b = pair.b.inverse * axis;
+  const Real free = Dot(axis, turn_a + turn_b);
+  if (!pose.pinned) return free;
+  const Lane3 parting = AddCross(Cross(turn_a, pose.arm_a), turn_b, pose.arm_b);
+  const LaneSymmetric mass = Inverse(LinearBlock{pose.arm_a, pose.arm_b}.Mobility(pair));
+  return Greater(free - Dot(parting, mass * parting), All(1e-5F) * free);
+}
 
 // The three rows of AngularBlock, less the one about A's X: it keeps the X axes together.
 //   C = x_a x x_b, along y_a and z_a. The third row has no axis, and a mobility of its own.

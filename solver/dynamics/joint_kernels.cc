@@ -61,6 +61,7 @@ struct JointPasses {
     pose.gap = (joint.offset + (pose.arm_b - pose.arm_a)) + shift;
     if constexpr (!kIsPoint) {
       joint.arm_b = pose.arm_b;
+      pose.pinned = (bundle.variant & kPointOnly) != 0;
       pose.frame_a = rotation_a * joint.frame_a;
       pose.frame_b = rotation_b * joint.frame_b;
       pose.axes_a = ToAxes(pose.frame_a);

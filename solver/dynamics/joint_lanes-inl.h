@@ -93,7 +93,7 @@ HWY_INLINE LaneFeel LoadFeel(const SolveContext& context, const Softness& rigid,
     values[0][lane] = feel.damping;
     values[1][lane] = feel.bias_rate;
     values[2][lane] = feel.compliance;
-    values[3][lane] = feel.soft ? 1 : 0;
+    values[3][lane] = static_cast<float>(feel.temper);
   }
   return {Fill(values[0]), Fill(values[1]), Fill(values[2]), Fill(values[3])};
 }

@@ -72,6 +72,25 @@ TEST(Drive, ServoGoesPastNinetyDegreesAndComesBackThroughZero) {
   }
 }
 
+TEST(Drive, ServoSlowsALongArmInTime) {
+  for (const float torque : {30.0F, 300.0F}) {
+    for (const JointDef& def : {JointDef(HingeDef{{}, kZ, {}, Servo{2.9F, torque}}),
+                                JointDef(RagdollDef{.axis = kZ,
+                                .cone_angle = 1,
+                                .servo = PoseServo{FromRotationVector(2.9F * kX), torque}})}) {
+      Builder b({.gravity = {}});
+      const BodyId arm = b.Add({.properties = {.shape = b.Box(0.5F, 0.05F, 0.05F), .mass = 10},
+                                .position = {0.5, 0, 0}});
+      const ConstraintId joint = b.Join(kWorldBody, arm, def);
+      for (int tick = 0; tick < 240; ++tick) {
+        b.Step();
+        ASSERT_LT(b.Read(joint).angle, 2.9 + 0.5 * kDegree) << torque;
+      }
+      EXPECT_NEAR(b.Read(joint).angle, 2.9, 0.5 * kDegree);
+    }
+  }
+}
+
 TEST(Drive, PoseServoTakesTheShortWayToAnyRotation) {
   Random random(6);
   for (int trial = 0; trial < 10; ++trial) {

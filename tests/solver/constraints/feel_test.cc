@@ -68,7 +68,8 @@ TEST(Feel, EveryKindOfSoftRowSwingsAtItsFrequency) {
              SpringDef{{0, -2, 0}, Position{}, {}, feel},
              SpringDef{{0, -2, 0}, Position{}, {}, Elasticity{24 * kPi * kPi, 1.2F * kPi}},
              WheelDef{{}, kX, kY, feel}, PointOnPlaneDef{{}, kY, {}, {0, 0, feel}},
-             LinearServoDef{.max_force = kInfinity, .feel = feel}}) {
+             LinearAxisServoDef{{}, kY, {}, {0, 100, Elasticity{24 * kPi * kPi, 1.2F * kPi}}},
+             LinearServoDef{.max_force = 100, .feel = feel}}) {
       SCOPED_TRACE(def.index());
       Rig rig(def, kNoGravity, multiplier);
       rig.Throw(kY, {});
