@@ -17,7 +17,7 @@
 #define TAUT_SOLVER_CONSTRAINTS_ATOMS_INL_H_
 #endif
 
-#include "solver/constraints/jacobians-inl.h"
+#include "solver/constraints/joint_row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
@@ -30,11 +30,13 @@ struct LaneFeel {
   }
   HWY_INLINE Mask Soft() const { return temper != All(static_cast<float>(Temper::kRigid)); }
 
+  HWY_INLINE Mask Paced() const { return temper == All(static_cast<float>(Temper::kPaced)); }
+
   // A servo never asks for more speed than most of its force can take away again within the error.
   // Otherwise a weak one would overshoot, and swing about its target.
   HWY_INLINE Real ApproachRate(Real max_force, Real mobility, Real error_size) const {
-    return Select(temper == All(static_cast<float>(Temper::kPaced)),
-                  Lesser(hn::Sqrt(max_force * mobility / error_size), bias_rate), bias_rate);
+    return Select(Paced(), Lesser(hn::Sqrt(max_force * mobility / error_size), bias_rate),
+                  bias_rate);
   }
 
   // The new total impulse of one row.
@@ -92,15 +94,14 @@ struct BlockDriveAtom {
     const Lane3 error = rows.Measure(pose, law);
     const LaneSymmetric mobility = rows.Mobility(pair);
     const Real squared = Dot(error, error);
-    const Real agility = std::is_same_v<Block, AngularBlock> ? TurnMobility(pose, pair, error)
-                                                             : Dot(error, mobility * error);
+    const Real agility = std::is_same_v<Block, AngularBlock>
+                             ? LeastMobility(pose, pair, error)
+                             : squared * (pair.a.inverse_mass + pair.b.inverse_mass);
     const Real rate = feel.ApproachRate(shape[3], agility / squared, hn::Sqrt(squared));
     relaxed_bias = bias;
     bias = rate * error;
     velocity = Rotate(pose.axes_a, ToVector(shape));
     mass = feel.MassOf(mobility);
-    // The scaled-down answer of the linear system would not point against the error.
-    weak_mass = feel.MassOf(mobility.xx + mobility.yy + mobility.zz);
   }
 
   template <bool kBiased>
@@ -109,10 +110,6 @@ struct BlockDriveAtom {
     const Lane3 push = kBiased ? bias : Select(feel.Soft(), relaxed_bias, Zero3());
     const Real limit = shape[3] / solver.inverse_h;
     Lane3 total = impulse + feel.template Change<kBiased>(mass, slip, push, impulse);
-    const Real none = All(0);
-    const LaneSymmetric even = {weak_mass, weak_mass, weak_mass, none, none, none};
-    total = Select(hn::Sqrt(Dot(total, total)) > limit,
-                   impulse + feel.template Change<kBiased>(even, slip, push, impulse), total);
     total = Lesser(limit / hn::Sqrt(Dot(total, total)), All(1)) * total;
     rows.Push(pair, total - impulse, v);
     impulse = total;
@@ -122,26 +119,27 @@ struct BlockDriveAtom {
   Lane3 impulse, bias, relaxed_bias, velocity;
   Quad law, shape;
   LaneSymmetric mass;
-  Real weak_mass;
+
   Block rows;
 };
 
-template <typename Row>
 struct DriveAtom {
   HWY_INLINE void Refresh(AtomKind kind, const JointPose& pose, const InertiaPair& pair) {
-    const Real error = rows.Measure(kind, pose, shape) - law[0];
+    const Real error = rows.Measure(kind, pose, pair, shape) - law[0];
     const Real mobility = rows.Mobility(pair);
     relaxed_bias = Select(feel.Soft(), bias, All(0));
-    Real agility = mobility;
-    if constexpr (std::is_same_v<Row, AngularRow>) agility = TurnMobility(pose, pair, rows.axis);
+    // Nothing slides more slowly than the two masses allow.
+    Real agility = pair.a.inverse_mass + pair.b.inverse_mass;
+    if (Row::IsAngular(kind) && Any(feel.Paced()))
+      agility = LeastMobility(pose, pair, rows.Axis(pose));
     bias = feel.ApproachRate(law[2], agility, hn::Abs(error)) * error;
     mass = feel.MassOf(mobility);
   }
 
   template <bool kBiased>
   HWY_INLINE void Solve(const RowSolver<kBiased>& solver, const InertiaPair& pair, TwistPair& v) {
-    const Real wanted = feel.template Update<kBiased>(mass, rows.Rate(v) - law[1],
-                                                      kBiased ? bias : relaxed_bias, impulse);
+    const Real wanted =
+        feel.Update<kBiased>(mass, rows.Rate(v) - law[1], kBiased ? bias : relaxed_bias, impulse);
     const Real limit = law[2] / solver.inverse_h;
     const Real total = Lesser(Greater(wanted, hn::Neg(limit)), limit);
     rows.Push(pair, total - impulse, v);
@@ -155,11 +153,10 @@ struct DriveAtom {
 };
 
 // One signed impulse serves both ends: it is what the low end pushes, less what the high end does.
-template <typename Row>
 struct LimitAtom {
   HWY_INLINE void Refresh(AtomKind kind, const JointPose& pose, const InertiaPair& pair) {
     earlier_value = value;
-    value = rows.Measure(kind, pose, shape);
+    value = rows.Measure(kind, pose, pair, shape);
     mass = feel.MassOf(rows.Mobility(pair));
   }
 
@@ -168,7 +165,7 @@ struct LimitAtom {
   template <bool kBiased>
   HWY_INLINE Real Spring(Real velocity, Real gap, Real held, Mask locked, Real inverse_h) const {
     const Real bias = feel.bias_rate * gap;
-    const Real total = feel.template Update<kBiased>(
+    const Real total = feel.Update<kBiased>(
         mass, velocity, kBiased ? bias : Select(feel.Soft(), bias, All(0)), held);
     return Select(hn::Or(locked, Mad(gap, inverse_h, velocity) < All(0)), total,
                   Select(gap < All(0), total, All(0)));
@@ -208,10 +205,8 @@ HWY_INLINE void WithAtomType(AtomKind kind, auto&& visit) {
   if (kind == kPoint) return visit(static_cast<PointAtom*>(nullptr));
   if (kind == kAngleLock) return visit(static_cast<LockAtom<AngularBlock>*>(nullptr));
   if (kind == kAxisLock) return visit(static_cast<LockAtom<AxisBlock>*>(nullptr));
-  if (kind >= kSlideXLimit) return visit(static_cast<LimitAtom<LinearRow>*>(nullptr));
-  if (kind >= kTwistLimit) return visit(static_cast<LimitAtom<AngularRow>*>(nullptr));
-  if (kind >= kSlideXDrive) return visit(static_cast<DriveAtom<LinearRow>*>(nullptr));
-  if (kind >= kAxleMotor) return visit(static_cast<DriveAtom<AngularRow>*>(nullptr));
+  if (kind >= kTwistLimit) return visit(static_cast<LimitAtom*>(nullptr));
+  if (kind >= kAxleMotor) return visit(static_cast<DriveAtom*>(nullptr));
   if (kind == kPositionDrive) return visit(static_cast<BlockDriveAtom<LinearBlock>*>(nullptr));
   visit(static_cast<BlockDriveAtom<AngularBlock>*>(nullptr));
 }

@@ -249,10 +249,15 @@ void Planner::AddMotor(AtomKind kind, absl::string_view field, const Motor& moto
 
 void Planner::AddServo(AtomKind kind, absl::string_view field, const Servo& servo, float reach) {
   if (IsTurn(kind)) reach += kAngleTolerance;
-  Range(StrCat(field, ".target"), servo.target, -reach, reach);
+  const float middle = kind == kTwistDrive ? twist_middle_ : 0;
+  Range(StrCat(field, ".target"), servo.target, Min(middle, 0) - reach, Max(middle, 0) + reach);
   const float force = TakeForce(StrCat(field, ".max_force"), servo.max_force);
   const AtomFeel feel = TakeFeel(StrCat(field, ".feel"), servo.feel, FeelKind::kServo);
   if (force == 0) return;
+  // A target at the wrap-around would be lost at the least overshoot, so that moves out of its way.
+  constexpr float kFarthest = kPi - 0.1F;
+  if (kind == kTwistDrive && middle == 0)
+    twist_middle_ = servo.target - Clamp(servo.target, -kFarthest, kFarthest);
   Add(kind, feel).law = {servo.target - (kind == kTwistDrive ? twist_middle_ : 0), 0, force};
 }
 

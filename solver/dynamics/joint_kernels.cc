@@ -61,7 +61,12 @@ struct JointPasses {
     pose.gap = (joint.offset + (pose.arm_b - pose.arm_a)) + shift;
     if constexpr (!kIsPoint) {
       joint.arm_b = pose.arm_b;
-      pose.pinned = (bundle.variant & kPointOnly) != 0;
+      pose.pinned = joint.pinned;
+      pose.aligned = joint.aligned;
+      if (bundle.variant % SignatureOf(AtomKind::kAxisLock) != 0) {
+        pose.point_mass =
+            Inverse(LinearBlock{pose.arm_a + pose.gap, pose.arm_b}.Mobility(joint.inertia));
+      }
       pose.frame_a = rotation_a * joint.frame_a;
       pose.frame_b = rotation_b * joint.frame_b;
       pose.axes_a = ToAxes(pose.frame_a);

@@ -26,6 +26,7 @@ struct JointLanes {
   Lane3 force_sum;  // of the sub-steps' impulses on B
   // A joint that is only a point has none of the rest.
   Lane3 torque_sum, arm_b;
+  Real pinned, aligned;  // as in JointPose
   LaneQuat frame_a, frame_b;
 };
 
@@ -85,11 +86,14 @@ HWY_INLINE void SetRows(const Lane3& rows, Lane3& impulse) { impulse = rows; }
 HWY_INLINE void SetRows(const Lane3& rows, Real& impulse) { impulse = rows.x; }
 
 HWY_INLINE LaneFeel LoadFeel(const SolveContext& context, const Softness& rigid,
-                             const AtomCursor& cursor) {
+                             const Bundle& bundle, const AtomCursor& cursor) {
   std::array<LaneValues, 4> values;
   for (size_t lane = 0; lane < kLanes; ++lane) {
+    const Joint& joint = context.state->joints[bundle.items[lane]];
+    const Softness own =
+        joint.flags.mending ? Softness{1, Min(joint.mending_rate, rigid.bias_rate)} : rigid;
     const RowFeel feel = ResolveFeel(context.state->atoms[cursor.slots[lane]].feel,
-                                     context.state->settings, rigid, context.h);
+                                     context.state->settings, own, context.h);
     values[0][lane] = feel.damping;
     values[1][lane] = feel.bias_rate;
     values[2][lane] = feel.compliance;
@@ -105,7 +109,7 @@ HWY_INLINE void LoadAtoms(const SolveContext& context, const Softness& rigid, co
   AtomCursor cursor(state, bundle);
   ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind /*kind*/) HWY_ATTR {
     const Addresses records = AddressesOf(state.atoms.data(), cursor.slots.data());
-    atom.feel = has_feel ? LoadFeel(context, rigid, cursor)
+    atom.feel = has_feel ? LoadFeel(context, rigid, bundle, cursor)
                          : LaneFeel{All(rigid.damping), All(rigid.bias_rate), All(0), All(0)};
     SetRows(All(context.h) * ToVector(Gather(records, offsetof(Atom, force))), atom.impulse);
     if constexpr (requires { atom.law; }) {
@@ -137,7 +141,7 @@ HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
   JointLanes& joint = LanesOf(bundle);
   Addresses records;
   std::array<LaneValues, 3> offsets;
-  LaneValues moves_a;
+  LaneValues moves_a, pinned, aligned;
   bool has_feel = false;
   for (size_t lane = 0; lane < kLanes; ++lane) {
     const Joint& record = state.joints[bundle.items[lane]];
@@ -146,7 +150,9 @@ HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
     offsets[0][lane] = offset.x;
     offsets[1][lane] = offset.y;
     offsets[2][lane] = offset.z;
-    has_feel |= record.has_feel;
+    has_feel |= record.rigid_atoms != record.signature || record.flags.mending;
+    pinned[lane] = (record.rigid_atoms & SignatureOf(AtomKind::kPoint)) != 0 ? 1 : 0;
+    aligned[lane] = (record.rigid_atoms & SignatureOf(AtomKind::kAngleLock)) != 0 ? 1 : 0;
     moves_a[lane] = record.parent_dominates ? 0 : 1;
   }
   joint.offset = {Fill(offsets[0]), Fill(offsets[1]), Fill(offsets[2])};
@@ -156,6 +162,8 @@ HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
   joint.force_sum = Zero3();
   if constexpr (!kIsPoint) {
     joint.torque_sum = Zero3();
+    joint.pinned = Fill(pinned);
+    joint.aligned = Fill(aligned);
     joint.frame_a = ToQuat(Gather(records, offsetof(Joint, frame_a)));
     joint.frame_b = ToQuat(Gather(records, offsetof(Joint, frame_b)));
   }

@@ -85,6 +85,7 @@ struct JointFlags {
   bool breakable = false;
   bool powered = false;  // a motor is running, however slowly, so its bodies stay awake
   bool report = false;
+  bool mending = false;  // enabled again, and still drawing its bodies together; it cannot break
   bool operator==(const JointFlags&) const = default;
 };
 
@@ -101,11 +102,13 @@ struct alignas(16) Joint {
   ConstraintId id = 0;
   uint32_t first_atom = kNone;
   Signature signature = 0;
-  uint32_t group = 0;  // slot
+  Signature rigid_atoms = 0;  // those that follow the world's settings
+  float mending_rate = 0;     // 1/s, in place of tau / h
+  uint32_t group = 0;         // slot
   JointFlags flags;
   bool collide_connected = false;
   bool parent_dominates = false;
-  bool has_feel = false;  // some atom's is not the world's
+
   bool enabled = true;
   bool broken = false;
   bool listed = false;  // in State::awake_joints

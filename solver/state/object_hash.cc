@@ -64,8 +64,8 @@ uint64_t HashJointDefinition(const State& state, uint32_t slot) {
   Hasher hasher(kJoint);
   hasher.Add(def.id, def.body_a, def.body_b, def.joint.index(), def.group, def.collide_connected,
              def.tag, def.break_force, def.break_torque, def.parent_dominates, def.report);
-  hasher.Add(joint.enabled, joint.broken, joint.anchor_a, joint.anchor_b, joint.frame_a,
-             joint.frame_b, joint.world_anchor);
+  hasher.Add(joint.enabled, joint.broken, joint.flags.mending, joint.anchor_a, joint.anchor_b,
+             joint.frame_a, joint.frame_b, joint.world_anchor);
   for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {
     const Atom& atom = state.atoms[next];
     hasher.Add(atom.kind, atom.feel.kind).AddPair(atom.feel.first, atom.feel.second);

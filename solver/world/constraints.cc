@@ -76,7 +76,7 @@ ConstraintDef Completed(const State& state, const Joint& joint, ConstraintDef de
 void ReplaceAtoms(State& state, Joint& joint, const JointPlan& plan) {
   const uint32_t old_atoms = std::exchange(joint.first_atom, kNone);
   joint.signature = 0;
-  joint.has_feel = false;
+  joint.rigid_atoms = 0;
   for (size_t i = plan.atoms.size(); i > 0; --i) {
     Atom atom = plan.atoms[i - 1];
     for (uint32_t old = old_atoms; old != kNone; old = state.atoms[old].next) {
@@ -85,7 +85,7 @@ void ReplaceAtoms(State& state, Joint& joint, const JointPlan& plan) {
     atom.next = joint.first_atom;
     joint.first_atom = state.atoms.Add(atom);
     joint.signature |= SignatureOf(atom.kind);
-    joint.has_feel |= atom.feel.kind != AtomFeel::Kind::kWorld;
+    if (atom.feel.kind == AtomFeel::Kind::kWorld) joint.rigid_atoms |= SignatureOf(atom.kind);
   }
   FreeAtoms(state, old_atoms);
 }
@@ -96,8 +96,8 @@ void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointP
   Joint& joint = state.joints.Edit(slot);
   ReplaceAtoms(state, joint, plan);
   const JointFlags flags = {Min(def.break_force, def.break_torque) < kInfinity, plan.powered,
-                            def.report};
-  const bool relist = joint.listed && std::exchange(joint.flags, flags) != flags;
+                            def.report, def.enabled && (joint.flags.mending || !joint.enabled)};
+  const bool relist = joint.listed && joint.flags != flags;
   joint.flags = flags;
   joint.group = group;
   joint.collide_connected = def.collide_connected;
@@ -115,7 +115,19 @@ void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointP
   const uint64_t before = joint.definition_hash;
   RehashJointDefinition(state, slot);
   if (joint.definition_hash != before) RelationChanged(state, joint.a, joint.b);
+  if (flags.mending) PaceMending(state, slot);
+  // Even bodies that were created asleep.
+  for (const uint32_t body : {joint.a, joint.b}) {
+    if (flags.powered && def.enabled) WakeBody(state, body);
+  }
   state.unreported_joints.Insert(slot);
+}
+
+absl::Status CheckDominance(const State& state, uint32_t b, const ConstraintDef& def) {
+  if (!def.parent_dominates || state.bodies[b].dynamic()) return absl::OkStatus();
+  return FieldError("parent_dominates",
+                    "needs a dynamic body_b, or the constraint would move nothing",
+                    absl::StatusCode::kFailedPrecondition);
 }
 
 bool SameFrames(const std::optional<LocalFrames>& a, const std::optional<LocalFrames>& b) {
@@ -158,6 +170,7 @@ absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
     return FieldError("body_b", "at least one of the two bodies must be dynamic",
                       absl::StatusCode::kFailedPrecondition);
   }
+  TAUT_RETURN_IF_ERROR(CheckDominance(state, b, def));
   TAUT_ASSIGN_OR_RETURN(outline, PlanJoint(def));
   TAUT_ASSIGN_OR_RETURN(joint, PlaceJoint(state, a, b, def, outline));
   const ConstraintDef complete = Completed(state, joint, def);
@@ -183,6 +196,7 @@ absl::Status World::UpdateConstraint(const ConstraintDef& def) {
   TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(state, def.id));
   const ConstraintDef complete = Completed(state, state.joints[slot], def);
   TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(complete));
+  TAUT_RETURN_IF_ERROR(CheckDominance(state, state.joints[slot].b, def));
   TAUT_RETURN_IF_ERROR(CheckUnchanged(state.joint_defs[slot], def, plan));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, def.group));
   --state.groups.Edit(state.joints[slot].group).members;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "solver/collision/filter.h"
+#include "solver/constraints/joint_state.h"
 #include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
 
@@ -40,9 +41,26 @@ void Unload(State& state, uint32_t slot) {
   load.force = load.torque = {};
 }
 
+// At a joint's usual pace a gap of a metre would close at 60 m/s, and fling the bodies.
+void PaceMending(State& state, uint32_t slot) {
+  constexpr float kSpeed = 1;       // m/s and rad/s
+  constexpr float kClosed = 2e-3F;  // m and rad
+  const ConstraintState now = MeasureJoint(state, slot);
+  const float error = Max(now.linear_error, now.angular_error);
+  Joint& joint = state.joints.Edit(slot);
+  if (error > kClosed) {
+    joint.mending_rate = kSpeed / error;
+    return;
+  }
+  joint.flags.mending = false;
+  UnlistJoint(state, slot);
+  RehashJointDefinition(state, slot);
+}
+
 void BreakJoints(State& state) {
   for (const AwakeJoint& entry : state.awake_joints) {
-    if (!entry.flags.breakable) continue;
+    if (entry.flags.mending) PaceMending(state, entry.slot);
+    if (!entry.flags.breakable || entry.flags.mending) continue;
     const ConstraintDef& def = state.joint_defs[entry.slot];
     const JointLoad load = state.joint_loads[entry.slot];
     if (Length(load.force) <= def.break_force && Length(load.torque) <= def.break_torque) continue;

@@ -17,7 +17,10 @@ void RehashJointDefinition(State& state, uint32_t slot);
 // Zeroes the forces of a joint that is no longer solved.
 void Unload(State& state, uint32_t slot);
 
-// Disables the joints that the tick overloaded.
+// Sets how fast a joint that is mending closes in the next tick, or ends its mending.
+void PaceMending(State& state, uint32_t slot);
+
+// Disables the joints that the tick overloaded, and follows those that are mending.
 void BreakJoints(State& state);
 
 // These raise an event for each joint, in the order of their ids.

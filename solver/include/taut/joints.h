@@ -58,7 +58,7 @@ struct Motor {
 };
 
 struct Servo {
-  float target = 0;  // m, or radians from -pi to pi; a turn never takes the short way through pi
+  float target = 0;  // m, or radians from -pi to pi or within the limit; it never turns through pi
   float max_force = 0;
   Feel feel;
 };

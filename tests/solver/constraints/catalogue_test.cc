@@ -290,6 +290,15 @@ TEST(Catalogue, PendulumsWithOffsetCentersKeepTheirAnchors) {
   }
 }
 
+TEST(Catalogue, HingeAlignsAxesThatStartOpposed) {
+  Builder b(kNoGravity);
+  const ConstraintId joint = b.Add({.body_b = b.Dynamic(b.Cube(), {}),
+                                    .joint = HingeDef{},
+                                    .local_frames = LocalFrames{{}, {{}, {0, 1, 0, 0}}}});
+  b.Step(60);
+  EXPECT_LT(b.Read(joint).angular_error, 1e-3);
+}
+
 // The same rig, spawned anywhere, swings the same way.
 TEST(Catalogue, LocalFramesMakeAPrefab) {
   const auto swing = [](const Position& origin, const Quat& turn) {

@@ -91,6 +91,80 @@ TEST(Drive, ServoSlowsALongArmInTime) {
   }
 }
 
+BodyId AddRod(Builder& b, float tilt = 0) {
+  const Quat rotation = FromRotationVector(tilt * kY);
+  return b.Add({.properties = {.shape = b.Box(1, 0.03F, 0.03F), .mass = 5},
+                .position = Position{} + Rotate(rotation, kX),
+                .rotation = rotation});
+}
+
+// The largest value over six seconds, and the last.
+std::pair<float, float> Follow(Builder& b, const std::function<float()>& value) {
+  float peak = -kInfinity;
+  for (int tick = 0; tick < 360; ++tick) {
+    b.Step();
+    peak = Max(peak, value());
+  }
+  return {peak, value()};
+}
+
+auto Settles(float value, float tolerance) {
+  return ::testing::Pair(::testing::FloatNear(value, tolerance),
+                         ::testing::FloatNear(value, tolerance));
+}
+
+TEST(Drive, ServoSlowsACrookedArmInTime) {
+  Builder b(kNoGravity);
+  const ConstraintId joint =
+      b.Join(kWorldBody, AddRod(b, 0.17F), HingeDef{{}, kZ, {}, Servo{1.5F, 10}});
+  EXPECT_THAT(Follow(b, [&] { return b.Read(joint).angle; }), Settles(1.5F, 0.5F * kDegree));
+}
+
+TEST(Drive, ServoHoldsHalfATurnUnderLoadAndReachesAllOfItsLimit) {
+  Builder b({.allow_sleep = false});
+  const BodyId rod = AddRod(b);
+  b.Join(kWorldBody, rod, HingeDef{{}, kZ, {}, Servo{kPi, 200}});
+  b.Step(600);
+  EXPECT_THAT(b[rod].position, Near(Position{-1, 0, 0}, 0.01));
+
+  Rig rig(HingeDef{{}, kZ, Limit{0, 4.7F}, Servo{4, 50}});
+  EXPECT_THAT(Follow(rig, [&] { return rig.state().angle; }), Settles(4, 0.5F * kDegree));
+}
+
+TEST(Drive, LimitStopsASmallBobOnALongArm) {
+  for (const float torque : {0.0F, 1000.0F}) {
+    Builder b(kNoGravity);
+    const BodyId bob = b.Add({.properties = {.shape = b.Cube(0.1F), .mass = 5},
+                              .position = {1, 0, 0},
+                              .linear_velocity = 5 * kY,
+                              .angular_velocity = 5 * kZ});
+    const ConstraintId joint =
+        b.Join(kWorldBody, bob, HingeDef{{}, kZ, Limit{-1, 1}, Motor{3, torque}});
+    EXPECT_THAT(Follow(b, [&] { return b.Read(joint).angle; }), Settles(1, 0.5F * kDegree))
+        << torque;
+  }
+}
+
+TEST(Drive, SliderHoldsFarOutWhicheverEndIsTheRail) {
+  for (const bool rail_first : {true, false}) {
+    Builder b({.allow_sleep = false});
+    const BodyId cube = b.Add({.properties = {.shape = b.Cube(0.1F)}});
+    const PrismaticDef def = {{0, 0.5, 0}, kX, {}, Servo{20, 200}};
+    const ConstraintId joint =
+        rail_first ? b.Join(kWorldBody, cube, def) : b.Join(cube, kWorldBody, def);
+    EXPECT_THAT(Follow(b, [&] { return b.Read(joint).offset.x; }), Settles(20, 2e-3F));
+    EXPECT_NEAR(b[cube].position.y, 0, 1e-3);
+  }
+}
+
+TEST(Drive, MotorWakesABodyThatWasCreatedAsleep) {
+  Builder b;
+  const BodyId cube = b.Add({.properties = {.shape = b.Cube()}, .asleep = true});
+  const ConstraintId joint = b.Join(kWorldBody, cube, HingeDef{{}, kZ, {}, Motor{1, kInfinity}});
+  b.Step(60);
+  EXPECT_NEAR(b.Read(joint).angle, 1, 0.01);
+}
+
 TEST(Drive, PoseServoTakesTheShortWayToAnyRotation) {
   Random random(6);
   for (int trial = 0; trial < 10; ++trial) {

@@ -62,6 +62,27 @@ TEST(Load, BrokenJointCanBeMended) {
   EXPECT_LT(rig.state().linear_error, 1e-3);
 }
 
+TEST(Load, MendingDrawsTheBodyBackWithoutFlingingOrBreaking) {
+  for (const JointDef& def :
+       {JointDef(WeldDef{{0.5, 0, 0}}), JointDef(HingeDef{{0.5, 0, 0}, kZ})}) {
+    Rig rig(def);
+    rig.Change(rig.joint, [](ConstraintDef& joint) { joint.enabled = false; });
+    Must(rig.world.Teleport(rig.cube, {0, -2, 0}, {}));
+    rig.Change(rig.joint, [](ConstraintDef& joint) {
+      joint.enabled = true;
+      joint.break_force = 1000;
+    });
+    rig.Run(4);
+    EXPECT_THAT(rig.events, IsEmpty());
+    EXPECT_LT(rig.state().linear_error, 1e-3);
+    // A hinge may be left swinging, at about the 1 m/s at which it was drawn in.
+    EXPECT_LT(Length(rig.body().linear_velocity), 1.2);
+    rig.Throw(10 * kX, {});
+    rig.Step();
+    EXPECT_TRUE(rig.state().broken);
+  }
+}
+
 TEST(Load, DisablingStopsTheWholeJointWakesItsBodyAndRaisesNoEvent) {
   Rig rig(HingeDef{{}, kZ, Limit{-1, 1}, Servo{0.5F, 100}, 1}, {});
   rig.Run(2);
@@ -96,6 +117,8 @@ TEST(Load, DominantParentIsNotMovedByItsChild) {
          .joint = WeldDef{{0, -0.9, 0}},
          .parent_dominates = true});
   b.Step(120);
+  EXPECT_THAT(b.world.CreateConstraint({.body_a = parent, .parent_dominates = true}),
+              Refuses(absl::StatusCode::kFailedPrecondition, "parent_dominates"));
   EXPECT_EQ(b[parent].linear_velocity, kX);
   EXPECT_EQ(b[parent].angular_velocity, Vec3{});
   EXPECT_THAT(b[child].position, Near(Position{2, -1, 0}, 1e-3));
