@@ -17,6 +17,12 @@ target_compile_definitions(taut_solver PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
   HWY_BROKEN_EMU128=1 HWY_COMPILE_ALL_ATTAINABLE)
 
+# Highway compiles its NEON target with +crypto, and g++ will not inline a vector's constructor into
+# std::array's unless the whole file has it too. No code here uses those instructions.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  target_compile_options(taut_solver PRIVATE -march=armv8-a+crypto)
+endif()
+
 add_subdirectory(geometry)
 add_subdirectory(collision/narrow)
 target_sources(taut_solver PRIVATE
