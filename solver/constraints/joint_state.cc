@@ -68,7 +68,7 @@ Vec3 GapOf(const State& state, const Joint& joint) {
   return (state.CenterOf(joint, joint.b) - state.CenterOf(joint, joint.a)) + (arm_b - arm_a);
 }
 
-ConstraintState MeasureJoint(const State& state, uint32_t slot) {
+ConstraintState MeasureJoint(const State& state, uint32_t slot, Signature counted) {
   const Joint& joint = state.joints[slot];
   const Quat frame_a = state.motions[joint.a].rotation * joint.frame_a;
   const Quat relative = Conjugate(frame_a) * (state.motions[joint.b].rotation * joint.frame_b);
@@ -92,6 +92,7 @@ ConstraintState MeasureJoint(const State& state, uint32_t slot) {
   float linear = 0;
   float angular = 0;
   for (uint32_t atom = joint.first_atom; atom != kNone; atom = state.atoms[atom].next) {
+    if ((counted & SignatureOf(state.atoms[atom].kind)) == 0) continue;
     const float error = ErrorOf(result, relative, state.atoms[atom]);
     (IsLinear(state.atoms[atom].kind) ? linear : angular) += error * error;
   }

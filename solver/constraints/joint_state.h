@@ -11,7 +11,8 @@ namespace taut {
 // From A's anchor to B's, along world axes.
 Vec3 GapOf(const State& state, const Joint& joint);
 
-ConstraintState MeasureJoint(const State& state, uint32_t slot);
+// The errors are those of the atoms in `counted`.
+ConstraintState MeasureJoint(const State& state, uint32_t slot, Signature counted = ~Signature{0});
 
 }  // namespace taut
 

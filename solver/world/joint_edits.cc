@@ -45,7 +45,8 @@ void Unload(State& state, uint32_t slot) {
 void PaceMending(State& state, uint32_t slot) {
   constexpr float kSpeed = 1;       // m/s and rad/s
   constexpr float kClosed = 2e-3F;  // m and rad
-  const ConstraintState now = MeasureJoint(state, slot);
+  // A row with a feel of its own keeps its own pace, and may sag for good.
+  const ConstraintState now = MeasureJoint(state, slot, state.joints[slot].rigid_atoms);
   const float error = Max(now.linear_error, now.angular_error);
   Joint& joint = state.joints.Edit(slot);
   if (error > kClosed) {

@@ -83,6 +83,21 @@ TEST(Load, MendingDrawsTheBodyBackWithoutFlingingOrBreaking) {
   }
 }
 
+TEST(Load, MendedSoftJointCanBreakAgainThoughItSags) {
+  Rig rig(BallSocketDef{}, {});
+  rig.Change(rig.joint, [](ConstraintDef& def) {
+    def.linear_feel = Oscillator{2, 1};
+    def.enabled = false;
+  });
+  rig.Step(5);
+  rig.Change(rig.joint, [](ConstraintDef& def) { def.enabled = true; });
+  rig.Run(2);
+  ASSERT_GT(rig.state().linear_error, 0.05);
+  rig.Change(rig.joint, [](ConstraintDef& def) { def.break_force = 30; });
+  rig.Step();
+  EXPECT_TRUE(rig.state().broken);
+}
+
 TEST(Load, DisablingStopsTheWholeJointWakesItsBodyAndRaisesNoEvent) {
   Rig rig(HingeDef{{}, kZ, Limit{-1, 1}, Servo{0.5F, 100}, 1}, {});
   rig.Run(2);
