@@ -68,7 +68,7 @@ void NarrowPhase::Recollide(State& state, AwakePair& pair, float margin, Worker&
   const Travel& next_a = state.reaches[pair.a].next;
   const Travel& next_b = state.reaches[pair.b].next;
   // The tick's last pass limits the velocity for the sub-step after it.
-  const float ticks = 1 + 1.0F / static_cast<float>(state.settings.substeps);
+  const float ticks = 1 + 1.0F / static_cast<float>(state.tuning.substeps);
   const float seconds = ticks * state.tick_seconds();
   const PairFrame frame = {a,
                            b,

@@ -24,7 +24,7 @@ struct RowFeel {
 };
 
 // `rigid` is for rows that follow the world's settings, with their group's multiplier.
-inline RowFeel ResolveFeel(const AtomFeel& feel, const WorldSettings& world, const Softness& rigid,
+inline RowFeel ResolveFeel(const AtomFeel& feel, const Tuning& world, const Softness& rigid,
                            float h) {
   // A servo moves at this share of a joint's pace, with the same stiffness.
   constexpr float kServoPace = 0.4F;

@@ -75,7 +75,7 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row, 
   motion.force = motion.torque = {};
 
   // Being pushed out of an overlap moves a body without giving it speed, so both are checked.
-  const float seconds = context.h * static_cast<float>(state.settings.substeps);
+  const float seconds = context.h * static_cast<float>(state.tuning.substeps);
   const bool still = body.allow_sleep && state.settings.allow_sleep &&
                      speed + spin * body.outer_radius < kStillSpeed &&
                      distance + angle * body.outer_radius < kStillSpeed * seconds;

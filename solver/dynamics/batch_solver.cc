@@ -18,9 +18,10 @@ void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
   }
   unfinished_.reset();
   Sweep({PassKind::kPrepare});
-  for (int substep = 0; substep < tick.state.settings.substeps; ++substep) {
-    Sweep({PassKind::kBiased, substep});
-    Sweep({PassKind::kRelaxed, substep});
+  for (int substep = 0; substep < tick.state.tuning.substeps; ++substep) {
+    for (const PassKind kind : {PassKind::kBiased, PassKind::kRelaxed}) {
+      for (int i = 0; i < tick.state.tuning.iterations; ++i) Sweep({kind, substep, i > 0});
+    }
   }
   if (std::ranges::any_of(std::span(lanes_).first(nodes_.size()), &NodeLanes::bounces)) {
     Sweep({PassKind::kBounce});
@@ -43,8 +44,7 @@ void BatchSolver::AllocateRows(const Batch& batch) {
   grow(travel_, batch.rows);
   grow(pose_, batch.rows);
   grow(mass_, batch.rows);
-  const WorldSettings& settings = tick_->state.settings;
-  const double rate = settings.tick_rate * settings.substeps;
+  const double rate = tick_->state.settings.tick_rate * tick_->state.tuning.substeps;
   context_ = {&tick_->state,
               static_cast<float>(1 / rate),
               static_cast<float>(rate),
@@ -96,6 +96,7 @@ void BatchSolver::Sweep(const Pass& pass) {
 }
 
 void BatchSolver::Integrate(uint32_t node, const Pass& pass) {
+  if (pass.repeat) return;
   const BodyKernels& kernels = tick_->kernels.bodies;
   const Node& rows = nodes_[node];
   if (pass.kind == PassKind::kRelaxed) {
@@ -124,9 +125,10 @@ void BatchSolver::SolveBoosted(Pass pass) {
   Integrate(Batch::kBoosted, pass);
   const bool iterates = pass.kind == PassKind::kBiased || pass.kind == PassKind::kRelaxed;
   const int rounds = iterates ? std::ranges::max(runs, {}, &Run::multiplier).multiplier : 1;
+  const bool repeat = pass.repeat;
   for (int left = rounds; left > 0; --left) {
     for (const Run& run : runs) {
-      pass.repeat = iterates && left < run.multiplier;
+      pass.repeat = repeat || (iterates && left < run.multiplier);
       if (left <= run.multiplier) Execute(Batch::kBoosted, run, pass);
     }
   }
@@ -134,7 +136,7 @@ void BatchSolver::SolveBoosted(Pass pass) {
 
 void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) const {
   const Softness softness =
-      SoftnessOf(tick_->state.settings, context_.inverse_h, run.priority, run.multiplier);
+      SoftnessOf(tick_->state, context_.inverse_h, run.priority, run.multiplier);
   tick_->kernels[run.priority].run(context_, pass, softness, lanes_[node].BundlesOf(run));
 }
 

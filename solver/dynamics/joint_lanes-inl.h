@@ -93,7 +93,7 @@ HWY_INLINE LaneFeel LoadFeel(const SolveContext& context, const Softness& rigid,
     const Softness own =
         joint.flags.mending ? Softness{1, Min(joint.mending_rate, rigid.bias_rate)} : rigid;
     const RowFeel feel = ResolveFeel(context.state->atoms[cursor.slots[lane]].feel,
-                                     context.state->settings, own, context.h);
+                                     context.state->tuning, own, context.h);
     values[0][lane] = feel.damping;
     values[1][lane] = feel.bias_rate;
     values[2][lane] = feel.compliance;

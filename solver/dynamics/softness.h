@@ -15,13 +15,13 @@ inline constexpr float kContactDamping = 0.875F;
 inline constexpr float kFirmDepth = 0.003F;  // m or rad
 
 // The bound on that ratio grows with the number of sweeps, so a multiplier raises it as much.
-inline Softness SoftnessOf(const WorldSettings& settings, float inverse_h, Priority priority,
+inline Softness SoftnessOf(const Summary& world, float inverse_h, Priority priority,
                            int multiplier) {
   const bool joint = priority == Priority::kJoint;
-  const float leak = 1 - (joint ? settings.damping : kContactDamping);
+  const float leak = 1 - (joint ? world.tuning.damping : kContactDamping);
   Softness softness = {.damping = 1 - leak / static_cast<float>(multiplier),
-                       .bias_rate = (joint ? settings.tau : kContactTau) * inverse_h};
-  if (!joint) softness.max_push_speed = settings.max_push_speed;
+                       .bias_rate = (joint ? world.tuning.tau : kContactTau) * inverse_h};
+  if (!joint) softness.max_push_speed = world.settings.max_push_speed;
   if (priority != Priority::kDynamicContact) softness.firm_depth = kFirmDepth;
   return softness;
 }

@@ -12,6 +12,7 @@
 #include "solver/state/body_records.h"
 #include "solver/state/contact_records.h"
 #include "solver/state/joint_records.h"
+#include "solver/state/tuning.h"
 #include "solver/store/graph.h"
 #include "solver/store/id_map.h"
 #include "taut/limits.h"
@@ -34,6 +35,7 @@ using ShapeMap = std::map<ShapeId, std::shared_ptr<const Shape>>;
 // The part of the state that is small enough to copy whole.
 struct Summary {
   WorldSettings settings;
+  Tuning tuning;  // follows from the settings
   std::shared_ptr<ShapeMap> shapes = std::make_shared<ShapeMap>();  // copied before it is changed
   uint64_t tick = 0;
   uint64_t hash_sum = 0;  // of every object's hash, wrapping

@@ -22,6 +22,7 @@ absl::Status CheckSettings(const WorldSettings& s) {
       CheckRange("tick_rate", s.tick_rate, limits::kMinTickRate, limits::kMaxTickRate));
   TAUT_RETURN_IF_ERROR(CheckLength("gravity", s.gravity, limits::kMaxGravity));
   TAUT_RETURN_IF_ERROR(CheckRange("substeps", s.substeps, 1, limits::kMaxSubsteps));
+  TAUT_RETURN_IF_ERROR(CheckRange("iterations", s.iterations, 1, limits::kMaxIterations));
   TAUT_RETURN_IF_ERROR(CheckRange("damping", s.damping, kMinJointDamping, 1));
   TAUT_RETURN_IF_ERROR(CheckRange("tau", s.tau, 0, s.damping));
   TAUT_RETURN_IF_ERROR(CheckRange("max_push_speed", s.max_push_speed, 0, kInfinity));
@@ -117,6 +118,7 @@ absl::Status World::SetSettings(const WorldSettings& settings) {
   TAUT_RETURN_IF_ERROR(CheckSettings(settings));
   State& state = parts_->state;
   const WorldSettings old = std::exchange(state.settings, settings);
+  state.tuning = TuningOf(settings);
   if (settings.gravity != old.gravity || (old.allow_sleep && !settings.allow_sleep)) {
     for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) WakeBody(state, slot);
   }

@@ -15,6 +15,7 @@ inline constexpr size_t kMaxGroupNameBytes = 128;
 
 inline constexpr double kMinTickRate = 1, kMaxTickRate = 1000;  // Hz
 inline constexpr int kMaxSubsteps = 64;
+inline constexpr int kMaxIterations = 16;
 inline constexpr int kMaxMultiplier = 64;
 
 inline constexpr double kMaxDistance = 1e7;  // m from the origin, along each axis

@@ -15,6 +15,7 @@ struct WorldSettings {
   double tick_rate = 60;  // Hz
   Vec3 gravity = {0, -9.81F, 0};
   int substeps = 4;
+  int iterations = 1;  // of both passes, in each sub-step
   // In each sub-step a joint removes the share `damping` of the velocity that it forbids, and the
   // share `tau` of its position error. 0 <= tau <= damping <= 1, and damping > 0.
   float tau = 0.25F;
