@@ -1,5 +1,5 @@
-set(topics batch body changes command constraint constraint_parts constraint_state drives feel
-           group joints math read scene settings shape single_constraints step watch world
+set(topics authoring batch body changes command constraint constraint_parts constraint_state drives
+           feel group joints math read scene settings shape single_constraints step watch world
            world_service)
 list(TRANSFORM topics REPLACE "(.+)" "taut/v1/\\1.proto" OUTPUT_VARIABLE files)
 

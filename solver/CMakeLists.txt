@@ -55,7 +55,9 @@ target_sources(taut_solver PRIVATE
   simd/simd.cc
   state/activity.cc
   state/object_hash.cc
+  state/tuning.cc
   store/id_map.cc
+  world/authoring.cc
   world/bodies.cc
   world/body_controls.cc
   world/body_definition.cc
@@ -63,7 +65,9 @@ target_sources(taut_solver PRIVATE
   world/groups.cc
   world/ids.cc
   world/joint_edits.cc
+  world/presets.cc
   world/reporter.cc
   world/shapes.cc
+  world/skeleton.cc
   world/stepper.cc
   world/world.cc)

@@ -30,6 +30,7 @@ v1::World WorldRunner::Describe() const {
   world.set_name(name_);
   world.set_clock(summary.real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
   *world.mutable_settings() = simulation::Encode(summary.settings);
+  world.set_substeps(SubstepsPerTick(summary.settings));
   *world.mutable_version() = summary.version;
   world.mutable_counts()->set_shapes(summary.counts.shapes);
   world.mutable_counts()->set_bodies(summary.counts.bodies);
@@ -65,6 +66,9 @@ absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
   wanted.set_clock(real_time_ ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
   *wanted.mutable_settings() = simulation::Encode(simulation_.world().settings());
   TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
+  if (simulation::MakeWayForPreset(*wanted.mutable_settings())) {
+    TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
+  }
 
   const double old_rate = tick_rate();
   if (sets_settings) {

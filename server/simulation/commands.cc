@@ -102,6 +102,9 @@ absl::Status Update(const v1::UpdateGroup& update, World& world) {
 absl::Status Update(const v1::UpdateSettings& update, World& world) {
   v1::WorldSettings settings = Encode(world.settings());
   TAUT_TRY(ApplyMask(update.settings(), update.update_mask(), settings));
+  if (MakeWayForPreset(settings)) {
+    TAUT_TRY(ApplyMask(update.settings(), update.update_mask(), settings));
+  }
   return Within("settings", SetSettings(settings, world));
 }
 
@@ -129,6 +132,14 @@ absl::Status SetVelocity(const v1::SetVelocity& command, World& world) {
 
 absl::Status SetIgnored(const v1::BodyPair& pair, bool ignored, World& world) {
   return world.SetPairIgnored(pair.body_a(), pair.body_b(), ignored);
+}
+
+absl::Status Optimize(const v1::OptimizeMass& command, World& world) {
+  return WithDecoded(command, [&](const auto& options) { return world.OptimizeMass(options); });
+}
+
+absl::Status Optimize(const v1::OptimizeInertia& command, World& world) {
+  return WithDecoded(command, [&](const auto& options) { return world.OptimizeInertia(options); });
 }
 
 absl::Status Dispatch(const v1::Command& command, World& world, IdList& created) {
@@ -183,6 +194,10 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
     case v1::Command::kClear:
       world.Clear();
       return absl::OkStatus();
+    case v1::Command::kOptimizeMass:
+      return Optimize(command.optimize_mass(), world);
+    case v1::Command::kOptimizeInertia:
+      return Optimize(command.optimize_inertia(), world);
     case v1::Command::KIND_NOT_SET:
       break;
   }
@@ -195,6 +210,17 @@ absl::Status CreateAll(absl::string_view field,
   for (int i = 0; i < objects.size(); ++i) {
     TAUT_TRY(Within(field, i, Create(objects[i], world).status()));
   }
+  return absl::OkStatus();
+}
+
+template <typename Command>
+absl::Status OptimizeAll(absl::string_view field,
+                         const google::protobuf::RepeatedPtrField<Command>& commands,
+                         World& world) {
+  constexpr size_t kMaxCommands = 1 << 18;  // as in the batches of a request
+  TAUT_TRY(CheckCount(field, commands.size(), kMaxCommands, "commands"));
+  for (int i = 0; i < commands.size(); ++i)
+    TAUT_TRY(Within(field, i, Optimize(commands[i], world)));
   return absl::OkStatus();
 }
 
@@ -221,6 +247,8 @@ absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel
   for (int i = 0; i < scene.ignored_pairs_size(); ++i) {
     TAUT_TRY(Within("ignored_pairs", i, SetIgnored(scene.ignored_pairs(i), true, *world)));
   }
+  TAUT_TRY(OptimizeAll("optimize_mass", scene.optimize_mass(), *world));
+  TAUT_TRY(OptimizeAll("optimize_inertia", scene.optimize_inertia(), *world));
   return world;
 }
 

@@ -4,6 +4,7 @@
 #include "server/simulation/constraint_codec.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/numbers.h"
+#include "taut/presets.h"
 
 namespace taut::simulation {
 namespace {
@@ -11,6 +12,16 @@ namespace {
 Motion DecodeMotion(v1::Motion motion) {
   if (motion == v1::MOTION_STATIC) return Motion::kStatic;
   return motion == v1::MOTION_KINEMATIC ? Motion::kKinematic : Motion::kDynamic;
+}
+
+Preset DecodePreset(v1::Preset preset) {
+  if (preset == v1::PRESET_FAST) return Preset::kFast;
+  if (preset == v1::PRESET_FIRM) return Preset::kFirm;
+  return preset == v1::PRESET_RIGID ? Preset::kRigid : Preset::kBalanced;
+}
+
+Skeleton DecodeSkeleton(const v1::Skeleton& skeleton) {
+  return {skeleton.root(), skeleton.group()};
 }
 
 }  // namespace
@@ -115,10 +126,11 @@ ConstraintDef Decoder::Decode(const v1::Constraint& constraint) {
 }
 
 WorldSettings Decoder::Decode(const v1::WorldSettings& settings) {
-  WorldSettings result;
+  WorldSettings result = WithPreset(DecodePreset(settings.preset()));
   if (settings.has_tick_rate()) result.tick_rate = settings.tick_rate();
   if (settings.has_gravity()) result.gravity = Vector("gravity", settings.gravity());
   if (settings.has_substeps()) result.substeps = settings.substeps();
+  if (settings.has_iterations()) result.iterations = settings.iterations();
   if (settings.has_tau()) result.tau = Number("tau", settings.tau());
   if (settings.has_damping()) result.damping = Number("damping", settings.damping());
   if (settings.has_allow_sleep()) result.allow_sleep = settings.allow_sleep();
@@ -130,6 +142,9 @@ WorldSettings Decoder::Decode(const v1::WorldSettings& settings) {
         Number("restitution_threshold", settings.restitution_threshold());
   }
   if (settings.has_max_distance()) result.max_distance = settings.max_distance();
+  result.expected_tick_rate = settings.expected_tick_rate();
+  if (settings.has_min_substeps()) result.min_substeps = settings.min_substeps();
+  if (settings.has_max_substeps()) result.max_substeps = settings.max_substeps();
   return result;
 }
 
@@ -144,6 +159,19 @@ Load Decoder::Decode(const v1::ApplyImpulse& command) {
             Vector("angular_impulse", command.angular_impulse())};
   if (command.has_point()) load.point = simulation::Decode(command.point());
   return load;
+}
+
+MassOptimization Decoder::Decode(const v1::OptimizeMass& command) {
+  MassOptimization options{DecodeSkeleton(command.skeleton())};
+  if (command.has_max_ratio()) options.max_ratio = Number("max_ratio", command.max_ratio());
+  return options;
+}
+
+InertiaOptimization Decoder::Decode(const v1::OptimizeInertia& command) {
+  InertiaOptimization options{DecodeSkeleton(command.skeleton())};
+  if (command.has_max_ratio()) options.max_ratio = Number("max_ratio", command.max_ratio());
+  if (command.has_passes()) options.passes = command.passes();
+  return options;
 }
 
 Position Decode(const v1::Vec3& point) { return {point.x(), point.y(), point.z()}; }

@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "taut/authoring.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/shape.h"
@@ -35,6 +36,8 @@ class Decoder {
   WorldSettings Decode(const v1::WorldSettings& settings);
   Load Decode(const v1::ApplyForce& command);
   Load Decode(const v1::ApplyImpulse& command);
+  MassOptimization Decode(const v1::OptimizeMass& command);
+  InertiaOptimization Decode(const v1::OptimizeInertia& command);
 
  private:
   float Number(absl::string_view field, double value, absl::string_view component = "");

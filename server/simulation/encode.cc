@@ -166,12 +166,16 @@ v1::WorldSettings Encode(const WorldSettings& settings) {
   result.set_tick_rate(settings.tick_rate);
   Set(settings.gravity, result.mutable_gravity());
   result.set_substeps(settings.substeps);
+  result.set_iterations(settings.iterations);
   result.set_tau(Widen(settings.tau));
   result.set_damping(Widen(settings.damping));
   result.set_allow_sleep(settings.allow_sleep);
   result.set_max_push_speed(Widen(settings.max_push_speed));
   result.set_restitution_threshold(Widen(settings.restitution_threshold));
   result.set_max_distance(settings.max_distance);
+  result.set_expected_tick_rate(settings.expected_tick_rate);
+  result.set_min_substeps(settings.min_substeps);
+  result.set_max_substeps(settings.max_substeps);
   return result;
 }
 

@@ -88,4 +88,13 @@ absl::Status ApplyMask(const Message& patch, const google::protobuf::FieldMask& 
   return absl::OkStatus();
 }
 
+bool MakeWayForPreset(v1::WorldSettings& settings) {
+  if (settings.preset() == v1::PRESET_UNSPECIFIED) return false;
+  settings.clear_substeps();
+  settings.clear_iterations();
+  settings.clear_tau();
+  settings.clear_damping();
+  return true;
+}
+
 }  // namespace taut::simulation

@@ -4,6 +4,7 @@
 #include "absl/status/status.h"
 #include "google/protobuf/field_mask.pb.h"
 #include "google/protobuf/message.h"
+#include "taut/v1/settings.pb.h"
 
 namespace taut::simulation {
 
@@ -14,6 +15,11 @@ namespace taut::simulation {
 // component, and it passes over a path that it does not know.
 absl::Status ApplyMask(const google::protobuf::Message& patch,
                        const google::protobuf::FieldMask& mask, google::protobuf::Message& target);
+
+// If a mask has just given `settings` a preset, this clears the fields that presets set, whose old
+// values would override it, and returns true. Applying the mask again brings back any that it
+// gives.
+bool MakeWayForPreset(v1::WorldSettings& settings);
 
 }  // namespace taut::simulation
 

@@ -33,12 +33,18 @@ inline RowFeel ResolveFeel(const AtomFeel& feel, const Tuning& world, const Soft
     case AtomFeel::Kind::kWorld:
       return {rigid.damping, rigid.bias_rate};
     case AtomFeel::Kind::kFactors: {
-      const float damping = Min(feel.second * world.damping, 1);
-      const float tau = Min(feel.first * world.tau, damping);
-      return {damping, tau / h, 0, soft_if(feel.first < 1 || feel.second < 1)};
+      const float damping = Min(feel.second * world.expected.damping, 1);
+      const Shares real =
+          Carry({Min(feel.first * world.expected.tau, damping), damping}, world.stretch);
+      return {real.damping, real.tau / h, 0, soft_if(feel.first < 1 || feel.second < 1)};
     }
-    case AtomFeel::Kind::kCompliance:
-      return {1, feel.second / h, feel.first / h, soft_if(feel.first > 0)};
+    case AtomFeel::Kind::kCompliance: {
+      if (feel.first == 0) return {1, Carry({feel.second, 1}, world.stretch).tau / h};
+      // At the expected sub-step e, this is a spring of bias / (softness e) beside a damper of
+      // (1 - bias) / softness. Both are kept.
+      const float span = h * ((1 - feel.second) + world.stretch * feel.second);
+      return {1, world.stretch * feel.second / span, feel.first / span, Temper::kSoft};
+    }
     case AtomFeel::Kind::kOscillator: {
       const float hw = h * 2 * kPi * feel.first;
       const float d = hw * (hw + 2 * feel.second);

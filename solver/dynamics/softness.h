@@ -14,12 +14,14 @@ inline constexpr float kContactDamping = 0.875F;
 // So that no joint or weight can press a body into the ground, and no motor through a limit.
 inline constexpr float kFirmDepth = 0.003F;  // m or rad
 
-// The bound on that ratio grows with the number of sweeps, so a multiplier raises it as much.
+// The bound on that ratio grows with the number of sweeps, so a multiplier raises it as much. So do
+// the world's iterations for contacts, which have no `damping` that a user could raise.
 inline Softness SoftnessOf(const Summary& world, float inverse_h, Priority priority,
                            int multiplier) {
   const bool joint = priority == Priority::kJoint;
   const float leak = 1 - (joint ? world.tuning.damping : kContactDamping);
-  Softness softness = {.damping = 1 - leak / static_cast<float>(multiplier),
+  const int sweeps = multiplier * (joint ? 1 : world.tuning.iterations);
+  Softness softness = {.damping = 1 - leak / static_cast<float>(sweeps),
                        .bias_rate = (joint ? world.tuning.tau : kContactTau) * inverse_h};
   if (!joint) softness.max_push_speed = world.settings.max_push_speed;
   if (priority != Priority::kDynamicContact) softness.firm_depth = kFirmDepth;

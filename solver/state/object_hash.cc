@@ -123,6 +123,7 @@ uint64_t SumOfObjectHashes(const State& state) {
 uint64_t HashWorld(const WorldSettings& s, uint64_t sum_of_object_hashes) {
   return Hasher(kWorld)
       .Add(s.tick_rate, s.gravity, s.substeps, s.iterations, s.tau, s.damping, s.allow_sleep)
+      .Add(s.expected_tick_rate, s.min_substeps, s.max_substeps)
       .Add(s.max_push_speed, s.restitution_threshold, s.max_distance, sum_of_object_hashes)
       .value();
 }

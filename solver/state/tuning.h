@@ -5,16 +5,25 @@
 
 namespace taut {
 
+// What a row removes in one sub-step, of its position error and of its velocity.
+struct Shares {
+  float tau = 0, damping = 1;
+};
+
 // What a world's settings come to at its tick rate.
 struct Tuning {
   int substeps = 1;
   int iterations = 1;  // of each pass
   float tau = 0, damping = 1;
+  Shares expected;    // the same two at the expected sub-step, which is where factors apply
+  float stretch = 1;  // the real sub-step over the expected one
 };
 
-inline Tuning TuningOf(const WorldSettings& settings) {
-  return {settings.substeps, settings.iterations, settings.tau, settings.damping};
-}
+Tuning TuningOf(const WorldSettings& settings);
+
+// The shares that make the same spring at a sub-step `stretch` times as long. A spring too stiff
+// for that sub-step keeps its damping ratio, and gets the highest frequency that is stable.
+Shares Carry(const Shares& shares, float stretch);
 
 }  // namespace taut
 

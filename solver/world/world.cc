@@ -25,6 +25,12 @@ absl::Status CheckSettings(const WorldSettings& s) {
   TAUT_RETURN_IF_ERROR(CheckRange("iterations", s.iterations, 1, limits::kMaxIterations));
   TAUT_RETURN_IF_ERROR(CheckRange("damping", s.damping, kMinJointDamping, 1));
   TAUT_RETURN_IF_ERROR(CheckRange("tau", s.tau, 0, s.damping));
+  if (s.expected_tick_rate != 0) {
+    TAUT_RETURN_IF_ERROR(CheckRange("expected_tick_rate", s.expected_tick_rate,
+                                    limits::kMinTickRate, limits::kMaxTickRate));
+  }
+  TAUT_RETURN_IF_ERROR(CheckRange("max_substeps", s.max_substeps, 1, limits::kMaxSubsteps));
+  TAUT_RETURN_IF_ERROR(CheckRange("min_substeps", s.min_substeps, 1, s.max_substeps));
   TAUT_RETURN_IF_ERROR(CheckRange("max_push_speed", s.max_push_speed, 0, kInfinity));
   TAUT_RETURN_IF_ERROR(CheckRange("restitution_threshold", s.restitution_threshold, 0, kInfinity));
   return CheckRange("max_distance", s.max_distance, 1, limits::kMaxDistance);

@@ -9,6 +9,7 @@ taut_test(e2e_test
     process.cc
     process_test.cc
     streams_test.cc
+    tuning_test.cc
     worlds_test.cc
   LIBRARIES taut::client taut::grpc taut::simulation taut_error_details taut_health
             taut_test_support)

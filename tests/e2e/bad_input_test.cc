@@ -42,6 +42,8 @@ v1::Command ValidCommand(const Path& path) {
       {"teleport", "id: 2"},
       {"set_velocity", "id: 2"},
       {"set_kinematic_target", "id: 4"},
+      {"optimize_mass", "skeleton { root: 2 }"},
+      {"optimize_inertia", "skeleton { root: 2 }"},
       {"update_settings", ""}};
   const std::string& name = path[0]->name();
   std::string fields;

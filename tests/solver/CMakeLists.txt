@@ -22,10 +22,12 @@ taut_test(solver_test
     dynamics/motion_test.cc
     dynamics/sleep_test.cc
     store/store_test.cc
+    world/authoring_test.cc
     world/determinism_test.cc
     world/edit_test.cc
     world/extremes_test.cc
     world/random_edits_test.cc
+    world/settings_test.cc
     world/validation_test.cc
   LIBRARIES solver_test_support)
 

@@ -37,6 +37,8 @@ inline constexpr float kMaxFactor = 1000;  // on tau and damping, and as a dampi
 inline constexpr float kMinFrequency = 1e-3F, kMaxFrequency = 1e5F;  // Hz
 inline constexpr float kMaxSoftness = 1e9F;
 inline constexpr float kMaxStiffness = 1e15F;  // and damping, of an Elasticity
+inline constexpr float kMaxSkeletonRatio = 1000;
+inline constexpr int kMaxInertiaPasses = 64;
 // The solver also holds bodies to these two.
 inline constexpr float kMaxSpeed = 1e4F;  // m/s
 inline constexpr float kMaxSpin = 2e3F;   // rad/s

@@ -7,6 +7,7 @@
 
 #include "taut/body.h"
 #include "taut/constraint.h"
+#include "taut/limits.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -24,7 +25,15 @@ struct WorldSettings {
   float max_push_speed = 3;         // m/s at which overlapping bodies part; may be infinite
   float restitution_threshold = 1;  // m/s below which nothing bounces; may be infinite
   double max_distance = 1e6;        // m from the origin, along any axis, at which the world ends
+  // The rate for which `substeps`, `tau`, `damping` and each feel are meant; 0 for no adaptation.
+  // At another rate the world takes sub-steps of about the same length, as many as the bounds
+  // allow, and converts the rest so that joints feel the same.
+  double expected_tick_rate = 0;  // Hz
+  int min_substeps = 1, max_substeps = limits::kMaxSubsteps;
 };
+
+// After adaptation. The settings must be valid.
+int SubstepsPerTick(const WorldSettings& settings);
 
 enum class EventKind : uint8_t {
   kConstraintRemoved,  // by request, with one of its bodies, or when neither is dynamic any more

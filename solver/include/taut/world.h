@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "taut/authoring.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/shape.h"
@@ -81,6 +82,10 @@ class World {
   absl::Status DeleteBody(BodyId id);  // and its constraints and ignored pairs
   absl::StatusOr<BodyInfo> GetBody(BodyId id) const;
   std::vector<BodyState> BodyStates() const;  // of every body, by id
+
+  // These update the bodies of a skeleton, and keep their poses and velocities.
+  absl::Status OptimizeInertia(const InertiaOptimization& options);
+  absl::Status OptimizeMass(const MassOptimization& options);
 
   // These wake the body. Errors name the parameter.
   absl::Status Teleport(BodyId id, const Position& position, const Quat& rotation);

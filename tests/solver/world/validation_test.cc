@@ -88,6 +88,10 @@ TEST_F(Validation, Settings) {
   Try<double>("tick_rate", s.tick_rate, {kNan, kInfinity, 0});
   Vector("gravity", s.gravity);
   Try("substeps", s.substeps, {0, 65});
+  Try("iterations", s.iterations, {0, 17});
+  Try<double>("expected_tick_rate", s.expected_tick_rate, {kNan, -60, 0.5, 1001});
+  Try("min_substeps", s.min_substeps, {0, 65});
+  Try("max_substeps", s.max_substeps, {0, 65});
   Try("tau", s.tau, {kNan, -0.1F, 0.99F});
   Try("damping", s.damping, {kNan, 0.0F, 1.1F});
   Try("max_push_speed", s.max_push_speed, {kNan, -1.0F});

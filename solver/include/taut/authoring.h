@@ -1,0 +1,35 @@
+// Changes to the masses and inertias of a jointed rig that make it easier to solve.
+#ifndef TAUT_AUTHORING_H_
+#define TAUT_AUTHORING_H_
+
+#include "taut/types.h"
+
+namespace taut {
+
+// The dynamic bodies that enabled constraints connect to `root`. The walk ends at the world and at
+// bodies that are not dynamic. A body's parent is its neighbour nearest the root, whichever way
+// round the constraint is; in a loop, the lowest id wins a tie.
+struct Skeleton {
+  BodyId root = 0;    // must be dynamic
+  GroupId group = 0;  // follow only this group's constraints; 0 follows all
+};
+
+// Raises moments of inertia until, within `max_ratio`, each body's greatest moment matches the sum
+// of its children's, and its own least. None ever passes the sum that the whole skeleton began
+// with.
+struct InertiaOptimization {
+  Skeleton skeleton;
+  float max_ratio = 4;  // from 2
+  int passes = 8;       // each at most doubles a moment
+};
+
+// Raises light bodies until no two joined ones differ by more than `max_ratio`, and then scales all
+// back to the total that they had. Inertias follow the masses.
+struct MassOptimization {
+  Skeleton skeleton;
+  float max_ratio = 4;  // from 1
+};
+
+}  // namespace taut
+
+#endif  // TAUT_AUTHORING_H_
