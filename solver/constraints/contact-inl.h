@@ -34,11 +34,20 @@ struct ContactPoint {
     return {press.x + amount, Mad(amount, lever1, press.y), Mad(amount, lever2, press.z)};
   }
 
+  // In a tall stack the sweeps lag behind the load, and a push that comes late feeds the sway. So
+  // the biased pass corrects the overlap that the point is heading for, not the one that it has.
+  // Travel through the air does not count, or a landing would hop.
+  HWY_INLINE void MoveTo(Real next) {
+    constexpr float kLead = 2;  // sub-steps; from about 3, a lone contact would ring
+    heading = Mad(All(kLead), Lesser(next, All(0)) - Lesser(separation, All(0)), next);
+    separation = next;
+  }
+
   Real lever1, lever2;
   Real distance;  // from the middle
   Real mass;
   Lane3 response;  // of the press, to a unit impulse here
-  Real start_separation, separation, impulse;
+  Real start_separation, separation, heading, impulse;
 };
 
 // Points come in pairs that lie opposite each other, and each pair is solved as one. So a box that
@@ -188,7 +197,8 @@ struct Contact {
     Real load = All(0);
     Real twist_load = All(0);
     const auto wanted = [&](const ContactPoint& point) HWY_ATTR {
-      return solver.Wanted(point.mass, point.Along(press), point.separation, point.impulse);
+      const Real gap = kBiased && kTwoBodies ? point.heading : point.separation;
+      return solver.Wanted(point.mass, point.Along(press), gap, point.impulse);
     };
     const auto push = [&](ContactPoint& point, Real change) HWY_ATTR {
       point.impulse += change;

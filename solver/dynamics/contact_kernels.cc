@@ -57,7 +57,7 @@ struct ContactPasses {
       ContactPoint& point = contact.points[i];
       point.lever1 = lever1[i];
       point.lever2 = lever2[i];
-      point.start_separation = point.separation = separation[i];
+      point.start_separation = point.separation = point.heading = separation[i];
       point.impulse = h * force[i];
     }
   }
@@ -104,7 +104,7 @@ struct ContactPasses {
     const Lane3 press = contact.Relative(travel).press;
     for (uint32_t i = 0; i < bundle.variant; ++i) {
       ContactPoint& point = contact.points[i];
-      point.separation = point.start_separation + point.Along(press);
+      point.MoveTo(point.start_separation + point.Along(press));
     }
     if (Any(turned)) Weigh(context, bundle);
   }

@@ -11,6 +11,13 @@ namespace taut {
 inline constexpr float kContactTau = 0.2F;
 inline constexpr float kContactDamping = 0.875F;
 
+// Between two moving bodies a contact also answers to its trend (see ContactPoint::MoveTo), which
+// raises that bound. The first sub-step of a tick has no trend, so only the others count.
+inline float DynamicContactTau(int substeps) {
+  constexpr float kTrendTau = 0.1F;
+  return kContactTau + kTrendTau * (1 - 1 / static_cast<float>(substeps));
+}
+
 // So that no joint or weight can press a body into the ground, and no motor through a limit.
 inline constexpr float kFirmDepth = 0.003F;  // m or rad
 
@@ -21,8 +28,10 @@ inline Softness SoftnessOf(const Summary& world, float inverse_h, Priority prior
   const bool joint = priority == Priority::kJoint;
   const float leak = 1 - (joint ? world.tuning.damping : kContactDamping);
   const int sweeps = multiplier * (joint ? 1 : world.tuning.iterations);
+  float tau = joint ? world.tuning.tau : kContactTau;
+  if (priority == Priority::kDynamicContact) tau = DynamicContactTau(world.tuning.substeps);
   Softness softness = {.damping = 1 - leak / static_cast<float>(sweeps),
-                       .bias_rate = (joint ? world.tuning.tau : kContactTau) * inverse_h};
+                       .bias_rate = tau * inverse_h};
   if (!joint) softness.max_push_speed = world.settings.max_push_speed;
   if (priority != Priority::kDynamicContact) softness.firm_depth = kFirmDepth;
   return softness;

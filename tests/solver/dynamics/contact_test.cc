@@ -1,6 +1,7 @@
 // Resting, sliding, rolling and bouncing, against closed forms.
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "gtest/gtest.h"
 #include "tests/solver/support/matchers.h"
@@ -254,6 +255,50 @@ TEST(Contact, StacksComeToRest) {
   b.Step(1200);
   EXPECT_LT(FastestSpeed(b), 2e-3);
   for (const BodyState& body : start) EXPECT_THAT(b[body.id].position, Near(body.position, 0.02));
+}
+
+TEST(Contact, TallUnevenTowersStand) {
+  for (const auto& [levels, most_drift] : {std::pair{15, 0.025}, {20, 0.045}, {24, 0.08}}) {
+    for (uint32_t seed = 0; seed < 4; ++seed) {
+      Builder b({.allow_sleep = false});
+      b.Floor();
+      Random random(seed);
+      BodyId top = 0;
+      for (int level = 0; level < levels; ++level) {
+        top = b.Dynamic(b.Cube(),
+                        Position{0, level + 0.5, 0} + Scale(random.Within(0.02F), {1, 0, 1}));
+      }
+      const Position start = b[top].position;
+      float drift = 0;
+      for (int tick = 0; tick < 600; ++tick) {
+        b.Step();
+        drift = Max(drift, Length(b[top].position - start));
+      }
+      EXPECT_LT(drift, most_drift) << levels << " levels, seed " << seed;
+    }
+  }
+}
+
+TEST(Contact, SlabsAndAHighWallStopRocking) {
+  Builder b({.allow_sleep = false});
+  b.Floor();
+  AddWall(b, b.Cube(), 1, 24, {0, 0, 10});
+  const ShapeId slab = b.Box(0.5F, 0.1F, 0.3F);
+  for (int level = 0; level < 12; ++level) b.Dynamic(slab, {0.01 * (level % 3), 0.2 * level + 0.1});
+  b.Step(1100);
+  for (int tick = 0; tick < 100; ++tick) {
+    b.Step();
+    ASSERT_LT(FastestSpeed(b), 1e-3);
+  }
+}
+
+// With eight contacts to a body, this is the first to heave if a push comes too late.
+TEST(Contact, LargePyramidSettles) {
+  Builder b({.allow_sleep = false});
+  b.Floor();
+  AddPyramid(b, 20);
+  b.Step(300);
+  EXPECT_LT(FastestSpeed(b), 0.02);
 }
 
 TEST(Contact, PlatformBearsMoreBodiesThanThereAreColors) {
