@@ -120,6 +120,7 @@ absl::Status World::OptimizeInertia(const InertiaOptimization& options) {
   TAUT_ASSIGN_OR_RETURN(bones, FindBones(state, options.skeleton));
 
   std::vector<Vec3> moments;
+  moments.reserve(bones.size());
   for (const Bone& bone : bones) moments.push_back(MomentsOf(state.bodies[bone.slot]));
   for (int pass = 0; pass < options.passes; ++pass) RaiseMoments(bones, options.max_ratio, moments);
 
@@ -140,6 +141,7 @@ absl::Status World::OptimizeMass(const MassOptimization& options) {
   TAUT_ASSIGN_OR_RETURN(bones, FindBones(state, options.skeleton));
 
   std::vector<double> masses;
+  masses.reserve(bones.size());
   for (const Bone& bone : bones) masses.push_back(state.details[bone.slot].mass.mass);
   const double total = Sum(masses);
   if (!RaiseMasses(bones, options.max_ratio, masses)) return absl::OkStatus();
