@@ -36,6 +36,19 @@ target_sources(taut_solver PRIVATE
   constraints/joint_plan.cc
   constraints/joint_state.cc
   constraints/planner.cc
+  direct/aim.cc
+  direct/atom_kernels.cc
+  direct/batch_parts.cc
+  direct/block_cholesky.cc
+  direct/contacts.cc
+  direct/correction.cc
+  direct/part_solver.cc
+  direct/parts.cc
+  direct/rig.cc
+  direct/settle.cc
+  direct/stiffening.cc
+  direct/system.cc
+  direct/term.cc
   dynamics/advance.cc
   dynamics/batch_solver.cc
   dynamics/body_kernels.cc
@@ -48,10 +61,18 @@ target_sources(taut_solver PRIVATE
   dynamics/schedule.cc
   dynamics/sleep.cc
   dynamics/solver.cc
+  dynamics/stabilize_kernel.cc
   math/checks.cc
   math/float_environment.cc
   math/rotation.cc
   parallel/parallel.cc
+  projection/obstacles.cc
+  projection/part_projector.cc
+  projection/projector.cc
+  projection/shock.cc
+  quality/feedback.cc
+  quality/grader.cc
+  quality/ladder.cc
   simd/simd.cc
   state/activity.cc
   state/object_hash.cc

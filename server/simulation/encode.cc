@@ -78,6 +78,8 @@ v1::EventKind Encode(EventKind kind) {
       return v1::EVENT_KIND_BODY_CROWDED;
     case EventKind::kConstraintBroken:
       return v1::EVENT_KIND_CONSTRAINT_BROKEN;
+    case EventKind::kGroupFellBack:
+      return v1::EVENT_KIND_GROUP_FELL_BACK;
   }
   return v1::EVENT_KIND_UNSPECIFIED;
 }

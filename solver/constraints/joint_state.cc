@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "solver/constraints/atom_traits.h"
+
 namespace taut {
 namespace {
 
@@ -48,16 +50,12 @@ float LimitedValue(const ConstraintState& joint, const Atom& atom) {
 }
 
 float ErrorOf(const ConstraintState& joint, const Quat& relative, const Atom& atom) {
-  if (atom.kind < kTwistLimit) return 0;  // a drive that misses its target holds nothing
+  if (IsDrive(atom.kind)) return 0;  // a drive that misses its target holds nothing
   if (atom.kind == kPoint) return joint.distance;
   if (atom.kind == kAngleLock) return Length(ToRotationVector(relative));
   if (atom.kind == kAxisLock) return joint.swing;
   const float value = LimitedValue(joint, atom);
   return value - Clamp(value, atom.law[0], atom.law[1]);
-}
-
-bool IsLinear(AtomKind kind) {
-  return kind == kPoint || (kind >= kSlideXLimit && kind <= kDistanceLimit);
 }
 
 }  // namespace
@@ -99,6 +97,12 @@ ConstraintState MeasureJoint(const State& state, uint32_t slot, Signature counte
   result.linear_error = std::sqrt(linear);
   result.angular_error = std::sqrt(angular);
   return result;
+}
+
+float RigidGapOf(const State& state, uint32_t slot) {
+  const Joint& joint = state.joints[slot];
+  if ((joint.rigid_atoms & SignatureOf(kPoint)) != 0) return Length(GapOf(state, joint));
+  return MeasureJoint(state, slot, joint.rigid_atoms).linear_error;
 }
 
 }  // namespace taut

@@ -14,6 +14,9 @@ Vec3 GapOf(const State& state, const Joint& joint);
 // The errors are those of the atoms in `counted`.
 ConstraintState MeasureJoint(const State& state, uint32_t slot, Signature counted = ~Signature{0});
 
+// The linear error of the rows that are meant to have none. Quicker than MeasureJoint.
+float RigidGapOf(const State& state, uint32_t slot);
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_CONSTRAINTS_JOINT_STATE_H_

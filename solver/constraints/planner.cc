@@ -28,6 +28,7 @@ Planner::Planner(const ConstraintDef& def)
       linear_feel_(TakeFeel("linear_feel", def.linear_feel)),
       angular_feel_(TakeFeel("angular_feel", def.angular_feel)) {
   Range("break_force", def.break_force, 0, kInfinity);
+  Range("priority", def.priority, 0, limits::kMaxPriority);
   Range("break_torque", def.break_torque, 0, kInfinity);
   if (!def.local_frames) return;
   for (const auto& [name, frame] :

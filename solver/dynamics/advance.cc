@@ -60,6 +60,7 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row, 
     const float share =
         FreeShareOfMotion(state, query, slot, travel.linear, travel.angular, outcome.hits);
     if (share < 1) {
+      outcome.stopped.push_back(slot);
       made = {share * travel.linear, kInfinity};
       rotation =
           Normalized(FromRotationVector(share * travel.angular) * state.motions[slot].rotation);

@@ -19,7 +19,8 @@ struct LostBody {
 struct Outcome {
   uint64_t hash_gain = 0;
   std::vector<LostBody> lost;
-  std::vector<uint32_t> hits;  // scratch space
+  std::vector<uint32_t> stopped;  // by a static body, short of where the solve took them
+  std::vector<uint32_t> hits;     // scratch space
 };
 
 // For the dynamic body in `row`. Threads may advance different bodies at once.

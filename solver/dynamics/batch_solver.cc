@@ -12,20 +12,10 @@ void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
   nodes_ = tick.schedule.NodesOf(batch);
   AllocateRows(batch);
 
-  Load(Batch::kBoosted);
-  for (uint32_t level = 0; level < depth_; ++level) {
-    ForLevel(level, [&](uint32_t node) { Load(node); });
-  }
-  unfinished_.reset();
-  Sweep({PassKind::kPrepare});
-  for (int substep = 0; substep < tick.state.tuning.substeps; ++substep) {
-    for (const PassKind kind : {PassKind::kBiased, PassKind::kRelaxed}) {
-      for (int i = 0; i < tick.state.tuning.iterations; ++i) Sweep({kind, substep, i > 0});
-    }
-  }
-  if (std::ranges::any_of(std::span(lanes_).first(nodes_.size()), &NodeLanes::bounces)) {
-    Sweep({PassKind::kBounce});
-  }
+  // The state is untouched so far, so a tick in which a part falls back can start again.
+  do {
+    direct_.Begin(tick.direct, context_, tick.schedule, nodes_[Batch::kBoosted]);
+  } while (!TryTick());
   for (uint32_t level = 0; level <= depth_; ++level) {
     ForLevel(level, [&](uint32_t node) {
       if (level == depth_ && unfinished_) Descend(node, *unfinished_);
@@ -33,6 +23,36 @@ void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
     });
   }
   Store(Batch::kBoosted);
+  SolverWorker& worker = tick.workers.local();
+  worker.hash_gain += direct_.Store();
+  worker.manifolds += direct_.manifolds();
+}
+
+bool BatchSolver::TryTick() {
+  Load(Batch::kBoosted);
+  for (uint32_t level = 0; level < depth_; ++level) {
+    ForLevel(level, [&](uint32_t node) { Load(node); });
+  }
+  unfinished_.reset();
+  Sweep({PassKind::kPrepare});
+  if (!direct_.empty()) {
+    // Parts prepare last, so that they feel every other row's warm start.
+    ForLevel(depth_, [&](uint32_t leaf) { Descend(leaf, *unfinished_); });
+    unfinished_.reset();
+    if (!direct_.Run({PassKind::kPrepare})) return false;
+  }
+  const Tuning& tuning = tick_->state.tuning;
+  for (int substep = 0; substep < tuning.substeps; ++substep) {
+    for (const PassKind kind : {PassKind::kBiased, PassKind::kRelaxed}) {
+      for (int i = 0; i < tuning.iterations; ++i) {
+        if (!Sweep({kind, substep, i > 0})) return false;
+      }
+    }
+  }
+  const bool bounces =
+      direct_.bounces() ||
+      std::ranges::any_of(std::span(lanes_).first(nodes_.size()), &NodeLanes::bounces);
+  return !bounces || Sweep({PassKind::kBounce});
 }
 
 void BatchSolver::AllocateRows(const Batch& batch) {
@@ -44,12 +64,10 @@ void BatchSolver::AllocateRows(const Batch& batch) {
   grow(travel_, batch.rows);
   grow(pose_, batch.rows);
   grow(mass_, batch.rows);
-  const double rate = tick_->state.settings.tick_rate * tick_->state.tuning.substeps;
-  context_ = {&tick_->state,
-              static_cast<float>(1 / rate),
-              static_cast<float>(rate),
-              {slots_.data(), velocity_.data(), start_velocity_.data(), travel_.data(),
-               pose_.data(), mass_.data()}};
+  context_ = SubstepContext(tick_->state);
+  context_.rows = {slots_.data(),  velocity_.data(), start_velocity_.data(),
+                   travel_.data(), pose_.data(),     mass_.data()};
+  context_.poses_edited = batch.edits_poses;
 }
 
 void BatchSolver::ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const {
@@ -68,18 +86,16 @@ bool BatchSolver::LevelHas(uint32_t level, Priority priority) const {
 void BatchSolver::Load(uint32_t node) {
   NodeLanes& lanes = lanes_[node];
   tick_->workers.local().bundler.Build(tick_->state, tick_->kernels, tick_->schedule, nodes_[node],
-                                       slots_, lanes);
+                                       tick_->direct.parts, slots_, lanes);
   tick_->kernels.bodies.load(context_, nodes_[node].first_row, nodes_[node].end_row,
                              lanes.body_lanes());
 }
 
-void BatchSolver::Sweep(const Pass& pass) {
+// False if a part has fallen back.
+bool BatchSolver::Sweep(const Pass& pass) {
   ForLevel(depth_, [&](uint32_t leaf) {
-    if (unfinished_) {
-      Descend(leaf, *unfinished_);
-    } else {
-      Load(leaf);
-    }
+    if (pass.kind == PassKind::kPrepare) Load(leaf);
+    if (unfinished_) Descend(leaf, *unfinished_);
     Integrate(leaf, pass);
     Climb(leaf, pass);
   });
@@ -88,11 +104,13 @@ void BatchSolver::Sweep(const Pass& pass) {
       ForLevel(level, [&](uint32_t node) { Climb(node, pass); });
   }
   SolveBoosted(pass);
+  if (pass.kind != PassKind::kPrepare && !pass.repeat && !direct_.Run(pass)) return false;
   for (uint32_t level = 0; level < depth_; ++level) {
     if (!LevelHas(level, Priority::kDynamicContact)) continue;
     ForLevel(level, [&](uint32_t node) { Descend(node, pass); });
   }
   unfinished_ = pass;
+  return true;
 }
 
 void BatchSolver::Integrate(uint32_t node, const Pass& pass) {
@@ -124,19 +142,25 @@ void BatchSolver::SolveBoosted(Pass pass) {
   if (runs.empty()) return;
   Integrate(Batch::kBoosted, pass);
   const bool iterates = pass.kind == PassKind::kBiased || pass.kind == PassKind::kRelaxed;
-  const int rounds = iterates ? std::ranges::max(runs, {}, &Run::multiplier).multiplier : 1;
+  int rounds = 1;
+  for (const Run& run : runs) rounds = std::max<int>(rounds, iterates ? run.grade.multiplier : 1);
   const bool repeat = pass.repeat;
   for (int left = rounds; left > 0; --left) {
     for (const Run& run : runs) {
-      pass.repeat = repeat || (iterates && left < run.multiplier);
-      if (left <= run.multiplier) Execute(Batch::kBoosted, run, pass);
+      pass.repeat = repeat || (iterates && left < run.grade.multiplier);
+      if (left <= run.grade.multiplier) Execute(Batch::kBoosted, run, pass);
     }
   }
 }
 
 void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) const {
-  const Softness softness =
-      SoftnessOf(tick_->state, context_.inverse_h, run.priority, run.multiplier);
+  if (run.grade.stabilized && pass.kind == PassKind::kRelaxed && !pass.repeat) {
+    tick_->kernels.stabilize(context_, lanes_[node].BundlesOf(run));
+  }
+  Softness softness =
+      SoftnessOf(tick_->state, context_.inverse_h, run.priority, run.grade.multiplier);
+  // A row that gives way carries its load by its error, and projection takes that away.
+  if (run.grade.projected) softness.damping = 1;
   tick_->kernels[run.priority].run(context_, pass, softness, lanes_[node].BundlesOf(run));
 }
 

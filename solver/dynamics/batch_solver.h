@@ -1,8 +1,8 @@
 // Takes one batch through a tick.
 //
-// Each pass climbs the batch's tree solving joints, solves the boosted links at the top, and comes
-// down solving contacts. Those with fixed bodies are at the leaves, so for every body they come
-// last.
+// Each pass climbs the batch's tree solving joints, solves the boosted and direct links at the top,
+// and comes down solving contacts. Those with fixed bodies are at the leaves, so for every body
+// they come last.
 #ifndef TAUT_SOLVER_DYNAMICS_BATCH_SOLVER_H_
 #define TAUT_SOLVER_DYNAMICS_BATCH_SOLVER_H_
 
@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "solver/direct/batch_parts.h"
 #include "solver/dynamics/advance.h"
 #include "solver/dynamics/bundler.h"
 #include "solver/parallel/parallel.h"
@@ -21,6 +22,7 @@ struct SolverWorker : Outcome {
   Bundler bundler;
   uint32_t manifolds = 0;
   uint32_t leaves = 0;
+  double seconds = 0;
 };
 
 // What all the batches of a tick share.
@@ -29,6 +31,7 @@ struct SolverTick {
   const Kernels& kernels;
   TreeQuery query;
   const Schedule& schedule;
+  DirectTick direct;
   PerWorker<SolverWorker>& workers;
 };
 
@@ -37,12 +40,13 @@ class BatchSolver {
   void Solve(const SolverTick& tick, const Batch& batch);
 
  private:
+  bool TryTick();
   void AllocateRows(const Batch& batch);
   void ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const;
   bool LevelHas(uint32_t level, Priority priority) const;
 
   void Load(uint32_t node);
-  void Sweep(const Pass& pass);
+  bool Sweep(const Pass& pass);
   void Integrate(uint32_t node, const Pass& pass);
   void Climb(uint32_t node, const Pass& pass);
   void Descend(uint32_t node, const Pass& pass);
@@ -58,6 +62,7 @@ class BatchSolver {
   // task, which saves a barrier.
   std::optional<Pass> unfinished_;
 
+  BatchParts direct_;
   std::vector<NodeLanes> lanes_;
   std::vector<uint32_t> slots_;
   std::vector<TwistRow> velocity_, start_velocity_, travel_;

@@ -212,6 +212,11 @@ void Move(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
   const Real h = All(context.h);
   auto* body = reinterpret_cast<BodyLanes*>(lanes);
   for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
+    if (context.poses_edited) {
+      body->travel = GatherTwist(RowsFrom(context.rows.travel + row));
+      body->rotation =
+          ToQuat(Gather(RowsFrom(context.rows.pose + row), offsetof(PoseRow, rotation)));
+    }
     const Twist velocity = GatherTwist(RowsFrom(context.rows.velocity + row));
     body->travel = {Cleaned(Mad(h, velocity.linear, body->travel.linear)),
                     Cleaned(Mad(h, velocity.angular, body->travel.angular))};

@@ -31,7 +31,8 @@ void AssignMemory(const Kernels& kernels, const Node& node, NodeLanes& lanes) {
 }  // namespace
 
 void Bundler::Build(const State& state, const Kernels& kernels, const Schedule& schedule,
-                    const Node& node, std::span<uint32_t> row_slots, NodeLanes& lanes) {
+                    const Node& node, const DirectParts& parts, std::span<uint32_t> row_slots,
+                    NodeLanes& lanes) {
   std::fill(row_slots.begin() + node.first_row, row_slots.begin() + node.end_row, kWorldSlot);
   std::ranges::copy(schedule.BodiesOf(node), row_slots.begin() + node.first_row);
   colors_taken_.resize(std::max(colors_taken_.size(), row_slots.size()));
@@ -49,13 +50,11 @@ void Bundler::Build(const State& state, const Kernels& kernels, const Schedule& 
   for (const Priority priority :
        {Priority::kJoint, Priority::kDynamicContact, Priority::kFixedContact}) {
     const std::span<const Link> links = schedule.LinksOf(node, priority);
-    uint64_t multipliers = 0;
-    for (const Link& link : links) multipliers |= uint64_t{1} << (link.multiplier - 1);
-    for (; multipliers != 0; multipliers &= multipliers - 1) {
-      const int multiplier = std::countr_zero(multipliers) + 1;
+    FindGrades(links, parts);
+    for (const Grade grade : grades_) {
       entries_.clear();
       for (const Link& link : links) {
-        if (link.multiplier != multiplier) continue;
+        if (link.grade != grade || parts.Solves(link)) continue;
         if (priority == Priority::kJoint) {
           const uint32_t a = joint_row(link.a, link.a_is_dynamic);
           AddJoint(state, link, a, joint_row(link.b, link.b_is_dynamic));
@@ -68,10 +67,19 @@ void Bundler::Build(const State& state, const Kernels& kernels, const Schedule& 
       const auto first = static_cast<uint32_t>(lanes.bundles.size());
       Pack(priority, kernels.bodies.lane_count, node.end_row - 1, lanes);
       lanes.runs.push_back(
-          {priority, multiplier, first, static_cast<uint32_t>(lanes.bundles.size()) - first});
+          {priority, grade, first, static_cast<uint32_t>(lanes.bundles.size()) - first});
     }
   }
   AssignMemory(kernels, node, lanes);
+}
+
+void Bundler::FindGrades(std::span<const Link> links, const DirectParts& parts) {
+  grades_.clear();
+  for (const Link& link : links) {
+    if ((!grades_.empty() && link.grade == grades_.back()) || parts.Solves(link)) continue;
+    const auto place = std::lower_bound(grades_.begin(), grades_.end(), link.grade);
+    if (place == grades_.end() || *place != link.grade) grades_.insert(place, link.grade);
+  }
 }
 
 uint32_t Bundler::TakeColor(uint32_t a, uint32_t b) {

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "solver/direct/parts.h"
 #include "solver/dynamics/schedule.h"
 
 namespace taut {
@@ -16,7 +17,7 @@ namespace taut {
 // Consecutive bundles that one kernel call solves.
 struct Run {
   Priority priority;
-  int multiplier;
+  Grade grade;
   uint32_t first, count;
 };
 
@@ -31,7 +32,7 @@ struct NodeLanes {
   }
   std::byte* body_lanes() { return reinterpret_cast<std::byte*>(memory.data()); }
 
-  std::vector<Run> runs;  // by priority, then by multiplier
+  std::vector<Run> runs;  // by priority, then by grade
   std::vector<Bundle> bundles;
   std::vector<Block> memory;  // the bodies' lanes, then the bundles'
   uint32_t manifolds = 0;
@@ -40,9 +41,10 @@ struct NodeLanes {
 
 class Bundler {
  public:
-  // Also fills in the node's part of `row_slots`, which has an entry for each row of the batch.
+  // Also fills in the node's part of `row_slots`, which has an entry for each row of the batch. It
+  // leaves out the links that the direct solver has.
   void Build(const State& state, const Kernels& kernels, const Schedule& schedule, const Node& node,
-             std::span<uint32_t> row_slots, NodeLanes& lanes);
+             const DirectParts& parts, std::span<uint32_t> row_slots, NodeLanes& lanes);
 
  private:
   struct Entry {
@@ -52,6 +54,7 @@ class Bundler {
     uint32_t kind;  // a small number that stands for the variant
   };
 
+  void FindGrades(std::span<const Link> links, const DirectParts& parts);
   void AddJoint(const State& state, const Link& link, uint32_t a, uint32_t b);
   void AddManifolds(const State& state, const Link& link, uint32_t a, uint32_t b, NodeLanes& lanes);
   uint32_t TakeColor(uint32_t a, uint32_t b);
@@ -60,6 +63,7 @@ class Bundler {
 
   std::vector<uint64_t> colors_taken_;  // by row; all zero between runs
   std::vector<Entry> entries_, sorted_;
+  std::vector<Grade> grades_;
   std::vector<Signature> signatures_;
   std::vector<uint32_t> starts_;
 };

@@ -3,17 +3,6 @@
 #include <algorithm>
 
 namespace taut {
-namespace {
-
-// A contact belongs to the stronger of its bodies' groups.
-int MultiplierOf(const State& state, const Link& link) {
-  if (link.priority == Priority::kJoint)
-    return state.groups[state.joints[link.item].group].multiplier;
-  return std::max(state.groups[state.bodies[link.a].group].multiplier,
-                  state.groups[state.bodies[link.b].group].multiplier);
-}
-
-}  // namespace
 
 void Islands::GatherLinks(const State& state) {
   links_.resize(
@@ -30,9 +19,6 @@ void Islands::GatherLinks(const State& state) {
     next += pair.manifold != kNone ? 1 : 0;  // a branch here would be unpredictable
   }
   link_count_ = next - links_.data();
-  if (state.boosted_groups == 0) return;
-  for (Link& link : std::span(links_).first(link_count_))
-    link.multiplier = MultiplierOf(state, link);
 }
 
 uint32_t Islands::Root(uint32_t slot) {

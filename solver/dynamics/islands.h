@@ -5,19 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "solver/dynamics/kernels.h"
+#include "solver/dynamics/link.h"
 #include "solver/state/state.h"
 
 namespace taut {
-
-// A joint, or a pair with its list of manifolds, between two body slots.
-struct Link {
-  uint32_t item = 0;  // the joint, or the first manifold
-  uint32_t a = 0, b = 0;
-  Priority priority = Priority::kJoint;
-  bool a_is_dynamic = true, b_is_dynamic = true;
-  uint8_t multiplier = 1;
-};
 
 // The sets of awake dynamic bodies that links connect. They are found afresh in every tick, which
 // takes a few nanoseconds a link, and leaves nothing to split, merge or save.
@@ -34,6 +25,7 @@ class Islands {
   std::span<const uint32_t> dynamic_bodies() const { return dynamic_; }
   std::span<const uint32_t> kinematic_bodies() const { return kinematic_; }
   std::span<const Link> links() const { return std::span(links_).first(link_count_); }
+  std::span<Link> links() { return std::span(links_).first(link_count_); }
 
  private:
   void GatherLinks(const State& state);

@@ -50,28 +50,9 @@ struct JointPasses {
     JointLanes& joint = LanesOf(bundle);
     const Addresses a = AddressesOf(rows.pose, bundle.a.data());
     const Addresses b = AddressesOf(rows.pose, bundle.b.data());
-    const LaneQuat rotation_a = ToQuat(Gather(a, offsetof(PoseRow, rotation)));
-    const LaneQuat rotation_b = ToQuat(Gather(b, offsetof(PoseRow, rotation)));
-    const Lane3 shift = ToVector(Gather(b, offsetof(PoseRow, shift))) -
-                        ToVector(Gather(a, offsetof(PoseRow, shift)));
     if (kFirst || Any(hn::Or(HasNewInertia(a), HasNewInertia(b)))) LoadInertia(rows, bundle);
-    JointPose pose;
-    pose.arm_a = Rotate(rotation_a, joint.anchor_a);
-    pose.arm_b = Rotate(rotation_b, joint.anchor_b);
-    pose.gap = (joint.offset + (pose.arm_b - pose.arm_a)) + shift;
-    if constexpr (!kIsPoint) {
-      joint.arm_b = pose.arm_b;
-      pose.pinned = joint.pinned;
-      pose.aligned = joint.aligned;
-      if (bundle.variant % SignatureOf(AtomKind::kAxisLock) != 0) {
-        pose.point_mass =
-            Inverse(LinearBlock{pose.arm_a + pose.gap, pose.arm_b}.Mobility(joint.inertia));
-      }
-      pose.frame_a = rotation_a * joint.frame_a;
-      pose.frame_b = rotation_b * joint.frame_b;
-      pose.axes_a = ToAxes(pose.frame_a);
-      pose.axis_b = ToAxes(pose.frame_b).x;
-    }
+    const JointPose pose = PoseOf<kIsPoint>(rows, bundle);
+    if constexpr (!kIsPoint) joint.arm_b = pose.arm_b;
     Reaction before = {Zero3(), Zero3(), Zero3()};
     Reaction after = before;
     ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind kind) HWY_ATTR {

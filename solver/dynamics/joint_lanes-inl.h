@@ -135,6 +135,34 @@ HWY_INLINE void LoadInertia(const BodyRows& rows, const Bundle& bundle) {
 }
 
 template <bool kIsPoint>
+HWY_INLINE JointPose PoseOf(const BodyRows& rows, const Bundle& bundle) {
+  const JointLanes& joint = LanesOf(bundle);
+  const Addresses a = AddressesOf(rows.pose, bundle.a.data());
+  const Addresses b = AddressesOf(rows.pose, bundle.b.data());
+  const LaneQuat rotation_a = ToQuat(Gather(a, offsetof(PoseRow, rotation)));
+  const LaneQuat rotation_b = ToQuat(Gather(b, offsetof(PoseRow, rotation)));
+  const Lane3 shift =
+      ToVector(Gather(b, offsetof(PoseRow, shift))) - ToVector(Gather(a, offsetof(PoseRow, shift)));
+  JointPose pose;
+  pose.arm_a = Rotate(rotation_a, joint.anchor_a);
+  pose.arm_b = Rotate(rotation_b, joint.anchor_b);
+  pose.gap = (joint.offset + (pose.arm_b - pose.arm_a)) + shift;
+  if constexpr (!kIsPoint) {
+    pose.pinned = joint.pinned;
+    pose.aligned = joint.aligned;
+    if (bundle.variant % SignatureOf(AtomKind::kAxisLock) != 0) {
+      pose.point_mass =
+          Inverse(LinearBlock{pose.arm_a + pose.gap, pose.arm_b}.Mobility(joint.inertia));
+    }
+    pose.frame_a = rotation_a * joint.frame_a;
+    pose.frame_b = rotation_b * joint.frame_b;
+    pose.axes_a = ToAxes(pose.frame_a);
+    pose.axis_b = ToAxes(pose.frame_b).x;
+  }
+  return pose;
+}
+
+template <bool kIsPoint>
 HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
                            const Bundle& bundle) {
   const State& state = *context.state;

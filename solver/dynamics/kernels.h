@@ -53,12 +53,21 @@ struct Softness {
   float firm_depth = 1e9F;  // no load presses the row in farther than this
 };
 
+// A gap within this counts as closed, so that a row at rest does not flicker between two rules.
+inline constexpr float kClosedGap = 2.5e-4F;  // m or rad
+
 struct SolveContext {
   State* state = nullptr;
   float h = 0;  // the sub-step, in seconds
   float inverse_h = 0;
   BodyRows rows;
+  bool poses_edited = false;  // by something other than the move, so that must read them back
 };
+
+inline SolveContext SubstepContext(State& state) {
+  const double rate = state.settings.tick_rate * state.tuning.substeps;
+  return {&state, static_cast<float>(1 / rate), static_cast<float>(rate)};
+}
 
 // Constraints that share no dynamic body, one to a lane.
 struct Bundle {
@@ -108,13 +117,17 @@ inline constexpr size_t kPriorities = 3;
 
 BodyKernels GetBodyKernels(SimdLevel level);
 ConstraintKernels GetJointKernels(SimdLevel level);
+// Draws the anchors of prepared joints together by moving their bodies.
+using StabilizeKernel = void (*)(const SolveContext&, std::span<const Bundle>);
+StabilizeKernel GetStabilizeKernel(SimdLevel level);
 ConstraintKernels GetContactKernels(SimdLevel level, bool a_is_dynamic);
 
 struct Kernels {
   explicit Kernels(SimdLevel level)
       : bodies(GetBodyKernels(level)),
         constraints{GetJointKernels(level), GetContactKernels(level, true),
-                    GetContactKernels(level, false)} {}
+                    GetContactKernels(level, false)},
+        stabilize(GetStabilizeKernel(level)) {}
 
   const ConstraintKernels& operator[](Priority priority) const {
     return constraints[static_cast<size_t>(priority)];
@@ -122,6 +135,7 @@ struct Kernels {
 
   BodyKernels bodies;
   std::array<ConstraintKernels, kPriorities> constraints;
+  StabilizeKernel stabilize;
 };
 
 }  // namespace taut

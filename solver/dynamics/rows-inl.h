@@ -79,13 +79,10 @@ struct RowSolver {
     return solver;
   }
 
-  // While a row is open it may close by its gap, and no more. A gap within
-  // kClosed counts as closed, so that a row at rest does not flicker between the two rules.
-  // Returns the change of impulse that the row asks for, which may be more than it has to give
-  // back.
+  // While a row is open it may close by its gap, and no more. Returns the change of impulse that
+  // the row asks for, which may be more than it has to give back.
   HWY_INLINE Real Wanted(Real mass, Real velocity, Real gap, Real impulse) const {
-    constexpr float kClosed = 2.5e-4F;
-    const Mask open = gap > All(kClosed);
+    const Mask open = gap > All(kClosedGap);
     Real gain = mass;
     Real closed_offset = All(0);
     if constexpr (kBiased) {

@@ -60,7 +60,8 @@ void Schedule::PlaceBodies(const State& state, const Islands& islands) {
     bodies_[batch.first_body + batch.body_count++] = slot;
   }
 
-  for (const Batch& batch : batches_) {
+  for (uint32_t index = 0; index < batches_.size(); ++index) {
+    const Batch& batch = batches_[index];
     if (batch.depth > 0) {
       cutter_.Cut(state, std::span(bodies_).subspan(batch.first_body, batch.body_count),
                   batch.depth);
@@ -71,7 +72,7 @@ void Schedule::PlaceBodies(const State& state, const Islands& islands) {
       Node& node = nodes_[batch.first_node + leaf];
       node.first_body = batch.first_body + start;
       node.body_count = CellCutter::CellStart(cell + 1, batch.body_count, batch.depth) - start;
-      for (const uint32_t slot : BodiesOf(node)) homes_[slot] = {batch.first_node, leaf};
+      for (const uint32_t slot : BodiesOf(node)) homes_[slot] = {batch.first_node, leaf, index};
     }
   }
 }
@@ -83,7 +84,8 @@ void Schedule::PlaceLinks(std::span<const Link> links) {
     const Home a = homes_[link.a_is_dynamic ? link.a : link.b];
     const Home b = homes_[link.b_is_dynamic ? link.b : link.a];
     const uint32_t above_both = a.leaf >> std::bit_width(a.leaf ^ b.leaf);
-    node_of_link_[i] = a.first_node + (link.multiplier > 1 ? Batch::kBoosted : above_both);
+    node_of_link_[i] = a.first_node + (link.apart() ? Batch::kBoosted : above_both);
+    if (link.direct || link.grade.stabilized) batches_[a.batch].edits_poses = true;
     Node& node = nodes_[node_of_link_[i]];
     ++node.link_count[static_cast<size_t>(link.priority)];
     if (link.priority == Priority::kJoint && link.a_is_dynamic != link.b_is_dynamic)

@@ -26,8 +26,8 @@ struct Node {
 };
 
 struct Batch {
-  // Node 1 is the root, and node n has the children 2n and 2n + 1. Node 0 takes all the links whose
-  // multiplier is above 1, wherever they are, so that their extra iterations need no barrier.
+  // Node 1 is the root, and node n has the children 2n and 2n + 1. Node 0 takes the links that
+  // are boosted, ranked or direct, wherever they are, so that their extra work needs no barrier.
   static constexpr uint32_t kBoosted = 0;
   uint32_t node_count() const { return 2U << depth; }
   uint32_t first_leaf() const { return 1U << depth; }
@@ -36,6 +36,7 @@ struct Batch {
   uint32_t first_node = 0;
   uint32_t first_body = 0, body_count = 0;
   uint32_t rows = 0;
+  bool edits_poses = false;  // it has direct or stabilized links
 };
 
 class Schedule {
@@ -63,6 +64,7 @@ class Schedule {
   struct Home {
     uint32_t first_node = 0;
     uint32_t leaf = 0;
+    uint32_t batch = 0;
   };
 
   void PackIslands(const Islands& islands);

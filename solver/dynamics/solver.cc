@@ -5,16 +5,20 @@
 
 namespace taut {
 
-void Solver::Solve(State& state, const Islands& islands, StepStats& stats) {
+double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, Stopwatch stopwatch,
+                     StepStats& stats) {
   schedule_.Build(state, islands);
   large_.resize(std::max<size_t>(large_.size(), schedule_.large_batches()));
   small_.Prepare();
   workers_.Prepare();
-  const SolverTick tick = {state, kernels_, query_, schedule_, workers_};
+  const SolverTick tick = {state,   kernels_, query_, schedule_, {atom_kernels_, parts, stopwatch},
+                           workers_};
   ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; ++i) {
       BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : small_.local();
+      const double start = stopwatch.Now();
       solver.Solve(tick, schedule_.batches()[i]);
+      workers_.local().seconds += stopwatch.Now() - start;
     }
   });
   for (const uint32_t slot : islands.kinematic_bodies()) {
@@ -22,12 +26,16 @@ void Solver::Solve(State& state, const Islands& islands, StepStats& stats) {
   }
 
   Collect<SolverWorker, LostBody>(workers_, &SolverWorker::lost, lost_);
+  Collect<SolverWorker, uint32_t>(workers_, &SolverWorker::stopped, stopped_);
+  double seconds = 0;
   for (SolverWorker& worker : workers_) {
+    seconds += std::exchange(worker.seconds, 0);
     state.hash_sum += std::exchange(worker.hash_gain, 0);
     stats.manifolds += std::exchange(worker.manifolds, 0);
     stats.solver_threads += worker.leaves > 0 ? 1 : 0;
     stats.solver_tasks += std::exchange(worker.leaves, 0);
   }
+  return seconds;
 }
 
 }  // namespace taut

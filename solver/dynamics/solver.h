@@ -11,15 +11,21 @@ namespace taut {
 // Solves every awake body's contacts and joints, and moves it by one tick.
 class Solver {
  public:
-  explicit Solver(SimdLevel simd) : kernels_(simd), query_(GetTreeQuery(simd)) {}
+  explicit Solver(SimdLevel simd)
+      : kernels_(simd), atom_kernels_(GetAtomKernels(simd)), query_(GetTreeQuery(simd)) {}
 
-  void Solve(State& state, const Islands& islands, StepStats& stats);
+  // Returns the seconds that its threads took.
+  double Solve(State& state, const Islands& islands, DirectParts& parts, Stopwatch stopwatch,
+               StepStats& stats);
 
   // The bodies that the tick took out of bounds or made non-finite, in no particular order.
   std::span<const LostBody> lost() const { return lost_; }
+  // Likewise those that a sweep stopped short.
+  std::span<const uint32_t> stopped() const { return stopped_; }
 
  private:
   Kernels kernels_;
+  AtomKernels atom_kernels_;
   TreeQuery query_;
   Schedule schedule_;
   // A thread that waits within a large batch may take up another batch, so each has its own solver.
@@ -27,6 +33,7 @@ class Solver {
   PerWorker<BatchSolver> small_;
   PerWorker<SolverWorker> workers_;
   std::vector<LostBody> lost_;
+  std::vector<uint32_t> stopped_;
 };
 
 }  // namespace taut

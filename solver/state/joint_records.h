@@ -85,7 +85,11 @@ struct JointFlags {
   bool breakable = false;
   bool powered = false;  // a motor is running, however slowly, so its bodies stay awake
   bool report = false;
-  bool mending = false;  // enabled again, and still drawing its bodies together; it cannot break
+  bool mending = false;     // enabled again, and still drawing its bodies together; it cannot break
+  bool stabilized = false;  // and it has a rigid point atom
+  bool accurate = false;
+  uint8_t rank = 0;  // its priority
+  bool graded() const { return stabilized || accurate || rank > 0; }
   bool operator==(const JointFlags&) const = default;
 };
 

@@ -19,7 +19,11 @@ uint64_t HashShape(ShapeId id, const Shape& shape) {
 
 uint64_t HashGroup(const Group& group) {
   Hasher hasher(kGroup);
-  hasher.Add(group.id, group.multiplier);
+  hasher.Add(group.id, group.multiplier, group.solver, group.direct_motors, group.projection,
+             group.tolerance, group.work_budget, group.report);
+  const Ladder& ladder = group.ladder;
+  hasher.Add(ladder.wanted, ladder.rung, ladder.calm_seconds, ladder.patience,
+             ladder.seconds_since_descent, ladder.direct_cost);
   for (uint32_t i = 0; i < group.name_length; ++i) hasher.Add(static_cast<uint8_t>(group.name[i]));
   return hasher.value();
 }
@@ -63,7 +67,8 @@ uint64_t HashJointDefinition(const State& state, uint32_t slot) {
   const ConstraintDef& def = state.joint_defs[slot];
   Hasher hasher(kJoint);
   hasher.Add(def.id, def.body_a, def.body_b, def.joint.index(), def.group, def.collide_connected,
-             def.tag, def.break_force, def.break_torque, def.parent_dominates, def.report);
+             def.tag, def.break_force, def.break_torque, def.parent_dominates, def.report,
+             def.stabilized, def.accurate, def.priority);
   hasher.Add(joint.enabled, joint.broken, joint.flags.mending, joint.anchor_a, joint.anchor_b,
              joint.frame_a, joint.frame_b, joint.world_anchor);
   for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {

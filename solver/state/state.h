@@ -11,6 +11,7 @@
 #include "solver/collision/bounds_tree.h"
 #include "solver/state/body_records.h"
 #include "solver/state/contact_records.h"
+#include "solver/state/group_records.h"
 #include "solver/state/joint_records.h"
 #include "solver/state/tuning.h"
 #include "solver/store/graph.h"
@@ -21,27 +22,17 @@
 
 namespace taut {
 
-// Slot 0 stands for no group.
-struct Group {
-  GroupId id = 0;
-  int multiplier = 1;
-  uint32_t members = 0;
-  uint32_t name_length = 0;
-  std::array<char, limits::kMaxGroupNameBytes> name = {};
-};
-
 using ShapeMap = std::map<ShapeId, std::shared_ptr<const Shape>>;
 
 // The part of the state that is small enough to copy whole.
 struct Summary {
   WorldSettings settings;
-  Tuning tuning;  // follows from the settings
+  Tuning tuning;                                                    // follows from the settings
   std::shared_ptr<ShapeMap> shapes = std::make_shared<ShapeMap>();  // copied before it is changed
   uint64_t tick = 0;
   uint64_t hash_sum = 0;  // of every object's hash, wrapping
   uint32_t next_shape_id = kFirstAssignedId, next_body_id = kFirstAssignedId;
   uint32_t next_constraint_id = kFirstAssignedId, next_group_id = kFirstAssignedId;
-  uint32_t boosted_groups = 0;
   uint32_t fresh_sleepers = 0;     // bodies created asleep since the last tick
   bool awake_lists_stale = false;  // they may name what is gone or asleep
 };
@@ -59,8 +50,8 @@ struct State : Summary {
   void Visit(auto&& visit) {
     const auto arrays = [&](auto&... each) { (visit(each), ...); };
     const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
-    arrays(motions, reaches, details, joint_defs, joint_loads, awake_bodies, awake_pairs,
-           awake_joints, vacated, removed_bodies, events);
+    arrays(motions, reaches, details, joint_defs, joint_loads, group_efforts, awake_bodies,
+           awake_pairs, awake_joints, vacated, removed_bodies, events);
     containers(bodies, pairs, manifolds, ignored_pairs, joints, atoms, groups, body_slots,
                joint_slots, group_slots, shape_users, trees[0], trees[1], trees[2], disturbed,
                displaced, unreported, unreported_joints);
@@ -83,6 +74,7 @@ struct State : Summary {
   Pool<Atom> atoms;
 
   Pool<Group> groups;
+  TrackedArray<GroupEffort> group_efforts;  // by group slot
   IdMap body_slots, joint_slots, group_slots;
   IdMap shape_users;  // how many bodies have the shape
 

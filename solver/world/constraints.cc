@@ -95,8 +95,14 @@ void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointP
              uint32_t group) {
   Joint& joint = state.joints.Edit(slot);
   ReplaceAtoms(state, joint, plan);
-  const JointFlags flags = {Min(def.break_force, def.break_torque) < kInfinity, plan.powered,
-                            def.report, def.enabled && (joint.flags.mending || !joint.enabled)};
+  const JointFlags flags = {
+      .breakable = Min(def.break_force, def.break_torque) < kInfinity,
+      .powered = plan.powered,
+      .report = def.report,
+      .mending = def.enabled && (joint.flags.mending || !joint.enabled),
+      .stabilized = def.stabilized && (joint.rigid_atoms & SignatureOf(AtomKind::kPoint)) != 0,
+      .accurate = def.accurate,
+      .rank = static_cast<uint8_t>(def.priority)};
   const bool relist = joint.listed && joint.flags != flags;
   joint.flags = flags;
   joint.group = group;

@@ -1,7 +1,11 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "solver/constraints/joint_state.h"
+#include "solver/math/float_environment.h"
+#include "solver/quality/feedback.h"
 #include "solver/state/object_hash.h"
+#include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
 #include "solver/world/parts.h"
 
@@ -13,20 +17,39 @@ absl::Status CheckGroup(const GroupDef& def) {
     return FieldError("name", absl::StrCat("must have at most ", limits::kMaxGroupNameBytes,
                                            " bytes, but has ", def.name.size()));
   }
-  return CheckRange("multiplier", def.multiplier, 1, limits::kMaxMultiplier);
+  TAUT_RETURN_IF_ERROR(CheckRange("multiplier", def.multiplier, 1, limits::kMaxMultiplier));
+  if (def.solver > GroupSolver::kDirect) return FieldError("solver", "is not a known solver");
+  if (def.projection > Projection::kShock) return FieldError("projection", "is not a known kind");
+  if (def.tolerance == 0) return absl::OkStatus();
+  return CheckRange("tolerance", def.tolerance, limits::kMinTolerance, limits::kMaxTolerance);
 }
 
-void Define(State& state, Group& group, const GroupDef& def) {
-  group.multiplier = def.multiplier;
+// Returns whether the group is now solved in another way.
+bool Define(State& state, Group& group, const GroupDef& def) {
+  const GroupQuality quality = {def.multiplier, def.solver,    def.direct_motors,
+                                def.projection, def.tolerance, def.work_budget};
+  const bool changed = quality != static_cast<const GroupQuality&>(group);
+  if (quality.tolerance != group.tolerance || quality.work_budget != group.work_budget) {
+    group.ladder = {};
+  }
+  static_cast<GroupQuality&>(group) = quality;
+  group.report = def.report;
   group.name_length = def.name.size();
   std::ranges::copy(def.name, group.name.begin());
   state.hash_sum += HashGroup(group);
-  state.boosted_groups += group.multiplier > 1 ? 1 : 0;
+  return changed;
 }
 
-void Undefine(State& state, const Group& group) {
-  state.hash_sum -= HashGroup(group);
-  state.boosted_groups -= group.multiplier > 1 ? 1 : 0;
+// Members that sleep with their joints open would not show a better quality.
+void WakeStretched(State& state, uint32_t group) {
+  constexpr float kNotableGap = 1e-4F;  // m
+  for (uint32_t slot = 0; slot < state.joints.slots(); ++slot) {
+    const Joint& joint = state.joints[slot];
+    if (joint.group != group || !joint.enabled || joint.listed) continue;
+    if (RigidGapOf(state, slot) < kNotableGap) continue;
+    WakeBody(state, joint.a);
+    WakeBody(state, joint.b);
+  }
 }
 
 }  // namespace
@@ -39,6 +62,8 @@ absl::StatusOr<GroupId> World::CreateGroup(const GroupDef& def) {
       id, ClaimId("group", def.id, state.group_slots.Find(def.id) != kNone, state.next_group_id));
   const uint32_t slot = state.groups.Add({.id = id});
   state.group_slots.Set(id, slot);
+  state.group_efforts.Resize(state.groups.slots());
+  state.group_efforts.Edit(slot) = {};
   Define(state, state.groups.Edit(slot), def);
   return id;
 }
@@ -47,8 +72,9 @@ absl::Status World::UpdateGroup(const GroupDef& def) {
   State& state = parts_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", def.id));
   TAUT_RETURN_IF_ERROR(CheckGroup(def));
-  Undefine(state, state.groups[slot]);
-  Define(state, state.groups.Edit(slot), def);
+  const StandardFloatEnvironment environment;
+  state.hash_sum -= HashGroup(state.groups[slot]);
+  if (Define(state, state.groups.Edit(slot), def)) WakeStretched(state, slot);
   return absl::OkStatus();
 }
 
@@ -59,7 +85,7 @@ absl::Status World::DeleteGroup(GroupId id) {
     return FieldError("id", absl::StrCat("group ", id, " still has ", members, " members"),
                       absl::StatusCode::kFailedPrecondition);
   }
-  Undefine(state, state.groups[slot]);
+  state.hash_sum -= HashGroup(state.groups[slot]);
   state.groups.Remove(slot);
   state.group_slots.Erase(id);
   return absl::OkStatus();
@@ -68,7 +94,46 @@ absl::Status World::DeleteGroup(GroupId id) {
 absl::StatusOr<GroupDef> World::GetGroup(GroupId id) const {
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(parts_->state, "id", id));
   const Group& group = parts_->state.groups[slot];
-  return GroupDef{id, std::string(group.name.data(), group.name_length), group.multiplier};
+  return GroupDef{id,
+                  std::string(group.name.data(), group.name_length),
+                  group.multiplier,
+                  group.solver,
+                  group.direct_motors,
+                  group.projection,
+                  group.tolerance,
+                  group.work_budget,
+                  group.report};
+}
+
+absl::StatusOr<GroupState> World::GetGroupState(GroupId id) const {
+  const StandardFloatEnvironment environment;
+  TAUT_ASSIGN_OR_RETURN(slot, FindGroup(parts_->state, "id", id));
+  return MeasureGroup(parts_->state, slot);
+}
+
+std::vector<GroupState> World::ReportedGroupStates() const {
+  const StandardFloatEnvironment environment;
+  std::vector<GroupState> states;
+  ListReportedGroups(parts_->state, states);
+  return states;
+}
+
+absl::Status World::Project(GroupId id, Projection projection) {
+  const StandardFloatEnvironment environment;
+  State& state = parts_->state;
+  TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", id));
+  if (projection != Projection::kPlain && projection != Projection::kShock) {
+    return FieldError("projection", "must be plain or shock");
+  }
+  for (const ProjectedBody& body : parts_->stepper.projector().OnRequest(state, slot, projection)) {
+    DisturbSurroundings(state, body.slot);
+    BodyMotion& motion = state.motions.Edit(body.slot);
+    motion.center = motion.center + body.shift;
+    motion.rotation = body.rotation;
+    state.displaced.Insert(body.slot);
+    ConcludeEdit(state, body.slot);
+  }
+  return absl::OkStatus();
 }
 
 std::vector<GroupId> World::GroupIds() const { return parts_->state.group_slots.SortedIds(); }

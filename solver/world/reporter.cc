@@ -5,6 +5,7 @@
 
 #include "solver/constraints/joint_state.h"
 #include "solver/parallel/parallel.h"
+#include "solver/quality/feedback.h"
 
 namespace taut {
 
@@ -20,6 +21,8 @@ void Reporter::Report(State& state, bool after_tick, Changes* changes) {
     ListBodies(state, {state.awake_bodies.data(), after_tick ? state.awake_bodies.size() : 0},
                *changes);
     ListConstraints(state, after_tick, *changes);
+    changes->groups.clear();
+    if (after_tick) ListSolvedGroups(state, changes->groups);
     std::vector<BodyId>& removed = changes->removed_bodies;
     removed.assign(state.removed_bodies.begin(), state.removed_bodies.end());
     std::ranges::sort(removed);

@@ -30,9 +30,13 @@ void Stepper::Step(State& state) {
   FindContacts(state);
   SmoothSeams(state);
   islands_.Find(state);
-  solver_.Solve(state, islands_, stats_);
+  grader_.Grade(state, islands_.links());
+  Solve(state);
   BreakJoints(state);
   SetAsideLost(state);
+  projector_.AfterStops(state, islands_.links(), solver_.stopped());
+  grader_.ReviewTolerances(state);
+  projector_.AfterTick(state, grader_.groups(), stopwatch_);
   broad_phase_.Reshelve(state, sleeper_.PutToSleep(state, islands_));
   SortEventsFrom(state, earlier_events);
 
@@ -66,6 +70,13 @@ void Stepper::FindContacts(State& state) {
   std::sort(new_pairs_.begin(), new_pairs_.end());
   state.awake_pairs.RemoveIf(removed);
   state.awake_pairs.Merge(new_pairs_);
+}
+
+void Stepper::Solve(State& state) {
+  // Only groups are timed.
+  const Stopwatch stopwatch = grader_.groups().empty() ? Stopwatch{} : stopwatch_;
+  const double seconds = solver_.Solve(state, islands_, grader_.parts(), stopwatch, stats_);
+  grader_.RecordEfforts(state, islands_.links(), seconds);
 }
 
 void Stepper::SetAsideLost(State& state) {

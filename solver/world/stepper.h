@@ -8,6 +8,8 @@
 #include "solver/dynamics/islands.h"
 #include "solver/dynamics/sleep.h"
 #include "solver/dynamics/solver.h"
+#include "solver/projection/projector.h"
+#include "solver/quality/grader.h"
 #include "solver/state/activity.h"
 
 namespace taut {
@@ -16,24 +18,31 @@ namespace taut {
 // nothing.
 class Stepper {
  public:
-  explicit Stepper(SimdLevel simd) : broad_phase_(GetTreeQuery(simd)), solver_(simd) {}
+  explicit Stepper(SimdLevel simd)
+      : broad_phase_(GetTreeQuery(simd)), solver_(simd), projector_(simd) {}
 
   void Step(State& state);
   const StepStats& stats() const { return stats_; }
+  void SetStopwatch(Stopwatch stopwatch) { stopwatch_ = stopwatch; }
+  Projector& projector() { return projector_; }
 
  private:
   void WakeDisturbed(State& state);
   void FindContacts(State& state);
+  void Solve(State& state);
   void SetAsideLost(State& state);
 
   Waker waker_;
   BroadPhase broad_phase_;
   NarrowPhase narrow_phase_;
   Islands islands_;
+  Grader grader_;
   Solver solver_;
+  Projector projector_;
   Sleeper sleeper_;
   std::vector<AwakePair> new_pairs_;
   StepStats stats_;
+  Stopwatch stopwatch_;
 };
 
 }  // namespace taut

@@ -52,6 +52,7 @@ absl::StatusOr<World> World::Create(const WorldSettings& settings, std::optional
   state.reaches.Resize(1);
   state.details.Resize(1);
   state.groups.Add({});
+  state.group_efforts.Resize(1);
   TAUT_RETURN_IF_ERROR(world.SetSettings(settings));
   return world;
 }
@@ -111,6 +112,7 @@ uint64_t World::RecomputeHash() const {
 }
 SimdLevel World::simd() const { return parts_->simd; }
 const StepStats& World::stats() const { return parts_->stepper.stats(); }
+void World::SetClock(Clock seconds_now) { parts_->stepper.SetStopwatch({seconds_now}); }
 const WorldSettings& World::settings() const { return parts_->state.settings; }
 
 WorldCounts World::counts() const {

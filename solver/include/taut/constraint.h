@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <string>
 
 #include "taut/joints.h"
 #include "taut/types.h"
@@ -45,6 +44,10 @@ struct ConstraintDef {
   bool enabled = true;
   bool parent_dominates = false;  // it moves B alone
   bool report = false;            // its state is in Changes whenever it was solved or edited
+
+  bool stabilized = false;  // its anchors are drawn together again after every sub-step
+  bool accurate = false;    // the direct solver takes it, whatever its group
+  int priority = 0;         // among iterated joints a higher one is solved later, and so wins
 };
 
 // Of B's frame in A's.
@@ -63,13 +66,6 @@ struct ConstraintState {
   // anchor.
   Vec3 force, torque;
   bool operator==(const ConstraintState&) const = default;
-};
-
-// A set of joints, and of bodies' contacts, that is solved at a quality of its own.
-struct GroupDef {
-  GroupId id = 0;
-  std::string name;
-  int multiplier = 1;  // iterations for each one that the rest of the world gets
 };
 
 }  // namespace taut

@@ -7,6 +7,7 @@
 
 #include "taut/body.h"
 #include "taut/constraint.h"
+#include "taut/group.h"
 #include "taut/limits.h"
 #include "taut/types.h"
 
@@ -41,11 +42,12 @@ enum class EventKind : uint8_t {
   kBodyNotFinite,      // and set aside at its last good pose
   kBodyCrowded,        // see limits::kMaxNeighbors; raised once when it begins
   kConstraintBroken,
+  kGroupFellBack,  // from the direct solver to iterating; raised once when it begins
 };
 
 struct Event {
   EventKind kind = EventKind::kConstraintRemoved;
-  uint32_t id = 0;     // of the body or the constraint
+  uint32_t id = 0;     // of the body, the constraint or the group
   uint64_t tag = 0;    // its user tag
   uint64_t tick = 0;   // the tick that raised it; for an edit, the number of ticks done by then
   Vec3 force, torque;  // that broke a constraint, as in ConstraintState
@@ -57,6 +59,7 @@ struct Changes {
   std::vector<BodyState> bodies;       // created, edited, moved, woken or fallen asleep; by id
   std::vector<BodyId> removed_bodies;  // by id; never one that is also in `bodies`
   std::vector<ConstraintState> constraints;  // those that ask to be reported; by id
+  std::vector<GroupState> groups;            // likewise
   std::vector<Event> events;                 // those of edits in their order, then a tick's by id
 };
 

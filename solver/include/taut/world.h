@@ -14,6 +14,7 @@
 #include "taut/authoring.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
+#include "taut/group.h"
 #include "taut/shape.h"
 #include "taut/simd.h"
 #include "taut/step.h"
@@ -62,6 +63,9 @@ class World {
   SimdLevel simd() const;
   WorldCounts counts() const;
   const StepStats& stats() const;
+  // For GroupState::seconds, and nothing else. Any thread of the arena may call it.
+  using Clock = double (*)();
+  void SetClock(Clock seconds_now);
 
   const WorldSettings& settings() const;
   absl::Status SetSettings(const WorldSettings& settings);
@@ -76,6 +80,11 @@ class World {
   absl::Status UpdateGroup(const GroupDef& def);
   absl::Status DeleteGroup(GroupId id);  // FAILED_PRECONDITION while it has members
   absl::StatusOr<GroupDef> GetGroup(GroupId id) const;
+  absl::StatusOr<GroupState> GetGroupState(GroupId id) const;
+  std::vector<GroupState> ReportedGroupStates() const;  // of all with `report`, by id
+  // Closes the group's joints now, and wakes the bodies that it moves. Errors name "id" or
+  // "projection", which must not be kNone.
+  absl::Status Project(GroupId id, Projection projection);
 
   absl::StatusOr<BodyId> CreateBody(const BodyDef& def);
   absl::Status UpdateBody(BodyId id, const BodyProperties& properties);

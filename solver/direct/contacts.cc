@@ -1,0 +1,142 @@
+#include "solver/direct/contacts.h"
+
+#include <Eigen/Geometry>
+#include <algorithm>
+#include <cmath>
+
+#include "solver/state/object_hash.h"
+
+namespace taut {
+
+// In doubles, so that the four points of a face are redundant to the last digit.
+void RigContacts::AddManifold(Rig& rig, const Manifold& manifold, uint32_t a, uint32_t b) {
+  const Triple normal = Widened(manifold.normal);
+  const Triple tangent1 = Widened(manifold.tangent);
+  const Triple tangent2 = normal.cross(tangent1);
+  const auto row = [&](const Triple& force, const Triple& torque) {
+    return Term::RowOf(force, Widened(manifold.arm_a).cross(force) + torque,
+                       Widened(manifold.arm_b).cross(force) + torque);
+  };
+  const auto first = static_cast<uint32_t>(rig.meanings.size());
+  for (uint32_t i = 0; i < manifold.count; ++i) {
+    Term& point = rig.AddTerm(
+        a, b, 1, {.role = Role::kNormal, .value = Triple(manifold.separation[i], 0, 0)});
+    point.law = Law::kRange;
+    point.rows[0] =
+        row(normal, double{manifold.lever1[i]} * tangent1 + double{manifold.lever2[i]} * tangent2);
+    point.impulse[0] = rig.h() * manifold.normal_force[i];
+  }
+  const auto add_friction = [&](int size) -> Term& {
+    Term& term = rig.AddTerm(a, b, size, {.role = Role::kFriction, .angular = size == 1});
+    term.law = Law::kBounded;
+    term.first_support = first;
+    term.supports = manifold.count;
+    return term;
+  };
+  const Triple impulse = rig.h() * Widened(manifold.friction_force);
+  Term& slide = add_friction(2);
+  slide.rows[0] = row(tangent1, Triple::Zero());
+  slide.rows[1] = row(tangent2, Triple::Zero());
+  slide.impulse = {impulse[0], impulse[1], 0};
+  slide.shares.fill(manifold.friction);
+  if (manifold.count == 1) return;
+  Term& twist = add_friction(1);
+  twist.rows[0] = row(Triple::Zero(), normal);
+  twist.impulse[0] = impulse[2];
+  for (uint32_t i = 0; i < manifold.count; ++i) {
+    const float distance = Length({manifold.lever1[i], manifold.lever2[i], 0});
+    twist.shares[i] = manifold.friction * distance;
+    rig.meanings.back().radius = Max(rig.meanings.back().radius, distance);
+  }
+}
+
+void RigContacts::Add(Rig& rig, const Link& link) {
+  const uint32_t a = rig.NodeOf(link.a, link.a_is_dynamic);
+  const uint32_t b = rig.NodeOf(link.b, true);
+  for (uint32_t slot = link.item; slot != kNone; slot = rig.state().manifolds[slot].next) {
+    contacts_.push_back({slot, static_cast<uint32_t>(rig.meanings.size())});
+    AddManifold(rig, rig.state().manifolds[slot], a, b);
+    bounces_ |= rig.state().manifolds[slot].restitution > 0;
+  }
+}
+
+void RigContacts::GuessGrips(Rig& rig) const {
+  constexpr double kResting = 1e-3;  // m/s
+  for (const Contact& contact : contacts_) {
+    const Manifold& manifold = rig.state().manifolds[contact.manifold];
+    if (manifold.normal_force != Manifold::PerPoint{}) continue;
+    for (uint32_t i = 0; i < manifold.count; ++i) {
+      Term& point = rig.system.terms[contact.first_term + i];
+      if (manifold.separation[i] < kClosedGap && point.rate[0] < kResting) point.grip = Grip::kHeld;
+    }
+  }
+}
+
+void RigContacts::UpdateSeparations(Rig& rig, std::span<const Vec6> travel) const {
+  for (const Contact& contact : contacts_) {
+    const Manifold& manifold = rig.state().manifolds[contact.manifold];
+    for (uint32_t i = 0; i < manifold.count; ++i) {
+      const Term& point = rig.system.terms[contact.first_term + i];
+      rig.meanings[contact.first_term + i].value[0] =
+          manifold.separation[i] + System::Along(point, travel[point.a], travel[point.b])[0];
+    }
+  }
+}
+
+void RigContacts::NoteLoads(const Rig& rig) {
+  for (Contact& contact : contacts_) {
+    for (uint32_t i = contact.first_term; rig.meanings[i].role == Role::kNormal; ++i) {
+      contact.loaded |= rig.system.terms[i].impulse[0] > 0;
+    }
+  }
+}
+
+// The rule is the iterative solver's; contact_kernels.cc derives it.
+bool RigContacts::AimBounces(Rig& rig, std::span<const Vec6> start_velocities) const {
+  const State& state = rig.state();
+  bool any = false;
+  for (const Contact& contact : contacts_) {
+    const Manifold& manifold = state.manifolds[contact.manifold];
+    if (manifold.restitution == 0 || !contact.loaded) continue;
+    for (uint32_t i = 0; i < manifold.count; ++i) {
+      Term& point = rig.system.terms[contact.first_term + i];
+      const double separation = rig.meanings[contact.first_term + i].value[0];
+      const double approach =
+          System::Along(point, start_velocities[point.a], start_velocities[point.b])[0];
+      if (!(approach < -state.settings.restitution_threshold &&
+            separation < -1.5 * rig.h() * approach)) {
+        continue;
+      }
+      const double gravity =
+          (rig.masses[point.b].gravity_scale - rig.masses[point.a].gravity_scale) *
+          Dot(state.settings.gravity, manifold.normal);
+      const double lag = gravity * rig.h() / 2;
+      const double at_impact =
+          (approach + lag) * (approach + lag) - 2 * gravity * manifold.separation[i];
+      const double now =
+          manifold.restitution * manifold.restitution * at_impact + 2 * gravity * separation;
+      point.target[0] = std::sqrt(std::max(now, 0.0)) - lag;
+      any = true;
+    }
+  }
+  return any;
+}
+
+uint64_t RigContacts::Store(const Rig& rig, State& state) const {
+  uint64_t hash_gain = 0;
+  for (const Contact& contact : contacts_) {
+    Manifold& manifold = state.manifolds.Edit(contact.manifold);
+    const Term* terms = &rig.system.terms[contact.first_term];
+    for (uint32_t i = 0; i < manifold.count; ++i) {
+      manifold.separation[i] = Storable(rig.meanings[contact.first_term + i].value[0]);
+      manifold.normal_force[i] = Storable(std::max(terms[i].impulse[0], 0.0) / rig.h());
+    }
+    Triple friction = terms[manifold.count].impulse;
+    if (manifold.count > 1) friction[2] = terms[manifold.count + 1].impulse[0];
+    manifold.friction_force = Storable(Triple(friction / rig.h()));
+    hash_gain += ReplaceHash(manifold.hash, HashManifold(manifold));
+  }
+  return hash_gain;
+}
+
+}  // namespace taut

@@ -1,0 +1,49 @@
+// Manifolds as terms of a rig: one for each point, one for sliding and one for twisting.
+#ifndef TAUT_SOLVER_DIRECT_CONTACTS_H_
+#define TAUT_SOLVER_DIRECT_CONTACTS_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/direct/rig.h"
+#include "solver/dynamics/link.h"
+
+namespace taut {
+
+class RigContacts {
+ public:
+  void Clear() {
+    contacts_.clear();
+    bounces_ = false;
+  }
+  void Add(Rig& rig, const Link& link);
+
+  // A contact that has just closed will most likely hold. The rates must be current.
+  void GuessGrips(Rig& rig) const;
+  // From how far each node has moved and turned since the tick began.
+  void UpdateSeparations(Rig& rig, std::span<const Vec6> travel) const;
+  void NoteLoads(const Rig& rig);
+  // Makes the points that bounce ask for the speed at which they part, and returns whether any do.
+  bool AimBounces(Rig& rig, std::span<const Vec6> start_velocities) const;
+  // Returns what the world's hash gains.
+  uint64_t Store(const Rig& rig, State& state) const;
+
+  uint32_t count() const { return contacts_.size(); }
+  bool bounces() const { return bounces_; }
+
+ private:
+  struct Contact {
+    uint32_t manifold, first_term;
+    bool loaded = false;  // at any time in this tick
+  };
+
+  static void AddManifold(Rig& rig, const Manifold& manifold, uint32_t a, uint32_t b);
+
+  std::vector<Contact> contacts_;
+  bool bounces_ = false;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_DIRECT_CONTACTS_H_

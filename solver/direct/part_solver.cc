@@ -1,0 +1,356 @@
+#include "solver/direct/part_solver.h"
+
+#include <Eigen/Geometry>
+#include <algorithm>
+
+#include "solver/direct/aim.h"
+#include "solver/direct/correction.h"
+#include "solver/math/rotation.h"
+#include "solver/state/object_hash.h"
+
+namespace taut {
+namespace {
+
+// A solve that misses a rate by more has rows that contradict each other.
+constexpr double kFailedRate = 0.02;    // m/s or rad/s
+constexpr double kIrresistible = 1e20;  // N s or N m s
+// Errors that are left alone.
+constexpr double kJointSlop = 2e-5;    // m or rad
+constexpr double kContactSlop = 2e-4;  // m
+constexpr int kMaxCorrections = 8;
+// A change of spin that turns a body farther in a sub-step is an impact.
+constexpr double kMaxJolt = 0.005;    // rad
+constexpr double kSmallChange = 0.2;  // of the spin
+// A chord is shorter than its arc, so following one may gain this much for half a sub-step.
+constexpr double kEnergySlack = 1.02;
+constexpr int kMaxCurveRounds = 2;
+
+Vec6 TwistOf(const TwistRow& row) { return Vec6::Of(row.linear, row.angular); }
+
+}  // namespace
+
+Fallback PartSolver::Begin(const SolveContext& context, const AtomKernels& kernels,
+                           const Schedule& schedule, const DirectParts& parts, uint32_t part) {
+  context_ = context;
+  const State& state = *context.state;
+  rig_.Begin(*context.state, kernels, parts.BodiesOf(part), parts.places());
+  joint_slots_.clear();
+  for (const Link& link : parts.LinksOf(part)) {
+    if (link.priority == Priority::kJoint) joint_slots_.push_back(link.item);
+  }
+  rig_.AddJoints(joint_slots_);
+  stiffening_.Begin(rig_);
+  contacts_.Clear();
+  for (const Link& link : parts.LinksOf(part).subspan(joint_slots_.size())) {
+    contacts_.Add(rig_, link);
+  }
+  if (!rig_.system.Plan()) return Fallback::kTooLarge;
+
+  rows_.clear();
+  for (const uint32_t slot : parts.BodiesOf(part)) rows_.push_back(schedule.RowOf(slot));
+  for (uint32_t node = rig_.mover_count(); node < rig_.slots.size(); ++node) {
+    const BodyMotion& motion = state.motions[rig_.slots[node]];
+    rig_.system.velocities[node] = Vec6::Of(motion.linear_velocity, motion.angular_velocity);
+  }
+  for (size_t i = 0; i < rig_.readings.size(); ++i) {
+    const Meaning& meaning = rig_.meanings[i];
+    if (meaning.role != Role::kDrive) continue;
+    if (state.groups[state.joints[rig_.joints[meaning.joint].slot].group].direct_motors) continue;
+    rig_.system.terms[i].law = Law::kGiven;
+    rig_.system.terms[i].grip = Grip::kFree;
+  }
+  failed_rate_ = CanContradict() ? kFailedRate : kUnbounded;
+  shared_ = parts.IsShared(part);
+  loads_.assign(rig_.joints.size(), {});
+  return Fallback::kNone;
+}
+
+// Otherwise standing still meets every row, and a solve that misses is merely slow. Its answer is
+// then still far better than iterating.
+bool PartSolver::CanContradict() const {
+  const System& system = rig_.system;
+  const auto moves = [](const Vec6& velocity) { return Dot(velocity, velocity) > 0; };
+  const auto is_driven = [&](const Term& term) {
+    return term.law == Law::kBounded && term.supports == 0 && term.bound > kIrresistible;
+  };
+  return std::ranges::any_of(std::span(system.velocities).subspan(rows_.size()), moves) ||
+         std::ranges::any_of(system.terms, is_driven);
+}
+
+Fallback PartSolver::Run(const Pass& pass) {
+  bool solved = true;
+  switch (pass.kind) {
+    case PassKind::kPrepare:
+      solved = Prepare();
+      break;
+    case PassKind::kBiased:
+      solved = SolveBeforeMove();
+      break;
+    case PassKind::kRelaxed:
+      solved = SolveAfterMove(pass.substep);
+      break;
+    case PassKind::kBounce:
+      Bounce();
+      break;
+  }
+  return solved ? Fallback::kNone : Fallback::kNoSolution;
+}
+
+void PartSolver::GatherVelocities() {
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    rig_.system.velocities[node] = TwistOf(context_.rows.velocity[rows_[node]]);
+  }
+  rig_.CopyToShadows(rig_.system.velocities);
+}
+
+void PartSolver::ScatterVelocities() {
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    TwistRow& row = context_.rows.velocity[rows_[node]];
+    const Vec6 before = TwistOf(row);
+    row.linear = Storable(rig_.system.velocities[node].linear());
+    row.angular = Storable(rig_.system.velocities[node].angular());
+    given_[node] += rig_.system.movers[node].MomentumAt(TwistOf(row) - before);
+  }
+}
+
+void PartSolver::GatherPoses(int substeps_done) {
+  travel_.resize(rig_.slots.size());
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    rig_.poses[node] = context_.rows.pose[rows_[node]];
+    rig_.masses[node] = context_.rows.mass[rows_[node]];
+    travel_[node] = TwistOf(context_.rows.travel[rows_[node]]);
+  }
+  for (uint32_t node = rows_.size(); node < rig_.slots.size(); ++node) {
+    const BodyMotion& motion = context_.state->motions[rig_.slots[node]];
+    const float seconds = context_.h * static_cast<float>(substeps_done);
+    const Vec3 turn = seconds * motion.angular_velocity;
+    PoseRow& pose = rig_.poses[node];
+    pose.shift = seconds * motion.linear_velocity;
+    if (turn != Vec3{}) pose.rotation = Normalized(FromRotationVector(turn) * motion.rotation);
+    travel_[node] = Vec6::Of(pose.shift, turn);
+  }
+  rig_.Reweigh();
+  rig_.Linearize();
+  contacts_.UpdateSeparations(rig_, travel_);
+}
+
+bool PartSolver::Prepare() {
+  System& system = rig_.system;
+  GatherPoses(0);
+  rig_.Weigh(0);
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    system.velocities[node] = TwistOf(context_.rows.start_velocity[rows_[node]]);
+  }
+  NoteSpins();
+  system.MeasureRates();
+  for (size_t i = 0; i < rig_.readings.size(); ++i) {
+    if (rig_.meanings[i].role == Role::kDrive) system.terms[i].target = DriveTarget(rig_, i);
+  }
+  GuessGrips(rig_);
+  contacts_.GuessGrips(rig_);
+  stiffening_.NoteLoads(rig_);
+  stiffening_.Apply(rig_);
+  given_.assign(rows_.size(), {});
+  // Iterated rows expect the others on their bodies to be pulling already. Last tick's impulses
+  // will not do for that: on a light link they are large, and cancel only at the old poses.
+  if (!shared_) return true;
+  if (!SolveStraight()) return false;
+  ScatterVelocities();
+  return true;
+}
+
+void PartSolver::NoteSpins() {
+  spins_.resize(rows_.size());
+  for (size_t node = 0; node < rows_.size(); ++node) {
+    spins_[node] = rig_.system.velocities[node].angular();
+  }
+}
+
+void PartSolver::IterateMotors() {
+  for (size_t i = 0; i < rig_.readings.size(); ++i) {
+    if (rig_.system.terms[i].law == Law::kGiven) rig_.system.Relax(rig_.system.terms[i]);
+  }
+}
+
+bool PartSolver::SolveStraight() {
+  System& system = rig_.system;
+  GatherVelocities();
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    Mover& mover = system.movers[node];
+    mover.momentum = mover.MomentumAt(system.velocities[node]) - given_[node];
+  }
+  AimBeforeMove(rig_);
+  IterateMotors();
+  stiffening_.ForgetLoads();
+  stiffening_.NoteLoads(rig_);
+  stiffening_.ClearReference(rig_);
+  return stiffening_.Settle(rig_) < failed_rate_;
+}
+
+bool PartSolver::SolveBeforeMove() {
+  if (!SolveStraight()) return false;
+  FollowCurves();
+  contacts_.NoteLoads(rig_);
+  moved_with_ = rig_.system.velocities;
+  ScatterVelocities();
+  return true;
+}
+
+// The largest turn that a change of spin since NoteSpins makes in a sub-step, but for what is small
+// beside the spin itself.
+double PartSolver::Jolt() const {
+  double jolt = 0;
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    const Triple change = rig_.system.velocities[node].angular() - spins_[node];
+    if (change.squaredNorm() <= jolt * jolt) continue;
+    jolt = std::max(jolt, change.norm() - kSmallChange * spins_[node].norm());
+  }
+  return rig_.h() * jolt;
+}
+
+// In an impact the spins foretell no curve. And where a chain snaps straight, following one takes
+// more force than the stiffening allows for. The straight answer then stands, which loses energy.
+void PartSolver::FollowCurves() {
+  System& system = rig_.system;
+  const double trust = std::clamp(2 - 2 * Jolt() / kMaxJolt, 0.0, 1.0);
+  if (trust == 0) return;
+  SetDemandsAside();
+  moved_with_ = system.velocities;
+  const double most_energy = kEnergySlack * std::max(system.FreeEnergy(), system.Energy());
+  for (int round = 0; round < kMaxCurveRounds; ++round) {
+    const double change = AimAlongCurves(rig_, trust);
+    const bool refers = round == 0 && stiffening_.active();
+    if (!refers && change * rig_.h() < kJointSlop / (round == 0 ? 100 : 4)) return;
+    if (refers) stiffening_.ReferTo(rig_, system.velocities);
+    NoteSpins();
+    const bool solved = system.Settle() < kFailedRate;
+    if (solved && Jolt() < kMaxJolt && system.Energy() <= most_energy) continue;
+    TakeDemandsBack();
+    system.velocities = moved_with_;
+    return;
+  }
+}
+
+bool PartSolver::SolveAfterMove(int substep) {
+  System& system = rig_.system;
+  GatherPoses(substep + 1);
+  CloseGaps();
+  stiffening_.Apply(rig_);
+  GatherVelocities();
+  // The impulses have acted along the old rows, and only their changes act along the new.
+  const std::span<const Vec6> impulses = system.SumImpulses();
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    Mover& mover = system.movers[node];
+    mover.momentum = mover.MomentumAt(system.velocities[node]) - impulses[node];
+  }
+  stiffening_.ReferTo(rig_, moved_with_);
+  AimAfterMove(rig_);
+  IterateMotors();
+  const double most_energy = kEnergySlack * system.Energy();
+  if (!(system.Settle() < failed_rate_)) return false;
+  if (stiffening_.active() && system.Energy() > most_energy) {
+    // It came out of the reference.
+    stiffening_.ClearReference(rig_);
+    if (!(system.Settle() < failed_rate_)) return false;
+  }
+  if (rig_.has_loop()) system.RelieveLocks();
+  contacts_.NoteLoads(rig_);
+  AddUpLoads();
+  NoteSpins();
+  ScatterVelocities();
+  return true;
+}
+
+void PartSolver::SetDemandsAside() {
+  demands_.assign(rig_.system.terms.begin(), rig_.system.terms.end());
+}
+
+void PartSolver::TakeDemandsBack() {
+  for (size_t i = 0; i < demands_.size(); ++i) {
+    static_cast<Demand&>(rig_.system.terms[i]) = demands_[i];
+  }
+  rig_.system.Invalidate();
+}
+
+void PartSolver::CloseGaps() {
+  // Floats cannot place the anchors of a large rig any better.
+  const double slop = kJointSlop + 2e-7 * rig_.extent();
+  RigErrors errors = ErrorsOf(rig_);
+  if (errors.joints < slop && errors.contacts < kContactSlop) return;
+  SetDemandsAside();
+  CorrectionLimits limits = {.max_push = rig_.h() * context_.state->settings.max_push_speed};
+  for (int round = 0; round < kMaxCorrections; ++round) {
+    if (!SolveCorrection(rig_, stiffening_, limits)) break;
+    for (uint32_t node = 0; node < rows_.size(); ++node) {
+      const Vec6& step = rig_.system.velocities[node];
+      rig_.Displace(node, Storable(step.linear()), Storable(step.angular()));
+      travel_[node] += step;
+      TwistRow& travel = context_.rows.travel[rows_[node]];
+      PoseRow& pose = context_.rows.pose[rows_[node]];
+      travel.linear = pose.shift = rig_.poses[node].shift;
+      travel.angular = Storable(travel_[node].angular());
+      pose.rotation = rig_.poses[node].rotation;
+    }
+    rig_.Linearize();
+    contacts_.UpdateSeparations(rig_, travel_);
+    const double before = std::exchange(errors, ErrorsOf(rig_)).joints;
+    if (errors.joints < slop || std::fabs(errors.joints - before) < 0.05 * before) break;
+    limits = {.max_push = 0, .mends = false};
+  }
+  TakeDemandsBack();
+  std::copy(moved_with_.begin(), moved_with_.end(), rig_.system.velocities.begin());
+}
+
+// Only what is rigid takes part in a bounce, and its impulses are not kept.
+void PartSolver::Bounce() {
+  if (!contacts_.bounces()) return;
+  System& system = rig_.system;
+  GatherVelocities();
+  moved_with_ = system.velocities;
+  for (uint32_t node = 0; node < rows_.size(); ++node) {
+    moved_with_[node] = TwistOf(context_.rows.start_velocity[rows_[node]]);
+    system.movers[node].momentum = system.movers[node].MomentumAt(system.velocities[node]);
+  }
+  SetDemandsAside();
+  if (contacts_.AimBounces(rig_, moved_with_)) {
+    for (size_t i = 0; i < system.terms.size(); ++i) {
+      system.terms[i].impulse.setZero();
+      if (!rig_.meanings[i].rigid()) system.terms[i].Mute();
+    }
+    stiffening_.ReferTo(rig_, system.velocities);
+    system.Invalidate();
+    if (system.Settle() < kFailedRate) ScatterVelocities();
+  }
+  TakeDemandsBack();
+}
+
+void PartSolver::AddUpLoads() {
+  for (size_t i = 0; i < rig_.readings.size(); ++i) {
+    const Term& term = rig_.system.terms[i];
+    Vec6 on_b;
+    for (int row = 0; row < term.size; ++row) on_b += term.impulse[row] * term.rows[row].b;
+    Sum& sum = loads_[rig_.meanings[i].joint];
+    sum.force += on_b.linear();
+    if (rig_.meanings[i].angular) sum.torque += on_b.angular();
+  }
+}
+
+uint64_t PartSolver::Store() {
+  State& state = *context_.state;
+  uint64_t hash_gain = contacts_.Store(rig_, state);
+  for (size_t i = 0; i < rig_.joints.size(); ++i) {
+    const RigJoint& joint = rig_.joints[i];
+    uint32_t atom = state.joints[joint.slot].first_atom;
+    for (uint32_t term = joint.first_term; term < joint.end_term; ++term) {
+      state.atoms.Edit(atom).force = Storable(Triple(rig_.system.terms[term].impulse / rig_.h()));
+      atom = state.atoms[atom].next;
+    }
+    JointLoad& load = state.joint_loads.Edit(joint.slot);
+    load.force = Storable(Triple(state.settings.tick_rate * loads_[i].force));
+    load.torque = Storable(Triple(state.settings.tick_rate * loads_[i].torque));
+    hash_gain += ReplaceHash(load.hash, HashJoint(state, joint.slot));
+  }
+  return hash_gain;
+}
+
+}  // namespace taut

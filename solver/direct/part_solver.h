@@ -1,0 +1,74 @@
+// Takes one part through a tick, as a single constraint among the iterative solver's.
+//
+// Before the bodies move, it aims each row along the chord of the arc that its anchors will follow.
+// Afterwards it closes what gaps are left by moving the bodies, and solves the velocities again at
+// the new poses. That is RATTLE (Andersen 1983), which keeps a swing's energy.
+#ifndef TAUT_SOLVER_DIRECT_PART_SOLVER_H_
+#define TAUT_SOLVER_DIRECT_PART_SOLVER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "solver/direct/contacts.h"
+#include "solver/direct/parts.h"
+#include "solver/direct/rig.h"
+#include "solver/direct/stiffening.h"
+#include "solver/dynamics/schedule.h"
+
+namespace taut {
+
+class PartSolver {
+ public:
+  // These two return why the part must be iterated instead, if it must. They change only the
+  // context's rows.
+  Fallback Begin(const SolveContext& context, const AtomKernels& kernels, const Schedule& schedule,
+                 const DirectParts& parts, uint32_t part);
+  Fallback Run(const Pass& pass);
+  // Writes the forces to the state, and returns what the world's hash gains.
+  uint64_t Store();
+
+  const System& system() const { return rig_.system; }
+  const RigContacts& contacts() const { return contacts_; }
+
+ private:
+  struct Sum {
+    Triple force = Triple::Zero(), torque = Triple::Zero();
+  };
+
+  bool CanContradict() const;
+  bool Prepare();
+  bool SolveStraight();
+  bool SolveBeforeMove();
+  double Jolt() const;
+  void FollowCurves();
+  bool SolveAfterMove(int substep);
+  void CloseGaps();
+  void Bounce();
+
+  void GatherVelocities();
+  void GatherPoses(int substeps_done);
+  void ScatterVelocities();
+  void NoteSpins();
+  void IterateMotors();
+  void AddUpLoads();
+  void SetDemandsAside();
+  void TakeDemandsBack();
+
+  SolveContext context_;
+  double failed_rate_ = 0;
+  bool shared_ = false;
+  Rig rig_;
+  Stiffening stiffening_;
+  RigContacts contacts_;
+  std::vector<uint32_t> joint_slots_;
+  std::vector<uint32_t> rows_;  // of the movers, in the context
+  std::vector<Vec6> given_;     // the momentum that this sub-step has given each mover
+  std::vector<Vec6> moved_with_, travel_;
+  std::vector<Triple> spins_;
+  std::vector<Demand> demands_;
+  std::vector<Sum> loads_;  // by joint
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_DIRECT_PART_SOLVER_H_

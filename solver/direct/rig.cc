@@ -1,0 +1,269 @@
+#include "solver/direct/rig.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "solver/constraints/atom_traits.h"
+#include "solver/math/rotation.h"
+
+namespace taut {
+namespace {
+
+// Weights, in the rig's whole mass. A solve leaves the share (mass felt by a row) / weight of that
+// row's error. But where rows are redundant, a misfit of e between them drags by weight * e^2.
+constexpr double kTreeWeight = 1e7;
+constexpr double kLoopWeight = 3e4;
+// Rows that can let go are found in fewer steps if they are softer.
+constexpr double kLimitWeight = 1e3;  // and drives
+constexpr double kContactWeight = 1e2;
+
+void Move(PoseRow& pose, const Vec3& shift, const Vec3& turn) {
+  pose.shift += shift;
+  // As the integrator does it; tan x / x = 1 + x^2 / 3 + 2 x^4 / 15.
+  const Vec3 half = 0.5F * turn;
+  const float x2 = Min(LengthSquared(half), 100);
+  if (x2 == 0) return;
+  const Vec3 tangent = (1 + x2 * (1.0F / 3 + x2 * (2.0F / 15))) * half;
+  pose.rotation = Normalized(Quat{tangent.x, tangent.y, tangent.z, 1} * pose.rotation);
+}
+
+}  // namespace
+
+Triple Meaning::Error() const {
+  if (role == Role::kLock) return {value[0] - low, value[1], value[2]};
+  return {value[0] - std::clamp(value[0], low, high), 0, 0};
+}
+
+void Rig::Begin(State& state, const AtomKernels& kernels, std::span<const uint32_t> bodies,
+                std::span<const uint32_t> node_of) {
+  kernels_ = &kernels;
+  node_of_ = node_of;
+  context_ = SubstepContext(state);
+  rigid_ = {.damping = 1, .bias_rate = state.tuning.tau * context_.inverse_h};
+  system.Reset(bodies.size());
+  slots.assign(bodies.begin(), bodies.end());
+  masses.assign(bodies.size(), {});
+  poses.clear();
+  for (const uint32_t slot : bodies) poses.push_back({{}, state.motions[slot].rotation});
+  meanings.clear();
+  joints.clear();
+  shadows_.clear();
+}
+
+uint32_t Rig::AddFixed(uint32_t slot) {
+  slots.push_back(slot);
+  poses.push_back({{}, state().motions[slot].rotation});
+  masses.emplace_back();
+  return system.AddFixedNode();
+}
+
+Term& Rig::AddTerm(uint32_t a, uint32_t b, int size, const Meaning& meaning) {
+  meanings.push_back(meaning);
+  return system.AddTerm(a, b, size);
+}
+
+void Rig::DropTermsFrom(uint32_t first) {
+  meanings.resize(first);
+  system.terms.resize(first);
+  system.Invalidate();
+}
+
+void Rig::AddAtom(const Atom& atom, const RigJoint& joint) {
+  Meaning meaning = {.angular = !IsLinear(atom.kind),
+                     .kind = atom.kind,
+                     .joint = static_cast<uint32_t>(joints.size()),
+                     .feel = ResolveFeel(atom.feel, state().tuning, rigid_, context_.h)};
+  const int size = RowCount(atom.kind);
+  if (IsDrive(atom.kind)) {
+    meaning.role = Role::kDrive;
+  } else {
+    meaning.elastic = meaning.feel.temper != Temper::kRigid;
+    if (size == 1) {
+      meaning.low = atom.law[0];
+      meaning.high = atom.law[1];
+      if (meaning.low != meaning.high) meaning.role = Role::kLimit;
+    }
+  }
+  Term& term = AddTerm(joint.a, joint.b, size, meaning);
+  for (int i = 0; i < size; ++i) term.impulse[i] = h() * Component(atom.force, i);
+  if (meaning.role == Role::kLimit) term.law = Law::kRange;
+  if (meaning.role == Role::kDrive) {
+    term.law = Law::kBounded;
+    term.bound = h() * (size == 1 ? atom.law[2] : atom.shape[3]);
+  }
+}
+
+void Rig::AddJoints(std::span<const uint32_t> joint_slots) {
+  for (const uint32_t slot : joint_slots) {
+    const Joint& record = state().joints[slot];
+    const bool a_is_dynamic = state().bodies[record.a].dynamic();
+    RigJoint joint = {.slot = slot,
+                      .a = NodeOf(record.a, a_is_dynamic && !record.parent_dominates),
+                      .b = NodeOf(record.b, state().bodies[record.b].dynamic()),
+                      .first_term = static_cast<uint32_t>(meanings.size())};
+    if (a_is_dynamic && record.parent_dominates) shadows_.push_back(joint.a);
+    for (uint32_t atom = record.first_atom; atom != kNone; atom = state().atoms[atom].next) {
+      AddAtom(state().atoms[atom], joint);
+    }
+    joint.end_term = meanings.size();
+    joints.push_back(joint);
+  }
+  readings.resize(meanings.size());
+  BundleJoints();
+  Survey();
+}
+
+void Rig::BundleJoints() {
+  const auto signature = [&](uint32_t i) { return state().joints[joints[i].slot].signature; };
+  order_.resize(joints.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  const auto key = [&](uint32_t i) { return std::pair(signature(i), i); };
+  if (!std::ranges::is_sorted(order_, {}, key)) std::ranges::sort(order_, {}, key);
+
+  bundles_.clear();
+  size_t bytes = 0;
+  for (const uint32_t index : order_) {
+    RigJoint& joint = joints[index];
+    if (bundles_.empty() || bundles_.back().variant != signature(index) ||
+        bundles_.back().count == kernels_->lane_count) {
+      bundles_.emplace_back().variant = signature(index);
+      bytes += kernels_->bytes_per_bundle(signature(index));
+    }
+    AtomBundle& bundle = bundles_.back();
+    const uint32_t end = bundle.count == 0 ? kMaxLanes : bundle.count + 1;
+    for (uint32_t lane = bundle.count++; lane < end; ++lane) {
+      bundle.items[lane] = joint.slot;
+      bundle.a[lane] = joint.a;
+      bundle.b[lane] = joint.b;
+      bundle.first_reading[lane] = joint.first_term;
+    }
+    for (uint32_t i = joint.first_term; i < joint.end_term; ++i) {
+      bundle.has_feel |= meanings[i].elastic || meanings[i].role == Role::kDrive;
+    }
+    joint.bundle = bundles_.size() - 1;
+  }
+  lanes_.resize(std::max(lanes_.size(), bytes / sizeof(NodeLanes::Block) + 1));
+  auto* next = reinterpret_cast<std::byte*>(lanes_.data());
+  for (AtomBundle& bundle : bundles_) {
+    bundle.lanes = next;
+    next += kernels_->bytes_per_bundle(bundle.variant);
+    kernels_->load(context_, rigid_, bundle);
+  }
+}
+
+// Finds the rig's size and mass, and whether joints close a loop, the fixed bodies being one.
+void Rig::Survey() {
+  roots_.resize(mover_count() + 1);
+  std::iota(roots_.begin(), roots_.end(), 0);
+  const auto root = [&](uint32_t node) {
+    node = std::min(node, mover_count());
+    while (roots_[node] != node) node = roots_[node] = roots_[roots_[node]];
+    return node;
+  };
+  has_loop_ = false;
+  float reach = 0;
+  for (const RigJoint& joint : joints) {
+    has_loop_ |= root(joint.a) == root(joint.b);
+    roots_[root(joint.a)] = root(joint.b);
+    const Joint& record = state().joints[joint.slot];
+    reach = Max(reach, Max(Length(record.anchor_a), Length(record.anchor_b)));
+  }
+  mass_ = 0;
+  float span = 0;
+  for (const uint32_t slot : std::span(slots).first(mover_count())) {
+    const Body& body = state().bodies[slot];
+    const Vec3& moments = body.inverse_moments;
+    mass_ += 1.0 / body.inverse_mass;
+    reach = Max(reach, std::sqrt(body.inverse_mass / Min(moments.x, Min(moments.y, moments.z))));
+    span = Max(span, Length(state().motions[slot].center - state().motions[slots[0]].center));
+  }
+  extent_ = span + 2.0 * reach;
+}
+
+void Rig::Reweigh() {
+  for (uint32_t node = 0; node < mover_count(); ++node) {
+    Mover& mover = system.movers[node];
+    mover.mass = 1.0 / masses[node].inverse_mass;
+    mover.inverse_inertia = Widened(masses[node].inverse_inertia);
+    mover.inertia = InverseOfDefinite(mover.inverse_inertia);
+  }
+  system.Invalidate();
+}
+
+void Rig::Weigh(uint32_t first) {
+  for (uint32_t i = first; i < meanings.size(); ++i) {
+    const Meaning& meaning = meanings[i];
+    double weight = has_loop_ ? kLoopWeight : kTreeWeight;
+    if (meaning.role != Role::kLock)
+      weight = meaning.joint == kNone ? kContactWeight : kLimitWeight;
+    double lever = 1;
+    if (meaning.angular) lever = meaning.joint != kNone ? extent_ : meaning.radius;
+    system.Weigh(system.terms[i], weight * mass_ * lever * lever);
+    if (i < readings.size()) TakeReading(i);
+  }
+}
+
+SolveContext Rig::ContextAt(std::vector<PoseRow>& at) {
+  CopyToShadows(at);
+  SolveContext context = context_;
+  context.rows.pose = at.data();
+  context.rows.mass = masses.data();
+  return context;
+}
+
+void Rig::TakeReading(uint32_t index) {
+  const AtomReading& reading = readings[index];
+  Term& term = system.terms[index];
+  Meaning& meaning = meanings[index];
+  for (int i = 0; i < term.size; ++i) {
+    const auto& [force, torque_a, torque_b] = reading.rows[i];
+    term.rows[i] = Term::RowOf(Widened(force), Widened(torque_a), Widened(torque_b));
+  }
+  meaning.value = Widened(reading.value);
+
+  // At rest the update in feel.h has damping * Jv + bias = -((1 - damping) K + compliance) p.
+  const RowFeel& feel = meaning.feel;
+  if (term.weight == 0 || feel.temper == Temper::kRigid) return;
+  if (feel.damping == 1 && feel.compliance == 0) return;
+  const auto [xx, yy, zz] = reading.mobility;
+  const auto [xy, xz, yz] = reading.coupling;
+  const double leak = 1.0 - feel.damping;
+  term.SetCompliance((leak * Widened(Symmetric3{xx, yy, zz, xy, xz, yz}) +
+                      double{feel.compliance} * Matrix3::Identity()) /
+                     std::max<double>(feel.damping, 1e-12));
+}
+
+void Rig::Linearize() {
+  const SolveContext context = ContextAt(poses);
+  for (const AtomBundle& bundle : bundles_) kernels_->read(context, bundle, readings.data());
+  for (uint32_t i = 0; i < readings.size(); ++i) TakeReading(i);
+  system.work += 3 * readings.size();
+  system.Invalidate();
+}
+
+void Rig::Linearize(const RigJoint& joint) {
+  kernels_->read(ContextAt(poses), bundles_[joint.bundle], readings.data());
+  for (uint32_t i = joint.first_term; i < joint.end_term; ++i) TakeReading(i);
+  system.work += uint64_t{3} * (joint.end_term - joint.first_term);
+}
+
+void Rig::Foresee() {
+  poses_ahead_ = poses;
+  for (size_t node = 0; node < poses.size(); ++node) {
+    const Vec6 step = h() * system.velocities[node];
+    Move(poses_ahead_[node], Narrowed(step.linear()), Narrowed(step.angular()));
+  }
+  const SolveContext context = ContextAt(poses_ahead_);
+  for (const AtomBundle& bundle : bundles_) {
+    kernels_->foresee(context, bundle, readings.data());
+  }
+  system.work += readings.size();
+}
+
+void Rig::Displace(uint32_t node, const Vec3& shift, const Vec3& turn) {
+  Move(poses[node], shift, turn);
+}
+
+}  // namespace taut

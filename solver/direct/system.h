@@ -1,0 +1,108 @@
+// Finds the velocities at which bodies and all the terms between them agree:
+//   M v + G (spin - reference) = momentum + sum of J^T impulse
+// The unknowns are the bodies', so the matrix M + G + sum of J^T W J is positive definite, and
+// keeps its pattern whichever terms hold. Carpentier, Budhiraja and Mansard (2021) give the
+// approach.
+#ifndef TAUT_SOLVER_DIRECT_SYSTEM_H_
+#define TAUT_SOLVER_DIRECT_SYSTEM_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/direct/block_cholesky.h"
+#include "solver/direct/term.h"
+
+namespace taut {
+
+struct Mover {
+  Vec6 MomentumAt(const Vec6& v) const {
+    return Vec6::Of(Triple(mass * v.linear()), Triple(inertia * v.angular()));
+  }
+  Vec6 VelocityFor(const Vec6& p) const {
+    return Vec6::Of(Triple(p.linear() / mass), Triple(inverse_inertia * p.angular()));
+  }
+
+  double mass = 0;
+  Matrix3 inertia = Matrix3::Zero(), inverse_inertia = Matrix3::Zero();
+  Vec6 momentum;
+  bool stiffened = false;
+  Matrix3 stiffening = Matrix3::Zero();  // G
+  Triple reference = Triple::Zero();
+};
+
+class System {
+ public:
+  // Nodes from `mover_count` on keep the velocities that they are given.
+  void Reset(uint32_t mover_count);
+  uint32_t AddFixedNode();
+  Term& AddTerm(uint32_t a, uint32_t b, int size);
+  // After the last term between two movers. False if the system is too large to factorise.
+  bool Plan();
+  // Sets the term's mobility, and its weight as near to `wanted` as doubles allow.
+  void Weigh(Term& term, double wanted) const;
+
+  // After a change to a row, a mass, a compliance or a grip.
+  void Invalidate() { factored_ = false; }
+
+  // Solves, and returns the most by which a held rate misses; infinity if it found no answer.
+  double Settle();
+  // One step of Gauss-Seidel, on a term that is kLock, kRange or else bounded.
+  void Relax(Term& term);
+  // Takes out of the locks' impulses what redundant rows only press against each other.
+  void RelieveLocks();
+
+  static Triple Along(const Term& term, const Vec6& a, const Vec6& b) {
+    Triple rate = Triple::Zero();
+    for (int i = 0; i < term.size; ++i) rate[i] = Dot(term.rows[i].a, a) + Dot(term.rows[i].b, b);
+    return rate;
+  }
+  static void Spread(const Term& term, const Triple& impulse, std::span<Vec6> by_node) {
+    Vec6 a = by_node[term.a];
+    Vec6 b = by_node[term.b];
+    for (int i = 0; i < term.size; ++i) {
+      a += impulse[i] * term.rows[i].a;
+      b += impulse[i] * term.rows[i].b;
+    }
+    by_node[term.a] = a;
+    by_node[term.b] = b;
+  }
+  void MeasureRates();
+  // Twice the kinetic energy: at the velocities, and at the momenta.
+  double Energy() const;
+  double FreeEnergy() const;
+  // J^T impulse, by node. It lasts until the next call of any kind.
+  std::span<const Vec6> SumImpulses();
+
+  std::vector<Mover> movers;
+  std::vector<Vec6> velocities;  // by node
+  std::vector<Term> terms;
+  uint32_t solves = 0;
+  uint64_t work = 0;  // in units of about 32 multiplications, which is what a row's update takes
+
+ private:
+  struct Slope {
+    double first, second;
+  };
+
+  bool Factor();
+  void Assemble(const Term& term);
+  void Substitute();
+  double FindStep();
+  Slope SlopeAt(double length, double descent) const;
+  double SearchLine(double descent) const;
+  void TakeStep(double length);
+  void Regrip();
+  double Preload();
+  bool UpdateFrictionBounds();
+
+  BlockCholesky matrix_;
+  bool factored_ = false;
+  std::vector<Vec6> sums_, imbalance_;
+  std::vector<uint32_t> nonlinear_;  // terms
+  std::vector<Triple> relieved_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_DIRECT_SYSTEM_H_

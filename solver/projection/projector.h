@@ -1,0 +1,61 @@
+// Closes the joints of groups by moving their bodies, with no change of velocity.
+#ifndef TAUT_SOLVER_PROJECTION_PROJECTOR_H_
+#define TAUT_SOLVER_PROJECTION_PROJECTOR_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "solver/collision/tree_query.h"
+#include "solver/direct/atom_kernels.h"
+#include "solver/direct/parts.h"
+#include "solver/parallel/parallel.h"
+#include "solver/quality/stopwatch.h"
+
+namespace taut {
+
+class PartProjector;
+
+struct ProjectedBody {
+  uint32_t slot;
+  Vec3 shift;  // of its centre
+  Quat rotation;
+};
+
+class Projector {
+ public:
+  explicit Projector(SimdLevel simd);
+  ~Projector();
+
+  // A sweep stops one body alone. This draws the rest of its direct or stabilized joints after it.
+  void AfterStops(State& state, std::span<const Link> links, std::span<const uint32_t> stopped);
+  // Projects those of `groups` that are due.
+  void AfterTick(State& state, std::span<const uint32_t> groups, Stopwatch stopwatch);
+  // Returns where the bodies should go, by id, and leaves it to the caller to move them.
+  std::span<const ProjectedBody> OnRequest(State& state, uint32_t group, Projection projection);
+
+ private:
+  struct Worker {
+    std::unique_ptr<PartProjector> projector;
+    std::vector<ProjectedBody> moved;
+  };
+
+  void AddLink(const State& state, uint32_t joint_slot);
+  void Run(State& state, Projection projection, int max_steps, Stopwatch stopwatch);
+  void RecordEfforts(State& state);
+  void MoveBodies(State& state) const;
+
+  AtomKernels kernels_;
+  TreeQuery query_;
+  std::vector<Link> links_;
+  DirectParts parts_;
+  std::vector<uint32_t> unshelved_;
+  std::vector<uint8_t> torn_;  // by part
+  PerWorker<Worker> workers_;
+  std::vector<ProjectedBody> moved_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_PROJECTION_PROJECTOR_H_

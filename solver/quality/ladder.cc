@@ -1,0 +1,153 @@
+#include "solver/quality/ladder.h"
+
+#include <algorithm>
+
+#include "solver/constraints/joint_state.h"
+
+namespace taut {
+namespace {
+
+// Shares of the tolerance. The room between the first two keeps a group from flickering.
+constexpr float kClimbAbove = 0.5F;
+constexpr float kDescendBelow = 0.125F;
+constexpr float kProjectAbove = 0.9F;
+// No multiplier holds a link that swings faster.
+constexpr float kMaxWhip = 1;
+
+// A group that has to climb again this soon waits twice as long before its next descent.
+constexpr float kRelapseSeconds = 10;
+constexpr float kMaxPatience = 128;  // s
+// Likewise for a budget: a group climbs only to a rung that leaves some of it.
+constexpr float kShareToClimb = 0.75F;
+
+// Until they are measured, in work for each row: of a direct sub-step, and of a projection.
+constexpr float kTypicalDirectCost = 24;
+constexpr float kTypicalProjectionCost = 32;
+constexpr float kUnaffordable = 1e9F;
+
+Rung Below(Rung rung) { return static_cast<Rung>(static_cast<int>(rung) - 1); }
+Rung Above(Rung rung) { return static_cast<Rung>(static_cast<int>(rung) + 1); }
+
+// The direct rung falls back to the group's own.
+int MultiplierAt(const Group& group, Rung rung) {
+  return std::max(group.multiplier, rung == Rung::kTimes4 ? 4 : rung == Rung::kTimes16 ? 16 : 1);
+}
+
+// For each row, in a tick.
+float CostAt(const Tuning& tuning, const Group& group, Rung rung) {
+  if (rung != Rung::kDirect) {
+    return static_cast<float>(PassesPerTick(tuning) * MultiplierAt(group, rung));
+  }
+  const float measured = group.ladder.direct_cost;
+  return static_cast<float>(tuning.substeps) * (measured > 0 ? measured : kTypicalDirectCost);
+}
+
+// Whether the loads are expected to stay within `share` of the tolerance.
+bool Suffices(const Group& group, const Strain& strain, Rung rung, float share) {
+  if (rung == Rung::kDirect) return true;
+  return strain.whip < share * kMaxWhip &&
+         strain.sag < share * group.tolerance * static_cast<float>(MultiplierAt(group, rung));
+}
+
+void NoteDirectCost(const State& state, const GroupState& figures, Ladder& ladder) {
+  if (figures.fallback == Fallback::kTooLarge) {
+    ladder.direct_cost = kUnaffordable;
+  } else if (ladder.rung == Rung::kDirect) {
+    const float cost =
+        static_cast<float>(figures.work) /
+        (static_cast<float>(figures.rows) * static_cast<float>(state.tuning.substeps));
+    ladder.direct_cost += (ladder.direct_cost > 0 ? 0.125F : 1) * (cost - ladder.direct_cost);
+  }
+}
+
+void Climb(const Strain& strain, Group& group) {
+  Ladder& ladder = group.ladder;
+  if (ladder.seconds_since_descent < kRelapseSeconds) {
+    ladder.patience = Min(2 * ladder.patience, kMaxPatience);
+    ladder.seconds_since_descent = kRelapseSeconds;
+  }
+  // A gap is expected to shrink as the multiplier grows.
+  Strain expected = strain;
+  expected.sag = Max(strain.sag, strain.gap * static_cast<float>(MultiplierOf(group)));
+  do {
+    ladder.wanted = Above(ladder.wanted);
+  } while (!Suffices(group, expected, ladder.wanted, kClimbAbove));
+}
+
+}  // namespace
+
+int MultiplierOf(const Group& group) {
+  return group.tolerance > 0 ? MultiplierAt(group, group.ladder.rung) : group.multiplier;
+}
+
+void Strain::Add(const State& state, uint32_t joint_slot) {
+  const Joint& joint = state.joints[joint_slot];
+  if (joint.flags.mending) return;
+  gap = Max(gap, RigidGapOf(state, joint_slot));
+  const Tuning& tuning = state.tuning;
+  const float h = state.tick_seconds() / static_cast<float>(tuning.substeps);
+  const float pull = h * h * Length(state.joint_loads[joint_slot].force);
+  float mobility = 0;
+  for (const auto& [slot, anchor] :
+       {std::pair(joint.a, joint.anchor_a), std::pair(joint.b, joint.anchor_b)}) {
+    const Body& body = state.bodies[slot];
+    const Vec3 arm = Unrotate(body.principal_axes, anchor);
+    const float arm_squared = LengthSquared(arm);
+    // The mean over the two ways in which a turn can move the anchor.
+    const float turning = Dot(body.inverse_moments, Splat(arm_squared) - Scale(arm, arm)) / 2;
+    mobility += body.inverse_mass + turning;
+    if (arm_squared > 0) whip = Max(whip, pull * turning / std::sqrt(arm_squared));
+  }
+  sag = Max(sag, pull * mobility * (1 - tuning.damping) / Max(tuning.tau, 1e-6F));
+}
+
+void FitRungToBudget(const Tuning& tuning, uint32_t rows, Group& group) {
+  Ladder& ladder = group.ladder;
+  const auto affordable = [&](Rung rung) {
+    if (rung == Rung::kDirect && ladder.direct_cost == kUnaffordable) return false;
+    if (group.work_budget == 0) return true;
+    const float share = rung > ladder.rung ? kShareToClimb : 1;
+    return CostAt(tuning, group, rung) * static_cast<float>(rows) <=
+           share * static_cast<float>(group.work_budget);
+  };
+  Rung rung = ladder.wanted;
+  while (rung != Rung::kOwn && !affordable(rung)) rung = Below(rung);
+  ladder.rung = rung;
+}
+
+bool ReviewRung(const State& state, const Strain& strain, const GroupState& figures, Group& group) {
+  Ladder& ladder = group.ladder;
+  NoteDirectCost(state, figures, ladder);
+  ladder.seconds_since_descent =
+      Min(ladder.seconds_since_descent + state.tick_seconds(), kRelapseSeconds);
+  // Iterating is pointless where it costs more than the direct solver.
+  const auto worthwhile = [&](Rung rung) {
+    return rung == Rung::kOwn ||
+           CostAt(state.tuning, group, rung) <= CostAt(state.tuning, group, Rung::kDirect);
+  };
+
+  bool calm = false;
+  if (strain.gap > kClimbAbove * group.tolerance ||
+      !Suffices(group, strain, ladder.wanted, kClimbAbove)) {
+    if (ladder.wanted != Rung::kDirect) Climb(strain, group);
+    while (!worthwhile(ladder.wanted)) ladder.wanted = Above(ladder.wanted);
+  } else if (ladder.wanted != Rung::kOwn) {
+    Rung lower = Below(ladder.wanted);
+    while (!worthwhile(lower)) lower = Below(lower);
+    calm = strain.gap < kDescendBelow * group.tolerance &&
+           Suffices(group, strain, lower, kClimbAbove / 2);
+    if (calm && ladder.calm_seconds >= ladder.patience) {
+      ladder.wanted = lower;
+      ladder.seconds_since_descent = 0;
+      calm = false;
+    }
+  }
+  ladder.calm_seconds = calm ? ladder.calm_seconds + state.tick_seconds() : 0;
+
+  const float projected =
+      static_cast<float>(figures.work) + kTypicalProjectionCost * static_cast<float>(figures.rows);
+  return strain.gap > kProjectAbove * group.tolerance &&
+         (group.work_budget == 0 || projected <= static_cast<float>(group.work_budget));
+}
+
+}  // namespace taut

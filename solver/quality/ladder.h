@@ -1,0 +1,38 @@
+// Quality by tolerance: which rung a group is solved at. It reads the state and counted work alone.
+#ifndef TAUT_SOLVER_QUALITY_LADDER_H_
+#define TAUT_SOLVER_QUALITY_LADDER_H_
+
+#include <cstdint>
+
+#include "solver/state/state.h"
+
+namespace taut {
+
+int MultiplierOf(const Group& group);
+inline bool IsDirect(const Group& group) {
+  return group.solver == GroupSolver::kDirect ||
+         (group.tolerance > 0 && group.ladder.rung == Rung::kDirect);
+}
+
+// Of one row at a multiplier of 1.
+inline uint64_t PassesPerTick(const Tuning& tuning) {
+  return uint64_t{2} * tuning.substeps * tuning.iterations;
+}
+
+// The worst of a group's joints after a solve.
+struct Strain {
+  void Add(const State& state, uint32_t joint_slot);
+
+  float gap = 0;   // m
+  float sag = 0;   // m that its load would open at a multiplier of 1
+  float whip = 0;  // (h w)^2 of the sideways swing that its load gives its bodies
+};
+
+// Before the solve, when the number of rows is known.
+void FitRungToBudget(const Tuning& tuning, uint32_t rows, Group& group);
+// After it. Returns whether the joints should be projected in this tick.
+bool ReviewRung(const State& state, const Strain& strain, const GroupState& figures, Group& group);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_QUALITY_LADDER_H_
