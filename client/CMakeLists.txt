@@ -16,6 +16,8 @@ target_link_libraries(taut_client
 
 add_executable(taut
   cli/events.cc
+  cli/feedback.cc
+  cli/groups.cc
   cli/main.cc
   cli/pose_file.cc
   cli/run.cc

@@ -27,6 +27,17 @@ struct WatchOptions {
   std::optional<uint32_t> body;
 };
 
+// What is left out stays as it is.
+struct QualityOptions {
+  std::optional<int> multiplier;
+  std::optional<std::string> solver;         // "iterative" or "direct"
+  std::optional<std::string> direct_motors;  // "on" or "off"
+  std::optional<std::string> projection;     // "none", "plain" or "shock"
+  std::optional<double> tolerance;
+  std::optional<uint32_t> work_budget;
+  std::optional<std::string> report;  // "on" or "off"
+};
+
 absl::Status Run(const RunOptions& options);
 absl::Status Watch(const std::string& server, const std::string& world,
                    const WatchOptions& options);
@@ -35,9 +46,14 @@ absl::Status ListWorlds(const std::string& server);
 absl::Status CreateWorld(const std::string& server, const std::string& world,
                          const std::string& scene_file, bool real_time);
 absl::Status DeleteWorld(const std::string& server, const std::string& world);
-// `group` is a name or an id.
+
+// In these, `group` is a name or an id.
 absl::Status SetQuality(const std::string& server, const std::string& world,
-                        const std::string& group, int multiplier);
+                        const std::string& group, const QualityOptions& options);
+absl::Status ShowFeedback(const std::string& server, const std::string& world,
+                          const std::string& group);
+absl::Status ProjectGroup(const std::string& server, const std::string& world,
+                          const std::string& group, bool shock);
 
 }  // namespace taut::cli
 

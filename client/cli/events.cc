@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "client/cli/support.h"
 
 namespace taut::cli {
 namespace {
@@ -16,8 +15,7 @@ double Length(const v1::Vec3& v) { return std::hypot(v.x(), v.y(), v.z()); }
 std::vector<std::string> DescribeEvents(const v1::Changes& changes) {
   std::vector<std::string> lines;
   for (const v1::Event& event : changes.events()) {
-    std::string kind = absl::StrReplaceAll(absl::AsciiStrToLower(v1::EventKind_Name(event.kind())),
-                                           {{"event_kind_", ""}, {"_", " "}});
+    std::string kind = EnumWords(v1::EventKind_Name(event.kind()), "EVENT_KIND_");
     if (kind.empty()) kind = absl::StrCat("event of kind ", event.kind());
     lines.push_back(absl::StrCat("tick ", event.tick(), ": ", kind, ": id ", event.id()));
     if (event.kind() == v1::EVENT_KIND_CONSTRAINT_BROKEN) {

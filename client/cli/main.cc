@@ -41,7 +41,8 @@ struct Arguments {
   std::string scene;
   bool real_time = false;
   std::string group;
-  int multiplier = 1;
+  bool shock = false;
+  QualityOptions quality;
   RunOptions run;
   WatchOptions watch;
 };
@@ -66,6 +67,28 @@ void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
   run.callback([&] { status = Run(options); });
 }
 
+void AddQualitySettings(CLI::App& command, QualityOptions& options) {
+  CLI::App& settings = *command.add_option_group("Settings", "What is left out stays as it is");
+  settings.require_option(1, 0);
+  const CLI::IsMember on_or_off({"on", "off"});
+  settings.add_option("--multiplier", options.multiplier, "Iterations for each of the world's")
+      ->transform(Whole(1, kMostInt));
+  settings.add_option("--solver", options.solver, "Solve rows one at a time, or all at once")
+      ->check(CLI::IsMember({"iterative", "direct"}));
+  settings.add_option("--direct-motors", options.direct_motors, "Put motors in a direct solve")
+      ->check(on_or_off);
+  settings.add_option("--projection", options.projection, "Close the joints after every tick")
+      ->check(CLI::IsMember({"none", "plain", "shock"}));
+  settings.add_option("--tolerance", options.tolerance, "The largest gap in metres; 0 for none")
+      ->check(CLI::Number);
+  settings
+      .add_option("--work-budget", options.work_budget,
+                  "The most work in a tick that the tolerance may ask for; 0 for any")
+      ->transform(Whole(0, std::numeric_limits<uint32_t>::max()));
+  settings.add_option("--report", options.report, "Put its feedback in replies and streams")
+      ->check(on_or_off);
+}
+
 void AddServerCommands(CLI::App& app, Arguments& given, absl::Status& status) {
   const auto add = [&](const char* name, const char* description) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, description);
@@ -75,6 +98,11 @@ void AddServerCommands(CLI::App& app, Arguments& given, absl::Status& status) {
   const auto add_for_world = [&](const char* name, const char* description) -> CLI::App& {
     CLI::App& command = add(name, description);
     command.add_option("world", given.world, "The world's name")->required();
+    return command;
+  };
+  const auto add_for_group = [&](const char* name, const char* description) -> CLI::App& {
+    CLI::App& command = add_for_world(name, description);
+    command.add_option("group", given.group, "The group's id or name")->required();
     return command;
   };
 
@@ -95,13 +123,19 @@ void AddServerCommands(CLI::App& app, Arguments& given, absl::Status& status) {
       ->transform(Whole(1, std::numeric_limits<uint32_t>::max()));
   watch.callback([&] { status = Watch(given.server, given.world, given.watch); });
 
-  CLI::App& quality = add_for_world("quality", "Set a group's quality");
-  quality.add_option("group", given.group, "The group's id or name")->required();
-  quality.add_option("--multiplier", given.multiplier, "Iterations for each of the world's")
-      ->required()
-      ->transform(Whole(1, kMostInt));
+  CLI::App& quality = add_for_group("quality", "Set a group's quality");
+  AddQualitySettings(quality, given.quality);
   quality.callback(
-      [&] { status = SetQuality(given.server, given.world, given.group, given.multiplier); });
+      [&] { status = SetQuality(given.server, given.world, given.group, given.quality); });
+
+  add_for_group("feedback", "Print how well a group holds, and at what cost").callback([&] {
+    status = ShowFeedback(given.server, given.world, given.group);
+  });
+
+  CLI::App& project = add_for_group("project", "Close a group's joints by moving their bodies");
+  project.add_flag("--shock", given.shock, "Move children alone, from the root outwards");
+  project.callback(
+      [&] { status = ProjectGroup(given.server, given.world, given.group, given.shock); });
 
   add_for_world("delete", "Delete a world").callback([&] {
     status = DeleteWorld(given.server, given.world);

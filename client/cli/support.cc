@@ -39,6 +39,12 @@ std::string Printable(absl::string_view text) {
 
 std::string Hex(uint64_t hash) { return absl::StrCat(absl::Hex(hash, absl::kZeroPad16)); }
 
+std::string EnumWords(absl::string_view name, absl::string_view prefix) {
+  std::string words = absl::AsciiStrToLower(absl::StripPrefix(name, prefix));
+  std::replace(words.begin(), words.end(), '_', ' ');
+  return words;
+}
+
 absl::Status BlameSceneFile(const std::string& path, const absl::Status& status) {
   absl::string_view message = status.message();
   if (!absl::ConsumePrefix(&message, "scene.")) return status;

@@ -21,6 +21,9 @@ std::string Printable(absl::string_view text);
 
 std::string Hex(uint64_t hash);
 
+// The name of an enum's value, less its prefix, in lower case and with spaces.
+std::string EnumWords(absl::string_view name, absl::string_view prefix);
+
 // Makes a refusal of CreateWorld's scene name the file from which the scene came.
 absl::Status BlameSceneFile(const std::string& path, const absl::Status& status);
 

@@ -1,11 +1,13 @@
 // `taut watch`: follows a world's snapshot stream.
 #include <iostream>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
+#include "client/cli/feedback.h"
 #include "client/cli/support.h"
 #include "taut/client/client.h"
 
@@ -23,6 +25,8 @@ class View {
       bodies_.erase(id);
       awake_.erase(id);
     }
+    for (const uint32_t id : changes.removed_groups()) groups_.erase(id);
+    for (const v1::GroupState& group : changes.groups()) groups_[group.id()] = group;
     const v1::BodyStates& states = changes.bodies();
     for (int i = 0; i < states.ids_size(); ++i) {
       const uint32_t id = states.ids(i);
@@ -48,11 +52,22 @@ class View {
     return line;
   }
 
+  // Each state is shown once, so a group that sleeps or stops reporting falls silent.
+  std::string TakeGroupLines() {
+    std::string lines;
+    for (const auto& [id, state] : groups_) {
+      absl::StrAppend(&lines, "  group ", id, ": ", DescribeGroup(state), "\n");
+    }
+    groups_.clear();
+    return lines;
+  }
+
  private:
   std::optional<uint32_t> followed_;
   std::set<uint32_t> bodies_;
   std::set<uint32_t> awake_;
   std::string place_;
+  std::map<uint32_t, v1::GroupState> groups_;
 };
 
 }  // namespace
@@ -80,7 +95,7 @@ absl::Status Watch(const std::string& server, const std::string& world,
     const bool is_last = options.ticks && tick - *first_tick >= *options.ticks;
     const bool is_edit = tick == previous_tick;
     if (is_first || is_last || is_edit || tick / options.every != previous_tick / options.every) {
-      std::cout << view.Line(snapshot->version()) << '\n';
+      std::cout << view.Line(snapshot->version()) << '\n' << view.TakeGroupLines();
     }
     std::cout.flush();
     if (is_last) break;

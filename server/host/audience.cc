@@ -25,7 +25,8 @@ absl::Status Audience::Add(const std::shared_ptr<Subscription>& subscription) {
   return absl::OkStatus();
 }
 
-void Audience::Publish(const v1::Version& version, Changes& changes) {
+void Audience::Publish(const v1::Version& version, Changes& changes,
+                       const std::vector<GroupId>& removed_groups) {
   const auto members = Members();
   const auto wants_states = [](const auto& member) { return member->wants_states; };
   FramePtr events;
@@ -34,7 +35,8 @@ void Audience::Publish(const v1::Version& version, Changes& changes) {
   }
   FramePtr everything;
   if (std::any_of(members.begin(), members.end(), wants_states)) {
-    everything = std::make_shared<Frame>(SnapshotOf(version, std::exchange(changes, {})));
+    everything =
+        std::make_shared<Frame>(SnapshotOf(version, std::exchange(changes, {}), removed_groups));
   }
   for (const auto& member : members) {
     if (const FramePtr& frame = member->wants_states ? everything : events) member->Push(frame);

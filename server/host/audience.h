@@ -21,7 +21,8 @@ class Audience {
   absl::Status Add(const std::shared_ptr<Subscription>& subscription);
   // Takes the contents of `changes` if a reader wants them; if none does, the world goes on using
   // the same buffers.
-  void Publish(const v1::Version& version, Changes& changes);
+  void Publish(const v1::Version& version, Changes& changes,
+               const std::vector<GroupId>& removed_groups);
   // A watch ends with `for_watches`, and any other with `status`.
   void End(const absl::Status& status, const absl::Status& for_watches);
 

@@ -12,7 +12,8 @@ void Backlog::Push(FramePtr frame) {
   if (merged_) {
     Merge(*merged_, frame->snapshot());
     const size_t removals =
-        std::max(merged_->changes.removed_bodies.size(), merged_->removed_constraints.size());
+        std::max({merged_->changes.removed_bodies.size(), merged_->removed_constraints.size(),
+                  merged_->removed_groups.size()});
     if (removals <= kMaxWaitingRemovals) return;
     overflowed_ = true;
     frames_.clear();

@@ -22,6 +22,7 @@ v1::Changes Report(v1::Report report, const Snapshot& collected, const World& wo
   if (report == v1::REPORT_FULL) {
     result = simulation::Encode(ChangeLists{.bodies = world.BodyStates(),
                                             .constraints = world.ReportedConstraintStates(),
+                                            .groups = world.ReportedGroupStates(),
                                             .events = events});
     result.set_full(true);
   } else if (report == v1::REPORT_EVENTS_ONLY) {
@@ -48,8 +49,13 @@ v1::TickStats Encode(const StepStats& stats) {
 absl::Status Exchange::Check(const v1::StepRequest& request) {
   TAUT_TRY(CheckCount("batches", request.batches_size(), kMaxBatchesPerRequest, "batches"));
   size_t commands = 0;
-  for (const v1::Batch& batch : request.batches()) commands += batch.commands_size();
+  size_t projections = 0;
+  for (const v1::Batch& batch : request.batches()) {
+    commands += batch.commands_size();
+    projections += std::ranges::count_if(batch.commands(), &v1::Command::has_project_group);
+  }
   TAUT_TRY(CheckCount("batches", commands, kMaxCommandsPerRequest, "commands"));
+  TAUT_TRY(CheckCount("batches", projections, kMaxProjectionsPerRequest, "projections"));
   return CheckCount("ticks", request.ticks(), kMaxTicksPerRequest, "ticks");
 }
 

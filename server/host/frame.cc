@@ -38,7 +38,8 @@ std::span<const Item> TakeSome(std::span<const Item>& items, size_t& room) {
 }
 
 std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
-  auto [bodies, removed_bodies, constraints, removed_constraints, events] = snapshot.lists();
+  auto [bodies, removed_bodies, constraints, removed_constraints, groups, removed_groups, events] =
+      snapshot.lists();
   std::vector<std::string> messages;
   v1::WatchWorldResponse part;
   *part.mutable_version() = snapshot.version;
@@ -47,10 +48,12 @@ std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
     v1::Changes& changes = *part.mutable_changes();
     changes = simulation::Encode(simulation::ChangeLists{
         TakeSome(bodies, room), TakeSome(removed_bodies, room), TakeSome(constraints, room),
-        TakeSome(removed_constraints, room), TakeSome(events, room)});
+        TakeSome(removed_constraints, room), TakeSome(groups, room), TakeSome(removed_groups, room),
+        TakeSome(events, room)});
     changes.set_full(snapshot.full && messages.empty());
     part.set_more(!bodies.empty() || !removed_bodies.empty() || !constraints.empty() ||
-                  !removed_constraints.empty() || !events.empty());
+                  !removed_constraints.empty() || !groups.empty() || !removed_groups.empty() ||
+                  !events.empty());
     if (!part.more()) changes.set_lost_events(snapshot.lost_events);
     messages.push_back(part.SerializeAsString());
   } while (part.more());
@@ -59,7 +62,8 @@ std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
 
 }  // namespace
 
-Snapshot SnapshotOf(const v1::Version& version, Changes changes) {
+Snapshot SnapshotOf(const v1::Version& version, Changes changes,
+                    std::vector<GroupId> removed_groups) {
   std::vector<ConstraintId> removed;
   for (const Event& event : changes.events) {
     if (event.kind == EventKind::kConstraintRemoved) removed.push_back(event.id);
@@ -67,8 +71,10 @@ Snapshot SnapshotOf(const v1::Version& version, Changes changes) {
   std::ranges::sort(removed);
   removed.erase(std::unique(removed.begin(), removed.end()), removed.end());
   removed = Overlay(removed, changes.constraints, {});  // an id may have been used again
-  return {
-      .version = version, .changes = std::move(changes), .removed_constraints = std::move(removed)};
+  return {.version = version,
+          .changes = std::move(changes),
+          .removed_constraints = std::move(removed),
+          .removed_groups = std::move(removed_groups)};
 }
 
 void Merge(Snapshot& older, const Snapshot& newer) {
@@ -77,10 +83,12 @@ void Merge(Snapshot& older, const Snapshot& newer) {
   older.version = newer.version;
   kept.bodies = Overlay(kept.bodies, added.removed_bodies, added.bodies);
   kept.constraints = Overlay(kept.constraints, newer.removed_constraints, added.constraints);
+  kept.groups = Overlay(kept.groups, newer.removed_groups, added.groups);
   if (!older.full) {
     kept.removed_bodies = Overlay(kept.removed_bodies, added.bodies, added.removed_bodies);
     older.removed_constraints =
         Overlay(older.removed_constraints, added.constraints, newer.removed_constraints);
+    older.removed_groups = Overlay(older.removed_groups, added.groups, newer.removed_groups);
   }
 
   // Once one is lost so are all later ones, so that what a reader gets has no hole in it.

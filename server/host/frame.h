@@ -18,20 +18,22 @@ namespace taut::host {
 struct Snapshot {
   v1::Version version;
   Changes changes;
-  bool full = false;  // `changes.bodies` is every body, and likewise the reported constraints
+  bool full = false;  // `changes.bodies` is every body, and likewise all that has `report`
   uint64_t lost_events = 0;
   // By id; never one that is also in `changes.constraints`. Their events say the same, but merging
   // may lose those.
   std::vector<ConstraintId> removed_constraints;
+  std::vector<GroupId> removed_groups;  // by id; never one that is also in `changes.groups`
 
   simulation::ChangeLists lists() const {
     return {changes.bodies, changes.removed_bodies, changes.constraints, removed_constraints,
-            changes.events};
+            changes.groups, removed_groups,         changes.events};
   }
 };
 
 // Of one report from a world.
-Snapshot SnapshotOf(const v1::Version& version, Changes changes);
+Snapshot SnapshotOf(const v1::Version& version, Changes changes,
+                    std::vector<GroupId> removed_groups = {});
 
 // Makes `older` cover `newer` too, which is not a full state. Events past kMaxWaitingEvents are
 // counted as lost.

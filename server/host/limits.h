@@ -13,6 +13,8 @@ inline constexpr size_t kMaxWorldNameBytes = 63;
 inline constexpr size_t kMaxRequestBytes = 64 << 20;
 inline constexpr size_t kMaxBatchesPerRequest = 1024;
 inline constexpr size_t kMaxCommandsPerRequest = 1 << 18;
+// Each costs in proportion to its group, and batches cannot be interrupted as ticks can.
+inline constexpr size_t kMaxProjectionsPerRequest = 64;
 inline constexpr size_t kMaxTicksPerRequest = 100'000;
 
 // For each world.
@@ -24,7 +26,7 @@ inline constexpr int kMaxTicksBehind = 4;
 // For each reader that has fallen behind.
 inline constexpr size_t kMaxUnmergedFrames = 4;
 inline constexpr size_t kMaxWaitingEvents = 1 << 16;
-inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // of bodies, and of constraints
+inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // each of bodies, constraints and groups
 
 // States, removals and events in one message of a snapshot stream: under 2 MiB in all.
 inline constexpr size_t kMaxItemsPerMessage = 1 << 14;

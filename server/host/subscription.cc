@@ -72,7 +72,7 @@ bool Subscription::EmptyInbox() {
   inbox_ = {};
   end_ = absl::ResourceExhaustedError(
       absl::StrCat("over ", kMaxWaitingRemovals,
-                   " bodies or constraints were removed while this reader was behind"));
+                   " bodies, constraints or groups were removed while this reader was behind"));
   return true;
 }
 

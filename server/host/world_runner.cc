@@ -17,6 +17,8 @@ WorldRunner::WorldRunner(std::string name, v1::Clock clock, simulation::Simulati
       simulation_(std::move(simulation)),
       audience_(simulation_.version().epoch()),
       real_time_(clock == v1::CLOCK_REAL_TIME) {
+  simulation_.SetClock(
+      [] { return std::chrono::duration<double>(Now().time_since_epoch()).count(); });
   pacer_.Start(Now(), tick_rate());
   Summarize();
 }
@@ -46,7 +48,8 @@ absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscriptio
   subscription->Push(std::make_shared<Frame>(Snapshot{
       .version = simulation_.version(),
       .changes = {.bodies = simulation_.world().BodyStates(),
-                  .constraints = simulation_.world().ReportedConstraintStates()},
+                  .constraints = simulation_.world().ReportedConstraintStates(),
+                  .groups = simulation_.world().ReportedGroupStates()},
       .full = true,
   }));
   return absl::OkStatus();
@@ -150,7 +153,7 @@ float WorldRunner::Tick() {
   simulation_.Step(changes_);
   const v1::Version version = simulation_.version();
   const std::chrono::duration<float, std::milli> elapsed = Now() - start;
-  audience_.Publish(version, changes_);
+  audience_.Publish(version, changes_, simulation_.removed_groups());
   published_revision_ = version.revision();
   return elapsed.count();
 }
@@ -160,7 +163,7 @@ void WorldRunner::PublishEdits() {
   const v1::Version version = simulation_.version();
   if (std::exchange(published_revision_, version.revision()) == version.revision()) return;
   simulation_.Flush(changes_);
-  audience_.Publish(version, changes_);
+  audience_.Publish(version, changes_, simulation_.removed_groups());
 }
 
 void WorldRunner::Summarize() {

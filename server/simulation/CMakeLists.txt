@@ -6,6 +6,7 @@ add_library(taut_simulation STATIC
   encode_changes.cc
   errors.cc
   field_mask.cc
+  group_edits.cc
   known_fields.cc
   numbers.cc
   read.cc

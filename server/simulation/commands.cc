@@ -39,7 +39,7 @@ absl::StatusOr<ConstraintId> Create(const v1::Constraint& constraint, World& wor
 }
 
 absl::StatusOr<GroupId> Create(const v1::Group& group, World& world) {
-  return world.CreateGroup(Decode(group));
+  return WithDecoded(group, [&](const GroupDef& def) { return world.CreateGroup(def); });
 }
 
 absl::Status Update(const v1::Shape& shape, World& world) {
@@ -96,7 +96,8 @@ absl::Status Update(const v1::UpdateGroup& update, World& world) {
   TAUT_TRY(Within("group", current.status()));
   v1::Group group = Encode(*current);
   TAUT_TRY(ApplyMask(update.group(), update.update_mask(), group));
-  return Within("group", world.UpdateGroup(Decode(group)));
+  return Within("group",
+                WithDecoded(group, [&](const GroupDef& def) { return world.UpdateGroup(def); }));
 }
 
 absl::Status Update(const v1::UpdateSettings& update, World& world) {
@@ -140,6 +141,10 @@ absl::Status Optimize(const v1::OptimizeMass& command, World& world) {
 
 absl::Status Optimize(const v1::OptimizeInertia& command, World& world) {
   return WithDecoded(command, [&](const auto& options) { return world.OptimizeInertia(options); });
+}
+
+absl::Status Project(const v1::ProjectGroup& command, World& world) {
+  return world.Project(command.id(), Decode(command.projection(), Projection::kPlain));
 }
 
 absl::Status Dispatch(const v1::Command& command, World& world, IdList& created) {
@@ -198,6 +203,8 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
       return Optimize(command.optimize_mass(), world);
     case v1::Command::kOptimizeInertia:
       return Optimize(command.optimize_inertia(), world);
+    case v1::Command::kProjectGroup:
+      return Project(command.project_group(), world);
     case v1::Command::KIND_NOT_SET:
       break;
   }

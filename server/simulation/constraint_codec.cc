@@ -38,6 +38,7 @@ class Reader {
   }
 
   void Read(Field field, bool& value) { value = reflection_.GetBool(message_, field); }
+  void Read(Field field, int& value) { value = reflection_.GetInt32(message_, field); }
   void Read(Field field, uint32_t& value) { value = reflection_.GetUInt32(message_, field); }
   void Read(Field field, uint64_t& value) { value = reflection_.GetUInt64(message_, field); }
   void Read(Field field, double& value) { value = reflection_.GetDouble(message_, field); }
@@ -106,6 +107,7 @@ class Writer {
   }
 
   void Write(Field field, bool& value) { reflection_.SetBool(message_, field, value); }
+  void Write(Field field, int& value) { reflection_.SetInt32(message_, field, value); }
   void Write(Field field, uint32_t& value) { reflection_.SetUInt32(message_, field, value); }
   void Write(Field field, uint64_t& value) { reflection_.SetUInt64(message_, field, value); }
   void Write(Field field, double& value) { reflection_.SetDouble(message_, field, value); }

@@ -176,6 +176,9 @@ void ListFields(ConstraintDef& def, auto& field) {
   field("enabled", def.enabled);
   field("parent_dominates", def.parent_dominates);
   field("report", def.report);
+  field("stabilized", def.stabilized);
+  field("accurate", def.accurate);
+  field("priority", def.priority);
   field("ball_socket", As<BallSocketDef>(def.joint));
   field("hinge", As<HingeDef>(def.joint));
   field("weld", As<WeldDef>(def.joint));

@@ -125,6 +125,18 @@ ConstraintDef Decoder::Decode(const v1::Constraint& constraint) {
   return def;
 }
 
+GroupDef Decoder::Decode(const v1::Group& group) {
+  GroupDef def{.id = group.id(), .name = group.name()};
+  if (group.has_multiplier()) def.multiplier = group.multiplier();
+  if (group.solver() == v1::SOLVER_DIRECT) def.solver = GroupSolver::kDirect;
+  if (group.has_direct_motors()) def.direct_motors = group.direct_motors();
+  def.projection = simulation::Decode(group.projection(), def.projection);
+  def.tolerance = Number("tolerance", group.tolerance());
+  def.work_budget = group.work_budget();
+  def.report = group.report();
+  return def;
+}
+
 WorldSettings Decoder::Decode(const v1::WorldSettings& settings) {
   WorldSettings result = WithPreset(DecodePreset(settings.preset()));
   if (settings.has_tick_rate()) result.tick_rate = settings.tick_rate();
@@ -176,10 +188,10 @@ InertiaOptimization Decoder::Decode(const v1::OptimizeInertia& command) {
 
 Position Decode(const v1::Vec3& point) { return {point.x(), point.y(), point.z()}; }
 
-GroupDef Decode(const v1::Group& group) {
-  GroupDef def{.id = group.id(), .name = group.name()};
-  if (group.has_multiplier()) def.multiplier = group.multiplier();
-  return def;
+Projection Decode(v1::Projection projection, Projection if_unspecified) {
+  if (projection == v1::PROJECTION_NONE) return Projection::kNone;
+  if (projection == v1::PROJECTION_PLAIN) return Projection::kPlain;
+  return projection == v1::PROJECTION_SHOCK ? Projection::kShock : if_unspecified;
 }
 
 }  // namespace taut::simulation

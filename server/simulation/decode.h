@@ -9,6 +9,7 @@
 #include "taut/authoring.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
+#include "taut/group.h"
 #include "taut/shape.h"
 #include "taut/step.h"
 #include "taut/types.h"
@@ -33,6 +34,7 @@ class Decoder {
   ShapeDef Decode(const v1::Shape& shape);
   BodyDef Decode(const v1::Body& body);
   ConstraintDef Decode(const v1::Constraint& constraint);
+  GroupDef Decode(const v1::Group& group);
   WorldSettings Decode(const v1::WorldSettings& settings);
   Load Decode(const v1::ApplyForce& command);
   Load Decode(const v1::ApplyImpulse& command);
@@ -51,7 +53,7 @@ class Decoder {
 };
 
 Position Decode(const v1::Vec3& point);
-GroupDef Decode(const v1::Group& group);
+Projection Decode(v1::Projection projection, Projection if_unspecified);
 
 }  // namespace taut::simulation
 

@@ -66,6 +66,34 @@ v1::Motion Encode(Motion motion) {
   return v1::MOTION_UNSPECIFIED;
 }
 
+v1::Solver Encode(GroupSolver solver) {
+  return solver == GroupSolver::kDirect ? v1::SOLVER_DIRECT : v1::SOLVER_ITERATIVE;
+}
+
+v1::Projection Encode(Projection projection) {
+  switch (projection) {
+    case Projection::kNone:
+      return v1::PROJECTION_NONE;
+    case Projection::kPlain:
+      return v1::PROJECTION_PLAIN;
+    case Projection::kShock:
+      return v1::PROJECTION_SHOCK;
+  }
+  return v1::PROJECTION_UNSPECIFIED;
+}
+
+v1::Fallback Encode(Fallback fallback) {
+  switch (fallback) {
+    case Fallback::kNone:
+      return v1::FALLBACK_NONE;
+    case Fallback::kTooLarge:
+      return v1::FALLBACK_TOO_LARGE;
+    case Fallback::kNoSolution:
+      return v1::FALLBACK_NO_SOLUTION;
+  }
+  return v1::FALLBACK_UNSPECIFIED;
+}
+
 v1::EventKind Encode(EventKind kind) {
   switch (kind) {
     case EventKind::kConstraintRemoved:
@@ -160,7 +188,29 @@ v1::Group Encode(const GroupDef& def) {
   group.set_id(def.id);
   group.set_name(def.name);
   group.set_multiplier(def.multiplier);
+  group.set_solver(Encode(def.solver));
+  group.set_direct_motors(def.direct_motors);
+  group.set_projection(Encode(def.projection));
+  group.set_tolerance(Widen(def.tolerance));
+  group.set_work_budget(def.work_budget);
+  group.set_report(def.report);
   return group;
+}
+
+v1::GroupState Encode(const GroupState& state) {
+  v1::GroupState result;
+  result.set_id(state.id);
+  result.set_linear_error(Widen(state.linear_error));
+  result.set_angular_error(Widen(state.angular_error));
+  result.set_solver(Encode(state.solver));
+  result.set_fallback(Encode(state.fallback));
+  result.set_multiplier(state.multiplier);
+  result.set_projected(state.projected);
+  result.set_rows(state.rows);
+  result.set_iterations(state.iterations);
+  result.set_work(state.work);
+  result.set_seconds(state.seconds);
+  return result;
 }
 
 v1::WorldSettings Encode(const WorldSettings& settings) {

@@ -6,6 +6,7 @@
 
 #include "taut/body.h"
 #include "taut/constraint.h"
+#include "taut/group.h"
 #include "taut/shape.h"
 #include "taut/step.h"
 #include "taut/v1/body.pb.h"
@@ -23,6 +24,8 @@ struct ChangeLists {
   std::span<const BodyId> removed_bodies;
   std::span<const ConstraintState> constraints;
   std::span<const ConstraintId> removed_constraints;
+  std::span<const GroupState> groups;
+  std::span<const GroupId> removed_groups;
   std::span<const Event> events;
 };
 
@@ -32,6 +35,7 @@ v1::BodyInfo Encode(const BodyInfo& info);
 v1::Constraint Encode(const ConstraintDef& def);
 v1::ConstraintState Encode(const ConstraintState& state);
 v1::Group Encode(const GroupDef& def);
+v1::GroupState Encode(const GroupState& state);
 v1::WorldSettings Encode(const WorldSettings& settings);
 v1::Activity Encode(Activity activity);
 v1::Event Encode(const Event& event);

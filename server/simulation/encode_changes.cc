@@ -60,6 +60,9 @@ v1::Changes Encode(const ChangeLists& lists) {
   if (!lists.constraints.empty()) Set(lists.constraints, changes.mutable_constraints());
   changes.mutable_removed_constraints()->Add(lists.removed_constraints.begin(),
                                              lists.removed_constraints.end());
+  // A world has few groups, so they need no packing.
+  for (const GroupState& group : lists.groups) *changes.add_groups() = Encode(group);
+  changes.mutable_removed_groups()->Add(lists.removed_groups.begin(), lists.removed_groups.end());
   for (const Event& event : lists.events) *changes.add_events() = Encode(event);
   return changes;
 }

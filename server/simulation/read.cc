@@ -17,6 +17,8 @@ constexpr size_t kMaxPageSize = 10'000;
 // Under gRPC's default limit of 4 MiB. Only a page of one large mesh is bigger.
 constexpr size_t kMaxPageBytes = 2 << 20;
 constexpr size_t kMaxConstraintStateBytes = 170;
+// A group's state takes a pass over all the world's constraints, and a page holds up the ticks.
+constexpr size_t kMaxConstraintVisitsPerPage = 1 << 24;
 
 template <typename Def>
 auto EncodeFound(const absl::StatusOr<Def>& def) -> absl::StatusOr<decltype(Encode(*def))> {
@@ -102,8 +104,11 @@ absl::StatusOr<v1::GetConstraintResponse> Read(const Simulation& simulation,
 
 absl::StatusOr<v1::GetGroupResponse> Read(const Simulation& simulation,
                                           const v1::GetGroupRequest& request) {
-  return One(simulation, EncodeFound(simulation.world().GetGroup(request.id())),
-             &v1::GetGroupResponse::mutable_group);
+  const World& world = simulation.world();
+  auto response = One(simulation, EncodeFound(world.GetGroup(request.id())),
+                      &v1::GetGroupResponse::mutable_group);
+  if (response.ok()) *response->mutable_state() = Encode(*world.GetGroupState(request.id()));
+  return response;
 }
 
 absl::StatusOr<v1::ListShapesResponse> Read(const Simulation& simulation,
@@ -137,8 +142,18 @@ absl::StatusOr<v1::ListConstraintsResponse> Read(const Simulation& simulation,
 absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,
                                             const v1::ListGroupsRequest& request) {
   const World& world = simulation.world();
-  return Page(simulation, request, &v1::ListGroupsResponse::add_groups, world.GroupIds(),
-              [&](GroupId id) { return EncodeFound(world.GetGroup(id)); });
+  const absl::StatusOr<size_t> page_size = PageSize(request.page_size());
+  TAUT_TRY(page_size.status());
+  v1::ListGroupsRequest bounded = request;
+  bounded.set_page_size(std::min(
+      *page_size, kMaxConstraintVisitsPerPage / std::max<size_t>(world.counts().constraints, 1)));
+  auto page = Page(simulation, bounded, &v1::ListGroupsResponse::add_groups, world.GroupIds(),
+                   [&](GroupId id) { return EncodeFound(world.GetGroup(id)); });
+  TAUT_TRY(page.status());
+  for (const v1::Group& group : page->groups()) {
+    *page->add_states() = Encode(*world.GetGroupState(group.id()));
+  }
+  return page;
 }
 
 absl::StatusOr<v1::ListIgnoredPairsResponse> Read(const Simulation& simulation,

@@ -65,13 +65,15 @@ absl::StatusOr<v1::BatchResult> Simulation::Run(const v1::Batch& batch) {
         absl::StatusCode::kAborted);
   }
   v1::BatchResult result;
+  GroupEdits edits;
   TAUT_TRY(world_.Transact([&] {
     for (int i = 0; i < batch.commands_size(); ++i) {
       TAUT_TRY(Within("commands", i,
-                      RunCommand(batch.commands(i), world_, *result.mutable_created_ids())));
+                      edits.Run(batch.commands(i), world_, *result.mutable_created_ids())));
     }
     return absl::OkStatus();
   }));
+  group_edits_.Add(std::move(edits));
   if (!batch.commands().empty()) ++revision_;
   result.set_revision(revision_);
   return result;
@@ -86,7 +88,13 @@ absl::Status Simulation::SetSettings(const v1::WorldSettings& settings) {
 
 void Simulation::Step(Changes& changes) {
   world_.Step(&changes);
+  removed_groups_ = group_edits_.Report(world_, changes);
   ++revision_;
+}
+
+void Simulation::Flush(Changes& changes) {
+  world_.Flush(changes);
+  removed_groups_ = group_edits_.Report(world_, changes);
 }
 
 v1::Version Simulation::version() const {

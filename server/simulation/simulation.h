@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "server/simulation/group_edits.h"
 #include "server/simulation/request_log.h"
 #include "taut/simd.h"
 #include "taut/v1/batch.pb.h"
@@ -33,7 +35,12 @@ class Simulation {
 
   // Both overwrite `changes` with all that neither has reported yet.
   void Step(Changes& changes);
-  void Flush(Changes& changes) { world_.Flush(changes); }
+  void Flush(Changes& changes);
+  // What the latest of those two found deleted. By id; never one that is also in its `groups`.
+  const std::vector<GroupId>& removed_groups() const { return removed_groups_; }
+
+  // Until it is lent one, GroupState::seconds is 0. Nothing else depends on it.
+  void SetClock(World::Clock seconds_now) { world_.SetClock(seconds_now); }
 
   v1::Version version() const;
   const World& world() const { return world_; }
@@ -48,6 +55,8 @@ class Simulation {
   uint64_t epoch_;
   uint64_t revision_ = 0;
   RequestLog requests_;
+  GroupEdits group_edits_;  // that are not reported yet
+  std::vector<GroupId> removed_groups_;
 };
 
 }  // namespace taut::simulation

@@ -32,9 +32,19 @@ TEST(SceneFileTest, ReadsBothSpellingsOfAFieldAndKeepsAZero) {
                      expected));
 }
 
+TEST(SceneFileTest, ReadsTheQualityOfGroupsAndConstraints) {
+  EXPECT_TRUE(
+      Equals(Must(ParseScene(R"({
+    "groups": [{"solver": "SOLVER_DIRECT", "projection": "PROJECTION_SHOCK", "direct_motors": false}],
+    "constraints": [{"stabilized": true, "priority": 2}]})")),
+             R"(groups { solver: SOLVER_DIRECT projection: PROJECTION_SHOCK direct_motors: false }
+                        constraints { stabilized: true priority: 2 })"));
+  EXPECT_THAT(ErrorOf(R"({"groups": [{"solver": "direct"}]})"), HasSubstr("groups[0].solver"));
+}
+
 TEST(SceneFileTest, NamesTheLineAndFieldOfAMistakeInStructure) {
-  EXPECT_EQ(ErrorOf("{\"groups\": [{},\n{\"solver\": 1}]}"),
-            R"(line 2: groups[1]: "solver" is not a field of Group)");
+  EXPECT_EQ(ErrorOf("{\"groups\": [{},\n{\"solvers\": 1}]}"),
+            R"(line 2: groups[1]: "solvers" is not a field of Group)");
   EXPECT_EQ(ErrorOf(R"({"settings": {"tick_rate": 1, "tickRate": 2}})"),
             "line 1: settings.tick_rate: is given twice");
   EXPECT_EQ(ErrorOf(R"({"bodies": [{"position": [0, 1, 0]}]})"),

@@ -8,6 +8,7 @@ taut_test(e2e_test
     grpc_test.cc
     process.cc
     process_test.cc
+    quality_test.cc
     streams_test.cc
     tuning_test.cc
     worlds_test.cc

@@ -37,6 +37,8 @@ v1::Command ValidCommand(const Path& path) {
   const std::map<std::string, std::string> others = {
       {"create_body", "shape: 2 " + inertia},
       {"update_body", "body { id: 2 " + inertia + "}"},
+      {"create_group", ""},
+      {"update_group", "group { id: 1 }"},
       {"apply_force", "id: 2"},
       {"apply_impulse", "id: 2"},
       {"teleport", "id: 2"},

@@ -107,8 +107,8 @@ TEST_F(CliTest, RunRefusesWhatItCannotHonourAndLeavesNoWorld) {
   ExpectFailure(run(kExampleScene, {"--poses", "/dev/full"}), 1, "cannot write /dev/full");
   ExpectFailure({"run", kExampleScene, "--ticks", "-1"}, 2, "--ticks");
   ExpectFailure(run("no\x1b[2J.json"), 1, R"(no\x1b[2J.json: No such file)");
-  ExpectFailure(run(scratch_.Write("a.json", R"({"groups": [{"solver": "SOLVER_DIRECT"}]})")), 1,
-                R"(a.json: line 1: groups[0]: "solver" is not a field of Group)");
+  ExpectFailure(run(scratch_.Write("a.json", R"({"groups": [{"solvr": "SOLVER_DIRECT"}]})")), 1,
+                R"(a.json: line 1: groups[0]: "solvr" is not a field of Group)");
   ExpectFailure(run(scratch_.Write("b.json", R"({"settings": {"tau": "NaN"}})")), 1,
                 "b.json: settings.tau: ");
   ExpectFailure(run(scratch_.Write("c.json", R"({"bodies": [{"motion": 8}]})")), 1,
@@ -170,6 +170,42 @@ TEST_F(CliTest, QualityFindsAGroupByNameOrIdAndPrintsItsNameAsText) {
   ExpectFailure({"quality", "w", "rig", "--multiplier", "2"}, 1, "groups 1, 3");
   ExpectFailure({"quality", "w", "arm", "--multiplier", "2"}, 1, "no group");
   ExpectFailure({"quality", "w", "1", "--multiplier", "65"}, 1, "multiplier: must be from 1 to 64");
+}
+
+TEST_F(CliTest, QualitySetsWhatItIsGivenEvenToZero) {
+  const auto group = [&] { return Must(Call<v1::GetGroupRequest>("world: 'w' id: 1")).group(); };
+  EXPECT_THAT(
+      Output({"quality", "w", "rig", "--solver", "direct", "--projection", "shock",
+              "--direct-motors", "off", "--tolerance", "0.001", "--work-budget", "900", "--report",
+              "on"}),
+      HasSubstr(
+          "solver direct, was iterative; direct_motors off, was on; projection shock, was none"));
+  const std::string kept =
+      "id: 1 name: 'rig' multiplier: 1 solver: SOLVER_DIRECT direct_motors: false ";
+  EXPECT_TRUE(
+      Equals(group(),
+             kept + "projection: PROJECTION_SHOCK tolerance: 0.001 work_budget: 900 report: true"));
+  Output({"quality", "w", "rig", "--projection", "none", "--tolerance", "0", "--work-budget", "0",
+          "--report", "off"});
+  EXPECT_TRUE(Equals(group(), kept + "projection: PROJECTION_NONE"));
+
+  ExpectFailure({"quality", "w", "rig"}, 2, "--multiplier");
+  ExpectFailure({"quality", "w", "rig", "--solver", "exact"}, 2, "--solver");
+  ExpectFailure({"quality", "w", "rig", "--tolerance", "1mm"}, 2, "--tolerance");
+  ExpectFailure({"quality", "w", "rig", "--tolerance", "2"}, 1, "tolerance: must be");
+}
+
+TEST_F(CliTest, AGroupsFeedbackIsPrintedWatchedAndChangedByProjection) {
+  Must(Apply("teleport { id: 3 position { x: 5 y: 1.5 } }"));
+  EXPECT_EQ(Output({"feedback", "w", "rig"}),
+            "group 1 \"rig\": gap 500.000 mm, angle 0.0000 rad, not solved in the latest tick\n");
+  EXPECT_THAT(Output({"project", "w", "rig", "--shock"}), HasSubstr("gap 0.0"));
+  Output({"quality", "w", "rig", "--solver", "direct", "--report", "on"});
+  Must(client_.Step("w", 1));
+  const std::string solved = "gap 0.0.* direct, [1-9][0-9]* rows, .* ms\n";
+  EXPECT_THAT(Output({"feedback", "w", "1"}), ContainsRegex(solved));
+  EXPECT_THAT(Output({"watch", "w", "--ticks", "0"}), ContainsRegex("\n  group 1: " + solved));
+  ExpectFailure({"project", "w", "arm"}, 1, "no group");
 }
 
 TEST_F(CliTest, AServerThatIsGoneIsNamed) {

@@ -5,6 +5,7 @@ taut_test(server_test
     backlog_test.cc
     commands_test.cc
     constraints_test.cc
+    groups_test.cc
     host_test.cc
     scheduling_test.cc
     simulation_test.cc

@@ -93,6 +93,29 @@ TEST(BacklogTest, AReaderThatLostEventsStillEndsWithTheConstraintsStates) {
   EXPECT_EQ(mirror, world);
 }
 
+TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
+  std::mt19937 random(3);
+  Backlog backlog;
+  std::map<GroupId, uint64_t> world;
+  std::map<GroupId, uint64_t> mirror;
+  for (uint64_t tick = 1; tick <= 300; ++tick) {
+    Changes changes;
+    std::vector<GroupId> removed;
+    for (GroupId id = 1; id <= 20; ++id) {
+      const unsigned choice = random() % 8;
+      if (choice == 0 && world.erase(id) > 0) removed.push_back(id);
+      if (choice == 1) changes.groups.push_back({.id = id, .work = world[id] = tick});
+    }
+    backlog.Push(std::make_shared<host::Frame>(host::SnapshotOf({}, changes, removed)));
+    if (tick % 30 != 0) continue;
+    v1::WatchWorldResponse part;
+    ASSERT_TRUE(part.ParseFromString(backlog.PopAll()->messages().at(0)));
+    for (const v1::GroupState& state : part.changes().groups()) mirror[state.id()] = state.work();
+    for (const GroupId id : part.changes().removed_groups()) mirror.erase(id);
+    EXPECT_EQ(mirror, world);
+  }
+}
+
 TEST(BacklogTest, EventsPastTheBoundAreCountedAsLost) {
   Backlog backlog;
   for (uint64_t tick = 1; tick <= 100; ++tick) {

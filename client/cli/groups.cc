@@ -1,0 +1,139 @@
+// The subcommands that tune, inspect and project a quality group.
+#include <iostream>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/feedback.h"
+#include "client/cli/support.h"
+#include "taut/client/client.h"
+
+namespace taut::cli {
+namespace {
+
+using client::Client;
+
+absl::StatusOr<v1::Group> FindGroup(const Client& client, const std::string& world,
+                                    const std::string& name_or_id) {
+  v1::ListGroupsRequest request;
+  request.set_world(world);
+  std::vector<v1::Group> by_id;
+  std::vector<v1::Group> by_name;
+  TAUT_TRY(client.ForEachPage(request, [&](const v1::ListGroupsResponse& page) {
+    for (const v1::Group& group : page.groups()) {
+      if (absl::StrCat(group.id()) == name_or_id) by_id.push_back(group);
+      if (group.name() == name_or_id) by_name.push_back(group);
+    }
+  }));
+  if (!by_id.empty()) return by_id[0];
+  if (by_name.size() == 1) return by_name[0];
+  if (by_name.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat(world, " has no group with the id or name \"", name_or_id, "\""));
+  }
+  const auto id = [](std::string* out, const v1::Group& group) {
+    absl::StrAppend(out, group.id());
+  };
+  return absl::InvalidArgumentError(absl::StrCat("groups ", absl::StrJoin(by_name, ", ", id),
+                                                 " are all named \"", name_or_id,
+                                                 "\"; give an id"));
+}
+
+std::string Heading(const v1::Group& group) {
+  return absl::StrFormat("group %d \"%s\": ", group.id(), Printable(group.name()));
+}
+
+// The argument parser has checked the word.
+v1::Projection ProjectionCalled(const std::string& word) {
+  if (word == "none") return v1::PROJECTION_NONE;
+  return word == "shock" ? v1::PROJECTION_SHOCK : v1::PROJECTION_PLAIN;
+}
+
+absl::Status PrintFeedback(const Client& client, const std::string& world, uint32_t id) {
+  v1::GetGroupRequest request;
+  request.set_world(world);
+  request.set_id(id);
+  const auto reply = client.Call(request);
+  TAUT_TRY(reply.status());
+  std::cout << Heading(reply->group()) << DescribeGroup(reply->state()) << '\n';
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status SetQuality(const std::string& server, const std::string& world,
+                        const std::string& group, const QualityOptions& options) {
+  const Client client(server);
+  const absl::StatusOr<v1::Group> old = FindGroup(client, world, group);
+  TAUT_TRY(old.status());
+  v1::Batch batch;
+  v1::UpdateGroup& update = *batch.add_commands()->mutable_update_group();
+  v1::Group& patch = *update.mutable_group();
+  patch.set_id(old->id());
+
+  // Without a mask, a 0 or a false would change nothing.
+  std::vector<std::string> changes;
+  const auto name = [&](const char* field, const auto& now, const auto& before) {
+    update.mutable_update_mask()->add_paths(field);
+    changes.push_back(absl::StrCat(field, " ", now, ", was ", before));
+  };
+  const auto on_or_off = [](bool on) { return on ? "on" : "off"; };
+  if (options.multiplier) {
+    patch.set_multiplier(*options.multiplier);
+    name("multiplier", patch.multiplier(), old->multiplier());
+  }
+  if (options.solver) {
+    patch.set_solver(*options.solver == "direct" ? v1::SOLVER_DIRECT : v1::SOLVER_ITERATIVE);
+    name("solver", *options.solver, EnumWords(v1::Solver_Name(old->solver()), "SOLVER_"));
+  }
+  if (options.direct_motors) {
+    patch.set_direct_motors(*options.direct_motors == "on");
+    name("direct_motors", *options.direct_motors, on_or_off(old->direct_motors()));
+  }
+  if (options.projection) {
+    patch.set_projection(ProjectionCalled(*options.projection));
+    name("projection", *options.projection,
+         EnumWords(v1::Projection_Name(old->projection()), "PROJECTION_"));
+  }
+  if (options.tolerance) {
+    patch.set_tolerance(*options.tolerance);
+    name("tolerance", patch.tolerance(), old->tolerance());
+  }
+  if (options.work_budget) {
+    patch.set_work_budget(*options.work_budget);
+    name("work_budget", patch.work_budget(), old->work_budget());
+  }
+  if (options.report) {
+    patch.set_report(*options.report == "on");
+    name("report", *options.report, on_or_off(old->report()));
+  }
+  TAUT_TRY(client.Apply(world, std::move(batch)).status());
+  std::cout << Heading(*old) << absl::StrJoin(changes, "; ") << '\n';
+  return absl::OkStatus();
+}
+
+absl::Status ShowFeedback(const std::string& server, const std::string& world,
+                          const std::string& group) {
+  const Client client(server);
+  const absl::StatusOr<v1::Group> found = FindGroup(client, world, group);
+  TAUT_TRY(found.status());
+  return PrintFeedback(client, world, found->id());
+}
+
+absl::Status ProjectGroup(const std::string& server, const std::string& world,
+                          const std::string& group, bool shock) {
+  const Client client(server);
+  const absl::StatusOr<v1::Group> found = FindGroup(client, world, group);
+  TAUT_TRY(found.status());
+  v1::Batch batch;
+  v1::ProjectGroup& command = *batch.add_commands()->mutable_project_group();
+  command.set_id(found->id());
+  command.set_projection(shock ? v1::PROJECTION_SHOCK : v1::PROJECTION_PLAIN);
+  TAUT_TRY(client.Apply(world, std::move(batch)).status());
+  return PrintFeedback(client, world, found->id());
+}
+
+}  // namespace taut::cli

@@ -1,0 +1,41 @@
+#include "server/simulation/group_edits.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/simulation/errors.h"
+
+namespace taut::simulation {
+
+absl::Status GroupEdits::Run(const v1::Command& command, World& world, IdList& created) {
+  if (command.has_clear()) {
+    for (const GroupId id : world.GroupIds()) deleted_.insert(id);
+  }
+  TAUT_TRY(RunCommand(command, world, created));
+  if (command.has_create_group()) edited_.insert(*created.rbegin());
+  if (command.has_update_group()) edited_.insert(command.update_group().group().id());
+  if (command.has_project_group()) edited_.insert(command.project_group().id());
+  if (command.has_delete_group()) deleted_.insert(command.delete_group().id());
+  return absl::OkStatus();
+}
+
+void GroupEdits::Add(GroupEdits later) {
+  edited_.merge(later.edited_);
+  deleted_.merge(later.deleted_);
+}
+
+std::vector<GroupId> GroupEdits::Report(const World& world, Changes& changes) {
+  auto [edited, deleted] = std::exchange(*this, {});
+  for (const GroupState& solved : changes.groups) edited.erase(solved.id);
+  if (!edited.empty()) {
+    // One pass over the joints measures them all.
+    for (const GroupState& state : world.ReportedGroupStates()) {
+      if (edited.contains(state.id)) changes.groups.push_back(state);
+    }
+    std::ranges::sort(changes.groups, {}, &GroupState::id);
+  }
+  for (const GroupState& state : changes.groups) deleted.erase(state.id);  // the id is in use again
+  return {deleted.begin(), deleted.end()};
+}
+
+}  // namespace taut::simulation
