@@ -31,7 +31,7 @@ inline RowFeel ResolveFeel(const AtomFeel& feel, const Tuning& world, const Soft
   const auto soft_if = [](bool soft) { return soft ? Temper::kSoft : Temper::kRigid; };
   switch (feel.kind) {
     case AtomFeel::Kind::kWorld:
-      return {rigid.damping, rigid.bias_rate};
+      return {rigid.damping, rigid.rigid_bias_rate()};
     case AtomFeel::Kind::kFactors: {
       const float damping = Min(feel.second * world.expected.damping, 1);
       const Shares real =

@@ -46,8 +46,13 @@ RigErrors ErrorsOf(const Rig& rig) {
     if (!meaning.rigid()) continue;
     double& worst = meaning.role == Role::kNormal ? errors.contacts : errors.joints;
     worst = std::max(worst, meaning.Error().squaredNorm());
+    if (meaning.role == Role::kLock && meaning.angular) {
+      errors.aligned = std::max(errors.aligned, meaning.Error().squaredNorm());
+    }
+    if (meaning.role != Role::kNormal) errors.squares += meaning.Error().squaredNorm();
   }
-  return {std::sqrt(errors.joints), std::sqrt(errors.contacts)};
+  return {std::sqrt(errors.joints), std::sqrt(errors.contacts), std::sqrt(errors.aligned),
+          errors.squares};
 }
 
 // It solves for the velocities that would do it in one sub-step.

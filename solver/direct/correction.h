@@ -15,6 +15,8 @@ namespace taut {
 struct RigErrors {
   double joints = 0;    // m or rad
   double contacts = 0;  // m
+  double aligned = 0;   // rad, of the angular locks
+  double squares = 0;   // the sum over the joints
 };
 RigErrors ErrorsOf(const Rig& rig);
 

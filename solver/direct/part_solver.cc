@@ -17,6 +17,7 @@ constexpr double kIrresistible = 1e20;  // N s or N m s
 // Errors that are left alone.
 constexpr double kJointSlop = 2e-5;    // m or rad
 constexpr double kContactSlop = 2e-4;  // m
+constexpr double kLoopSlop = 2e-6;     // rad; redundant axes that are out of line drag
 constexpr int kMaxCorrections = 8;
 // A change of spin that turns a body farther in a sub-step is an impact.
 constexpr double kMaxJolt = 0.005;    // rad
@@ -84,6 +85,7 @@ Fallback PartSolver::Run(const Pass& pass) {
       solved = Prepare();
       break;
     case PassKind::kBiased:
+      rig_.system.max_work = rig_.system.work + limits::kMaxDirectWork;
       solved = SolveBeforeMove();
       break;
     case PassKind::kRelaxed:
@@ -93,7 +95,8 @@ Fallback PartSolver::Run(const Pass& pass) {
       Bounce();
       break;
   }
-  return solved ? Fallback::kNone : Fallback::kNoSolution;
+  if (solved) return Fallback::kNone;
+  return rig_.system.work > rig_.system.max_work ? Fallback::kTooLarge : Fallback::kNoSolution;
 }
 
 void PartSolver::GatherVelocities() {
@@ -276,7 +279,8 @@ void PartSolver::CloseGaps() {
   // Floats cannot place the anchors of a large rig any better.
   const double slop = kJointSlop + 2e-7 * rig_.extent();
   RigErrors errors = ErrorsOf(rig_);
-  if (errors.joints < slop && errors.contacts < kContactSlop) return;
+  const bool aligned = !rig_.has_loop() || errors.aligned < kLoopSlop;
+  if (aligned && errors.joints < slop && errors.contacts < kContactSlop) return;
   SetDemandsAside();
   CorrectionLimits limits = {.max_push = rig_.h() * context_.state->settings.max_push_speed};
   for (int round = 0; round < kMaxCorrections; ++round) {

@@ -14,7 +14,7 @@ namespace {
 // Weights, in the rig's whole mass. A solve leaves the share (mass felt by a row) / weight of that
 // row's error. But where rows are redundant, a misfit of e between them drags by weight * e^2.
 constexpr double kTreeWeight = 1e7;
-constexpr double kLoopWeight = 3e4;
+constexpr double kLoopWeight = 1e4;
 // Rows that can let go are found in fewer steps if they are softer.
 constexpr double kLimitWeight = 1e3;  // and drives
 constexpr double kContactWeight = 1e2;

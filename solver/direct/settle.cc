@@ -137,7 +137,7 @@ double System::Settle() {
   }
   double earlier_miss = kUnbounded;
   for (int steps = 1, preloads = 0;; ++steps) {
-    if (!factored_ && !Factor()) return kUnbounded;
+    if (work > max_work || (!factored_ && !Factor())) return kUnbounded;
     const double descent = FindStep();
     if (!(descent < 1e60)) return kUnbounded;
     const bool accepted = std::ranges::all_of(nonlinear_, [&](uint32_t index) {

@@ -21,6 +21,7 @@ void System::Reset(uint32_t mover_count) {
   factored_ = false;
   solves = 0;
   work = 0;
+  max_work = limits::kMaxDirectWork;
 }
 
 uint32_t System::AddFixedNode() {
@@ -37,7 +38,7 @@ Term& System::AddTerm(uint32_t a, uint32_t b, int size) {
   return term;
 }
 
-bool System::Plan() { return matrix_.Plan(limits::kMaxDirectWork); }
+bool System::Plan() { return matrix_.Plan(limits::kMaxDirectFill); }
 
 void System::Weigh(Term& term, double wanted) const {
   term.mobility = 1 / (kMaxContrast * wanted);

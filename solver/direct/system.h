@@ -79,6 +79,7 @@ class System {
   std::vector<Term> terms;
   uint32_t solves = 0;
   uint64_t work = 0;  // in units of about 32 multiplications, which is what a row's update takes
+  uint64_t max_work = 0;  // past this, Settle finds no answer
 
  private:
   struct Slope {

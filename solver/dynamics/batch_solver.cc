@@ -161,6 +161,7 @@ void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) const
       SoftnessOf(tick_->state, context_.inverse_h, run.priority, run.grade.multiplier);
   // A row that gives way carries its load by its error, and projection takes that away.
   if (run.grade.projected) softness.damping = 1;
+  softness.projected = run.grade.projected;
   tick_->kernels[run.priority].run(context_, pass, softness, lanes_[node].BundlesOf(run));
 }
 

@@ -109,8 +109,9 @@ HWY_INLINE void LoadAtoms(const SolveContext& context, const Softness& rigid, co
   AtomCursor cursor(state, bundle);
   ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind /*kind*/) HWY_ATTR {
     const Addresses records = AddressesOf(state.atoms.data(), cursor.slots.data());
-    atom.feel = has_feel ? LoadFeel(context, rigid, bundle, cursor)
-                         : LaneFeel{All(rigid.damping), All(rigid.bias_rate), All(0), All(0)};
+    atom.feel = has_feel
+                    ? LoadFeel(context, rigid, bundle, cursor)
+                    : LaneFeel{All(rigid.damping), All(rigid.rigid_bias_rate()), All(0), All(0)};
     SetRows(All(context.h) * ToVector(Gather(records, offsetof(Atom, force))), atom.impulse);
     if constexpr (requires { atom.law; }) {
       atom.law = Gather(records, offsetof(Atom, law));

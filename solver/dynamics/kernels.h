@@ -51,6 +51,10 @@ struct Softness {
   // For rows that only push.
   float max_push_speed = kInfinity;
   float firm_depth = 1e9F;  // no load presses the row in farther than this
+  // Projection closes the rigid rows of joints, and a bias beside it would keep them from resting.
+  bool projected = false;
+
+  float rigid_bias_rate() const { return projected ? 0 : bias_rate; }
 };
 
 // A gap within this counts as closed, so that a row at rest does not flicker between two rules.

@@ -19,6 +19,8 @@ namespace {
 constexpr float kLeftOpen = 5e-4F;       // m
 constexpr float kAngleLeftOpen = 5e-3F;  // rad
 constexpr float kMaxTurn = 0.25F;        // rad, in a round
+// An error counts from this many times the above, so that the rounds end once it is nearly closed.
+constexpr float kNotable = 1.02F;
 constexpr int kRounds = 8;
 
 HWY_INLINE void Displace(const BodyRows& rows, const Bundle::PerLane& indices, const Twist& step,
@@ -53,7 +55,8 @@ HWY_INLINE Inertia Steadied(const Inertia& body, Real pull, const Lane3& arm) {
 
 // The share of an error of that size that is to be closed.
 HWY_INLINE Real ShareToClose(Real size, float left_open, float most) {
-  return Select(size > All(2 * left_open), Lesser(size - All(left_open), All(most)) / size, All(0));
+  return Select(size > All(kNotable * left_open), Lesser(size - All(left_open), All(most)) / size,
+                All(0));
 }
 
 // Each of these adds to `step`, and returns the lanes in which it did.

@@ -9,6 +9,8 @@ namespace {
 
 // Errors that are left alone, unless a tolerance asks for less.
 constexpr float kSlop = 1e-4F;  // m or rad
+// A lenient job starts only beyond these. Bodies that are nudged on every tick never come to rest.
+constexpr double kNotableGap = 5e-4, kNotableAngle = 0.01;  // m, rad
 // A step looks this far around each body for obstacles, and moves it no farther.
 constexpr float kMinReach = 0.02F, kMaxReach = 0.5F;  // m
 // Steps in a row that may fail to improve on the best.
@@ -22,6 +24,12 @@ Symmetric3 InverseInertiaOf(const Body& body, const Quat& rotation) {
   const Vec3 x = column({1, 0, 0});
   const Vec3 y = column({0, 1, 0});
   return {x.x, y.y, column({0, 0, 1}).z, x.y, x.z, y.z};
+}
+
+bool HasNotableError(const Rig& rig, double gap) {
+  return std::ranges::any_of(rig.meanings, [&](const Meaning& meaning) {
+    return meaning.rigid() && meaning.Error().norm() > (meaning.angular ? kNotableAngle : gap);
+  });
 }
 
 }  // namespace
@@ -60,14 +68,15 @@ void PartProjector::AddBarriers(float margin) {
 
 // Where the joints cannot close, the steps need not get anywhere, so the best poses are kept.
 void PartProjector::CloseTogether(int max_steps, double slop) {
-  double error = ErrorsOf(rig_).joints;
-  if (error < slop) return;
+  RigErrors errors = ErrorsOf(rig_);
+  if (errors.joints < slop) return;
   const bool factored = rig_.system.Plan();
   const uint32_t joint_terms = rig_.meanings.size();
-  double least_error = error;
+  double least = errors.squares;
   best_ = rig_.poses;
-  for (int step = 0, idle = 0; step < max_steps && error >= slop && idle < kMaxIdleSteps; ++step) {
-    const float reach = Clamp(static_cast<float>(8 * error), kMinReach, kMaxReach);
+  for (int step = 0, idle = 0; step < max_steps && errors.joints >= slop && idle < kMaxIdleSteps;
+       ++step) {
+    const float reach = Clamp(static_cast<float>(8 * errors.joints), kMinReach, kMaxReach);
     TakeMasses();
     AddBarriers(reach);
     rig_.Weigh(0);
@@ -81,10 +90,10 @@ void PartProjector::CloseTogether(int max_steps, double slop) {
       rig_.poses[node] = obstacles_.Slide(rig_.slots[node], before, rig_.poses[node]);
     }
     rig_.Linearize();
-    error = ErrorsOf(rig_).joints;
-    idle = error < 0.99 * least_error ? 0 : idle + 1;
-    if (error < least_error) {
-      least_error = error;
+    errors = ErrorsOf(rig_);
+    idle = errors.squares < 0.9999 * least ? 0 : idle + 1;
+    if (errors.squares < least) {
+      least = errors.squares;
       best_ = rig_.poses;
     }
   }
@@ -94,11 +103,13 @@ void PartProjector::CloseTogether(int max_steps, double slop) {
 uint64_t PartProjector::Project(const ProjectionJob& job, uint32_t part,
                                 std::vector<ProjectedBody>& moved) {
   Begin(job, part);
-  double slop = kSlop;
+  double notable_gap = kNotableGap;
   for (const Link& link : job.parts.LinksOf(part)) {
     const float tolerance = job.state.groups[link.group].tolerance;
-    if (tolerance > 0) slop = std::min<double>(slop, tolerance / 2);
+    if (tolerance > 0) notable_gap = std::min<double>(notable_gap, tolerance / 2);
   }
+  if (job.lenient && !HasNotableError(rig_, notable_gap)) return 0;
+  const double slop = std::min<double>(kSlop, notable_gap);
   if (job.projection == Projection::kShock && ErrorsOf(rig_).joints >= slop) {
     shock_.Propagate(rig_, obstacles_, slop / 2);
     rig_.Linearize();

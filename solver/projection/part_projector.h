@@ -21,6 +21,7 @@ struct ProjectionJob {
   const DirectParts& parts;
   Projection projection;
   int max_steps;
+  bool lenient;  // it leaves a part alone that is nearly closed
 };
 
 class PartProjector {

@@ -36,10 +36,13 @@ void Projector::AddLink(const State& state, uint32_t joint_slot) {
                     .group = joint.group});
 }
 
-void Projector::Run(State& state, Projection projection, int max_steps, Stopwatch stopwatch) {
+void Projector::Run(State& state, Projection projection, Occasion occasion, Stopwatch stopwatch) {
   parts_.Find(state.bodies.slots(), links_);
   workers_.Prepare();
-  const ProjectionJob job = {state, kernels_, query_, unshelved_, parts_, projection, max_steps};
+  const int max_steps = occasion == Occasion::kRequest ? kStepsOnRequest : kStepsAfterTick;
+  const bool lenient = occasion == Occasion::kTick;
+  const ProjectionJob job = {state,  kernels_,   query_,    unshelved_,
+                             parts_, projection, max_steps, lenient};
   ParallelFor(parts_.count(), 1, [&](uint32_t begin, uint32_t end) {
     Worker& worker = workers_.local();
     if (!worker.projector) worker.projector = std::make_unique<PartProjector>();
@@ -95,7 +98,7 @@ void Projector::AfterStops(State& state, std::span<const Link> links,
   }
   std::erase_if(links_, [&](const Link& link) { return torn_[parts_.PartOf(link)] == 0; });
   unshelved_.clear();
-  Run(state, Projection::kPlain, kStepsAfterTick, {});
+  Run(state, Projection::kPlain, Occasion::kStop, {});
   MoveBodies(state);
 }
 
@@ -110,7 +113,7 @@ void Projector::AfterTick(State& state, std::span<const uint32_t> groups, Stopwa
     for (const AwakeJoint& joint : state.awake_joints) {
       if (due(state.joints[joint.slot].group)) AddLink(state, joint.slot);
     }
-    Run(state, projection, kStepsAfterTick, stopwatch);
+    Run(state, projection, Occasion::kTick, stopwatch);
     RecordEfforts(state);
     MoveBodies(state);
   }
@@ -127,7 +130,7 @@ std::span<const ProjectedBody> Projector::OnRequest(State& state, uint32_t group
     if (state.joints[slot].group == group) AddLink(state, slot);
   }
   std::ranges::sort(links_, {}, [&](const Link& link) { return state.joints[link.item].id; });
-  Run(state, projection, kStepsOnRequest, {});
+  Run(state, projection, Occasion::kRequest, {});
   std::ranges::sort(moved_, {},
                     [&](const ProjectedBody& body) { return state.bodies[body.slot].id; });
   return moved_;

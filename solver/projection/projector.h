@@ -36,13 +36,14 @@ class Projector {
   std::span<const ProjectedBody> OnRequest(State& state, uint32_t group, Projection projection);
 
  private:
+  enum class Occasion : uint8_t { kStop, kTick, kRequest };
   struct Worker {
     std::unique_ptr<PartProjector> projector;
     std::vector<ProjectedBody> moved;
   };
 
   void AddLink(const State& state, uint32_t joint_slot);
-  void Run(State& state, Projection projection, int max_steps, Stopwatch stopwatch);
+  void Run(State& state, Projection projection, Occasion occasion, Stopwatch stopwatch);
   void RecordEfforts(State& state);
   void MoveBodies(State& state) const;
 

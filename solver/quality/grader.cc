@@ -92,6 +92,7 @@ double Grader::RecordPart(State& state, uint32_t part) {
   const PartResult& result = parts_.ResultOf(part);
   uint64_t rows = 0;
   for (const Link& link : parts_.LinksOf(part)) rows += link.group != 0 ? RowsOf(state, link) : 0;
+  rows = std::max<uint64_t>(rows, 1);  // a joint may hold nothing
   for (const Link& link : parts_.LinksOf(part)) {
     if (link.group == 0) continue;
     GroupState& figures = state.group_efforts.Edit(link.group).figures;

@@ -23,13 +23,20 @@ constexpr float kShareToClimb = 0.75F;
 // Until they are measured, in work for each row: of a direct sub-step, and of a projection.
 constexpr float kTypicalDirectCost = 24;
 constexpr float kTypicalProjectionCost = 32;
-constexpr float kUnaffordable = 1e9F;
+// Before a system that was too large is tried again.
+constexpr float kRetrySeconds = 16;
+
+constexpr Signature kLinearHolds =
+    SignatureOf(AtomKind::kPoint) | SignatureOf(AtomKind::kDistanceLimit) |
+    SignatureOf(AtomKind::kSlideXLimit) | SignatureOf(AtomKind::kSlideYLimit) |
+    SignatureOf(AtomKind::kSlideZLimit);
 
 Rung Below(Rung rung) { return static_cast<Rung>(static_cast<int>(rung) - 1); }
 Rung Above(Rung rung) { return static_cast<Rung>(static_cast<int>(rung) + 1); }
 
-// The direct rung falls back to the group's own.
+// For the direct rung, what it falls back to.
 int MultiplierAt(const Group& group, Rung rung) {
+  if (rung == Rung::kDirect && group.work_budget == 0) rung = Rung::kTimes16;
   return std::max(group.multiplier, rung == Rung::kTimes4 ? 4 : rung == Rung::kTimes16 ? 16 : 1);
 }
 
@@ -51,8 +58,10 @@ bool Suffices(const Group& group, const Strain& strain, Rung rung, float share) 
 
 void NoteDirectCost(const State& state, const GroupState& figures, Ladder& ladder) {
   if (figures.fallback == Fallback::kTooLarge) {
-    ladder.direct_cost = kUnaffordable;
-  } else if (ladder.rung == Rung::kDirect) {
+    ladder.barred_seconds = kRetrySeconds;
+  } else if (ladder.barred_seconds > 0) {
+    ladder.barred_seconds = Max(ladder.barred_seconds - state.tick_seconds(), 0);
+  } else if (ladder.rung == Rung::kDirect && figures.rows > 0) {
     const float cost =
         static_cast<float>(figures.work) /
         (static_cast<float>(figures.rows) * static_cast<float>(state.tuning.substeps));
@@ -84,27 +93,31 @@ void Strain::Add(const State& state, uint32_t joint_slot) {
   const Joint& joint = state.joints[joint_slot];
   if (joint.flags.mending) return;
   gap = Max(gap, RigidGapOf(state, joint_slot));
+  // A spring or a drive carries its load at any rung.
+  if ((joint.rigid_atoms & kLinearHolds) == 0) return;
   const Tuning& tuning = state.tuning;
   const float h = state.tick_seconds() / static_cast<float>(tuning.substeps);
-  const float pull = h * h * Length(state.joint_loads[joint_slot].force);
-  float mobility = 0;
+  const Vec3 pull = (h * h) * state.joint_loads[joint_slot].force;
+  Vec3 give;
   for (const auto& [slot, anchor] :
        {std::pair(joint.a, joint.anchor_a), std::pair(joint.b, joint.anchor_b)}) {
     const Body& body = state.bodies[slot];
+    const Quat axes = state.motions[slot].rotation * body.principal_axes;
     const Vec3 arm = Unrotate(body.principal_axes, anchor);
-    const float arm_squared = LengthSquared(arm);
+    const Vec3 turn = Scale(body.inverse_moments, Cross(arm, Unrotate(axes, pull)));
+    give += body.inverse_mass * pull + Rotate(axes, Cross(turn, arm));
     // The mean over the two ways in which a turn can move the anchor.
+    const float arm_squared = LengthSquared(arm);
     const float turning = Dot(body.inverse_moments, Splat(arm_squared) - Scale(arm, arm)) / 2;
-    mobility += body.inverse_mass + turning;
-    if (arm_squared > 0) whip = Max(whip, pull * turning / std::sqrt(arm_squared));
+    if (arm_squared > 0) whip = Max(whip, Length(pull) * turning / std::sqrt(arm_squared));
   }
-  sag = Max(sag, pull * mobility * (1 - tuning.damping) / Max(tuning.tau, 1e-6F));
+  sag = Max(sag, Length(give) * (1 - tuning.damping) / Max(tuning.tau, 1e-6F));
 }
 
 void FitRungToBudget(const Tuning& tuning, uint32_t rows, Group& group) {
   Ladder& ladder = group.ladder;
   const auto affordable = [&](Rung rung) {
-    if (rung == Rung::kDirect && ladder.direct_cost == kUnaffordable) return false;
+    if (rung == Rung::kDirect && ladder.barred_seconds > 0) return false;
     if (group.work_budget == 0) return true;
     const float share = rung > ladder.rung ? kShareToClimb : 1;
     return CostAt(tuning, group, rung) * static_cast<float>(rows) <=

@@ -30,7 +30,8 @@ struct Ladder {
   float calm_seconds = 0;     // for which a lower rung has looked safe
   float patience = 1;         // the seconds of calm before it descends
   float seconds_since_descent = 1e3F;
-  float direct_cost = 0;  // work for each row and sub-step, once it is measured
+  float direct_cost = 0;     // work for each row and sub-step, once it is measured
+  float barred_seconds = 0;  // until the direct solver is tried again
 };
 
 // Slot 0 stands for no group.

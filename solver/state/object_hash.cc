@@ -23,7 +23,7 @@ uint64_t HashGroup(const Group& group) {
              group.tolerance, group.work_budget, group.report);
   const Ladder& ladder = group.ladder;
   hasher.Add(ladder.wanted, ladder.rung, ladder.calm_seconds, ladder.patience,
-             ladder.seconds_since_descent, ladder.direct_cost);
+             ladder.seconds_since_descent, ladder.direct_cost, ladder.barred_seconds);
   for (uint32_t i = 0; i < group.name_length; ++i) hasher.Add(static_cast<uint8_t>(group.name[i]));
   return hasher.value();
 }

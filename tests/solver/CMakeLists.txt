@@ -1,8 +1,9 @@
 find_package(absl CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 
 add_library(solver_test_support STATIC
-  support/any_joint.cc support/builder.cc support/scenes.cc support/threads.cc)
+  support/any_joint.cc support/builder.cc support/rigs.cc support/scenes.cc support/threads.cc)
 taut_warnings(solver_test_support)
 taut_exact_arithmetic(solver_test_support)
 target_include_directories(solver_test_support PUBLIC ${PROJECT_SOURCE_DIR})
@@ -30,5 +31,22 @@ taut_test(solver_test
     world/settings_test.cc
     world/validation_test.cc
   LIBRARIES solver_test_support)
+
+taut_test(quality_test
+  SOURCES
+    quality/block_cholesky_test.cc
+    quality/direct_test.cc
+    quality/group_test.cc
+    quality/joint_modes_test.cc
+    quality/projection_test.cc
+    quality/rigs_test.cc
+  LIBRARIES solver_test_support Eigen3::Eigen)
+
+# The closed forms again, on the direct solver. It leaves out those of iterating's own softness, and
+# the large heaps, which take too long.
+set(closed_forms "Catalogue.*:Drive.*:Feel.*:Joint.*:Load.*:Contact.*:FastBody.*:Sleep.*")
+set(not_direct "*.SagFollows*:*.Multiplier*:*.LargePyramid*:*.Stacks*:*.Slabs*:*.HeapOf*")
+add_test(NAME Direct.ClosedForms COMMAND solver_test --gtest_filter=${closed_forms}-${not_direct})
+set_tests_properties(Direct.ClosedForms PROPERTIES ENVIRONMENT TAUT_TEST_DIRECT=1 TIMEOUT 300)
 
 add_subdirectory(../bench ../bench)

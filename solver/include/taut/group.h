@@ -40,7 +40,7 @@ struct GroupDef {
 // Why a group that asked for the direct solver iterated.
 enum class Fallback : uint8_t {
   kNone,
-  kTooLarge,    // see limits::kMaxDirectWork
+  kTooLarge,    // see limits::kMaxDirectFill and kMaxDirectWork
   kNoSolution,  // its rows contradict each other, or the solve did not settle
 };
 

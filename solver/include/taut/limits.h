@@ -19,9 +19,11 @@ inline constexpr int kMaxIterations = 16;
 inline constexpr int kMaxMultiplier = 64;
 inline constexpr int kMaxPriority = 15;
 inline constexpr float kMinTolerance = 1e-5F, kMaxTolerance = 1;  // m
-// Products of 6 x 6 blocks in one factorisation of a direct system, beyond the one for each body
-// that a tree needs. A system that needs more is iterated.
-inline constexpr size_t kMaxDirectWork = 1 << 16;
+// A direct system that passes either of these is iterated. The first counts the blocks that loops
+// make its factorisation update; a tree has none. The second is for a sub-step, in the units of
+// GroupState::work.
+inline constexpr size_t kMaxDirectFill = 1 << 16;
+inline constexpr size_t kMaxDirectWork = 1 << 22;
 
 inline constexpr double kMaxDistance = 1e7;  // m from the origin, along each axis
 // Radii and half extents; coordinates within a shape; a joint's distance from its bodies.

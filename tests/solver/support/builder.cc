@@ -6,6 +6,12 @@
 
 namespace taut::testing {
 
+namespace {
+
+bool AllDirect() { return std::getenv("TAUT_TEST_DIRECT") != nullptr; }
+
+}  // namespace
+
 void Must(const absl::Status& status) {
   if (status.ok()) return;
   std::cerr << status << '\n';
@@ -27,6 +33,21 @@ MeshDef Terrain(int cells, float cell_size, const std::function<float(float, flo
   return mesh;
 }
 
+BodyId Builder::Add(BodyDef def) {
+  constexpr GroupId kDirect = 1000;
+  if (AllDirect()) {
+    if (!world.GetGroup(kDirect).ok())
+      Must(world.CreateGroup({.id = kDirect, .solver = GroupSolver::kDirect}));
+    def.properties.group = kDirect;
+  }
+  return Must(world.CreateBody(def));
+}
+
+ConstraintId Builder::Add(ConstraintDef def) {
+  def.accurate |= AllDirect();
+  return Must(world.CreateConstraint(def));
+}
+
 ConstraintId Builder::Join(BodyId a, BodyId b, const JointDef& joint, GroupId group) {
   const Position anchor = std::visit(
       [](const auto& def) {
@@ -39,7 +60,7 @@ ConstraintId Builder::Join(BodyId a, BodyId b, const JointDef& joint, GroupId gr
     return Position{} + Unrotate((*this)[id].rotation, anchor - (*this)[id].position);
   };
   anchors_.push_back({a, b, local(a), local(b)});
-  return Must(world.CreateConstraint({.body_a = a, .body_b = b, .joint = joint, .group = group}));
+  return Add({.body_a = a, .body_b = b, .joint = joint, .group = group});
 }
 
 void Builder::Change(ConstraintId id, const std::function<void(ConstraintDef&)>& change) {

@@ -43,6 +43,8 @@ class Random {
 // A square of `cells` x `cells` around the origin.
 MeshDef Terrain(int cells, float cell_size, const std::function<float(float x, float z)>& height);
 
+// With TAUT_TEST_DIRECT in the environment, the direct solver gets every body and joint that a test
+// adds. That holds it to the same closed forms.
 class Builder {
  public:
   explicit Builder(const WorldSettings& settings = {}, std::optional<SimdLevel> simd = {})
@@ -56,7 +58,7 @@ class Builder {
   ShapeId Cube(float half = 0.5F) { return Box(half, half, half); }
   ShapeId Capsule(float radius, float half_height) { return Add(CapsuleDef{radius, half_height}); }
 
-  BodyId Add(const BodyDef& def) { return Must(world.CreateBody(def)); }
+  BodyId Add(BodyDef def);
   BodyId Dynamic(ShapeId shape, const Position& position, const Vec3& velocity = {}) {
     return Add({.properties = {.shape = shape}, .position = position, .linear_velocity = velocity});
   }
@@ -69,7 +71,7 @@ class Builder {
   BodyId Floor() { return Static(Box(100, 1, 100), {0, -1, 0}); }
 
   ConstraintId Join(BodyId a, BodyId b, const JointDef& joint, GroupId group = 0);
-  ConstraintId Add(const ConstraintDef& def) { return Must(world.CreateConstraint(def)); }
+  ConstraintId Add(ConstraintDef def);
   void Change(ConstraintId id, const std::function<void(ConstraintDef&)>& change);
   ConstraintState Read(ConstraintId id) const { return Must(world.GetConstraintState(id)); }
   void Update(BodyId id, const std::function<void(BodyProperties&)>& change);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cfenv>
 #include <numeric>
 
@@ -18,7 +19,13 @@ Builder Mixed(std::optional<SimdLevel> simd = {}) {
   AddRubble(b, 500, 8, {0, 2, 0});
   AddPuppets(b, 4, 2, {0, 13, 0});
   const GroupId boosted = Must(b.world.CreateGroup({.multiplier = 3}));
-  for (int i = 0; i < 10; ++i) AddChain(b, 8, {-9, 4, i - 5.0}, i % 4 == 0 ? boosted : 0);
+  const std::array groups = {GroupId{0},
+                             boosted,
+                             Must(b.world.CreateGroup({.solver = GroupSolver::kDirect})),
+                             Must(b.world.CreateGroup({.projection = Projection::kPlain})),
+                             Must(b.world.CreateGroup({.projection = Projection::kShock})),
+                             Must(b.world.CreateGroup({.tolerance = 0.02F}))};
+  for (int i = 0; i < 12; ++i) AddChain(b, 8, {-9, 4, i - 6.0}, groups[i % groups.size()]);
   for (int i = 0; i < 5; ++i) b.Dynamic(b.Cube(), {20, 0, 3.0 * i}, {30, 0, 0});
   b.Join(b.Dynamic(b.Cube(), {8, 3, 0}), b.Dynamic(b.Cube(), {8, 4, 0}), WeldDef{{8, 3.5, 0}});
   b.Add({.properties = {.shape = b.Box(4, 1, 0.2F), .motion = Motion::kKinematic},
@@ -32,7 +39,10 @@ Builder Mixed(std::optional<SimdLevel> simd = {}) {
     b.Add({.body_a = parent,
            .body_b = b.Dynamic(brick, place + random.Within(0.5F), random.Within(2)),
            .joint = AnyJoint(i / 5, random, place),
-           .break_force = i % 5 == 0 ? 500 : kInfinity});
+           .group = groups[i % groups.size()],
+           .break_force = i % 5 == 0 ? 500 : kInfinity,
+           .stabilized = i % 7 < 3,
+           .priority = static_cast<int>(i % 3)});
   }
   return b;
 }

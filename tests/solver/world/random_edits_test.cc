@@ -42,6 +42,20 @@ ConstraintDef RandomConstraint(Random& random, uint32_t id, BodyId parent, const
           .collide_connected = random.OneIn(2),
           .break_force = random.OneIn(3) ? 5000 : kInfinity,
           .parent_dominates = random.OneIn(8),
+          .report = random.OneIn(2),
+          .stabilized = random.OneIn(3),
+          .accurate = random.OneIn(6),
+          .priority = static_cast<int>(random.Below(3))};
+}
+
+GroupDef RandomGroup(Random& random, GroupId id) {
+  return {.id = id,
+          .multiplier = static_cast<int>(1 + random.Below(4)),
+          .solver = static_cast<GroupSolver>(random.Below(2)),
+          .direct_motors = random.OneIn(2),
+          .projection = static_cast<Projection>(random.Below(3)),
+          .tolerance = random.OneIn(2) ? 1e-3F : 0,
+          .work_budget = random.Below(2) * 3000,
           .report = random.OneIn(2)};
 }
 
@@ -59,7 +73,7 @@ absl::Status RandomEdit(World& world, Random& random) {
   const Position place = Position{0, 3, 0} + random.Within(3);
   const Quat rotation = random.Rotation();
   const Vec3 vector = random.Within(2);
-  switch (random.Below(19)) {
+  switch (random.Below(20)) {
     case 0:
       return world.DeleteBody(id);
     case 1:
@@ -84,7 +98,9 @@ absl::Status RandomEdit(World& world, Random& random) {
     case 10:
       return world.DeleteConstraint(id);
     case 11:
-      return world.UpdateGroup({.id = 1 + id % 2, .multiplier = static_cast<int>(1 + other % 4)});
+      return world.UpdateGroup(RandomGroup(random, 1 + id % 2));
+    case 14:
+      return world.Project(1 + id % 2, static_cast<Projection>(other % 3));
     case 12:
       return random.OneIn(8) ? world.UpdateShape(1 + id % kShapes, RandomShape(random))
                              : world.Wake(id);
@@ -166,6 +182,7 @@ void RunSeed(uint32_t seed) {
     ASSERT_EQ(straight.world.hash(), straight.world.RecomputeHash());
     ASSERT_EQ(changes.events, expected.events);
     ASSERT_EQ(changes.constraints, expected.constraints);
+    ASSERT_EQ(changes.groups, expected.groups);
     mirror.Apply(changes);
     ASSERT_EQ(mirror.States(), straight.world.BodyStates());
   }
