@@ -25,6 +25,8 @@ endif()
 
 add_subdirectory(geometry)
 add_subdirectory(collision/narrow)
+add_subdirectory(queries)
+add_subdirectory(characters)
 target_sources(taut_solver PRIVATE
   collision/bounds_tree.cc
   collision/broad_phase.cc

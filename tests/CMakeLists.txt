@@ -16,10 +16,13 @@ endfunction()
 
 add_subdirectory(solver)
 add_subdirectory(solver/geometry)
+add_subdirectory(solver/queries)
+add_subdirectory(solver/characters)
 
 if(TAUT_BUILD_SERVICE)
   add_subdirectory(support)
   add_subdirectory(server)
   add_subdirectory(client)
+  add_subdirectory(import)
   add_subdirectory(e2e)
 endif()

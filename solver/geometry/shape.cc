@@ -138,6 +138,13 @@ absl::Status Build(const MeshDef& def, Geometry& geometry) {
   return absl::OkStatus();
 }
 
+template <typename Def>
+absl::Status Build(const Def& /*def*/, Geometry& /*geometry*/) {
+  return absl::UnimplementedError("kind: is not built yet");
+}
+template <typename Def>
+void AddFields(const Def& /*def*/, Hasher& /*hasher*/) {}
+
 template <typename Value>
 void AddList(const std::vector<Value>& values, Hasher& hasher) {
   hasher.Add(values.size());
@@ -173,5 +180,10 @@ Shape::Shape(ShapeDef def, std::unique_ptr<const Geometry> geometry)
     : def_(std::move(def)), geometry_(std::move(geometry)), content_hash_(ContentHash(def_)) {}
 
 Shape::~Shape() = default;
+
+uint32_t Shape::dropped_triangles() const {
+  const auto* mesh = std::get_if<MeshDef>(&def_);
+  return mesh == nullptr ? 0 : mesh->indices.size() / 3 - geometry_->mesh->triangles.size();
+}
 
 }  // namespace taut

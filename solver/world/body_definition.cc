@@ -89,9 +89,8 @@ absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperti
 absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties,
                                           const Geometry* geometry) {
   TAUT_RETURN_IF_ERROR(CheckMaterial(properties));
-  if (geometry != nullptr && geometry->kind == ShapeKind::kMesh &&
-      properties.motion != Motion::kStatic) {
-    return FieldError("motion", "a body whose shape is a mesh must be static");
+  if (geometry != nullptr && geometry->volume == 0 && properties.motion == Motion::kDynamic) {
+    return FieldError("motion", "a mesh or a height field must be static or kinematic");
   }
   TAUT_ASSIGN_OR_RETURN(mass, ComputeMass(properties, geometry));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, properties.group));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "taut/character.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -20,6 +21,21 @@ enum class Activity : uint8_t {
   kSetAside,  // left the world's bounds or went non-finite; a teleport brings it back
 };
 
+enum class Presence : uint8_t {
+  kSolid,
+  // It pushes nothing, and reports the solid bodies, other than static ones, that enter and leave
+  // it. Its shape must not be a mesh or a height field.
+  kSensor,
+  kQueryOnly,  // only queries find it, as for a hitbox; it cannot be dynamic
+};
+
+// The world axes along and about which a dynamic body cannot move.
+struct AxisLocks {
+  bool linear_x = false, linear_y = false, linear_z = false;
+  bool angular_x = false, angular_y = false, angular_z = false;
+  bool operator==(const AxisLocks&) const = default;
+};
+
 // What a body is. All of it can change on a live body.
 struct BodyProperties {
   ShapeId shape = 0;  // 0 for none: the body collides with nothing
@@ -34,6 +50,7 @@ struct BodyProperties {
 
   float friction = 0.6F;      // a contact uses the geometric mean of its bodies' values
   float restitution = 0;      // 0 to 1; a contact uses the larger value
+  uint32_t material = 0;      // the user's own, which hits and contacts carry
   float linear_damping = 0;   // 1/s
   float angular_damping = 0;  // 1/s
   float gravity_scale = 1;
@@ -43,6 +60,16 @@ struct BodyProperties {
   uint64_t layers = 1;
   uint64_t mask = ~uint64_t{0};
   uint32_t no_collide_group = 0;
+
+  Presence presence = Presence::kSolid;
+  bool continuous = false;  // it is also swept against moving bodies, not only static ones
+  AxisLocks locks;
+  std::optional<CharacterProperties> character;
+
+  // The events that it asks for. A contact's are raised once if either body asks.
+  bool report_contacts = false;
+  std::optional<float> report_hit_speed;  // m/s; hits that approach at least this fast
+  bool report_sleep = false;
 
   GroupId group = 0;  // the quality group of its contacts; 0 for none
   bool allow_sleep = true;
@@ -88,6 +115,29 @@ struct Load {
   Vec3 linear;
   Vec3 angular;
   std::optional<Position> point;  // where `linear` acts; the centre of mass if left out
+};
+
+// An explosion. Each dynamic body whose surface is within `radius` is pushed away from `center`, at
+// its nearest point, by `impulse` and by its mass times `speed`. Nothing shields a body.
+struct RadialImpulse {
+  Position center;
+  float radius = 0;
+  float impulse = 0;  // N s; negative pulls
+  float speed = 0;    // m/s; likewise
+  float falloff = 1;  // the share of both that is lost, evenly, from the centre to `radius`
+  uint64_t mask = ~uint64_t{0};  // the layers that it acts on
+};
+
+// Where a body touches another, as the latest tick that solved them left it.
+struct Contact {
+  BodyId other = 0;
+  uint64_t other_tag = 0;
+  uint32_t part = 0, other_part = 0;  // the child or the triangle, if the shape has any
+  uint32_t material = 0, other_material = 0;
+  Position point;
+  Vec3 normal;  // from the other body to this one
+  Vec3 force;   // N on this body, friction included
+  bool operator==(const Contact&) const = default;
 };
 
 }  // namespace taut

@@ -32,6 +32,13 @@ inline constexpr size_t kMaxHullPoints = 4096;                 // given
 inline constexpr size_t kMaxHullVertices = 128;                // that end up as corners
 inline constexpr size_t kMaxMeshTriangles = 1 << 22;
 inline constexpr size_t kMaxMeshVertices = 1 << 22;
+inline constexpr size_t kMaxHeightFieldSamples = size_t{4097} * 4097;
+inline constexpr size_t kMaxCompoundChildren = 1 << 12;
+inline constexpr size_t kMaxMaterials = 256;  // of a mesh or a height field
+
+inline constexpr size_t kMaxQueryHits = 1 << 12;
+inline constexpr size_t kMaxIgnoredBodies = 1 << 10;  // by one query
+inline constexpr float kMaxQueryDistance = 1e6F;      // m
 
 inline constexpr float kMinMass = 1e-6F, kMaxMass = 1e12F;        // kg
 inline constexpr float kMinMoment = 1e-15F, kMaxMoment = 1e22F;   // kg m^2

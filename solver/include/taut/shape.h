@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -30,14 +31,59 @@ struct ConvexHullDef {
   std::vector<Vec3> points;
 };
 
-// For static bodies. Three indices make a triangle, which collides on the side from which it is
-// wound counter-clockwise.
+// Runs along the local Y axis, with flat ends.
+struct CylinderDef {
+  float radius = 0;
+  float half_height = 0;
+};
+
+// The surface of a triangle or a child. What is left out is the body's.
+struct Material {
+  std::optional<uint32_t> id;  // the user's own, which hits and contacts carry
+  std::optional<float> friction;
+  std::optional<float> restitution;
+};
+
+// For static and kinematic bodies. Three indices make a triangle, which collides on the side from
+// which it is wound counter-clockwise.
 struct MeshDef {
   std::vector<Vec3> vertices;
   std::vector<uint32_t> indices;
+  std::vector<Material> materials;
+  // A place in `materials` for each triangle. If this is empty, all have the first, if any.
+  std::vector<uint32_t> triangle_materials;
 };
 
-using ShapeDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, MeshDef>;
+// For static and kinematic bodies; it collides from above. Sample (column, row) lies at
+// (column * spacing_x, heights[row * columns + column], row * spacing_z). The cell that it begins
+// has the number c = row * (columns - 1) + column, and is cut from (column + 1, row) to
+// (column, row + 1) into triangles 2c, which has the sample, and 2c + 1.
+struct HeightFieldDef {
+  uint32_t columns = 0, rows = 0;
+  float spacing_x = 1, spacing_z = 1;
+  std::vector<float> heights;
+  std::vector<uint32_t> holes;  // cells without triangles
+  std::vector<Material> materials;
+  std::vector<uint32_t> triangle_materials;  // as in a mesh
+};
+
+using ConvexDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, CylinderDef>;
+
+struct CompoundChild {
+  ConvexDef shape;  // errors name its members without this prefix
+  Vec3 position;
+  Quat rotation;
+  Material material;
+  float relative_density = 1;  // a factor on the body's density
+};
+
+// Children may overlap; each then counts whole towards the mass.
+struct CompoundDef {
+  std::vector<CompoundChild> children;
+};
+
+using ShapeDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, MeshDef, CylinderDef,
+                              HeightFieldDef, CompoundDef>;
 
 struct Geometry;
 
@@ -53,6 +99,8 @@ class Shape {
 
   const ShapeDef& def() const { return def_; }
   uint64_t content_hash() const { return content_hash_; }
+  // Of a mesh: those without area, which were left out. The others keep their numbers.
+  uint32_t dropped_triangles() const;
   // For the solver's own use.
   const Geometry& geometry() const { return *geometry_; }
 

@@ -3,6 +3,7 @@
 #define TAUT_STEP_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "taut/body.h"
@@ -43,14 +44,40 @@ enum class EventKind : uint8_t {
   kBodyCrowded,        // see limits::kMaxNeighbors; raised once when it begins
   kConstraintBroken,
   kGroupFellBack,  // from the direct solver to iterating; raised once when it begins
+  // Two bodies begin or cease to touch. Every beginning has its end, whatever becomes of them.
+  kContactBegan,
+  kContactEnded,
+  kHit,
+  // `id` is the sensor's. Every entry has its exit.
+  kSensorEntered,
+  kSensorExited,
+  kBodySlept,
+  kBodyWoke,
 };
 
+// Where `id` and `other_id` meet.
+struct EventContact {
+  Position point;
+  Vec3 normal;                        // from the other body to this one
+  float speed = 0;                    // m/s at which they approached
+  float impulse = 0;                  // N s along the normal, over the tick
+  uint32_t part = 0, other_part = 0;  // the child or the triangle, if the shape has any
+  uint32_t material = 0, other_material = 0;
+  bool operator==(const EventContact&) const = default;
+};
+
+// Its tick, kind and two ids tell an event of a tick from every other.
 struct Event {
   EventKind kind = EventKind::kConstraintRemoved;
   uint32_t id = 0;     // of the body, the constraint or the group
   uint64_t tag = 0;    // its user tag
   uint64_t tick = 0;   // the tick that raised it; for an edit, the number of ticks done by then
   Vec3 force, torque;  // that broke a constraint, as in ConstraintState
+  // The second body of a contact, a hit or a sensor. In the first two, `id` is the body that asked
+  // for the event, or the lower id if both did.
+  BodyId other_id = 0;
+  uint64_t other_tag = 0;
+  std::optional<EventContact> contact;  // of kContactBegan and kHit
   bool operator==(const Event&) const = default;
 };
 
@@ -60,6 +87,7 @@ struct Changes {
   std::vector<BodyId> removed_bodies;  // by id; never one that is also in `bodies`
   std::vector<ConstraintState> constraints;  // those that ask to be reported; by id
   std::vector<GroupState> groups;            // likewise
+  std::vector<CharacterState> characters;    // of those in `bodies`; by id
   std::vector<Event> events;                 // those of edits in their order, then a tick's by id
 };
 

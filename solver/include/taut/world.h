@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/group.h"
+#include "taut/query.h"
 #include "taut/shape.h"
 #include "taut/simd.h"
 #include "taut/step.h"
@@ -90,7 +92,12 @@ class World {
   absl::Status UpdateBody(BodyId id, const BodyProperties& properties);
   absl::Status DeleteBody(BodyId id);  // and its constraints and ignored pairs
   absl::StatusOr<BodyInfo> GetBody(BodyId id) const;
-  std::vector<BodyState> BodyStates() const;  // of every body, by id
+  std::vector<BodyState> BodyStates() const;                          // of every body, by id
+  absl::StatusOr<std::vector<Contact>> GetContacts(BodyId id) const;  // by `other`
+
+  // Answers the queries on the threads of the caller's arena, and overwrites `answers`. It sees
+  // every edit so far.
+  void Ask(std::span<const Query> queries, Answers& answers) const;
 
   // These update the bodies of a skeleton, and keep their poses and velocities.
   absl::Status OptimizeInertia(const InertiaOptimization& options);
@@ -106,6 +113,16 @@ class World {
   // Moves a kinematic body there over the next tick, pushing what is in its way, and holds it there
   // until the next target, teleport or velocity.
   absl::Status SetKinematicTarget(BodyId id, const Position& position, const Quat& rotation);
+  // Teleports many bodies, such as hitboxes. Errors name "ids[i]", "positions[i]" or
+  // "rotations[i]".
+  absl::Status SetPoses(std::span<const BodyId> ids, std::span<const Position> positions,
+                        std::span<const Quat> rotations);
+  absl::Status ApplyRadialImpulse(const RadialImpulse& blast);
+
+  // FAILED_PRECONDITION unless the body is a character. An impulse knocks one back.
+  absl::Status SetCharacterInput(BodyId id, const CharacterInput& input);
+  absl::StatusOr<CharacterState> GetCharacterState(BodyId id) const;
+  std::vector<CharacterState> CharacterStates() const;  // of all, by id
 
   // Errors name "body_a" or "body_b".
   absl::Status SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored);
