@@ -1,6 +1,6 @@
-set(topics authoring batch body changes command constraint constraint_parts constraint_state drives
-           feel group joints math read scene settings shape single_constraints step watch world
-           world_service)
+set(topics authoring batch body changes character command constraint constraint_parts
+           constraint_state drives feel group joints math query read scene settings shape
+           single_constraints step upload watch world world_service)
 list(TRANSFORM topics REPLACE "(.+)" "taut/v1/\\1.proto" OUTPUT_VARIABLE files)
 
 # The messages alone, for code that must not depend on gRPC.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "client/cli/support.h"
 
 namespace taut::cli {
@@ -21,6 +22,13 @@ std::vector<std::string> DescribeEvents(const v1::Changes& changes) {
     if (event.kind() == v1::EVENT_KIND_CONSTRAINT_BROKEN) {
       absl::StrAppend(&lines.back(), ", by ", Length(event.force()), " N and ",
                       Length(event.torque()), " N m");
+    }
+    if (event.other_id() != 0) absl::StrAppend(&lines.back(), ", other ", event.other_id());
+    if (event.has_contact()) {
+      const v1::EventContact& contact = event.contact();
+      const v1::Vec3& point = contact.point();
+      absl::StrAppendFormat(&lines.back(), ", at %.3f %.3f %.3f, %.3g m/s, %.3g N s", point.x(),
+                            point.y(), point.z(), contact.speed(), contact.impulse());
     }
   }
   if (changes.lost_events() > 0) {

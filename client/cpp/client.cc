@@ -3,7 +3,9 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/cpp/large_shapes.h"
 #include "grpc/grpc.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
@@ -48,6 +50,26 @@ Request For(const std::string& world) {
   Request request;
   request.set_world(world);
   return request;
+}
+
+absl::Status UploadEach(const Client& client, const std::vector<PlacedShape>& shapes,
+                        absl::string_view prefix) {
+  for (const auto& [shape, path] : shapes) {
+    const absl::StatusOr<v1::Upload> upload = client.UploadShape(*shape);
+    if (upload.ok()) {
+      shape->set_upload(upload.value().key());
+      continue;
+    }
+    const absl::Status& status = upload.status();
+    const bool names_field = absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status);
+    if (!names_field) return status;
+    return {status.code(), absl::StrCat(prefix, path, ".", status.message())};
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FromError(const v1::Error& error) {
+  return {static_cast<absl::StatusCode>(error.code()), error.message()};
 }
 
 // A streaming call, which is cancelled if it is dropped before its end.
@@ -121,10 +143,16 @@ TAUT_CALL(ListConstraints)
 TAUT_CALL(GetGroup)
 TAUT_CALL(ListGroups)
 TAUT_CALL(ListIgnoredPairs)
+TAUT_CALL(ListPrefabs)
+TAUT_CALL(ListInstances)
+TAUT_CALL(Query)
+TAUT_CALL(GetUpload)
 #undef TAUT_CALL
 
 absl::StatusOr<v1::World> Client::CreateWorld(const std::string& world, v1::Scene scene,
                                               v1::Clock clock) const {
+  if (absl::Status status = UploadEach(*this, LargeShapesOf(scene), "scene."); !status.ok())
+    return status;
   auto request = For<v1::CreateWorldRequest>(world);
   request.set_clock(clock);
   *request.mutable_scene() = std::move(scene);
@@ -146,6 +174,8 @@ absl::StatusOr<v1::StepResponse> Client::Step(const std::string& world, uint32_t
 }
 
 absl::StatusOr<v1::BatchResult> Client::Apply(const std::string& world, v1::Batch batch) const {
+  if (absl::Status status = UploadEach(*this, LargeShapesOf(batch), "batches[0]."); !status.ok())
+    return status;
   auto request = For<v1::StepRequest>(world);
   *request.add_batches() = std::move(batch);
   request.set_report(v1::REPORT_EVENTS_ONLY);
@@ -160,6 +190,32 @@ absl::StatusOr<v1::BodyInfo> Client::GetBody(const std::string& world, uint32_t 
   auto request = For<v1::GetBodyRequest>(world);
   request.set_id(id);
   return Take(Call(request), &v1::GetBodyResponse::mutable_body);
+}
+
+absl::StatusOr<v1::Upload> Client::UploadShape(const v1::Shape& shape) const {
+  grpc::ClientContext context;
+  SetTimeout(context, timeout_);
+  v1::UploadShapeResponse response;
+  const auto stream = connection_->stub.UploadShape(&context, &response);
+  // A write fails once the server has refused the shape, and Finish says why.
+  ForEachPart(shape, [&](const v1::UploadShapeRequest& part) { return stream->Write(part); });
+  stream->WritesDone();
+  if (const grpc::Status status = stream->Finish(); !status.ok()) return FromGrpc(status);
+  return response.upload();
+}
+
+absl::StatusOr<v1::Shape> Client::DownloadShape(const std::string& key) const {
+  v1::GetUploadRequest request;
+  request.set_key(key);
+  v1::Shape shape;
+  const absl::Status status = ForEachPage(
+      request, [&](const v1::GetUploadResponse& page) { shape.MergeFrom(page.part()); });
+  if (!status.ok()) return status;
+  return shape;
+}
+
+absl::Status Client::UploadLargeShapes(v1::Batch& batch) const {
+  return UploadEach(*this, LargeShapesOf(batch), "");
 }
 
 StepStream Client::OpenStepStream() const {
@@ -208,8 +264,7 @@ absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
 
 void Watch::Cancel() { parts_->context.TryCancel(); }
 
-absl::Status StatusOf(const v1::BatchResult& result) {
-  return {static_cast<absl::StatusCode>(result.error().code()), result.error().message()};
-}
+absl::Status StatusOf(const v1::BatchResult& result) { return FromError(result.error()); }
+absl::Status StatusOf(const v1::Answer& answer) { return FromError(answer.error()); }
 
 }  // namespace taut::client

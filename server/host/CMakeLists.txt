@@ -10,8 +10,10 @@ add_library(taut_host STATIC
   hosted_world.cc
   pacer.cc
   scheduler.cc
+  shape_store.cc
   subscription.cc
   task_thread.cc
+  workshop.cc
   world_runner.cc)
 taut_warnings(taut_host)
 target_compile_definitions(taut_host PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")

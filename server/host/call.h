@@ -19,6 +19,7 @@ struct Call {
 };
 
 inline absl::Status CallerGone() { return absl::CancelledError("the call was cancelled"); }
+inline absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
 }  // namespace taut::host
 

@@ -8,6 +8,7 @@
 #include "server/host/limits.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/queries.h"
 
 namespace taut::host {
 
@@ -23,6 +24,7 @@ v1::Changes Report(v1::Report report, const Snapshot& collected, const World& wo
     result = simulation::Encode(ChangeLists{.bodies = world.BodyStates(),
                                             .constraints = world.ReportedConstraintStates(),
                                             .groups = world.ReportedGroupStates(),
+                                            .characters = world.CharacterStates(),
                                             .events = events});
     result.set_full(true);
   } else if (report == v1::REPORT_EVENTS_ONLY) {
@@ -50,18 +52,30 @@ absl::Status Exchange::Check(const v1::StepRequest& request) {
   TAUT_TRY(CheckCount("batches", request.batches_size(), kMaxBatchesPerRequest, "batches"));
   size_t commands = 0;
   size_t projections = 0;
+  size_t blasts = 0;
+  size_t poses = 0;
   for (const v1::Batch& batch : request.batches()) {
     commands += batch.commands_size();
-    projections += std::ranges::count_if(batch.commands(), &v1::Command::has_project_group);
+    for (const v1::Command& command : batch.commands()) {
+      if (command.has_project_group()) ++projections;
+      if (command.has_apply_radial_impulse()) ++blasts;
+      poses += command.set_poses().ids_size();
+    }
   }
   TAUT_TRY(CheckCount("batches", commands, kMaxCommandsPerRequest, "commands"));
   TAUT_TRY(CheckCount("batches", projections, kMaxProjectionsPerRequest, "projections"));
+  TAUT_TRY(CheckCount("batches", blasts, kMaxRadialImpulsesPerRequest, "radial impulses"));
+  TAUT_TRY(CheckCount("batches", poses, kMaxPosesPerRequest, "poses"));
+  TAUT_TRY(simulation::CheckQueries(request.queries()));
   return CheckCount("ticks", request.ticks(), kMaxTicksPerRequest, "ticks");
 }
 
-Exchange::Exchange(v1::StepRequest request, Call<v1::StepResponse> call,
-                   std::shared_ptr<Subscription> feed)
-    : request_(std::move(request)), call_(std::move(call)), feed_(std::move(feed)) {}
+Exchange::Exchange(v1::StepRequest request, simulation::Uploads uploads,
+                   Call<v1::StepResponse> call, std::shared_ptr<Subscription> feed)
+    : request_(std::move(request)),
+      scope_{std::move(uploads)},
+      call_(std::move(call)),
+      feed_(std::move(feed)) {}
 
 absl::Status Exchange::PlanTicks(uint64_t tick, bool real_time) {
   if (real_time && (request_.ticks() > 0 || request_.has_until_tick())) {
@@ -89,7 +103,7 @@ absl::Status Exchange::Begin(simulation::Simulation& simulation, Audience& audie
     response_.set_early_ms(std::chrono::duration<float, std::milli>(Now() - arrived_).count());
   }
   for (int i = 0; i < request_.batches_size(); ++i) {
-    *response_.add_results() = simulation.Apply(request_.batches(i), i);
+    *response_.add_results() = simulation.Apply(request_.batches(i), i, scope_);
   }
   return absl::OkStatus();
 }
@@ -111,6 +125,7 @@ void Exchange::Finish(const simulation::Simulation& simulation) {
   *response_.mutable_changes() =
       Report(request_.report(), collected.frame ? collected.frame->snapshot() : nothing, world);
   if (!response_.tick_ms().empty()) *response_.mutable_stats() = Encode(world.stats());
+  *response_.mutable_answers() = simulation::Answer(world, request_.queries());
   call_.reply(std::move(response_));
 }
 

@@ -21,13 +21,13 @@ class Exchange {
   static absl::Status Check(const v1::StepRequest& request);
 
   // `feed` collects the changes for the reply.
-  Exchange(v1::StepRequest request, Call<v1::StepResponse> call,
+  Exchange(v1::StepRequest request, simulation::Uploads uploads, Call<v1::StepResponse> call,
            std::shared_ptr<Subscription> feed);
 
   // Applies the batches, unless it refuses the whole request.
   absl::Status Begin(simulation::Simulation& simulation, Audience& audience, bool real_time);
   void CountTick(float milliseconds);
-  // These two reply.
+  // These two reply, the first with the answers to the queries.
   void Finish(const simulation::Simulation& simulation);
   void Fail(const absl::Status& status) { call_.reply(status); }
 
@@ -39,6 +39,7 @@ class Exchange {
   absl::Status PlanTicks(uint64_t tick, bool real_time);
 
   v1::StepRequest request_;
+  simulation::RequestScope scope_;
   Call<v1::StepResponse> call_;
   std::shared_ptr<Subscription> feed_;
   Time arrived_ = Now();

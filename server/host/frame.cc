@@ -38,8 +38,8 @@ std::span<const Item> TakeSome(std::span<const Item>& items, size_t& room) {
 }
 
 std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
-  auto [bodies, removed_bodies, constraints, removed_constraints, groups, removed_groups, events] =
-      snapshot.lists();
+  auto [bodies, removed_bodies, constraints, removed_constraints, groups, removed_groups,
+        characters, events] = snapshot.lists();
   std::vector<std::string> messages;
   v1::WatchWorldResponse part;
   *part.mutable_version() = snapshot.version;
@@ -49,11 +49,11 @@ std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
     changes = simulation::Encode(simulation::ChangeLists{
         TakeSome(bodies, room), TakeSome(removed_bodies, room), TakeSome(constraints, room),
         TakeSome(removed_constraints, room), TakeSome(groups, room), TakeSome(removed_groups, room),
-        TakeSome(events, room)});
+        TakeSome(characters, room), TakeSome(events, room)});
     changes.set_full(snapshot.full && messages.empty());
     part.set_more(!bodies.empty() || !removed_bodies.empty() || !constraints.empty() ||
                   !removed_constraints.empty() || !groups.empty() || !removed_groups.empty() ||
-                  !events.empty());
+                  !characters.empty() || !events.empty());
     if (!part.more()) changes.set_lost_events(snapshot.lost_events);
     messages.push_back(part.SerializeAsString());
   } while (part.more());
@@ -84,6 +84,9 @@ void Merge(Snapshot& older, const Snapshot& newer) {
   kept.bodies = Overlay(kept.bodies, added.removed_bodies, added.bodies);
   kept.constraints = Overlay(kept.constraints, newer.removed_constraints, added.constraints);
   kept.groups = Overlay(kept.groups, newer.removed_groups, added.groups);
+  // A body that changed and has no character's state has ceased to be one.
+  kept.characters =
+      Overlay(Overlay(kept.characters, added.bodies, {}), added.removed_bodies, added.characters);
   if (!older.full) {
     kept.removed_bodies = Overlay(kept.removed_bodies, added.bodies, added.removed_bodies);
     older.removed_constraints =

@@ -27,7 +27,7 @@ struct Snapshot {
 
   simulation::ChangeLists lists() const {
     return {changes.bodies, changes.removed_bodies, changes.constraints, removed_constraints,
-            changes.groups, removed_groups,         changes.events};
+            changes.groups, removed_groups,         changes.characters,  changes.events};
   }
 };
 

@@ -18,15 +18,15 @@ namespace taut::host {
 
 using simulation::Quote;
 using simulation::Refuse;
+using simulation::Uploads;
 using When = HostedWorld::When;
 
 namespace {
 
-absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
-
-// Scenes and batches are checked by the simulation, where a bad batch fails by itself.
+// The simulation checks scenes, batches and queries, and a bad batch or query fails by itself.
 absl::Status CheckKnownFields(const google::protobuf::Message& request) {
-  return simulation::CheckKnownFields(request, {v1::Scene::descriptor(), v1::Batch::descriptor()});
+  return simulation::CheckKnownFields(
+      request, {v1::Scene::descriptor(), v1::Batch::descriptor(), v1::Query::descriptor()});
 }
 
 // These names are safe in a file's path, a header, a log and a terminal.
@@ -52,6 +52,16 @@ uint64_t FirstEpoch() {
   return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
 
+void SubmitStep(HostedWorld& world, v1::StepRequest request, Uploads uploads, size_t bytes,
+                Call<v1::StepResponse> call, std::shared_ptr<Subscription> feed) {
+  world.Submit(When::kBetweenTicks, bytes, std::move(call),
+               [request = std::move(request), uploads = std::move(uploads), feed = std::move(feed)](
+                   WorldRunner& runner, Call<v1::StepResponse> admitted) mutable {
+                 runner.Enqueue({std::move(request), std::move(uploads), std::move(admitted),
+                                 std::move(feed)});
+               });
+}
+
 }  // namespace
 
 Host::Host(int threads, SimdLevel simd)
@@ -59,12 +69,15 @@ Host::Host(int threads, SimdLevel simd)
 
 Host::~Host() {
   Shutdown();
-  alarms_.Stop();  // before the scheduler to which it posts
+  // Before the scheduler, to which both post.
+  workshop_.Stop();
+  alarms_.Stop();
 }
 
 void Host::Shutdown() {
   const std::lock_guard lock(mutex_);
   shut_down_ = true;
+  workshop_.Close();
   for (const auto& [name, world] : std::exchange(worlds_, {})) {
     if (world != nullptr) world->End(ShuttingDown(), ShuttingDown());
   }
@@ -95,10 +108,13 @@ void Host::Handle(v1::CreateWorldRequest request, Call<v1::CreateWorldResponse> 
   const size_t bytes = request.ByteSizeLong();
   const absl::StatusOr<uint64_t> epoch = Reserve(request, bytes);
   if (!epoch.ok()) return call.reply(epoch.status());
-  scheduler_.Post(
-      [this, bytes, epoch = *epoch, request = std::move(request), call = std::move(call)] {
-        call.reply(Build(request, bytes, epoch, call.stop));
-      });
+  const auto held = std::make_shared<v1::CreateWorldRequest>(std::move(request));
+  const auto build = [this, held, bytes, epoch = *epoch, call](absl::StatusOr<Uploads> uploads) {
+    scheduler_.Post([this, held, bytes, epoch, call, uploads = std::move(uploads)]() mutable {
+      call.reply(Build(*held, bytes, epoch, std::move(uploads), call.stop));
+    });
+  };
+  workshop_.Prepare(ShapesToPrepare(*held->mutable_scene()), bytes, {build, std::move(call.stop)});
 }
 
 // Holds the name while the world is built, and gives its epoch.
@@ -120,11 +136,16 @@ absl::StatusOr<uint64_t> Host::Reserve(const v1::CreateWorldRequest& request, si
 
 absl::StatusOr<v1::CreateWorldResponse> Host::Build(const v1::CreateWorldRequest& request,
                                                     size_t bytes, uint64_t epoch,
+                                                    absl::StatusOr<Uploads> uploads,
                                                     const std::stop_token& stop) {
-  auto simulation = simulation::Simulation::Create(request.scene(), epoch, simd_);
+  const absl::Status prepared = uploads.status();
+  auto simulation = prepared.ok() ? simulation::Simulation::Create(request.scene(), epoch, simd_,
+                                                                   *std::move(uploads))
+                                  : prepared;
   const std::lock_guard lock(mutex_);
   worlds_.erase(request.world());
   unbuilt_bytes_ -= bytes;
+  TAUT_TRY(prepared);
   TAUT_TRY(simulation::Within("scene", simulation.status()));
   if (shut_down_) return ShuttingDown();
   if (stop.stop_requested()) return CallerGone();
@@ -205,11 +226,19 @@ void Host::Handle(v1::StepRequest request, Call<v1::StepResponse> call,
   if (absl::Status status = Exchange::Check(request); !status.ok()) return call.reply(status);
   if (stream == nullptr) stream = NewSubscription(Subscription::Kind::kOneReply, nullptr);
   const size_t bytes = request.ByteSizeLong();
-  (*world)->Submit(When::kBetweenTicks, bytes, std::move(call),
-                   [request = std::move(request), feed = std::move(stream)](
-                       WorldRunner& runner, Call<v1::StepResponse> admitted) mutable {
-                     runner.Enqueue({std::move(request), std::move(admitted), std::move(feed)});
-                   });
+  if (ShapesToPrepare(request).empty()) {
+    return SubmitStep(**world, std::move(request), {}, bytes, std::move(call), std::move(stream));
+  }
+  const auto held = std::make_shared<v1::StepRequest>(std::move(request));
+  const auto submit = [world = *world, held, bytes, call, stream](absl::StatusOr<Uploads> uploads) {
+    if (!uploads.ok()) return call.reply(uploads.status());
+    SubmitStep(*world, std::move(*held), *std::move(uploads), bytes, call, stream);
+  };
+  workshop_.Prepare(ShapesToPrepare(*held), bytes, {submit, std::move(call.stop)});
+}
+
+void Host::Handle(const v1::GetUploadRequest& request, const Call<v1::GetUploadResponse>& call) {
+  call.reply(workshop_.Read(request));
 }
 
 template <typename Request, typename Response>
@@ -232,6 +261,9 @@ template void Host::Handle(v1::ListConstraintsRequest, Call<v1::ListConstraintsR
 template void Host::Handle(v1::GetGroupRequest, Call<v1::GetGroupResponse>);
 template void Host::Handle(v1::ListGroupsRequest, Call<v1::ListGroupsResponse>);
 template void Host::Handle(v1::ListIgnoredPairsRequest, Call<v1::ListIgnoredPairsResponse>);
+template void Host::Handle(v1::ListPrefabsRequest, Call<v1::ListPrefabsResponse>);
+template void Host::Handle(v1::ListInstancesRequest, Call<v1::ListInstancesResponse>);
+template void Host::Handle(v1::QueryRequest, Call<v1::QueryResponse>);
 
 std::shared_ptr<Subscription> Host::NewSubscription(Subscription::Kind kind,
                                                     std::function<void()> notify) {

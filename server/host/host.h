@@ -16,6 +16,7 @@
 #include "server/host/scheduler.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
+#include "server/host/workshop.h"
 #include "taut/simd.h"
 #include "taut/v1/world_service.pb.h"
 
@@ -43,7 +44,8 @@ class Host {
   // `stream`, if given, is a kStepStream subscription that one caller passes with every request.
   void Handle(v1::StepRequest request, Call<v1::StepResponse> call,
               std::shared_ptr<Subscription> stream = nullptr);
-  // The requests of taut/v1/read.proto.
+  void Handle(const v1::GetUploadRequest& request, const Call<v1::GetUploadResponse>& call);
+  // The requests of taut/v1/read.proto, and QueryRequest.
   template <typename Request, typename Response>
   void Handle(Request request, Call<Response> call);
 
@@ -52,13 +54,18 @@ class Host {
   // Starts a kWatch subscription with a full state, or ends it with the reason why not.
   void Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<Subscription>& stream);
 
+  // For UploadShape.
+  Workshop& workshop() { return workshop_; }
+
  private:
   // Checks the request for unknown fields, too.
   template <typename Request>
   absl::StatusOr<std::shared_ptr<HostedWorld>> Find(const Request& request);
   absl::StatusOr<uint64_t> Reserve(const v1::CreateWorldRequest& request, size_t bytes);
   absl::StatusOr<v1::CreateWorldResponse> Build(const v1::CreateWorldRequest& request, size_t bytes,
-                                                uint64_t epoch, const std::stop_token& stop);
+                                                uint64_t epoch,
+                                                absl::StatusOr<simulation::Uploads> uploads,
+                                                const std::stop_token& stop);
   absl::StatusOr<v1::ListWorldsResponse> List(const v1::ListWorldsRequest& request);
 
   const int threads_;
@@ -70,6 +77,7 @@ class Host {
   uint64_t last_epoch_;
   bool shut_down_ = false;
 
+  Workshop workshop_;
   TaskThread alarms_;   // wakes real-time worlds
   TaskThread courier_;  // takes frames to readers
   // Last, so that its tasks finish before anything that they use is destroyed.

@@ -2,6 +2,7 @@
 #ifndef TAUT_SERVER_HOST_LIMITS_H_
 #define TAUT_SERVER_HOST_LIMITS_H_
 
+#include <chrono>
 #include <cstddef>
 
 namespace taut::host {
@@ -15,7 +16,18 @@ inline constexpr size_t kMaxBatchesPerRequest = 1024;
 inline constexpr size_t kMaxCommandsPerRequest = 1 << 18;
 // Each costs in proportion to its group, and batches cannot be interrupted as ticks can.
 inline constexpr size_t kMaxProjectionsPerRequest = 64;
+inline constexpr size_t kMaxRadialImpulsesPerRequest = 1024;
+inline constexpr size_t kMaxPosesPerRequest = 1 << 20;
 inline constexpr size_t kMaxTicksPerRequest = 100'000;
+
+// Shapes, whose weight is as simulation::WeightOf counts it.
+inline constexpr size_t kBytesPerWeight = 4;
+inline constexpr size_t kMaxUploadBytes = 256 << 20;
+inline constexpr size_t kMaxUnpreparedBytes = 512 << 20;  // in all uploads and requests
+inline constexpr size_t kMaxUnusedUploadBytes = 512 << 20;
+inline constexpr std::chrono::minutes kUploadLifetime(10);  // once no world uses it
+inline constexpr size_t kMaxImmediateWeight = 1 << 12;      // a millisecond or so
+inline constexpr size_t kMaxQuickWeight = 1 << 18;
 
 // For each world.
 inline constexpr size_t kMaxPendingRequests = 1024;
@@ -29,7 +41,7 @@ inline constexpr size_t kMaxWaitingEvents = 1 << 16;
 inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // each of bodies, constraints and groups
 
 // States, removals and events in one message of a snapshot stream: under 2 MiB in all.
-inline constexpr size_t kMaxItemsPerMessage = 1 << 14;
+inline constexpr size_t kMaxItemsPerMessage = 1 << 13;
 
 }  // namespace taut::host
 

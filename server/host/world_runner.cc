@@ -38,6 +38,8 @@ v1::World WorldRunner::Describe() const {
   world.mutable_counts()->set_bodies(summary.counts.bodies);
   world.mutable_counts()->set_constraints(summary.counts.constraints);
   world.mutable_counts()->set_groups(summary.counts.groups);
+  world.mutable_counts()->set_prefabs(summary.prefabs);
+  world.mutable_counts()->set_instances(summary.instances);
   world.set_overruns(summary.pacer.overruns());
   world.set_skipped_ticks(summary.pacer.skipped_ticks());
   return world;
@@ -49,7 +51,8 @@ absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscriptio
       .version = simulation_.version(),
       .changes = {.bodies = simulation_.world().BodyStates(),
                   .constraints = simulation_.world().ReportedConstraintStates(),
-                  .groups = simulation_.world().ReportedGroupStates()},
+                  .groups = simulation_.world().ReportedGroupStates(),
+                  .characters = simulation_.world().CharacterStates()},
       .full = true,
   }));
   return absl::OkStatus();
@@ -168,7 +171,10 @@ void WorldRunner::PublishEdits() {
 
 void WorldRunner::Summarize() {
   const World& world = simulation_.world();
-  Summary summary{real_time_, world.settings(), simulation_.version(), world.counts(), pacer_};
+  const simulation::Prefabs& prefabs = simulation_.prefabs();
+  Summary summary{real_time_,     world.settings(),         simulation_.version(),
+                  world.counts(), prefabs.prefabs().size(), prefabs.instances().size(),
+                  pacer_};
   const std::lock_guard lock(summary_mutex_);
   summary_ = std::move(summary);
 }

@@ -47,6 +47,7 @@ class WorldRunner {
     WorldSettings settings;
     v1::Version version;
     WorldCounts counts;
+    size_t prefabs = 0, instances = 0;
     Pacer pacer;
   };
 

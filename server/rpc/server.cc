@@ -70,7 +70,10 @@ using RawService = Stack<
     Generated::WithRawCallbackMethod_ListBodies, Generated::WithRawCallbackMethod_GetConstraint,
     Generated::WithRawCallbackMethod_ListConstraints, Generated::WithRawCallbackMethod_GetGroup,
     Generated::WithRawCallbackMethod_ListGroups, Generated::WithRawCallbackMethod_ListIgnoredPairs,
-    Generated::WithRawCallbackMethod_StepStream, Generated::WithRawCallbackMethod_WatchWorld>::Type;
+    Generated::WithRawCallbackMethod_ListPrefabs, Generated::WithRawCallbackMethod_ListInstances,
+    Generated::WithRawCallbackMethod_Query, Generated::WithRawCallbackMethod_GetUpload,
+    Generated::WithRawCallbackMethod_UploadShape, Generated::WithRawCallbackMethod_StepStream,
+    Generated::WithRawCallbackMethod_WatchWorld>::Type;
 
 class Service final : public RawService {
  public:
@@ -98,6 +101,10 @@ class Service final : public RawService {
   TAUT_UNARY(GetGroup)
   TAUT_UNARY(ListGroups)
   TAUT_UNARY(ListIgnoredPairs)
+  TAUT_UNARY(ListPrefabs)
+  TAUT_UNARY(ListInstances)
+  TAUT_UNARY(Query)
+  TAUT_UNARY(GetUpload)
 #undef TAUT_UNARY
 
   grpc::ServerBidiReactor<Bytes, Bytes>* StepStream(Context*) override {
@@ -105,6 +112,9 @@ class Service final : public RawService {
   }
   grpc::ServerWriteReactor<Bytes>* WatchWorld(Context*, const Bytes* request) override {
     return StartWatch(host_, *request);
+  }
+  grpc::ServerReadReactor<Bytes>* UploadShape(Context* context, Bytes* response) override {
+    return StartUpload(host_, *context, *response);
   }
 
  private:

@@ -14,8 +14,8 @@ namespace {
 
 using host::Subscription;
 
-// What both streams need. gRPC, the courier and a world's task all call in, on their own threads,
-// so the stream is shared with them, and it starts no operation once it has finished.
+// What the two streams on a world need. gRPC, the courier and a world's task all call in, on their
+// own threads, so the stream is shared with them, and it starts no operation once it has finished.
 template <typename Reactor>
 class Stream : public Reactor, public std::enable_shared_from_this<Stream<Reactor>> {
  public:
@@ -163,6 +163,50 @@ class WatchStream : public Stream<grpc::ServerWriteReactor<grpc::ByteBuffer>> {
   bool cancelled_ = false;
 };
 
+// Has one operation under way at a time: a read, and in the end the workshop's job.
+class UploadStream : public grpc::ServerReadReactor<grpc::ByteBuffer> {
+ public:
+  UploadStream(host::Workshop& workshop, const grpc::CallbackServerContext& context,
+               grpc::ByteBuffer& response)
+      : workshop_(workshop),
+        context_(context),
+        response_(response),
+        upload_(std::make_shared<host::Workshop::Upload>(workshop)) {
+    StartRead(&incoming_);
+  }
+
+  void OnReadDone(bool ok) override {
+    if (!ok) return Prepare();
+    v1::UploadShapeRequest request;
+    absl::Status status = Parse(incoming_, request);
+    incoming_.Clear();
+    if (status.ok()) status = upload_->Add(std::move(request));
+    if (status.ok()) return StartRead(&incoming_);
+    upload_ = nullptr;
+    Finish(ToGrpc(status));
+  }
+
+  void OnCancel() override { stop_.request_stop(); }
+  void OnDone() override { delete this; }
+
+ private:
+  void Prepare() {
+    // The reads of a cancelled call end in the same way, maybe before OnCancel.
+    if (context_.IsCancelled()) stop_.request_stop();
+    const auto reply = [this](const absl::StatusOr<v1::UploadShapeResponse>& response) {
+      Finish(ToGrpc(response.ok() ? Serialize(*response, response_) : response.status()));
+    };
+    workshop_.Finish(std::move(upload_), {reply, stop_.get_token()});
+  }
+
+  host::Workshop& workshop_;
+  const grpc::CallbackServerContext& context_;
+  grpc::ByteBuffer& response_;
+  std::shared_ptr<host::Workshop::Upload> upload_;
+  std::stop_source stop_;
+  grpc::ByteBuffer incoming_;
+};
+
 }  // namespace
 
 grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* StartStepStream(host::Host& host) {
@@ -176,6 +220,12 @@ grpc::ServerWriteReactor<grpc::ByteBuffer>* StartWatch(host::Host& host,
   const auto stream = std::make_shared<WatchStream>();
   stream->Start(host, request);
   return stream.get();
+}
+
+grpc::ServerReadReactor<grpc::ByteBuffer>* StartUpload(host::Host& host,
+                                                       const grpc::CallbackServerContext& context,
+                                                       grpc::ByteBuffer& response) {
+  return new UploadStream(host.workshop(), context, response);
 }
 
 }  // namespace taut::rpc

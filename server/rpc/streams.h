@@ -1,7 +1,8 @@
-// The two streaming calls. Each reactor lives until gRPC is done with it.
+// The streaming calls. Each reactor lives until gRPC is done with it.
 #ifndef TAUT_SERVER_RPC_STREAMS_H_
 #define TAUT_SERVER_RPC_STREAMS_H_
 
+#include "grpcpp/server_context.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
 #include "server/host/host.h"
@@ -11,6 +12,9 @@ namespace taut::rpc {
 grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* StartStepStream(host::Host& host);
 grpc::ServerWriteReactor<grpc::ByteBuffer>* StartWatch(host::Host& host,
                                                        const grpc::ByteBuffer& request);
+grpc::ServerReadReactor<grpc::ByteBuffer>* StartUpload(host::Host& host,
+                                                       const grpc::CallbackServerContext& context,
+                                                       grpc::ByteBuffer& response);
 
 }  // namespace taut::rpc
 

@@ -1,16 +1,22 @@
 add_library(taut_simulation STATIC
+  blueprint.cc
   commands.cc
   constraint_codec.cc
   decode.cc
   encode.cc
   encode_changes.cc
+  encode_shapes.cc
   errors.cc
   field_mask.cc
   group_edits.cc
   known_fields.cc
   numbers.cc
+  pending.cc
+  prefabs.cc
+  queries.cc
   read.cc
   request_log.cc
+  shapes.cc
   simulation.cc)
 add_library(taut::simulation ALIAS taut_simulation)
 taut_warnings(taut_simulation)
@@ -18,4 +24,5 @@ taut_exact_arithmetic(taut_simulation)
 target_compile_features(taut_simulation PUBLIC cxx_std_20)
 target_include_directories(taut_simulation PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_simulation
-  PUBLIC taut::proto taut::solver absl::flat_hash_map absl::strings)
+  PUBLIC taut::proto taut::solver absl::flat_hash_map absl::strings
+  PRIVATE absl::inlined_vector)

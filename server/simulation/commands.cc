@@ -23,29 +23,79 @@ auto WithDecoded(const Message& message, Use use) -> decltype(use(Decoder().Deco
   return use(std::move(def));
 }
 
-absl::StatusOr<ShapeId> Create(const v1::Shape& shape, World& world) {
-  auto made = WithDecoded(shape, Shape::Create);
+absl::StatusOr<ShapeId> Create(const v1::Shape& shape, const Target& target) {
+  absl::StatusOr<ShapePtr> made = MakeShape(shape, target.request.uploads);
   TAUT_TRY(made.status());
-  return world.CreateShape(shape.id(), *std::move(made));
+  return target.world.CreateShape(shape.id(), *std::move(made));
 }
 
-absl::StatusOr<BodyId> Create(const v1::Body& body, World& world) {
-  return WithDecoded(body, [&](const BodyDef& def) { return world.CreateBody(def); });
+absl::StatusOr<BodyId> Create(const v1::Body& body, const Target& target) {
+  return WithDecoded(body, [&](const BodyDef& def) { return target.world.CreateBody(def); });
 }
 
-absl::StatusOr<ConstraintId> Create(const v1::Constraint& constraint, World& world) {
+absl::StatusOr<ConstraintId> Create(const v1::Constraint& constraint, const Target& target) {
   return WithDecoded(constraint,
-                     [&](const ConstraintDef& def) { return world.CreateConstraint(def); });
+                     [&](const ConstraintDef& def) { return target.world.CreateConstraint(def); });
 }
 
-absl::StatusOr<GroupId> Create(const v1::Group& group, World& world) {
-  return WithDecoded(group, [&](const GroupDef& def) { return world.CreateGroup(def); });
+absl::StatusOr<GroupId> Create(const v1::Group& group, const Target& target) {
+  return WithDecoded(group, [&](const GroupDef& def) { return target.world.CreateGroup(def); });
 }
 
-absl::Status Update(const v1::Shape& shape, World& world) {
-  auto made = WithDecoded(shape, Shape::Create);
+absl::Status ChargePrefabWork(absl::string_view field, size_t objects, RequestScope& request) {
+  TAUT_TRY(CheckCount(field, request.prefab_work + objects, RequestScope::kMaxPrefabWork,
+                      "objects of prefabs in one request"));
+  request.prefab_work += objects;
+  return absl::OkStatus();
+}
+
+size_t ObjectsOf(const Blueprint* blueprint) {
+  return blueprint == nullptr ? 0 : blueprint->objects();
+}
+
+// Building the scene in a world of its own finds its errors, and optimises its skeletons once.
+absl::StatusOr<uint32_t> Create(const v1::Prefab& prefab, const Target& target) {
+  constexpr size_t kWorkOfAWorld = 64;
+  const v1::Scene& scene = prefab.scene();
+  if (!scene.prefabs().empty() || !scene.spawns().empty()) {
+    return Refuse(scene.prefabs().empty() ? "scene.spawns" : "scene.prefabs",
+                  "a prefab cannot hold another");
+  }
+  const size_t objects = scene.shapes_size() + scene.groups_size() + scene.bodies_size() +
+                         scene.constraints_size() + scene.ignored_pairs_size();
+  TAUT_TRY(CheckCount("scene", objects, Prefabs::kMaxObjectsEach, "objects"));
+  const size_t optimizations = scene.optimize_mass_size() + scene.optimize_inertia_size();
+  TAUT_TRY(ChargePrefabWork("scene", kWorkOfAWorld + objects + optimizations, target.request));
+  Prefabs none;
+  const absl::StatusOr<World> model = BuildWorld(scene, target.world.simd(), none, target.request);
+  TAUT_TRY(Within("scene", model.status()));
+  TAUT_TRY(target.prefabs.Create(prefab.id(), *model, target.world));
+  return prefab.id();
+}
+
+absl::StatusOr<uint32_t> Create(const v1::Spawn& spawn, const Target& target) {
+  TAUT_TRY(ChargePrefabWork("prefab", ObjectsOf(target.prefabs.BlueprintOfPrefab(spawn.prefab())),
+                            target.request));
+  TAUT_TRY(WithDecoded(
+      spawn, [&](const SpawnDef& def) { return target.prefabs.Spawn(def, target.world); }));
+  return spawn.id_base();
+}
+
+absl::Status DeletePrefab(uint32_t id, const Target& target) {
+  TAUT_TRY(ChargePrefabWork("id", ObjectsOf(target.prefabs.BlueprintOfPrefab(id)), target.request));
+  return target.prefabs.Delete(id, target.world);
+}
+
+absl::Status DeleteInstance(uint32_t id, const Target& target) {
+  TAUT_TRY(
+      ChargePrefabWork("id", ObjectsOf(target.prefabs.BlueprintOfInstance(id)), target.request));
+  return target.prefabs.DeleteInstance(id, target.world);
+}
+
+absl::Status Update(const v1::Shape& shape, const Target& target) {
+  absl::StatusOr<ShapePtr> made = MakeShape(shape, target.request.uploads);
   TAUT_TRY(made.status());
-  return world.UpdateShape(shape.id(), *std::move(made));
+  return target.world.UpdateShape(shape.id(), *std::move(made));
 }
 
 // The command that changes a field of Body that is state rather than definition; else null.
@@ -123,6 +173,36 @@ absl::Status Place(const v1::BodyPose& pose, World& world,
   return (world.*place)(pose.id(), Decode(pose.position()), rotation);
 }
 
+absl::Status CheckNumbersEach(absl::string_view field, size_t numbers, size_t each, size_t ids) {
+  if (numbers == each * ids) return absl::OkStatus();
+  return Refuse(
+      field, absl::StrCat("needs ", each, " numbers for each of ", ids, " ids, but has ", numbers));
+}
+
+absl::Status SetPoses(const v1::SetPoses& command, World& world) {
+  const size_t count = command.ids_size();
+  const auto& p = command.positions();
+  const auto& q = command.rotations();
+  TAUT_TRY(CheckNumbersEach("positions", p.size(), 3, count));
+  if (!q.empty()) TAUT_TRY(CheckNumbersEach("rotations", q.size(), 4, count));
+  std::vector<Position> positions(count);
+  std::vector<Quat> rotations(count);
+  for (size_t i = 0; i < count; ++i) {
+    positions[i] = {p[3 * i], p[3 * i + 1], p[3 * i + 2]};
+    if (!q.empty()) rotations[i] = {q[4 * i], q[4 * i + 1], q[4 * i + 2], q[4 * i + 3]};
+  }
+  return world.SetPoses({command.ids().data(), count}, positions, rotations);
+}
+
+absl::Status Blast(const v1::RadialImpulse& command, World& world) {
+  return WithDecoded(command, [&](const auto& blast) { return world.ApplyRadialImpulse(blast); });
+}
+
+absl::Status Steer(const v1::CharacterInput& command, World& world) {
+  return WithDecoded(
+      command, [&](const auto& input) { return world.SetCharacterInput(command.id(), input); });
+}
+
 absl::Status SetVelocity(const v1::SetVelocity& command, World& world) {
   Decoder decoder;
   const Vec3 linear = decoder.Vector("linear_velocity", command.linear_velocity());
@@ -147,9 +227,10 @@ absl::Status Project(const v1::ProjectGroup& command, World& world) {
   return world.Project(command.id(), Decode(command.projection(), Projection::kPlain));
 }
 
-absl::Status Dispatch(const v1::Command& command, World& world, IdList& created) {
+absl::Status Dispatch(const v1::Command& command, const Target& target, IdList& created) {
+  World& world = target.world;
   const auto create = [&](const auto& object) {
-    const absl::StatusOr<uint32_t> id = Create(object, world);
+    const absl::StatusOr<uint32_t> id = Create(object, target);
     if (id.ok()) created.Add(*id);
     return id.status();
   };
@@ -157,14 +238,16 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
     case v1::Command::kCreateShape:
       return create(command.create_shape());
     case v1::Command::kUpdateShape:
-      return Update(command.update_shape(), world);
+      return Update(command.update_shape(), target);
     case v1::Command::kDeleteShape:
+      TAUT_TRY(target.prefabs.CheckShapeIsFree(command.delete_shape().id()));
       return world.DeleteShape(command.delete_shape().id());
     case v1::Command::kCreateBody:
       return create(command.create_body());
     case v1::Command::kUpdateBody:
       return Update(command.update_body(), world);
     case v1::Command::kDeleteBody:
+      target.prefabs.BodyDeleted(command.delete_body().id());
       return world.DeleteBody(command.delete_body().id());
     case v1::Command::kCreateConstraint:
       return create(command.create_constraint());
@@ -177,6 +260,7 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
     case v1::Command::kUpdateGroup:
       return Update(command.update_group(), world);
     case v1::Command::kDeleteGroup:
+      target.prefabs.GroupDeleted(command.delete_group().id());
       return world.DeleteGroup(command.delete_group().id());
     case v1::Command::kApplyForce:
       return Push(command.apply_force(), world, &World::ApplyForce);
@@ -197,6 +281,7 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
     case v1::Command::kUpdateSettings:
       return Update(command.update_settings(), world);
     case v1::Command::kClear:
+      target.prefabs.Clear();
       world.Clear();
       return absl::OkStatus();
     case v1::Command::kOptimizeMass:
@@ -205,6 +290,20 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
       return Optimize(command.optimize_inertia(), world);
     case v1::Command::kProjectGroup:
       return Project(command.project_group(), world);
+    case v1::Command::kSetPoses:
+      return SetPoses(command.set_poses(), world);
+    case v1::Command::kApplyRadialImpulse:
+      return Blast(command.apply_radial_impulse(), world);
+    case v1::Command::kSetCharacterInput:
+      return Steer(command.set_character_input(), world);
+    case v1::Command::kCreatePrefab:
+      return create(command.create_prefab());
+    case v1::Command::kDeletePrefab:
+      return DeletePrefab(command.delete_prefab().id(), target);
+    case v1::Command::kSpawn:
+      return Create(command.spawn(), target).status();
+    case v1::Command::kDeleteInstance:
+      return DeleteInstance(command.delete_instance().id(), target);
     case v1::Command::KIND_NOT_SET:
       break;
   }
@@ -213,9 +312,10 @@ absl::Status Dispatch(const v1::Command& command, World& world, IdList& created)
 
 template <typename Object>
 absl::Status CreateAll(absl::string_view field,
-                       const google::protobuf::RepeatedPtrField<Object>& objects, World& world) {
+                       const google::protobuf::RepeatedPtrField<Object>& objects,
+                       const Target& target) {
   for (int i = 0; i < objects.size(); ++i) {
-    TAUT_TRY(Within(field, i, Create(objects[i], world).status()));
+    TAUT_TRY(Within(field, i, Create(objects[i], target).status()));
   }
   return absl::OkStatus();
 }
@@ -233,8 +333,8 @@ absl::Status OptimizeAll(absl::string_view field,
 
 }  // namespace
 
-absl::Status RunCommand(const v1::Command& command, World& world, IdList& created) {
-  absl::Status status = Dispatch(command, world, created);
+absl::Status RunCommand(const v1::Command& command, const Target& target, IdList& created) {
+  absl::Status status = Dispatch(command, target, created);
   if (status.ok() || command.kind_case() == v1::Command::KIND_NOT_SET) return status;
   return Within(v1::Command::descriptor()->FindFieldByNumber(command.kind_case())->name(), status);
 }
@@ -243,14 +343,18 @@ absl::Status SetSettings(const v1::WorldSettings& settings, World& world) {
   return WithDecoded(settings, [&](const WorldSettings& def) { return world.SetSettings(def); });
 }
 
-absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel> simd) {
+absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel> simd,
+                                 Prefabs& prefabs, RequestScope& request) {
   absl::StatusOr<World> world = WithDecoded(
       scene.settings(), [&](const WorldSettings& def) { return World::Create(def, simd); });
   TAUT_TRY(Within("settings", world.status()));
-  TAUT_TRY(CreateAll("shapes", scene.shapes(), *world));
-  TAUT_TRY(CreateAll("groups", scene.groups(), *world));
-  TAUT_TRY(CreateAll("bodies", scene.bodies(), *world));
-  TAUT_TRY(CreateAll("constraints", scene.constraints(), *world));
+  const Target target{*world, prefabs, request};
+  TAUT_TRY(CreateAll("shapes", scene.shapes(), target));
+  TAUT_TRY(CreateAll("groups", scene.groups(), target));
+  TAUT_TRY(CreateAll("bodies", scene.bodies(), target));
+  TAUT_TRY(CreateAll("prefabs", scene.prefabs(), target));
+  TAUT_TRY(CreateAll("spawns", scene.spawns(), target));
+  TAUT_TRY(CreateAll("constraints", scene.constraints(), target));
   for (int i = 0; i < scene.ignored_pairs_size(); ++i) {
     TAUT_TRY(Within("ignored_pairs", i, SetIgnored(scene.ignored_pairs(i), true, *world)));
   }

@@ -14,6 +14,16 @@ Motion DecodeMotion(v1::Motion motion) {
   return motion == v1::MOTION_KINEMATIC ? Motion::kKinematic : Motion::kDynamic;
 }
 
+Presence DecodePresence(v1::Presence presence) {
+  if (presence == v1::PRESENCE_SENSOR) return Presence::kSensor;
+  return presence == v1::PRESENCE_QUERY_ONLY ? Presence::kQueryOnly : Presence::kSolid;
+}
+
+AxisLocks DecodeLocks(const v1::AxisLocks& locks) {
+  return {locks.linear_x(),  locks.linear_y(),  locks.linear_z(),
+          locks.angular_x(), locks.angular_y(), locks.angular_z()};
+}
+
 Preset DecodePreset(v1::Preset preset) {
   if (preset == v1::PRESET_FAST) return Preset::kFast;
   if (preset == v1::PRESET_FIRM) return Preset::kFirm;
@@ -49,38 +59,27 @@ Symmetric3 Decoder::Inertia(const v1::Inertia& inertia) {
           Number("inertia.xz", inertia.xz()), Number("inertia.yz", inertia.yz())};
 }
 
-std::vector<Vec3> Decoder::Points(absl::string_view field,
-                                  const google::protobuf::RepeatedPtrField<v1::Vec3>& points) {
-  std::vector<Vec3> result;
-  result.reserve(points.size());
-  for (int i = 0; i < points.size() && status_.ok(); ++i) {
-    // The path is spelled out only on failure: a mesh has millions of points.
-    const v1::Vec3& point = points[i];
-    result.push_back({Number("x", point.x()), Number("y", point.y()), Number("z", point.z())});
-    status_ = Within(field, i, status_);
+CharacterProperties Decoder::Character(const v1::CharacterProperties& character) {
+  CharacterProperties result{.crouch_shape = character.crouch_shape()};
+  if (character.has_max_slope()) result.max_slope = Number("max_slope", character.max_slope());
+  if (character.has_step_height())
+    result.step_height = Number("step_height", character.step_height());
+  if (character.has_snap_distance()) {
+    result.snap_distance = Number("snap_distance", character.snap_distance());
+  }
+  if (character.has_acceleration()) {
+    result.acceleration = Number("acceleration", character.acceleration());
+  }
+  if (character.has_air_acceleration()) {
+    result.air_acceleration = Number("air_acceleration", character.air_acceleration());
+  }
+  if (character.has_knockback_drag()) {
+    result.knockback_drag = Number("knockback_drag", character.knockback_drag());
+  }
+  if (character.has_max_push_force()) {
+    result.max_push_force = Number("max_push_force", character.max_push_force());
   }
   return result;
-}
-
-ShapeDef Decoder::Decode(const v1::Shape& shape) {
-  switch (shape.kind_case()) {
-    case v1::Shape::kSphere:
-      return SphereDef{Number("sphere.radius", shape.sphere().radius())};
-    case v1::Shape::kBox:
-      return BoxDef{Vector("box.half_extents", shape.box().half_extents())};
-    case v1::Shape::kCapsule:
-      return CapsuleDef{Number("capsule.radius", shape.capsule().radius()),
-                        Number("capsule.half_height", shape.capsule().half_height())};
-    case v1::Shape::kConvexHull:
-      return ConvexHullDef{Points("convex_hull.points", shape.convex_hull().points())};
-    case v1::Shape::kMesh:
-      return MeshDef{Points("mesh.vertices", shape.mesh().vertices()),
-                     {shape.mesh().indices().begin(), shape.mesh().indices().end()}};
-    case v1::Shape::KIND_NOT_SET:
-      break;
-  }
-  status_.Update(Refuse("kind", "needs one of sphere, box, capsule, convex_hull and mesh"));
-  return {};
 }
 
 BodyProperties Decoder::Properties(const v1::Body& body) {
@@ -106,6 +105,18 @@ BodyProperties Decoder::Properties(const v1::Body& body) {
   result.group = body.group();
   if (body.has_allow_sleep()) result.allow_sleep = body.allow_sleep();
   result.tag = body.tag();
+  result.material = body.material();
+  result.presence = DecodePresence(body.presence());
+  result.continuous = body.continuous();
+  result.locks = DecodeLocks(body.locks());
+  if (body.has_character()) {
+    result.character = Part("character", [&] { return Character(body.character()); });
+  }
+  result.report_contacts = body.report_contacts();
+  if (body.has_report_hit_speed()) {
+    result.report_hit_speed = Number("report_hit_speed", body.report_hit_speed());
+  }
+  result.report_sleep = body.report_sleep();
   return result;
 }
 
@@ -184,6 +195,29 @@ InertiaOptimization Decoder::Decode(const v1::OptimizeInertia& command) {
   if (command.has_max_ratio()) options.max_ratio = Number("max_ratio", command.max_ratio());
   if (command.has_passes()) options.passes = command.passes();
   return options;
+}
+
+RadialImpulse Decoder::Decode(const v1::RadialImpulse& command) {
+  RadialImpulse blast{simulation::Decode(command.center()), Number("radius", command.radius()),
+                      Number("impulse", command.impulse()), Number("speed", command.speed())};
+  if (command.has_falloff()) blast.falloff = Number("falloff", command.falloff());
+  if (command.has_mask()) blast.mask = command.mask();
+  return blast;
+}
+
+CharacterInput Decoder::Decode(const v1::CharacterInput& command) {
+  return {Vector("velocity", command.velocity()), Number("jump_speed", command.jump_speed()),
+          command.crouch()};
+}
+
+SpawnDef Decoder::Decode(const v1::Spawn& command) {
+  return {.prefab = command.prefab(),
+          .id_base = command.id_base(),
+          .position = simulation::Decode(command.position()),
+          .rotation = RotationOf(command),
+          .linear_velocity = Vector("linear_velocity", command.linear_velocity()),
+          .angular_velocity = Vector("angular_velocity", command.angular_velocity()),
+          .tag = command.has_tag() ? std::optional(command.tag()) : std::nullopt};
 }
 
 Position Decode(const v1::Vec3& point) { return {point.x(), point.y(), point.z()}; }

@@ -6,11 +6,12 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "server/simulation/blueprint.h"
+#include "server/simulation/errors.h"
 #include "taut/authoring.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/group.h"
-#include "taut/shape.h"
 #include "taut/step.h"
 #include "taut/types.h"
 #include "taut/v1/command.pb.h"
@@ -24,6 +25,9 @@ class Decoder {
  public:
   const absl::Status& status() const { return status_; }
 
+  void Fail(const absl::Status& status) { status_.Update(status); }
+
+  float Number(absl::string_view field, double value, absl::string_view component = "");
   Vec3 Vector(absl::string_view field, const v1::Vec3& vector);
   // Of a message with a field called "rotation".
   template <typename Message>
@@ -31,7 +35,29 @@ class Decoder {
     return message.has_rotation() ? Rotation(message.rotation()) : Quat{};
   }
 
-  ShapeDef Decode(const v1::Shape& shape);
+  // Runs `decode`, whose errors name fields within `field`.
+  template <typename Function>
+  auto Part(absl::string_view field, Function decode) {
+    const bool was_ok = status_.ok();
+    auto result = decode();
+    if (was_ok) status_ = Within(field, status_);
+    return result;
+  }
+
+  // The same for each of a list. The path is spelled out only on failure: a mesh has millions of
+  // points.
+  template <typename Message, typename Function>
+  auto Each(absl::string_view field, const google::protobuf::RepeatedPtrField<Message>& messages,
+            Function decode) {
+    std::vector<decltype(decode(messages[0]))> result;
+    result.reserve(messages.size());
+    for (int i = 0; i < messages.size() && status_.ok(); ++i) {
+      result.push_back(decode(messages[i]));
+      if (!status_.ok()) status_ = Within(field, i, status_);
+    }
+    return result;
+  }
+
   BodyDef Decode(const v1::Body& body);
   ConstraintDef Decode(const v1::Constraint& constraint);
   GroupDef Decode(const v1::Group& group);
@@ -40,13 +66,14 @@ class Decoder {
   Load Decode(const v1::ApplyImpulse& command);
   MassOptimization Decode(const v1::OptimizeMass& command);
   InertiaOptimization Decode(const v1::OptimizeInertia& command);
+  RadialImpulse Decode(const v1::RadialImpulse& command);
+  CharacterInput Decode(const v1::CharacterInput& command);
+  SpawnDef Decode(const v1::Spawn& command);
 
  private:
-  float Number(absl::string_view field, double value, absl::string_view component = "");
   Quat Rotation(const v1::Quat& rotation);
   Symmetric3 Inertia(const v1::Inertia& inertia);
-  std::vector<Vec3> Points(absl::string_view field,
-                           const google::protobuf::RepeatedPtrField<v1::Vec3>& points);
+  CharacterProperties Character(const v1::CharacterProperties& character);
   BodyProperties Properties(const v1::Body& body);
 
   absl::Status status_;

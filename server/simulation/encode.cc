@@ -1,57 +1,41 @@
 #include "server/simulation/encode.h"
 
-#include <variant>
+#include <string>
 
 #include "server/simulation/constraint_codec.h"
-#include "server/simulation/numbers.h"
+#include "server/simulation/encode_values.h"
+#include "server/simulation/errors.h"
 
 namespace taut::simulation {
 namespace {
 
-void Set(const Position& point, v1::Vec3* out) {
-  out->set_x(point.x);
-  out->set_y(point.y);
-  out->set_z(point.z);
+v1::AxisLocks Encode(const AxisLocks& locks) {
+  v1::AxisLocks result;
+  result.set_linear_x(locks.linear_x);
+  result.set_linear_y(locks.linear_y);
+  result.set_linear_z(locks.linear_z);
+  result.set_angular_x(locks.angular_x);
+  result.set_angular_y(locks.angular_y);
+  result.set_angular_z(locks.angular_z);
+  return result;
 }
 
-void Set(const Vec3& v, v1::Vec3* out) { Set(Position{Widen(v.x), Widen(v.y), Widen(v.z)}, out); }
-
-void Set(const Quat& rotation, v1::Quat* out) {
-  out->set_x(Widen(rotation.x));
-  out->set_y(Widen(rotation.y));
-  out->set_z(Widen(rotation.z));
-  out->set_w(Widen(rotation.w));
+v1::CharacterProperties Encode(const CharacterProperties& character) {
+  v1::CharacterProperties result;
+  result.set_crouch_shape(character.crouch_shape);
+  result.set_max_slope(Widen(character.max_slope));
+  result.set_step_height(Widen(character.step_height));
+  result.set_snap_distance(Widen(character.snap_distance));
+  result.set_acceleration(Widen(character.acceleration));
+  result.set_air_acceleration(Widen(character.air_acceleration));
+  result.set_knockback_drag(Widen(character.knockback_drag));
+  result.set_max_push_force(Widen(character.max_push_force));
+  return result;
 }
 
-void Set(const Symmetric3& inertia, v1::Inertia* out) {
-  out->set_xx(Widen(inertia.xx));
-  out->set_yy(Widen(inertia.yy));
-  out->set_zz(Widen(inertia.zz));
-  out->set_xy(Widen(inertia.xy));
-  out->set_xz(Widen(inertia.xz));
-  out->set_yz(Widen(inertia.yz));
-}
-
-void SetKind(const SphereDef& def, v1::Shape& out) {
-  out.mutable_sphere()->set_radius(Widen(def.radius));
-}
-
-void SetKind(const BoxDef& def, v1::Shape& out) {
-  Set(def.half_extents, out.mutable_box()->mutable_half_extents());
-}
-
-void SetKind(const CapsuleDef& def, v1::Shape& out) {
-  out.mutable_capsule()->set_radius(Widen(def.radius));
-  out.mutable_capsule()->set_half_height(Widen(def.half_height));
-}
-
-void SetKind(const ConvexHullDef& def, v1::Shape& out) {
-  for (const Vec3& point : def.points) Set(point, out.mutable_convex_hull()->add_points());
-}
-
-void SetKind(const MeshDef& def, v1::Shape& out) {
-  for (const Vec3& vertex : def.vertices) Set(vertex, out.mutable_mesh()->add_vertices());
-  out.mutable_mesh()->mutable_indices()->Add(def.indices.begin(), def.indices.end());
+v1::Presence Encode(Presence presence) {
+  if (presence == Presence::kSensor) return v1::PRESENCE_SENSOR;
+  return presence == Presence::kQueryOnly ? v1::PRESENCE_QUERY_ONLY : v1::PRESENCE_SOLID;
 }
 
 v1::Motion Encode(Motion motion) {
@@ -108,18 +92,25 @@ v1::EventKind Encode(EventKind kind) {
       return v1::EVENT_KIND_CONSTRAINT_BROKEN;
     case EventKind::kGroupFellBack:
       return v1::EVENT_KIND_GROUP_FELL_BACK;
+    case EventKind::kContactBegan:
+      return v1::EVENT_KIND_CONTACT_BEGAN;
+    case EventKind::kContactEnded:
+      return v1::EVENT_KIND_CONTACT_ENDED;
+    case EventKind::kHit:
+      return v1::EVENT_KIND_HIT;
+    case EventKind::kSensorEntered:
+      return v1::EVENT_KIND_SENSOR_ENTERED;
+    case EventKind::kSensorExited:
+      return v1::EVENT_KIND_SENSOR_EXITED;
+    case EventKind::kBodySlept:
+      return v1::EVENT_KIND_BODY_SLEPT;
+    case EventKind::kBodyWoke:
+      return v1::EVENT_KIND_BODY_WOKE;
   }
   return v1::EVENT_KIND_UNSPECIFIED;
 }
 
 }  // namespace
-
-v1::Shape Encode(ShapeId id, const ShapeDef& def) {
-  v1::Shape shape;
-  shape.set_id(id);
-  std::visit([&](const auto& kind) { SetKind(kind, shape); }, def);
-  return shape;
-}
 
 v1::Body Encode(BodyId id, const BodyProperties& properties) {
   v1::Body body;
@@ -141,6 +132,14 @@ v1::Body Encode(BodyId id, const BodyProperties& properties) {
   body.set_group(properties.group);
   body.set_allow_sleep(properties.allow_sleep);
   body.set_tag(properties.tag);
+  body.set_material(properties.material);
+  body.set_presence(Encode(properties.presence));
+  body.set_continuous(properties.continuous);
+  if (properties.locks != AxisLocks{}) *body.mutable_locks() = Encode(properties.locks);
+  if (properties.character) *body.mutable_character() = Encode(*properties.character);
+  body.set_report_contacts(properties.report_contacts);
+  if (properties.report_hit_speed) body.set_report_hit_speed(Widen(*properties.report_hit_speed));
+  body.set_report_sleep(properties.report_sleep);
   return body;
 }
 
@@ -160,6 +159,23 @@ v1::BodyInfo Encode(const BodyInfo& info) {
   mass.set_mass(Widen(info.mass.mass));
   Set(info.mass.center_of_mass, mass.mutable_center_of_mass());
   Set(info.mass.inertia, mass.mutable_inertia());
+  return result;
+}
+
+v1::CharacterState Encode(const CharacterState& state) {
+  v1::CharacterState result;
+  result.set_id(state.id);
+  result.set_crouched(state.crouched);
+  if (state.footing == Footing::kAirborne) {
+    result.set_footing(v1::FOOTING_AIRBORNE);
+    return result;
+  }
+  result.set_footing(state.footing == Footing::kGrounded ? v1::FOOTING_GROUNDED
+                                                         : v1::FOOTING_SLIDING);
+  result.set_ground(state.ground);
+  result.set_ground_material(state.ground_material);
+  Set(state.ground_normal, result.mutable_ground_normal());
+  Set(state.ground_velocity, result.mutable_ground_velocity());
   return result;
 }
 
@@ -253,7 +269,22 @@ v1::Event Encode(const Event& event) {
     Set(event.force, result.mutable_force());
     Set(event.torque, result.mutable_torque());
   }
+  result.set_other_id(event.other_id);
+  result.set_other_tag(event.other_tag);
+  if (event.contact) {
+    SetTouch(*event.contact, result.mutable_contact());
+    result.mutable_contact()->set_speed(Widen(event.contact->speed));
+    result.mutable_contact()->set_impulse(Widen(event.contact->impulse));
+  }
   return result;
+}
+
+v1::Error Encode(const absl::Status& refusal) {
+  v1::Error error;
+  error.set_code(refusal.raw_code());
+  error.set_message(static_cast<std::string>(refusal.message()));
+  error.set_field(static_cast<std::string>(FieldOf(refusal)));
+  return error;
 }
 
 }  // namespace taut::simulation

@@ -4,17 +4,17 @@
 
 #include <span>
 
+#include "absl/status/status.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/group.h"
-#include "taut/shape.h"
 #include "taut/step.h"
+#include "taut/v1/batch.pb.h"
 #include "taut/v1/body.pb.h"
 #include "taut/v1/changes.pb.h"
 #include "taut/v1/constraint.pb.h"
 #include "taut/v1/group.pb.h"
 #include "taut/v1/settings.pb.h"
-#include "taut/v1/shape.pb.h"
 
 namespace taut::simulation {
 
@@ -26,12 +26,13 @@ struct ChangeLists {
   std::span<const ConstraintId> removed_constraints;
   std::span<const GroupState> groups;
   std::span<const GroupId> removed_groups;
+  std::span<const CharacterState> characters;
   std::span<const Event> events;
 };
 
-v1::Shape Encode(ShapeId id, const ShapeDef& def);
 v1::Body Encode(BodyId id, const BodyProperties& properties);
 v1::BodyInfo Encode(const BodyInfo& info);
+v1::CharacterState Encode(const CharacterState& state);
 v1::Constraint Encode(const ConstraintDef& def);
 v1::ConstraintState Encode(const ConstraintState& state);
 v1::Group Encode(const GroupDef& def);
@@ -40,6 +41,7 @@ v1::WorldSettings Encode(const WorldSettings& settings);
 v1::Activity Encode(Activity activity);
 v1::Event Encode(const Event& event);
 v1::Changes Encode(const ChangeLists& lists);
+v1::Error Encode(const absl::Status& refusal);
 
 }  // namespace taut::simulation
 

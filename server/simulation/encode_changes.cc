@@ -63,6 +63,7 @@ v1::Changes Encode(const ChangeLists& lists) {
   // A world has few groups, so they need no packing.
   for (const GroupState& group : lists.groups) *changes.add_groups() = Encode(group);
   changes.mutable_removed_groups()->Add(lists.removed_groups.begin(), lists.removed_groups.end());
+  for (const CharacterState& state : lists.characters) *changes.add_characters() = Encode(state);
   for (const Event& event : lists.events) *changes.add_events() = Encode(event);
   return changes;
 }

@@ -7,11 +7,18 @@
 
 namespace taut::simulation {
 
-absl::Status GroupEdits::Run(const v1::Command& command, World& world, IdList& created) {
-  if (command.has_clear()) {
-    for (const GroupId id : world.GroupIds()) deleted_.insert(id);
+absl::Status GroupEdits::Run(const v1::Command& command, const Target& target, IdList& created) {
+  std::vector<GroupId> doomed;
+  if (command.has_clear()) doomed = target.world.GroupIds();
+  if (command.has_delete_instance())
+    doomed = target.prefabs.GroupsOf(command.delete_instance().id());
+  TAUT_TRY(RunCommand(command, target, created));
+  for (const GroupId id : doomed) {
+    if (!target.world.GetGroup(id).ok()) deleted_.insert(id);
   }
-  TAUT_TRY(RunCommand(command, world, created));
+  if (command.has_spawn()) {
+    for (const GroupId id : target.prefabs.GroupsOf(command.spawn().id_base())) edited_.insert(id);
+  }
   if (command.has_create_group()) edited_.insert(*created.rbegin());
   if (command.has_update_group()) edited_.insert(command.update_group().group().id());
   if (command.has_project_group()) edited_.insert(command.project_group().id());

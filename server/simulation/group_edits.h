@@ -14,7 +14,7 @@ namespace taut::simulation {
 class GroupEdits {
  public:
   // The same as RunCommand, and notes what it did to groups.
-  absl::Status Run(const v1::Command& command, World& world, IdList& created);
+  absl::Status Run(const v1::Command& command, const Target& target, IdList& created);
   void Add(GroupEdits later);
 
   // Adds the edited groups with `report` to `changes`, and starts afresh. Returns the ids of the

@@ -8,13 +8,15 @@
 #include "absl/strings/str_cat.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/queries.h"
+#include "server/simulation/shapes.h"
 
 namespace taut::simulation {
 namespace {
 
 constexpr size_t kDefaultPageSize = 1000;
 constexpr size_t kMaxPageSize = 10'000;
-// Under gRPC's default limit of 4 MiB. Only a page of one large mesh is bigger.
+// Under gRPC's default limit of 4 MiB.
 constexpr size_t kMaxPageBytes = 2 << 20;
 constexpr size_t kMaxConstraintStateBytes = 170;
 // A group's state takes a pass over all the world's constraints, and a page holds up the ticks.
@@ -29,7 +31,46 @@ auto EncodeFound(const absl::StatusOr<Def>& def) -> absl::StatusOr<decltype(Enco
 absl::StatusOr<v1::Shape> FindShape(const World& world, ShapeId id) {
   const auto shape = world.GetShape(id);
   TAUT_TRY(shape.status());
-  return Encode(id, (*shape)->def());
+  return Encode(id, **shape);
+}
+
+absl::StatusOr<v1::BodyInfo> FindBody(const World& world, BodyId id) {
+  absl::StatusOr<v1::BodyInfo> info = EncodeFound(world.GetBody(id));
+  if (!info.ok() || !info->body().has_character()) return info;
+  const absl::StatusOr<CharacterState> state = world.GetCharacterState(id);
+  TAUT_TRY(state.status());
+  *info->mutable_character_state() = Encode(*state);
+  return info;
+}
+
+v1::PrefabInfo DescribePrefab(uint32_t id, const Prefabs::Prefab& prefab) {
+  const Blueprint& blueprint = *prefab.blueprint;
+  v1::PrefabInfo info;
+  info.set_id(id);
+  info.mutable_counts()->set_shapes(blueprint.shapes);
+  info.mutable_counts()->set_bodies(blueprint.bodies.size());
+  info.mutable_counts()->set_constraints(blueprint.constraints.size());
+  info.mutable_counts()->set_groups(blueprint.groups.size());
+  info.mutable_counts()->set_instances(prefab.instances);
+  info.set_id_span(blueprint.id_span);
+  for (size_t i = 0; i < blueprint.shapes; ++i) info.add_shapes(prefab.first_shape + i);
+  return info;
+}
+
+v1::Instance DescribeInstance(uint32_t id, const Prefabs& prefabs) {
+  v1::Instance instance;
+  instance.set_id(id);
+  instance.set_prefab(prefabs.instances().at(id));
+  for (const BodyId body : prefabs.BodiesOf(id)) instance.add_bodies(body);
+  for (const GroupId group : prefabs.GroupsOf(id)) instance.add_groups(group);
+  return instance;
+}
+
+std::vector<uint32_t> KeysOf(const auto& map) {
+  std::vector<uint32_t> keys;
+  keys.reserve(map.size());
+  for (const auto& [key, value] : map) keys.push_back(key);
+  return keys;
 }
 
 template <typename Response, typename Item>
@@ -89,7 +130,7 @@ absl::StatusOr<v1::GetShapeResponse> Read(const Simulation& simulation,
 
 absl::StatusOr<v1::GetBodyResponse> Read(const Simulation& simulation,
                                          const v1::GetBodyRequest& request) {
-  return One(simulation, EncodeFound(simulation.world().GetBody(request.id())),
+  return One(simulation, FindBody(simulation.world(), request.id()),
              &v1::GetBodyResponse::mutable_body);
 }
 
@@ -122,7 +163,7 @@ absl::StatusOr<v1::ListBodiesResponse> Read(const Simulation& simulation,
                                             const v1::ListBodiesRequest& request) {
   const World& world = simulation.world();
   return Page(simulation, request, &v1::ListBodiesResponse::add_bodies, world.BodyIds(),
-              [&](BodyId id) { return EncodeFound(world.GetBody(id)); });
+              [&](BodyId id) { return FindBody(world, id); });
 }
 
 absl::StatusOr<v1::ListConstraintsResponse> Read(const Simulation& simulation,
@@ -169,6 +210,30 @@ absl::StatusOr<v1::ListIgnoredPairsResponse> Read(const Simulation& simulation,
                 pair.set_body_b(static_cast<BodyId>(key));
                 return pair;
               });
+}
+
+absl::StatusOr<v1::ListPrefabsResponse> Read(const Simulation& simulation,
+                                             const v1::ListPrefabsRequest& request) {
+  const auto& prefabs = simulation.prefabs().prefabs();
+  return Page(simulation, request, &v1::ListPrefabsResponse::add_prefabs, KeysOf(prefabs),
+              [&](uint32_t id) { return DescribePrefab(id, prefabs.at(id)); });
+}
+
+absl::StatusOr<v1::ListInstancesResponse> Read(const Simulation& simulation,
+                                               const v1::ListInstancesRequest& request) {
+  const Prefabs& prefabs = simulation.prefabs();
+  return Page(simulation, request, &v1::ListInstancesResponse::add_instances,
+              KeysOf(prefabs.instances()),
+              [&](uint32_t id) { return DescribeInstance(id, prefabs); });
+}
+
+absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
+                                       const v1::QueryRequest& request) {
+  TAUT_TRY(CheckQueries(request.queries()));
+  v1::QueryResponse response;
+  *response.mutable_version() = simulation.version();
+  *response.mutable_answers() = Answer(simulation.world(), request.queries());
+  return response;
 }
 
 }  // namespace taut::simulation

@@ -1,4 +1,4 @@
-// Answers to the API's Get and List requests for objects.
+// Answers to the API's requests that only read a world.
 #ifndef TAUT_SERVER_SIMULATION_READ_H_
 #define TAUT_SERVER_SIMULATION_READ_H_
 
@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/simulation/simulation.h"
+#include "taut/v1/query.pb.h"
 #include "taut/v1/read.pb.h"
 
 namespace taut::simulation {
@@ -33,6 +34,13 @@ absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,
                                             const v1::ListGroupsRequest& request);
 absl::StatusOr<v1::ListIgnoredPairsResponse> Read(const Simulation& simulation,
                                                   const v1::ListIgnoredPairsRequest& request);
+absl::StatusOr<v1::ListPrefabsResponse> Read(const Simulation& simulation,
+                                             const v1::ListPrefabsRequest& request);
+absl::StatusOr<v1::ListInstancesResponse> Read(const Simulation& simulation,
+                                               const v1::ListInstancesRequest& request);
+
+absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
+                                       const v1::QueryRequest& request);
 
 }  // namespace taut::simulation
 

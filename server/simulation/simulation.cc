@@ -4,38 +4,45 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/commands.h"
+#include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/known_fields.h"
 
 namespace taut::simulation {
 
 absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t epoch,
-                                              std::optional<SimdLevel> simd) {
+                                              std::optional<SimdLevel> simd, Uploads uploads) {
   TAUT_TRY(CheckKnownFields(scene));
-  absl::StatusOr<World> world = BuildWorld(scene, simd);
+  Prefabs prefabs;
+  RequestScope request{std::move(uploads)};
+  absl::StatusOr<World> world = BuildWorld(scene, simd, prefabs, request);
   TAUT_TRY(world.status());
+  prefabs.Settle(/*keep=*/true);
   Changes creation;  // the scene is the starting state, not a change to it
   world->Flush(creation);
-  return Simulation(*std::move(world), epoch);
+  return Simulation(*std::move(world), std::move(prefabs), epoch);
 }
 
-v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index) {
-  absl::StatusOr<v1::BatchResult> applied = ApplyOnce(batch);
+v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, RequestScope& request) {
+  absl::StatusOr<v1::BatchResult> applied = ApplyOnce(batch, request);
   if (applied.ok()) return *std::move(applied);
 
-  const absl::Status status = Within("batches", index, applied.status());
   v1::BatchResult result;
   result.set_revision(revision_);
-  result.mutable_error()->set_code(status.raw_code());
-  result.mutable_error()->set_message(static_cast<std::string>(status.message()));
-  result.mutable_error()->set_field(static_cast<std::string>(FieldOf(status)));
+  *result.mutable_error() = Encode(Within("batches", index, applied.status()));
   return result;
 }
 
-absl::StatusOr<v1::BatchResult> Simulation::ApplyOnce(const v1::Batch& batch) {
+v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, Uploads uploads) {
+  RequestScope request{std::move(uploads)};
+  return Apply(batch, index, request);
+}
+
+absl::StatusOr<v1::BatchResult> Simulation::ApplyOnce(const v1::Batch& batch,
+                                                      RequestScope& request) {
   TAUT_TRY(CheckKnownFields(batch));
   const std::string& id = batch.request_id();
-  if (id.empty()) return Run(batch);
+  if (id.empty()) return Run(batch, request);
   if (id.size() > RequestLog::kMaxIdBytes) {
     return Refuse("request_id",
                   absl::StrCat("must be at most ", RequestLog::kMaxIdBytes, " bytes"));
@@ -51,13 +58,13 @@ absl::StatusOr<v1::BatchResult> Simulation::ApplyOnce(const v1::Batch& batch) {
     result.set_repeated_request(true);
     return result;
   }
-  absl::StatusOr<v1::BatchResult> result = Run(batch);
+  absl::StatusOr<v1::BatchResult> result = Run(batch, request);
   // A failed batch changed nothing, so its retry may run.
   if (result.ok()) requests_.Add(id, {fingerprint, *result});
   return result;
 }
 
-absl::StatusOr<v1::BatchResult> Simulation::Run(const v1::Batch& batch) {
+absl::StatusOr<v1::BatchResult> Simulation::Run(const v1::Batch& batch, RequestScope& request) {
   if (batch.has_expected_revision() && batch.expected_revision() != revision_) {
     return Refuse(
         "expected_revision",
@@ -66,13 +73,16 @@ absl::StatusOr<v1::BatchResult> Simulation::Run(const v1::Batch& batch) {
   }
   v1::BatchResult result;
   GroupEdits edits;
-  TAUT_TRY(world_.Transact([&] {
+  const Target target{world_, prefabs_, request};
+  const absl::Status status = world_.Transact([&] {
     for (int i = 0; i < batch.commands_size(); ++i) {
       TAUT_TRY(Within("commands", i,
-                      edits.Run(batch.commands(i), world_, *result.mutable_created_ids())));
+                      edits.Run(batch.commands(i), target, *result.mutable_created_ids())));
     }
     return absl::OkStatus();
-  }));
+  });
+  prefabs_.Settle(/*keep=*/status.ok());
+  TAUT_TRY(status);
   group_edits_.Add(std::move(edits));
   if (!batch.commands().empty()) ++revision_;
   result.set_revision(revision_);
@@ -102,7 +112,7 @@ v1::Version Simulation::version() const {
   version.set_tick(world_.tick());
   version.set_revision(revision_);
   version.set_epoch(epoch_);
-  version.set_hash(world_.hash());
+  version.set_hash(world_.hash() + prefabs_.hash());
   return version;
 }
 

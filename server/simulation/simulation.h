@@ -26,10 +26,13 @@ class Simulation {
  public:
   // Errors name the field within `scene`. `epoch` is only passed on, in version().
   static absl::StatusOr<Simulation> Create(const v1::Scene& scene, uint64_t epoch = 0,
-                                           std::optional<SimdLevel> simd = std::nullopt);
+                                           std::optional<SimdLevel> simd = std::nullopt,
+                                           Uploads uploads = {});
 
   // Applies all of the batch or none. An error names the field under "batches[index]".
-  v1::BatchResult Apply(const v1::Batch& batch, int index = 0);
+  v1::BatchResult Apply(const v1::Batch& batch, int index, RequestScope& request);
+  // The same for a request of one batch.
+  v1::BatchResult Apply(const v1::Batch& batch, int index = 0, Uploads uploads = {});
   // Replaces every setting. Errors name the field within `settings`.
   absl::Status SetSettings(const v1::WorldSettings& settings);
 
@@ -44,14 +47,17 @@ class Simulation {
 
   v1::Version version() const;
   const World& world() const { return world_; }
+  const Prefabs& prefabs() const { return prefabs_; }
 
  private:
-  Simulation(World world, uint64_t epoch) : world_(std::move(world)), epoch_(epoch) {}
+  Simulation(World world, Prefabs prefabs, uint64_t epoch)
+      : world_(std::move(world)), prefabs_(std::move(prefabs)), epoch_(epoch) {}
 
-  absl::StatusOr<v1::BatchResult> ApplyOnce(const v1::Batch& batch);
-  absl::StatusOr<v1::BatchResult> Run(const v1::Batch& batch);
+  absl::StatusOr<v1::BatchResult> ApplyOnce(const v1::Batch& batch, RequestScope& request);
+  absl::StatusOr<v1::BatchResult> Run(const v1::Batch& batch, RequestScope& request);
 
   World world_;
+  Prefabs prefabs_;
   uint64_t epoch_;
   uint64_t revision_ = 0;
   RequestLog requests_;

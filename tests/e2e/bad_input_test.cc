@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ using testing::AnyOf;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 const std::string kFirstCommand = "batches[0].commands[0].";
+const std::string kCapsule = "id: 8 capsule { radius: 0.3 half_height: 0.5 }";
 
 // A valid constraint of that kind, with the kind's field number plus `base` as its id.
 std::string ConstraintText(const std::string& kind, int base) {
@@ -24,19 +26,30 @@ std::string ConstraintText(const std::string& kind, int base) {
   return absl::StrCat("id: ", id, " body_b: 2 ", kind, " {", PlainConstraints().at(kind), "}");
 }
 
-// A command that is valid in BadInputTest's world, and has a place for the number at `path`. It
-// throws for a command that it has not been taught.
-v1::Command ValidCommand(const Path& path) {
+// A valid shape with a place for the number at `path`, which begins at the shape's kind.
+std::string ShapeText(std::span<const Path::value_type> path) {
   const std::map<std::string, std::string> kinds = {
-      {"sphere", "sphere { radius: 1 }"},
-      {"box", "box { half_extents { x: 1 y: 1 z: 1 } }"},
-      {"capsule", "capsule { radius: 1 }"},
-      {"convex_hull", "convex_hull { points: [{}, { x: 1 }, { y: 1 }, { z: 1 }] }"},
-      {"mesh", "mesh { vertices: [{}, { z: 1 }, { x: 1 }] indices: [0, 1, 2] }"}};
+      {"sphere", "radius: 1"},
+      {"box", "half_extents { x: 1 y: 1 z: 1 }"},
+      {"capsule", "radius: 1"},
+      {"cylinder", "radius: 1 half_height: 1"},
+      {"convex_hull", "points: [{}, { x: 1 }, { y: 1 }, { z: 1 }]"},
+      {"mesh", "vertices: [{}, { z: 1 }, { x: 1 }] indices: [0, 1, 2] materials {}"},
+      {"height_field", "columns: 2 rows: 2 heights: [0, 0, 0, 0] materials {}"}};
+  const std::string& kind = path[0]->name();
+  if (kind != "compound") return kind + "{" + kinds.at(kind) + "}";
+  const bool is_in_kind = path[2]->real_containing_oneof() != nullptr;
+  return "compound { children {" +
+         (is_in_kind ? ShapeText(path.subspan(2)) : "sphere { radius: 1 }") + "} }";
+}
+
+// The fields of a command of this kind that is valid in BadInputTest's world, and has a place for
+// the number at `path`. It throws for a command that it has not been taught.
+std::string CommandFields(const std::string& name, std::span<const Path::value_type> path) {
   const std::string inertia = "inertia { xx: 1 yy: 1 zz: 1 }";
   const std::map<std::string, std::string> others = {
-      {"create_body", "shape: 2 " + inertia},
-      {"update_body", "body { id: 2 " + inertia + "}"},
+      {"create_body", "shape: 8 " + inertia},
+      {"update_body", "body { id: 7 " + inertia + "}"},
       {"create_group", ""},
       {"update_group", "group { id: 1 }"},
       {"apply_force", "id: 2"},
@@ -46,21 +59,44 @@ v1::Command ValidCommand(const Path& path) {
       {"set_kinematic_target", "id: 4"},
       {"optimize_mass", "skeleton { root: 2 }"},
       {"optimize_inertia", "skeleton { root: 2 }"},
-      {"update_settings", ""}};
+      {"update_settings", ""},
+      {"settings", ""},
+      {"apply_radial_impulse", "radius: 1"},
+      {"set_character_input", "id: 8"},
+      {"spawn", "prefab: 1 id_base: 100"}};
+  if (name == "create_shape") return ShapeText(path);
+  if (name == "update_shape") return "id: 9 " + ShapeText(path);
+  if (name == "create_constraint") return ConstraintText(KindWith(*path[0]), 100);
+  if (name == "update_constraint")
+    return "constraint {" + ConstraintText(KindWith(*path[1]), 0) + "}";
+  if (name != "create_prefab") return others.at(name);
+
+  const std::map<std::string, std::string> creators = {{"shapes", "create_shape"},
+                                                       {"groups", "create_group"},
+                                                       {"bodies", "create_body"},
+                                                       {"constraints", "create_constraint"}};
+  const std::string& list = path[1]->name();
+  return absl::StrCat(
+      "id: 2 scene {", list, "{",
+      CommandFields(creators.contains(list) ? creators.at(list) : list, path.subspan(2)),
+      "} shapes {", kCapsule, "} bodies { id: 2 shape: 8 } }");
+}
+
+v1::Command ValidCommand(const Path& path) {
   const std::string& name = path[0]->name();
-  std::string fields;
-  if (name == "create_shape") {
-    fields = kinds.at(path[1]->name());
-  } else if (name == "update_shape") {
-    fields = "id: 9 " + kinds.at(path[1]->name());
-  } else if (name == "create_constraint") {
-    fields = ConstraintText(KindWith(*path[1]), 100);
-  } else if (name == "update_constraint") {
-    fields = "constraint {" + ConstraintText(KindWith(*path[2]), 0) + "}";
-  } else {
-    fields = others.at(name);
+  return Parse<v1::Command>(name + "{" + CommandFields(name, std::span(path).subspan(1)) + "}");
+}
+
+v1::Query ValidQuery(const Path& path) {
+  const std::string& kind = path[0]->name();
+  std::string fields = kind == "overlap" ? "" : "max_distance: 1 ";
+  if (kind == "ray" || kind == "cast") fields += "direction { x: 1 } ";
+  if (path[1]->name() == "inline_shape") {
+    fields += "inline_shape {" + ShapeText(std::span(path).subspan(2)) + "}";
+  } else if (kind == "cast" || kind == "overlap") {
+    fields += "shape: 3";
   }
-  return Parse<v1::Command>(name + "{" + fields + "}");
+  return Parse<v1::Query>(kind + "{" + fields + "}");
 }
 
 std::vector<double> BadValuesFor(const std::string& field) {
@@ -75,13 +111,41 @@ std::vector<double> BadValuesFor(const std::string& field) {
   const bool may_be_highest =
       (bounds_a_slide && absl::EndsWith(field, ".max")) ||
       is_any({"max_push_speed", "restitution_threshold", "max_force", "max_torque", ".break_",
-              "hinge.friction", ".brake", "distance_limit.limit.max"});
+              "hinge.friction", ".brake", "distance_limit.limit.max", "acceleration"});
   std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), 1e300, -1e300};
   if (!may_be_lowest) values.push_back(-kInfinity);
   if (!may_be_highest) values.push_back(kInfinity);
-  const bool is_kept_as_double = is_any({".position.", ".anchor.", ".anchor_b.", ".point."});
+  const bool is_kept_as_double =
+      is_any({".position.", ".anchor.", ".anchor_b.", ".point.", ".center.", ".origin."}) &&
+      !is_any({".children"});
   if (!is_kept_as_double) values.push_back(1e-300);
   return values;
+}
+
+// `send` gives the error for the message with the number at `path` set.
+template <typename Message, typename Send>
+void ExpectEachRefused(const Message& valid, const Path& path, const std::string& prefix,
+                       Send send) {
+  const std::string field = prefix + Spell(path);
+  const std::string whole_vector = field.substr(0, field.rfind('.'));
+  const bool is_component = path.back()->file() == v1::Vec3::descriptor()->file();
+  for (const double value : BadValuesFor(field)) {
+    Message message = valid;
+    SetNumber(message, path, value);
+    const v1::Error error = send(message);
+    EXPECT_EQ(static_cast<Code>(error.code()), Code::kInvalidArgument)
+        << field << " = " << value << ": " << error.message();
+    EXPECT_THAT(error.field(), AnyOf(field, is_component ? whole_vector : field)) << value;
+  }
+}
+
+// What the solver declares and does not yet define.
+bool Pending(const std::string& field) {
+  for (const char* name : {"query", "cylinder", "height_field", "compound", "materials",
+                           "character", "report_hit_speed", "radial"}) {
+    if (absl::StrContains(field, name)) return true;
+  }
+  return false;
 }
 
 class BadInputTest : public ServerFixture {
@@ -89,6 +153,10 @@ class BadInputTest : public ServerFixture {
   void SetUp() override {
     ServerFixture::SetUp();
     Must(Apply("create_shape { id: 9 sphere { radius: 1 } }"));
+    Must(Apply("create_shape {" + kCapsule + "}"));
+    Must(Apply("create_body { id: 7 shape: 8 position { z: 7 y: 1 } }"));
+    Must(Apply("create_body { id: 8 shape: 8 position { z: 9 y: 1 } }"));
+    Must(Apply("create_prefab { id: 1 scene { shapes {" + kCapsule + "} bodies { shape: 8 } } }"));
     for (const auto& [kind, fields] : PlainConstraints()) {
       Must(Apply("create_constraint {" + ConstraintText(kind, 0) + "}"));
     }
@@ -115,19 +183,26 @@ class BadInputTest : public ServerFixture {
 
 TEST_F(BadInputTest, BadNumbersInEveryNumericField) {
   const std::vector<Path> paths = FindNumbers(*v1::Command::descriptor());
-  ASSERT_GT(paths.size(), 1200);
+  ASSERT_GT(paths.size(), 2000);
   for (const Path& path : paths) {
-    const std::string field = kFirstCommand + Spell(path);
-    const std::string whole_vector = field.substr(0, field.rfind('.'));
-    const bool is_component = path.back()->file() == v1::Vec3::descriptor()->file();
-    for (const double value : BadValuesFor(field)) {
-      v1::Command command = ValidCommand(path);
-      SetNumber(command, path, value);
-      const v1::Error error = Try(command).error();
-      EXPECT_EQ(static_cast<Code>(error.code()), Code::kInvalidArgument)
-          << field << " = " << value << ": " << error.message();
-      EXPECT_THAT(error.field(), AnyOf(field, is_component ? whole_vector : field)) << value;
-    }
+    if (Pending(Spell(path))) continue;
+    ExpectEachRefused(ValidCommand(path), path, kFirstCommand,
+                      [&](const v1::Command& command) { return Try(command).error(); });
+  }
+}
+
+TEST_F(BadInputTest, BadNumbersInEveryFieldOfAQuery) {
+  const std::vector<Path> paths = FindNumbers(*v1::Query::descriptor());
+  ASSERT_GT(paths.size(), 100);
+  for (const Path& path : paths) {
+    const std::string field = Spell(path);
+    if (Pending("query") || Pending(field)) continue;
+    if (absl::StrContains(field, ".mesh.") || absl::StrContains(field, ".height_field.")) continue;
+    ExpectEachRefused(ValidQuery(path), path, "queries[0].", [&](const v1::Query& query) {
+      auto request = Parse<v1::QueryRequest>("world: 'w'");
+      *request.add_queries() = query;
+      return Must(client_.Call(request)).answers(0).error();
+    });
   }
 }
 

@@ -32,8 +32,13 @@ std::vector<Path> FindNumbers(const Descriptor& type) {
   std::vector<Path> found;
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* field = type.field(i);
-    if (field->type() == FieldDescriptor::TYPE_DOUBLE) found.push_back({field});
-    if (field->message_type() == nullptr) continue;
+    if (field->type() == FieldDescriptor::TYPE_DOUBLE && !field->is_repeated()) {
+      found.push_back({field});
+    }
+    // Below a command these two occur only in a prefab's scene, which refuses them whole.
+    const bool nests = &type == v1::Scene::descriptor() &&
+                       (field->name() == "prefabs" || field->name() == "spawns");
+    if (field->message_type() == nullptr || nests) continue;
     for (Path& path : FindNumbers(*field->message_type())) {
       path.insert(path.begin(), field);
       found.push_back(path);

@@ -29,6 +29,7 @@ class Client {
   // A copy whose calls, and whole streams, fail after `timeout`. By default they wait for ever.
   Client WithTimeout(absl::Duration timeout) const;
 
+  // It uploads the scene's large shapes first, as Apply does a batch's.
   absl::StatusOr<v1::World> CreateWorld(const std::string& world, v1::Scene scene = {},
                                         v1::Clock clock = v1::CLOCK_MANUAL) const;
   absl::StatusOr<v1::World> GetWorld(const std::string& world) const;
@@ -37,6 +38,14 @@ class Client {
   // Sends one batch and asks for no ticks. If the batch fails, its error is the status.
   absl::StatusOr<v1::BatchResult> Apply(const std::string& world, v1::Batch batch) const;
   absl::StatusOr<v1::BodyInfo> GetBody(const std::string& world, uint32_t id) const;
+
+  // Sends a shape of any size, in parts, and waits until the server has prepared it.
+  absl::StatusOr<v1::Upload> UploadShape(const v1::Shape& shape) const;
+  // The whole of an upload. A mesh has `coordinates`.
+  absl::StatusOr<v1::Shape> DownloadShape(const std::string& key) const;
+  // Replaces the large shapes of a batch with uploads, so that it fits in a request of your own.
+  // Errors name the field within the batch.
+  absl::Status UploadLargeShapes(v1::Batch& batch) const;
 
   StepStream OpenStepStream() const;
   Watch WatchWorld(const std::string& world) const;
@@ -59,6 +68,10 @@ class Client {
   absl::StatusOr<v1::ListGroupsResponse> Call(const v1::ListGroupsRequest& request) const;
   absl::StatusOr<v1::ListIgnoredPairsResponse> Call(
       const v1::ListIgnoredPairsRequest& request) const;
+  absl::StatusOr<v1::ListPrefabsResponse> Call(const v1::ListPrefabsRequest& request) const;
+  absl::StatusOr<v1::ListInstancesResponse> Call(const v1::ListInstancesRequest& request) const;
+  absl::StatusOr<v1::QueryResponse> Call(const v1::QueryRequest& request) const;
+  absl::StatusOr<v1::GetUploadResponse> Call(const v1::GetUploadRequest& request) const;
 
   // Calls `visit` with each response to a List request, to the last page.
   template <typename Request, typename Visit>
@@ -118,6 +131,8 @@ class Watch {
 
 // OK if the batch was applied.
 absl::Status StatusOf(const v1::BatchResult& result);
+// OK if the query was answered.
+absl::Status StatusOf(const v1::Answer& answer);
 
 }  // namespace taut::client
 

@@ -1,0 +1,51 @@
+#ifndef TAUT_SERVER_HOST_SHAPE_STORE_H_
+#define TAUT_SERVER_HOST_SHAPE_STORE_H_
+
+#include <chrono>
+#include <cstddef>
+#include <mutex>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "server/host/limits.h"
+#include "server/host/task_thread.h"
+#include "server/simulation/shapes.h"
+
+namespace taut::host {
+
+// Prepared shapes, each content held once for all worlds. It keeps a reference to each, so a large
+// one is freed by Sweep and never on a world's task. Any thread may call.
+class ShapeStore {
+ public:
+  explicit ShapeStore(size_t max_unused_bytes = kMaxUnusedUploadBytes)
+      : max_unused_bytes_(max_unused_bytes) {}
+
+  // The shape that it holds with this content, prepared now if need be.
+  absl::StatusOr<simulation::ShapePtr> Prepare(ShapeDef def);
+  // Null if it holds none with this key.
+  simulation::ShapePtr Find(const std::string& key);
+  // Keeps a shape from Prepare for kUploadLifetime after each use, within the bound on bytes.
+  void Retain(const Shape& shape);
+
+  // Drops the shapes that nothing uses and that are not retained. False if that leaves none.
+  bool Sweep(Time now);
+
+ private:
+  struct Entry {
+    simulation::ShapePtr shape;
+    size_t weight = 0;
+    Time last_used;
+    bool retained = false;
+  };
+
+  simulation::ShapePtr FindEqual(const ShapeDef& def, size_t weight);
+
+  const size_t max_unused_bytes_;
+  std::mutex mutex_;
+  absl::flat_hash_map<std::string, Entry> entries_;
+};
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_SHAPE_STORE_H_

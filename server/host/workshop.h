@@ -1,0 +1,81 @@
+#ifndef TAUT_SERVER_HOST_WORKSHOP_H_
+#define TAUT_SERVER_HOST_WORKSHOP_H_
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/host/call.h"
+#include "server/host/shape_store.h"
+#include "server/host/task_thread.h"
+#include "taut/v1/scene.pb.h"
+#include "taut/v1/step.pb.h"
+#include "taut/v1/upload.pb.h"
+
+namespace taut::host {
+
+// The shapes in a message that a world must not prepare for itself: all but spheres and the like.
+std::vector<v1::Shape*> ShapesToPrepare(v1::Scene& scene);
+std::vector<v1::Shape*> ShapesToPrepare(v1::StepRequest& request);
+
+// Prepares shapes on threads of its own, so that no tick waits for one. Any thread may call.
+class Workshop {
+ public:
+  // The parts of one UploadShape call so far, for one thread at a time. Dropping it cancels it.
+  class Upload {
+   public:
+    explicit Upload(Workshop& workshop) : workshop_(workshop) {}
+    Upload(const Upload&) = delete;
+    ~Upload() { workshop_.Release(bytes_); }
+
+    absl::Status Add(v1::UploadShapeRequest request);
+
+   private:
+    friend class Workshop;
+
+    Workshop& workshop_;
+    std::vector<v1::Shape> parts_;
+    size_t bytes_ = 0;
+  };
+
+  Workshop();
+
+  // Fails the jobs that have not begun, now and later.
+  void Close() { closed_ = true; }
+  // Waits for the job in progress. Nothing may call after this.
+  void Stop();
+
+  // Makes each of `shapes` an `upload`, and replies with what their keys stand for. The shapes are
+  // in a request of `bytes`, which the call keeps alive. A light job runs at once, on this thread.
+  void Prepare(std::vector<v1::Shape*> shapes, size_t bytes, Call<simulation::Uploads> call);
+  void Finish(std::shared_ptr<Upload> upload, Call<v1::UploadShapeResponse> call);
+  absl::StatusOr<v1::GetUploadResponse> Read(const v1::GetUploadRequest& request);
+
+ private:
+  absl::Status Reserve(absl::string_view field, size_t bytes);
+  void Release(size_t bytes) { waiting_bytes_ -= bytes; }
+  void Run(size_t weight, std::function<void()> job);
+  absl::Status CheckWanted(const std::stop_token& stop) const;
+
+  absl::StatusOr<simulation::Uploads> PrepareAll(const std::vector<v1::Shape*>& shapes,
+                                                 const std::stop_token& stop);
+  absl::StatusOr<simulation::ShapePtr> PrepareOne(v1::Shape shape);
+  absl::StatusOr<v1::UploadShapeResponse> Assemble(Upload& upload, const std::stop_token& stop);
+  void SweepLater();
+
+  ShapeStore store_;
+  std::atomic<size_t> waiting_bytes_ = 0;
+  std::atomic<bool> closed_ = false;
+  std::atomic<bool> sweep_due_ = false;
+  // A game's new debris should not wait behind another's level.
+  TaskThread quick_jobs_, slow_jobs_;
+};
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_WORKSHOP_H_

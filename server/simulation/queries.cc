@@ -1,0 +1,193 @@
+#include "server/simulation/queries.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "server/simulation/decode.h"
+#include "server/simulation/encode.h"
+#include "server/simulation/encode_values.h"
+#include "server/simulation/errors.h"
+#include "server/simulation/known_fields.h"
+#include "server/simulation/shapes.h"
+
+namespace taut::simulation {
+namespace {
+
+// The solver is asked for at most about this many hits at once, which bounds the work that is
+// wasted on a request that passes kMaxFindings.
+constexpr size_t kHitsPerRound = 4 * kMaxFindings;
+
+void Set(const Hit& hit, v1::Hit* out) {
+  out->set_body(hit.body);
+  out->set_part(hit.part);
+  out->set_tag(hit.tag);
+  simulation::Set(hit.point, out->mutable_point());
+  simulation::Set(hit.normal, out->mutable_normal());
+  out->set_distance(Widen(hit.distance));
+  out->set_material(hit.material);
+}
+
+void Set(const Contact& contact, v1::Contact* out) {
+  out->set_other(contact.other);
+  out->set_other_tag(contact.other_tag);
+  SetTouch(contact, out);
+  simulation::Set(contact.force, out->mutable_force());
+}
+
+QueryFilter DecodeFilter(const v1::QueryFilter& filter) {
+  QueryFilter result{.ignore = {filter.ignore().begin(), filter.ignore().end()},
+                     .ignore_group = filter.ignore_group(),
+                     .sensors = filter.sensors()};
+  if (filter.has_mask()) result.mask = filter.mask();
+  if (filter.has_solids()) result.solids = filter.solids();
+  if (filter.has_query_only()) result.query_only = filter.query_only();
+  return result;
+}
+
+// Answers the queries of one request, within its limits.
+class Inquiry {
+ public:
+  explicit Inquiry(const World& world) : world_(world) {}
+
+  // Answers some queries from the first that has no answer.
+  void RunRound(const Queries& queries, google::protobuf::RepeatedPtrField<v1::Answer>& answers) {
+    std::vector<absl::Status> statuses;
+    std::vector<Query> asked;
+    size_t hits = 0;
+    for (int i = answers.size(); i < queries.size() && hits < kHitsPerRound; ++i) {
+      statuses.push_back(Take(0));
+      if (!statuses.back().ok()) continue;
+      statuses.back() = Admit(queries[i], asked);
+      hits += std::min<size_t>(queries[i].max_hits(), limits::kMaxQueryHits);
+    }
+    Answers found;
+    world_.Ask(asked, found);
+
+    size_t next_asked = 0;
+    for (absl::Status& status : statuses) {
+      const int index = answers.size();
+      const v1::Query& query = queries[index];
+      v1::Answer& answer = *answers.Add();
+      if (status.ok()) {
+        status = query.has_contacts() ? SetContacts(query.contacts().id(), answer)
+                                      : SetHits(found, next_asked++, answer);
+      }
+      if (!status.ok()) *answer.mutable_error() = Encode(Within("queries", index, status));
+    }
+  }
+
+ private:
+  // Adds the query to `asked`, unless it is refused or is for contacts.
+  absl::Status Admit(const v1::Query& query, std::vector<Query>& asked) {
+    TAUT_TRY(CheckKnownFields(query));
+    if (query.has_contacts()) {
+      if (!query.has_filter() && !query.has_max_hits()) return absl::OkStatus();
+      return Refuse(query.has_filter() ? "filter" : "max_hits", "a contacts query takes none");
+    }
+    Decoder decoder;
+    Query decoded{DecodeKind(decoder, query), DecodeFilter(query.filter())};
+    if (query.has_max_hits()) decoded.max_hits = query.max_hits();
+    TAUT_TRY(decoder.status());
+    asked.push_back(std::move(decoded));
+    return absl::OkStatus();
+  }
+
+  decltype(Query::kind) DecodeKind(Decoder& decoder, const v1::Query& query) {
+    if (const v1::RayQuery& ray = query.ray(); query.has_ray()) {
+      return RayQuery{Decode(ray.origin()), decoder.Vector("ray.direction", ray.direction()),
+                      decoder.Number("ray.max_distance", ray.max_distance())};
+    }
+    if (const v1::CastQuery& cast = query.cast(); query.has_cast()) {
+      return decoder.Part("cast", [&] {
+        return CastQuery{ShapeOf(decoder, cast), Decode(cast.position()), decoder.RotationOf(cast),
+                         decoder.Vector("direction", cast.direction()),
+                         decoder.Number("max_distance", cast.max_distance())};
+      });
+    }
+    if (const v1::OverlapQuery& overlap = query.overlap(); query.has_overlap()) {
+      return decoder.Part("overlap", [&] {
+        return OverlapQuery{ShapeOf(decoder, overlap), Decode(overlap.position()),
+                            decoder.RotationOf(overlap)};
+      });
+    }
+    if (const v1::ClosestQuery& closest = query.closest(); query.has_closest()) {
+      return ClosestQuery{Decode(closest.point()),
+                          decoder.Number("closest.max_distance", closest.max_distance())};
+    }
+    decoder.Fail(Refuse("kind", "needs one of ray, cast, overlap, closest and contacts"));
+    return {};
+  }
+
+  ShapePtr ShapeOf(Decoder& decoder, const auto& query) {
+    absl::StatusOr<ShapePtr> shape =
+        query.has_inline_shape() ? MakeInline(query.inline_shape()) : Find(query.shape());
+    decoder.Fail(shape.status());
+    return shape.value_or(nullptr);
+  }
+
+  absl::StatusOr<ShapePtr> Find(ShapeId id) const {
+    if (id == 0) return Refuse("shape", "needs the id of a shape, or else inline_shape");
+    absl::StatusOr<ShapePtr> shape = world_.GetShape(id);
+    if (shape.ok()) return shape;
+    return Refuse("shape", absl::StrCat("there is no shape ", id), absl::StatusCode::kNotFound);
+  }
+
+  absl::StatusOr<ShapePtr> MakeInline(const v1::Shape& shape) {
+    if (shape.id() != 0) return Refuse("inline_shape.id", "must be left out");
+    if (shape.has_mesh() || shape.has_height_field() || shape.has_upload()) {
+      return Refuse("inline_shape", "must be convex or a compound, and not an upload");
+    }
+    const size_t weight = shape_weight_ + WeightOf(shape);
+    TAUT_TRY(CheckCount("inline_shape", weight, kMaxQueryShapeWeight,
+                        "numbers in the inline shapes of one request"));
+    shape_weight_ = weight;
+    absl::StatusOr<ShapePtr> made = MakeShape(shape, {});
+    TAUT_TRY(Within("inline_shape", made.status()));
+    return made;
+  }
+
+  absl::Status SetHits(const Answers& found, size_t query, v1::Answer& answer) {
+    TAUT_TRY(found.statuses[query]);
+    TAUT_TRY(Take(found.HitsOf(query).size()));
+    for (const Hit& hit : found.HitsOf(query)) Set(hit, answer.add_hits());
+    return absl::OkStatus();
+  }
+
+  absl::Status SetContacts(BodyId id, v1::Answer& answer) {
+    TAUT_TRY(Take(0));
+    const absl::StatusOr<std::vector<Contact>> contacts = world_.GetContacts(id);
+    TAUT_TRY(Within("contacts", contacts.status()));
+    TAUT_TRY(Take(contacts->size()));
+    for (const Contact& contact : *contacts) Set(contact, answer.add_contacts());
+    return absl::OkStatus();
+  }
+
+  // Once it has failed it always does.
+  absl::Status Take(size_t findings) {
+    findings_ += findings;
+    if (findings_ <= kMaxFindings) return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        absl::StrCat("a reply holds at most ", kMaxFindings, " hits and contacts"));
+  }
+
+  const World& world_;
+  size_t findings_ = 0;
+  size_t shape_weight_ = 0;
+};
+
+}  // namespace
+
+absl::Status CheckQueries(const Queries& queries) {
+  return CheckCount("queries", queries.size(), kMaxQueries, "queries");
+}
+
+google::protobuf::RepeatedPtrField<v1::Answer> Answer(const World& world, const Queries& queries) {
+  google::protobuf::RepeatedPtrField<v1::Answer> answers;
+  Inquiry inquiry(world);
+  while (answers.size() < queries.size()) inquiry.RunRound(queries, answers);
+  return answers;
+}
+
+}  // namespace taut::simulation

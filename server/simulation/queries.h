@@ -1,0 +1,27 @@
+#ifndef TAUT_SERVER_SIMULATION_QUERIES_H_
+#define TAUT_SERVER_SIMULATION_QUERIES_H_
+
+#include <cstddef>
+
+#include "absl/status/status.h"
+#include "taut/v1/query.pb.h"
+#include "taut/world.h"
+
+namespace taut::simulation {
+
+// For one request. Its answers stay under 3 MiB.
+inline constexpr size_t kMaxQueries = 1 << 13;
+inline constexpr size_t kMaxFindings = 1 << 14;          // hits and contacts
+inline constexpr size_t kMaxQueryShapeWeight = 1 << 18;  // of inline shapes, as WeightOf counts
+
+using Queries = google::protobuf::RepeatedPtrField<v1::Query>;
+
+// What refuses the whole request. Every other error is in its query's answer.
+absl::Status CheckQueries(const Queries& queries);
+
+// One for each query. An error names the field under "queries[i]".
+google::protobuf::RepeatedPtrField<v1::Answer> Answer(const World& world, const Queries& queries);
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_QUERIES_H_
