@@ -64,6 +64,7 @@ target_sources(taut_solver PRIVATE
   dynamics/sleep.cc
   dynamics/solver.cc
   dynamics/stabilize_kernel.cc
+  events/manifold_reading.cc
   math/checks.cc
   math/float_environment.cc
   math/rotation.cc
@@ -81,6 +82,7 @@ target_sources(taut_solver PRIVATE
   state/tuning.cc
   store/id_map.cc
   world/authoring.cc
+  world/blast.cc
   world/bodies.cc
   world/body_controls.cc
   world/body_definition.cc

@@ -17,6 +17,8 @@ constexpr uint32_t kPairsWhenCrowded = 16;
 
 Shelf ShelfFor(const Body& body) {
   if (body.geometry == nullptr || body.activity == Activity::kSetAside) return Shelf::kNowhere;
+  if (body.presence == Presence::kSensor) return Shelf::kSensors;
+  if (body.presence == Presence::kQueryOnly) return Shelf::kQueryOnly;
   if (body.awake()) return Shelf::kMoving;
   return body.dynamic() ? Shelf::kSleeping : Shelf::kFixed;
 }
@@ -119,6 +121,7 @@ bool BroadPhase::IsNew(const State& state, uint32_t slot, uint32_t other) const 
 // Where both bodies have changed, the one with the smaller bounds reports the pair.
 void BroadPhase::Search(const State& state, uint32_t slot, Worker& worker) const {
   const Body& body = state.bodies[slot];
+  if (!body.solid()) return;
   const Aabb& bounds = state.reaches[slot].bounds;
   worker.hits.clear();
   query_(state.tree(Shelf::kMoving), bounds, worker.hits);

@@ -49,7 +49,7 @@ class BroadPhase {
   std::vector<Change> changes_;  // by slot; all kNone between ticks
   std::vector<Aabb> previous_;   // by slot, for a body that has changed
   std::vector<uint32_t> moved_, slots_;
-  std::array<std::vector<BoundsTree::Entry>, 3> entries_;
+  std::array<std::vector<BoundsTree::Entry>, kShelves> entries_;
   PerWorker<Worker> workers_;
 };
 

@@ -7,15 +7,22 @@
 
 namespace taut {
 
-inline bool MayCollide(const State& state, uint32_t slot_a, uint32_t slot_b) {
+// Whether layers, groups, joints and ignored pairs all let two bodies meet.
+inline bool PassesFilters(const State& state, uint32_t slot_a, uint32_t slot_b) {
   const Body& a = state.bodies[slot_a];
   const Body& b = state.bodies[slot_b];
   if (a.no_collide_group != 0 && a.no_collide_group == b.no_collide_group) return false;
   if ((a.mask & b.layers) == 0 || (b.mask & a.layers) == 0) return false;
-  if (!a.dynamic() && !b.dynamic()) return false;
   const auto forbids = [](const Joint& joint) { return joint.enabled && !joint.collide_connected; };
   return state.joints.Find(slot_a, slot_b, forbids) == kNone &&
          state.ignored_pairs.Find(slot_a, slot_b) == kNone;
+}
+
+inline bool MayCollide(const State& state, uint32_t slot_a, uint32_t slot_b) {
+  const Body& a = state.bodies[slot_a];
+  const Body& b = state.bodies[slot_b];
+  return (a.dynamic() || b.dynamic()) && a.solid() && b.solid() &&
+         PassesFilters(state, slot_a, slot_b);
 }
 
 }  // namespace taut

@@ -2,7 +2,10 @@
 #ifndef TAUT_SOLVER_STATE_BODY_RECORDS_H_
 #define TAUT_SOLVER_STATE_BODY_RECORDS_H_
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "solver/collision/narrow/collide.h"
 #include "taut/body.h"
@@ -12,8 +15,38 @@ namespace taut {
 // The fixed world has a slot too, so that a joint always has two bodies.
 inline constexpr uint32_t kWorldSlot = 0;
 
-// Which tree of bounds holds the body. kFixed is for what cannot move by itself.
-enum class Shelf : uint8_t { kFixed, kSleeping, kMoving, kNowhere };
+// Which tree of bounds holds the body. kFixed is for what cannot move by itself. The first three
+// hold the solid bodies.
+enum class Shelf : uint8_t { kFixed, kSleeping, kMoving, kSensors, kQueryOnly, kNowhere };
+inline constexpr size_t kShelves = static_cast<size_t>(Shelf::kNowhere);
+
+// AxisLocks, one bit each.
+struct LockSet {
+  bool any() const { return bits != 0; }
+  bool any_linear() const { return (bits & 7) != 0; }
+  bool linear(int axis) const { return (bits >> axis & 1) != 0; }
+  bool angular(int axis) const { return linear(3 + axis); }
+  int angular_count() const { return std::popcount(static_cast<uint8_t>(bits >> 3)); }
+
+  // The vector without its locked components.
+  Vec3 FreeShift(const Vec3& v) const {
+    return {linear(0) ? 0 : v.x, linear(1) ? 0 : v.y, linear(2) ? 0 : v.z};
+  }
+  Vec3 FreeTurn(const Vec3& v) const {
+    return {angular(0) ? 0 : v.x, angular(1) ? 0 : v.y, angular(2) ? 0 : v.z};
+  }
+
+  uint8_t bits = 0;
+};
+
+inline LockSet LockSetOf(const AxisLocks& locks) {
+  LockSet set;
+  for (const bool locked : {locks.angular_z, locks.angular_y, locks.angular_x, locks.linear_z,
+                            locks.linear_y, locks.linear_x}) {
+    set.bits = 2 * set.bits + (locked ? 1 : 0);
+  }
+  return set;
+}
 
 // What a tick reads and seldom changes. Kernels load the first three groups of four floats.
 struct alignas(64) Body {
@@ -39,7 +72,13 @@ struct alignas(64) Body {
   bool allow_sleep = true;
   bool listed = false;  // in State::awake_bodies
   bool fresh = false;   // created since the last tick, so other creations leave it asleep
+  Presence presence = Presence::kSolid;
+  LockSet locks;  // none unless it is dynamic
+  bool continuous = false;
+  bool listens = false;  // for contacts or hits
+  bool reports_sleep = false;
 
+  bool solid() const { return presence == Presence::kSolid; }
   bool dynamic() const { return motion == Motion::kDynamic; }
   bool awake() const { return activity == Activity::kAwake; }
 };
@@ -80,6 +119,8 @@ struct BodyDetails {
   Position target_position;
   Quat target_rotation;
   uint32_t earlier_sleepers = 0;  // State::fresh_sleepers when it was created
+  // What its sleep events last said, or else how it was when it first asked for them.
+  std::optional<Activity> announced;
 };
 
 inline bool Moves(const BodyMotion& motion) {

@@ -38,6 +38,8 @@ uint64_t HashBodyDefinition(BodyId id, const BodyProperties& p) {
       .Add(id, p.shape, p.motion, p.mass, p.density, p.center_of_mass, p.inertia)
       .Add(p.friction, p.restitution, p.linear_damping, p.angular_damping, p.gravity_scale)
       .Add(p.layers, p.mask, p.no_collide_group, p.group, p.allow_sleep, p.tag)
+      .Add(p.material, p.presence, p.continuous, LockSetOf(p.locks).bits)
+      .Add(p.report_contacts, p.report_hit_speed, p.report_sleep)
       .value();
 }
 

@@ -11,6 +11,7 @@
 #include "solver/collision/bounds_tree.h"
 #include "solver/state/body_records.h"
 #include "solver/state/contact_records.h"
+#include "solver/state/event_records.h"
 #include "solver/state/group_records.h"
 #include "solver/state/joint_records.h"
 #include "solver/state/tuning.h"
@@ -24,11 +25,20 @@ namespace taut {
 
 using ShapeMap = std::map<ShapeId, std::shared_ptr<const Shape>>;
 
+// How many bodies use each feature. A tick skips the stages that none needs.
+struct Census {
+  uint32_t sensors = 0;
+  uint32_t contact_listeners = 0, sleep_listeners = 0;
+  uint32_t continuous = 0;
+  uint32_t locked = 0;
+};
+
 // The part of the state that is small enough to copy whole.
 struct Summary {
   WorldSettings settings;
   Tuning tuning;                                                    // follows from the settings
   std::shared_ptr<ShapeMap> shapes = std::make_shared<ShapeMap>();  // copied before it is changed
+  Census census;
   uint64_t tick = 0;
   uint64_t hash_sum = 0;  // of every object's hash, wrapping
   uint32_t next_shape_id = kFirstAssignedId, next_body_id = kFirstAssignedId;
@@ -53,8 +63,9 @@ struct State : Summary {
     arrays(motions, reaches, details, joint_defs, joint_loads, group_efforts, awake_bodies,
            awake_pairs, awake_joints, vacated, removed_bodies, events);
     containers(bodies, pairs, manifolds, ignored_pairs, joints, atoms, groups, body_slots,
-               joint_slots, group_slots, shape_users, trees[0], trees[1], trees[2], disturbed,
-               displaced, unreported, unreported_joints);
+               joint_slots, group_slots, shape_users, touches, stays, disturbed, displaced,
+               events_due, unreported, unreported_joints);
+    for (BoundsTree& tree : trees) tree.Visit(visit);
   }
 
   // By body slot.
@@ -63,10 +74,12 @@ struct State : Summary {
   TrackedArray<BodyReach> reaches;
   TrackedArray<BodyDetails> details;
 
-  std::array<BoundsTree, 3> trees;
+  std::array<BoundsTree, kShelves> trees;
   Graph<Pair> pairs;
   Pool<Manifold> manifolds;
   Graph<IgnoredPair> ignored_pairs;
+  Graph<Touch> touches;
+  Graph<Stay> stays;
 
   Graph<Joint> joints;
   TrackedArray<ConstraintDef> joint_defs;  // by joint slot
@@ -86,6 +99,7 @@ struct State : Summary {
   // Bodies that the next tick must look at. A slot here may have been freed since.
   SlotSet disturbed;                 // wake what they touch
   SlotSet displaced;                 // find their pairs afresh
+  SlotSet events_due;                // see whether an edit began or ended anything
   TrackedArray<VacatedBox> vacated;  // by bodies too new to have pairs; wake what sleeps there
 
   // For the next report.

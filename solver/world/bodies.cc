@@ -1,6 +1,7 @@
 // Creating, changing, deleting and reading bodies, and the pairs of them that ignore each other.
 #include <algorithm>
 
+#include "solver/events/manifold_reading.h"
 #include "solver/math/float_environment.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/body_checks.h"
@@ -28,6 +29,7 @@ uint32_t AddBody(State& state, BodyId id) {
   state.reaches.Resize(state.bodies.slots());
   state.details.Resize(state.bodies.slots());
   state.reaches.Edit(slot) = {};
+  state.details.Edit(slot) = {};
   state.body_slots.Set(id, slot);
   state.displaced.Insert(slot);
   state.unreported.Insert(slot);
@@ -116,6 +118,12 @@ std::vector<BodyState> World::BodyStates() const {
   return states;
 }
 
+absl::StatusOr<std::vector<Contact>> World::GetContacts(BodyId id) const {
+  const StandardFloatEnvironment environment;
+  TAUT_ASSIGN_OR_RETURN(slot, FindBody(parts_->state, "id", id));
+  return ContactsOf(parts_->state, slot);
+}
+
 absl::Status World::SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored) {
   State& state = parts_->state;
   TAUT_ASSIGN_OR_RETURN(a, FindBody(state, "body_a", body_a));
@@ -131,7 +139,7 @@ absl::Status World::SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored) {
   } else {
     RemoveIgnoredPair(state, slot);
   }
-  RelationChanged(state, a, b);
+  if (state.bodies[a].solid() && state.bodies[b].solid()) RelationChanged(state, a, b);
   return absl::OkStatus();
 }
 

@@ -1,8 +1,11 @@
 // Moving and pushing bodies.
 #include <limits>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "solver/math/float_environment.h"
+#include "solver/world/blast.h"
 #include "solver/world/body_checks.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
@@ -56,6 +59,11 @@ Wrench ResponseTo(const Wrench& impulse, const Body& body, const BodyMotion& mot
           Rotate(axes, Scale(body.inverse_moments, Unrotate(axes, impulse.angular)))};
 }
 
+Wrench VelocityAfter(const Wrench& impulse, const Body& body, const BodyMotion& motion) {
+  const Wrench change = ResponseTo(impulse, body, motion);
+  return {motion.linear_velocity + change.linear, motion.angular_velocity + change.angular};
+}
+
 absl::Status CheckSpeeds(const Wrench& velocity, const Load& load, LoadFields fields) {
   TAUT_RETURN_IF_ERROR(CheckResult(fields.linear, velocity.linear, limits::kMaxSpeed, "m/s"));
   const bool by_lever = load.point && load.angular == Vec3{};
@@ -68,13 +76,15 @@ void DropTarget(BodyMotion& motion) {
   motion.target = TargetPhase::kNone;
 }
 
-}  // namespace
+void GiveVelocity(State& state, uint32_t slot, const Wrench& velocity) {
+  BodyMotion& motion = state.motions.Edit(slot);
+  DropTarget(motion);
+  motion.linear_velocity = velocity.linear;
+  motion.angular_velocity = velocity.angular;
+  ConcludeEdit(state, slot);
+}
 
-absl::Status World::Teleport(BodyId id, const Position& position, const Quat& rotation) {
-  const StandardFloatEnvironment environment;
-  State& state = parts_->state;
-  TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
-  TAUT_RETURN_IF_ERROR(CheckPose(state, position, rotation));
+void Jump(State& state, uint32_t slot, const Position& position, const Quat& rotation) {
   DisturbSurroundings(state, slot);
   if (state.bodies[slot].activity == Activity::kSetAside) {
     state.bodies.Edit(slot).activity = Activity::kAsleep;
@@ -86,6 +96,60 @@ absl::Status World::Teleport(BodyId id, const Position& position, const Quat& ro
   DropTarget(motion);
   state.displaced.Insert(slot);
   ConcludeEdit(state, slot);
+}
+
+absl::Status CheckOneEach(absl::string_view field, size_t count, size_t ids) {
+  if (count == ids) return absl::OkStatus();
+  return FieldError(field,
+                    absl::StrCat("must have one item for each of the ", ids, " ids, not ", count));
+}
+
+// Making a name costs more than posing a body, so that waits for an error.
+absl::Status CheckPoseItem(const State& state, size_t index, BodyId id, const Position& position,
+                           const Quat& rotation) {
+  const bool known = state.body_slots.Find(id) != kNone;
+  if (known && CheckPose(state, position, rotation).ok()) return absl::OkStatus();
+  const auto item = [&](const char* field) { return absl::StrCat(field, "[", index, "]"); };
+  TAUT_RETURN_IF_ERROR(FindBody(state, item("ids"), id).status());
+  TAUT_RETURN_IF_ERROR(CheckComponents(item("positions"), position, state.settings.max_distance));
+  return CheckRotation(item("rotations"), rotation);
+}
+
+absl::Status CheckBlast(const RadialImpulse& blast) {
+  constexpr double kFinite = std::numeric_limits<float>::max();
+  TAUT_RETURN_IF_ERROR(CheckComponents("center", blast.center, limits::kMaxDistance));
+  TAUT_RETURN_IF_ERROR(CheckRange("radius", blast.radius, limits::kMinLength, limits::kMaxLength));
+  TAUT_RETURN_IF_ERROR(CheckRange("impulse", blast.impulse, -kFinite, kFinite));
+  TAUT_RETURN_IF_ERROR(CheckRange("speed", blast.speed, -limits::kMaxSpeed, limits::kMaxSpeed));
+  return CheckRange("falloff", blast.falloff, 0, 1);
+}
+
+}  // namespace
+
+absl::Status World::Teleport(BodyId id, const Position& position, const Quat& rotation) {
+  const StandardFloatEnvironment environment;
+  State& state = parts_->state;
+  TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
+  TAUT_RETURN_IF_ERROR(CheckPose(state, position, rotation));
+  Jump(state, slot, position, rotation);
+  return absl::OkStatus();
+}
+
+absl::Status World::SetPoses(std::span<const BodyId> ids, std::span<const Position> positions,
+                             std::span<const Quat> rotations) {
+  const StandardFloatEnvironment environment;
+  State& state = parts_->state;
+  if (ids.size() > limits::kMaxBodies) {
+    return FieldError("ids", absl::StrCat("must have at most ", limits::kMaxBodies, " items"));
+  }
+  TAUT_RETURN_IF_ERROR(CheckOneEach("positions", positions.size(), ids.size()));
+  TAUT_RETURN_IF_ERROR(CheckOneEach("rotations", rotations.size(), ids.size()));
+  for (size_t i = 0; i < ids.size(); ++i) {
+    TAUT_RETURN_IF_ERROR(CheckPoseItem(state, i, ids[i], positions[i], rotations[i]));
+  }
+  for (size_t i = 0; i < ids.size(); ++i) {
+    Jump(state, state.body_slots.Find(ids[i]), positions[i], rotations[i]);
+  }
   return absl::OkStatus();
 }
 
@@ -95,11 +159,7 @@ absl::Status World::SetVelocity(BodyId id, const Vec3& linear_velocity,
   State& state = parts_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(state, id));
   TAUT_RETURN_IF_ERROR(CheckVelocity(state.bodies[slot].motion, linear_velocity, angular_velocity));
-  BodyMotion& motion = state.motions.Edit(slot);
-  DropTarget(motion);
-  motion.linear_velocity = linear_velocity;
-  motion.angular_velocity = angular_velocity;
-  ConcludeEdit(state, slot);
+  GiveVelocity(state, slot, {linear_velocity, angular_velocity});
   return absl::OkStatus();
 }
 
@@ -134,11 +194,31 @@ absl::Status World::ApplyImpulse(BodyId id, const Load& load) {
   TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(state, id, Motion::kDynamic));
   const BodyMotion& motion = state.motions[slot];
   TAUT_ASSIGN_OR_RETURN(impulse, AboutCenter(motion, load, kFields));
-  const Wrench change = ResponseTo(impulse, state.bodies[slot], motion);
-  const Wrench velocity = {motion.linear_velocity + change.linear,
-                           motion.angular_velocity + change.angular};
+  const Wrench velocity = VelocityAfter(impulse, state.bodies[slot], motion);
   TAUT_RETURN_IF_ERROR(CheckSpeeds(velocity, load, kFields));
   return SetVelocity(id, velocity.linear, velocity.angular);
+}
+
+absl::Status World::ApplyRadialImpulse(const RadialImpulse& blast) {
+  const StandardFloatEnvironment environment;
+  State& state = parts_->state;
+  TAUT_RETURN_IF_ERROR(CheckBlast(blast));
+  std::vector<std::pair<uint32_t, Wrench>> velocities;
+  for (const auto& [slot, impulse, arm] : FindShoves(state, GetTreeQuery(simd()), blast)) {
+    const Body& body = state.bodies[slot];
+    const Wrench velocity =
+        VelocityAfter({impulse, Cross(arm, impulse)}, body, state.motions[slot]);
+    if (!(Length(velocity.linear) <= limits::kMaxSpeed &&
+          Length(velocity.angular) <= limits::kMaxSpin)) {
+      const bool by_impulse = std::fabs(blast.impulse) * body.inverse_mass > std::fabs(blast.speed);
+      return FieldError(by_impulse ? "impulse" : "speed",
+                        absl::StrCat("would take body ", body.id, " past the limit of ",
+                                     limits::kMaxSpeed, " m/s or ", limits::kMaxSpin, " rad/s"));
+    }
+    velocities.emplace_back(slot, velocity);
+  }
+  for (const auto& [slot, velocity] : velocities) GiveVelocity(state, slot, velocity);
+  return absl::OkStatus();
 }
 
 absl::Status World::SetKinematicTarget(BodyId id, const Position& position, const Quat& rotation) {

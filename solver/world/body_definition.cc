@@ -24,6 +24,19 @@ absl::Status CheckMaterial(const BodyProperties& p) {
                     limits::kMaxGravityScale);
 }
 
+absl::Status CheckPresence(const BodyProperties& p, const Geometry* geometry) {
+  if (p.presence > Presence::kQueryOnly) return FieldError("presence", "is not a known kind");
+  if (p.presence == Presence::kQueryOnly && p.motion == Motion::kDynamic) {
+    return FieldError("presence", "a query-only body must be static or kinematic");
+  }
+  if (geometry == nullptr || geometry->volume > 0) return absl::OkStatus();
+  if (p.presence == Presence::kSensor) {
+    return FieldError("presence", "a mesh or a height field has no inside, so cannot be a sensor");
+  }
+  if (p.motion != Motion::kDynamic) return absl::OkStatus();
+  return FieldError("motion", "a mesh or a height field must be static or kinematic");
+}
+
 void SetRadii(Body& body) {
   if (body.geometry == nullptr) {
     // Sleep still needs a size to turn a spin into a speed.
@@ -44,12 +57,27 @@ void CountShapeUser(State& state, ShapeId shape, int change) {
   state.shape_users.Set(shape, users);
 }
 
-// Whether anything but the tag and the group differs.
+void CountFeatures(State& state, uint32_t slot, int change) {
+  const Body& body = state.bodies[slot];
+  Census& census = state.census;
+  if (body.presence == Presence::kSensor) census.sensors += change;
+  if (body.listens) census.contact_listeners += change;
+  if (body.reports_sleep) census.sleep_listeners += change;
+  if (body.continuous) census.continuous += change;
+  if (body.locks.any()) census.locked += change;
+}
+
+// Whether anything differs but the group, the user's own numbers and what is reported.
 bool BehavesDifferently(const State& state, uint32_t slot, const BodyDefinition& definition) {
   const Body& body = state.bodies[slot];
   BodyProperties properties = definition.properties;
-  properties.tag = state.details[slot].properties.tag;
-  properties.group = state.details[slot].properties.group;
+  const BodyProperties& old = state.details[slot].properties;
+  properties.tag = old.tag;
+  properties.group = old.group;
+  properties.material = old.material;
+  properties.report_contacts = old.report_contacts;
+  properties.report_hit_speed = old.report_hit_speed;
+  properties.report_sleep = old.report_sleep;
   return definition.geometry != body.geometry ||
          HashBodyDefinition(body.id, properties) != body.definition_hash;
 }
@@ -89,8 +117,10 @@ absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperti
 absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties,
                                           const Geometry* geometry) {
   TAUT_RETURN_IF_ERROR(CheckMaterial(properties));
-  if (geometry != nullptr && geometry->volume == 0 && properties.motion == Motion::kDynamic) {
-    return FieldError("motion", "a mesh or a height field must be static or kinematic");
+  TAUT_RETURN_IF_ERROR(CheckPresence(properties, geometry));
+  if (properties.report_hit_speed) {
+    TAUT_RETURN_IF_ERROR(
+        CheckRange("report_hit_speed", *properties.report_hit_speed, 0, limits::kMaxSpeed));
   }
   TAUT_ASSIGN_OR_RETURN(mass, ComputeMass(properties, geometry));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, properties.group));
@@ -121,15 +151,21 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   body.no_collide_group = p.no_collide_group;
   body.group = definition.group;
   body.allow_sleep = p.allow_sleep;
+  body.presence = p.presence;
+  body.continuous = p.continuous;
+  body.listens = p.report_contacts || p.report_hit_speed;
+  body.reports_sleep = p.report_sleep;
   body.definition_hash = HashBodyDefinition(body.id, p);
   SetRadii(body);
   ++state.groups.Edit(body.group).members;
   CountShapeUser(state, p.shape, 1);
+  CountFeatures(state, slot, 1);
 }
 
 void UninstallDefinition(State& state, uint32_t slot) {
   --state.groups.Edit(state.bodies[slot].group).members;
   CountShapeUser(state, state.details[slot].properties.shape, -1);
+  CountFeatures(state, slot, -1);
 }
 
 void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition) {
@@ -162,7 +198,7 @@ void DisturbSurroundings(State& state, uint32_t slot) {
   WakeNeighbors(state, slot);
   const Body& body = state.bodies[slot];
   if (body.dynamic()) state.reaches.Edit(slot).last.turn = kInfinity;
-  if (state.fresh_sleepers == 0 || body.geometry == nullptr) return;
+  if (state.fresh_sleepers == 0 || body.geometry == nullptr || !body.solid()) return;
   // Bodies created asleep have no pairs yet, so the next tick wakes those that were here.
   const BodyMotion& motion = state.motions[slot];
   const Aabb box = ToWorld(LocalBounds(body, motion), motion.center);

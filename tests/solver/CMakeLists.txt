@@ -32,6 +32,13 @@ taut_test(solver_test
     world/validation_test.cc
   LIBRARIES solver_test_support)
 
+taut_test(bodies_test
+  SOURCES
+    bodies/blast_test.cc
+    bodies/contact_list_test.cc
+    bodies/presence_test.cc
+  LIBRARIES solver_test_support)
+
 taut_test(quality_test
   SOURCES
     quality/block_cholesky_test.cc

@@ -1,0 +1,67 @@
+#include "solver/world/blast.h"
+
+#include <algorithm>
+
+#include "solver/collision/bounds.h"
+
+namespace taut {
+namespace {
+
+struct Nearest {
+  float distance = kInfinity;  // 0 inside the body
+  Vec3 direction;
+};
+
+Nearest NearestPoint(const PlacedShape& shape, float radius) {
+  static const auto kProbe = *Shape::Create(SphereDef{limits::kMinLength});
+  CollideCache cache;
+  Collision collision;
+  Collide({shape, {&kProbe->geometry()}, {}, radius}, cache, collision);
+  Nearest nearest;
+  for (const Patch& patch : std::span(collision.patches).first(collision.count)) {
+    const float distance = Max(patch.separations[0] + limits::kMinLength, 0);
+    if (distance < nearest.distance) nearest = {distance, -patch.normal};
+  }
+  return nearest;
+}
+
+// Only the sleeping bodies that no edit has touched are sure to be where their tree has them.
+std::vector<uint32_t> Candidates(const State& state, TreeQuery query, const RadialImpulse& blast) {
+  std::vector<uint32_t> slots;
+  query(state.tree(Shelf::kSleeping), ToWorld(Grown({{}, {}}, blast.radius), blast.center), slots);
+  for (const AwakeBody& body : state.awake_bodies) slots.push_back(body.slot);
+  for (const SlotSet* edited : {&state.disturbed, &state.displaced}) {
+    slots.insert(slots.end(), edited->members().begin(), edited->members().end());
+  }
+  std::erase_if(slots, [&](uint32_t slot) {
+    const Body& body = state.bodies[slot];
+    return !body.dynamic() || !body.solid() || body.geometry == nullptr ||
+           body.activity == Activity::kSetAside || (body.layers & blast.mask) == 0 ||
+           Length(state.motions[slot].center - blast.center) > blast.radius + body.outer_radius;
+  });
+  std::ranges::sort(slots, {}, [&](uint32_t slot) { return state.bodies[slot].id; });
+  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+  return slots;
+}
+
+}  // namespace
+
+std::vector<Shove> FindShoves(const State& state, TreeQuery query, const RadialImpulse& blast) {
+  std::vector<Shove> shoves;
+  for (const uint32_t slot : Candidates(state, query, blast)) {
+    const BodyMotion& motion = state.motions[slot];
+    auto [distance, direction] =
+        NearestPoint(Place(state.bodies[slot], motion, blast.center), blast.radius);
+    if (distance > blast.radius) continue;
+    const Vec3 center = motion.center - blast.center;
+    if (distance == 0) {
+      direction = Length(center) < limits::kMinLength ? Vec3{0, 1, 0} : Normalized(center);
+    }
+    const float size = (1 - blast.falloff * distance / blast.radius) *
+                       (blast.impulse + state.details[slot].mass.mass * blast.speed);
+    if (size != 0) shoves.push_back({slot, size * direction, distance * direction - center});
+  }
+  return shoves;
+}
+
+}  // namespace taut
