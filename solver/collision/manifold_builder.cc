@@ -93,7 +93,9 @@ Manifold BuildManifold(const PairFrame& frame, const Patch& patch) {
                        .id_a = frame.a.id,
                        .arm_b = middle + gap * patch.normal - advance,
                        .id_b = frame.b.id,
-                       .count = static_cast<uint32_t>(patch.count)};
+                       .part_a = patch.part_a,
+                       .part_b = static_cast<uint16_t>(patch.part_b),
+                       .count = static_cast<uint8_t>(patch.count)};
   const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
   const bool spinning =
       LengthSquared(frame.turn_a) + LengthSquared(frame.turn_b) > kNotableTurn * kNotableTurn;

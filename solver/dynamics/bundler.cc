@@ -103,7 +103,8 @@ void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uin
   for (uint32_t slot = link.item; slot != kNone; slot = state.manifolds[slot].next) {
     const Manifold& manifold = state.manifolds[slot];
     const uint32_t color = TakeColor(link.a_is_dynamic ? a : b, b);
-    entries_.push_back({slot, a, b, manifold.count, color, kMaxPatchPoints - manifold.count});
+    const uint32_t points = manifold.count;
+    entries_.push_back({slot, a, b, points, color, kMaxPatchPoints - points});
     lanes.bounces |= manifold.restitution > 0;
     ++lanes.manifolds;
   }

@@ -42,6 +42,18 @@ PolytopeParts BoxParts(const Vec3& half_extents) {
   return box;
 }
 
+float FurthestFrom(const Vec3& center, const Polytope& core) {
+  float furthest = 0;
+  for (const Vec3& vertex : core.vertices) {
+    Vec3 offset = vertex - center;
+    if (core.disc_radius > 0) {
+      offset = {Length(Vec3{offset.x, 0, offset.z}) + core.disc_radius, offset.y, 0};
+    }
+    furthest = Max(furthest, LengthSquared(offset));
+  }
+  return std::sqrt(furthest);
+}
+
 PolytopeStorage::PolytopeStorage(PolytopeParts parts)
     : parts_(std::move(parts)),
       vertex_lanes_(GroupsFor(parts_.vertices.size())),
@@ -68,8 +80,8 @@ PolytopeStorage::PolytopeStorage(PolytopeParts parts)
 }
 
 Polytope PolytopeStorage::view() const {
-  return {vertex_lanes_,         parts_.vertices, plane_lanes_, parts_.faces,
-          parts_.corners.data(), parts_.edges,    quads_.data()};
+  return {vertex_lanes_,         parts_.vertices, plane_lanes_,  parts_.faces,
+          parts_.corners.data(), parts_.edges,    quads_.data(), parts_.disc_radius};
 }
 
 TrianglePolytope::TrianglePolytope(const std::array<Vec3, 3>& vertices, const Vec3& normal)

@@ -1,4 +1,5 @@
-// The flat-sided core of a convex shape: a point, a segment, a triangle, a box or a hull.
+// The flat-sided core of a convex shape: a point, a segment, a triangle, a box or a hull. A
+// cylinder's is a segment that sweeps a disc.
 #ifndef TAUT_SOLVER_GEOMETRY_POLYTOPE_H_
 #define TAUT_SOLVER_GEOMETRY_POLYTOPE_H_
 
@@ -46,6 +47,8 @@ struct Polytope {
   // Each face's first four corners; a triangle's fourth is its first. A segment has its ends in
   // turn.
   const Vec3x4* quads = nullptr;
+  // Of a cylinder. The members above then describe only its axis, which runs along Y.
+  float disc_radius = 0;
 };
 
 struct PolytopeParts {
@@ -53,6 +56,7 @@ struct PolytopeParts {
   std::vector<PolytopeFace> faces;
   std::vector<uint8_t> corners;
   std::vector<PolytopeEdge> edges;
+  float disc_radius = 0;
 };
 
 // Along Y; a point if `half_length` is 0.
@@ -114,6 +118,23 @@ inline float FurthestReach(std::span<const Vec3x4> vertices, const Vec3& directi
   for (const Vec3x4& group : vertices.subspan(1)) best = Max(Dot(group, direction), best);
   return MaxAcross(best)[0];
 }
+
+// The same two for any core, a cylinder's too.
+inline Vec3 FurthestPoint(const Polytope& core, const Vec3& direction) {
+  const Vec3& vertex = core.vertices[FurthestVertex(core.vertex_lanes, direction)];
+  if (core.disc_radius == 0) return vertex;
+  const Vec3 across = {direction.x, 0, direction.z};
+  const float length = Length(across);
+  return length > 1e-15F ? vertex + (core.disc_radius / length) * across : vertex;
+}
+inline float FurthestReach(const Polytope& core, const Vec3& direction) {
+  const float reach = FurthestReach(core.vertex_lanes, direction);
+  if (core.disc_radius == 0) return reach;
+  return reach + core.disc_radius * Length(Vec3{direction.x, 0, direction.z});
+}
+
+// The greatest distance of any point of the core from `center`.
+float FurthestFrom(const Vec3& center, const Polytope& core);
 
 // How far `point` is outside the face plane that it is furthest outside.
 inline float HeightOverFaces(const Polytope& polytope, const Vec3& point) {

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "solver/geometry/creases.h"
 #include "solver/geometry/wide_vec.h"
 
 namespace taut {
@@ -15,9 +16,6 @@ constexpr double kLeastWidth = 1e-7;  // m
 constexpr double kLeastWidthPerLength = 1e-7;
 // Bounds the work where a great many triangles share one edge.
 constexpr size_t kMaxTrianglesPerEdge = 16;
-// As Bend measures them: 45 degrees, and so nearly a knife's edge that the sheet ends there.
-constexpr double kSharpBend = 0.707;
-constexpr double kEndBend = 1.9;
 
 // Returns the welded index of each given vertex.
 std::vector<uint32_t> Weld(const std::vector<Vec3>& given, std::vector<Vec3>& welded) {
@@ -88,17 +86,9 @@ std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
   return sides;
 }
 
-// Rises with the angle by which the surface turns outward across an edge: the angle itself when it
-// is small, and 2 for a knife edge or the back of the same sheet.
-double Bend(const WideVec& edge, const Vec3& normal, const Vec3& next_normal) {
-  const double sine = Dot(Cross(Widen(normal), Widen(next_normal)), edge) / Length(edge);
-  if (Dot(normal, next_normal) >= 0) return sine;
-  return sine > -kFlatBend ? 2 - sine : -2 - sine;
-}
-
 // Of the triangles that run the other way along the edge, the neighbour is the one that closes in
-// most on this one's front. Returns the bend, which is infinite at an open edge.
-double LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, TriangleMesh& mesh) {
+// most on this one's front.
+Crease LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, TriangleMesh& mesh) {
   MeshTriangle& triangle = mesh.triangles[side.triangle];
   const uint32_t from = triangle.vertices[side.edge];
   const uint32_t to = triangle.vertices[(side.edge + 1) % 3];
@@ -112,25 +102,10 @@ double LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, Triangle
     least_bend = bend;
     triangle.wings[side.edge] = next.vertices[(other.edge + 2) % 3];
   }
-  if (least_bend > kFlatBend) triangle.convex_edges |= 1 << side.edge;
-  if (least_bend > kEndBend) triangle.wings[side.edge] = kOpenEdge;
-  if (least_bend > kSharpBend) triangle.sharp_edges |= 1 << side.edge;
-  if (least_bend < -kFlatBend) triangle.concave_edges |= 1 << side.edge;
-  return least_bend;
+  const Crease crease = CreaseOf(least_bend);
+  MarkEdge(crease, side.edge, triangle);
+  return crease;
 }
-
-// The edges that meet at a vertex.
-struct Junction {
-  // A peak takes three convex edges, or two that end a sheet. They count 2 and 3.
-  static constexpr uint32_t kPeak = 6;
-  uint32_t convexity = 0;
-  double greatest_bend = 0;
-
-  void Add(double bend) {
-    convexity += bend > kEndBend ? 3 : bend > kFlatBend ? 2 : 0;
-    greatest_bend = std::max(greatest_bend, bend);
-  }
-};
 
 using Edges = std::vector<std::pair<uint32_t, uint32_t>>;
 
@@ -159,20 +134,15 @@ void LinkTriangles(TriangleMesh& mesh) {
     });
     const std::span<const EdgeSide> group(first, last);
     const auto others = group.first(std::min(group.size(), kMaxTrianglesPerEdge));
-    double bend = 0;
-    for (const EdgeSide& side : group) bend = std::max(bend, LinkSide(side, others, mesh));
-    junctions[first->low].Add(bend);
-    junctions[first->high].Add(bend);
+    Crease crease = Crease::kFlat;
+    for (const EdgeSide& side : group) crease = std::max(crease, LinkSide(side, others, mesh));
+    junctions[first->low].Add(crease);
+    junctions[first->high].Add(crease);
     edges.emplace_back(first->low, first->high);
     first = last;
   }
   for (MeshTriangle& triangle : mesh.triangles) {
-    for (int i = 0; i < 3; ++i) {
-      const Junction& junction = junctions[triangle.vertices[i]];
-      if (junction.convexity >= Junction::kPeak) triangle.peaks |= 1 << i;
-      if (junction.greatest_bend > kSharpBend) triangle.sharp_vertices |= 1 << i;
-      if (junction.greatest_bend > kEndBend) triangle.open_vertices |= 1 << i;
-    }
+    for (uint32_t i = 0; i < 3; ++i) junctions[triangle.vertices[i]].Mark(i, triangle);
   }
   AddRings(edges, junctions, mesh);
 }

@@ -50,11 +50,15 @@ struct alignas(32) Manifold {
   // Forces, not impulses, so that they still hold when the timestep changes.
   PerPoint normal_force = {};
   Vec3 friction_force;  // along the two tangents, then the torque about the normal
-  uint32_t count = 0;
   uint32_t next = kNone;
+  // The child, or the triangle by the user's number; otherwise 0. Of several, the nearest.
+  uint32_t part_a = 0;
+  uint16_t part_b = 0;
+  uint8_t count = 0;
   bool on_edge = false;  // of A, which is a box and not dynamic
   uint64_t hash = 0;
 };
+static_assert(sizeof(Manifold) == 160 && limits::kMaxCompoundChildren <= 1 << 16);
 
 struct IgnoredPair {
   uint32_t a = kNone, b = kNone;

@@ -1,15 +1,23 @@
 #include "solver/collision/narrow/collide.h"
 
 #include "solver/collision/narrow/pair_routines.h"
+#include "solver/geometry/compound.h"
 
 namespace taut {
 namespace {
 
 constexpr int Kinds(ShapeKind a, ShapeKind b) {
-  return 4 * static_cast<int>(a) + static_cast<int>(b);
+  return 8 * static_cast<int>(a) + static_cast<int>(b);
 }
 
 }  // namespace
+
+PlacedShape PlacePart(const PlacedShape& shape, uint32_t part) {
+  if (shape.geometry->kind != ShapeKind::kCompound) return shape;
+  const Compound::Child& child = shape.geometry->compound->children[part];
+  return {&child.geometry, shape.position + Rotate(shape.rotation, child.position),
+          shape.rotation * child.rotation};
+}
 
 void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) {
   using enum ShapeKind;
@@ -17,7 +25,7 @@ void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) 
   result.clearance = 0;
   const ShapeKind a = query.a.geometry->kind;
   const ShapeKind b = query.b.geometry->kind;
-  if (b == kMesh) return;
+  if (!IsConvex(b) || a > kMesh) return;
   if (a == kMesh) return CollideMesh(query, cache, result);
   switch (Kinds(a, b)) {
     case Kinds(kSphere, kSphere):

@@ -5,12 +5,14 @@
 #include <array>
 #include <cstdint>
 
+#include "absl/container/inlined_vector.h"
 #include "solver/geometry/geometry.h"
 
 namespace taut {
 
 inline constexpr int kMaxPatchPoints = 4;
-inline constexpr int kMaxPatches = 8;
+inline constexpr int kMaxPatches = 8;  // of a convex shape on a surface
+inline constexpr int kMaxCompoundPatches = 256;
 
 // All vectors here run along world axes, from an origin that the caller puts near the contact.
 struct PlacedShape {
@@ -19,8 +21,11 @@ struct PlacedShape {
   Quat rotation;
 };
 
+// A child of a compound. Any other shape is its own only part.
+PlacedShape PlacePart(const PlacedShape& shape, uint32_t part);
+
 struct CollideQuery {
-  PlacedShape a;  // the mesh, if there is one
+  PlacedShape a;
   PlacedShape b;
   Vec3 travel;       // how far B will move relative to A in the coming tick
   float margin = 0;  // also report points that are, or that `travel` brings, this close
@@ -36,11 +41,14 @@ struct Patch {
   std::array<Vec3, kMaxPatchPoints> points;  // on A's surface
   std::array<float, kMaxPatchPoints>
       separations;  // to B's along the normal; negative if they overlap
+  // The child, or the triangle by the user's number; otherwise 0. Of several, the nearest.
+  uint32_t part_a = 0, part_b = 0;
 };
 
 struct Collision {
-  int count = 0;  // more than 1 only against a mesh
-  std::array<Patch, kMaxPatches> patches;
+  int count = 0;  // more than 1 only with a surface or a compound
+  // The first `count` are in use. Only a compound makes the list grow, and it never shrinks.
+  absl::InlinedVector<Patch, kMaxPatches> patches = decltype(patches)(kMaxPatches);
   float clearance = 0;  // with no patch: the shapes are at least this far apart now
 };
 
@@ -50,7 +58,8 @@ struct CollideCache {
   std::array<uint32_t, 4> words = {};
 };
 
-// A pair that `travel` carries past each other without touching gets no patch that would push.
+// A pair that `travel` carries past each other without touching gets no patch that would push. Two
+// surfaces never touch.
 void Collide(const CollideQuery& query, CollideCache& cache, Collision& result);
 
 }  // namespace taut

@@ -5,6 +5,7 @@ taut_test(geometry_test
     degenerate_test.cc
     fixtures.cc
     hull_test.cc
+    level_shape_test.cc
     mesh_contact_test.cc
     shape_test.cc
     time_of_impact_test.cc

@@ -137,6 +137,31 @@ MeshDef Unshared(const MeshDef& mesh) {
   return soup;
 }
 
+MeshDef MeshOf(const HeightFieldDef& field) {
+  MeshDef mesh = {.materials = field.materials, .triangle_materials = field.triangle_materials};
+  const uint32_t side = field.columns;
+  for (uint32_t row = 0; row < field.rows; ++row) {
+    for (uint32_t column = 0; column < side; ++column) {
+      const uint32_t i = row * side + column;
+      mesh.vertices.push_back({static_cast<float>(column) * field.spacing_x, field.heights[i],
+                               static_cast<float>(row) * field.spacing_z});
+      if (column + 1 == side || row + 1 == field.rows) continue;
+      mesh.indices.insert(mesh.indices.end(), {i, i + side, i + 1, i + 1, i + side, i + side + 1});
+    }
+  }
+  for (const size_t cell : field.holes) std::fill_n(&mesh.indices[6 * cell], 6, 0);
+  return mesh;
+}
+
+HeightFieldDef Dice::Field(uint32_t columns, uint32_t rows, float roughness) {
+  HeightFieldDef field = {columns, rows, 0.5F, 0.7F};
+  for (uint32_t i = 0; i < columns * rows; ++i) field.heights.push_back(Between(0, roughness));
+  for (uint32_t cell = 0; cell < (columns - 1) * (rows - 1); ++cell) {
+    if (Between(0, 1) < 0.1F) field.holes.push_back(cell);
+  }
+  return field;
+}
+
 float Dice::Between(float low, float high) {
   return low + (high - low) * static_cast<float>(bits_() >> 8) / (1 << 24);
 }

@@ -30,6 +30,9 @@ MeshDef SurfaceOf(const Geometry& solid);
 // The same triangles, each with vertices of its own.
 MeshDef Unshared(const MeshDef& mesh);
 
+// The same triangles under the same numbers; those of holes have no area.
+MeshDef MeshOf(const HeightFieldDef& field);
+
 // Uses only the generator's bits, which unlike the standard distributions are the same everywhere.
 class Dice {
  public:
@@ -42,6 +45,8 @@ class Dice {
   std::vector<Vec3> OnSphere(int count, float radius);
   // About `size` in radius.
   const Geometry* Convex(ShapeKind kind, float size);
+  // With heights up to `roughness`, cells of 0.5 by 0.7 m, and a few holes.
+  HeightFieldDef Field(uint32_t columns, uint32_t rows, float roughness);
 
  private:
   std::mt19937 bits_;

@@ -1,0 +1,53 @@
+// Convex shapes fixed to one another.
+#ifndef TAUT_SOLVER_GEOMETRY_COMPOUND_H_
+#define TAUT_SOLVER_GEOMETRY_COMPOUND_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "solver/geometry/geometry.h"
+#include "solver/geometry/mesh_tree.h"
+#include "taut/shape.h"
+
+namespace taut {
+
+struct Compound {
+  // Its pose and its bounds are in the compound's frame.
+  struct Child {
+    Geometry geometry;
+    Vec3 position;
+    Quat rotation;
+    Aabb bounds;
+    Material material;
+  };
+
+  // Calls visit(part) for each child whose bounds overlap `box`, in an order that depends only on
+  // the shape. Returns a distance that the others keep from `box`.
+  template <typename Visit>
+  float Query(const Aabb& box, Visit visit) const {
+    float nearest = kInfinity;
+    const float beyond_leaves = tree.Query(box, [&](uint32_t item) {
+      const float gap = GapBetween(children[parts[item]].bounds, box);
+      if (gap <= 0) return visit(parts[item]);
+      nearest = Min(nearest, gap);
+    });
+    return Min(nearest, beyond_leaves);
+  }
+
+  std::vector<Child> children;  // as they were given: a child's place is its part
+  MeshTree tree;
+  std::vector<uint32_t> parts;  // of the tree's items
+};
+
+absl::Status BuildGeometry(const CompoundDef& def, Geometry& geometry);
+
+// The convex shape that a part stands for. Any shape but a compound is its own only one.
+inline const Geometry& GeometryOfPart(const Geometry& geometry, uint32_t part) {
+  return geometry.kind == ShapeKind::kCompound ? geometry.compound->children[part].geometry
+                                               : geometry;
+}
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_GEOMETRY_COMPOUND_H_

@@ -1,0 +1,146 @@
+// A grid of heights. Its triangles are made when they are asked for, from under 4 bytes a sample
+// beside the heights themselves.
+#ifndef TAUT_SOLVER_GEOMETRY_HEIGHT_FIELD_H_
+#define TAUT_SOLVER_GEOMETRY_HEIGHT_FIELD_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/geometry/creases.h"
+#include "solver/geometry/geometry.h"
+#include "solver/geometry/triangle_mesh.h"
+#include "taut/shape.h"
+
+namespace taut {
+
+class HeightField {
+ public:
+  // Of columns, and of rows: a vertex's index holds each in 16 bits.
+  static constexpr uint32_t kMaxSide = (1 << 15) + 1;
+  // A block of level n is a square of kBlockCells << n cells. The last level has one block.
+  static constexpr uint32_t kBlockCells = 4;
+
+  // Of the triangles in a block. With none, `low` is above `high`.
+  struct HeightRange {
+    float low = kInfinity, high = -kInfinity;
+  };
+  struct Level {
+    uint32_t columns = 0, rows = 0;   // of blocks
+    std::vector<HeightRange> ranges;  // row by row
+  };
+
+  // Takes a valid definition, whose heights must outlive it.
+  explicit HeightField(const HeightFieldDef& def);
+
+  // Of samples; there is one fewer of cells.
+  uint32_t columns() const { return columns_; }
+  uint32_t rows() const { return rows_; }
+  float spacing_x() const { return spacing_x_; }
+  float spacing_z() const { return spacing_z_; }
+  std::span<const Level> levels() const { return levels_; }
+  // Empty if every cell is a hole.
+  Aabb bounds() const { return BlockBounds(levels_.size() - 1, 0, 0); }
+  Aabb BlockBounds(uint32_t level, uint32_t column, uint32_t row) const;
+
+  Vec3 Point(uint32_t column, uint32_t row) const {
+    return {static_cast<float>(column) * spacing_x_, heights_[row * columns_ + column],
+            static_cast<float>(row) * spacing_z_};
+  }
+  // By the index that a MeshTriangle holds.
+  Vec3 Vertex(uint32_t index) const { return Point(index & 0xffff, index >> 16); }
+  // As TriangleMesh::Ring. The result lies in `ring`.
+  std::span<const uint32_t> Ring(uint32_t index, std::array<uint32_t, 6>& ring) const;
+
+  // A cell is named by its first sample, and has the halves 0 and 1.
+  bool IsHole(uint32_t column, uint32_t row) const { return SampleAt(column, row).hole; }
+  uint32_t TriangleNumber(uint32_t column, uint32_t row, uint32_t half) const {
+    return 2 * (row * (columns_ - 1) + column) + half;
+  }
+  std::array<Vec3, 3> Corners(uint32_t column, uint32_t row, uint32_t half) const {
+    if (half == 0) return {Point(column, row), Point(column, row + 1), Point(column + 1, row)};
+    return {Point(column + 1, row), Point(column, row + 1), Point(column + 1, row + 1)};
+  }
+  Vec3 Normal(uint32_t column, uint32_t row, uint32_t half) const;
+  MeshTriangle Triangle(uint32_t column, uint32_t row, uint32_t half) const;
+
+  // Calls visit(column, row) for each cell, but for holes, whose bounds overlap `box`. Returns a
+  // distance that all other cells keep from `box`.
+  template <typename Visit>
+  float Query(const Aabb& box, Visit visit) const {
+    return QueryBlock(box, levels_.size() - 1, 0, 0, visit);
+  }
+
+ private:
+  // The edges are those to the next column, to the next row, and across the cell. One that has no
+  // triangle counts as flat.
+  struct Sample {
+    Crease along_x : 3 = Crease::kFlat;
+    Crease along_z : 3 = Crease::kFlat;
+    bool hole : 1 = false;  // also where no cell begins
+    Crease across : 3 = Crease::kFlat;
+    Junction junction;
+  };
+
+  const Sample& SampleAt(uint32_t column, uint32_t row) const {
+    return samples_[row * columns_ + column];
+  }
+  // A column or a row before the first wraps round, and so has no cell.
+  bool HasCell(uint32_t column, uint32_t row) const {
+    return column < columns_ && row < rows_ && !IsHole(column, row);
+  }
+  Aabb CellBounds(uint32_t column, uint32_t row) const {
+    const Vec3 first = Point(column, row);
+    const Vec3 last = Point(column + 1, row + 1);
+    const float one = Point(column + 1, row).y;
+    const float other = Point(column, row + 1).y;
+    return {{first.x, Min(Min(first.y, last.y), Min(one, other)), first.z},
+            {last.x, Max(Max(first.y, last.y), Max(one, other)), last.z}};
+  }
+
+  template <typename Visit>
+  float QueryBlock(const Aabb& box, uint32_t level, uint32_t column, uint32_t row,
+                   Visit& visit) const {
+    if (const float gap = GapBetween(BlockBounds(level, column, row), box); gap > 0) return gap;
+    const uint32_t side = level == 0 ? kBlockCells : 2;
+    const uint32_t columns = level == 0 ? columns_ - 1 : levels_[level - 1].columns;
+    const uint32_t rows = level == 0 ? rows_ - 1 : levels_[level - 1].rows;
+    float nearest = kInfinity;
+    for (uint32_t r = side * row; r < std::min(side * (row + 1), rows); ++r) {
+      for (uint32_t c = side * column; c < std::min(side * (column + 1), columns); ++c) {
+        if (level > 0) {
+          nearest = Min(nearest, QueryBlock(box, level - 1, c, r, visit));
+        } else if (const float gap = GapBetween(CellBounds(c, r), box); gap > 0) {
+          nearest = Min(nearest, gap);
+        } else if (!IsHole(c, r)) {
+          visit(c, r);
+        }
+      }
+    }
+    return nearest;
+  }
+
+  void FindCreases();
+  void FindRanges();
+
+  uint32_t columns_, rows_;
+  float spacing_x_, spacing_z_;
+  std::span<const float> heights_;
+  std::vector<Sample> samples_;
+  std::vector<Level> levels_;
+};
+
+inline Aabb HeightField::BlockBounds(uint32_t level, uint32_t column, uint32_t row) const {
+  const HeightRange& range = levels_[level].ranges[row * levels_[level].columns + column];
+  const auto place = [&](uint32_t block, uint32_t samples, float spacing) {
+    return static_cast<float>(std::min(block * (kBlockCells << level), samples - 1)) * spacing;
+  };
+  return {{place(column, columns_, spacing_x_), range.low, place(row, rows_, spacing_z_)},
+          {place(column + 1, columns_, spacing_x_), range.high, place(row + 1, rows_, spacing_z_)}};
+}
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_GEOMETRY_HEIGHT_FIELD_H_
