@@ -15,9 +15,29 @@ namespace taut {
 
 class MeshTree {
  public:
+  static constexpr uint32_t kLeaf = 1U << 31;
+  static constexpr uint32_t kTwoItems = 1U << 30;
+  // Below this depth ranges are halved, which ends any mesh within 12 more levels.
+  static constexpr int kMaxUnevenDepth = 20;
+  static constexpr int kMaxDepth = kMaxUnevenDepth + 13;
+
+  // An unused child has an empty box.
+  struct Node {
+    Vec3x4 min, max;
+    std::array<uint32_t, 4> links;  // a node's index, or kLeaf and the first item
+  };
+
   MeshTree() = default;
   // The tree knows item order[i] as i, so that items stored in that order are read in runs.
   MeshTree(std::span<const Aabb> boxes, std::vector<uint32_t>& order);
+
+  const Node* nodes() const { return nodes_.data(); }  // the root is the first
+
+  static void VisitLeaf(uint32_t link, auto& visit) {
+    const uint32_t first = link & ~(kLeaf | kTwoItems);
+    const uint32_t last = first + ((link & kTwoItems) != 0 ? 1 : 0);
+    for (uint32_t item = first; item <= last; ++item) visit(item);
+  }
 
   // Calls visit(item) for the items of each leaf that overlaps `box`, in an order that depends only
   // on the tree. Returns a distance that all other items keep from `box`.
@@ -32,9 +52,7 @@ class MeshTree {
     while (size > 0) {
       const uint32_t link = stack[--size];
       if ((link & kLeaf) != 0) {
-        const uint32_t first = link & ~(kLeaf | kTwoItems);
-        const uint32_t last = first + ((link & kTwoItems) != 0 ? 1 : 0);
-        for (uint32_t item = first; item <= last; ++item) visit(item);
+        VisitLeaf(link, visit);
         continue;
       }
       const Node& node = nodes_[link];
@@ -54,17 +72,6 @@ class MeshTree {
   }
 
  private:
-  static constexpr uint32_t kLeaf = 1U << 31;
-  static constexpr uint32_t kTwoItems = 1U << 30;
-  // Below this depth ranges are halved, which ends any mesh within 12 more levels.
-  static constexpr int kMaxUnevenDepth = 20;
-  static constexpr int kMaxDepth = kMaxUnevenDepth + 13;
-
-  // An unused child has an empty box.
-  struct Node {
-    Vec3x4 min, max;
-    std::array<uint32_t, 4> links;  // a node's index, or kLeaf and the first item
-  };
   struct Item;
 
   uint32_t AddNode(std::span<Item> items, const Item* all_items, int depth);

@@ -1,6 +1,7 @@
 #ifndef TAUT_SOLVER_WORLD_PARTS_H_
 #define TAUT_SOLVER_WORLD_PARTS_H_
 
+#include "solver/queries/asker.h"
 #include "solver/state/state.h"
 #include "solver/world/reporter.h"
 #include "solver/world/stepper.h"
@@ -15,6 +16,7 @@ struct World::Parts {
   State state;
   Stepper stepper;
   Reporter reporter;
+  Asker asker;
 };
 
 }  // namespace taut

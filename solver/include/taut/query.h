@@ -14,6 +14,11 @@
 
 namespace taut {
 
+namespace limits {
+// Of one call. The query that would pass it is refused, and so are those after it.
+inline constexpr size_t kMaxBatchHits = 1 << 22;
+}  // namespace limits
+
 // Errors name these "ray", "cast", "overlap" and "closest". A direction has any length but zero.
 
 // A ray that starts inside a solid hits it at distance 0. Triangles are hit from their front alone.

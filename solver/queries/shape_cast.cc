@@ -1,0 +1,173 @@
+// The gap between two convex parts is a convex function of how far one has moved, so Newton's
+// method comes at its first zero from below: it cannot step through anything.
+//
+// A shape that starts on a surface is as near to the edges of the triangles ahead as to the one
+// beneath it, and would catch on them. So it is also cast from where it is lifted just clear of the
+// surface, and only the parts that stop both casts count.
+#include <algorithm>
+
+#include "solver/queries/separation.h"
+#include "solver/queries/shape_parts.h"
+
+namespace taut {
+namespace {
+
+constexpr int kMaxSteps = 40;
+constexpr int kMaxLifts = 4;
+// Cores are never brought nearer than this, where there is still a normal between them.
+constexpr double kLeastGap = 1e-6;  // m
+// A start that is within this of the surface, either way, touches it.
+constexpr double kTouch = 1e-5;  // m
+constexpr double kGraze = 5e-5;  // m
+// Rates of approach, per metre moved. Up to the first two, a shape moves along what it touches.
+constexpr double kAlong = 1e-6, kAlongWhenSliding = 1e-4;
+constexpr double kGlancing = 0.05;
+constexpr double kSameNormal = 0.999999;  // a cosine
+
+struct Touch {
+  double distance = 0;
+  WideVec point, normal;
+};
+
+// Of one convex shape, in the target's frame.
+class Cast {
+ public:
+  Cast(const Convex& mover, const WideVec& direction, const Geometry& target,
+       const CastOptions& options)
+      : mover_(mover), direction_(direction), target_(target), options_(options) {}
+
+  void Run(float max_distance, NearestHit& result) {
+    NearestHit nearest(max_distance);
+    Walk(nearest);
+    if (nearest.hit() == nullptr) return;
+    if (starts_touching_) {
+      const NearestHit deepest = Deepest({});
+      const ShapeHit* part = deepest.hit();
+      if (nearest.hit()->distance == 0 && part != nullptr &&
+          Blocks(part->distance - options_.skin, deepest.normal())) {
+        return result.Offer(0, part->part, part->point, deepest.normal());
+      }
+      Lift(deepest);
+      nearest = NearestHit(max_distance);
+      Walk(nearest);
+    }
+    if (const ShapeHit* hit = nearest.hit()) {
+      result.Offer(hit->distance, hit->part, hit->point, nearest.normal());
+    }
+  }
+
+ private:
+  // Whether a shape that is `gap` outside the skin is stopped where it is.
+  bool Blocks(double gap, const WideVec& normal) const {
+    if (options_.sliding) return -Dot(normal, direction_) > kAlongWhenSliding;
+    return gap < -kTouch || -Dot(normal, direction_) > kAlong;
+  }
+
+  NearestHit Deepest(const WideVec& lift) const {
+    NearestHit deepest(options_.skin + kTouch);
+    FindNearestPart(target_, mover_.Moved(lift), /*front_only=*/true, deepest);
+    return deepest;
+  }
+
+  void Lift(NearestHit deepest) {
+    WideVec lift = {};
+    for (int round = 1; deepest.hit() != nullptr; ++round) {
+      lift = lift + (kGraze + options_.skin - deepest.hit()->distance) * deepest.normal();
+      if (round == kMaxLifts) break;
+      deepest = Deepest(lift);
+    }
+    lifted_ = mover_.Moved(lift);
+  }
+
+  void Walk(NearestHit& nearest) {
+    const auto make_probe = [&] {
+      const auto [center, half] = mover_.Bounds();
+      return SweepProbe(center, half + Splat(options_.skin), direction_);
+    };
+    WalkParts(target_, make_probe, nearest.reach(), [&](const Convex& part, uint32_t number) {
+      // The allowance is for the rounding of a distance to a float.
+      const double limit = nearest.reach() * (1 + 0x1p-22) + kLeastGap;
+      if (part.is_triangle() && StaysInFront(part, limit)) return;
+      std::optional<Touch> touch = FirstTouch(part, mover_, options_.skin, limit);
+      if (touch && nearest.Wants(touch->distance, number) && Confirm(part, *touch)) {
+        nearest.Offer(touch->distance, number, touch->point, touch->normal);
+      }
+    });
+  }
+
+  // Most of the triangles near a path are ruled out by their planes.
+  bool StaysInFront(const Convex& triangle, double limit) const {
+    const WideVec normal = triangle.Normal();
+    const double gap = Dot(mover_.Furthest(-1 * normal) - triangle.Center(), normal) -
+                       mover_.rounding() - options_.skin;
+    return gap + limit * std::min(Dot(normal, direction_), 0.0) > kProbeSlack;
+  }
+
+  // It may put the touch later, but never sooner.
+  bool Confirm(const Convex& part, Touch& touch) {
+    if (part.IsBehind(mover_.Center() + touch.distance * direction_)) return false;
+    if (options_.sliding && touch.distance > 0 && -Dot(touch.normal, direction_) < kGlancing &&
+        !FirstTouch(part, mover_, options_.skin - kGraze, limits::kMaxQueryDistance)) {
+      return false;
+    }
+    if (!lifted_) return true;
+    const auto other = FirstTouch(part, *lifted_, options_.skin, limits::kMaxQueryDistance);
+    if (other && Dot(other->normal, touch.normal) < kSameNormal) {
+      touch = {std::max(touch.distance, other->distance), other->point, other->normal};
+    }
+    return other.has_value();
+  }
+
+  std::optional<Touch> FirstTouch(const Convex& part, const Convex& mover, double skin,
+                                  double limit) {
+    const double reach = part.rounding() + mover.rounding() + skin;
+    Separation cores = CoreSeparation(part, mover);
+    const auto touch_at = [&](double distance) {
+      return Touch{distance, cores.point + part.rounding() * cores.normal, cores.normal};
+    };
+    if (cores.distance - reach <= kTouch) {
+      starts_touching_ = true;
+      if (!Blocks(cores.distance - reach, cores.normal)) return std::nullopt;
+      return touch_at(0);
+    }
+    const double aim = std::max(reach, kLeastGap);
+    double moved = 0;
+    for (int step = 0; step < kMaxSteps; ++step) {
+      const double approach = -Dot(cores.normal, direction_);
+      if (approach <= 0) return std::nullopt;
+      if (cores.distance - aim <= 0.1 * kLeastGap) {
+        const double rest = std::max(cores.distance - reach, 0.0) / std::max(approach, kGlancing);
+        return touch_at(moved + rest);
+      }
+      moved += (cores.distance - aim) / approach;
+      if (moved > limit) return std::nullopt;
+      const auto next = CoreDistance(part, mover.Moved(moved * direction_), cores.normal);
+      if (!next) break;
+      cores = *next;
+    }
+    return touch_at(moved);
+  }
+
+  const Convex& mover_;
+  const WideVec direction_;
+  const Geometry& target_;
+  const CastOptions options_;
+  bool starts_touching_ = false;
+  std::optional<Convex> lifted_;
+};
+
+}  // namespace
+
+std::optional<ShapeHit> CastShape(const Placement& shape, const WideVec& direction,
+                                  float max_distance, const Placement& target,
+                                  const CastOptions& options) {
+  const WideFrame frame = FrameOf(target);
+  const WideVec along = frame.VectorIn(direction);
+  NearestHit nearest(max_distance);
+  ForEachSolid(*shape.geometry, frame.In(FrameOf(shape)), [&](const Convex& mover) {
+    Cast(mover, along, *target.geometry, options).Run(nearest.reach(), nearest);
+  });
+  return nearest.Result(frame);
+}
+
+}  // namespace taut

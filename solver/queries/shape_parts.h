@@ -1,0 +1,107 @@
+// Walks over the parts of a shape, in its own frame. Those with a probe visit at least the parts
+// that it could meet within `limit`, which a visit may lower.
+#ifndef TAUT_SOLVER_QUERIES_SHAPE_PARTS_H_
+#define TAUT_SOLVER_QUERIES_SHAPE_PARTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "solver/geometry/triangle_mesh.h"
+#include "solver/queries/convex.h"
+#include "solver/queries/frontier.h"
+#include "solver/queries/probes.h"
+#include "solver/queries/shape_queries.h"
+
+namespace taut {
+
+inline bool IsSurface(const Geometry& geometry) { return geometry.kind == ShapeKind::kMesh; }
+
+inline WideFrame FrameOf(const Placement& shape) { return FrameAt(shape.position, shape.rotation); }
+
+void WalkTree(const MeshTree& tree, const auto& probe, const float& limit, auto visit) {
+  Frontier<3 * MeshTree::kMaxDepth + 1> frontier(0);
+  for (uint32_t link = 0; frontier.Next(limit, link);) {
+    if ((link & MeshTree::kLeaf) != 0) {
+      MeshTree::VisitLeaf(link, visit);
+      continue;
+    }
+    const MeshTree::Node& node = tree.nodes()[link];
+    frontier.Add(probe.Entry(node.min, node.max), limit,
+                 [&](int lane) { return node.links[lane]; });
+  }
+}
+
+// Calls visit(corners, part).
+void WalkTriangles(const Geometry& surface, const auto& probe, const float& limit, auto visit) {
+  const TriangleMesh& mesh = *surface.mesh;
+  WalkTree(mesh.tree, probe, limit, [&](uint32_t item) {
+    const auto [a, b, c] = mesh.triangles[item].vertices;
+    visit(Corners{mesh.vertices[a], mesh.vertices[b], mesh.vertices[c]}, mesh.given_index[item]);
+  });
+}
+
+// Calls visit(convex, part). A convex shape is its own part 0, and needs no probe, so this takes a
+// function that makes one.
+void WalkSolids(const Geometry& geometry, auto /*make_probe*/, const float& /*limit*/, auto visit) {
+  visit(Convex(geometry, WideFrame{}), 0);
+}
+
+// Likewise, for any shape.
+void WalkParts(const Geometry& geometry, auto make_probe, const float& limit, auto visit) {
+  if (!IsSurface(geometry)) return WalkSolids(geometry, make_probe, limit, visit);
+  WalkTriangles(geometry, make_probe(), limit,
+                [&](const Corners& corners, uint32_t part) { visit(Convex(corners), part); });
+}
+
+// Calls visit(convex) for all of a solid, placed at `frame`.
+void ForEachSolid(const Geometry& geometry, const WideFrame& frame, auto visit) {
+  visit(Convex(geometry, frame));
+}
+
+// The nearest of the hits on a target's parts.
+class NearestHit {
+ public:
+  explicit NearestHit(float max_distance) : reach_(max_distance) { hit_.distance = max_distance; }
+
+  // For walks. A probe cannot tell depths of overlap apart, so it is never negative.
+  const float& reach() const { return reach_; }
+  const ShapeHit* hit() const { return found_ ? &hit_ : nullptr; }
+
+  // Distances are compared as the caller will see them, so that equal ones are ties.
+  bool Wants(double distance, uint32_t part) const {
+    const auto rounded = static_cast<float>(distance);
+    return rounded < hit_.distance || (rounded == hit_.distance && (!found_ || part < hit_.part));
+  }
+
+  void Offer(double distance, uint32_t part, const WideVec& point, const WideVec& normal) {
+    if (!Wants(distance, part)) return;
+    // Adding zero clears the sign of a negative zero.
+    hit_ = {static_cast<float>(distance) + 0.0F, part, point};
+    normal_ = normal;
+    reach_ = Max(hit_.distance, 0);
+    found_ = true;
+  }
+
+  // Takes the hit out of the target's frame.
+  std::optional<ShapeHit> Result(const WideFrame& frame) const {
+    if (!found_) return std::nullopt;
+    return ShapeHit{hit_.distance, hit_.part, frame.PointOut(hit_.point),
+                    Narrow(frame.VectorOut(normal_))};
+  }
+  const WideVec& normal() const { return normal_; }
+
+ private:
+  ShapeHit hit_;
+  WideVec normal_ = {};
+  float reach_;
+  bool found_ = false;
+};
+
+// Offers each part's separation from `mover`.
+void FindNearestPart(const Geometry& target, const Convex& mover, bool front_only,
+                     NearestHit& nearest);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_QUERIES_SHAPE_PARTS_H_
