@@ -20,6 +20,7 @@ add_executable(taut
   cli/events.cc
   cli/feedback.cc
   cli/groups.cc
+  cli/import.cc
   cli/main.cc
   cli/pose_file.cc
   cli/run.cc
@@ -30,7 +31,9 @@ taut_warnings(taut)
 taut_quick_build(taut)
 target_compile_definitions(taut PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
 target_include_directories(taut PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(taut PRIVATE taut::client absl::cleanup absl::str_format CLI11::CLI11)
+target_link_libraries(taut PRIVATE
+  taut::client taut::importer absl::cleanup absl::str_format CLI11::CLI11
+  nlohmann_json::nlohmann_json)
 
 add_executable(pendulum examples/pendulum.cc)
 taut_warnings(pendulum)

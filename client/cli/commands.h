@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "taut/importer/report.h"
 
 namespace taut::cli {
 
@@ -18,6 +19,13 @@ struct RunOptions {
   std::optional<std::string> simd;
   std::optional<std::string> poses;
   uint64_t every = 1;
+  bool json = false;
+};
+
+struct ImportOptions {
+  std::string file;
+  std::string output;
+  importer::Options settings;
   bool json = false;
 };
 
@@ -39,6 +47,7 @@ struct QualityOptions {
 };
 
 absl::Status Run(const RunOptions& options);
+absl::Status Import(const ImportOptions& options);
 absl::Status Watch(const std::string& server, const std::string& world,
                    const WatchOptions& options);
 

@@ -44,6 +44,7 @@ struct Arguments {
   bool shock = false;
   QualityOptions quality;
   RunOptions run;
+  ImportOptions model;
   WatchOptions watch;
 };
 
@@ -65,6 +66,27 @@ void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
       ->transform(Whole(1, kMostTicks));
   run.add_flag("--json", options.json, "Print the result as one line of JSON");
   run.callback([&] { status = Run(options); });
+}
+
+void AddImport(CLI::App& app, ImportOptions& options, absl::Status& status) {
+  CLI::App& command = *app.add_subcommand("import", "Turn a model into a scene of static bodies");
+  importer::Options& settings = options.settings;
+  command.add_option("file", options.file, "A glTF, GLB or OBJ file")->required();
+  command.add_option("-o,--output", options.output, "The scene file to write")->required();
+  command.add_option("--scale", settings.scale, "Metres for each of the file's units; default: 1")
+      ->check(CLI::Number);
+  const auto set_up_axis = [&](const std::string& axis) {
+    using enum importer::UpAxis;
+    settings.up_axis = axis == "x" ? kX : (axis == "y" ? kY : kZ);
+  };
+  command.add_option_function<std::string>("--up-axis", set_up_axis, "The file's; default: y")
+      ->transform(CLI::IsMember({"x", "y", "z"}, CLI::ignore_case));
+  command.add_flag("--merge", settings.merge, "Make one mesh, so that no seam catches a body");
+  command
+      .add_option("--first-id", settings.first_id, "Of bodies, shapes and materials; default: 1")
+      ->transform(Whole(1, kMostInt));
+  command.add_flag("--json", options.json, "Print the names and their ids as one line of JSON");
+  command.callback([&] { status = Import(options); });
 }
 
 void AddQualitySettings(CLI::App& command, QualityOptions& options) {
@@ -152,7 +174,7 @@ std::string Explain(const absl::Status& status, const std::string& server) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Runs scenes, and manages the worlds of a tautd.", "taut");
+  CLI::App app("Imports and runs scenes, and manages the worlds of a tautd.", "taut");
   app.set_version_flag("--version", TAUT_RELEASE);
   app.require_subcommand(1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
@@ -161,6 +183,7 @@ int Main(int argc, char** argv) {
   Arguments given;
   absl::Status status;
   AddRun(app, given.run, status);
+  AddImport(app, given.model, status);
   AddServerCommands(app, given, status);
   try {
     app.parse(argc, argv);

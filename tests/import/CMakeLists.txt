@@ -1,0 +1,19 @@
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+add_library(taut_import_fixture STATIC fixture.cc ${PROJECT_SOURCE_DIR}/tests/e2e/process.cc)
+taut_warnings(taut_import_fixture)
+taut_quick_build(taut_import_fixture)
+target_include_directories(taut_import_fixture PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(taut_import_fixture PUBLIC
+  TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_link_libraries(taut_import_fixture
+  PUBLIC taut::importer absl::str_format absl::strings nlohmann_json::nlohmann_json GTest::gmock
+  PRIVATE Eigen3::Eigen)
+
+taut_test(import_test
+  SOURCES gltf_refusals_test.cc gltf_test.cc layout_test.cc obj_test.cc
+  LIBRARIES taut_import_fixture)
+
+taut_test(import_cli_test SOURCES cli_test.cc LIBRARIES taut_import_fixture taut::client)
+add_dependencies(import_cli_test taut tautd)

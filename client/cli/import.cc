@@ -1,0 +1,75 @@
+// `taut import`: writes a model as a scene file, and says which id each name got.
+#include <array>
+#include <iostream>
+#include <string>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/commands.h"
+#include "client/cli/support.h"
+#include "nlohmann/json.hpp"
+#include "taut/importer/importer.h"
+
+namespace taut::cli {
+namespace {
+
+struct Count {
+  const char* key;
+  const char* words;
+  uint64_t value;
+};
+
+std::array<Count, 4> CountsOf(const importer::Losses& losses) {
+  return {{{"degenerate_triangles", "triangles without area dropped", losses.degenerate_triangles},
+           {"points_and_lines", "points and lines skipped", losses.points_and_lines},
+           {"skinned_meshes", "skinned meshes skipped", losses.skinned_meshes},
+           {"tangled_polygons", "polygons that cross themselves", losses.tangled_polygons}}};
+}
+
+void PrintJson(const importer::Report& report) {
+  using Json = nlohmann::ordered_json;
+  Json json = {{"bodies", Json::array()}, {"materials", Json::array()}};
+  for (const auto& [id, name, shape, triangles] : report.bodies) {
+    json["bodies"].push_back(
+        {{"id", id}, {"name", name}, {"shape", shape}, {"triangles", triangles}});
+  }
+  for (const auto& [id, name] : report.materials) {
+    json["materials"].push_back({{"id", id}, {"name", name}});
+  }
+  for (const Count& count : CountsOf(report.losses)) json[count.key] = count.value;
+  // All in ASCII, so that no name holds a control character.
+  std::cout << json.dump(-1, ' ', true, Json::error_handler_t::replace) << '\n';
+}
+
+void PrintTables(const importer::Level& level, const std::string& path) {
+  uint64_t total = 0;
+  std::cout << "      body       shape  triangles  name\n";
+  for (const auto& [id, name, shape, triangles] : level.report.bodies) {
+    std::cout << absl::StrFormat("%10d  %10d  %9d  %s\n", id, shape, triangles, Printable(name));
+    total += triangles;
+  }
+  if (!level.report.materials.empty()) std::cout << "\n  material  name\n";
+  for (const auto& [id, name] : level.report.materials) {
+    std::cout << absl::StrFormat("%10d  %s\n", id, Printable(name));
+  }
+  std::cout << absl::StrFormat("\nwrote %s: bodies %d, shapes %d, triangles %d\n", Printable(path),
+                               level.scene.bodies_size(), level.scene.shapes_size(), total);
+  for (const Count& count : CountsOf(level.report.losses)) {
+    if (count.value > 0) std::cout << count.words << ": " << count.value << '\n';
+  }
+}
+
+}  // namespace
+
+absl::Status Import(const ImportOptions& options) {
+  const absl::StatusOr<importer::Level> level = importer::Import(options.file, options.settings);
+  TAUT_TRY(level.status());
+  TAUT_TRY(importer::SaveScene(*level, options.output));
+  if (options.json) {
+    PrintJson(level->report);
+  } else {
+    PrintTables(*level, options.output);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace taut::cli

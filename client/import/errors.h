@@ -1,0 +1,41 @@
+#ifndef TAUT_CLIENT_IMPORT_ERRORS_H_
+#define TAUT_CLIENT_IMPORT_ERRORS_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+#define TAUT_IMPORT_TRY(...)                                                 \
+  do {                                                                       \
+    if (absl::Status failure = (__VA_ARGS__); !failure.ok()) return failure; \
+  } while (false)
+
+namespace taut::importer {
+
+template <typename... Words>
+absl::Status Invalid(const Words&... words) {
+  return absl::InvalidArgumentError(absl::StrCat(words...));
+}
+
+template <typename... Words>
+absl::Status OverLimit(const Words&... words) {
+  return absl::ResourceExhaustedError(absl::StrCat(words...));
+}
+
+// Begins an error with its place.
+template <typename... Words>
+absl::Status At(const absl::Status& status, const Words&... place) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(place..., ": ", status.message())};
+}
+
+// Text from a file, cut to a length that suits a message.
+inline std::string Quoted(absl::string_view text) {
+  constexpr size_t kMostBytes = 80;
+  return absl::StrCat("\"", text.substr(0, kMostBytes), text.size() > kMostBytes ? "...\"" : "\"");
+}
+
+}  // namespace taut::importer
+
+#endif  // TAUT_CLIENT_IMPORT_ERRORS_H_

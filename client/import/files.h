@@ -1,0 +1,24 @@
+#ifndef TAUT_CLIENT_IMPORT_FILES_H_
+#define TAUT_CLIENT_IMPORT_FILES_H_
+
+#include <cstddef>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace taut::importer {
+
+// Takes only a regular file, of at most kMaxInputBytes.
+absl::StatusOr<std::string> ReadFile(const std::string& path);
+
+// From UTF-8, UTF-16 or, failing those, Windows-1252, to UTF-8 without a byte order mark.
+absl::StatusOr<std::string> DecodeText(std::string bytes);
+
+// Leaves either the whole of `text` at `path`, or what was there before.
+absl::Status ReplaceFile(const std::string& path, absl::string_view text);
+
+}  // namespace taut::importer
+
+#endif  // TAUT_CLIENT_IMPORT_FILES_H_

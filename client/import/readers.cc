@@ -1,0 +1,69 @@
+#include "client/import/readers.h"
+
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "client/import/errors.h"
+#include "client/import/files.h"
+
+namespace taut::importer {
+namespace {
+
+uint32_t WordAt(absl::string_view bytes, size_t offset) {
+  uint32_t word = 0;
+  std::memcpy(&word, bytes.data() + offset, sizeof word);
+  return word;
+}
+
+// A header of magic, version and length is followed by chunks, each with a length and a type.
+absl::StatusOr<Model> ReadGlb(absl::string_view bytes, const std::string& path) {
+  constexpr size_t kHeaderBytes = 12, kChunkHeaderBytes = 8;
+  if (bytes.size() < kHeaderBytes) return Invalid("it is cut short in its header");
+  if (WordAt(bytes, 4) != 2) return Invalid("it is GLB version ", WordAt(bytes, 4), ", not 2");
+  const size_t length = WordAt(bytes, 8);
+  if (length > bytes.size()) {
+    return Invalid("it is cut short, at ", bytes.size(), " of ", length, " bytes");
+  }
+  absl::string_view json, binary;
+  for (size_t at = kHeaderBytes; at < length && binary.empty();) {
+    if (length - at < kChunkHeaderBytes || WordAt(bytes, at) > length - at - kChunkHeaderBytes) {
+      return Invalid("the chunk at byte ", at, " runs past the end of the file");
+    }
+    const absl::string_view type = bytes.substr(at + 4, 4);
+    const absl::string_view chunk = bytes.substr(at + kChunkHeaderBytes, WordAt(bytes, at));
+    if (at == kHeaderBytes && type == "JSON") json = chunk;
+    if (type == absl::string_view("BIN\0", 4)) binary = chunk;
+    at += kChunkHeaderBytes + chunk.size();
+  }
+  if (json.empty()) return Invalid("its first chunk is not JSON");
+  return ReadGltf(json, binary, path);
+}
+
+absl::StatusOr<Model> ReadAnyFormat(std::string bytes, const std::string& path) {
+  if (absl::StartsWith(bytes, "glTF")) return ReadGlb(bytes, path);
+  if (absl::StartsWith(bytes, "version https://git-lfs")) {
+    return Invalid("it is only a Git LFS pointer; run `git lfs pull`");
+  }
+  const absl::StatusOr<std::string> text = DecodeText(std::move(bytes));
+  TAUT_IMPORT_TRY(text.status());
+  if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(*text), "{") ||
+      absl::EndsWithIgnoreCase(path, ".gltf")) {
+    return ReadGltf(*text, {}, path);
+  }
+  if (absl::EndsWithIgnoreCase(path, ".obj")) return ReadObj(*text);
+  return Invalid("it is not glTF or GLB, and its name does not end in .obj");
+}
+
+}  // namespace
+
+absl::StatusOr<Model> ReadModel(const std::string& path) {
+  absl::StatusOr<std::string> bytes = ReadFile(path);
+  TAUT_IMPORT_TRY(bytes.status());
+  absl::StatusOr<Model> model = ReadAnyFormat(*std::move(bytes), path);
+  if (model.ok()) model->files.insert(model->files.begin(), path);
+  return model;
+}
+
+}  // namespace taut::importer
