@@ -61,7 +61,8 @@ absl::Status UploadEach(const Client& client, const std::vector<PlacedShape>& sh
       continue;
     }
     const absl::Status& status = upload.status();
-    const bool names_field = absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status);
+    const bool names_field = absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status) ||
+                             absl::IsAlreadyExists(status);
     if (!names_field) return status;
     return {status.code(), absl::StrCat(prefix, path, ".", status.message())};
   }

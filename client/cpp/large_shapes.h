@@ -1,5 +1,4 @@
-// Finds the shapes that are better uploaded than sent inline, and cuts one into parts. It is all in
-// this header, for the one file that uses it.
+// Finds the shapes that are better uploaded than sent inline, and cuts one into parts.
 #ifndef TAUT_CLIENT_CPP_LARGE_SHAPES_H_
 #define TAUT_CLIENT_CPP_LARGE_SHAPES_H_
 

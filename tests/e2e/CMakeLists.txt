@@ -5,7 +5,9 @@ taut_test(e2e_test
     constraint_reports_test.cc
     docs_test.cc
     example_scenes_test.cc
+    gameplay_test.cc
     grpc_test.cc
+    levels_test.cc
     process.cc
     process_test.cc
     quality_test.cc

@@ -141,8 +141,7 @@ void ExpectEachRefused(const Message& valid, const Path& path, const std::string
 
 // What the solver declares and does not yet define.
 bool Pending(const std::string& field) {
-  for (const char* name : {"query", "cylinder", "height_field", "compound", "materials",
-                           "character", "report_hit_speed", "radial"}) {
+  for (const char* name : {"character", "report_hit_speed"}) {
     if (absl::StrContains(field, name)) return true;
   }
   return false;
@@ -196,7 +195,7 @@ TEST_F(BadInputTest, BadNumbersInEveryFieldOfAQuery) {
   ASSERT_GT(paths.size(), 100);
   for (const Path& path : paths) {
     const std::string field = Spell(path);
-    if (Pending("query") || Pending(field)) continue;
+    if (Pending(field)) continue;
     if (absl::StrContains(field, ".mesh.") || absl::StrContains(field, ".height_field.")) continue;
     ExpectEachRefused(ValidQuery(path), path, "queries[0].", [&](const v1::Query& query) {
       auto request = Parse<v1::QueryRequest>("world: 'w'");

@@ -9,6 +9,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/impl/client_unary_call.h"
+#include "server/simulation/shapes.h"
 #include "taut/v1/world_service.grpc.pb.h"
 #include "tests/e2e/server_fixture.h"
 
@@ -36,7 +37,9 @@ class GrpcTest : public ServerFixture {
   std::shared_ptr<grpc::Channel> channel_ =
       grpc::CreateChannel(server_.address(), grpc::InsecureChannelCredentials());
   v1::WorldService::Stub stub_{channel_};
-  grpc::ClientContext context_;
+  grpc::ClientContext context_, open_context_;
+  v1::UploadShapeResponse open_response_;
+  std::unique_ptr<grpc::ClientWriter<v1::UploadShapeRequest>> open_upload_;
 };
 
 TEST_F(GrpcTest, ARefusalCarriesItsFieldInStandardDetails) {
@@ -65,6 +68,23 @@ TEST_F(GrpcTest, EveryMethodRefusesAnUnknownField) {
     EXPECT_EQ(status.error_code(), grpc::INVALID_ARGUMENT) << service.method(i)->name();
     EXPECT_THAT(status.error_message(), HasSubstr("field number 999"));
   }
+}
+
+TEST_F(GrpcTest, ACancelledUploadIsNotKeptAndDoesNotHoldUpTheServersEnd) {
+  const auto part = Parse<v1::UploadShapeRequest>(
+      "part { mesh { coordinates: [0, 0, 0, 0, 0, 1, 1, 0, 0] indices: [0, 1, 2] } }");
+  v1::UploadShapeResponse response;
+  const auto cancelled = stub_.UploadShape(&context_, &response);
+  ASSERT_TRUE(cancelled->Write(part));
+  context_.TryCancel();
+  EXPECT_EQ(cancelled->Finish().error_code(), grpc::CANCELLED);
+  const std::string key = simulation::KeyOf(*Must(simulation::MakeShape(part.part(), {})));
+  EXPECT_TRUE(Refused(client_.DownloadShape(key), Code::kNotFound, "key"));
+  EXPECT_EQ(Must(client_.UploadShape(part.part())).key(), key);
+
+  // This one is still open when the fixture stops the server.
+  open_upload_ = stub_.UploadShape(&open_context_, &open_response_);
+  EXPECT_TRUE(open_upload_->Write(part));
 }
 
 TEST_F(GrpcTest, AMalformedRequestIsAnInvalidArgument) {

@@ -17,6 +17,12 @@ inline client::Client Connect(const std::string& address) {
   return client::Client(address).WithTimeout(absl::FromChrono(kPatience));
 }
 
+inline int64_t MemoryKib(pid_t process) {
+  const std::string status = ReadFile(absl::StrCat("/proc/", process, "/status"));
+  const std::string label = "VmRSS:";
+  return std::stoll(status.substr(status.find(label) + label.size()));
+}
+
 // A real tautd with one manual world, "w", made from SmallScene. It must still be alive, and stop
 // cleanly, when the test ends.
 class ServerFixture : public testing::Test {
@@ -44,11 +50,7 @@ class ServerFixture : public testing::Test {
     return ReadFile(absl::StrCat("/proc/", server_.pid(), "/", name));
   }
 
-  int64_t ServerMemoryKib() const {
-    const std::string status = ServerProcFile("status");
-    const std::string label = "VmRSS:";
-    return std::stoll(status.substr(status.find(label) + label.size()));
-  }
+  int64_t ServerMemoryKib() const { return MemoryKib(server_.pid()); }
 
   client::PrivateServer server_ = Must(client::PrivateServer::Start({.threads = 2}));
   client::Client client_ = Connect(server_.address());

@@ -7,6 +7,8 @@ taut_test(server_test
     constraints_test.cc
     groups_test.cc
     host_test.cc
+    prefabs_test.cc
     scheduling_test.cc
     simulation_test.cc
+    uploads_test.cc
   LIBRARIES taut_host taut_test_support TBB::tbb)

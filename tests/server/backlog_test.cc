@@ -93,6 +93,46 @@ TEST(BacklogTest, AReaderThatLostEventsStillEndsWithTheConstraintsStates) {
   EXPECT_EQ(mirror, world);
 }
 
+TEST(BacklogTest, AMergedFrameHasTheLatestStateOfEachOfItsCharacters) {
+  std::mt19937 random(4);
+  for (int round = 0; round < 50; ++round) {
+    Backlog backlog;
+    Places places;
+    std::map<BodyId, BodyId> grounds;
+    for (uint64_t tick = 1; tick <= 20; ++tick) {
+      Changes changes = Stir(places, random);
+      for (const BodyId id : changes.removed_bodies) grounds.erase(id);
+      for (const BodyState& body : changes.bodies) {
+        grounds.erase(body.id);
+        if (random() % 3 == 0) continue;  // it is not a character now
+        changes.characters.push_back({.id = body.id, .ground = grounds[body.id] = tick});
+      }
+      backlog.Push(FrameAt(tick, std::move(changes)));
+    }
+    const FramePtr merged = backlog.PopAll();
+    v1::WatchWorldResponse message;
+    ASSERT_TRUE(message.ParseFromString(merged->messages().at(0)));
+    EXPECT_EQ(message.changes().characters_size(), grounds.size());
+    for (const CharacterState& state : merged->snapshot().changes.characters) {
+      EXPECT_EQ(state.ground, grounds[state.id]);
+    }
+  }
+}
+
+TEST(BacklogTest, TheLargestEventsFitAMessage) {
+  const Vec3 v = {0.1F, 0.1F, 0.1F};
+  Changes changes;
+  changes.events.resize(host::kMaxItemsPerMessage,
+                        {.kind = EventKind::kHit,
+                         .id = ~0U,
+                         .tag = ~0ULL,
+                         .tick = ~0ULL,
+                         .other_id = ~0U,
+                         .other_tag = ~0ULL,
+                         .contact = EventContact{{1, 1, 1}, v, 1, 1, ~0U, ~0U, ~0U, ~0U}});
+  EXPECT_LT(FrameAt(1, changes)->messages().at(0).size(), 2 << 20);
+}
+
 TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
   std::mt19937 random(3);
   Backlog backlog;

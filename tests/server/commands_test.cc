@@ -12,7 +12,15 @@ TEST_F(CommandsTest, ShapesReadBackAsWritten) {
        {"sphere { radius: 0.3 }", "box { half_extents { x: 0.1 y: 0.2 z: 0.3 } }",
         "capsule { radius: 0.1 half_height: 0.7 }",
         "convex_hull { points: [{}, { x: 0.1 }, { y: 0.2 }, { z: 0.3 }] }",
-        "mesh { vertices: [{}, { z: 0.1 }, { x: 0.2 }] indices: [0, 1, 2] }"}) {
+        "mesh { vertices: [{}, { z: 0.1 }, { x: 0.2 }] indices: [0, 1, 2] }",
+        "cylinder { radius: 0.1 half_height: 0.7 }",
+        R"(mesh { vertices: [{}, { z: 0.1 }, { x: 0.2 }] indices: [0, 1, 2]
+                  materials: [{}, { id: 0 friction: 0 restitution: 0.3 }] triangle_materials: 1 })",
+        R"(height_field { columns: 3 rows: 2 spacing_x: 0.1 spacing_z: 0.2 holes: 1
+                          heights: [1, 2, 3, 4, 5, 6] materials: [{ id: 4 }, { friction: 0.1 }]
+                          triangle_materials: [0, 1, 1, 0] })",
+        R"(compound { children { box { half_extents { x: 1 y: 2 z: 3 } } position { x: 0.1 }
+                                 rotation { y: 1 } material { id: 3 } relative_density: 0.3 } })"}) {
     Do("update_shape { id: 9 " + kind + "}");
     EXPECT_TRUE(Equals(Get<v1::GetShapeRequest>(9).shape(), "id: 9 " + kind));
   }
@@ -29,9 +37,36 @@ TEST_F(CommandsTest, ABodyReadsBackAsWritten) {
     inertia { xx: 2.1 yy: 2.2 zz: 2.3 xy: 0.1 xz: 0.2 yz: 0.3 }
     friction: 0 restitution: 0.3 linear_damping: 0.01 angular_damping: 0.02 gravity_scale: 0
     layers: 0x8000000000000001 mask: 0 no_collide_group: 5 group: 1 allow_sleep: false
-    tag: 0xFFFFFFFFFFFFFFFF)";
+    tag: 0xFFFFFFFFFFFFFFFF material: 4 presence: PRESENCE_SOLID continuous: true
+    report_contacts: true report_hit_speed: 0 report_sleep: true)";
   Do("create_body {" + body + "}");
   EXPECT_TRUE(Equals(GetBody(9), body));
+}
+
+TEST_F(CommandsTest, DISABLED_LocksPresenceAndCharactersReadBackAsWritten) {
+  for (const std::string axis :
+       {"linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z"}) {
+    Do("update_body { body { id: 2 locks { " + axis +
+       ": true } } update_mask { paths: 'locks' } }");
+    EXPECT_TRUE(Equals(GetBody(2).locks(), axis + ": true"));
+  }
+  for (const v1::Presence presence : {v1::PRESENCE_SENSOR, v1::PRESENCE_QUERY_ONLY}) {
+    Do("update_body { body { id: 4 presence: " + v1::Presence_Name(presence) + "} }");
+    EXPECT_EQ(GetBody(4).presence(), presence);
+  }
+
+  Do("create_shape { id: 9 capsule { radius: 0.3 half_height: 0.5 } }");
+  Do("create_body { id: 9 shape: 9 character {} }");
+  EXPECT_TRUE(Equals(GetBody(9).character(), R"(
+    max_slope: 0.8 step_height: 0.35 snap_distance: 0.4 acceleration: 60 air_acceleration: 10
+    knockback_drag: 10 max_push_force: 400)"));
+  const std::string character = R"(
+    crouch_shape: 9 max_slope: 0.1 step_height: 0 snap_distance: 0.3 acceleration: inf
+    air_acceleration: 0.5 knockback_drag: 0.6 max_push_force: 0.7)";
+  Do("update_body { body { id: 9 character {" + character + "} } }");
+  EXPECT_TRUE(Equals(GetBody(9).character(), character));
+  Do("update_body { body { id: 9 } update_mask { paths: 'character' } }");
+  EXPECT_FALSE(GetBody(9).has_character());
 }
 
 TEST_F(CommandsTest, AbsentFieldsTakeTheirDefaults) {
@@ -40,7 +75,7 @@ TEST_F(CommandsTest, AbsentFieldsTakeTheirDefaults) {
   EXPECT_TRUE(Equals(info.body(), R"(
     id: 9 shape: 2 motion: MOTION_DYNAMIC position {} rotation { w: 1 } linear_velocity {}
     angular_velocity {} asleep: true density: 1000 friction: 0.6 gravity_scale: 1 layers: 1
-    mask: 0xFFFFFFFFFFFFFFFF allow_sleep: true)"));
+    mask: 0xFFFFFFFFFFFFFFFF allow_sleep: true presence: PRESENCE_SOLID)"));
   EXPECT_EQ(info.activity(), v1::ACTIVITY_ASLEEP);
   EXPECT_NEAR(info.mass_properties().mass(), 1000, 0.01);
   EXPECT_NEAR(info.mass_properties().inertia().xx(), 1000.0 / 6, 0.01);

@@ -1,4 +1,4 @@
-add_library(taut_test_support STATIC messages.cc numeric_fields.cc)
+add_library(taut_test_support STATIC levels.cc messages.cc numeric_fields.cc)
 taut_warnings(taut_test_support)
 taut_quick_build(taut_test_support)
 target_include_directories(taut_test_support PUBLIC ${PROJECT_SOURCE_DIR})
