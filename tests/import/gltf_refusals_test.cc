@@ -127,14 +127,15 @@ TEST_F(GltfRefusalTest, AFileOverTheLimitIsNotRead) {
 TEST_F(GltfRefusalTest, ADamagedFileIsRefusedOrGivesASoundMesh) {
   const std::string whole = Indexed(2).Glb();
   for (size_t size = 0; size < whole.size(); ++size) {
-    EXPECT_NE(Refusal("a.glb", whole.substr(0, size)), "accepted") << size;
+    EXPECT_NE(Refusal(absl::StrCat("cut", size, ".glb"), whole.substr(0, size)), "accepted")
+        << size;
   }
   std::mt19937 random(1);
   int accepted = 0;
   for (int trial = 0; trial < 2000; ++trial) {
     std::string bytes = whole;
     bytes[random() % bytes.size()] = trial % 2 == 0 ? random() : '0' + random() % 10;
-    const auto level = importer::Import(directory_.Write("a.glb", bytes));
+    const auto level = importer::Import(directory_.Write(absl::StrCat(trial, ".glb"), bytes));
     if (!level.ok()) continue;
     ++accepted;
     for (const auto& [x, y, z] : Areas(*level)) EXPECT_GT(std::hypot(x, y, z), 0);

@@ -160,7 +160,7 @@ TEST_F(PolygonTest, AwkwardOutlinesAreTiledFromAnyCorner) {
   for (auto [outline, without_area] : std::vector<std::pair<Outline, int>>{
            {dart, 0}, {straight_corners, 0}, {keyhole, 0}, {repeats, 2}, {spike, 2}}) {
     for (size_t i = 0; i < 2 * outline.size(); ++i) {
-      std::ranges::rotate(outline, outline.begin() + 1);
+      std::rotate(outline.begin(), outline.begin() + 1, outline.end());
       if (i == outline.size()) std::ranges::reverse(outline);
       EXPECT_EQ(ExpectTiled(outline, i % 3).report.losses.degenerate_triangles, without_area);
     }
