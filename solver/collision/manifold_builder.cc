@@ -1,6 +1,9 @@
 #include "solver/collision/manifold_builder.h"
 
 #include <cmath>
+#include <utility>
+
+#include "solver/geometry/materials.h"
 
 namespace taut {
 namespace {
@@ -26,13 +29,28 @@ struct Arc {
   float rate, bend, angle_squared;
 };
 
+// Of the point at `arm` from a body's centre. A round surface stays where it is as it spins, so
+// only the core beneath curves away.
+Arc ArcOf(const PlacedShape& shape, uint32_t part, const Vec3& center, const Vec3& turn,
+          const Vec3& arm, const Vec3& normal, float outward) {
+  const PlacedShape solid = PlacePart(shape, part);
+  Arc arc(normal, turn, arm - outward * solid.geometry->rounding * normal);
+  if (solid.geometry->kind == ShapeKind::kCylinder) {
+    const Vec3 axis = ToMatrix(solid.rotation).y;
+    const Vec3 middle = solid.position - center;
+    arc.bend = Arc(normal, turn, middle + Dot(arm - middle, axis) * axis).bend;
+  }
+  return arc;
+}
+
 // The solver moves a contact point along a straight line, but a spinning corner curves away. If the
 // line reaches the other body and the curve does not, this returns the difference, by which the
 // point is to be held off.
-float NearMissAllowance(const PairFrame& frame, const Vec3& normal, const Vec3& arm_a,
+float NearMissAllowance(const PairFrame& frame, const Patch& patch, const Vec3& arm_a,
                         const Vec3& arm_b, float separation) {
-  const Arc a(normal, frame.turn_a, arm_a - frame.a.geometry->rounding * normal);
-  const Arc b(normal, frame.turn_b, arm_b + frame.b.geometry->rounding * normal);
+  const Vec3& normal = patch.normal;
+  const Arc a = ArcOf(frame.query.a, patch.part_a, frame.center_a, frame.turn_a, arm_a, normal, 1);
+  const Arc b = ArcOf(frame.query.b, patch.part_b, {}, frame.turn_b, arm_b, normal, -1);
   const float drift = Dot(normal, frame.travel);
   const float rate = drift + b.rate - a.rate;
   const float bend = b.bend - a.bend;
@@ -62,6 +80,41 @@ Vec3 PointOf(const Manifold& manifold, const Vec3& bitangent, uint32_t i) {
   return manifold.arm_b + manifold.lever1[i] * bitangent - manifold.lever2[i] * manifold.tangent;
 }
 
+struct Finish {
+  float friction, restitution;
+};
+
+Finish FinishOf(const Body& body, uint32_t part) {
+  if (IsConvex(body.geometry->kind)) return {body.friction, body.restitution};
+  const Material& material = MaterialOf(*body.geometry, part);
+  return {material.friction.value_or(body.friction),
+          material.restitution.value_or(body.restitution)};
+}
+
+// A body that slides changes triangles all the time, so those count only by their material.
+int Kinship(const Geometry& geometry, uint32_t old_part, uint32_t part) {
+  if (old_part == part) return 1;
+  if (geometry.kind == ShapeKind::kCompound) return 0;
+  return SameMaterial(MaterialOf(geometry, old_part), MaterialOf(geometry, part)) ? 1 : 0;
+}
+
+Manifold* HeirOf(const PairFrame& frame, const Manifold& old, std::span<Manifold> manifolds) {
+  Manifold* heir = nullptr;
+  std::pair<int, float> best = {};
+  for (Manifold& manifold : manifolds) {
+    const float alignment = Dot(manifold.normal, old.normal);
+    if (!(alignment > kLeastAlignment)) continue;
+    const std::pair claim = {Kinship(*frame.a.geometry, old.part_a, manifold.part_a) +
+                                 Kinship(*frame.b.geometry, old.part_b, manifold.part_b),
+                             alignment};
+    if (claim > best) {
+      best = claim;
+      heir = &manifold;
+    }
+  }
+  return heir;
+}
+
 }  // namespace
 
 Manifold BuildManifold(const PairFrame& frame, const Patch& patch) {
@@ -84,11 +137,13 @@ Manifold BuildManifold(const PairFrame& frame, const Patch& patch) {
     gap /= total;
   }
 
-  const Vec3 advance = patch.time * frame.travel;
+  const Vec3 advance = patch.time * frame.query.travel;
+  const Finish a = FinishOf(frame.a, patch.part_a);
+  const Finish b = FinishOf(frame.b, patch.part_b);
   Manifold manifold = {.normal = patch.normal,
-                       .friction = std::sqrt(frame.a.friction * frame.b.friction),
+                       .friction = std::sqrt(a.friction * b.friction),
                        .tangent = Perpendicular(patch.normal),
-                       .restitution = Max(frame.a.restitution, frame.b.restitution),
+                       .restitution = Max(a.restitution, b.restitution),
                        .arm_a = middle - frame.center_a,
                        .id_a = frame.a.id,
                        .arm_b = middle + gap * patch.normal - advance,
@@ -107,7 +162,7 @@ Manifold BuildManifold(const PairFrame& frame, const Patch& patch) {
     float separation = patch.separations[order[i]] - Dot(patch.normal, advance);
     if (spinning && separation > 0) {
       separation += NearMissAllowance(
-          frame, patch.normal, manifold.arm_a + offset,
+          frame, patch, manifold.arm_a + offset,
           manifold.arm_b + offset + (patch.separations[order[i]] - gap) * patch.normal, separation);
     }
     manifold.separation[i] = separation;
@@ -115,17 +170,9 @@ Manifold BuildManifold(const PairFrame& frame, const Patch& patch) {
   return manifold;
 }
 
-void InheritForces(const Manifold& old, std::span<Manifold> manifolds) {
+void InheritForces(const PairFrame& frame, const Manifold& old, std::span<Manifold> manifolds) {
   if (old.normal_force == Manifold::PerPoint{}) return;
-  Manifold* heir = nullptr;
-  float best = kLeastAlignment;
-  for (Manifold& manifold : manifolds) {
-    const float alignment = Dot(manifold.normal, old.normal);
-    if (alignment > best) {
-      best = alignment;
-      heir = &manifold;
-    }
-  }
+  Manifold* heir = HeirOf(frame, old, manifolds);
   if (heir == nullptr) return;
 
   const Vec3 old_bitangent = Cross(old.normal, old.tangent);

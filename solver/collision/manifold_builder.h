@@ -15,13 +15,16 @@ struct PairFrame {
   Vec3 center_a;
   Vec3 travel;          // of B relative to A, as far ahead as the solver looks
   Vec3 turn_a, turn_b;  // rotation vectors, likewise
+  // What the patches came from. Its travel may include what the turn of A does near B.
+  const CollideQuery& query;
 };
 
 Manifold BuildManifold(const PairFrame& frame, const Patch& patch);
 
 // Adds the forces of an old manifold to the new one that faces the same way, each to the nearest
-// point. The total is kept even where points come and go, which matching by feature would lose.
-void InheritForces(const Manifold& old, std::span<Manifold> manifolds);
+// point. One on the same children and materials comes first.
+// The total is kept even where points come and go, which matching by feature would lose.
+void InheritForces(const PairFrame& frame, const Manifold& old, std::span<Manifold> manifolds);
 
 }  // namespace taut
 

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "solver/collision/bounds.h"
-#include "solver/collision/manifold_builder.h"
 #include "solver/collision/seams.h"
 #include "solver/state/activity.h"
 
@@ -70,37 +69,48 @@ void NarrowPhase::Recollide(State& state, AwakePair& pair, float margin, Worker&
   // The tick's last pass limits the velocity for the sub-step after it.
   const float ticks = 1 + 1.0F / static_cast<float>(state.tuning.substeps);
   const float seconds = ticks * state.tick_seconds();
+  CollideQuery query = {Place(a, motion_a, motion_b.center), Place(b, motion_b, motion_b.center),
+                        ticks * (next_b.shift - next_a.shift), margin + next_a.turn + next_b.turn};
   const PairFrame frame = {a,
                            b,
                            motion_a.center - motion_b.center,
-                           ticks * (next_b.shift - next_a.shift),
+                           query.travel,
                            seconds * motion_a.angular_velocity,
-                           seconds * motion_b.angular_velocity};
-  const CollideQuery query = {Place(a, motion_a, motion_b.center),
-                              Place(b, motion_b, motion_b.center), frame.travel,
-                              margin + next_a.turn + next_b.turn};
+                           seconds * motion_b.angular_velocity,
+                           query};
+  if (next_a.turn > 0 && !IsConvex(a.geometry->kind)) {
+    // The far end of a large shape may sweep through metres. Near B, its turn is mostly a shift.
+    const Vec3 carried = Cross(frame.center_a, frame.turn_a);
+    const float rest =
+        Length(frame.turn_a) * (b.outer_radius + Length(carried) + Length(frame.travel));
+    if (rest < next_a.turn) {
+      query.travel -= carried;
+      query.margin = margin + rest + next_b.turn;
+    }
+  }
   Collision& collision = worker.collision;
   Collide(query, state.pairs.Edit(pair.slot).cache, collision);
   pair.slack = SlackFor(frame, collision, margin);
   if (collision.count == 0 && pair.manifold == kNone) return;
 
+  if (std::ssize(worker.built) < collision.count) worker.built.resize(collision.count);
   const std::span<Manifold> manifolds(worker.built.data(), collision.count);
-  for (int i = 0; i < collision.count; ++i)
-    manifolds[i] = BuildManifold(frame, collision.patches[i]);
-  if (collision.count > 0 && !a.dynamic() && a.geometry->kind == ShapeKind::kBox) {
-    manifolds[0].on_edge = IsOnEdgeOfBox(motion_a.rotation, manifolds[0].normal);
+  for (int i = 0; i < collision.count; ++i) {
+    const Patch& patch = collision.patches[i];
+    manifolds[i] = BuildManifold(frame, patch);
+    manifolds[i].on_edge = !a.dynamic() && IsOnEdgeOfBox(query.a, patch);
   }
-  Keep(state, pair, manifolds, worker);
+  Keep(state, frame, pair, manifolds, worker);
   if (collision.count == 0) return;
   if (!b.awake()) worker.touched.push_back(pair.b);
   if (!a.awake() && a.dynamic()) worker.touched.push_back(pair.a);
 }
 
-void NarrowPhase::Keep(State& state, AwakePair& pair, std::span<Manifold> manifolds,
-                       Worker& worker) {
+void NarrowPhase::Keep(State& state, const PairFrame& frame, AwakePair& pair,
+                       std::span<Manifold> manifolds, Worker& worker) {
   size_t old_count = 0;
   for (uint32_t old = pair.manifold; old != kNone; old = state.manifolds[old].next, ++old_count) {
-    InheritForces(state.manifolds[old], manifolds);
+    InheritForces(frame, state.manifolds[old], manifolds);
   }
   if (old_count != manifolds.size()) {
     worker.replacements.push_back({&pair, static_cast<uint32_t>(worker.manifolds.size()),

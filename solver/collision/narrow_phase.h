@@ -6,11 +6,11 @@
 #ifndef TAUT_SOLVER_COLLISION_NARROW_PHASE_H_
 #define TAUT_SOLVER_COLLISION_NARROW_PHASE_H_
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "solver/collision/manifold_builder.h"
 #include "solver/parallel/parallel.h"
 #include "solver/state/state.h"
 
@@ -35,11 +35,12 @@ class NarrowPhase {
     std::vector<uint32_t> touched;
     uint32_t collided = 0;
     Collision collision;
-    std::array<Manifold, kMaxPatches> built;
+    std::vector<Manifold> built = std::vector<Manifold>(kMaxPatches);
   };
 
   static void Recollide(State& state, AwakePair& pair, float margin, Worker& worker);
-  static void Keep(State& state, AwakePair& pair, std::span<Manifold> manifolds, Worker& worker);
+  static void Keep(State& state, const PairFrame& frame, AwakePair& pair,
+                   std::span<Manifold> manifolds, Worker& worker);
   static void Commit(State& state, Worker& worker);
 
   PerWorker<Worker> workers_;

@@ -1,7 +1,10 @@
 #include "solver/collision/seams.h"
 
+#include <algorithm>
 #include <cmath>
 #include <span>
+
+#include "solver/collision/narrow/core_pair.h"
 
 namespace taut {
 namespace {
@@ -11,34 +14,56 @@ constexpr float kOutOfReach = 1e4F;  // m
 
 bool MeetsFixed(const AwakePair& pair) { return !pair.a_is_dynamic && pair.manifold != kNone; }
 
-bool IsBuried(const State& state, const AwakePair& edge, const AwakePair& other) {
-  const Manifold& on_edge = state.manifolds[edge.manifold];
-  const Manifold& on_face = state.manifolds[other.manifold];
-  if (on_face.on_edge || Dot(on_face.normal, on_edge.normal) <= 0) return false;
-  const Vec3 between = (state.motions[edge.a].center + on_edge.arm_a) -
-                       (state.motions[other.a].center + on_face.arm_a);
-  return std::fabs(Dot(on_face.normal, between)) < kFlush;
+// A face holds off all of a convex body, but a compound may have a child down in a pit beside it.
+bool ReachesBelow(const State& state, const AwakePair& pair, const Manifold& on_edge,
+                  const Vec3& up) {
+  const Body& body = state.bodies[pair.b];
+  if (body.geometry->kind != ShapeKind::kCompound) return false;
+  const Position edge = state.motions[pair.a].center + on_edge.arm_a;
+  const PlacedShape child = PlacePart(Place(body, state.motions[pair.b], edge), on_edge.part_b);
+  const float depth = FurthestReach(child.geometry->core, Unrotate(child.rotation, -up)) +
+                      child.geometry->rounding - Dot(child.position, up);
+  return depth > kShallowShare * child.geometry->inner_radius;
+}
+
+bool IsBuried(const State& state, const AwakePair& pair, const Manifold& on_edge,
+              const AwakePair& other) {
+  for (uint32_t slot = other.manifold; slot != kNone; slot = state.manifolds[slot].next) {
+    const Manifold& on_face = state.manifolds[slot];
+    if (on_face.on_edge || Dot(on_face.normal, on_edge.normal) <= 0) continue;
+    const Vec3 between = (state.motions[pair.a].center + on_edge.arm_a) -
+                         (state.motions[other.a].center + on_face.arm_a);
+    if (std::fabs(Dot(on_face.normal, between)) < kFlush &&
+        !ReachesBelow(state, pair, on_edge, on_face.normal))
+      return true;
+  }
+  return false;
 }
 
 void SmoothSeamsOfBody(State& state, std::span<AwakePair> pairs) {
-  for (AwakePair& edge : pairs) {
-    if (!MeetsFixed(edge) || !state.manifolds[edge.manifold].on_edge) continue;
-    for (const AwakePair& other : pairs) {
-      if (!MeetsFixed(other) || !IsBuried(state, edge, other)) continue;
-      Manifold& manifold = state.manifolds.Edit(edge.manifold);
+  for (AwakePair& pair : pairs) {
+    if (!MeetsFixed(pair)) continue;
+    for (uint32_t slot = pair.manifold; slot != kNone; slot = state.manifolds[slot].next) {
+      const auto buries = [&](const AwakePair& other) {
+        return &other != &pair && MeetsFixed(other) &&
+               IsBuried(state, pair, state.manifolds[slot], other);
+      };
+      if (!state.manifolds[slot].on_edge || std::ranges::none_of(pairs, buries)) continue;
+      Manifold& manifold = state.manifolds.Edit(slot);
       for (uint32_t i = 0; i < manifold.count; ++i) manifold.separation[i] = kOutOfReach;
       manifold.normal_force = {};
       manifold.friction_force = {};
-      edge.slack = 0;
-      break;
+      pair.slack = 0;
     }
   }
 }
 
 }  // namespace
 
-bool IsOnEdgeOfBox(const Quat& rotation, const Vec3& normal) {
-  const Vec3 local = Abs(Unrotate(rotation, normal));
+bool IsOnEdgeOfBox(const PlacedShape& a, const Patch& patch) {
+  const PlacedShape solid = PlacePart(a, patch.part_a);
+  if (solid.geometry->kind != ShapeKind::kBox) return false;
+  const Vec3 local = Abs(Unrotate(solid.rotation, patch.normal));
   return Dot(local, Splat(1)) - Component(local, LargestAxis(local)) > 1e-4F;
 }
 

@@ -8,7 +8,7 @@
 
 namespace taut {
 
-bool IsOnEdgeOfBox(const Quat& rotation, const Vec3& normal);
+bool IsOnEdgeOfBox(const PlacedShape& a, const Patch& patch);
 
 // For this tick, turns off each contact with an edge that lies in the plane of a face which the
 // same body meets. That face holds the body instead.

@@ -4,6 +4,7 @@
 
 #include "solver/collision/bounds.h"
 #include "solver/collision/filter.h"
+#include "solver/geometry/compound.h"
 
 namespace taut {
 namespace {
@@ -81,7 +82,7 @@ std::span<const Barrier> Obstacles::Find(uint32_t slot, const PoseRow& pose, con
     const size_t first = barriers_.size();
     Collide(slot, hit, pose, travel, margin);
     for (const Patch& patch : std::span(collision_.patches).first(collision_.count)) {
-      const float rounding = body.geometry->rounding;
+      const float rounding = GeometryOfPart(*body.geometry, patch.part_b).rounding;
       const Vec3 center = pose.shift + patch.time * travel;
       for (int i = 0; i < patch.count; ++i) {
         const Vec3 core = patch.points[i] + (patch.separations[i] + rounding) * patch.normal;

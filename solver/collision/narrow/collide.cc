@@ -1,5 +1,8 @@
 #include "solver/collision/narrow/collide.h"
 
+#include <span>
+#include <utility>
+
 #include "solver/collision/narrow/pair_routines.h"
 #include "solver/geometry/compound.h"
 
@@ -8,6 +11,17 @@ namespace {
 
 constexpr int Kinds(ShapeKind a, ShapeKind b) {
   return 8 * static_cast<int>(a) + static_cast<int>(b);
+}
+
+void CollideSwapped(const CollideQuery& query, CollideCache& cache, Collision& result) {
+  Collide({query.b, query.a, -query.travel, query.margin}, cache, result);
+  for (Patch& patch : std::span(result.patches).first(result.count)) {
+    for (int i = 0; i < patch.count; ++i) {
+      patch.points[i] += patch.separations[i] * patch.normal + patch.time * query.travel;
+    }
+    patch.normal = -patch.normal;
+    std::swap(patch.part_a, patch.part_b);
+  }
 }
 
 }  // namespace
@@ -25,8 +39,12 @@ void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) 
   result.clearance = 0;
   const ShapeKind a = query.a.geometry->kind;
   const ShapeKind b = query.b.geometry->kind;
-  if (!IsConvex(b) || a > kMesh) return;
-  if (a == kMesh) return CollideMesh(query, cache, result);
+  if (IsSurface(b)) {
+    if (!IsSurface(a)) CollideSwapped(query, cache, result);
+    return;
+  }
+  if (a == kCompound || b == kCompound) return CollideCompounds(query, result);
+  if (IsSurface(a)) return CollideMesh(query, cache, result);
   switch (Kinds(a, b)) {
     case Kinds(kSphere, kSphere):
       return CollideSpheres(query, result);
@@ -36,7 +54,9 @@ void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) 
       return CollideCapsules(query, result);
     case Kinds(kSphere, kBox):
     case Kinds(kBox, kSphere):
-      return CollideBoxAndSphere(query, result);
+    case Kinds(kSphere, kCylinder):
+    case Kinds(kCylinder, kSphere):
+      return CollideBlockAndSphere(query, result);
     case Kinds(kBox, kBox):
       return CollideBoxes(query, cache, result);
     default:

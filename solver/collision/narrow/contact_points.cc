@@ -52,15 +52,17 @@ bool Promote(std::span<PatchPoint> points, size_t slot, float half_worth_height,
 
 }  // namespace
 
-int KeepBestPoints(std::span<PatchPoint> points, const Vec3& normal, float size) {
+int KeepBestPoints(std::span<PatchPoint> points, const Vec3& normal, float size,
+                   PointChoice choice) {
   if (points.size() <= 1) return static_cast<int>(points.size());
   const float same = kSamePoint * size;
   if (points.size() <= kMaxPatchPoints) return DropRepeats(points, same);
 
+  const Vec3 slope = choice.tie * kTieBreak;
   size_t deepest = 0;
   float lowest = kInfinity;
   for (size_t i = 0; i < points.size(); ++i) {
-    const float height = points[i].separation + Dot(kTieBreak, points[i].point - points[0].point);
+    const float height = points[i].separation + Dot(slope, points[i].point - points[0].point);
     if (height < lowest) {
       lowest = height;
       deepest = i;
@@ -68,7 +70,7 @@ int KeepBestPoints(std::span<PatchPoint> points, const Vec3& normal, float size)
   }
   std::swap(points[0], points[deepest]);
 
-  const float half_worth = kHalfWorthHeight * size;
+  const float half_worth = choice.height * kHalfWorthHeight * size;
   const Vec3 a = points[0].point;
   if (!Promote(points, 1, half_worth, same, [&](const Vec3& p) { return Length(p - a); })) return 1;
 

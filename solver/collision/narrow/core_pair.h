@@ -26,6 +26,10 @@ struct CorePair {
   float noise = 0;  // the rounding error of a float as large as the shapes
 };
 
+inline bool HasCylinder(const CorePair& pair) {
+  return pair.a->disc_radius + pair.b->disc_radius > 0;
+}
+
 inline float NoiseAt(float magnitude) { return 2e-7F * magnitude; }
 
 inline CorePair PairOf(const Geometry& a, const Geometry& b, const Vec3& origin_a,
@@ -69,7 +73,8 @@ struct GapHint {
 ShapeGap FindGap(const CorePair& pair, const ContactReach& reach, GapHint& hint);
 
 // The direction, of those allowed, in which overlapping cores part soonest, and their separation
-// along it: the separating axis test. It finds no point.
+// along it: the separating axis test. It finds no point, and passes over the directions that only
+// a cylinder's rim gives.
 ShapeGap LeastOverlap(const CorePair& pair, absl::FunctionRef<bool(const Vec3&)> allowed);
 
 }  // namespace taut

@@ -1,18 +1,14 @@
 #include "solver/collision/narrow/face_clip.h"
 
+#include "solver/collision/narrow/cylinder.h"
 #include "solver/collision/narrow/quad_overlap.h"
 
 namespace taut {
 namespace {
 
-// Below this cosine with the normal, a face is too steep to measure heights from.
-constexpr float kLeastAlignment = 0.5F;
 // By how much B's face must be better aligned, so that flush faces do not take turns.
 constexpr float kPreferenceForA = 1e-3F;
-// Shares of the size. A face is widened by a little so that an edge along its rim is not cut at a
-// random place; by more for a capsule, whose round side makes the error one of second order.
-constexpr float kRim = 1e-3F;
-constexpr float kRoundRim = 0.01F;
+// A share of the size.
 constexpr float kMissedDepth = 1e-3F;
 
 // What one shape turns to the other.
@@ -48,13 +44,9 @@ void ClipToPrism(const Side& base, const Vec3& direction, float rim, ClippedOutl
   }
 }
 
-float RimOf(const CorePair& pair) {
-  return (pair.rounding_a + pair.rounding_b > 0 ? kRoundRim : kRim) * pair.size;
-}
-
 // For faces with any number of corners.
 void ClipOutlines(const CorePair& pair, const ShapeGap& gap, const Side& a, const Side& b,
-                  bool on_a, float limit, PatchPoints& points) {
+                  bool on_a, float rim, float limit, PatchPoints& points) {
   const float rounding = pair.rounding_a + pair.rounding_b;
   const Side& base = on_a ? a : b;
   ClippedOutline outline;
@@ -67,8 +59,7 @@ void ClipOutlines(const CorePair& pair, const ShapeGap& gap, const Side& a, cons
       outline.Add(Unrotate(pair.rotation_b, a.corner(i) + pair.origin_a));
     }
   }
-  ClipToPrism(base, on_a ? gap.normal : Unrotate(pair.rotation_b, -gap.normal), RimOf(pair),
-              outline);
+  ClipToPrism(base, on_a ? gap.normal : Unrotate(pair.rotation_b, -gap.normal), rim, outline);
 
   const float stretch = 1 / base.alignment;
   for (const Vec3& corner : outline.corners()) {
@@ -81,7 +72,7 @@ void ClipOutlines(const CorePair& pair, const ShapeGap& gap, const Side& a, cons
 }
 
 void ClipQuads(const CorePair& pair, const ShapeGap& gap, const Side& a, const Side& b, bool on_a,
-               float limit, PatchPoints& points) {
+               float rim, float limit, PatchPoints& points) {
   const auto normal_of = [](const Side& side) {
     return side.face != nullptr ? side.face->normal : Vec3{};
   };
@@ -92,8 +83,7 @@ void ClipQuads(const CorePair& pair, const ShapeGap& gap, const Side& a, const S
   const int base = on_a ? 0 : 1;
   const float rounding = pair.rounding_a + pair.rounding_b;
   const QuadOverlap overlap(quads[base], quads[1 - base],
-                            static_cast<float>(1 - 2 * base) * gap.normal, RimOf(pair),
-                            limit + rounding);
+                            static_cast<float>(1 - 2 * base) * gap.normal, rim, limit + rounding);
   const auto descent = static_cast<float>(1 - base);
   overlap.ForEach([&](const Vec3& corner, float height) {
     points.Add({corner + (pair.rounding_a - descent * height) * gap.normal,
@@ -101,23 +91,24 @@ void ClipQuads(const CorePair& pair, const ShapeGap& gap, const Side& a, const S
   });
 }
 
-void AddClippedPoints(const CorePair& pair, const ShapeGap& gap, float limit, PatchPoints& points) {
-  const float slack = kFaceSlack * pair.size + 50 * pair.noise;
+}  // namespace
+
+void AddFacePoints(const CorePair& pair, const ShapeGap& gap, float rim, float limit,
+                   PatchPoints& points) {
+  const float slack = FaceSlack(pair);
   const Vec3 point_b =
       gap.point + (gap.separation + pair.rounding_a + pair.rounding_b) * gap.normal;
   const Side a(*pair.a, gap.normal, gap.point - pair.origin_a, slack);
   const Side b(*pair.b, Unrotate(pair.rotation_b, -gap.normal), Unrotate(pair.rotation_b, point_b),
                slack);
-  if (Max(a.alignment, b.alignment) < kLeastAlignment) return;
+  if (Max(a.alignment, b.alignment) < kLeastFaceAlignment) return;
   const bool on_a = a.alignment + kPreferenceForA >= b.alignment;
   if (a.count() <= 4 && b.count() <= 4) {
-    ClipQuads(pair, gap, a, b, on_a, limit, points);
+    ClipQuads(pair, gap, a, b, on_a, rim, limit, points);
   } else {
-    ClipOutlines(pair, gap, a, b, on_a, limit, points);
+    ClipOutlines(pair, gap, a, b, on_a, rim, limit, points);
   }
 }
-
-}  // namespace
 
 void ClippedOutline::Clip(const Vec3& normal, float offset) {
   const ClipOutline& in = outlines_[current_];
@@ -143,14 +134,20 @@ void ClippedOutline::Clip(const Vec3& normal, float offset) {
 
 void FindPatchPoints(const CorePair& pair, const ShapeGap& gap, float limit, PatchPoints& points) {
   if (pair.a->vertices.size() > 1 && pair.b->vertices.size() > 1) {
-    AddClippedPoints(pair, gap, limit, points);
+    const float rim = pair.rounding_a + pair.rounding_b > 0 ? kRoundRim : kFlatRim;
+    if (HasCylinder(pair)) {
+      AddCylinderPoints(pair, gap, limit, points);
+    } else {
+      AddFacePoints(pair, gap, rim * pair.size, limit, points);
+    }
   }
   float lowest = kInfinity;
   for (const PatchPoint& point : points) lowest = Min(lowest, point.separation);
   if (lowest > gap.separation + kMissedDepth * pair.size + pair.noise) {
     points.Add({gap.point + pair.rounding_a * gap.normal, gap.separation});
   }
-  points.Shrink(KeepBestPoints(points, gap.normal, pair.size));
+  points.Shrink(KeepBestPoints(points, gap.normal, pair.size,
+                               HasCylinder(pair) ? kRimPoints : PointChoice{}));
 }
 
 }  // namespace taut

@@ -31,6 +31,18 @@ class ClippedOutline {
 
 // The distance from a point at which FacingFace should give up a face, as a share of the size.
 inline constexpr float kFaceSlack = 0.02F;
+inline float FaceSlack(const CorePair& pair) { return kFaceSlack * pair.size + 50 * pair.noise; }
+
+// Below this cosine with the normal, a face is too steep to measure heights from.
+inline constexpr float kLeastFaceAlignment = 0.5F;
+// Shares of the size. A face is widened by a little so that an edge along its rim is not cut at a
+// random place; by more against a round side, which makes the error one of second order.
+inline constexpr float kFlatRim = 1e-3F, kRoundRim = 0.01F;
+
+// Adds the corners of the overlap of the facing sides, up to a separation of `limit`. Neither core
+// is a point.
+void AddFacePoints(const CorePair& pair, const ShapeGap& gap, float rim, float limit,
+                   PatchPoints& points);
 
 // Adds to an empty list from 1 to kMaxPatchPoints points on A, none with a separation below the
 // gap's, and none but the gap's own with one above `limit`.

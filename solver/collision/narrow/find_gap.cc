@@ -5,6 +5,7 @@
 // along an axis, f(m) + t n.m >= f(n) + t, so f(m) >= f(n): each lift climbs towards the nearest
 // way out. From the last tick's axis one is enough, so resting contact costs no more than distance.
 #include "solver/collision/narrow/core_pair.h"
+#include "solver/collision/narrow/cylinder.h"
 #include "solver/collision/narrow/simplex.h"
 
 namespace taut {
@@ -186,6 +187,7 @@ class GapSearch {
 }  // namespace
 
 ShapeGap FindGap(const CorePair& pair, const ContactReach& reach, GapHint& hint) {
+  if (HasCylinder(pair)) return FindCylinderGap(pair, reach, hint);
   return GapSearch(pair, reach).Run(hint);
 }
 

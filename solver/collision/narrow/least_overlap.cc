@@ -13,8 +13,8 @@ struct AxisContest {
   ShapeGap best = {{0, 1, 0}, -kInfinity};
 
   void Offer(const Vec3& axis) {
-    const float overlap = FurthestReach(pair.a->vertex_lanes, axis) + Dot(pair.origin_a, axis) +
-                          FurthestReach(pair.b->vertex_lanes, Unrotate(pair.rotation_b, -axis));
+    const float overlap = FurthestReach(*pair.a, axis) + Dot(pair.origin_a, axis) +
+                          FurthestReach(*pair.b, Unrotate(pair.rotation_b, -axis));
     if (-overlap > best.separation && allowed(axis)) best = {axis, -overlap};
   }
 };
@@ -70,6 +70,26 @@ void OfferEdgeAxes(const CorePair& pair, AxisContest& contest) {
   }
 }
 
+// The caps, and the side where it is nearest each vertex of the other core.
+void OfferCylinderAxes(const CorePair& pair, AxisContest& contest) {
+  const auto offer_across = [&](const Vec3& axis, const Vec3& towards_b) {
+    const Vec3 across = Cross(Cross(axis, towards_b), axis);
+    if (LengthSquared(across) > 1e-20F) contest.Offer(Normalized(across));
+  };
+  if (pair.a->disc_radius > 0) {
+    for (const float sign : {1.0F, -1.0F}) contest.Offer({0, sign, 0});
+    for (const Vec3& vertex : pair.b->vertices) {
+      offer_across({0, 1, 0}, Rotate(pair.rotation_b, vertex) - pair.origin_a);
+    }
+  }
+  if (pair.b->disc_radius > 0) {
+    for (const float sign : {1.0F, -1.0F}) contest.Offer(sign * pair.rotation_b.y);
+    for (const Vec3& vertex : pair.a->vertices) {
+      offer_across(pair.rotation_b.y, -(vertex + pair.origin_a));
+    }
+  }
+}
+
 }  // namespace
 
 ShapeGap LeastOverlap(const CorePair& pair, absl::FunctionRef<bool(const Vec3&)> allowed) {
@@ -79,6 +99,7 @@ ShapeGap LeastOverlap(const CorePair& pair, absl::FunctionRef<bool(const Vec3&)>
     contest.Offer(-Rotate(pair.rotation_b, face.normal));
   }
   OfferEdgeAxes(pair, contest);
+  OfferCylinderAxes(pair, contest);
   if (pair.a->faces.empty() && pair.b->faces.empty()) {
     // Points and parallel segments part in any direction across the segments, which run along Y.
     contest.Offer({1, 0, 0});

@@ -23,16 +23,17 @@ void AddStrayOverlap(const MeshVisitor& body, MeshContacts& found) {
   gap.point = found.stray_gap.point;
   PatchPoints points;
   FindPatchPoints(pair, gap, body.reach.Along(gap.normal), points);
-  found.patches.Add(gap.normal, 0, points);
+  found.patches.Add(found.stray_item, gap.normal, 0, points);
 }
 
 }  // namespace
 
 void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& result) {
-  const TriangleMesh& mesh = *query.a.geometry->mesh;
+  const Surface mesh(*query.a.geometry);
   const Geometry& geometry = *query.b.geometry;
   const Mat3 axes = ToMatrix(query.a.rotation);
-  const Mat3 rotation = ToMatrix(Conjugate(query.a.rotation) * query.b.rotation);
+  const Quat turned = Conjugate(query.a.rotation) * query.b.rotation;
+  const Mat3 rotation = ToMatrix(turned);
 
   std::array<Vec3x4, (limits::kMaxHullVertices + 3) / 4> vertices;
   const size_t groups = geometry.core.vertex_lanes.size();
@@ -49,17 +50,18 @@ void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& resu
                             {vertices.data(), groups},
                             {Unrotate(axes, query.travel), query.margin}};
 
-  const Aabb near =
-      Swept(Grown(core_bounds.Total(), geometry.rounding + query.margin), body.reach.travel);
-  MeshContacts found(body, cache);
+  const Aabb bounds = body.cylinder() ? RotatedBounds(geometry, turned) : core_bounds.Total();
+  const Aabb near = Swept(Grown(bounds, geometry.rounding + query.margin), body.reach.travel);
+  MeshContacts found(query, body, cache);
   float clearance = kInfinity;
   const float beyond_search =
-      mesh.tree.Query({near.min + body.position, near.max + body.position}, [&](uint32_t index) {
-        clearance = Min(clearance, CollideTriangle(body, mesh.triangles[index], found));
-      });
+      mesh.Query({near.min + body.position, near.max + body.position},
+                 [&](const MeshTriangle& triangle, uint32_t item) {
+                   clearance = Min(clearance, CollideTriangle(body, triangle, item, found));
+                 });
   result.clearance = Max(Min(clearance, query.margin + beyond_search), 0);
   cache = found.hints.next();
-  if (found.stray_triangle != nullptr) AddStrayOverlap(body, found);
+  if (found.stray_triangle) AddStrayOverlap(body, found);
   found.patches.Finish({axes, query.b.position}, result);
 }
 

@@ -9,12 +9,15 @@ namespace taut {
 void CollideSpheres(const CollideQuery& query, Collision& result);
 // Two capsules, or a capsule and a sphere in either order.
 void CollideCapsules(const CollideQuery& query, Collision& result);
-// In either order.
-void CollideBoxAndSphere(const CollideQuery& query, Collision& result);
+// A box or a cylinder, and a sphere, in either order.
+void CollideBlockAndSphere(const CollideQuery& query, Collision& result);
 void CollideBoxes(const CollideQuery& query, CollideCache& cache, Collision& result);
 // Any two convex shapes.
 void CollideCores(const CollideQuery& query, CollideCache& cache, Collision& result);
+// A mesh or a height field, and then a convex shape.
 void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& result);
+// Either or both is a compound, and B is no surface.
+void CollideCompounds(const CollideQuery& query, Collision& result);
 
 }  // namespace taut
 

@@ -2,83 +2,105 @@
 
 #include <algorithm>
 
-#include "solver/collision/narrow/approach.h"
+#include "solver/geometry/materials.h"
+#include "solver/geometry/surface.h"
 
 namespace taut {
 namespace {
 
-constexpr float kMergeCosine = 0.998F;  // 3.6 degrees
-// A ball on two points with one normal would resist rolling, so it merges only what is the same.
-constexpr float kBallMergeCosine = 0.99995F;
 // The separation, as a share of the body's size, at which a normal's weight is a quarter.
 constexpr float kWeightFalloff = 0.005F;
 
 }  // namespace
 
-PatchMerger::PatchMerger(const Geometry& body, const Vec3& travel)
-    : travel_(travel),
+PatchMerger::PatchMerger(const Geometry& surface, const Geometry& body, const Vec3& travel)
+    : surface_(surface),
+      travel_(travel),
       size_(body.inner_radius),
-      merge_cosine_(body.core.vertices.size() == 1 ? kBallMergeCosine : kMergeCosine),
+      choice_(body.kind == ShapeKind::kCylinder ? kRimPoints : PointChoice{}),
+      merge_cosine_(body.core.vertices.size() == 1 || body.kind == ShapeKind::kCylinder
+                        ? kRollingMergeCosine
+                        : kMergeCosine),
       one_point_(body.core.vertices.size() == 1) {}
 
-// Of the two normals most alike, the one further from touching adds least. So a wall is never
-// crowded out by the many facets of a floor. Returns kMaxPatches for the newcomer.
-int PatchMerger::SlotToGiveUp(const Vec3& normal, float least_end) const {
-  int loser = kMaxPatches;
-  float closest = -kInfinity;
-  for (int j = 1; j <= kMaxPatches; ++j) {
-    const Vec3& normal_j = j < kMaxPatches ? headings_[j].normal : normal;
-    const float end_j = j < kMaxPatches ? headings_[j].least_end : least_end;
-    for (int i = 0; i < j; ++i) {
-      const float cosine = Dot(headings_[i].normal, normal_j);
-      if (cosine <= closest) continue;
-      closest = cosine;
-      loser = headings_[i].least_end > end_j ? i : j;
-    }
-  }
-  return loser;
+void PatchMerger::Absorb(int slot, const Heading& other) {
+  Heading& heading = headings_[slot];
+  if (other.least_end < heading.least_end) heading.item = other.item;
+  heading.normal_sum += other.normal_sum;
+  heading.least_end = Min(heading.least_end, other.least_end);
+  heading.time = Min(heading.time, other.time);
 }
 
-int PatchMerger::SlotFor(const Vec3& normal, float least_end) {
+void PatchMerger::Keep(int slot, const PatchPoint& point) {
+  Points& kept = points_[slot];
+  if (kept.full()) kept.Shrink(KeepBestPoints(kept, headings_[slot].normal, size_, choice_));
+  kept.Add(point);
+}
+
+// Of the two normals most alike, the one further from touching adds least. So a wall is never
+// crowded out by the many facets of a floor. If only their materials or a wish to roll kept the two
+// apart, they merge after all, since both may bear weight. Returns kMaxPatches if the newcomer
+// loses.
+int PatchMerger::MakeRoom(const Heading& newcomer) {
+  const auto at = [&](int i) -> const Heading& {
+    return i < kMaxPatches ? headings_[i] : newcomer;
+  };
+  int first = 0;
+  int second = kMaxPatches;
+  float closest = -kInfinity;
+  for (int j = 1; j <= kMaxPatches; ++j) {
+    for (int i = 0; i < j; ++i) {
+      const float cosine = Dot(at(i).normal, at(j).normal);
+      if (cosine <= closest) continue;
+      closest = cosine;
+      first = i;
+      second = j;
+    }
+  }
+  int freed = at(first).least_end > at(second).least_end ? first : second;
+  if (!one_point_ && NormalsMayMerge(at(first).normal, at(second).normal, travel_)) {
+    Absorb(first, at(second));
+    if (second == kMaxPatches) return first;
+    for (const PatchPoint& point : points_[second]) Keep(first, point);
+    freed = second;
+  }
+  if (freed < kMaxPatches) {
+    headings_[freed] = newcomer;
+    points_[freed].Clear();
+  }
+  return freed;
+}
+
+int PatchMerger::SlotFor(const Heading& newcomer) {
   for (int slot = 0; slot < headings_.size(); ++slot) {
-    // A fast body would be pushed by the difference between the normals.
-    const Vec3& other = headings_[slot].normal;
-    if (Dot(other, normal) >= merge_cosine_ &&
-        std::fabs(Dot(other - normal, travel_)) <= kTouchDistance) {
+    const Heading& heading = headings_[slot];
+    if (NormalsMayMerge(heading.normal, newcomer.normal, travel_, merge_cosine_) &&
+        (heading.material == nullptr || SameMaterial(*heading.material, *newcomer.material))) {
+      Absorb(slot, newcomer);
       return slot;
     }
   }
-  const Heading heading = {normal, {}, kInfinity, 1};
-  if (!headings_.full()) {
-    headings_.Add(heading);
-    return headings_.size() - 1;
-  }
-  const int slot = SlotToGiveUp(normal, least_end);
-  if (slot < kMaxPatches) {
-    headings_[slot] = heading;
-    points_[slot].Clear();
-  }
-  return slot;
+  if (headings_.full()) return MakeRoom(newcomer);
+  headings_.Add(newcomer);
+  return headings_.size() - 1;
 }
 
-void PatchMerger::Add(const Vec3& normal, float time, std::span<const PatchPoint> points) {
+void PatchMerger::Add(uint32_t item, const Vec3& normal, float time,
+                      std::span<const PatchPoint> points) {
   const float opening = Dot(normal, travel_);
   float least = kInfinity;
   for (const PatchPoint& point : points) least = Min(least, point.separation);
   least_separation_ = Min(least_separation_, least);
-  const float least_end = least + (1 - time) * opening;
-  const int slot = SlotFor(normal, least_end);
+  const Material* material = surface_.triangle_materials == nullptr
+                                 ? nullptr
+                                 : &MaterialOf(surface_, Surface(surface_).PartOf(item));
+  const int slot = SlotFor({normal, {}, least + (1 - time) * opening, time, material, item});
   if (slot == kMaxPatches) return;
 
-  Heading& heading = headings_[slot];
   const float nearness = 1 / (1 + Max(least, 0) / (kWeightFalloff * size_));
-  heading.normal_sum += (nearness * nearness + 1e-6F) * normal;
-  heading.least_end = Min(heading.least_end, least_end);
-  heading.time = Min(heading.time, time);
-  Points& kept = points_[slot];
+  headings_[slot].normal_sum += (nearness * nearness + 1e-6F) * normal;
   for (const PatchPoint& point : points) {
-    if (kept.full()) kept.Shrink(KeepBestPoints(kept, heading.normal, size_));
-    kept.Add({point.point + point.separation * normal, point.separation - time * opening});
+    Keep(slot, {point.point + point.separation * normal, point.separation - time * opening});
   }
 }
 
@@ -91,13 +113,14 @@ void PatchMerger::Finish(const WorkFrame& frame, Collision& result) {
       points[0] = *std::ranges::min_element(points, {}, &PatchPoint::separation);
       points.Shrink(1);
     } else {
-      points.Shrink(KeepBestPoints(points, normal, size_));
+      points.Shrink(KeepBestPoints(points, normal, size_, choice_));
     }
     for (PatchPoint& point : points) {
       point.separation += time * Dot(normal, travel_);
       point.point += time * travel_ - point.separation * normal;
     }
     AddPatch(frame, normal, time, points, result);
+    result.patches[slot].part_a = Surface(surface_).PartOf(headings_[slot].item);
   }
 }
 

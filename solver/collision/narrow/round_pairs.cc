@@ -28,6 +28,7 @@ bool Report(const Meeting& meeting, float rounding_a, Collision& result) {
   Patch& patch = result.patches[0];
   patch.normal = meeting.gap.normal;
   patch.time = meeting.time;
+  patch.part_a = patch.part_b = 0;
   patch.count = 0;
   AddPoint(meeting.gap.point + rounding_a * patch.normal, meeting.gap.separation, patch);
   return true;
@@ -87,6 +88,16 @@ ShapeGap BoxGap(const Vec3& half, const Vec3& center, float radius) {
   return {normal, height - radius, center - height * normal};
 }
 
+// In the plane through its axis and the sphere, a cylinder is a rectangle.
+ShapeGap CylinderGap(const Vec3& half, const Vec3& center, float radius) {
+  const Vec3 across = {center.x, 0, center.z};
+  const float distance = Length(across);
+  const Vec3 outward = distance > 1e-12F ? (1 / distance) * across : Vec3{1, 0, 0};
+  const ShapeGap flat = BoxGap({half.x, half.y, kInfinity}, {distance, center.y, 0}, radius);
+  const auto turned = [&](const Vec3& v) { return v.x * outward + Vec3{0, v.y, 0}; };
+  return {turned(flat.normal), flat.separation, turned(flat.point)};
+}
+
 }  // namespace
 
 void CollideSpheres(const CollideQuery& query, Collision& result) {
@@ -122,24 +133,27 @@ void CollideCapsules(const CollideQuery& query, Collision& result) {
   }
 }
 
-void CollideBoxAndSphere(const CollideQuery& query, Collision& result) {
-  const bool box_is_a = query.a.geometry->kind == ShapeKind::kBox;
-  const PlacedShape& box = box_is_a ? query.a : query.b;
-  const PlacedShape& sphere = box_is_a ? query.b : query.a;
+void CollideBlockAndSphere(const CollideQuery& query, Collision& result) {
+  const bool block_is_a = query.a.geometry->kind != ShapeKind::kSphere;
+  const PlacedShape& block = block_is_a ? query.a : query.b;
+  const PlacedShape& sphere = block_is_a ? query.b : query.a;
   const float radius = sphere.geometry->rounding;
-  const Mat3 rotation = ToMatrix(box.rotation);
-  const Vec3 center = Unrotate(rotation, sphere.position - box.position);
-  const Vec3 travel = Unrotate(rotation, box_is_a ? query.travel : -query.travel);
+  const Mat3 rotation = ToMatrix(block.rotation);
+  const Vec3 center = Unrotate(rotation, sphere.position - block.position);
+  const Vec3 travel = Unrotate(rotation, block_is_a ? query.travel : -query.travel);
   const auto measure = [&](float time, const ContactReach&) {
-    return BoxGap(box.geometry->half_extents, center + time * travel, radius);
+    const Vec3& half = block.geometry->half_extents;
+    return block.geometry->kind == ShapeKind::kBox
+               ? BoxGap(half, center + time * travel, radius)
+               : CylinderGap(half, center + time * travel, radius);
   };
   Meeting meeting = Approach<GapKind::kShortest>({travel, query.margin}, measure);
   ShapeGap& gap = meeting.gap;
-  gap.normal = Rotate(rotation, box_is_a ? gap.normal : -gap.normal);
+  gap.normal = Rotate(rotation, block_is_a ? gap.normal : -gap.normal);
   // The sphere's centre is known more precisely than a point of a large box.
-  gap.point = box_is_a ? sphere.position + meeting.time * query.travel -
-                             (radius + gap.separation) * gap.normal
-                       : sphere.position;
+  gap.point = block_is_a ? sphere.position + meeting.time * query.travel -
+                               (radius + gap.separation) * gap.normal
+                         : sphere.position;
   Report(meeting, query.a.geometry->rounding, result);
 }
 

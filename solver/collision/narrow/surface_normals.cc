@@ -14,9 +14,9 @@ bool Climbs(const Vec3& normal, const Vec3& step) {
   return rise > 0 && rise * rise > kLean * kLean * LengthSquared(step);
 }
 
-int TopCorner(const TriangleMesh& mesh, const MeshTriangle& triangle, const Vec3& normal) {
+int TopCorner(const Surface& mesh, const MeshTriangle& triangle, const Vec3& normal) {
   const auto height = [&](int i) {
-    return Dot(normal, mesh.vertices[triangle.vertices[i]] - mesh.vertices[triangle.vertices[0]]);
+    return Dot(normal, mesh.Vertex(triangle.vertices[i]) - mesh.Vertex(triangle.vertices[0]));
   };
   return LargestAxis({0, height(1), height(2)});
 }
@@ -28,23 +28,22 @@ bool MustFaceFront(const MeshTriangle& triangle, int corner) {
 
 }  // namespace
 
-bool IsSurfaceNormal(const TriangleMesh& mesh, const MeshTriangle& triangle, const Vec3& normal) {
+bool IsSurfaceNormal(const Surface& mesh, const MeshTriangle& triangle, const Vec3& normal) {
   const float facing = Dot(normal, triangle.normal);
   if (facing > 0 && LengthSquared(Cross(normal, triangle.normal)) < kLean * kLean) return true;
   const int top = TopCorner(mesh, triangle, normal);
   if (facing < -kLean && MustFaceFront(triangle, top)) return false;
 
-  const Vec3& summit = mesh.vertices[triangle.vertices[top]];
-  const auto rises = [&](uint32_t vertex) {
-    return Climbs(normal, mesh.vertices[vertex] - summit);
-  };
+  const Vec3 summit = mesh.Vertex(triangle.vertices[top]);
+  const auto rises = [&](uint32_t vertex) { return Climbs(normal, mesh.Vertex(vertex) - summit); };
   for (const int edge : {top, (top + 2) % 3}) {
     if ((triangle.convex_edges >> edge & 1) == 0) continue;
     const uint32_t other_end = triangle.vertices[edge == top ? (top + 1) % 3 : edge];
-    if (Climbs(normal, summit - mesh.vertices[other_end])) continue;
+    if (Climbs(normal, summit - mesh.Vertex(other_end))) continue;
     if (triangle.wings[edge] == kOpenEdge || !rises(triangle.wings[edge])) return true;
   }
-  const std::span<const uint32_t> ring = mesh.Ring(triangle.vertices[top]);
+  std::array<uint32_t, 6> scratch;
+  const std::span<const uint32_t> ring = mesh.Ring(triangle.vertices[top], scratch);
   return !ring.empty() && std::ranges::none_of(ring, rises);
 }
 

@@ -3,11 +3,11 @@
 #ifndef TAUT_SOLVER_COLLISION_NARROW_SURFACE_NORMALS_H_
 #define TAUT_SOLVER_COLLISION_NARROW_SURFACE_NORMALS_H_
 
-#include "solver/geometry/triangle_mesh.h"
+#include "solver/geometry/surface.h"
 
 namespace taut {
 
-bool IsSurfaceNormal(const TriangleMesh& mesh, const MeshTriangle& triangle, const Vec3& normal);
+bool IsSurfaceNormal(const Surface& mesh, const MeshTriangle& triangle, const Vec3& normal);
 
 }  // namespace taut
 

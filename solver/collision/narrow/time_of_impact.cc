@@ -2,12 +2,14 @@
 //
 // The shape may sink a quarter of its inner radius deeper than it starts, so it always gets some
 // way. Once it starts half that radius deep, only a small ball about its centroid is held back.
+// Each child of a compound is such a shape, with its own radius and centroid.
 #include "solver/collision/narrow/time_of_impact.h"
 
 #include <optional>
 
 #include "solver/collision/narrow/core_pair.h"
-#include "solver/geometry/triangle_mesh.h"
+#include "solver/geometry/compound.h"
+#include "solver/geometry/surface.h"
 
 namespace taut {
 namespace {
@@ -23,6 +25,11 @@ constexpr float kInnerBall = 0.25F, kLeastBall = 0.04F;
 // it about the point of contact, and the straight path of its pivot cuts that arc short.
 constexpr float kRollingTurn = 1;
 
+// Of a convex shape. A compound's child may swing about a pivot far outside it.
+struct PartSweep : Sweep {
+  bool of_child = false;
+};
+
 struct SweptPose {
   Mat3 rotation;
   Vec3 origin;
@@ -31,12 +38,13 @@ struct SweptPose {
 // The sweep along the obstacle's axes, measured from where the pivot starts.
 class LocalSweep {
  public:
-  LocalSweep(const Sweep& sweep, const Quat& axes, float latest)
+  LocalSweep(const PartSweep& sweep, const Quat& axes, float latest)
       : geometry_(*sweep.geometry),
         local_pivot_(sweep.local_pivot),
         rotation_(Conjugate(axes) * sweep.rotation),
         travel_(Unrotate(axes, sweep.travel)),
         turn_(Unrotate(axes, sweep.turn)),
+        of_child_(sweep.of_child),
         latest_(latest),
         angle_(latest * Length(turn_)),
         start_(PoseOf(rotation_, 0)),
@@ -48,9 +56,14 @@ class LocalSweep {
       fastest = Max(fastest, Dot(velocity, velocity));
     }
     rim_speed_ = std::sqrt(MaxAcross(fastest)[0]);
+    // A child far from the pivot may dip through a wall and come back.
+    const float dip = Length(geometry_.centroid - local_pivot_) * angle_ * angle_ / 8;
+    may_roll_ = angle_ <= kRollingTurn && !(of_child_ && dip > kSkin * geometry_.inner_radius);
+    wobble_ = Length(Vec3{local_turn.x, 0, local_turn.z});
   }
 
   const Geometry& geometry() const { return geometry_; }
+  bool of_child() const { return of_child_; }
   const SweptPose& start() const { return start_; }
   Vec3 start_centroid() const {
     return start_.origin + Rotate(start_.rotation, geometry_.centroid);
@@ -64,14 +77,14 @@ class LocalSweep {
   // The least Dot(normal, p) over the shape.
   float Lowest(const SweptPose& pose, const Vec3& normal) const {
     return Dot(normal, pose.origin) - geometry_.rounding -
-           FurthestReach(geometry_.core.vertex_lanes, Unrotate(pose.rotation, -normal));
+           FurthestReach(geometry_.core, Unrotate(pose.rotation, -normal));
   }
 
   // Whether the shape, which starts `separation` above a plane, stays above `floor`. A point on an
   // arc of radius r and angle a strays at most r a^2 / 8 from its chord.
   bool StaysAbove(const Vec3& normal, float separation, float floor) const {
     const float at_end = separation + (Lowest(end_, normal) - Lowest(start_, normal));
-    const bool rolls = angle_ <= kRollingTurn && separation < kSkin * geometry_.inner_radius;
+    const bool rolls = may_roll_ && separation < kSkin * geometry_.inner_radius;
     const float stray = rolls ? 0 : latest_ * TurningSpeed(normal) * Min(angle_ / 8, 1);
     return Min(separation, at_end) - stray > floor;
   }
@@ -89,7 +102,11 @@ class LocalSweep {
 
   float TurningSpeed(const Vec3& normal) const {
     if (angle_ == 0) return 0;
-    return rim_speed_ * Length(Cross(normal, turn_)) * (latest_ / angle_);
+    const float across = Length(Cross(normal, turn_));
+    // A cylinder's spin about its own axis moves nothing. The factor covers StaysAbove, whose bound
+    // is for a point on an arc.
+    return rim_speed_ * across * (latest_ / angle_) +
+           geometry_.core.disc_radius * Min(across, 4 * wobble_);
   }
 
   const Geometry& geometry_;
@@ -97,10 +114,13 @@ class LocalSweep {
   Quat rotation_;
   Vec3 travel_;
   Vec3 turn_;
+  bool of_child_;
   float latest_;
   float angle_;  // by the latest time
   SweptPose start_, end_;
   float rim_speed_ = 0;  // of the core's vertex furthest from the axis
+  bool may_roll_ = false;
+  float wobble_ = 0;  // the part of the turn that is not about the shape's own Y axis
 };
 
 // The least separation allowed to a shape that starts at `separation`.
@@ -150,6 +170,7 @@ class Advancement {
       time += room / speed;
       gap = GapAt(sweep_.At(time));
     }
+    reached_ = time;
     return std::nullopt;
   }
 
@@ -166,7 +187,8 @@ class Advancement {
       const float start = Min(gap.separation, height);
       const float radius = Min(start, Clamp(0.5F * start, kLeastBall * geometry.inner_radius,
                                             kInnerBall * geometry.inner_radius));
-      time = Advance(gap, radius, 0.25F * radius, latest).value_or(latest);
+      const std::optional<float> stop = Advance(gap, radius, 0.25F * radius, latest);
+      time = stop.value_or(sweep_.of_child() ? reached_ : latest);
     }
     pair_.b = &geometry.core;
     return time;
@@ -176,6 +198,7 @@ class Advancement {
   CorePair pair_;
   Vec3 origin_a_;
   GapHint hint_;
+  float reached_ = 0;  // where Advance last gave up
 };
 
 float AgainstConvex(const LocalSweep& sweep, const Geometry& obstacle, const Vec3& pivot,
@@ -202,32 +225,67 @@ float AgainstTriangle(const LocalSweep& sweep, const std::array<Vec3, 3>& corner
   return advancement.Stop(advancement.GapAt(sweep.start()), {separation, centroid_height}, latest);
 }
 
-float AgainstMesh(const Sweep& sweep, const PlacedShape& obstacle, const Vec3& pivot,
-                  float latest) {
-  const TriangleMesh& mesh = *obstacle.geometry->mesh;
-  const Geometry& geometry = *sweep.geometry;
-  const float radius = geometry.outer_radius + Length(geometry.centroid - sweep.local_pivot);
-  const Vec3 travel = latest * Unrotate(obstacle.rotation, sweep.travel);
+// Holds a convex shape however far it has turned, in the obstacle's frame.
+struct MovingBall {
+  MovingBall(const Sweep& sweep, const Quat& axes, const Vec3& pivot, float latest)
+      : center(pivot), travel(latest * Unrotate(axes, sweep.travel)) {
+    const Vec3 arm = sweep.geometry->centroid - sweep.local_pivot;
+    const float angle = latest * Length(sweep.turn);
+    radius = sweep.geometry->outer_radius + Min(angle, 1) * Length(arm);
+    if (angle < 1 && arm != Vec3{}) center += Unrotate(axes, Rotate(sweep.rotation, arm));
+  }
+
+  Aabb Bounds() const { return Swept(Grown({center, center}, radius), travel); }
+
+  Vec3 center, travel;
+  float radius;
+};
+
+float AgainstSurface(const PartSweep& sweep, const PlacedShape& obstacle, const Vec3& pivot,
+                     const MovingBall& ball, float latest) {
+  const Surface surface(*obstacle.geometry);
   std::optional<LocalSweep> local;  // most sweeps come near no triangle
   float time = latest;
-  mesh.tree.Query(Swept(Grown({pivot, pivot}, radius), travel), [&](uint32_t index) {
-    const MeshTriangle& triangle = mesh.triangles[index];
-    const auto corner = [&](int i) { return mesh.vertices[triangle.vertices[i]] - pivot; };
-    if (Min(Dot(triangle.normal, travel), 0) - Dot(triangle.normal, corner(0)) > radius) return;
+  surface.Query(ball.Bounds(), [&](const MeshTriangle& triangle, uint32_t /*item*/) {
+    const auto vertex = [&](int i) { return surface.Vertex(triangle.vertices[i]); };
+    const Vec3& normal = triangle.normal;
+    if (Min(Dot(normal, ball.travel), 0) + Dot(normal, ball.center - vertex(0)) > ball.radius)
+      return;
     if (!local) local.emplace(sweep, obstacle.rotation, latest);
-    time = AgainstTriangle(*local, {corner(0), corner(1), corner(2)}, triangle.normal, time);
+    time = AgainstTriangle(*local, {vertex(0) - pivot, vertex(1) - pivot, vertex(2) - pivot},
+                           normal, time);
   });
   return time;
+}
+
+float OfConvex(const PartSweep& sweep, const PlacedShape& obstacle, float latest) {
+  const Geometry& geometry = *obstacle.geometry;
+  const Vec3 pivot = Unrotate(obstacle.rotation, sweep.pivot - obstacle.position);
+  const MovingBall ball(sweep, obstacle.rotation, pivot, latest);
+  if (!Overlap(ball.Bounds(), geometry.bounds)) return latest;
+  if (IsSurface(geometry.kind)) return AgainstSurface(sweep, obstacle, pivot, ball, latest);
+  if (IsConvex(geometry.kind)) {
+    return AgainstConvex(LocalSweep(sweep, obstacle.rotation, latest), geometry, pivot, latest);
+  }
+  geometry.compound->Query(ball.Bounds(), [&](uint32_t part) {
+    latest = OfConvex(sweep, PlacePart(obstacle, part), latest);
+  });
+  return latest;
 }
 
 }  // namespace
 
 float TimeOfImpact(const Sweep& sweep, const PlacedShape& obstacle, float latest) {
-  const Vec3 pivot = Unrotate(obstacle.rotation, sweep.pivot - obstacle.position);
-  if (obstacle.geometry->kind == ShapeKind::kMesh)
-    return AgainstMesh(sweep, obstacle, pivot, latest);
-  return AgainstConvex(LocalSweep(sweep, obstacle.rotation, latest), *obstacle.geometry, pivot,
-                       latest);
+  if (IsConvex(sweep.geometry->kind)) return OfConvex({sweep}, obstacle, latest);
+  if (IsSurface(sweep.geometry->kind)) return latest;
+  for (const Compound::Child& child : sweep.geometry->compound->children) {
+    Sweep part = sweep;
+    part.geometry = &child.geometry;
+    part.local_pivot = Unrotate(child.rotation, sweep.local_pivot - child.position);
+    part.rotation = sweep.rotation * child.rotation;
+    latest = OfConvex({part, /*of_child=*/true}, obstacle, latest);
+  }
+  return latest;
 }
 
 }  // namespace taut

@@ -6,7 +6,7 @@
 
 namespace taut {
 
-// A convex shape's motion over one tick: at time t in [0, 1] its pivot has moved by t * travel, and
+// A solid's motion over one tick: at time t in [0, 1] its pivot has moved by t * travel, and
 // it has turned about the pivot by the rotation vector t * turn, which may exceed a full turn.
 struct Sweep {
   const Geometry* geometry = nullptr;
@@ -19,7 +19,8 @@ struct Sweep {
 
 // The time at which to stop the sweep so that it neither sinks deep into `obstacle` nor passes
 // through it, or `latest` if it can go that far. Shallow overlap is left to the contact solver, so
-// a shape that slides or rolls along the obstacle, or leaves it, is never stopped.
+// a shape that slides or rolls along the obstacle, or leaves it, is never stopped. Nor is
+// a mesh or a height field, which can only be the obstacle.
 float TimeOfImpact(const Sweep& sweep, const PlacedShape& obstacle, float latest);
 
 }  // namespace taut

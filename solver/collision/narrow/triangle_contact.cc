@@ -3,6 +3,7 @@
 //
 // Most contacts are the body's vertices over the triangle's face, which need no search. The general
 // search runs only if a cheap test shows that a convex edge or vertex may be nearest.
+#include "solver/collision/narrow/cylinder.h"
 #include "solver/collision/narrow/face_clip.h"
 #include "solver/collision/narrow/mesh_visitor.h"
 #include "solver/collision/narrow/surface_normals.h"
@@ -24,10 +25,11 @@ constexpr float kRampRun = 2.5F;
 
 class TriangleContact {
  public:
-  TriangleContact(const MeshVisitor& body, const MeshTriangle& triangle, const Vec3& lowest,
-                  float separation, MeshContacts& found)
+  TriangleContact(const MeshVisitor& body, const MeshTriangle& triangle, uint32_t item,
+                  const Vec3& lowest, float separation, MeshContacts& found)
       : body_(body),
         triangle_(triangle),
+        item_(item),
         found_(found),
         normal_(triangle.normal),
         corners_(body.Corners(triangle)),
@@ -66,7 +68,7 @@ class TriangleContact {
     PatchPoints points;
     AddVertices(points);
     if (triangle_.convex_edges != 0 && !over_ridge && !deep) AddRim(time, beyond == 0, points);
-    if (!points.empty()) found_.patches.Add(normal_, 0, points);
+    if (!points.empty()) found_.patches.Add(item_, normal_, 0, points);
     return clearance;
   }
 
@@ -98,7 +100,7 @@ class TriangleContact {
   ShapeGap GapOverRamp(int edge, float run) const {
     const float rise = rounding_ > 0 ? Max(separation_ + rounding_, 0) : kRampRun * run;
     const Vec3 axis = Normalized(rise * normal_ + run * LaneOf(sides_.normal, edge));
-    return {axis, -FurthestReach(body_.vertices, -axis) - Dot(axis, corners_[edge]) - rounding_};
+    return {axis, body_.Lowest(axis) - Dot(axis, corners_[edge]) - rounding_};
   }
 
   // An edge is nearest only if the vertex lowest over each of its two faces lies beyond it.
@@ -125,7 +127,8 @@ class TriangleContact {
     const Geometry& geometry = body_.geometry;
     const float reach = body_.reach.margin + Length(body_.reach.travel) + rounding_;
     for (unsigned bits = triangle_.peaks; bits != 0; bits &= bits - 1) {
-      const Vec3 peak = Unrotate(body_.rotation, corners_[std::countr_zero(bits)]);
+      Vec3 peak = Unrotate(body_.rotation, corners_[std::countr_zero(bits)]);
+      if (body_.cylinder()) peak = {Length(Vec3{peak.x, 0, peak.z}), peak.y, 0};
       const float distance = geometry.kind == ShapeKind::kHull
                                  ? HeightOverFaces(geometry.core, peak)
                                  : Length(Max(Abs(peak) - geometry.half_extents, Vec3{}));
@@ -148,14 +151,13 @@ class TriangleContact {
     // come in from the side.
     const bool sunk = separation_ < -kRestingDepth * body_.geometry.inner_radius;
     GapHint hint = {sunk && triangle_.sharp_vertices != 0 ? Vec3{} : normal_};
-    const uint32_t index = &triangle_ - body_.mesh.triangles.data();
-    found_.hints.Recall(index, hint);
+    found_.hints.Recall(item_, hint);
     const Meeting meeting =
         Approach<GapKind::kShortest>(body_.reach, [&](float time, const ContactReach& rest) {
           pair.origin_a = -time * body_.reach.travel;
           return FindGap(pair, rest, hint);
         });
-    found_.hints.Remember(index, hint);
+    found_.hints.Remember(item_, hint);
     return meeting;
   }
 
@@ -174,7 +176,8 @@ class TriangleContact {
     if (!IsSurfaceNormal(body_.mesh, triangle_, gap.normal)) {
       if (gap.separation >= -shallow_) {
         if (rounding_ == 0 && gap.separation < found_.stray_gap.separation) {
-          found_.stray_triangle = &triangle_;
+          found_.stray_triangle = triangle_;
+          found_.stray_item = item_;
           found_.stray_gap = gap;
         }
         return false;
@@ -184,7 +187,7 @@ class TriangleContact {
     found_.shared = meeting;
     PatchPoints points;
     FindPatchPoints(pair, gap, body_.reach.After(meeting.time).Along(gap.normal), points);
-    found_.patches.Add(gap.normal, meeting.time, points);
+    found_.patches.Add(item_, gap.normal, meeting.time, points);
     return true;
   }
 
@@ -203,10 +206,30 @@ class TriangleContact {
     points.Add({point - (separation + rounding_) * normal_, separation});
   }
 
+  void AddVertex(const Vec3& vertex, float separation, PatchPoints& points) const {
+    if (LandsOnFace(vertex, separation) && !EnteredSideways(vertex, separation)) {
+      AddPoint(vertex, separation, points);
+    }
+  }
+
+  CylinderOutline UndersideOfCylinder() const {
+    CylinderOutline outline =
+        OutlineTowards(body_.geometry.core, Unrotate(body_.rotation, -normal_));
+    for (Vec3& corner : outline) corner = Rotate(body_.rotation, corner);
+    return outline;
+  }
+
   // A vertex far below the plane may be in the open, under a table: only the search can tell.
   void AddVertices(PatchPoints& points) const {
     const float level = Dot(normal_, corners_[0]) + rounding_;
     const float limit = body_.reach.Along(normal_);
+    if (body_.cylinder()) {
+      for (const Vec3& vertex : UndersideOfCylinder()) {
+        const float separation = Separation(vertex);
+        if (separation <= limit && separation >= -shallow_) AddVertex(vertex, separation, points);
+      }
+      return;
+    }
     int left = static_cast<int>(body_.geometry.core.vertices.size());
     for (const Vec3x4& group : body_.vertices) {
       const Float4 separations = Dot(group, normal_) - level;
@@ -215,10 +238,7 @@ class TriangleContact {
       for (unsigned bits = LaneBits((separations <= limit) & (separations >= -shallow_)) & used;
            bits != 0; bits &= bits - 1) {
         const int lane = std::countr_zero(bits);
-        const Vec3 vertex = LaneOf(group, lane);
-        if (LandsOnFace(vertex, separations[lane]) && !EnteredSideways(vertex, separations[lane])) {
-          AddPoint(vertex, separations[lane], points);
-        }
+        AddVertex(LaneOf(group, lane), separations[lane], points);
       }
     }
   }
@@ -229,7 +249,9 @@ class TriangleContact {
     const Polytope& core = geometry.core;
     if (core.vertices.size() == 1) return;
     ClippedOutline underside;
-    if (core.faces.empty()) {
+    if (body_.cylinder()) {
+      for (const Vec3& corner : UndersideOfCylinder()) underside.Add(corner);
+    } else if (core.faces.empty()) {
       underside.Add(body_.Vertex(0));
       underside.Add(body_.Vertex(1));
     } else {
@@ -260,6 +282,7 @@ class TriangleContact {
 
   const MeshVisitor& body_;
   const MeshTriangle& triangle_;
+  const uint32_t item_;
   MeshContacts& found_;
   const Vec3 normal_;
   const std::array<Vec3, 3> corners_;
@@ -275,7 +298,8 @@ class TriangleContact {
 
 }  // namespace
 
-float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, MeshContacts& found) {
+float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, uint32_t item,
+                      MeshContacts& found) {
   const Vec3& normal = triangle.normal;
   const float level = Dot(normal, body.MeshVertex(triangle.vertices[0]));
   const float centroid_height = Dot(normal, body.centroid) - level;
@@ -283,7 +307,7 @@ float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, Mes
   const Vec3 lowest = body.LowestVertex(normal);
   const float separation = Dot(normal, lowest) - level - body.geometry.rounding;
   if (body.reach.Excludes(normal, separation)) return separation;
-  return TriangleContact(body, triangle, lowest, separation, found).Collide();
+  return TriangleContact(body, triangle, item, lowest, separation, found).Collide();
 }
 
 }  // namespace taut

@@ -37,7 +37,8 @@ class TriangleHints {
   const CollideCache& next() const { return next_; }
 
  private:
-  static_assert(limits::kMaxMeshTriangles <= 1 << 26);
+  static_assert(limits::kMaxMeshTriangles <= 1 << 26 &&
+                2 * limits::kMaxHeightFieldSamples <= 1 << 26);
 
   CollideCache last_;
   CollideCache next_;
