@@ -44,6 +44,7 @@ target_sources(taut_solver PRIVATE
   direct/block_cholesky.cc
   direct/contacts.cc
   direct/correction.cc
+  direct/logged_contacts.cc
   direct/part_solver.cc
   direct/parts.cc
   direct/rig.cc
@@ -57,14 +58,22 @@ target_sources(taut_solver PRIVATE
   dynamics/bundler.cc
   dynamics/cells.cc
   dynamics/contact_kernels.cc
+  dynamics/contact_lane_kernels.cc
   dynamics/islands.cc
   dynamics/joint_kernels.cc
+  dynamics/locks.cc
   dynamics/mass.cc
+  dynamics/moving_sweep.cc
   dynamics/schedule.cc
   dynamics/sleep.cc
   dynamics/solver.cc
+  dynamics/special_contacts.cc
   dynamics/stabilize_kernel.cc
+  events/contact_watch.cc
   events/manifold_reading.cc
+  events/pair_events.cc
+  events/sensor_watch.cc
+  events/sleep_events.cc
   math/checks.cc
   math/float_environment.cc
   math/rotation.cc

@@ -69,7 +69,7 @@ struct LockAtom {
   HWY_INLINE void Refresh(AtomKind /*kind*/, const JointPose& pose, const InertiaPair& pair) {
     relaxed_bias = Select(feel.Soft(), bias, Zero3());
     bias = feel.bias_rate * rows.Measure(pose);
-    mass = feel.MassOf(rows.Mobility(pair));
+    mass = feel.MassOf(pair.Usable(rows.Mobility(pair), Block::kAngular));
   }
 
   template <bool kBiased>
@@ -101,7 +101,7 @@ struct BlockDriveAtom {
     relaxed_bias = bias;
     bias = rate * error;
     velocity = Rotate(pose.axes_a, ToVector(shape));
-    mass = feel.MassOf(mobility);
+    mass = feel.MassOf(pair.Usable(mobility, Block::kAngular));
   }
 
   template <bool kBiased>
@@ -133,7 +133,7 @@ struct DriveAtom {
     if (Row::IsAngular(kind) && Any(feel.Paced()))
       agility = LeastMobility(pose, pair, rows.Axis(pose));
     bias = feel.ApproachRate(law[2], agility, hn::Abs(error)) * error;
-    mass = feel.MassOf(mobility);
+    mass = feel.MassOf(pair.Usable(mobility, Row::IsAngular(kind)));
   }
 
   template <bool kBiased>
@@ -157,7 +157,7 @@ struct LimitAtom {
   HWY_INLINE void Refresh(AtomKind kind, const JointPose& pose, const InertiaPair& pair) {
     earlier_value = value;
     value = rows.Measure(kind, pose, pair, shape);
-    mass = feel.MassOf(rows.Mobility(pair));
+    mass = feel.MassOf(pair.Usable(rows.Mobility(pair), Row::IsAngular(kind)));
   }
 
   // A soft end acts only on what will have passed it by the end of the sub-step. A lock always

@@ -30,8 +30,45 @@ struct JointPose {
   Real pinned, aligned;
 };
 
+// Angular locks are part of each inverse inertia. Linear ones are applied here.
 struct InertiaPair {
+  // Locks can leave a row nothing to move but by rounding, and solving it would fling the bodies.
+  // So a row is dropped if its mobility is below this share of theirs.
+  static constexpr float kLeastShare = 1e-6F;
+
+  HWY_INLINE Mask Locked() const { return lock_count > All(0); }
+  HWY_INLINE Real LeastUsable(bool angular) const {
+    const LaneSymmetric sum = a.inverse + b.inverse;
+    return All(kLeastShare) *
+           (angular ? sum.xx + sum.yy + sum.zz : a.inverse_mass + b.inverse_mass);
+  }
+
+  // These give a mobility whose inverse is zero for the rows that are dropped.
+  HWY_INLINE Real Usable(Real k, bool angular) const {
+    return has_locks ? Select(hn::And(Locked(), k <= LeastUsable(angular)), All(0), k) : k;
+  }
+  HWY_INLINE LaneSymmetric Usable(const LaneSymmetric& k, bool angular) const {
+    return has_locks ? DropRows(k, LeastUsable(angular)) : k;
+  }
+
+  // By the pivots of L D L^T, so that a row which only repeats earlier ones goes too.
+  HWY_NOINLINE LaneSymmetric DropRows(LaneSymmetric k, Real least) const {
+    const auto inverse_pivot = [&](Real pivot, Real& diagonal) HWY_ATTR {
+      const Mask dropped = hn::And(Locked(), pivot <= Greater(least, All(1e-5F) * diagonal));
+      diagonal = Select(dropped, All(kInfinity), diagonal);
+      return Select(dropped, All(0), InverseOrZero(pivot));
+    };
+    const Real dx = inverse_pivot(k.xx, k.xx);
+    const Real dy = inverse_pivot(Nmad(k.xy * dx, k.xy, k.yy), k.yy);
+    const Real yz = Nmad(k.xy * dx, k.xz, k.yz);
+    inverse_pivot(Nmad(yz * dy, yz, Nmad(k.xz * dx, k.xz, k.zz)), k.zz);
+    return k;
+  }
+
   Inertia a, b;
+  bool has_locks;        // in any lane; if not, the rest is never touched
+  Lane3 free_a, free_b;  // as in FreeAxes
+  Real lock_count;
 };
 
 // Acts on B as it is and on A reversed, with each torque about its body's centre.
@@ -49,6 +86,9 @@ struct TwistPair {
   HWY_INLINE void Push(const InertiaPair& pair, const Reaction& impulse) {
     PushA(pair.a, impulse.force, impulse.torque_a, a);
     PushB(pair.b, impulse.force, impulse.torque_b, b);
+    if (!pair.has_locks) return;
+    a.linear = Scale(pair.free_a, a.linear);
+    b.linear = Scale(pair.free_b, b.linear);
   }
   HWY_INLINE void Turn(const InertiaPair& pair, const Lane3& torque) {
     a.angular = Nmad(pair.a.inverse, torque, a.angular);
@@ -60,6 +100,8 @@ struct TwistPair {
 
 // Three rows about the world's axes.
 struct AngularBlock {
+  static constexpr bool kAngular = true;
+
   // Twice the sine of half the angle, which near zero is the rotation vector.
   HWY_INLINE static Lane3 Measure(const JointPose& pose) {
     const LaneQuat turn = pose.frame_b * Conjugate(pose.frame_a);
@@ -88,6 +130,8 @@ struct AngularBlock {
 
 // Three rows along the world's axes. Each body adds 1/m + [r]^T I^-1 [r] to the mobility.
 struct LinearBlock {
+  static constexpr bool kAngular = false;
+
   HWY_INLINE Lane3 Measure(const JointPose& pose) {
     arm_a = pose.arm_a;
     arm_b = pose.arm_b;
@@ -100,14 +144,15 @@ struct LinearBlock {
     return pose.gap - Rotate(pose.axes_a, ToVector(target));
   }
 
-  HWY_INLINE static LaneSymmetric Mobility(const Inertia& body, const Lane3& r) {
-    const LaneAxes i = Columns(body.inverse);
+  HWY_INLINE static LaneSymmetric Mobility(const Lane3& inverse_masses,
+                                           const LaneSymmetric& inverse_inertia, const Lane3& r) {
+    const LaneAxes i = Columns(inverse_inertia);
     const Lane3 x = Nmad(r.y, i.z, r.z * i.y);  // I^-1 (r x X), and so on
     const Lane3 y = Nmad(r.z, i.x, r.x * i.z);
     const Lane3 z = Nmad(r.x, i.y, r.y * i.x);
-    return {.xx = Nmad(r.y, x.z, Mad(r.z, x.y, body.inverse_mass)),
-            .yy = Nmad(r.z, y.x, Mad(r.x, y.z, body.inverse_mass)),
-            .zz = Nmad(r.x, z.y, Mad(r.y, z.x, body.inverse_mass)),
+    return {.xx = Nmad(r.y, x.z, Mad(r.z, x.y, inverse_masses.x)),
+            .yy = Nmad(r.z, y.x, Mad(r.x, y.z, inverse_masses.y)),
+            .zz = Nmad(r.x, z.y, Mad(r.y, z.x, inverse_masses.z)),
             .xy = Nmad(r.y, y.z, r.z * y.y),
             .xz = Nmad(r.y, z.z, r.z * z.y),
             .yz = Nmad(r.z, z.x, r.x * z.z)};
@@ -117,7 +162,13 @@ struct LinearBlock {
     return VelocityAt(v.b, arm_b) - VelocityAt(v.a, arm_a);
   }
   HWY_INLINE LaneSymmetric Mobility(const InertiaPair& pair) const {
-    return Mobility(pair.a, arm_a) + Mobility(pair.b, arm_b);
+    Lane3 a = {pair.a.inverse_mass, pair.a.inverse_mass, pair.a.inverse_mass};
+    Lane3 b = {pair.b.inverse_mass, pair.b.inverse_mass, pair.b.inverse_mass};
+    if (pair.has_locks) {
+      a = Scale(pair.free_a, a);
+      b = Scale(pair.free_b, b);
+    }
+    return Mobility(a, pair.a.inverse, arm_a) + Mobility(b, pair.b.inverse, arm_b);
   }
   HWY_INLINE void Push(const InertiaPair& pair, const Lane3& impulse, TwistPair& v) const {
     v.Push(pair, {impulse, Cross(arm_a, impulse), Cross(arm_b, impulse)});
@@ -133,6 +184,8 @@ struct LinearBlock {
 // The three rows of AngularBlock, less the one about A's X: it keeps the X axes together.
 //   C = x_a x x_b, along y_a and z_a. The third row has no axis, and a mobility of its own.
 struct AxisBlock {
+  static constexpr bool kAngular = true;
+
   HWY_INLINE Lane3 Measure(const JointPose& pose) {
     axis1 = pose.axes_a.y;
     axis2 = pose.axes_a.z;

@@ -165,9 +165,15 @@ struct Row {
            (Dot(v.b.angular, unit.torque_b) - Dot(v.a.angular, unit.torque_a));
   }
   HWY_INLINE Real Mobility(const InertiaPair& pair) const {
-    return Mad(pair.a.inverse_mass + pair.b.inverse_mass, Dot(unit.force, unit.force),
-               Dot(unit.torque_a, pair.a.inverse * unit.torque_a) +
-                   Dot(unit.torque_b, pair.b.inverse * unit.torque_b));
+    const Real turning = Dot(unit.torque_a, pair.a.inverse * unit.torque_a) +
+                         Dot(unit.torque_b, pair.b.inverse * unit.torque_b);
+    const Real unlocked =
+        Mad(pair.a.inverse_mass + pair.b.inverse_mass, Dot(unit.force, unit.force), turning);
+    if (!pair.has_locks) return unlocked;
+    const Lane3 inverse_masses =
+        Mad(pair.a.inverse_mass, pair.free_a, pair.b.inverse_mass * pair.free_b);
+    return Select(pair.Locked(), Dot(unit.force, Scale(inverse_masses, unit.force)) + turning,
+                  unlocked);
   }
   HWY_INLINE void Push(const InertiaPair& pair, Real impulse, TwistPair& v) const {
     v.Push(pair, {impulse * unit.force, impulse * unit.torque_a, impulse * unit.torque_b});

@@ -99,6 +99,9 @@ double AimAlongCurves(Rig& rig, double trust) {
                                                velocities[term.b].angular().squaredNorm()));
     const double share = trust * std::clamp(2 - 2 * turn / kMaxFollowedTurn, 0.0, 1.0);
     Triple bend = share * ((Widened(rig.readings[i].ahead) - meaning.value) / h - term.rate);
+    for (int row = 0; meaning.dropped != 0 && row < term.size; ++row) {
+      if ((meaning.dropped >> row & 1) != 0) bend[row] = 0;
+    }
     // An angle that wraps round has jumped, not bent.
     if (meaning.angular && bend.norm() * h > 2 * turn) bend.setZero();
     const Triple before = term.target;

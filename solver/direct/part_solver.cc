@@ -42,8 +42,11 @@ Fallback PartSolver::Begin(const SolveContext& context, const AtomKernels& kerne
   rig_.AddJoints(joint_slots_);
   stiffening_.Begin(rig_);
   contacts_.Clear();
+  logged_.Clear();
   for (const Link& link : parts.LinksOf(part).subspan(joint_slots_.size())) {
+    const uint32_t first_term = rig_.meanings.size();
     contacts_.Add(rig_, link);
+    if (context.log != nullptr) logged_.Add(rig_, *context.log, link.item, first_term);
   }
   if (!rig_.system.Plan()) return Fallback::kTooLarge;
 
@@ -145,6 +148,7 @@ bool PartSolver::Prepare() {
     system.velocities[node] = TwistOf(context_.rows.start_velocity[rows_[node]]);
   }
   NoteSpins();
+  logged_.BeginSubstep(system);
   system.MeasureRates();
   for (size_t i = 0; i < rig_.readings.size(); ++i) {
     if (rig_.meanings[i].role == Role::kDrive) system.terms[i].target = DriveTarget(rig_, i);
@@ -194,6 +198,7 @@ bool PartSolver::SolveBeforeMove() {
   if (!SolveStraight()) return false;
   FollowCurves();
   contacts_.NoteLoads(rig_);
+  logged_.NoteApproach(rig_.system);
   moved_with_ = rig_.system.velocities;
   ScatterVelocities();
   return true;
@@ -258,6 +263,8 @@ bool PartSolver::SolveAfterMove(int substep) {
   }
   if (rig_.has_loop()) system.RelieveLocks();
   contacts_.NoteLoads(rig_);
+  logged_.NoteImpulses(system);
+  logged_.BeginSubstep(system);
   AddUpLoads();
   NoteSpins();
   ScatterVelocities();
@@ -323,7 +330,10 @@ void PartSolver::Bounce() {
     }
     stiffening_.ReferTo(rig_, system.velocities);
     system.Invalidate();
-    if (system.Settle() < kFailedRate) ScatterVelocities();
+    if (system.Settle() < kFailedRate) {
+      logged_.NoteBounces(system);
+      ScatterVelocities();
+    }
   }
   TakeDemandsBack();
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "solver/direct/contacts.h"
+#include "solver/direct/logged_contacts.h"
 #include "solver/direct/parts.h"
 #include "solver/direct/rig.h"
 #include "solver/direct/stiffening.h"
@@ -60,6 +61,7 @@ class PartSolver {
   Rig rig_;
   Stiffening stiffening_;
   RigContacts contacts_;
+  LoggedContacts logged_;
   std::vector<uint32_t> joint_slots_;
   std::vector<uint32_t> rows_;  // of the movers, in the context
   std::vector<Vec6> given_;     // the momentum that this sub-step has given each mover

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "solver/constraints/atom_traits.h"
+#include "solver/dynamics/locks.h"
 #include "solver/math/rotation.h"
 
 namespace taut {
@@ -47,6 +48,9 @@ void Rig::Begin(State& state, const AtomKernels& kernels, std::span<const uint32
   masses.assign(bodies.size(), {});
   poses.clear();
   for (const uint32_t slot : bodies) poses.push_back({{}, state.motions[slot].rotation});
+  locks_.clear();
+  for (const uint32_t slot : bodies) locks_.push_back(state.bodies[slot].locks);
+  has_locks_ = std::ranges::any_of(locks_, &LockSet::any);
   meanings.clear();
   joints.clear();
   shadows_.clear();
@@ -56,6 +60,7 @@ uint32_t Rig::AddFixed(uint32_t slot) {
   slots.push_back(slot);
   poses.push_back({{}, state().motions[slot].rotation});
   masses.emplace_back();
+  locks_.emplace_back();
   return system.AddFixedNode();
 }
 
@@ -174,9 +179,10 @@ void Rig::Survey() {
   float span = 0;
   for (const uint32_t slot : std::span(slots).first(mover_count())) {
     const Body& body = state().bodies[slot];
-    const Vec3& moments = body.inverse_moments;
+    const float least =
+        std::min({body.inverse_moments.x, body.inverse_moments.y, body.inverse_moments.z});
     mass_ += 1.0 / body.inverse_mass;
-    reach = Max(reach, std::sqrt(body.inverse_mass / Min(moments.x, Min(moments.y, moments.z))));
+    reach = Max(reach, least > 0 ? std::sqrt(body.inverse_mass / least) : body.outer_radius);
     span = Max(span, Length(state().motions[slot].center - state().motions[slots[0]].center));
   }
   extent_ = span + 2.0 * reach;
@@ -186,15 +192,24 @@ void Rig::Reweigh() {
   for (uint32_t node = 0; node < mover_count(); ++node) {
     Mover& mover = system.movers[node];
     mover.mass = 1.0 / masses[node].inverse_mass;
-    mover.inverse_inertia = Widened(masses[node].inverse_inertia);
-    mover.inertia = InverseOfDefinite(mover.inverse_inertia);
+    const LockSet locks = locks_[node];
+    mover.locked = locks.any();
+    if (mover.locked) masses[node].inverse_inertia = LockAxes(masses[node].inverse_inertia, locks);
+    Matrix3 definite = mover.inverse_inertia = Widened(masses[node].inverse_inertia);
+    if (mover.locked) {
+      mover.free = Vec6::Of(locks.FreeShift(Splat(1)), locks.FreeTurn(Splat(1)));
+      // Any moment will do about an axis that has no spin.
+      definite.diagonal() += Triple::Ones() - mover.free.angular();
+    }
+    mover.inertia = InverseOfDefinite(definite);
   }
   system.Invalidate();
 }
 
 void Rig::Weigh(uint32_t first) {
   for (uint32_t i = first; i < meanings.size(); ++i) {
-    const Meaning& meaning = meanings[i];
+    Meaning& meaning = meanings[i];
+    if (has_locks_ && meaning.role == Role::kNormal) DropHeldRows(system.terms[i], meaning);
     double weight = has_loop_ ? kLoopWeight : kTreeWeight;
     if (meaning.role != Role::kLock)
       weight = meaning.joint == kNone ? kContactWeight : kLimitWeight;
@@ -210,7 +225,30 @@ SolveContext Rig::ContextAt(std::vector<PoseRow>& at) {
   SolveContext context = context_;
   context.rows.pose = at.data();
   context.rows.mass = masses.data();
+  if (has_locks_) context.rows.locks = locks_.data();
   return context;
+}
+
+// As InertiaPair::Usable does for the iterative solver. A dropped row counts as met.
+void Rig::DropHeldRows(Term& term, Meaning& meaning) {
+  constexpr double kLeastShare = 1e-6;
+  meaning.dropped = 0;
+  if (!locks_[term.a].any() && !locks_[term.b].any()) return;
+  for (int i = 0; i < term.size; ++i) {
+    double mobility = 0, whole = 0;
+    for (const auto& [node, row] :
+         {std::pair(term.a, term.rows[i].a), std::pair(term.b, term.rows[i].b)}) {
+      if (node >= mover_count()) continue;
+      const Mover& mover = system.movers[node];
+      mobility += Dot(row, mover.VelocityFor(row));
+      whole += meaning.angular ? mover.inverse_inertia.trace() : 1 / mover.mass;
+    }
+    if (mobility > kLeastShare * whole) continue;
+    meaning.dropped |= 1 << i;
+    meaning.value[i] = term.size == 1 ? meaning.low : 0;
+    term.rows[i] = {};
+    term.impulse[i] = 0;
+  }
 }
 
 void Rig::TakeReading(uint32_t index) {
@@ -222,6 +260,7 @@ void Rig::TakeReading(uint32_t index) {
     term.rows[i] = Term::RowOf(Widened(force), Widened(torque_a), Widened(torque_b));
   }
   meaning.value = Widened(reading.value);
+  if (has_locks_) DropHeldRows(term, meaning);
 
   // At rest the update in feel.h has damping * Jv + bias = -((1 - damping) K + compliance) p.
   const RowFeel& feel = meaning.feel;
@@ -236,6 +275,10 @@ void Rig::TakeReading(uint32_t index) {
 }
 
 void Rig::Linearize() {
+  // An obstacle may have pushed a body along a locked axis.
+  for (uint32_t node = 0; has_locks_ && node < mover_count(); ++node) {
+    poses[node].shift = locks_[node].FreeShift(poses[node].shift);
+  }
   const SolveContext context = ContextAt(poses);
   for (const AtomBundle& bundle : bundles_) kernels_->read(context, bundle, readings.data());
   for (uint32_t i = 0; i < readings.size(); ++i) TakeReading(i);
@@ -263,7 +306,7 @@ void Rig::Foresee() {
 }
 
 void Rig::Displace(uint32_t node, const Vec3& shift, const Vec3& turn) {
-  Move(poses[node], shift, turn);
+  Move(poses[node], locks_[node].FreeShift(shift), locks_[node].FreeTurn(turn));
 }
 
 }  // namespace taut

@@ -33,6 +33,7 @@ struct Meaning {
   Role role = Role::kLock;
   bool angular = false;
   bool elastic = false;  // a lock or limit with a feel that lets it sag
+  uint8_t dropped = 0;   // the rows that axis locks leave nothing to move, one bit each
   AtomKind kind = AtomKind::kPoint;
   uint32_t joint = kNone;  // in Rig::joints
   RowFeel feel;
@@ -103,6 +104,7 @@ class Rig {
   void BundleJoints();
   void Survey();
   void TakeReading(uint32_t index);
+  void DropHeldRows(Term& term, Meaning& meaning);
   SolveContext ContextAt(std::vector<PoseRow>& at);
 
   const AtomKernels* kernels_ = nullptr;
@@ -110,6 +112,8 @@ class Rig {
   Softness rigid_;
   std::span<const uint32_t> node_of_;
   std::vector<uint32_t> shadows_;
+  std::vector<LockSet> locks_;  // by node
+  bool has_locks_ = false;
   std::vector<AtomBundle> bundles_;
   std::vector<NodeLanes::Block> lanes_;
   std::vector<PoseRow> poses_ahead_;

@@ -11,6 +11,8 @@ namespace {
 // Of a weight to the lightest thing that it acts on. Rounding then costs that body 1e-4 of its
 // mass.
 constexpr double kMaxContrast = 1e12;
+// Of a locked axis: so far above any weight that the other axes feel it as fixed.
+constexpr double kLockedMass = 1e80;
 }  // namespace
 
 void System::Reset(uint32_t mover_count) {
@@ -83,6 +85,10 @@ bool System::Factor() {
     for (int i = 0; i < 3; ++i) {
       block[i] = Vec6::Of(Triple(mover.mass * Triple::Unit(i)), Triple::Zero());
       block[3 + i] = Vec6::Of(Triple::Zero(), Triple(inertia.col(i)));
+      if (!mover.locked) continue;
+      const Triple held = kLockedMass * Triple::Unit(i);
+      if (mover.free[i] == 0) block[i] += Vec6::Of(held, Triple::Zero());
+      if (mover.free[3 + i] == 0) block[3 + i] += Vec6::Of(Triple::Zero(), held);
     }
   }
   for (const Term& term : terms) {
@@ -95,6 +101,9 @@ bool System::Factor() {
 
 void System::Substitute() {
   matrix_.Solve(sums_);
+  for (size_t node = 0; node < movers.size(); ++node) {
+    if (movers[node].locked) sums_[node] = movers[node].Free(sums_[node]);
+  }
   std::fill(sums_.begin() + static_cast<ptrdiff_t>(movers.size()), sums_.end(), Vec6{});
   work += 2 * (matrix_.blocks() + terms.size());
   ++solves;

@@ -20,12 +20,17 @@ struct Mover {
     return Vec6::Of(Triple(mass * v.linear()), Triple(inertia * v.angular()));
   }
   Vec6 VelocityFor(const Vec6& p) const {
-    return Vec6::Of(Triple(p.linear() / mass), Triple(inverse_inertia * p.angular()));
+    return Free(Vec6::Of(Triple(p.linear() / mass), Triple(inverse_inertia * p.angular())));
+  }
+  Vec6 Free(const Vec6& v) const {
+    return locked ? Vec6{free.front * v.front, free.middle * v.middle, free.back * v.back} : v;
   }
 
   double mass = 0;
   Matrix3 inertia = Matrix3::Zero(), inverse_inertia = Matrix3::Zero();
   Vec6 momentum;
+  bool locked = false;
+  Vec6 free;  // if so: 0 for each locked axis, and 1 for the others
   bool stiffened = false;
   Matrix3 stiffening = Matrix3::Zero();  // G
   Triple reference = Triple::Zero();

@@ -25,6 +25,11 @@ Vec3 StorableVelocity(Vec3 v, float length, float limit) {
   return {clean(v.x), clean(v.y), clean(v.z)};
 }
 
+bool IsFast(const Body& body, float travel) {
+  return body.geometry != nullptr && body.solid() &&
+         travel > kSafeTravel * body.geometry->inner_radius;
+}
+
 void Conclude(State& state, uint32_t slot, BodyMotion& motion, Outcome& outcome) {
   const Position& p = motion.center;
   if (std::max({std::fabs(p.x), std::fabs(p.y), std::fabs(p.z)}) > state.settings.max_distance) {
@@ -55,10 +60,12 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row, 
   }
 
   Travel made = {travel.linear, TurnTravel(body, angle)};
-  if (body.geometry != nullptr &&
-      distance + made.turn > kSafeTravel * body.geometry->inner_radius) {
+  if (IsFast(body, distance + made.turn)) {
     const float share =
         FreeShareOfMotion(state, query, slot, travel.linear, travel.angular, outcome.hits);
+    if (state.census.continuous > 0) {
+      outcome.fast.push_back({slot, state.motions[slot].rotation, share * travel.angular});
+    }
     if (share < 1) {
       outcome.stopped.push_back(slot);
       made = {share * travel.linear, kInfinity};
@@ -108,7 +115,10 @@ void AdvanceKinematic(State& state, uint32_t slot, Outcome& outcome) {
   BodyMotion& motion = state.motions.Edit(slot);
   const Vec3 shift = state.tick_seconds() * motion.linear_velocity;
   const Vec3 turn = state.tick_seconds() * motion.angular_velocity;
-  state.reaches.Edit(slot).last = {shift, TurnTravel(body, Length(turn))};
+  const Travel made = state.reaches.Edit(slot).last = {shift, TurnTravel(body, Length(turn))};
+  if (state.census.continuous > 0 && IsFast(body, Length(shift) + made.turn)) {
+    outcome.fast.push_back({slot, motion.rotation, turn});
+  }
   if (motion.target == TargetPhase::kPending) {
     motion.center = TargetCenter(body, state.details[slot]);
     motion.rotation = state.details[slot].target_rotation;

@@ -15,10 +15,19 @@ struct LostBody {
   EventKind reason;
 };
 
+// A body that went far enough in the tick to pass through another, in a world that has continuous
+// ones. Its shift is in its BodyReach.
+struct FastBody {
+  uint32_t slot;
+  Quat start_rotation;
+  Vec3 turn;
+};
+
 // One thread's share of the results.
 struct Outcome {
   uint64_t hash_gain = 0;
   std::vector<LostBody> lost;
+  std::vector<FastBody> fast;
   std::vector<uint32_t> stopped;  // by a static body, short of where the solve took them
   std::vector<uint32_t> hits;     // scratch space
 };

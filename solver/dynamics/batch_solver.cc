@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "solver/dynamics/softness.h"
+#include "solver/dynamics/special_contacts.h"
 
 namespace taut {
 
@@ -68,6 +69,15 @@ void BatchSolver::AllocateRows(const Batch& batch) {
   context_.rows = {slots_.data(),  velocity_.data(), start_velocity_.data(),
                    travel_.data(), pose_.data(),     mass_.data()};
   context_.poses_edited = batch.edits_poses;
+  if (tick_->state.census.locked > 0) {
+    grow(locks_, batch.rows);
+    context_.rows.locks = locks_.data();
+  }
+  if (tick_->log != nullptr) {
+    grow(settled_velocity_, batch.rows);
+    context_.rows.settled_velocity = settled_velocity_.data();
+    context_.log = tick_->log;
+  }
 }
 
 void BatchSolver::ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const {
@@ -120,6 +130,10 @@ void BatchSolver::Integrate(uint32_t node, const Pass& pass) {
   if (pass.kind == PassKind::kRelaxed) {
     kernels.move(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
   } else if (pass.kind == PassKind::kBiased && pass.substep > 0) {
+    if (context_.log != nullptr) {
+      std::copy(velocity_.begin() + rows.first_row, velocity_.begin() + rows.end_row,
+                settled_velocity_.begin() + rows.first_row);
+    }
     kernels.accelerate(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
   }
 }
@@ -153,7 +167,7 @@ void BatchSolver::SolveBoosted(Pass pass) {
   }
 }
 
-void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) const {
+void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) {
   if (run.grade.stabilized && pass.kind == PassKind::kRelaxed && !pass.repeat) {
     tick_->kernels.stabilize(context_, lanes_[node].BundlesOf(run));
   }
@@ -162,7 +176,12 @@ void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) const
   // A row that gives way carries its load by its error, and projection takes that away.
   if (run.grade.projected) softness.damping = 1;
   softness.projected = run.grade.projected;
-  tick_->kernels[run.priority].run(context_, pass, softness, lanes_[node].BundlesOf(run));
+  const std::span<Bundle> bundles = std::span(lanes_[node].bundles).subspan(run.first, run.count);
+  if (run.priority != Priority::kJoint &&
+      (context_.log != nullptr || context_.rows.locks != nullptr)) {
+    return RunSpecialContacts(tick_->kernels, run.priority, context_, pass, softness, bundles);
+  }
+  tick_->kernels[run.priority].run(context_, pass, softness, bundles);
 }
 
 void BatchSolver::Store(uint32_t node) {

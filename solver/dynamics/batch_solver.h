@@ -33,6 +33,7 @@ struct SolverTick {
   const Schedule& schedule;
   DirectTick direct;
   PerWorker<SolverWorker>& workers;
+  ContactLog* log;
 };
 
 class BatchSolver {
@@ -51,7 +52,7 @@ class BatchSolver {
   void Climb(uint32_t node, const Pass& pass);
   void Descend(uint32_t node, const Pass& pass);
   void SolveBoosted(Pass pass);
-  void Execute(uint32_t node, const Run& run, const Pass& pass) const;
+  void Execute(uint32_t node, const Run& run, const Pass& pass);
   void Store(uint32_t node);
 
   const SolverTick* tick_ = nullptr;
@@ -65,9 +66,10 @@ class BatchSolver {
   BatchParts direct_;
   std::vector<NodeLanes> lanes_;
   std::vector<uint32_t> slots_;
-  std::vector<TwistRow> velocity_, start_velocity_, travel_;
+  std::vector<TwistRow> velocity_, start_velocity_, settled_velocity_, travel_;
   std::vector<PoseRow> pose_;
   std::vector<MassRow> mass_;
+  std::vector<LockSet> locks_;
 };
 
 }  // namespace taut

@@ -2,6 +2,7 @@
 #include <cstddef>
 
 #include "solver/dynamics/kernels.h"
+#include "solver/dynamics/locks.h"
 #include "solver/simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -23,8 +24,10 @@ struct BodyLanes {
   LaneAxes axes;  // principal, along world axes
   Lane3 inverse_moments;
   Real inverse_mass, gravity_scale;
-  Lane3 moments;  // principal, scaled so that the least is 1
-  Lane3 euler;    // h (I_y - I_z) / I_x and its cycles
+  Lane3 moments;   // principal, scaled so that the least is 1
+  Lane3 euler;     // h (I_y - I_z) / I_x and its cycles
+  bool has_locks;  // in any lane; if not, `free` is not set
+  Twist free;
 };
 
 template <typename Row>
@@ -79,11 +82,30 @@ HWY_INLINE Lane3 Precessed(const BodyLanes& body, const Lane3& spin, const Lane3
                 spin);
 }
 
+// The spin that is left once a lock has cancelled its own part. Only a body with two free axes can
+// need it: one with fewer counts as even, since its inertia about a fixed axis is constant.
+HWY_INLINE Lane3 Locked(const BodyLanes& body, const Lane3& spin) {
+  const Lane3 axis = All(Splat(1)) - body.free.angular;
+  const Lane3 response = Rotate(body.axes, Scale(body.inverse_moments, Unrotate(body.axes, axis)));
+  const Lane3 left = Nmad(Dot(axis, spin) / Dot(axis, response), response, spin);
+  return Select(hn::And(Uneven(body), Dot(axis, axis) > All(0)), Scale(body.free.angular, left),
+                spin);
+}
+
+// A lock does no work, so the energy that it takes from the precession is put back.
+HWY_INLINE Lane3 PrecessedWithLocks(const BodyLanes& body, const Lane3& spin, const Lane3& held) {
+  const Lane3 end = Locked(body, Precessed(body, spin, held));
+  const Real energy = TwiceEnergy(body.moments, Unrotate(body.axes, end));
+  const Real scale = hn::Sqrt(TwiceEnergy(body.moments, Unrotate(body.axes, spin)) / energy);
+  const Mask locked = hn::And(Uneven(body), CountLocks(body.free.angular) > All(0));
+  return Select(hn::And(locked, energy > All(1e-20F)), scale * end, end);
+}
+
 HWY_INLINE Twist Unconstrained(const BodyLanes& body, const Twist& velocity, const Lane3& held) {
   const Lane3 spin =
       Limited(body.angular_kept * (velocity.angular + body.kick.angular), limits::kMaxSpin);
   return {Limited(body.linear_kept * (velocity.linear + body.kick.linear), limits::kMaxSpeed),
-          Precessed(body, spin, held)};
+          body.has_locks ? PrecessedWithLocks(body, spin, held) : Precessed(body, spin, held)};
 }
 
 // R diag(d) R^T.
@@ -119,6 +141,24 @@ HWY_INLINE void StoreInertia(const Addresses& rows, const BodyLanes& body, const
   Scatter({i.xz, i.yz, body.inverse_mass, body.gravity_scale}, rows, 4 * sizeof(float));
 }
 
+HWY_INLINE void LockInertia(const BodyRows& rows, uint32_t first_row) {
+  for (uint32_t row = first_row; row < first_row + kLanes; ++row) {
+    rows.mass[row].inverse_inertia = LockAxes(rows.mass[row].inverse_inertia, rows.locks[row]);
+  }
+}
+
+HWY_INLINE void LoadLocks(const SolveContext& context, uint32_t first_row, BodyLanes& body) {
+  body.has_locks = false;
+  if (context.rows.locks == nullptr) return;
+  std::array<uint32_t, kLanes> rows;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    const uint32_t row = rows[lane] = first_row + lane;
+    context.rows.locks[row] = context.state->bodies[context.rows.slots[row]].locks;
+    body.has_locks |= context.rows.locks[row].any();
+  }
+  if (body.has_locks) body.free = FreeAxes(context.rows.locks, rows.data());
+}
+
 // An impulse applied through an inertia that the body has turned away from adds energy, by about
 // angle^2 times the ratio of its moments. Where that matters, this turns the inertia too, and
 // restates the warm start so that it still stands for the same impulse. Returns those lanes.
@@ -137,7 +177,8 @@ HWY_INLINE Mask TurnInertia(const BodyRows& rows, uint32_t row, const Lane3& spi
   const Lane3 change = Unrotate(before, spin - body.unconstrained.angular);
   const Lane3 impulse =
       Unrotate(body.axes, Rotate(before, {m.x * change.x, m.y * change.y, m.z * change.z}));
-  const Lane3 restated = Rotate(body.axes, {impulse.x / m.x, impulse.y / m.y, impulse.z / m.z});
+  Lane3 restated = Rotate(body.axes, {impulse.x / m.x, impulse.y / m.y, impulse.z / m.z});
+  if (body.has_locks) restated = Locked(body, restated);
   body.unconstrained.angular = Select(stale, spin - restated, body.unconstrained.angular);
 
   const Addresses masses = RowsFrom(rows.mass + row);
@@ -147,6 +188,7 @@ HWY_INLINE Mask TurnInertia(const BodyRows& rows, uint32_t row, const Lane3& spi
                {Select(stale, now.xx, old.xx), Select(stale, now.yy, old.yy),
                 Select(stale, now.zz, old.zz), Select(stale, now.xy, old.xy),
                 Select(stale, now.xz, old.xz), Select(stale, now.yz, old.yz)});
+  if (body.has_locks) LockInertia(rows, row);
   return stale;
 }
 
@@ -168,20 +210,30 @@ void Load(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
     body->travel = {Zero3(), Zero3()};
     body->linear_kept = ShareKept(scalars[0], h);
     body->angular_kept = ShareKept(scalars[1], h);
-    SetMoments(ToVector(inverse), h, *body);
+    LoadLocks(context, row, *body);
+    Lane3 precessing = ToVector(inverse);
+    if (body->has_locks) {
+      precessing = Select(CountLocks(body->free.angular) > All(1), Zero3(), precessing);
+    }
+    SetMoments(precessing, h, *body);
     StorePose(rows, row, *body, hn::FirstN(RealTag(), 0));
 
     body->axes = ToAxes(body->rotation * body->principal_axes);
     body->inverse_moments = ToVector(inverse);
     body->inverse_mass = inverse_mass;
     body->gravity_scale = gravity_scale;
-    const LaneSymmetric i = AlongWorldAxes(body->axes, body->inverse_moments);
+    LaneSymmetric i = AlongWorldAxes(body->axes, body->inverse_moments);
     StoreInertia(RowsFrom(rows.mass + row), *body, i);
+    if (body->has_locks) {
+      LockInertia(rows, row);
+      i = GatherInertia(RowsFrom(rows.mass + row)).inverse;
+    }
 
     const Lane3 force = ToVector(Gather(motions, offsetof(BodyMotion, force)));
     const Lane3 torque = ToVector(Gather(motions, offsetof(BodyMotion, torque)));
     body->kick = {h * Mad(inverse_mass, force, gravity_scale * All(state.settings.gravity)),
                   h * (i * torque)};
+    if (body->has_locks) body->kick.linear = Scale(body->free.linear, body->kick.linear);
 
     const Twist velocity = {ToVector(Gather(motions, offsetof(BodyMotion, linear_velocity))),
                             ToVector(Gather(motions, offsetof(BodyMotion, angular_velocity)))};

@@ -127,12 +127,27 @@ HWY_INLINE void LoadAtoms(const SolveContext& context, const Softness& rigid, co
   });
 }
 
+HWY_NOINLINE inline void LoadLocks(const BodyRows& rows, const Bundle& bundle, InertiaPair& pair) {
+  for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+    pair.has_locks |= rows.locks[bundle.a[lane]].any() || rows.locks[bundle.b[lane]].any();
+  }
+  if (!pair.has_locks) return;
+  const Twist a = FreeAxes(rows.locks, bundle.a.data());
+  const Twist b = FreeAxes(rows.locks, bundle.b.data());
+  pair.free_a = a.linear;
+  pair.free_b = b.linear;
+  pair.lock_count =
+      CountLocks(a.linear) + CountLocks(a.angular) + CountLocks(b.linear) + CountLocks(b.angular);
+}
+
 HWY_INLINE void LoadInertia(const BodyRows& rows, const Bundle& bundle) {
   JointLanes& joint = LanesOf(bundle);
   const auto [mass, i] = GatherInertia(AddressesOf(rows.mass, bundle.a.data()));
   const Real s = joint.moves_a;
-  joint.inertia = {{s * mass, {s * i.xx, s * i.yy, s * i.zz, s * i.xy, s * i.xz, s * i.yz}},
-                   GatherInertia(AddressesOf(rows.mass, bundle.b.data()))};
+  joint.inertia.a = {s * mass, {s * i.xx, s * i.yy, s * i.zz, s * i.xy, s * i.xz, s * i.yz}};
+  joint.inertia.b = GatherInertia(AddressesOf(rows.mass, bundle.b.data()));
+  joint.inertia.has_locks = false;
+  if (rows.locks != nullptr) LoadLocks(rows, bundle, joint.inertia);
 }
 
 template <bool kIsPoint>
@@ -152,8 +167,9 @@ HWY_INLINE JointPose PoseOf(const BodyRows& rows, const Bundle& bundle) {
     pose.pinned = joint.pinned;
     pose.aligned = joint.aligned;
     if (bundle.variant % SignatureOf(AtomKind::kAxisLock) != 0) {
+      const LinearBlock point = {pose.arm_a + pose.gap, pose.arm_b};
       pose.point_mass =
-          Inverse(LinearBlock{pose.arm_a + pose.gap, pose.arm_b}.Mobility(joint.inertia));
+          Inverse(joint.inertia.Usable(point.Mobility(joint.inertia), LinearBlock::kAngular));
     }
     pose.frame_a = rotation_a * joint.frame_a;
     pose.frame_b = rotation_b * joint.frame_b;

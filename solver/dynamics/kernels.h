@@ -41,6 +41,8 @@ struct BodyRows {
   TwistRow* travel = nullptr;  // the velocity's integral since the tick began
   PoseRow* pose = nullptr;
   MassRow* mass = nullptr;
+  LockSet* locks = nullptr;                    // null if no body has any
+  const TwistRow* settled_velocity = nullptr;  // as the last sub-step ended; only with a log
 };
 
 // A row with error C, effective mass m and accumulated impulse p gets the further impulse
@@ -60,12 +62,15 @@ struct Softness {
 // A gap within this counts as closed, so that a row at rest does not flicker between two rules.
 inline constexpr float kClosedGap = 2.5e-4F;  // m or rad
 
+class ContactLog;
+
 struct SolveContext {
   State* state = nullptr;
   float h = 0;  // the sub-step, in seconds
   float inverse_h = 0;
   BodyRows rows;
   bool poses_edited = false;  // by something other than the move, so that must read them back
+  ContactLog* log = nullptr;  // null if no contact is logged
 };
 
 inline SolveContext SubstepContext(State& state) {
@@ -80,8 +85,9 @@ struct Bundle {
   PerLane items;  // slots of manifolds or joints
   PerLane a, b;   // rows; for a contact with a body that is not dynamic, `a` is that body's slot
   uint32_t count = 0;
-  uint32_t variant = 0;        // the most points of any manifold, or the joints' signature
-  std::byte* lanes = nullptr;  // the kernels' own data, which lasts one tick
+  uint32_t variant = 0;                 // the most points of any manifold, or the joints' signature
+  std::byte* lanes = nullptr;           // the kernels' own data, which lasts one tick
+  bool locked = false, logged = false;  // of contacts; see special_contacts.h
 };
 
 // Each sub-step has a biased pass, which corrects errors, then moves the bodies, and then has a
@@ -115,6 +121,14 @@ struct ConstraintKernels {
   uint64_t (*store)(const SolveContext&, std::span<const Bundle>);
 };
 
+// For a prepared bundle of contacts.
+struct ContactLaneKernels {
+  using Impulses = std::array<Manifold::PerPoint, kMaxLanes>;
+  void (*read_impulses)(const Bundle&, Impulses&);
+  // Sets the masses afresh, allowing for linear locks.
+  void (*reweigh)(const SolveContext&, const Bundle&);
+};
+
 // In the order of solving, where the last wins.
 enum class Priority : uint8_t { kJoint, kDynamicContact, kFixedContact };
 inline constexpr size_t kPriorities = 3;
@@ -125,12 +139,14 @@ ConstraintKernels GetJointKernels(SimdLevel level);
 using StabilizeKernel = void (*)(const SolveContext&, std::span<const Bundle>);
 StabilizeKernel GetStabilizeKernel(SimdLevel level);
 ConstraintKernels GetContactKernels(SimdLevel level, bool a_is_dynamic);
+ContactLaneKernels GetContactLaneKernels(SimdLevel level, bool a_is_dynamic);
 
 struct Kernels {
   explicit Kernels(SimdLevel level)
       : bodies(GetBodyKernels(level)),
         constraints{GetJointKernels(level), GetContactKernels(level, true),
                     GetContactKernels(level, false)},
+        contact_lanes{GetContactLaneKernels(level, false), GetContactLaneKernels(level, true)},
         stabilize(GetStabilizeKernel(level)) {}
 
   const ConstraintKernels& operator[](Priority priority) const {
@@ -139,6 +155,7 @@ struct Kernels {
 
   BodyKernels bodies;
   std::array<ConstraintKernels, kPriorities> constraints;
+  std::array<ContactLaneKernels, 2> contact_lanes;  // by whether A is dynamic
   StabilizeKernel stabilize;
 };
 

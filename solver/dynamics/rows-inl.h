@@ -24,6 +24,23 @@ struct Inertia {
   LaneSymmetric inverse;
 };
 
+HWY_INLINE Lane3 Scale(const Lane3& a, const Lane3& b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
+
+// 1 along and about each free axis, and 0 for each locked one.
+HWY_INLINE Twist FreeAxes(const LockSet* locks, const uint32_t* rows) {
+  std::array<LaneValues, 6> free;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    for (int axis = 0; axis < 3; ++axis) {
+      free[axis][lane] = locks[rows[lane]].linear(axis) ? 0 : 1;
+      free[3 + axis][lane] = locks[rows[lane]].angular(axis) ? 0 : 1;
+    }
+  }
+  return {{Fill(free[0]), Fill(free[1]), Fill(free[2])},
+          {Fill(free[3]), Fill(free[4]), Fill(free[5])}};
+}
+
+HWY_INLINE Real CountLocks(const Lane3& free) { return All(3) - (free.x + free.y + free.z); }
+
 HWY_INLINE Twist GatherTwist(const Addresses& rows) {
   return {ToVector(Gather(rows, offsetof(TwistRow, linear))),
           ToVector(Gather(rows, offsetof(TwistRow, angular)))};

@@ -1,5 +1,6 @@
 #include "solver/dynamics/sleep.h"
 
+#include "solver/events/pair_events.h"
 #include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
 
@@ -72,6 +73,7 @@ std::span<const uint32_t> Sleeper::PutToSleep(State& state, const Islands& islan
 
 void SetAside(State& state, const LostBody& lost) {
   WakeNeighbors(state, lost.slot);
+  EndTouchesAndStays(state, lost.slot);
   RemovePairsOf(state, lost.slot);
   UnlistJointsOf(state, lost.slot);
   Unshelve(state, lost.slot);

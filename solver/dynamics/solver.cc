@@ -5,14 +5,19 @@
 
 namespace taut {
 
-double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, Stopwatch stopwatch,
-                     StepStats& stats) {
+double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, ContactLog& log,
+                     Stopwatch stopwatch, StepStats& stats) {
   schedule_.Build(state, islands);
   large_.resize(std::max<size_t>(large_.size(), schedule_.large_batches()));
   small_.Prepare();
   workers_.Prepare();
-  const SolverTick tick = {state,   kernels_, query_, schedule_, {atom_kernels_, parts, stopwatch},
-                           workers_};
+  const SolverTick tick = {state,
+                           kernels_,
+                           query_,
+                           schedule_,
+                           {atom_kernels_, parts, stopwatch},
+                           workers_,
+                           log.empty() ? nullptr : &log};
   ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; ++i) {
       BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : small_.local();
@@ -35,6 +40,8 @@ double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, S
     stats.solver_threads += worker.leaves > 0 ? 1 : 0;
     stats.solver_tasks += std::exchange(worker.leaves, 0);
   }
+  Collect<SolverWorker, FastBody>(workers_, &SolverWorker::fast, fast_);
+  if (!fast_.empty()) moving_sweep_.Run(state, query_, fast_, stopped_);
   return seconds;
 }
 

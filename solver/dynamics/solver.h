@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "solver/dynamics/batch_solver.h"
+#include "solver/dynamics/contact_log.h"
+#include "solver/dynamics/moving_sweep.h"
 
 namespace taut {
 
@@ -15,8 +17,8 @@ class Solver {
       : kernels_(simd), atom_kernels_(GetAtomKernels(simd)), query_(GetTreeQuery(simd)) {}
 
   // Returns the seconds that its threads took.
-  double Solve(State& state, const Islands& islands, DirectParts& parts, Stopwatch stopwatch,
-               StepStats& stats);
+  double Solve(State& state, const Islands& islands, DirectParts& parts, ContactLog& log,
+               Stopwatch stopwatch, StepStats& stats);
 
   // The bodies that the tick took out of bounds or made non-finite, in no particular order.
   std::span<const LostBody> lost() const { return lost_; }
@@ -32,6 +34,8 @@ class Solver {
   std::vector<BatchSolver> large_;
   PerWorker<BatchSolver> small_;
   PerWorker<SolverWorker> workers_;
+  MovingSweep moving_sweep_;
+  std::vector<FastBody> fast_;
   std::vector<LostBody> lost_;
   std::vector<uint32_t> stopped_;
 };

@@ -71,12 +71,14 @@ HWY_INLINE Mask Close(const LockAtom<Block>& atom, AtomKind /*kind*/, const Join
   Real share = ShareToClose(size, kAngleLeftOpen, kMaxTurn);
   if constexpr (std::is_same_v<Block, LinearBlock>) {
     const Real pull = size / (given.a.inverse_mass + given.b.inverse_mass);
-    pair = {Steadied(given.a, pull, pose.arm_a), Steadied(given.b, pull, pose.arm_b)};
+    pair.a = Steadied(given.a, pull, pose.arm_a);
+    pair.b = Steadied(given.b, pull, pose.arm_b);
     share = ShareToClose(size, kLeftOpen, kInfinity);
   }
   share = Select(atom.feel.Soft(), All(0), share);
   if (Any(share > All(0))) {
-    rows.Push(pair, Inverse(rows.Mobility(pair)) * (hn::Neg(share) * error), step);
+    const LaneSymmetric mass = Inverse(pair.Usable(rows.Mobility(pair), Block::kAngular));
+    rows.Push(pair, mass * (hn::Neg(share) * error), step);
   }
   return share > All(0);
 }
@@ -89,7 +91,8 @@ HWY_INLINE Mask Close(const LimitAtom& atom, AtomKind kind, const JointPose& pos
   const Real error = value - Lesser(Greater(value, atom.law[0]), atom.law[1]);
   const Real share =
       Select(atom.feel.Soft(), All(0), ShareToClose(hn::Abs(error), kAngleLeftOpen, kMaxTurn));
-  row.Push(pair, hn::Neg(share) * error * InverseOrZero(row.Mobility(pair)), step);
+  const Real mass = InverseOrZero(pair.Usable(row.Mobility(pair), Row::IsAngular(kind)));
+  row.Push(pair, hn::Neg(share) * error * mass, step);
   return share > All(0);
 }
 

@@ -3,8 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "solver/geometry/materials.h"
+
 namespace taut {
 namespace {
+
+uint32_t MaterialIdOf(const State& state, uint32_t slot, uint32_t part) {
+  return MaterialOf(*state.bodies[slot].geometry, part)
+      .id.value_or(state.details[slot].properties.material);
+}
 
 Contact ContactOf(const State& state, const Pair& pair, const Manifold& manifold, uint32_t other) {
   Vec3 force = manifold.friction_force.x * manifold.tangent +
@@ -42,8 +49,10 @@ Vec3 MeanOffset(const Manifold& manifold, const Manifold::PerPoint& weights) {
 
 EventContact SurfacesOf(const State& state, const Pair& pair, const Manifold& manifold) {
   return {.normal = manifold.normal,
-          .material = state.details[pair.b].properties.material,
-          .other_material = state.details[pair.a].properties.material};
+          .part = manifold.part_b,
+          .other_part = manifold.part_a,
+          .material = MaterialIdOf(state, pair.b, manifold.part_b),
+          .other_material = MaterialIdOf(state, pair.a, manifold.part_a)};
 }
 
 EventContact Reversed(EventContact contact) {

@@ -68,8 +68,10 @@ double Sum(const std::vector<double>& values) {
   return sum;
 }
 
-Vec3 MomentsOf(const Body& body) {
-  const Vec3& inverse = body.inverse_moments;
+// Whatever its locks. The body's properties have passed these checks before.
+Vec3 MomentsOf(const State& state, uint32_t slot) {
+  const Vec3 inverse =
+      ComputeMass(state.details[slot].properties, state.bodies[slot].geometry)->inverse_moments;
   return {1 / inverse.x, 1 / inverse.y, 1 / inverse.z};
 }
 
@@ -121,13 +123,13 @@ absl::Status World::OptimizeInertia(const InertiaOptimization& options) {
 
   std::vector<Vec3> moments;
   moments.reserve(bones.size());
-  for (const Bone& bone : bones) moments.push_back(MomentsOf(state.bodies[bone.slot]));
+  for (const Bone& bone : bones) moments.push_back(MomentsOf(state, bone.slot));
   for (int pass = 0; pass < options.passes; ++pass) RaiseMoments(bones, options.max_ratio, moments);
 
   std::vector<BodyEdit> edits;
   for (size_t i = 0; i < bones.size(); ++i) {
     const Body& body = state.bodies[bones[i].slot];
-    if (moments[i] == MomentsOf(body)) continue;
+    if (moments[i] == MomentsOf(state, bones[i].slot)) continue;
     edits.push_back({bones[i].slot, state.details[bones[i].slot].properties});
     edits.back().properties.inertia = TensorOf(moments[i], body.principal_axes);
   }

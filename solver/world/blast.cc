@@ -1,29 +1,13 @@
 #include "solver/world/blast.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "solver/collision/bounds.h"
+#include "solver/queries/shape_queries.h"
 
 namespace taut {
 namespace {
-
-struct Nearest {
-  float distance = kInfinity;  // 0 inside the body
-  Vec3 direction;
-};
-
-Nearest NearestPoint(const PlacedShape& shape, float radius) {
-  static const auto kProbe = *Shape::Create(SphereDef{limits::kMinLength});
-  CollideCache cache;
-  Collision collision;
-  Collide({shape, {&kProbe->geometry()}, {}, radius}, cache, collision);
-  Nearest nearest;
-  for (const Patch& patch : std::span(collision.patches).first(collision.count)) {
-    const float distance = Max(patch.separations[0] + limits::kMinLength, 0);
-    if (distance < nearest.distance) nearest = {distance, -patch.normal};
-  }
-  return nearest;
-}
 
 // Only the sleeping bodies that no edit has touched are sure to be where their tree has them.
 std::vector<uint32_t> Candidates(const State& state, TreeQuery query, const RadialImpulse& blast) {
@@ -50,10 +34,12 @@ std::vector<Shove> FindShoves(const State& state, TreeQuery query, const RadialI
   std::vector<Shove> shoves;
   for (const uint32_t slot : Candidates(state, query, blast)) {
     const BodyMotion& motion = state.motions[slot];
-    auto [distance, direction] =
-        NearestPoint(Place(state.bodies[slot], motion, blast.center), blast.radius);
-    if (distance > blast.radius) continue;
+    const std::optional<ShapeHit> nearest =
+        ClosestPoint(blast.radius, Place(state.bodies[slot], motion, blast.center));
+    if (!nearest) continue;
+    const float distance = Max(nearest->distance, 0);
     const Vec3 center = motion.center - blast.center;
+    Vec3 direction = -nearest->normal;
     if (distance == 0) {
       direction = Length(center) < limits::kMinLength ? Vec3{0, 1, 0} : Normalized(center);
     }

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "solver/events/manifold_reading.h"
+#include "solver/events/pair_events.h"
+#include "solver/events/sleep_events.h"
 #include "solver/math/float_environment.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/body_checks.h"
@@ -69,6 +71,7 @@ absl::StatusOr<BodyId> World::CreateBody(const BodyDef& def) {
   } else {
     ConcludeEdit(state, slot);
   }
+  StartSleepEvents(state, slot);
   return id;
 }
 
@@ -78,6 +81,7 @@ absl::Status World::UpdateBody(BodyId id, const BodyProperties& properties) {
   TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
   TAUT_ASSIGN_OR_RETURN(definition, DefineBody(state, properties));
   RedefineBody(state, slot, definition);
+  StartSleepEvents(state, slot);
   return absl::OkStatus();
 }
 
@@ -87,6 +91,7 @@ absl::Status World::DeleteBody(BodyId id) {
   TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
   DisturbSurroundings(state, slot);
   RemoveJointsOf(state, slot, /*keep_if_other_is_dynamic=*/false);
+  EndTouchesAndStays(state, slot);
   RemovePairsOf(state, slot);
   state.ignored_pairs.ForEach(slot,
                               [&](uint32_t pair, uint32_t) { RemoveIgnoredPair(state, pair); });
@@ -139,7 +144,11 @@ absl::Status World::SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored) {
   } else {
     RemoveIgnoredPair(state, slot);
   }
-  if (state.bodies[a].solid() && state.bodies[b].solid()) RelationChanged(state, a, b);
+  if (state.bodies[a].solid() && state.bodies[b].solid()) {
+    RelationChanged(state, a, b);
+  } else {
+    state.events_due.Insert(state.bodies[a].solid() ? a : b);
+  }
   return absl::OkStatus();
 }
 

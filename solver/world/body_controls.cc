@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "solver/dynamics/locks.h"
 #include "solver/math/float_environment.h"
 #include "solver/world/blast.h"
 #include "solver/world/body_checks.h"
@@ -54,9 +55,8 @@ absl::StatusOr<Wrench> AboutCenter(const BodyMotion& motion, const Load& load, L
 
 // The velocities that an impulse adds.
 Wrench ResponseTo(const Wrench& impulse, const Body& body, const BodyMotion& motion) {
-  const Quat axes = motion.rotation * body.principal_axes;
-  return {body.inverse_mass * impulse.linear,
-          Rotate(axes, Scale(body.inverse_moments, Unrotate(axes, impulse.angular)))};
+  return {body.inverse_mass * body.locks.FreeShift(impulse.linear),
+          SpinFrom(impulse.angular, body, motion.rotation)};
 }
 
 Wrench VelocityAfter(const Wrench& impulse, const Body& body, const BodyMotion& motion) {

@@ -136,7 +136,8 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   Body& body = state.bodies.Edit(slot);
   body.motion = p.motion;
   const bool dynamic = body.dynamic();
-  body.inverse_moments = definition.mass.inverse_moments;
+  body.locks = dynamic ? LockSetOf(p.locks) : LockSet{};
+  body.inverse_moments = body.locks.angular_count() < 3 ? definition.mass.inverse_moments : Vec3{};
   body.inverse_mass = dynamic ? 1 / details.mass.mass : 0;
   body.principal_axes = definition.mass.principal_axes;
   body.linear_damping = dynamic ? p.linear_damping : 0;
@@ -176,6 +177,7 @@ void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition)
   if (different) DisturbSurroundings(state, slot);
   UninstallDefinition(state, slot);
   InstallDefinition(state, slot, definition);
+  state.events_due.Insert(slot);
   if (!different) {
     state.unreported.Insert(slot);
     return RehashBody(state, slot);
@@ -210,6 +212,11 @@ void DisturbSurroundings(State& state, uint32_t slot) {
 
 void ConcludeEdit(State& state, uint32_t slot) {
   const Body& body = state.bodies[slot];
+  if (body.locks.any()) {
+    BodyMotion& held = state.motions.Edit(slot);
+    held.linear_velocity = body.locks.FreeShift(held.linear_velocity);
+    held.angular_velocity = body.locks.FreeTurn(held.angular_velocity);
+  }
   const BodyMotion& motion = state.motions[slot];
   const bool driven = Moves(motion) || motion.target == TargetPhase::kPending;
   if (body.motion == Motion::kKinematic && body.activity == Activity::kAsleep && driven) {

@@ -33,8 +33,8 @@ void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition)
 // For a body that is about to jump, change or go. Wakes what it may be holding up.
 void DisturbSurroundings(State& state, uint32_t slot);
 
-// After a change to a body's pose, velocity or definition: wakes it if it can move, and brings its
-// hash and the next report up to date.
+// After a change to a body's pose, velocity or definition: stops it on its locked axes, wakes it if
+// it can move, and brings its hash and the next report up to date.
 void ConcludeEdit(State& state, uint32_t slot);
 
 }  // namespace taut

@@ -1,29 +1,20 @@
 #include "solver/world/stepper.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "solver/collision/seams.h"
+#include "solver/events/pair_events.h"
+#include "solver/events/sleep_events.h"
 #include "solver/world/joint_edits.h"
 
 namespace taut {
-namespace {
-
-// Threads raise events in any order.
-void SortEventsFrom(State& state, uint32_t first) {
-  if (first == state.events.size()) return;
-  std::ranges::sort(state.events.EditAll().subspan(first), [](const Event& a, const Event& b) {
-    return std::tie(a.id, a.kind) < std::tie(b.id, b.kind);
-  });
-}
-
-}  // namespace
 
 void Stepper::Step(State& state) {
   ++state.tick;
   stats_ = {};
   const uint32_t earlier_events = state.events.size();
 
+  changed_.StartWithEdited(state);
   WakeDisturbed(state);
   broad_phase_.UpdateBounds(state);
   broad_phase_.FindPairs(state, new_pairs_);
@@ -32,12 +23,17 @@ void Stepper::Step(State& state) {
   islands_.Find(state);
   grader_.Grade(state, islands_.links());
   Solve(state);
+  changed_.AddAwake(state);
+  contact_watch_.Raise(state, changed_.slots());
   BreakJoints(state);
   SetAsideLost(state);
   projector_.AfterStops(state, islands_.links(), solver_.stopped());
   grader_.ReviewTolerances(state);
   projector_.AfterTick(state, grader_.groups(), stopwatch_);
+  sensor_watch_.Raise(state, changed_);
   broad_phase_.Reshelve(state, sleeper_.PutToSleep(state, islands_));
+  RaiseSleepEvents(state, changed_.slots());
+  state.events_due.Clear();
   SortEventsFrom(state, earlier_events);
 
   stats_.awake_bodies = state.awake_bodies.size();
@@ -75,7 +71,8 @@ void Stepper::FindContacts(State& state) {
 void Stepper::Solve(State& state) {
   // Only groups are timed.
   const Stopwatch stopwatch = grader_.groups().empty() ? Stopwatch{} : stopwatch_;
-  const double seconds = solver_.Solve(state, islands_, grader_.parts(), stopwatch, stats_);
+  const double seconds = solver_.Solve(state, islands_, grader_.parts(),
+                                       contact_watch_.OpenLog(state), stopwatch, stats_);
   grader_.RecordEfforts(state, islands_.links(), seconds);
 }
 

@@ -8,6 +8,8 @@
 #include "solver/dynamics/islands.h"
 #include "solver/dynamics/sleep.h"
 #include "solver/dynamics/solver.h"
+#include "solver/events/contact_watch.h"
+#include "solver/events/sensor_watch.h"
 #include "solver/projection/projector.h"
 #include "solver/quality/grader.h"
 #include "solver/state/activity.h"
@@ -19,7 +21,10 @@ namespace taut {
 class Stepper {
  public:
   explicit Stepper(SimdLevel simd)
-      : broad_phase_(GetTreeQuery(simd)), solver_(simd), projector_(simd) {}
+      : broad_phase_(GetTreeQuery(simd)),
+        solver_(simd),
+        projector_(simd),
+        sensor_watch_(GetTreeQuery(simd)) {}
 
   void Step(State& state);
   const StepStats& stats() const { return stats_; }
@@ -40,6 +45,9 @@ class Stepper {
   Solver solver_;
   Projector projector_;
   Sleeper sleeper_;
+  ChangedBodies changed_;
+  ContactWatch contact_watch_;
+  SensorWatch sensor_watch_;
   std::vector<AwakePair> new_pairs_;
   StepStats stats_;
   Stopwatch stopwatch_;

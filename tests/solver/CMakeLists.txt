@@ -36,8 +36,13 @@ taut_test(bodies_test
   SOURCES
     bodies/blast_test.cc
     bodies/contact_list_test.cc
+    bodies/continuous_test.cc
+    bodies/events_test.cc
+    bodies/locks_test.cc
     bodies/presence_test.cc
   LIBRARIES solver_test_support)
+add_test(NAME Direct.Bodies COMMAND bodies_test)
+set_tests_properties(Direct.Bodies PROPERTIES ENVIRONMENT TAUT_TEST_DIRECT=1 TIMEOUT 300)
 
 taut_test(quality_test
   SOURCES

@@ -12,6 +12,27 @@
 namespace taut::testing {
 namespace {
 
+// A share of the dynamic bodies gets each option, and a sensor covers part of the scene.
+void AddOptions(Builder& b) {
+  for (const BodyId id : b.world.BodyIds()) {
+    b.Update(id, [&](BodyProperties& p) {
+      if (p.motion != Motion::kDynamic) return;
+      p.continuous = id % 3 == 0;
+      p.report_contacts = id % 4 == 0;
+      p.report_sleep = true;
+      if (id % 5 == 0) p.report_hit_speed = 0.5F;
+      if (id % 7 == 0)
+        p.locks = {.linear_z = id % 2 == 0, .angular_x = true, .angular_y = id % 3 == 0};
+    });
+  }
+  b.Add({.id = 1000,
+         .properties = {.shape = b.Box(3, 1, 3),
+                        .motion = Motion::kKinematic,
+                        .presence = Presence::kSensor},
+         .position = {0, 2, 0},
+         .angular_velocity = {0, 1, 0}});
+}
+
 // Every kind of shape, joint and batch, with bodies that leave the world on the way.
 Builder Mixed(std::optional<SimdLevel> simd = {}) {
   Builder b({.max_distance = 40}, simd);
@@ -44,6 +65,9 @@ Builder Mixed(std::optional<SimdLevel> simd = {}) {
            .stabilized = i % 7 < 3,
            .priority = static_cast<int>(i % 3)});
   }
+  for (int i = 0; i < 12; ++i)
+    b.Dynamic(b.Sphere(0.1F), Position{0, 30, 0} + random.Within(3), {0, -150, 0});
+  AddOptions(b);
   return b;
 }
 
@@ -130,6 +154,7 @@ Builder BoxesAndChain(Order order) {
                                    .body_b = id,
                                    .joint = BallSocketDef{{0.7 * (id - 30.5) - 4, 6, 0}}}));
   }
+  AddOptions(b);
   return b;
 }
 
@@ -138,7 +163,9 @@ TEST(Determinism, OrderOfCreationDoesNotMatter) {
   const History expected = Record(forwards, 600);
   for (const Order order : {Order::kBackwards, Order::kAfterChurn}) {
     Builder b = BoxesAndChain(order);
-    EXPECT_EQ(Record(b, 600).hashes, expected.hashes);
+    Changes of_churn;
+    b.world.Flush(of_churn);
+    EXPECT_EQ(Record(b, 600), expected);
     EXPECT_EQ(b.world.BodyStates(), forwards.world.BodyStates());
   }
 }
@@ -220,6 +247,18 @@ TEST(Determinism, HashSeesEveryKindOfChange) {
   expect_new("sleep");
   b.Update(first, [](BodyProperties& p) { p.tag = 1; });
   expect_new("tag");
+  for (void (*change)(BodyProperties&) : std::initializer_list<void (*)(BodyProperties&)>{
+           [](BodyProperties& p) { p.material = 1; },
+           [](BodyProperties& p) { p.presence = Presence::kSensor; },
+           [](BodyProperties& p) { p.continuous = true; },
+           [](BodyProperties& p) { p.locks.linear_y = true; },
+           [](BodyProperties& p) { p.locks.angular_y = true; },
+           [](BodyProperties& p) { p.report_contacts = true; },
+           [](BodyProperties& p) { p.report_hit_speed = 0; },
+           [](BodyProperties& p) { p.report_sleep = true; }}) {
+    b.Update(first, change);
+    expect_new("option");
+  }
   Must(b.world.Teleport(first, {1e-300, 0, 0}, {}));
   expect_new("position");
   Must(b.world.SetVelocity(first, {}, {0, 0, 1e-9F}));

@@ -1,9 +1,12 @@
 // Two worlds get the same random edits. One of them also takes detours, which it undoes by a failed
 // transaction or a restore, and which must leave no trace.
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "gtest/gtest.h"
 #include "tests/solver/support/any_joint.h"
+#include "tests/solver/support/event_ledger.h"
 #include "tests/solver/support/matchers.h"
 #include "tests/solver/support/scenes.h"
 #include "tests/solver/support/threads.h"
@@ -21,16 +24,38 @@ std::shared_ptr<const Shape> RandomShape(Random& random) {
   return Must(Shape::Create(BoxDef{{size, 0.3F, 0.5F}}));
 }
 
+AxisLocks RandomLocks(Random& random) {
+  return {random.OneIn(3), random.OneIn(3), random.OneIn(3),
+          random.OneIn(2), random.OneIn(2), random.OneIn(2)};
+}
+
 BodyProperties RandomProperties(Random& random) {
-  return {.shape = random.Below(kShapes + 1),
-          .motion = random.OneIn(4) ? static_cast<Motion>(random.Below(3)) : Motion::kDynamic,
-          .center_of_mass = random.OneIn(4) ? std::optional(random.Within(0.1F)) : std::nullopt,
-          .restitution = random.OneIn(4) ? 0.5F : 0,
-          .linear_damping = 1,
-          .angular_damping = 2,
-          .mask = random.OneIn(12) ? 2U : 3U,
-          .no_collide_group = random.Below(8),
-          .group = random.Below(3)};
+  return {
+      .shape = random.Below(kShapes + 1),
+      .motion = random.OneIn(4) ? static_cast<Motion>(random.Below(3)) : Motion::kDynamic,
+      .center_of_mass = random.OneIn(4) ? std::optional(random.Within(0.1F)) : std::nullopt,
+      .restitution = random.OneIn(4) ? 0.5F : 0,
+      .material = random.Below(4),
+      .linear_damping = 1,
+      .angular_damping = 2,
+      .mask = random.OneIn(12) ? 2U : 3U,
+      .no_collide_group = random.Below(8),
+      .presence = random.OneIn(5) ? static_cast<Presence>(1 + random.Below(2)) : Presence::kSolid,
+      .continuous = random.OneIn(3),
+      .locks = random.OneIn(4) ? RandomLocks(random) : AxisLocks{},
+      .report_contacts = random.OneIn(2),
+      .report_hit_speed = random.OneIn(2) ? std::optional(random.Between(0, 2)) : std::nullopt,
+      .report_sleep = random.OneIn(2),
+      .group = random.Below(3),
+      .tag = random.Below(1 << 30)};
+}
+
+absl::Status ToggleReports(World& world, BodyId id) {
+  absl::StatusOr<BodyInfo> body = world.GetBody(id);
+  if (!body.ok()) return body.status();
+  body->properties.report_contacts = !body->properties.report_contacts;
+  body->properties.report_sleep = !body->properties.report_sleep;
+  return world.UpdateBody(id, body->properties);
 }
 
 ConstraintDef RandomConstraint(Random& random, uint32_t id, BodyId parent, const Position& place) {
@@ -73,7 +98,7 @@ absl::Status RandomEdit(World& world, Random& random) {
   const Position place = Position{0, 3, 0} + random.Within(3);
   const Quat rotation = random.Rotation();
   const Vec3 vector = random.Within(2);
-  switch (random.Below(20)) {
+  switch (random.Below(24)) {
     case 0:
       return world.DeleteBody(id);
     case 1:
@@ -101,6 +126,13 @@ absl::Status RandomEdit(World& world, Random& random) {
       return world.UpdateGroup(RandomGroup(random, 1 + id % 2));
     case 14:
       return world.Project(1 + id % 2, static_cast<Projection>(other % 3));
+    case 15:
+      return world.ApplyRadialImpulse({.center = place, .radius = 3, .speed = 10 * vector.x});
+    case 16:
+      return world.SetPoses(std::array{id, other}, std::array{place, place + vector},
+                            std::array{rotation, Quat{}});
+    case 17:
+      return ToggleReports(world, id);
     case 12:
       return random.OneIn(8) ? world.UpdateShape(1 + id % kShapes, RandomShape(random))
                              : world.Wake(id);
@@ -156,7 +188,26 @@ class Mirror {
   std::map<BodyId, BodyState> bodies_;
 };
 
-void RunSeed(uint32_t seed) {
+// The contacts that the events leave open are those that the bodies have.
+void ExpectOpenContactsAreReal(const World& world, const EventLedger& ledger) {
+  for (const auto& [id, other] : ledger.touching) {
+    const BodyInfo a = Must(world.GetBody(id));
+    const BodyInfo b = Must(world.GetBody(other));
+    EXPECT_TRUE(a.properties.report_contacts || b.properties.report_contacts);
+  }
+  for (const BodyState& body : world.BodyStates()) {
+    if (body.activity != Activity::kAsleep ||
+        !Must(world.GetBody(body.id)).properties.report_contacts)
+      continue;
+    for (const Contact& contact : Must(world.GetContacts(body.id))) {
+      if (Must(world.GetBody(contact.other)).state.activity != Activity::kAsleep) continue;
+      EXPECT_TRUE(ledger.touching.contains({body.id, contact.other}) ||
+                  ledger.touching.contains({contact.other, body.id}));
+    }
+  }
+}
+
+void RunSeed(uint32_t seed, EventLedger& ledger) {
   Builder straight = Arena(SupportedSimdLevels().back());
   Builder winding = Arena(SimdLevel::kScalar);
   Random script(seed);
@@ -185,16 +236,28 @@ void RunSeed(uint32_t seed) {
     ASSERT_EQ(changes.groups, expected.groups);
     mirror.Apply(changes);
     ASSERT_EQ(mirror.States(), straight.world.BodyStates());
+    ledger.Add(changes.events);
+    if (tick % 10 == 0) ExpectOpenContactsAreReal(straight.world, ledger);
   }
+  straight.world.Clear();
+  straight.world.Flush(changes);
+  ledger.Add(changes.events);
+  EXPECT_THAT(ledger.touching, ::testing::IsEmpty());
+  EXPECT_THAT(ledger.inside, ::testing::IsEmpty());
 }
 
 // --gtest_random_seed=N --gtest_shuffle tries other seeds.
 TEST(RandomEdits, DetoursLeaveNoTraceAndReportsMissNothing) {
   const uint32_t first =
       GTEST_FLAG_GET(shuffle) ? 10 * ::testing::UnitTest::GetInstance()->random_seed() : 0;
+  EventLedger ledger;
   WithThreads(2, [&] {
-    for (uint32_t seed = first; seed < first + 8; ++seed) RunSeed(seed);
+    for (uint32_t seed = first; seed < first + 8 && !HasFailure(); ++seed) RunSeed(seed, ledger);
   });
+  using enum EventKind;
+  for (const EventKind kind : {kContactBegan, kHit, kSensorEntered, kBodySlept, kBodyWoke}) {
+    EXPECT_GT(ledger.counts[kind], 20) << static_cast<int>(kind);
+  }
 }
 
 }  // namespace

@@ -70,6 +70,8 @@ class Validation : public ::testing::Test {
     Try("angular_damping", p.angular_damping, {kNan, kInfinity, -1.0F});
     Number("gravity_scale", p.gravity_scale);
     Try("motion", p.motion, {static_cast<Motion>(3)});
+    Try("presence", p.presence, {static_cast<Presence>(3), Presence::kQueryOnly});
+    Try<std::optional<float>>("report_hit_speed", p.report_hit_speed, {kNan, kInfinity, -1.0F});
   }
 
   // Shows that the refusals came from the one bad value.
@@ -137,6 +139,38 @@ TEST_F(Validation, Poses) {
   b_.Update(body_, [](BodyProperties& p) { p.motion = Motion::kKinematic; });
   Pose(position, rotation);
   Try("position", position.x, {1000.0});
+  ExpectAccepted();
+}
+
+TEST_F(Validation, MeshMayBeKinematicButNoSensor) {
+  BodyProperties p = {.shape = b_.Add(Terrain(1, 1, [](float, float) { return 0; })),
+                      .motion = Motion::kKinematic};
+  call_ = [&] { return b_.world.UpdateBody(body_, p); };
+  Try("presence", p.presence, {Presence::kSensor});
+  ExpectAccepted();
+}
+
+TEST_F(Validation, PosesInBulk) {
+  const std::vector<BodyId> ids = {body_, b_.Add({.properties = properties_})};
+  std::vector<Position> positions = {{1, 0, 0}, {}};
+  std::vector<Quat> rotations(2);
+  call_ = [&] { return b_.world.SetPoses(ids, positions, rotations); };
+  Vector("positions[1]", positions[1]);
+  Vector("rotations[1]", rotations[1]);
+  Try("rotations[1]", rotations[1], {{0, 0, 0, 0}});
+  Try("positions", positions, {std::vector<Position>(1)});
+  Try("rotations", rotations, {std::vector<Quat>(3)});
+  ExpectAccepted();
+}
+
+TEST_F(Validation, RadialImpulse) {
+  RadialImpulse blast = {.center = {1, 0, 0}, .radius = 2};
+  call_ = [&] { return b_.world.ApplyRadialImpulse(blast); };
+  Vector("center", blast.center);
+  Try("radius", blast.radius, {kNan, kInfinity, 0.0F, -1.0F});
+  Try("impulse", blast.impulse, {kNan, kInfinity, 1e30F, -1e30F});
+  Number("speed", blast.speed);
+  Try("falloff", blast.falloff, {kNan, -0.1F, 1.1F});
   ExpectAccepted();
 }
 

@@ -1,0 +1,57 @@
+#include "solver/direct/logged_contacts.h"
+
+#include <algorithm>
+
+namespace taut {
+
+// Each manifold has a term for each point, and then those for friction.
+void LoggedContacts::Add(const Rig& rig, ContactLog& log, uint32_t first_manifold,
+                         uint32_t first_term) {
+  uint32_t term = first_term;
+  for (uint32_t slot = first_manifold; slot != kNone; slot = rig.state().manifolds[slot].next) {
+    ContactTally* tally = log.Find(slot);
+    if (tally == nullptr) return;
+    tally->Reset();
+    while (rig.meanings[term].role != Role::kNormal) ++term;
+    entries_.push_back({tally, term, rig.state().manifolds[slot].count});
+    term += entries_.back().count;
+  }
+}
+
+Manifold::PerPoint LoggedContacts::Entry::Approach(const System& system) const {
+  Manifold::PerPoint speeds = {};
+  for (uint32_t i = 0; i < count; ++i) {
+    const Term& term = system.terms[first_term + i];
+    speeds[i] =
+        Storable(-System::Along(term, system.velocities[term.a], system.velocities[term.b])[0]);
+  }
+  return speeds;
+}
+
+Manifold::PerPoint LoggedContacts::Entry::Impulses(const System& system) const {
+  Manifold::PerPoint impulses = {};
+  for (uint32_t i = 0; i < count; ++i) {
+    impulses[i] = Storable(std::max(system.terms[first_term + i].impulse[0], 0.0));
+  }
+  return impulses;
+}
+
+void LoggedContacts::BeginSubstep(const System& system) const {
+  for (const Entry& entry : entries_) entry.tally->BeginSubstep(entry.Approach(system));
+}
+
+void LoggedContacts::NoteApproach(const System& system) const {
+  for (const Entry& entry : entries_) entry.tally->NoteApproach(entry.Approach(system));
+}
+
+void LoggedContacts::NoteImpulses(const System& system) const {
+  for (const Entry& entry : entries_) entry.tally->latest = entry.Impulses(system);
+}
+
+void LoggedContacts::NoteBounces(const System& system) const {
+  for (const Entry& entry : entries_) {
+    for (const float impulse : entry.Impulses(system)) entry.tally->bounce += impulse;
+  }
+}
+
+}  // namespace taut
