@@ -141,7 +141,7 @@ void ExpectEachRefused(const Message& valid, const Path& path, const std::string
 
 // What the solver declares and does not yet define.
 bool Pending(const std::string& field) {
-  for (const char* name : {"character", "report_hit_speed"}) {
+  for (const char* name : {"character"}) {
     if (absl::StrContains(field, name)) return true;
   }
   return false;

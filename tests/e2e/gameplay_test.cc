@@ -235,7 +235,7 @@ TEST_F(GameplayTest, ABlastPushesByItsDistance) {
   EXPECT_TRUE(Refused(client_.Apply("w", many), Code::kResourceExhausted, "batches"));
 }
 
-TEST_F(GameplayTest, DISABLED_LocksAndContinuousCollisionReachTheSolver) {
+TEST_F(GameplayTest, LocksAndContinuousCollisionReachTheSolver) {
   Must(Apply("create_body { id: 7 shape: 3 position { y: 9 z: 9 } locks { linear_y: true } }"));
   Must(
       Apply("create_body { id: 8 shape: 3 position { x: -3.1 y: 20 } linear_velocity { x: 100 } "
@@ -248,7 +248,7 @@ TEST_F(GameplayTest, DISABLED_LocksAndContinuousCollisionReachTheSolver) {
   EXPECT_LT(Body(8).position().x(), Body(9).position().x());
 }
 
-TEST_F(GameplayTest, DISABLED_ADroppedBallRaisesItsEventsInOneMergedReply) {
+TEST_F(GameplayTest, ADroppedBallRaisesItsEventsInOneMergedReply) {
   Must(Apply("update_body { body { id: 1 tag: 11 material: 12 } }"));
   Must(
       Apply("create_body { id: 8 shape: 2 motion: MOTION_STATIC position { z: 9 } presence: "
@@ -276,7 +276,7 @@ TEST_F(GameplayTest, DISABLED_ADroppedBallRaisesItsEventsInOneMergedReply) {
               testing::UnorderedElementsAre("SENSOR_EXITED 8 9", "CONTACT_ENDED 9 1"));
 }
 
-TEST_F(GameplayTest, DISABLED_TheCommandPrintsEvents) {
+TEST_F(GameplayTest, TheCommandPrintsEvents) {
   const ScratchDirectory directory;
   const Exit exit = RunToEnd({kTaut, "run", directory.Write("drop.json", R"({
     "shapes": [{"id": 1, "box": {"half_extents": {"x": 1, "y": 1, "z": 1}}}],

@@ -63,7 +63,7 @@ TEST_F(LevelsTest, AMillionTrianglesUploadWhileAWorldTicksAndAreHeldOnce) {
   EXPECT_EQ(Must(client.DownloadShape(key)).SerializeAsString(), level.SerializeAsString());
 }
 
-TEST_F(LevelsTest, DISABLED_TheLargestHeightFieldUploads) {
+TEST_F(LevelsTest, TheLargestHeightFieldUploads) {
   Must(client_.CreateWorld("x", SceneOn(GroundField(4096, -0.5F))));
   EXPECT_NEAR(RestingHeight("x"), -0.25, 0.01);
   EXPECT_TRUE(GetShape("x", 1).has_upload());
