@@ -70,10 +70,10 @@ class BodyIndex {
       }
       const TreeNode& node = tree.nodes()[link];
       const uint32_t mark = node.leaf ? kItem : 0;
-      for (uint32_t first = 0; first < node.count; first += 4) {
-        frontier.Add(probe.Entry(LoadLanes(node.min, first), LoadLanes(node.max, first)), limit,
-                     [&](int lane) { return node.children[first + lane] | mark; });
-      }
+      const std::array<Float4, TreeNode::kWidth / 4> entries = {
+          probe.Entry(LoadLanes(node.min, 0), LoadLanes(node.max, 0)),
+          probe.Entry(LoadLanes(node.min, 4), LoadLanes(node.max, 4))};
+      frontier.Add(entries, limit, [&](size_t lane) { return node.children[lane] | mark; });
     }
   }
 

@@ -67,6 +67,11 @@ class Convex {
 
   WideVec FurthestOfSolid(const WideVec& direction) const {
     const WideVec half = Widen(geometry_->half_extents);
+    if (geometry_->kind == ShapeKind::kCylinder) {
+      const double across = std::sqrt(direction.x * direction.x + direction.z * direction.z);
+      const double scale = across > 0 ? half.x / across : 0;
+      return {scale * direction.x, std::copysign(half.y, direction.y), scale * direction.z};
+    }
     if (geometry_->kind != ShapeKind::kHull) {
       return {std::copysign(half.x, direction.x), std::copysign(half.y, direction.y),
               std::copysign(half.z, direction.z)};

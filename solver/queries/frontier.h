@@ -21,22 +21,30 @@ class Frontier {
     while (size_ > 0) {
       if (branches_[--size_].entry > limit) continue;
       link = branches_[size_].link;
-      siblings_ = size_;
       return true;
     }
     return false;
   }
 
-  // Children of the branch last taken. `link_of` takes a lane.
-  void Add(Float4 entries, float limit, auto link_of) {
-    for (unsigned bits = LaneBits(entries <= limit); bits != 0; bits &= bits - 1) {
+  // Adds those of a node's children that begin within `limit`. `link_of` takes a lane.
+  template <size_t kGroups>
+  void Add(const std::array<Float4, kGroups>& entries, float limit, auto link_of) {
+    unsigned bits = 0;
+    for (size_t group = 0; group < kGroups; ++group) {
+      bits |= LaneBits(entries[group] <= limit) << 4 * group;
+    }
+    const auto lanes = std::bit_cast<std::array<float, 4 * kGroups>>(entries);
+    for (const int first = size_; bits != 0; bits &= bits - 1) {
       const int lane = std::countr_zero(bits);
       int place = size_++;
-      for (; place > siblings_ && branches_[place - 1].entry < entries[lane]; --place) {
+      for (; place > first && branches_[place - 1].entry < lanes[lane]; --place) {
         branches_[place] = branches_[place - 1];
       }
-      branches_[place] = {entries[lane], link_of(lane)};
+      branches_[place] = {lanes[lane], link_of(lane)};
     }
+  }
+  void Add(Float4 entries, float limit, auto link_of) {
+    Add(std::array<Float4, 1>{entries}, limit, link_of);
   }
 
  private:
@@ -47,7 +55,6 @@ class Frontier {
 
   std::array<Branch, kCapacity> branches_;
   int size_ = 1;
-  int siblings_ = 0;  // where those of the latest node begin
 };
 
 }  // namespace taut

@@ -1,8 +1,8 @@
 #include "solver/queries/query_checks.h"
 
 #include "absl/strings/str_cat.h"
+#include "solver/geometry/geometry.h"
 #include "solver/math/checks.h"
-#include "solver/queries/shape_parts.h"
 #include "taut/limits.h"
 
 namespace taut {
@@ -10,7 +10,7 @@ namespace {
 
 absl::Status CheckShape(absl::string_view field, const Shape* shape) {
   if (shape == nullptr) return FieldError(field, "must not be null");
-  if (!IsSurface(shape->geometry())) return absl::OkStatus();
+  if (!IsSurface(shape->geometry().kind)) return absl::OkStatus();
   return FieldError(field, "must be convex or a compound, not a mesh or a height field");
 }
 

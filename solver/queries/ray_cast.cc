@@ -30,16 +30,17 @@ struct Span {
   }
 };
 
-void ClipToSlab(const Ray& ray, double WideVec::*axis, double half, Span& span) {
-  const double start = ray.origin.*axis;
-  const double speed = ray.direction.*axis;
+template <double WideVec::*kAxis>
+void ClipToSlab(const Ray& ray, double half, Span& span) {
+  const double start = ray.origin.*kAxis;
+  const double speed = ray.direction.*kAxis;
   if (std::fabs(speed) < 1e-100) {
     if (std::fabs(start) > half) span.Clear();
     return;
   }
   WideVec normal = {};
-  normal.*axis = -std::copysign(1.0, speed);
-  const double side = normal.*axis * half;
+  normal.*kAxis = -std::copysign(1.0, speed);
+  const double side = normal.*kAxis * half;
   span.Keep((side - start) / speed, (-side - start) / speed, normal);
 }
 
@@ -117,9 +118,13 @@ Span SpanWithin(const Ray& ray, const Geometry& solid) {
       ClipToCapsule(ray, solid.rounding, half.y, span);
       break;
     case ShapeKind::kBox:
-      ClipToSlab(ray, &WideVec::x, half.x, span);
-      ClipToSlab(ray, &WideVec::y, half.y, span);
-      ClipToSlab(ray, &WideVec::z, half.z, span);
+      ClipToSlab<&WideVec::x>(ray, half.x, span);
+      ClipToSlab<&WideVec::y>(ray, half.y, span);
+      ClipToSlab<&WideVec::z>(ray, half.z, span);
+      break;
+    case ShapeKind::kCylinder:
+      ClipToSlab<&WideVec::y>(ray, half.y, span);
+      ClipToTube(ray, half.x, span);
       break;
     default:
       ClipToHull(ray, solid, span);
@@ -173,39 +178,58 @@ class TriangleTest {
   WideVec right_, up_;
 };
 
-void CastAtSolid(const Ray& ray, const Convex& solid, uint32_t part, NearestHit& nearest) {
-  const WideFrame& frame = solid.frame();
-  const Span span =
-      SpanWithin({frame.PointIn(ray.origin), frame.VectorIn(ray.direction)}, *solid.geometry());
+Ray RayIn(const WideFrame& frame, const Ray& ray) {
+  return {frame.PointIn(ray.origin), frame.VectorIn(ray.direction)};
+}
+
+void CastAtConvex(const Ray& ray, const Geometry& solid, const WideFrame& frame, uint32_t part,
+                  NearestHit& nearest) {
+  const Span span = SpanWithin(RayIn(frame, ray), solid);
   if (!span.IsHit()) return;
-  if (span.enter < 0) return nearest.Offer(0, part, ray.origin, -1 * ray.direction);
-  nearest.Offer(span.enter, part, ray.At(span.enter), frame.VectorOut(span.normal));
+  if (span.enter < 0) return nearest.Offer(0, part, {}, -1 * ray.direction);
+  nearest.Offer(span.enter, part, span.enter * ray.direction, frame.VectorOut(span.normal));
+}
+
+void CastAtCompound(const Ray& ray, const Compound& compound, const WideFrame& frame,
+                    NearestHit& nearest) {
+  const Ray local = RayIn(frame, ray);
+  const SweepProbe probe(local.origin, {}, local.direction);
+  WalkTree(compound.tree, probe, nearest.reach(), [&](uint32_t item) {
+    const uint32_t part = compound.parts[item];
+    const Compound::Child& child = compound.children[part];
+    CastAtConvex(ray, child.geometry, frame.Out(FrameOf(child)), part, nearest);
+  });
+}
+
+void CastAtSurface(const Ray& ray, const Geometry& surface, const WideFrame& frame,
+                   NearestHit& nearest) {
+  const Ray local = RayIn(frame, ray);
+  const SweepProbe probe(local.origin, {}, local.direction);
+  const TriangleTest test(local);
+  WalkTriangles(surface, probe, nearest.reach(), [&](const Corners& corners, uint32_t part) {
+    const double distance = test.Distance(corners);
+    if (distance == kNever || !nearest.Wants(distance, part)) return;
+    nearest.Offer(distance, part, distance * ray.direction,
+                  frame.VectorOut(Convex(corners).Normal()));
+  });
 }
 
 }  // namespace
 
+// Hits are made along world axes, so that the point is exactly on the ray.
 std::optional<ShapeHit> CastRay(const WideVec& direction, float max_distance,
                                 const Placement& target) {
-  const WideFrame frame = FrameOf(target);
-  const Ray ray = {frame.PointIn({}), frame.VectorIn(direction)};
+  const Ray ray = {{}, direction};
   const Geometry& geometry = *target.geometry;
-  const auto make_probe = [&] { return SweepProbe(ray.origin, {}, ray.direction); };
   NearestHit nearest(max_distance);
-  if (IsSurface(geometry)) {
-    const TriangleTest test(ray);
-    WalkTriangles(geometry, make_probe(), nearest.reach(),
-                  [&](const Corners& corners, uint32_t part) {
-                    const double distance = test.Distance(corners);
-                    if (distance == kNever || !nearest.Wants(distance, part)) return;
-                    nearest.Offer(distance, part, ray.At(distance), Convex(corners).Normal());
-                  });
+  if (IsConvex(geometry.kind)) {
+    CastAtConvex(ray, geometry, FrameOf(target), 0, nearest);
+  } else if (IsSurface(geometry.kind)) {
+    CastAtSurface(ray, geometry, FrameOf(target), nearest);
   } else {
-    WalkSolids(geometry, make_probe, nearest.reach(),
-               [&](const Convex& solid, uint32_t part) { CastAtSolid(ray, solid, part, nearest); });
+    CastAtCompound(ray, *geometry.compound, FrameOf(target), nearest);
   }
-  std::optional<ShapeHit> hit = nearest.Result(frame);
-  if (hit && hit->distance == 0) hit->point = {};
-  return hit;
+  return nearest.Result();
 }
 
 }  // namespace taut

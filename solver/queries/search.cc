@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "solver/geometry/materials.h"
 #include "solver/queries/probes.h"
 #include "solver/queries/shape_queries.h"
 
@@ -87,18 +88,20 @@ class Search {
     std::sort_heap(hits_.begin() + first_, hits_.end(), IsBefore);
   }
 
-  static bool PassesBy(const Course& course, const WideVec& center, float radius) {
-    const WideVec miss = center - std::max(Dot(center, course.direction), 0.0) * course.direction;
+  bool PassesBy(const Course& course, const WideVec& center, float radius) const {
+    const double along = Dot(center, course.direction);
+    const WideVec miss = center - std::max(along, 0.0) * course.direction;
     const double reach = 1.001 * (course.radius + radius) + kProbeSlack;
-    return Dot(miss, miss) > reach * reach;
+    return Dot(miss, miss) > reach * reach || along - reach > limit_ * (1 + 1e-6);
   }
 
   bool Accepts(uint32_t slot) const {
     const QueryFilter& filter = query_.filter;
     const Body& body = state_.bodies[slot];
-    if ((body.layers & filter.mask) == 0) return false;
+    // One that has lost its shape stays in its tree until the next tick.
+    if (body.geometry == nullptr || (body.layers & filter.mask) == 0) return false;
     if (filter.ignore_group != 0 && filter.ignore_group == body.no_collide_group) return false;
-    const Presence presence = state_.details[slot].properties.presence;
+    const Presence presence = body.presence;
     const bool wanted = presence == Presence::kSolid    ? filter.solids
                         : presence == Presence::kSensor ? filter.sensors
                                                         : filter.query_only;
@@ -109,13 +112,15 @@ class Search {
   void Keep(uint32_t slot, const Position& origin, const ShapeHit& found) {
     const BodyProperties& properties = state_.details[slot].properties;
     const WideVec point = AsVector(origin) + found.point;
-    const Hit hit = {.body = state_.bodies[slot].id,
-                     .part = found.part,
-                     .tag = properties.tag,
-                     .point = {point.x, point.y, point.z},
-                     .normal = found.normal,
-                     .distance = found.distance,
-                     .material = properties.material};
+    const Hit hit = {
+        .body = state_.bodies[slot].id,
+        .part = found.part,
+        .tag = properties.tag,
+        .point = {point.x, point.y, point.z},
+        .normal = found.normal,
+        .distance = found.distance,
+        .material =
+            MaterialOf(*state_.bodies[slot].geometry, found.part).id.value_or(properties.material)};
     if (IsFull()) {
       if (!IsBefore(hit, hits_[first_])) return;
       std::pop_heap(hits_.begin() + first_, hits_.end(), IsBefore);

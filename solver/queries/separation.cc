@@ -10,6 +10,7 @@ namespace taut {
 namespace {
 
 constexpr int kMaxSteps = 64;
+constexpr int kMaxStalls = 12;
 // Lengths below the first, plus the second's share of the coordinates, are taken for noise.
 constexpr double kNoise = 1e-10, kRelativeNoise = 1e-14;
 constexpr double kLiftedGap = 1e-5;  // m
@@ -27,29 +28,37 @@ std::optional<Separation> CoreDistance(const Convex& target, const Convex& mover
   Simplex simplex;
   simplex.Add(probe(guess, 0));
   Separation nearest = {kInfinity};
-  bool proven_apart = false;
+  // The plane that has shown the widest gap. Where a thin simplex stalls the search, its distance
+  // is still good but its normal is not.
+  Separation surest = {-kInfinity};
+  if (const double length = Length(guess); length > 0) {
+    surest = {-Dot(guess, simplex[0].point) / length, (1 / length) * guess};
+  }
   double noise = kNoise;
+  int stalls = 0;
   for (int step = 1; step <= kMaxSteps; ++step) {
     const WideVec outward = simplex.Reduce();
     const double length = Length(outward);
     const WideVec normal = length > 0 ? (1 / length) * outward : outward;
     const double distance = -Dot(normal, simplex[0].point);
-    if (distance <= noise && !proven_apart) return std::nullopt;
-    // Either of these is rounding at work, and the step before was as good as it gets.
-    if (distance <= noise || distance >= nearest.distance) break;
+    if (distance <= noise && (step == 1 || surest.distance <= noise)) return std::nullopt;
+    // Either of these is rounding at work. Along a line of contact the normal may yet improve.
+    if (distance <= noise || (distance >= nearest.distance && ++stalls > kMaxStalls)) break;
 
-    nearest = {distance, normal};
-    for (int i = 0; i < simplex.size(); ++i) {
-      nearest.point = nearest.point + simplex.weight(i) * on_target[simplex[i].a];
+    if (distance <= nearest.distance + noise) {
+      nearest = {distance, normal};
+      for (int i = 0; i < simplex.size(); ++i) {
+        nearest.point = nearest.point + simplex.weight(i) * on_target[simplex[i].a];
+      }
     }
     const SimplexVertex vertex = probe(normal, step);
     const double proven = -Dot(normal, vertex.point);
     noise = kNoise + kRelativeNoise * SumOfMagnitudes(vertex.point);
-    if (distance - proven <= noise) break;
-    proven_apart |= proven > noise;
+    if (distance - proven <= noise) return Separation{nearest.distance, normal, nearest.point};
+    if (proven > surest.distance) surest = {proven, normal};
     simplex.Add(vertex);
   }
-  return nearest;
+  return Separation{nearest.distance, surest.normal, nearest.point};
 }
 
 Separation CoreSeparation(const Convex& target, const Convex& mover) {

@@ -24,7 +24,7 @@ constexpr double kAlong = 1e-6, kAlongWhenSliding = 1e-4;
 constexpr double kGlancing = 0.05;
 constexpr double kSameNormal = 0.999999;  // a cosine
 
-struct Touch {
+struct Impact {
   double distance = 0;
   WideVec point, normal;
 };
@@ -88,7 +88,7 @@ class Cast {
       // The allowance is for the rounding of a distance to a float.
       const double limit = nearest.reach() * (1 + 0x1p-22) + kLeastGap;
       if (part.is_triangle() && StaysInFront(part, limit)) return;
-      std::optional<Touch> touch = FirstTouch(part, mover_, options_.skin, limit);
+      std::optional<Impact> touch = FirstTouch(part, mover_, options_.skin, limit);
       if (touch && nearest.Wants(touch->distance, number) && Confirm(part, *touch)) {
         nearest.Offer(touch->distance, number, touch->point, touch->normal);
       }
@@ -104,7 +104,7 @@ class Cast {
   }
 
   // It may put the touch later, but never sooner.
-  bool Confirm(const Convex& part, Touch& touch) {
+  bool Confirm(const Convex& part, Impact& touch) {
     if (part.IsBehind(mover_.Center() + touch.distance * direction_)) return false;
     if (options_.sliding && touch.distance > 0 && -Dot(touch.normal, direction_) < kGlancing &&
         !FirstTouch(part, mover_, options_.skin - kGraze, limits::kMaxQueryDistance)) {
@@ -118,12 +118,12 @@ class Cast {
     return other.has_value();
   }
 
-  std::optional<Touch> FirstTouch(const Convex& part, const Convex& mover, double skin,
-                                  double limit) {
+  std::optional<Impact> FirstTouch(const Convex& part, const Convex& mover, double skin,
+                                   double limit) {
     const double reach = part.rounding() + mover.rounding() + skin;
     Separation cores = CoreSeparation(part, mover);
     const auto touch_at = [&](double distance) {
-      return Touch{distance, cores.point + part.rounding() * cores.normal, cores.normal};
+      return Impact{distance, cores.point + part.rounding() * cores.normal, cores.normal};
     };
     if (cores.distance - reach <= kTouch) {
       starts_touching_ = true;

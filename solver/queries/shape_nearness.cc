@@ -39,6 +39,14 @@ void OfferFacesAt(const WideVec& point, const Convex& part, FaceContest& contest
   const Geometry& solid = *part.geometry();
   const WideVec local = part.frame().PointIn(point);
   const double near = kAtPoint + kRelativeAtPoint * solid.outer_radius;
+  if (solid.kind == ShapeKind::kCylinder) {
+    const auto offer = [&](const WideVec& way) {
+      contest.Offer(part.frame().VectorOut(Normalized(way)));
+    };
+    const WideVec across = {local.x, 0, local.z};
+    if (std::fabs(local.y) >= solid.half_extents.y - near) offer({0, local.y, 0});
+    if (Length(across) >= solid.half_extents.x - near) offer(across);
+  }
   for (const PolytopeFace& face : solid.core.faces) {
     if (Dot(Widen(face.normal), local) - face.offset < -near) continue;
     contest.Offer(part.frame().VectorOut(Widen(face.normal)));

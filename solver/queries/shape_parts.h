@@ -7,16 +7,19 @@
 #include <optional>
 #include <utility>
 
+#include "solver/geometry/compound.h"
 #include "solver/geometry/triangle_mesh.h"
 #include "solver/queries/convex.h"
+#include "solver/queries/field_walk.h"
 #include "solver/queries/frontier.h"
 #include "solver/queries/probes.h"
 #include "solver/queries/shape_queries.h"
 
 namespace taut {
 
-inline bool IsSurface(const Geometry& geometry) { return geometry.kind == ShapeKind::kMesh; }
-
+inline WideFrame FrameOf(const Compound::Child& child) {
+  return FrameAt(Widen(child.position), child.rotation);
+}
 inline WideFrame FrameOf(const Placement& shape) { return FrameAt(shape.position, shape.rotation); }
 
 void WalkTree(const MeshTree& tree, const auto& probe, const float& limit, auto visit) {
@@ -34,6 +37,9 @@ void WalkTree(const MeshTree& tree, const auto& probe, const float& limit, auto 
 
 // Calls visit(corners, part).
 void WalkTriangles(const Geometry& surface, const auto& probe, const float& limit, auto visit) {
+  if (surface.kind == ShapeKind::kHeightField) {
+    return WalkField(*surface.height_field, probe, limit, visit);
+  }
   const TriangleMesh& mesh = *surface.mesh;
   WalkTree(mesh.tree, probe, limit, [&](uint32_t item) {
     const auto [a, b, c] = mesh.triangles[item].vertices;
@@ -43,20 +49,26 @@ void WalkTriangles(const Geometry& surface, const auto& probe, const float& limi
 
 // Calls visit(convex, part). A convex shape is its own part 0, and needs no probe, so this takes a
 // function that makes one.
-void WalkSolids(const Geometry& geometry, auto /*make_probe*/, const float& /*limit*/, auto visit) {
-  visit(Convex(geometry, WideFrame{}), 0);
-}
-
-// Likewise, for any shape.
 void WalkParts(const Geometry& geometry, auto make_probe, const float& limit, auto visit) {
-  if (!IsSurface(geometry)) return WalkSolids(geometry, make_probe, limit, visit);
-  WalkTriangles(geometry, make_probe(), limit,
-                [&](const Corners& corners, uint32_t part) { visit(Convex(corners), part); });
+  if (IsConvex(geometry.kind)) return visit(Convex(geometry, WideFrame{}), 0);
+  if (IsSurface(geometry.kind)) {
+    return WalkTriangles(geometry, make_probe(), limit, [&](const Corners& corners, uint32_t part) {
+      visit(Convex(corners), part);
+    });
+  }
+  const Compound& compound = *geometry.compound;
+  WalkTree(compound.tree, make_probe(), limit, [&](uint32_t item) {
+    const Compound::Child& child = compound.children[compound.parts[item]];
+    visit(Convex(child.geometry, FrameOf(child)), compound.parts[item]);
+  });
 }
 
 // Calls visit(convex) for all of a solid, placed at `frame`.
 void ForEachSolid(const Geometry& geometry, const WideFrame& frame, auto visit) {
-  visit(Convex(geometry, frame));
+  if (geometry.kind != ShapeKind::kCompound) return visit(Convex(geometry, frame));
+  for (const Compound::Child& child : geometry.compound->children) {
+    visit(Convex(child.geometry, frame.Out(FrameOf(child))));
+  }
 }
 
 // The nearest of the hits on a target's parts.
@@ -83,6 +95,10 @@ class NearestHit {
     found_ = true;
   }
 
+  std::optional<ShapeHit> Result() const {
+    if (!found_) return std::nullopt;
+    return ShapeHit{hit_.distance, hit_.part, hit_.point, Narrow(normal_)};
+  }
   // Takes the hit out of the target's frame.
   std::optional<ShapeHit> Result(const WideFrame& frame) const {
     if (!found_) return std::nullopt;

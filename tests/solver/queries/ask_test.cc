@@ -57,8 +57,27 @@ TEST(Ask, EachKindMeetsASphereWhereItShould) {
   EXPECT_THAT(HitsOf(world, {RayQuery{{3, 10, 0}, kDown, 5.999F}}), IsEmpty());
 }
 
+TEST(Ask, ACylinderIsRound) {
+  Builder builder;
+  builder.Static(builder.Add(CylinderDef{2, 1}), {});
+  const auto plate = Make(CylinderDef{1, 0.1F});
+  for (int degrees = 0; degrees < 360; degrees += 7) {
+    const Vec3 out = Rotate(FromRotationVector({0, degrees * kPi / 180, 0}), {1, 0, 0});
+    const Position start = Position{} + 5 * out;
+    const auto expect = [&](const Query& query, float distance) {
+      const Hit hit = OnlyHit(builder.world, query);
+      EXPECT_NEAR(hit.distance, distance, 1e-5);
+      EXPECT_THAT(hit.normal, Near(out, 5e-4));
+    };
+    expect({RayQuery{start, -out, 10}}, 3);
+    expect({ClosestQuery{start, 10}}, 3);
+    expect({CastQuery{plate, start, {}, -out, 10}}, 2);
+    expect({OverlapQuery{plate, Position{} + 2.75F * out}}, -0.25F);
+  }
+}
+
 TEST(Ask, StartingInsideIsAHitAtZero) {
-  for (int kind = 0; kind < static_cast<int>(Sample::kCylinder); ++kind) {
+  for (int kind = 0; kind < static_cast<int>(Sample::kCompound); ++kind) {
     Random random(kind);
     Builder builder;
     const auto shape = Make(RandomShape(static_cast<Sample>(kind), random));
@@ -166,6 +185,7 @@ TEST(Ask, ABadQueryIsRefusedAlone) {
       {{CastQuery{ball, {}, {}, {}, 1}}, "cast.direction"},
       {{CastQuery{ball, {}, {}, kDown, kNan}}, "cast.max_distance"},
       {{OverlapQuery{}}, "overlap.shape"},
+      {{OverlapQuery{Make(RandomShape(Sample::kHeightField, random))}}, "overlap.shape"},
       {{OverlapQuery{ball, {0, 0, kNan}}}, "overlap.position.z"},
       {{OverlapQuery{ball, {}, {0, 0, 0, kNan}}}, "overlap.rotation.w"},
       {{ClosestQuery{{kInfinity, 0, 0}, 1}}, "closest.point.x"},
