@@ -21,7 +21,7 @@ constexpr float kAngleLeftOpen = 5e-3F;  // rad
 constexpr float kMaxTurn = 0.25F;        // rad, in a round
 // An error counts from this many times the above, so that the rounds end once it is nearly closed.
 constexpr float kNotable = 1.02F;
-constexpr int kRounds = 8;
+constexpr int kRounds = 24;
 
 HWY_INLINE void Displace(const BodyRows& rows, const Bundle::PerLane& indices, const Twist& step,
                          Mask moved) {

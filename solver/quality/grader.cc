@@ -43,6 +43,7 @@ void Grader::FindOwners(State& state, std::span<Link> links) {
   for (Link& link : links) {
     link.group = OwnerOf(state, link);
     if (link.group == 0) continue;
+    owned_.push_back(&link);
     GroupEffort& effort = state.group_efforts.Edit(link.group);
     if (effort.tick != state.tick) {
       effort = {.tick = state.tick,
@@ -57,6 +58,7 @@ void Grader::FindOwners(State& state, std::span<Link> links) {
 
 void Grader::Grade(State& state, std::span<Link> links) {
   groups_.clear();
+  owned_.clear();
   parts_.Clear();
   if (state.groups.count() > 1) FindOwners(state, links);
   for (const uint32_t slot : groups_) {
@@ -67,8 +69,8 @@ void Grader::Grade(State& state, std::span<Link> links) {
   }
 
   bool any_direct = false;
-  for (Link& link : links.first(groups_.empty() ? 0 : links.size())) {
-    if (link.group == 0) continue;
+  for (Link* owned : owned_) {
+    Link& link = *owned;
     link.grade.multiplier = MultiplierOf(state.groups[link.group]);
     link.grade.projected = link.priority == Priority::kJoint &&
                            state.groups[link.group].projection != Projection::kNone;
@@ -109,10 +111,11 @@ double Grader::RecordPart(State& state, uint32_t part) {
 void Grader::RecordEfforts(State& state, std::span<const Link> links, double seconds) {
   if (groups_.empty()) return;
   for (uint32_t part = 0; part < parts_.count(); ++part) seconds -= RecordPart(state, part);
-  double runs = 0;
-  for (const Link& link : links) runs += parts_.Solves(link) ? 0 : link.grade.multiplier;
-  for (const Link& link : links) {
-    if (link.group == 0 || parts_.Solves(link)) continue;
+  auto runs = static_cast<double>(links.size() - owned_.size());
+  for (const Link* link : owned_) runs += parts_.Solves(*link) ? 0 : link->grade.multiplier;
+  for (const Link* owned : owned_) {
+    const Link& link = *owned;
+    if (parts_.Solves(link)) continue;
     GroupState& figures = state.group_efforts.Edit(link.group).figures;
     const uint32_t passes = PassesPerTick(state.tuning) * link.grade.multiplier;
     figures.multiplier = link.grade.multiplier;

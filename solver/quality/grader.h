@@ -27,6 +27,7 @@ class Grader {
   double RecordPart(State& state, uint32_t part);
 
   DirectParts parts_;
+  std::vector<Link*> owned_;  // by any group
   std::vector<uint32_t> groups_;
   std::vector<Strain> strains_;  // by group slot
 };

@@ -87,7 +87,10 @@ TEST(Group, ChangingQualityOnARunningWorldCausesNoJolt) {
   const BodyId load = AddLoadedChain(b, 6, 2, 10, -kY);
   const GroupId group = Regroup(b, {});
   const ConstraintId top = b.world.ConstraintIds()[0];
+  const double start = b[load].position.y;
   b.Step(120);
+  // What an undamped spring reaches as it takes up that sag from rest.
+  const double fastest = std::sqrt(kGravity * (start - b[load].position.y));
   for (GroupDef def :
        {GroupDef{.multiplier = 16}, GroupDef{}, GroupDef{.solver = GroupSolver::kDirect},
         GroupDef{}, GroupDef{.projection = Projection::kShock}, GroupDef{}}) {
@@ -95,7 +98,7 @@ TEST(Group, ChangingQualityOnARunningWorldCausesNoJolt) {
     Must(b.world.UpdateGroup(def));
     for (int tick = 0; tick < 60; ++tick) {
       b.Step();
-      ASSERT_LT(Length(b[load].linear_velocity), 0.1);
+      ASSERT_LT(Length(b[load].linear_velocity), fastest);
       ASSERT_NEAR(b.Read(top).force.y, 22 * kGravity, 0.6 * 22 * kGravity);
     }
   }

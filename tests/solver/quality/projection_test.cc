@@ -128,8 +128,11 @@ TEST(Projection, PullsNoBodyThroughAThinWallOrIntoTheGround) {
     Move(b, buried, {1, 2, 0});
     b.Static(b.Box(0.01F, 5, 5), {-1, 0, 0});
     Must(b.world.Project(group, projection));
-    EXPECT_THAT(b[walled].position, Near(Position{-1.21, 1, 0}, 2e-3));
-    EXPECT_THAT(b[buried].position, Near(Position{5, 0.2, 0}, 2e-3));
+    EXPECT_NEAR(b[walled].position.x, -1.21, 2e-4);
+    EXPECT_NEAR(b[buried].position.y, 0.2, 2e-4);
+    // Each slides along its obstacle until the gap is the least that it can be.
+    EXPECT_NEAR(Length(b[walled].position - Position{0, 1, 0}), 1.21, 3e-4);
+    EXPECT_NEAR(Length(b[buried].position - Position{5, -1, 0}), 1.2, 3e-4);
   }
 }
 

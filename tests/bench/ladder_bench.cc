@@ -1,0 +1,172 @@
+// Measures error against cost on each rung of the quality ladder, and how the costs grow.
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <string_view>
+#include <vector>
+
+#include "taut/presets.h"
+#include "tests/solver/support/rigs.h"
+#include "tests/solver/support/scenes.h"
+#include "tests/solver/support/threads.h"
+
+namespace taut::testing {
+namespace {
+
+constexpr int kTicks = 600;
+constexpr WorldSettings kAwake = {.allow_sleep = false};
+
+double TickMicroseconds(Builder& builder) {
+  static Changes changes;
+  const auto begin = std::chrono::steady_clock::now();
+  builder.world.Step(&changes);
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - begin)
+      .count();
+}
+
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+struct Rig {
+  const char* name;
+  BodyId (*add)(Builder&);
+};
+
+constexpr std::array<Rig, 4> kRigs = {{
+    {"chain",
+     [](Builder& builder) {
+       return AddLoadedChain(builder, 20, 1, 1000, {1, 0, 0});
+     }},
+    {"boom", AddBoom},
+    {"bridge", AddBridge},
+    {"blast", AddBlast},
+}};
+
+struct Rung {
+  const char* name;
+  GroupDef group;
+  Preset preset = Preset::kBalanced;
+  bool stabilized = false;
+};
+
+Builder Build(const Rig& rig, const Rung& rung) {
+  Builder builder(WithPreset(rung.preset, kAwake));
+  rig.add(builder);
+  Regroup(builder, rung.group);
+  ChangeEveryJoint(builder, [&](ConstraintDef& def) { def.stabilized = rung.stabilized; });
+  return builder;
+}
+
+// The rungs take turns, tick by tick, so that a change in the machine's speed hits them alike.
+void CompareRungs() {
+  const std::vector<Rung> rungs = {
+      {"defaults"},
+      {"stabilized", {}, Preset::kBalanced, true},
+      {"multiplier 4", {.multiplier = 4}},
+      {"multiplier 16", {.multiplier = 16}},
+      {"preset FIRM", {}, Preset::kFirm},
+      {"preset RIGID", {}, Preset::kRigid},
+      {"plain projection", {.projection = Projection::kPlain}},
+      {"shock projection", {.projection = Projection::kShock}},
+      {"direct", {.solver = GroupSolver::kDirect}},
+      {"tolerance 1 mm", {.tolerance = 1e-3F}},
+  };
+  std::printf(
+      "rig     rung              gap mm  angle deg  us/tick  x defaults   lost J gained J\n");
+  for (const Rig& rig : kRigs) {
+    std::vector<Builder> worlds;
+    worlds.reserve(rungs.size());
+    for (const Rung& rung : rungs) worlds.push_back(Build(rig, rung));
+    std::vector<double> totals(rungs.size());
+    for (int tick = 0; tick < kTicks; ++tick) {
+      for (size_t i = 0; i < rungs.size(); ++i) totals[i] += TickMicroseconds(worlds[i]);
+    }
+    for (size_t i = 0; i < rungs.size(); ++i) {
+      Builder again = Build(rig, rungs[i]);
+      const Worst worst = Endure(again, kTicks);
+      std::printf("%-7s %-16s %8.3g %9.3g %8.0f %10.1f %8.3g %8.3g\n", rig.name, rungs[i].name,
+                  1000 * worst.gap, worst.angle * 180 / kPi, totals[i] / kTicks,
+                  totals[i] / totals[0], worst.lost, worst.gained);
+    }
+  }
+}
+
+void CompareLengths() {
+  constexpr std::array kLinks = {20, 200, 2000};
+  std::vector<Builder> worlds;
+  for (const int links : kLinks) {
+    Builder& builder = worlds.emplace_back(kAwake);
+    AddLoadedChain(builder, links, 1, 1000, {0.6F, -0.8F, 0});
+    Regroup(builder, {.solver = GroupSolver::kDirect});
+  }
+  std::array<double, kLinks.size()> totals = {};
+  for (int tick = 0; tick < kTicks / 3; ++tick) {
+    for (size_t i = 0; i < kLinks.size(); ++i) totals[i] += TickMicroseconds(worlds[i]);
+  }
+  std::printf("links  us/tick  x shorter  gap mm\n");
+  for (size_t i = 0; i < kLinks.size(); ++i) {
+    std::printf("%5d %8.0f %10.1f %7.3g\n", kLinks[i], totals[i] / (kTicks / 3.0),
+                totals[i] / totals[i == 0 ? 0 : i - 1], 1000 * Endure(worlds[i], 10).gap);
+  }
+}
+
+// Of the puppet that was added first, which lies at the bottom. Returns the group.
+GroupId GroupOnePuppet(Builder& builder) {
+  const GroupId group = Must(builder.world.CreateGroup({.multiplier = 16}));
+  const auto in_puppet = [&](BodyId id) {
+    return Must(builder.world.GetBody(id)).properties.no_collide_group == 1;
+  };
+  for (const BodyId id : builder.world.BodyIds()) {
+    if (in_puppet(id)) builder.Update(id, [&](BodyProperties& p) { p.group = group; });
+  }
+  ChangeEveryJoint(builder,
+                   [&](ConstraintDef& def) { def.group = in_puppet(def.body_b) ? group : 0; });
+  return group;
+}
+
+// The same three ticks are run again and again, with no group and with a boost that has just begun.
+void CompareBoosts() {
+  constexpr int kRepeats = 40, kTicksTimed = 3;
+  std::printf("puppets  rows boosted  us/tick  us added by x16 in ticks 1, 2 and 3\n");
+  for (const int piles : {1, 2}) {
+    Builder builder(kAwake);
+    AddDish(builder, 60);
+    AddPuppets(builder, 300 * piles, piles == 1 ? 6 : 8, {0, 2, 0});
+    builder.Step(300);
+    const std::shared_ptr<const SavedWorld> plain = builder.world.Save();
+    const GroupId group = GroupOnePuppet(builder);
+    const std::shared_ptr<const SavedWorld> boosted = builder.world.Save();
+    std::array<std::vector<double>, kTicksTimed> base, added;
+    for (int repeat = 0; repeat < kRepeats; ++repeat) {
+      builder.world.Restore(*plain);
+      for (auto& times : base) times.push_back(TickMicroseconds(builder));
+      builder.world.Restore(*boosted);
+      for (int tick = 0; tick < kTicksTimed; ++tick) {
+        added[tick].push_back(TickMicroseconds(builder) - base[tick].back());
+      }
+    }
+    std::printf("%7d %13u %8.0f %8.0f %5.0f %5.0f\n", 300 * piles,
+                Must(builder.world.GetGroupState(group)).rows, Median(base[1]), Median(added[0]),
+                Median(added[1]), Median(added[2]));
+  }
+}
+
+}  // namespace
+}  // namespace taut::testing
+
+int main(int argc, char** argv) {
+  const std::string_view which = argc == 2 ? argv[1] : "";
+  void (*compare)() = which == "rungs"     ? taut::testing::CompareRungs
+                      : which == "lengths" ? taut::testing::CompareLengths
+                      : which == "boost"   ? taut::testing::CompareBoosts
+                                           : nullptr;
+  if (compare == nullptr) {
+    std::fprintf(stderr, "usage: ladder_bench rungs|lengths|boost\n");
+    return 2;
+  }
+  taut::testing::WithThreads(1, compare);
+  return 0;
+}
