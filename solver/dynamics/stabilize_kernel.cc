@@ -21,7 +21,10 @@ constexpr float kAngleLeftOpen = 5e-3F;  // rad
 constexpr float kMaxTurn = 0.25F;        // rad, in a round
 // An error counts from this many times the above, so that the rounds end once it is nearly closed.
 constexpr float kNotable = 1.02F;
-constexpr int kRounds = 24;
+// A joint under a steady load would take every round in every sub-step, so the later rounds leave
+// more open. Only a hit needs them.
+constexpr int kRounds = 24, kFineRounds = 4;
+constexpr float kLaterLeeway = 2;
 
 HWY_INLINE void Displace(const BodyRows& rows, const Bundle::PerLane& indices, const Twist& step,
                          Mask moved) {
@@ -62,18 +65,18 @@ HWY_INLINE Real ShareToClose(Real size, float left_open, float most) {
 // Each of these adds to `step`, and returns the lanes in which it did.
 template <typename Block>
 HWY_INLINE Mask Close(const LockAtom<Block>& atom, AtomKind /*kind*/, const JointPose& pose,
-                      const InertiaPair& given, TwistPair& step) {
+                      const InertiaPair& given, float leeway, TwistPair& step) {
   Block rows;
   const Lane3 measured = rows.Measure(pose);
   const Lane3 error = measured + rows.Rate(step);
   const Real size = hn::Sqrt(Dot(error, error));
   InertiaPair pair = given;
-  Real share = ShareToClose(size, kAngleLeftOpen, kMaxTurn);
+  Real share = ShareToClose(size, leeway * kAngleLeftOpen, kMaxTurn);
   if constexpr (std::is_same_v<Block, LinearBlock>) {
     const Real pull = size / (given.a.inverse_mass + given.b.inverse_mass);
     pair.a = Steadied(given.a, pull, pose.arm_a);
     pair.b = Steadied(given.b, pull, pose.arm_b);
-    share = ShareToClose(size, kLeftOpen, kInfinity);
+    share = ShareToClose(size, leeway * kLeftOpen, kInfinity);
   }
   share = Select(atom.feel.Soft(), All(0), share);
   if (Any(share > All(0))) {
@@ -84,13 +87,13 @@ HWY_INLINE Mask Close(const LockAtom<Block>& atom, AtomKind /*kind*/, const Join
 }
 
 HWY_INLINE Mask Close(const LimitAtom& atom, AtomKind kind, const JointPose& pose,
-                      const InertiaPair& pair, TwistPair& step) {
+                      const InertiaPair& pair, float leeway, TwistPair& step) {
   Row row;
   const Real measured = row.Measure(kind, pose, pair, atom.shape);
   const Real value = measured + row.Rate(step);
   const Real error = value - Lesser(Greater(value, atom.law[0]), atom.law[1]);
-  const Real share =
-      Select(atom.feel.Soft(), All(0), ShareToClose(hn::Abs(error), kAngleLeftOpen, kMaxTurn));
+  const Real share = Select(atom.feel.Soft(), All(0),
+                            ShareToClose(hn::Abs(error), leeway * kAngleLeftOpen, kMaxTurn));
   const Real mass = InverseOrZero(pair.Usable(row.Mobility(pair), Row::IsAngular(kind)));
   row.Push(pair, hn::Neg(share) * error * mass, step);
   return share > All(0);
@@ -98,13 +101,13 @@ HWY_INLINE Mask Close(const LimitAtom& atom, AtomKind kind, const JointPose& pos
 
 // Returns whether any lane was open.
 template <bool kIsPoint>
-HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle) {
+HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, float leeway) {
   const JointPose pose = PoseOf<kIsPoint>(rows, bundle);
   TwistPair step = {{Zero3(), Zero3()}, {Zero3(), Zero3()}};
   Mask open = hn::FirstN(RealTag(), 0);
   ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind kind) HWY_ATTR {
-    if constexpr (requires { Close(atom, kind, pose, LanesOf(bundle).inertia, step); }) {
-      open = hn::Or(open, Close(atom, kind, pose, LanesOf(bundle).inertia, step));
+    if constexpr (requires { Close(atom, kind, pose, LanesOf(bundle).inertia, leeway, step); }) {
+      open = hn::Or(open, Close(atom, kind, pose, LanesOf(bundle).inertia, leeway, step));
     }
   });
   open = hn::And(open, hn::FirstN(RealTag(), bundle.count));
@@ -118,9 +121,10 @@ void Stabilize(const SolveContext& context, std::span<const Bundle> bundles) {
   bool open = true;
   for (int round = 0; open && round < kRounds; ++round) {
     open = false;
+    const float leeway = round < kFineRounds ? 1 : kLaterLeeway;
     for (const Bundle& bundle : bundles) {
-      open |= bundle.variant == kPointOnly ? Draw<true>(context.rows, bundle)
-                                           : Draw<false>(context.rows, bundle);
+      open |= bundle.variant == kPointOnly ? Draw<true>(context.rows, bundle, leeway)
+                                           : Draw<false>(context.rows, bundle, leeway);
     }
   }
 }

@@ -25,11 +25,6 @@ double TickMicroseconds(Builder& builder) {
       .count();
 }
 
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 struct Rig {
   const char* name;
   BodyId (*add)(Builder&);
@@ -128,8 +123,9 @@ GroupId GroupOnePuppet(Builder& builder) {
 }
 
 // The same three ticks are run again and again, with no group and with a boost that has just begun.
+// The difference is small beside the noise, so each keeps its least time.
 void CompareBoosts() {
-  constexpr int kRepeats = 40, kTicksTimed = 3;
+  constexpr int kRepeats = 60;
   std::printf("puppets  rows boosted  us/tick  us added by x16 in ticks 1, 2 and 3\n");
   for (const int piles : {1, 2}) {
     Builder builder(kAwake);
@@ -139,18 +135,19 @@ void CompareBoosts() {
     const std::shared_ptr<const SavedWorld> plain = builder.world.Save();
     const GroupId group = GroupOnePuppet(builder);
     const std::shared_ptr<const SavedWorld> boosted = builder.world.Save();
-    std::array<std::vector<double>, kTicksTimed> base, added;
+    using Times = std::array<double, 3>;
+    Times without = {1e9, 1e9, 1e9}, with = without;
+    const auto time = [&](const SavedWorld& start, Times& least) {
+      builder.world.Restore(start);
+      for (double& tick : least) tick = std::min(tick, TickMicroseconds(builder));
+    };
     for (int repeat = 0; repeat < kRepeats; ++repeat) {
-      builder.world.Restore(*plain);
-      for (auto& times : base) times.push_back(TickMicroseconds(builder));
-      builder.world.Restore(*boosted);
-      for (int tick = 0; tick < kTicksTimed; ++tick) {
-        added[tick].push_back(TickMicroseconds(builder) - base[tick].back());
-      }
+      time(*plain, without);
+      time(*boosted, with);
     }
     std::printf("%7d %13u %8.0f %8.0f %5.0f %5.0f\n", 300 * piles,
-                Must(builder.world.GetGroupState(group)).rows, Median(base[1]), Median(added[0]),
-                Median(added[1]), Median(added[2]));
+                Must(builder.world.GetGroupState(group)).rows, without[1], with[0] - without[0],
+                with[1] - without[1], with[2] - without[2]);
   }
 }
 

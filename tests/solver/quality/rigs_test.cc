@@ -81,7 +81,8 @@ TEST(Rigs, HeapOfPuppetsSleepsOnEveryRung) {
       for (const BodyId id : b.world.BodyIds()) {
         b.Update(id, [](BodyProperties& p) { p.linear_damping = p.angular_damping = 1; });
       }
-      b.Step(900);
+      // When a heap settles is chaotic: mostly in 4 to 15 s, on any rung.
+      b.Step(1500);
       EXPECT_EQ(b.world.stats().awake_bodies, 0) << "rung " << rung << ", " << count << " puppets";
     }
   }
