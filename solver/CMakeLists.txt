@@ -82,6 +82,7 @@ target_sources(taut_solver PRIVATE
   projection/part_projector.cc
   projection/projector.cc
   projection/shock.cc
+  quality/burdens.cc
   quality/feedback.cc
   quality/grader.cc
   quality/ladder.cc

@@ -102,7 +102,8 @@ void Projector::AfterStops(State& state, std::span<const Link> links,
   MoveBodies(state);
 }
 
-void Projector::AfterTick(State& state, std::span<const uint32_t> groups, Stopwatch stopwatch) {
+void Projector::AfterTick(State& state, std::span<const uint32_t> groups, const Burdens& burdens,
+                          Stopwatch stopwatch) {
   unshelved_.clear();
   for (const Projection projection : {Projection::kPlain, Projection::kShock}) {
     const auto due = [&](uint32_t group) {
@@ -111,7 +112,8 @@ void Projector::AfterTick(State& state, std::span<const uint32_t> groups, Stopwa
     if (std::ranges::none_of(groups, due)) continue;
     links_.clear();
     for (const AwakeJoint& joint : state.awake_joints) {
-      if (due(state.joints[joint.slot].group)) AddLink(state, joint.slot);
+      const Joint& record = state.joints[joint.slot];
+      if (due(record.group) && !burdens.Bears(record)) AddLink(state, joint.slot);
     }
     Run(state, projection, Occasion::kTick, stopwatch);
     RecordEfforts(state);

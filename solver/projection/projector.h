@@ -11,6 +11,7 @@
 #include "solver/direct/atom_kernels.h"
 #include "solver/direct/parts.h"
 #include "solver/parallel/parallel.h"
+#include "solver/quality/burdens.h"
 #include "solver/quality/stopwatch.h"
 
 namespace taut {
@@ -31,7 +32,8 @@ class Projector {
   // A sweep stops one body alone. This draws the rest of its direct or stabilized joints after it.
   void AfterStops(State& state, std::span<const Link> links, std::span<const uint32_t> stopped);
   // Projects those of `groups` that are due.
-  void AfterTick(State& state, std::span<const uint32_t> groups, Stopwatch stopwatch);
+  void AfterTick(State& state, std::span<const uint32_t> groups, const Burdens& burdens,
+                 Stopwatch stopwatch);
   // Returns where the bodies should go, by id, and leaves it to the caller to move them.
   std::span<const ProjectedBody> OnRequest(State& state, uint32_t group, Projection projection);
 

@@ -59,6 +59,7 @@ void Grader::FindOwners(State& state, std::span<Link> links) {
 void Grader::Grade(State& state, std::span<Link> links) {
   groups_.clear();
   owned_.clear();
+  graded_joints_.clear();
   parts_.Clear();
   if (state.groups.count() > 1) FindOwners(state, links);
   for (const uint32_t slot : groups_) {
@@ -80,13 +81,36 @@ void Grader::Grade(State& state, std::span<Link> links) {
   // The joints' links come first, in the same order.
   for (size_t i = 0; i < state.awake_joints.size(); ++i) {
     const JointFlags& flags = state.awake_joints[i].flags;
-    if (!flags.graded()) continue;
+    if (!flags.graded() && links[i].group == 0) continue;
+    graded_joints_.push_back(&links[i]);
     links[i].grade.rank = flags.rank;
     links[i].grade.stabilized = flags.stabilized && !flags.mending;
     links[i].direct |= flags.accurate;
     any_direct |= flags.accurate;
   }
-  if (any_direct) parts_.Find(state.bodies.slots(), links);
+  burdens_.Relieve(state, graded_joints_);
+  if (any_direct) FindParts(state, links);
+}
+
+// An iterated row on a direct body sees that body's mass alone, and not what holds it. That pumps
+// energy in where a great load passes through the row, so a part takes those rows too.
+void Grader::FindParts(const State& state, std::span<Link> links) {
+  constexpr float kGreatRatio = 4;
+  parts_.Find(state.bodies.slots(), links);
+  bool grown = false;
+  for (Link& link : links) {
+    if (link.direct) continue;
+    const bool has_a = parts_.PartOfBody(link.a) != kNone;
+    if (!has_a && parts_.PartOfBody(link.b) == kNone) continue;
+    const uint32_t other = has_a ? link.b : link.a;
+    const float own = state.bodies[has_a ? link.a : link.b].inverse_mass;
+    const float others = state.bodies[other].inverse_mass;
+    const bool within = parts_.PartOfBody(other) != kNone;
+    link.direct = kGreatRatio * others <= own ||
+                  (within && (link.priority == Priority::kJoint || kGreatRatio * own <= others));
+    grown |= link.direct;
+  }
+  if (grown) parts_.Find(state.bodies.slots(), links);
 }
 
 // Its groups share the cost by their rows. Returns its seconds.
@@ -140,6 +164,11 @@ void Grader::ReviewTolerances(State& state) {
   for (const AwakeJoint& entry : state.awake_joints) {
     const Joint& joint = state.joints[entry.slot];
     if (joint.listed && has_tolerance(joint.group)) strains_[joint.group].Add(state, entry.slot);
+  }
+  for (const Link* link : owned_) {
+    if (link->priority == Priority::kDynamicContact && has_tolerance(link->group)) {
+      strains_[link->group].AddContact(state, link->a, link->b);
+    }
   }
   for (const uint32_t slot : groups_) {
     if (!has_tolerance(slot)) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "solver/constraints/joint_state.h"
+#include "solver/dynamics/softness.h"
 
 namespace taut {
 namespace {
@@ -112,6 +113,20 @@ void Strain::Add(const State& state, uint32_t joint_slot) {
     if (arm_squared > 0) whip = Max(whip, Length(pull) * turning / std::sqrt(arm_squared));
   }
   sag = Max(sag, Length(give) * (1 - tuning.damping) / Max(tuning.tau, 1e-6F));
+}
+
+void Strain::AddContact(const State& state, uint32_t a, uint32_t b) {
+  const uint32_t pair = state.pairs.Find(a, b);
+  if (pair == kNone) return;  // one of them was set aside
+  float force = 0;
+  for (uint32_t slot = state.pairs[pair].manifold; slot != kNone;
+       slot = state.manifolds[slot].next) {
+    for (const float point : state.manifolds[slot].normal_force) force += point;
+  }
+  const float inverse_h = static_cast<float>(state.tuning.substeps) / state.tick_seconds();
+  const Softness softness = SoftnessOf(state, inverse_h, Priority::kDynamicContact, 1);
+  const float mobility = state.bodies[a].inverse_mass + state.bodies[b].inverse_mass;
+  sag = Max(sag, force * mobility * (1 - softness.damping) / (softness.bias_rate * inverse_h));
 }
 
 void FitRungToBudget(const Tuning& tuning, uint32_t rows, Group& group) {

@@ -19,9 +19,11 @@ inline uint64_t PassesPerTick(const Tuning& tuning) {
   return uint64_t{2} * tuning.substeps * tuning.iterations;
 }
 
-// The worst of a group's joints after a solve.
+// The worst of a group's joints and contacts after a solve.
 struct Strain {
   void Add(const State& state, uint32_t joint_slot);
+  // Between two dynamic bodies. Only its load counts, since an impact's overlap passes by itself.
+  void AddContact(const State& state, uint32_t a, uint32_t b);
 
   float gap = 0;   // m
   float sag = 0;   // m that its load would open at a multiplier of 1

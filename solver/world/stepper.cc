@@ -29,7 +29,7 @@ void Stepper::Step(State& state) {
   SetAsideLost(state);
   projector_.AfterStops(state, islands_.links(), solver_.stopped());
   grader_.ReviewTolerances(state);
-  projector_.AfterTick(state, grader_.groups(), stopwatch_);
+  projector_.AfterTick(state, grader_.groups(), grader_.burdens(), stopwatch_);
   sensor_watch_.Raise(state, changed_);
   broad_phase_.Reshelve(state, sleeper_.PutToSleep(state, islands_));
   RaiseSleepEvents(state, changed_.slots());
