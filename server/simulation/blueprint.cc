@@ -63,7 +63,7 @@ absl::Status GiveLocalFrames(const World& world, ConstraintDef& def) {
   if (def.local_frames) return absl::OkStatus();
   const absl::StatusOr<JointPlan> plan = PlanJoint(def);
   TAUT_TRY(plan.status());
-  const Placement& placement = plan->placement;
+  const JointPlacement& placement = plan->placement;
   const auto local = [&](BodyId id, const Frame& frame) {
     if (id == kWorldBody) return frame;
     const BodyState state = world.GetBody(id)->state;

@@ -1,0 +1,8 @@
+target_sources(taut_solver PRIVATE
+  controller.cc
+  definition.cc
+  landing.cc
+  steering.cc
+  stride.cc
+  surroundings.cc
+  world_calls.cc)

@@ -55,6 +55,10 @@ void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float mar
     local = Grown(local, reach.next.turn);
     local = {Max(local.min, Splat(-body.outer_radius)), Min(local.max, Splat(body.outer_radius))};
   }
+  if (reach.probe > 0) {
+    const Vec3 up = reach.probe * ToMatrix(motion.rotation).y;
+    local = Grown(Swept(Swept(local, up), -up), Length(reach.next.shift));
+  }
   const Aabb needed = ToWorld(Grown(Swept(local, reach.next.shift), margin / 2), motion.center);
   const float room = Clamp(kRoomPerRadius * body.outer_radius, kMinRoom, kMaxRoom);
   const Vec3 limit = Splat(2 * body.outer_radius);

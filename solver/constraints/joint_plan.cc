@@ -226,7 +226,7 @@ void FillInDistance(JointDef& def, float distance) {
   }
 }
 
-Quat RotationOfA(const Placement& placement) {
+Quat RotationOfA(const JointPlacement& placement) {
   if (!placement.axis) return {};
   const Quat frame = TowardsDirection(*placement.axis);
   if (!placement.reference) return frame;
@@ -236,7 +236,7 @@ Quat RotationOfA(const Placement& placement) {
   return Normalized(frame * Quat{arc.y, 0, 0, arc.w});
 }
 
-Quat RotationOfB(const Placement& placement) {
+Quat RotationOfB(const JointPlacement& placement) {
   const Quat frame = RotationOfA(placement);
   if (!placement.axis_b) return frame;
   return Normalized(frame * TowardsDirection(Unrotate(frame, *placement.axis_b)));

@@ -12,14 +12,14 @@
 namespace taut {
 
 // What a kind says of its frames, in world space.
-struct Placement {
+struct JointPlacement {
   std::optional<Position> anchor, anchor_b;
   std::optional<Vec3> axis, axis_b, reference;
 };
 
 struct JointPlan {
   absl::string_view kind;  // as errors name it
-  Placement placement;
+  JointPlacement placement;
   absl::InlinedVector<Atom, 4> atoms;  // in the order of AtomKind
   bool powered = false;
 };
@@ -32,8 +32,8 @@ absl::StatusOr<JointPlan> PlanJoint(const ConstraintDef& def);
 void FillInDistance(JointDef& def, float distance);
 
 // Of A's and B's frames, in world space.
-Quat RotationOfA(const Placement& placement);
-Quat RotationOfB(const Placement& placement);
+Quat RotationOfA(const JointPlacement& placement);
+Quat RotationOfB(const JointPlacement& placement);
 
 }  // namespace taut
 

@@ -52,7 +52,7 @@ void Planner::Require(bool condition, absl::string_view field, absl::string_view
   if (!condition) Check(FieldError(field, reason));
 }
 
-void Planner::Begin(absl::string_view kind, const Placement& placement) {
+void Planner::Begin(absl::string_view kind, const JointPlacement& placement) {
   plan_.kind = kind;
   plan_.placement = placement;
   prefix_ = StrCat(kind, ".");
@@ -61,7 +61,7 @@ void Planner::Begin(absl::string_view kind, const Placement& placement) {
 
 void Planner::CheckPlacement() {
   constexpr absl::string_view kTwice = "must be left out when local_frames is given";
-  const Placement& p = plan_.placement;
+  const JointPlacement& p = plan_.placement;
   for (const auto& [field, point] : {std::pair{"anchor", p.anchor}, {"anchor_b", p.anchor_b}}) {
     if (!point) continue;
     Check(CheckComponents(field, *point, limits::kMaxDistance));

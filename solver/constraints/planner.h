@@ -19,7 +19,7 @@ class Planner {
 
   explicit Planner(const ConstraintDef& def);
 
-  void Begin(absl::string_view kind, const Placement& placement);
+  void Begin(absl::string_view kind, const JointPlacement& placement);
   absl::StatusOr<JointPlan> Finish();
 
   void LockPoint();

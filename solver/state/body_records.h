@@ -110,6 +110,7 @@ struct alignas(64) BodyReach {
   Travel next;           // a forecast
   Aabb bounds;           // with room to move; two bodies have a pair while these overlap
   bool crowded = false;  // it lacks some of those pairs
+  float probe = 0;       // how far up and down a character needs pairs
 };
 
 // What only edits and reads use.

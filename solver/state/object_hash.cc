@@ -5,7 +5,7 @@
 namespace taut {
 namespace {
 
-enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint };
+enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint, kCharacter };
 
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
   hasher.AddPair(values[0], values[1]).AddPair(values[2], values[3]);
@@ -34,8 +34,12 @@ uint64_t HashIgnoredPair(const State& state, const IgnoredPair& pair) {
 }
 
 uint64_t HashBodyDefinition(BodyId id, const BodyProperties& p) {
-  return Hasher(kBody)
-      .Add(id, p.shape, p.motion, p.mass, p.density, p.center_of_mass, p.inertia)
+  Hasher hasher(kBody);
+  if (const std::optional<CharacterProperties>& c = p.character) {
+    hasher.Add(c->crouch_shape, c->max_slope, c->step_height, c->snap_distance, c->acceleration,
+               c->air_acceleration, c->knockback_drag, c->max_push_force);
+  }
+  return hasher.Add(id, p.shape, p.motion, p.mass, p.density, p.center_of_mass, p.inertia)
       .Add(p.friction, p.restitution, p.linear_damping, p.angular_damping, p.gravity_scale)
       .Add(p.layers, p.mask, p.no_collide_group, p.group, p.allow_sleep, p.tag)
       .Add(p.material, p.presence, p.continuous, LockSetOf(p.locks).bits)
@@ -55,6 +59,15 @@ uint64_t HashBody(const State& state, uint32_t slot) {
     hasher.Add(motion.target, details.target_position, details.target_rotation);
   }
   return hasher.value();
+}
+
+uint64_t HashCharacter(const Character& c) {
+  return Hasher(kCharacter)
+      .Add(c.state.id, c.state.footing, c.state.crouched, c.state.ground, c.state.ground_material)
+      .Add(c.state.ground_normal, c.state.ground_velocity)
+      .Add(c.input.velocity, c.input.jump_speed, c.input.crouch)
+      .Add(c.support, c.carried, c.last_velocity, c.stagger)
+      .value();
 }
 
 uint64_t HashManifold(const Manifold& manifold) {
@@ -111,6 +124,9 @@ uint64_t SumOfObjectHashes(const State& state) {
     if (body.id == 0) continue;
     sum += HashBody(state, slot);
     sum += HashBodyDefinition(body.id, state.details[slot].properties) - body.definition_hash;
+  }
+  for (uint32_t slot = 0; slot < state.characters.slots(); ++slot) {
+    if (state.characters[slot].body != kNone) sum += HashCharacter(state.characters[slot]);
   }
   for (uint32_t slot = 0; slot < state.ignored_pairs.slots(); ++slot) {
     const IgnoredPair& pair = state.ignored_pairs[slot];

@@ -10,6 +10,7 @@
 
 #include "solver/collision/bounds_tree.h"
 #include "solver/state/body_records.h"
+#include "solver/state/character_records.h"
 #include "solver/state/contact_records.h"
 #include "solver/state/event_records.h"
 #include "solver/state/group_records.h"
@@ -62,9 +63,9 @@ struct State : Summary {
     const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
     arrays(motions, reaches, details, joint_defs, joint_loads, group_efforts, awake_bodies,
            awake_pairs, awake_joints, vacated, removed_bodies, events);
-    containers(bodies, pairs, manifolds, ignored_pairs, joints, atoms, groups, body_slots,
-               joint_slots, group_slots, shape_users, touches, stays, disturbed, displaced,
-               events_due, unreported, unreported_joints);
+    containers(bodies, characters, character_slots, pairs, manifolds, ignored_pairs, joints, atoms,
+               groups, body_slots, joint_slots, group_slots, shape_users, touches, stays, disturbed,
+               displaced, events_due, unreported, unreported_joints);
     for (BoundsTree& tree : trees) tree.Visit(visit);
   }
 
@@ -85,6 +86,9 @@ struct State : Summary {
   TrackedArray<ConstraintDef> joint_defs;  // by joint slot
   TrackedArray<JointLoad> joint_loads;     // likewise
   Pool<Atom> atoms;
+
+  Pool<Character> characters;
+  IdMap character_slots;  // by the id of the body
 
   Pool<Group> groups;
   TrackedArray<GroupEffort> group_efforts;  // by group slot

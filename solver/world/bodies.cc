@@ -1,6 +1,7 @@
 // Creating, changing, deleting and reading bodies, and the pairs of them that ignore each other.
 #include <algorithm>
 
+#include "solver/characters/definition.h"
 #include "solver/events/manifold_reading.h"
 #include "solver/events/pair_events.h"
 #include "solver/events/sleep_events.h"
@@ -97,6 +98,7 @@ absl::Status World::DeleteBody(BodyId id) {
                               [&](uint32_t pair, uint32_t) { RemoveIgnoredPair(state, pair); });
   Unshelve(state, slot);
   UninstallDefinition(state, slot);
+  RemoveCharacter(state, id);
   state.hash_sum -= state.motions[slot].hash;
   state.awake_lists_stale |= state.bodies[slot].listed;
   state.bodies.Remove(slot);

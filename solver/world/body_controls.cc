@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "solver/characters/definition.h"
 #include "solver/dynamics/locks.h"
 #include "solver/math/float_environment.h"
 #include "solver/world/blast.h"
@@ -94,6 +95,7 @@ void Jump(State& state, uint32_t slot, const Position& position, const Quat& rot
   motion.rotation = UnitRotation(rotation);
   motion.center = position + Rotate(motion.rotation, state.bodies[slot].local_center);
   DropTarget(motion);
+  LoseFooting(state, state.bodies[slot].id);
   state.displaced.Insert(slot);
   ConcludeEdit(state, slot);
 }

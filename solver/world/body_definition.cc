@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "solver/characters/definition.h"
 #include "solver/collision/bounds.h"
 #include "solver/collision/filter.h"
 #include "solver/state/activity.h"
@@ -78,8 +79,13 @@ bool BehavesDifferently(const State& state, uint32_t slot, const BodyDefinition&
   properties.report_contacts = old.report_contacts;
   properties.report_hit_speed = old.report_hit_speed;
   properties.report_sleep = old.report_sleep;
-  return definition.geometry != body.geometry ||
-         HashBodyDefinition(body.id, properties) != body.definition_hash;
+  if (const uint32_t character = state.character_slots.Find(body.id); character != kNone) {
+    const Character& own = state.characters[character];
+    if (definition.geometry != own.standing || definition.crouching != own.crouching) return true;
+  } else if (definition.geometry != body.geometry) {
+    return true;
+  }
+  return HashBodyDefinition(body.id, properties) != body.definition_hash;
 }
 
 void MoveCenter(State& state, uint32_t slot, const Vec3& local_shift) {
@@ -105,17 +111,23 @@ void ChangeMotionKind(State& state, uint32_t slot) {
   if (!body.dynamic()) RemoveJointsOf(state, slot, /*keep_if_other_is_dynamic=*/true);
 }
 
-}  // namespace
-
-absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties) {
-  if (properties.shape == 0) return DefineBody(state, properties, nullptr);
-  const auto shape = state.shapes->find(properties.shape);
-  if (shape == state.shapes->end()) return UnknownId("shape", "shape", properties.shape);
-  return DefineBody(state, properties, &shape->second->geometry());
+absl::StatusOr<const Geometry*> FindGeometry(const State& state, absl::string_view field,
+                                             ShapeId id, const NewShape& new_shape) {
+  if (id == 0) return nullptr;
+  if (id == new_shape.id) return new_shape.geometry;
+  const auto shape = state.shapes->find(id);
+  if (shape == state.shapes->end()) return UnknownId(field, "shape", id);
+  return &shape->second->geometry();
 }
 
+}  // namespace
+
 absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties,
-                                          const Geometry* geometry) {
+                                          const NewShape& new_shape) {
+  TAUT_ASSIGN_OR_RETURN(geometry, FindGeometry(state, "shape", properties.shape, new_shape));
+  TAUT_ASSIGN_OR_RETURN(crouching, FindGeometry(state, "character.crouch_shape",
+                                                CrouchShapeOf(properties), new_shape));
+  if (properties.character) TAUT_RETURN_IF_ERROR(CheckCharacter(properties, geometry, crouching));
   TAUT_RETURN_IF_ERROR(CheckMaterial(properties));
   TAUT_RETURN_IF_ERROR(CheckPresence(properties, geometry));
   if (properties.report_hit_speed) {
@@ -124,7 +136,7 @@ absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperti
   }
   TAUT_ASSIGN_OR_RETURN(mass, ComputeMass(properties, geometry));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, properties.group));
-  return BodyDefinition{properties, geometry, mass, group};
+  return BodyDefinition{properties, geometry, mass, group, crouching};
 }
 
 void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& definition) {
@@ -136,14 +148,16 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   Body& body = state.bodies.Edit(slot);
   body.motion = p.motion;
   const bool dynamic = body.dynamic();
-  body.locks = dynamic ? LockSetOf(p.locks) : LockSet{};
+  AxisLocks locks = p.locks;
+  if (p.character) locks.angular_x = locks.angular_y = locks.angular_z = true;
+  body.locks = dynamic ? LockSetOf(locks) : LockSet{};
   body.inverse_moments = body.locks.angular_count() < 3 ? definition.mass.inverse_moments : Vec3{};
   body.inverse_mass = dynamic ? 1 / details.mass.mass : 0;
   body.principal_axes = definition.mass.principal_axes;
   body.linear_damping = dynamic ? p.linear_damping : 0;
   body.angular_damping = dynamic ? p.angular_damping : 0;
   body.gravity_scale = dynamic ? p.gravity_scale : 0;
-  body.friction = p.friction;
+  body.friction = p.character ? 0 : p.friction;
   body.restitution = p.restitution;
   body.local_center = details.mass.center_of_mass;
   body.geometry = definition.geometry;
@@ -160,12 +174,19 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   SetRadii(body);
   ++state.groups.Edit(body.group).members;
   CountShapeUser(state, p.shape, 1);
+  CountShapeUser(state, CrouchShapeOf(p), 1);
+  if (p.character) {
+    InstallCharacter(state, slot, definition.crouching);
+  } else {
+    RemoveCharacter(state, body.id);
+  }
   CountFeatures(state, slot, 1);
 }
 
 void UninstallDefinition(State& state, uint32_t slot) {
   --state.groups.Edit(state.bodies[slot].group).members;
   CountShapeUser(state, state.details[slot].properties.shape, -1);
+  CountShapeUser(state, CrouchShapeOf(state.details[slot].properties), -1);
   CountFeatures(state, slot, -1);
 }
 

@@ -16,12 +16,21 @@ struct BodyDefinition {
   const Geometry* geometry = nullptr;
   BodyMass mass;
   uint32_t group = 0;  // slot
+  const Geometry* crouching = nullptr;
 };
 
-absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties);
-// With `geometry` in place of the shape that the properties name.
+// What a shape is about to become.
+struct NewShape {
+  ShapeId id = 0;
+  const Geometry* geometry = nullptr;
+};
+
+inline ShapeId CrouchShapeOf(const BodyProperties& properties) {
+  return properties.character ? properties.character->crouch_shape : 0;
+}
+
 absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties,
-                                          const Geometry* geometry);
+                                          const NewShape& new_shape = {});
 
 // Writes a definition into a body that has none, and counts it as a user of its shape and group.
 void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& definition);

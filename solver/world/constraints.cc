@@ -38,7 +38,7 @@ End FromWorld(const State& state, uint32_t slot, const Position& anchor, const Q
 
 absl::StatusOr<Joint> PlaceJoint(const State& state, uint32_t a, uint32_t b,
                                  const ConstraintDef& def, const JointPlan& plan) {
-  const Placement& p = plan.placement;
+  const JointPlacement& p = plan.placement;
   // A kind with no anchor has it at the child's centre, which only its read-back shows.
   const Position anchor = p.anchor.value_or(state.motions[b != kWorldSlot ? b : a].center);
   const End end_a = def.local_frames ? FromLocal(state, a, def.local_frames->a)
@@ -145,8 +145,8 @@ bool SameFrames(const std::optional<LocalFrames>& a, const std::optional<LocalFr
 absl::Status CheckUnchanged(const ConstraintDef& old, const ConstraintDef& def,
                             const JointPlan& plan) {
   TAUT_ASSIGN_OR_RETURN(old_plan, PlanJoint(old));
-  const Placement& before = old_plan.placement;
-  const Placement& after = plan.placement;
+  const JointPlacement& before = old_plan.placement;
+  const JointPlacement& after = plan.placement;
   const auto refuse = [](absl::string_view field, absl::string_view member = "") {
     return FieldError(absl::StrCat(field, member),
                       "cannot change; delete the constraint and create another");

@@ -16,10 +16,26 @@ BodyState StateOf(const State& state, uint32_t slot) {
           motion.rotation, motion.linear_velocity, motion.angular_velocity};
 }
 
+namespace {
+
+void ListCharacters(const State& state, Changes& changes) {
+  changes.characters.clear();
+  for (uint32_t slot = 0; slot < state.characters.slots(); ++slot) {
+    const CharacterState& character = state.characters[slot].state;
+    if (std::ranges::binary_search(changes.bodies, character.id, {}, &BodyState::id)) {
+      changes.characters.push_back(character);
+    }
+  }
+  std::ranges::sort(changes.characters, {}, &CharacterState::id);
+}
+
+}  // namespace
+
 void Reporter::Report(State& state, bool after_tick, Changes* changes) {
   if (changes != nullptr) {
     ListBodies(state, {state.awake_bodies.data(), after_tick ? state.awake_bodies.size() : 0},
                *changes);
+    ListCharacters(state, *changes);
     ListConstraints(state, after_tick, *changes);
     changes->groups.clear();
     if (after_tick) ListSolvedGroups(state, changes->groups);

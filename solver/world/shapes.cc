@@ -42,8 +42,9 @@ absl::Status World::UpdateShape(ShapeId id, std::shared_ptr<const Shape> shape) 
   std::vector<std::pair<uint32_t, BodyDefinition>> users;
   for (const BodyId body : BodyIds()) {
     const uint32_t slot = state.body_slots.Find(body);
-    if (state.details[slot].properties.shape != id) continue;
-    const auto definition = DefineBody(state, state.details[slot].properties, &shape->geometry());
+    const BodyProperties& properties = state.details[slot].properties;
+    if (properties.shape != id && CrouchShapeOf(properties) != id) continue;
+    const auto definition = DefineBody(state, properties, {id, &shape->geometry()});
     if (!definition.ok()) {
       return FieldError("id",
                         absl::StrCat("body ", body, " could not take the new shape (",

@@ -16,8 +16,10 @@ void Stepper::Step(State& state) {
 
   changed_.StartWithEdited(state);
   WakeDisturbed(state);
+  characters_.Steer(state);
   broad_phase_.UpdateBounds(state);
   broad_phase_.FindPairs(state, new_pairs_);
+  characters_.Plan(state);
   FindContacts(state);
   SmoothSeams(state);
   islands_.Find(state);
@@ -30,6 +32,7 @@ void Stepper::Step(State& state) {
   projector_.AfterStops(state, islands_.links(), solver_.stopped());
   grader_.ReviewTolerances(state);
   projector_.AfterTick(state, grader_.groups(), grader_.burdens(), stopwatch_);
+  characters_.Settle(state);
   sensor_watch_.Raise(state, changed_);
   broad_phase_.Reshelve(state, sleeper_.PutToSleep(state, islands_));
   RaiseSleepEvents(state, changed_.slots());

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "solver/characters/controller.h"
 #include "solver/collision/broad_phase.h"
 #include "solver/collision/narrow_phase.h"
 #include "solver/dynamics/islands.h"
@@ -38,6 +39,7 @@ class Stepper {
   void SetAsideLost(State& state);
 
   Waker waker_;
+  CharacterController characters_;
   BroadPhase broad_phase_;
   NarrowPhase narrow_phase_;
   Islands islands_;
