@@ -11,7 +11,6 @@ add_library(taut_simulation STATIC
   group_edits.cc
   known_fields.cc
   numbers.cc
-  pending.cc
   prefabs.cc
   queries.cc
   read.cc

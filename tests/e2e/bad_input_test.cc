@@ -111,7 +111,8 @@ std::vector<double> BadValuesFor(const std::string& field) {
   const bool may_be_highest =
       (bounds_a_slide && absl::EndsWith(field, ".max")) ||
       is_any({"max_push_speed", "restitution_threshold", "max_force", "max_torque", ".break_",
-              "hinge.friction", ".brake", "distance_limit.limit.max", "acceleration"});
+              "hinge.friction", ".brake", "distance_limit.limit.max", "acceleration",
+              "knockback_drag", "max_push_force"});
   std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), 1e300, -1e300};
   if (!may_be_lowest) values.push_back(-kInfinity);
   if (!may_be_highest) values.push_back(kInfinity);
@@ -139,14 +140,6 @@ void ExpectEachRefused(const Message& valid, const Path& path, const std::string
   }
 }
 
-// What the solver declares and does not yet define.
-bool Pending(const std::string& field) {
-  for (const char* name : {"character"}) {
-    if (absl::StrContains(field, name)) return true;
-  }
-  return false;
-}
-
 class BadInputTest : public ServerFixture {
  protected:
   void SetUp() override {
@@ -154,7 +147,7 @@ class BadInputTest : public ServerFixture {
     Must(Apply("create_shape { id: 9 sphere { radius: 1 } }"));
     Must(Apply("create_shape {" + kCapsule + "}"));
     Must(Apply("create_body { id: 7 shape: 8 position { z: 7 y: 1 } }"));
-    Must(Apply("create_body { id: 8 shape: 8 position { z: 9 y: 1 } }"));
+    Must(Apply("create_body { id: 8 shape: 8 position { z: 9 y: 1 } character {} }"));
     Must(Apply("create_prefab { id: 1 scene { shapes {" + kCapsule + "} bodies { shape: 8 } } }"));
     for (const auto& [kind, fields] : PlainConstraints()) {
       Must(Apply("create_constraint {" + ConstraintText(kind, 0) + "}"));
@@ -184,7 +177,6 @@ TEST_F(BadInputTest, BadNumbersInEveryNumericField) {
   const std::vector<Path> paths = FindNumbers(*v1::Command::descriptor());
   ASSERT_GT(paths.size(), 2000);
   for (const Path& path : paths) {
-    if (Pending(Spell(path))) continue;
     ExpectEachRefused(ValidCommand(path), path, kFirstCommand,
                       [&](const v1::Command& command) { return Try(command).error(); });
   }
@@ -195,7 +187,6 @@ TEST_F(BadInputTest, BadNumbersInEveryFieldOfAQuery) {
   ASSERT_GT(paths.size(), 100);
   for (const Path& path : paths) {
     const std::string field = Spell(path);
-    if (Pending(field)) continue;
     if (absl::StrContains(field, ".mesh.") || absl::StrContains(field, ".height_field.")) continue;
     ExpectEachRefused(ValidQuery(path), path, "queries[0].", [&](const v1::Query& query) {
       auto request = Parse<v1::QueryRequest>("world: 'w'");

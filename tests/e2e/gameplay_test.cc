@@ -80,7 +80,7 @@ TEST_F(GameplayTest, ARealTimeStreamAnswersAsOfItsReply) {
   EXPECT_THAT(BodiesOf(Ask(kRayOnCube)), ElementsAre(2));
 }
 
-TEST_F(GameplayTest, DISABLED_AHitNamesItsBodyPartAndMaterial) {
+TEST_F(GameplayTest, AHitNamesItsBodyPartAndMaterial) {
   Must(Apply(R"(create_shape { id: 9 compound {
     children { sphere { radius: 1 } }
     children { cylinder { radius: 1 half_height: 2 } position { x: 4 } material { id: 8 } } } })"));
@@ -286,7 +286,7 @@ TEST_F(GameplayTest, TheCommandPrintsEvents) {
   EXPECT_THAT(exit.err, ContainsRegex("tick 2.: hit: id 2, other 1, at .* m/s, .* N s"));
 }
 
-TEST_F(GameplayTest, DISABLED_ACharacterIsSteeredAndReported) {
+TEST_F(GameplayTest, ACharacterIsSteeredAndReported) {
   Must(Apply("create_shape { id: 8 capsule { radius: 0.3 half_height: 0.6 } }"));
   Must(Apply("create_shape { id: 9 capsule { radius: 0.3 half_height: 0.2 } }"));
   Must(Apply("update_body { body { id: 1 material: 12 } }"));

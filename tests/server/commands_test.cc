@@ -43,7 +43,7 @@ TEST_F(CommandsTest, ABodyReadsBackAsWritten) {
   EXPECT_TRUE(Equals(GetBody(9), body));
 }
 
-TEST_F(CommandsTest, DISABLED_LocksPresenceAndCharactersReadBackAsWritten) {
+TEST_F(CommandsTest, LocksPresenceAndCharactersReadBackAsWritten) {
   for (const std::string axis :
        {"linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z"}) {
     Do("update_body { body { id: 2 locks { " + axis +

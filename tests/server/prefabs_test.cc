@@ -139,6 +139,23 @@ TEST_F(PrefabsTest, IgnoredPairsOptimisationsAndUnnumberedObjectsFollow) {
   Do("update_constraint { constraint { id: 11 break_force: 5 } }");
 }
 
+TEST_F(PrefabsTest, ACharacterKeepsItsCrouchShape) {
+  Do(Register(2, R"(
+    shapes { id: 7 capsule { radius: 0.3 half_height: 0.6 } }
+    shapes { id: 3 capsule { radius: 0.3 half_height: 0.2 } }
+    bodies { shape: 7 character { crouch_shape: 3 } })"));
+  Do("spawn { prefab: 2 id_base: 10 position { y: 0.9 z: 9 } }");
+  Do("set_character_input { id: 11 crouch: true }");
+  Step(5);
+  EXPECT_TRUE(Get<v1::GetBodyRequest>(11).body().character_state().crouched());
+  const v1::Shape crouching =
+      Get<v1::GetShapeRequest>(GetBody(11).character().crouch_shape()).shape();
+  EXPECT_EQ(crouching.capsule().half_height(), 0.2);
+  Do("delete_instance { id: 10 }");
+  Do("delete_prefab { id: 2 }");
+  EXPECT_EQ(sim_.world().counts().shapes, 4);
+}
+
 TEST_F(PrefabsTest, ASceneCanJoinToWhatItSpawns) {
   v1::Scene scene = Parse<v1::Scene>(R"(
     prefabs { id: 3 } spawns { prefab: 3 id_base: 20 }
