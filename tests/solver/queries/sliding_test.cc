@@ -104,7 +104,7 @@ TEST_F(Sliding, MeetsARampOfTheMeshThatItStandsOn) {
           CastShape(Capsule({0, kStanding + gap, 0.3F}), kForward, 5, ground, kSliding);
       ASSERT_TRUE(hit);
       EXPECT_THAT(hit->normal, Near(normal, 1e-4));
-      const float clearance = Dot({hit->distance - 2, kRadius + gap, 0}, normal) - kRadius;
+      const float clearance = Dot(Vec3{hit->distance - 2, kRadius + gap, 0}, normal) - kRadius;
       EXPECT_GT(clearance, gap - 1e-4F);
       EXPECT_LT(clearance, kSkin + 1e-4F);
     }
