@@ -70,6 +70,10 @@ class HeightField {
   // distance that all other cells keep from `box`.
   template <typename Visit>
   float Query(const Aabb& box, Visit visit) const {
+    const Run columns = RunOver(box.min.x, box.max.x, columns_, spacing_x_);
+    const Run rows = RunOver(box.min.z, box.max.z, rows_, spacing_z_);
+    const float room = Min(columns.room, rows.room);
+    if (room > 0) return Min(room, QueryCells(box, columns, rows, visit));
     return QueryBlock(box, levels_.size() - 1, 0, 0, visit);
   }
 
@@ -83,6 +87,26 @@ class HeightField {
     Crease across : 3 = Crease::kFlat;
     Junction junction;
   };
+
+  // Cells in a line, and the distance from a box to those on either side.
+  struct Run {
+    uint32_t first = 0, end = 0;
+    float room = 0;
+  };
+
+  // A few cells are quicker to try one by one than to find in the pyramid. A run that would be
+  // long, or off the field, has no room.
+  static Run RunOver(float low, float high, uint32_t samples, float spacing) {
+    const float from = low / spacing;
+    const float to = high / spacing;
+    if (!(from >= 0 && to >= from && to < Min(static_cast<float>(samples - 1), from + kBlockCells)))
+      return {};
+    const auto first = static_cast<uint32_t>(from);
+    const auto end = static_cast<uint32_t>(to) + 1;
+    return {
+        first, end,
+        Min(low - static_cast<float>(first) * spacing, static_cast<float>(end) * spacing - high)};
+  }
 
   const Sample& SampleAt(uint32_t column, uint32_t row) const {
     return samples_[row * columns_ + column];
@@ -101,22 +125,35 @@ class HeightField {
   }
 
   template <typename Visit>
+  float QueryCells(const Aabb& box, const Run& columns, const Run& rows, Visit& visit) const {
+    float nearest = kInfinity;
+    for (uint32_t row = rows.first; row < rows.end; ++row) {
+      for (uint32_t column = columns.first; column < columns.end; ++column) {
+        if (const float gap = GapBetween(CellBounds(column, row), box); gap > 0) {
+          nearest = Min(nearest, gap);
+        } else if (!IsHole(column, row)) {
+          visit(column, row);
+        }
+      }
+    }
+    return nearest;
+  }
+
+  template <typename Visit>
   float QueryBlock(const Aabb& box, uint32_t level, uint32_t column, uint32_t row,
                    Visit& visit) const {
     if (const float gap = GapBetween(BlockBounds(level, column, row), box); gap > 0) return gap;
-    const uint32_t side = level == 0 ? kBlockCells : 2;
-    const uint32_t columns = level == 0 ? columns_ - 1 : levels_[level - 1].columns;
-    const uint32_t rows = level == 0 ? rows_ - 1 : levels_[level - 1].rows;
+    if (level == 0) {
+      const auto cells = [](uint32_t block, uint32_t samples) {
+        return Run{kBlockCells * block, std::min(kBlockCells * (block + 1), samples - 1)};
+      };
+      return QueryCells(box, cells(column, columns_), cells(row, rows_), visit);
+    }
+    const Level& below = levels_[level - 1];
     float nearest = kInfinity;
-    for (uint32_t r = side * row; r < std::min(side * (row + 1), rows); ++r) {
-      for (uint32_t c = side * column; c < std::min(side * (column + 1), columns); ++c) {
-        if (level > 0) {
-          nearest = Min(nearest, QueryBlock(box, level - 1, c, r, visit));
-        } else if (const float gap = GapBetween(CellBounds(c, r), box); gap > 0) {
-          nearest = Min(nearest, gap);
-        } else if (!IsHole(c, r)) {
-          visit(c, r);
-        }
+    for (uint32_t r = 2 * row; r < std::min(2 * row + 2, below.rows); ++r) {
+      for (uint32_t c = 2 * column; c < std::min(2 * column + 2, below.columns); ++c) {
+        nearest = Min(nearest, QueryBlock(box, level - 1, c, r, visit));
       }
     }
     return nearest;

@@ -20,8 +20,10 @@ class Surface {
         field_(geometry.height_field.get()),
         vertices_(mesh_ != nullptr ? mesh_->vertices.data() : nullptr) {}
 
-  Vec3 Vertex(uint32_t index) const {
-    return vertices_ != nullptr ? vertices_[index] : field_->Vertex(index);
+  [[gnu::always_inline]] Vec3 Vertex(uint32_t index) const {
+    if (vertices_ != nullptr) [[likely]]
+      return vertices_[index];
+    return field_->Vertex(index);
   }
   // As TriangleMesh::Ring. The result may lie in `scratch`.
   std::span<const uint32_t> Ring(uint32_t vertex, std::array<uint32_t, 6>& scratch) const {
@@ -33,7 +35,7 @@ class Surface {
   }
 
   // Calls visit(triangle, item) for the triangles whose bounds overlap `box`, and some others, in
-  // an order that depends only on the shape. `triangle` lasts for that call. Returns a distance
+  // an order that depends only on those two. `triangle` lasts for that call. Returns a distance
   // that all the rest keep from `box`.
   template <typename Visit>
   float Query(const Aabb& box, Visit visit) const {

@@ -27,7 +27,9 @@ std::span<Patch> PatchesOf(Collision& result) {
 // A patch without points has been dropped.
 void RemoveDropped(Collision& result) {
   const auto dropped = [](const Patch& patch) { return patch.count == 0; };
-  result.count -= static_cast<int>(std::ranges::remove_if(PatchesOf(result), dropped).size());
+  const std::span<Patch> patches = PatchesOf(result);
+  result.count =
+      static_cast<int>(std::remove_if(patches.begin(), patches.end(), dropped) - patches.begin());
 }
 
 // The seams of the compound on one side. The plane of a patch holds off all of a convex shape, so

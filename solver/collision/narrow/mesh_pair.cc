@@ -50,8 +50,12 @@ void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& resu
                             {vertices.data(), groups},
                             {Unrotate(axes, query.travel), query.margin}};
 
-  const Aabb bounds = body.cylinder() ? RotatedBounds(geometry, turned) : core_bounds.Total();
-  const Aabb near = Swept(Grown(bounds, geometry.rounding + query.margin), body.reach.travel);
+  if (body.cylinder()) {
+    const Vec3 corner = RotatedBounds(geometry, turned).max;
+    core_bounds.Add(Gather4(corner, -corner, corner, -corner));
+  }
+  const Aabb near =
+      Swept(Grown(core_bounds.Total(), geometry.rounding + query.margin), body.reach.travel);
   MeshContacts found(query, body, cache);
   float clearance = kInfinity;
   const float beyond_search =

@@ -13,7 +13,8 @@
 
 namespace taut {
 
-// Vectors run along the mesh's axes, from the body's origin.
+// Vectors run along the mesh's axes, from the body's origin. What each triangle calls is forced
+// inline, or the cases for cylinders and height fields would slow all the others.
 struct MeshVisitor {
   Surface mesh;
   const Geometry& geometry;
@@ -23,21 +24,26 @@ struct MeshVisitor {
   std::span<const Vec3x4> vertices;  // of the core
   ContactReach reach;
 
-  Vec3 MeshVertex(uint32_t index) const { return mesh.Vertex(index) - position; }
-  std::array<Vec3, 3> Corners(const MeshTriangle& triangle) const {
+  [[gnu::always_inline]] Vec3 MeshVertex(uint32_t index) const {
+    return mesh.Vertex(index) - position;
+  }
+  [[gnu::always_inline]] std::array<Vec3, 3> Corners(const MeshTriangle& triangle) const {
     return {MeshVertex(triangle.vertices[0]), MeshVertex(triangle.vertices[1]),
             MeshVertex(triangle.vertices[2])};
   }
   Vec3 Vertex(int index) const { return LaneOf(vertices[index / 4], index % 4); }
   bool cylinder() const { return geometry.kind == ShapeKind::kCylinder; }
-  // A cylinder has a vertex wherever its rims are lowest.
-  Vec3 LowestVertex(const Vec3& up) const {
-    if (cylinder()) return Rotate(rotation, FurthestPoint(geometry.core, Unrotate(rotation, -up)));
+  [[gnu::noinline]] Vec3 LowestOfRims(const Vec3& up) const {
+    return Rotate(rotation, FurthestPoint(geometry.core, Unrotate(rotation, -up)));
+  }
+  [[gnu::always_inline]] Vec3 LowestVertex(const Vec3& up) const {
+    if (cylinder()) [[unlikely]]
+      return LowestOfRims(up);
     return Vertex(FurthestVertex(vertices, -up));
   }
   // The least Dot(up, p) over the core.
-  float Lowest(const Vec3& up) const {
-    return cylinder() ? Dot(up, LowestVertex(up)) : -FurthestReach(vertices, -up);
+  [[gnu::always_inline]] float Lowest(const Vec3& up) const {
+    return cylinder() ? Dot(up, LowestOfRims(up)) : -FurthestReach(vertices, -up);
   }
 };
 

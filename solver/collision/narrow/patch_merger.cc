@@ -23,7 +23,7 @@ PatchMerger::PatchMerger(const Geometry& surface, const Geometry& body, const Ve
                         : kMergeCosine),
       one_point_(body.core.vertices.size() == 1) {}
 
-void PatchMerger::Absorb(int slot, const Heading& other) {
+inline void PatchMerger::Absorb(int slot, const Heading& other) {
   Heading& heading = headings_[slot];
   if (other.least_end < heading.least_end) heading.item = other.item;
   heading.normal_sum += other.normal_sum;
@@ -31,7 +31,7 @@ void PatchMerger::Absorb(int slot, const Heading& other) {
   heading.time = Min(heading.time, other.time);
 }
 
-void PatchMerger::Keep(int slot, const PatchPoint& point) {
+inline void PatchMerger::Keep(int slot, const PatchPoint& point) {
   Points& kept = points_[slot];
   if (kept.full()) kept.Shrink(KeepBestPoints(kept, headings_[slot].normal, size_, choice_));
   kept.Add(point);
@@ -41,7 +41,7 @@ void PatchMerger::Keep(int slot, const PatchPoint& point) {
 // crowded out by the many facets of a floor. If only their materials or a wish to roll kept the two
 // apart, they merge after all, since both may bear weight. Returns kMaxPatches if the newcomer
 // loses.
-int PatchMerger::MakeRoom(const Heading& newcomer) {
+[[gnu::noinline]] int PatchMerger::MakeRoom(const Heading& newcomer) {
   const auto at = [&](int i) -> const Heading& {
     return i < kMaxPatches ? headings_[i] : newcomer;
   };
@@ -71,7 +71,7 @@ int PatchMerger::MakeRoom(const Heading& newcomer) {
   return freed;
 }
 
-int PatchMerger::SlotFor(const Heading& newcomer) {
+inline int PatchMerger::SlotFor(const Heading& newcomer) {
   for (int slot = 0; slot < headings_.size(); ++slot) {
     const Heading& heading = headings_[slot];
     if (NormalsMayMerge(heading.normal, newcomer.normal, travel_, merge_cosine_) &&

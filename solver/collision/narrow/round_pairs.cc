@@ -76,7 +76,7 @@ void SpreadAlong(const CenteredSegment& a, const CenteredSegment& b, float radiu
 }
 
 // From a box about the origin to a sphere.
-ShapeGap BoxGap(const Vec3& half, const Vec3& center, float radius) {
+[[gnu::always_inline]] inline ShapeGap BoxGap(const Vec3& half, const Vec3& center, float radius) {
   const Vec3 nearest = Min(Max(center, -half), half);
   const float distance = Length(center - nearest);
   if (distance > 1e-12F) return {(1 / distance) * (center - nearest), distance - radius, nearest};
@@ -89,7 +89,7 @@ ShapeGap BoxGap(const Vec3& half, const Vec3& center, float radius) {
 }
 
 // In the plane through its axis and the sphere, a cylinder is a rectangle.
-ShapeGap CylinderGap(const Vec3& half, const Vec3& center, float radius) {
+[[gnu::noinline]] ShapeGap CylinderGap(const Vec3& half, const Vec3& center, float radius) {
   const Vec3 across = {center.x, 0, center.z};
   const float distance = Length(across);
   const Vec3 outward = distance > 1e-12F ? (1 / distance) * across : Vec3{1, 0, 0};

@@ -206,13 +206,14 @@ class TriangleContact {
     points.Add({point - (separation + rounding_) * normal_, separation});
   }
 
-  void AddVertex(const Vec3& vertex, float separation, PatchPoints& points) const {
+  [[gnu::always_inline]] void AddVertex(const Vec3& vertex, float separation,
+                                        PatchPoints& points) const {
     if (LandsOnFace(vertex, separation) && !EnteredSideways(vertex, separation)) {
       AddPoint(vertex, separation, points);
     }
   }
 
-  CylinderOutline UndersideOfCylinder() const {
+  [[gnu::noinline]] CylinderOutline UndersideOfCylinder() const {
     CylinderOutline outline =
         OutlineTowards(body_.geometry.core, Unrotate(body_.rotation, -normal_));
     for (Vec3& corner : outline) corner = Rotate(body_.rotation, corner);
@@ -304,10 +305,14 @@ float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, uin
   const float level = Dot(normal, body.MeshVertex(triangle.vertices[0]));
   const float centroid_height = Dot(normal, body.centroid) - level;
   if (centroid_height < 0) return Max(-centroid_height, body.reach.margin);
-  const Vec3 lowest = body.LowestVertex(normal);
-  const float separation = Dot(normal, lowest) - level - body.geometry.rounding;
-  if (body.reach.Excludes(normal, separation)) return separation;
-  return TriangleContact(body, triangle, item, lowest, separation, found).Collide();
+  const auto collide = [&](const Vec3& lowest) __attribute__((always_inline)) {
+    const float separation = Dot(normal, lowest) - level - body.geometry.rounding;
+    if (body.reach.Excludes(normal, separation)) return separation;
+    return TriangleContact(body, triangle, item, lowest, separation, found).Collide();
+  };
+  if (body.cylinder()) [[unlikely]]
+    return collide(body.LowestOfRims(normal));
+  return collide(body.Vertex(FurthestVertex(body.vertices, -normal)));
 }
 
 }  // namespace taut

@@ -109,6 +109,7 @@ TEST(MovingSurface, CarriesItsRiders) {
          {CylinderDef{0.3F, 0.3F}, seat + Vec3{2, 0.3F, 1}},
          {Table(), seat + Vec3{0, 0, 4}}}};
     std::vector<BodyId> ids;
+    ids.reserve(riders.size());
     for (const auto& [rider, place] : riders) {
       ids.push_back(b.Add({.properties = {.shape = b.Add(rider)},
                            .position = Position{} + place,
@@ -165,6 +166,7 @@ TEST(FastSolids, NeverPassAThinWall) {
     Builder b({.gravity = {}});
     b.Static(b.Add(walls[wall]), {-50, 0, -50});
     std::vector<BodyId> ids;
+    ids.reserve(100);
     for (int i = 0; i < 100; ++i) {
       ids.push_back(b.Add({.properties = {.shape = b.Add(bullets[i % 5]), .no_collide_group = 1},
                            .position = Position{0, 5, 0} + random.Within(3),

@@ -104,6 +104,7 @@ TEST_P(OnGround, SeamsCatchNoSlider) {
     AddGround(b, GetParam());
     const Vec3 velocity = {6 * std::cos(heading), 0, 6 * std::sin(heading)};
     std::vector<BodyId> ids;
+    ids.reserve(sliders.size());
     for (const auto& [def, height] : sliders) {
       ids.push_back(
           b.Add({.properties = {.shape = b.Add(def), .friction = 0, .no_collide_group = 1},
