@@ -35,6 +35,8 @@ target_link_libraries(taut PRIVATE
   taut::client taut::importer absl::cleanup absl::str_format CLI11::CLI11
   nlohmann_json::nlohmann_json)
 
+add_subdirectory(examples/arena)
+
 add_executable(pendulum examples/pendulum.cc)
 taut_warnings(pendulum)
 taut_quick_build(pendulum)

@@ -1,5 +1,6 @@
 taut_test(e2e_test
   SOURCES
+    arena_test.cc
     bad_input_test.cc
     cli_test.cc
     constraint_reports_test.cc
@@ -18,4 +19,4 @@ taut_test(e2e_test
             taut_test_support)
 target_compile_definitions(e2e_test PRIVATE
   TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(e2e_test example_scenes pendulum taut tautd)
+add_dependencies(e2e_test arena example_scenes pendulum taut tautd)

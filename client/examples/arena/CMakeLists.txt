@@ -1,0 +1,5 @@
+add_executable(arena main.cc match.cc player.cc)
+taut_warnings(arena)
+taut_quick_build(arena)
+target_include_directories(arena PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(arena PRIVATE taut::client taut::importer absl::flags absl::flags_parse)
