@@ -91,15 +91,24 @@ void RigContacts::NoteLoads(const Rig& rig) {
   }
 }
 
+void RigContacts::AddUpImpulses(const Rig& rig) {
+  if (!bounces_) return;
+  for (Contact& contact : contacts_) {
+    for (uint32_t i = 0; i < rig.state().manifolds[contact.manifold].count; ++i) {
+      contact.impulses[i] += rig.system.terms[contact.first_term + i].impulse[0];
+    }
+  }
+}
+
 // The rule is the iterative solver's; contact_kernels.cc derives it.
-bool RigContacts::AimBounces(Rig& rig, std::span<const Vec6> start_velocities) const {
+bool RigContacts::FindBounces(const Rig& rig, std::span<const Vec6> start_velocities) {
   const State& state = rig.state();
-  bool any = false;
+  found_.clear();
   for (const Contact& contact : contacts_) {
     const Manifold& manifold = state.manifolds[contact.manifold];
     if (manifold.restitution == 0 || !contact.loaded) continue;
     for (uint32_t i = 0; i < manifold.count; ++i) {
-      Term& point = rig.system.terms[contact.first_term + i];
+      const Term& point = rig.system.terms[contact.first_term + i];
       const double separation = rig.meanings[contact.first_term + i].value[0];
       const double approach =
           System::Along(point, start_velocities[point.a], start_velocities[point.b])[0];
@@ -115,11 +124,33 @@ bool RigContacts::AimBounces(Rig& rig, std::span<const Vec6> start_velocities) c
           (approach + lag) * (approach + lag) - 2 * gravity * manifold.separation[i];
       const double now =
           manifold.restitution * manifold.restitution * at_impact + 2 * gravity * separation;
-      point.target[0] = std::sqrt(std::max(now, 0.0)) - lag;
-      any = true;
+      found_.push_back({contact.first_term + i, std::sqrt(std::max(now, 0.0)) - lag,
+                        manifold.restitution, contact.impulses[i]});
     }
   }
-  return any;
+  return !found_.empty();
+}
+
+// Through levers and joints, the points' speeds can add up to more energy than came in. Poisson's
+// rule, that a bounce's impulse is at most e times the one that stopped it, cannot: so the speeds
+// are lowered together until it holds on average.
+bool RigContacts::SolveBounces(System& system, double failed_rate) {
+  const auto solve = [&](double share) {
+    for (const Bounce& bounce : found_) system.terms[bounce.term].target[0] = share * bounce.speed;
+    system.Invalidate();
+    return system.Settle() < failed_rate;
+  };
+  if (!solve(0)) return false;
+  double allowed = 0;
+  double spent = 0;
+  for (const Bounce& bounce : found_) {
+    const double rest = system.terms[bounce.term].impulse[0];
+    allowed += bounce.restitution * (bounce.compression + rest) * bounce.speed;
+    spent -= rest * bounce.speed;
+  }
+  if (!solve(1)) return false;
+  for (const Bounce& bounce : found_) spent += system.terms[bounce.term].impulse[0] * bounce.speed;
+  return spent <= allowed || solve(allowed / spent);
 }
 
 uint64_t RigContacts::Store(const Rig& rig, State& state) const {

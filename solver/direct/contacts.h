@@ -2,6 +2,7 @@
 #ifndef TAUT_SOLVER_DIRECT_CONTACTS_H_
 #define TAUT_SOLVER_DIRECT_CONTACTS_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -24,8 +25,12 @@ class RigContacts {
   // From how far each node has moved and turned since the tick began.
   void UpdateSeparations(Rig& rig, std::span<const Vec6> travel) const;
   void NoteLoads(const Rig& rig);
-  // Makes the points that bounce ask for the speed at which they part, and returns whether any do.
-  bool AimBounces(Rig& rig, std::span<const Vec6> start_velocities) const;
+  // Once in each sub-step, after its last solve.
+  void AddUpImpulses(const Rig& rig);
+  // Returns whether any point bounces.
+  bool FindBounces(const Rig& rig, std::span<const Vec6> start_velocities);
+  // Makes them part, with the other terms as they are. False if it found no solution.
+  bool SolveBounces(System& system, double failed_rate);
   // Returns what the world's hash gains.
   uint64_t Store(const Rig& rig, State& state) const;
 
@@ -35,12 +40,20 @@ class RigContacts {
  private:
   struct Contact {
     uint32_t manifold, first_term;
-    bool loaded = false;  // at any time in this tick
+    bool loaded = false;                                // at any time in this tick
+    std::array<double, kMaxPatchPoints> impulses = {};  // over this tick
+  };
+  struct Bounce {
+    uint32_t term;
+    double speed;  // at which it should part
+    double restitution;
+    double compression;  // the impulse that stopped it
   };
 
   static void AddManifold(Rig& rig, const Manifold& manifold, uint32_t a, uint32_t b);
 
   std::vector<Contact> contacts_;
+  std::vector<Bounce> found_;
   bool bounces_ = false;
 };
 

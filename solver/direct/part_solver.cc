@@ -263,6 +263,7 @@ bool PartSolver::SolveAfterMove(int substep) {
   }
   if (rig_.has_loop()) system.RelieveLocks();
   contacts_.NoteLoads(rig_);
+  contacts_.AddUpImpulses(rig_);
   logged_.NoteImpulses(system);
   logged_.BeginSubstep(system);
   AddUpLoads();
@@ -323,14 +324,13 @@ void PartSolver::Bounce() {
     system.movers[node].momentum = system.movers[node].MomentumAt(system.velocities[node]);
   }
   SetDemandsAside();
-  if (contacts_.AimBounces(rig_, moved_with_)) {
+  if (contacts_.FindBounces(rig_, moved_with_)) {
     for (size_t i = 0; i < system.terms.size(); ++i) {
       system.terms[i].impulse.setZero();
       if (!rig_.meanings[i].rigid()) system.terms[i].Mute();
     }
     stiffening_.ReferTo(rig_, system.velocities);
-    system.Invalidate();
-    if (system.Settle() < kFailedRate) {
+    if (contacts_.SolveBounces(system, kFailedRate)) {
       logged_.NoteBounces(system);
       ScatterVelocities();
     }

@@ -21,6 +21,9 @@ inline float DynamicContactTau(int substeps) {
 // So that no joint or weight can press a body into the ground, and no motor through a limit.
 inline constexpr float kFirmDepth = 0.003F;  // m or rad
 
+// At which a limit that has been passed is restored. Faster, an overloaded one feeds its own swing.
+inline constexpr float kMaxLimitSpeed = 3;  // m/s or rad/s
+
 // The bound on that ratio grows with the number of sweeps, so a multiplier raises it as much. So do
 // the world's iterations for contacts, which have no `damping` that a user could raise.
 inline Softness SoftnessOf(const Summary& world, float inverse_h, Priority priority,
@@ -32,7 +35,7 @@ inline Softness SoftnessOf(const Summary& world, float inverse_h, Priority prior
   if (priority == Priority::kDynamicContact) tau = DynamicContactTau(world.tuning.substeps);
   Softness softness = {.damping = 1 - leak / static_cast<float>(sweeps),
                        .bias_rate = tau * inverse_h};
-  if (!joint) softness.max_push_speed = world.settings.max_push_speed;
+  softness.max_push_speed = joint ? kMaxLimitSpeed : world.settings.max_push_speed;
   if (priority != Priority::kDynamicContact) softness.firm_depth = kFirmDepth;
   return softness;
 }

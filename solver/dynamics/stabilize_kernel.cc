@@ -62,10 +62,11 @@ HWY_INLINE Real ShareToClose(Real size, float left_open, float most) {
                 All(0));
 }
 
-// Each of these adds to `step`, and returns the lanes in which it did.
+// Adds to `step`, and returns the lanes in which it did. Limits are left alone: closing one that a
+// load holds open turns the rows under their impulses, and the joint blows up.
 template <typename Block>
-HWY_INLINE Mask Close(const LockAtom<Block>& atom, AtomKind /*kind*/, const JointPose& pose,
-                      const InertiaPair& given, float leeway, TwistPair& step) {
+HWY_INLINE Mask Close(const LockAtom<Block>& atom, const JointPose& pose, const InertiaPair& given,
+                      float leeway, TwistPair& step) {
   Block rows;
   const Lane3 measured = rows.Measure(pose);
   const Lane3 error = measured + rows.Rate(step);
@@ -86,28 +87,15 @@ HWY_INLINE Mask Close(const LockAtom<Block>& atom, AtomKind /*kind*/, const Join
   return share > All(0);
 }
 
-HWY_INLINE Mask Close(const LimitAtom& atom, AtomKind kind, const JointPose& pose,
-                      const InertiaPair& pair, float leeway, TwistPair& step) {
-  Row row;
-  const Real measured = row.Measure(kind, pose, pair, atom.shape);
-  const Real value = measured + row.Rate(step);
-  const Real error = value - Lesser(Greater(value, atom.law[0]), atom.law[1]);
-  const Real share = Select(atom.feel.Soft(), All(0),
-                            ShareToClose(hn::Abs(error), leeway * kAngleLeftOpen, kMaxTurn));
-  const Real mass = InverseOrZero(pair.Usable(row.Mobility(pair), Row::IsAngular(kind)));
-  row.Push(pair, hn::Neg(share) * error * mass, step);
-  return share > All(0);
-}
-
 // Returns whether any lane was open.
 template <bool kIsPoint>
 HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, float leeway) {
   const JointPose pose = PoseOf<kIsPoint>(rows, bundle);
   TwistPair step = {{Zero3(), Zero3()}, {Zero3(), Zero3()}};
   Mask open = hn::FirstN(RealTag(), 0);
-  ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind kind) HWY_ATTR {
-    if constexpr (requires { Close(atom, kind, pose, LanesOf(bundle).inertia, leeway, step); }) {
-      open = hn::Or(open, Close(atom, kind, pose, LanesOf(bundle).inertia, leeway, step));
+  ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/) HWY_ATTR {
+    if constexpr (requires { Close(atom, pose, LanesOf(bundle).inertia, leeway, step); }) {
+      open = hn::Or(open, Close(atom, pose, LanesOf(bundle).inertia, leeway, step));
     }
   });
   open = hn::And(open, hn::FirstN(RealTag(), bundle.count));

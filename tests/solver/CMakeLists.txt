@@ -50,6 +50,7 @@ taut_test(quality_test
     quality/direct_test.cc
     quality/group_test.cc
     quality/joint_modes_test.cc
+    quality/overload_test.cc
     quality/projection_test.cc
     quality/rigs_test.cc
   LIBRARIES solver_test_support Eigen3::Eigen)
