@@ -20,7 +20,11 @@ struct Stance {
 
   float Height(const Vec3& v) const { return Dot(v, up); }
   Vec3 Level(const Vec3& v) const { return v - Height(v) * up; }
-  bool Walkable(const Vec3& normal) const { return Height(normal) >= least_rise; }
+  // The second test is for a `max_slope` near 0, where the first is lost in rounding.
+  bool Walkable(const Vec3& normal) const {
+    return Height(normal) >= least_rise ||
+           (Height(normal) > 0 && LengthSquared(Level(normal)) < 1e-6F);
+  }
   float SteepestGradient() const { return std::sqrt(1 - least_rise * least_rise) / least_rise; }
   // A level vector, raised or lowered into the plane of the ground.
   Vec3 AlongGround(const Vec3& level) const { return level + Dot(gradient, level) * up; }

@@ -116,6 +116,45 @@ TEST(Character, IsReportedWhileAwakeWithItsGround) {
   EXPECT_THAT(changes.characters, ::testing::ElementsAre(CharacterState{player}));
 }
 
+TEST(Character, TouchesItsFloorOnceTripsSensorsAndReportsItsLanding) {
+  Course c;
+  c.Floor();
+  const BodyId gate = c.Block({2, 0, -1}, {3, 2, 1});
+  c.Update(gate, [](BodyProperties& p) { p.presence = Presence::kSensor; });
+  const BodyId player = c.Player({0, 1, 0}, kNimble);
+  c.Update(player, [](BodyProperties& p) {
+    p.report_contacts = true;
+    p.report_hit_speed = 1;
+  });
+  c.Step(60);
+  c.Walk(player, {5, 0, 0}, 1);
+  using enum EventKind;
+  const auto is = [](EventKind kind) { return ::testing::Field(&Event::kind, kind); };
+  ASSERT_THAT(c.events, ::testing::ElementsAre(is(kContactBegan), is(kHit), is(kSensorEntered),
+                                               is(kSensorExited)));
+  EXPECT_NEAR(c.events[1].contact.value_or(EventContact{}).speed, std::sqrt(2 * kGravity), 0.1);
+}
+
+TEST(Character, KeepsToItsPlaneInATwoDimensionalGame) {
+  Course c;
+  c.Floor();
+  c.Block({1, 0, -1}, {9, 0.3F, 1});
+  const BodyId player = c.Standing({}, kNimble);
+  c.Update(player, [](BodyProperties& p) { p.locks.linear_z = true; });
+  EXPECT_EQ(c.Walk(player, {3, 0, 3}, 1), 0);
+  EXPECT_THAT(c.Feet(player), Near(Position{3, 0.3, 0}, 0.02));
+  EXPECT_EQ(c.Feet(player).z, 0);
+}
+
+TEST(Character, IsThrownByAnExplosion) {
+  Course c;
+  c.Floor();
+  const BodyId player = c.Standing({}, {.max_slope = 0});
+  Must(c.world.ApplyRadialImpulse({.center = {-1, 1, 0}, .radius = 5, .speed = 4, .falloff = 0}));
+  EXPECT_EQ(c.Walk(player, {}, 1), 0);
+  EXPECT_THAT(c.Feet(player), Near(Position{16.0 / (2 * 10), 0, 0}, 0.04));
+}
+
 // Players that run, jump and crouch at random among rubble, in a dish.
 struct Playground : Course {
   explicit Playground(std::optional<SimdLevel> simd = {}) : Course({}, simd) {

@@ -16,10 +16,17 @@ namespace {
 
 constexpr uint32_t kIds = 60;
 constexpr uint32_t kShapes = 5;
+constexpr ShapeId kStanding = kShapes + 1, kCrouching = kShapes + 2;
 
 std::shared_ptr<const Shape> RandomShape(Random& random) {
   const float size = random.Between(0.2F, 0.7F);
   if (random.OneIn(3)) return Must(Shape::Create(SphereDef{size}));
+  if (random.OneIn(5)) return Must(Shape::Create(CylinderDef{size, 0.3F}));
+  if (random.OneIn(4)) {
+    return Must(
+        Shape::Create(CompoundDef{{{BoxDef{{size, 0.1F, 0.2F}}},
+                                   {SphereDef{0.2F}, {size, 0.3F, 0}, {}, {.friction = 0.1F}}}}));
+  }
   if (random.OneIn(2)) return Must(Shape::Create(CapsuleDef{size / 2, size}));
   return Must(Shape::Create(BoxDef{{size, 0.3F, 0.5F}}));
 }
@@ -30,7 +37,7 @@ AxisLocks RandomLocks(Random& random) {
 }
 
 BodyProperties RandomProperties(Random& random) {
-  return {
+  BodyProperties properties = {
       .shape = random.Below(kShapes + 1),
       .motion = random.OneIn(4) ? static_cast<Motion>(random.Below(3)) : Motion::kDynamic,
       .center_of_mass = random.OneIn(4) ? std::optional(random.Within(0.1F)) : std::nullopt,
@@ -48,6 +55,11 @@ BodyProperties RandomProperties(Random& random) {
       .report_sleep = random.OneIn(2),
       .group = random.Below(3),
       .tag = random.Below(1 << 30)};
+  if (random.OneIn(4)) {
+    properties.shape = kStanding;
+    properties.character = {.crouch_shape = random.OneIn(4) ? random.Below(kShapes) : kCrouching};
+  }
+  return properties;
 }
 
 absl::Status ToggleReports(World& world, BodyId id) {
@@ -98,7 +110,7 @@ absl::Status RandomEdit(World& world, Random& random) {
   const Position place = Position{0, 3, 0} + random.Within(3);
   const Quat rotation = random.Rotation();
   const Vec3 vector = random.Within(2);
-  switch (random.Below(24)) {
+  switch (random.Below(28)) {
     case 0:
       return world.DeleteBody(id);
     case 1:
@@ -133,6 +145,10 @@ absl::Status RandomEdit(World& world, Random& random) {
                             std::array{rotation, Quat{}});
     case 17:
       return ToggleReports(world, id);
+    case 18:
+    case 19:
+    case 20:
+      return world.SetCharacterInput(id, {vector, other % 3 == 0 ? 4.0F : 0, other % 2 == 0});
     case 12:
       return random.OneIn(8) ? world.UpdateShape(1 + id % kShapes, RandomShape(random))
                              : world.Wake(id);
@@ -152,6 +168,8 @@ Builder Arena(SimdLevel simd) {
   AddDish(b, 12);
   Random random(1);
   for (ShapeId id = 1; id <= kShapes; ++id) Must(b.world.CreateShape(id, RandomShape(random)));
+  Must(b.world.CreateShape(kStanding, Must(Shape::Create(CapsuleDef{0.3F, 0.5F}))));
+  Must(b.world.CreateShape(kCrouching, Must(Shape::Create(CapsuleDef{0.3F, 0.1F}))));
   for (const GroupId id : {1, 2}) Must(b.world.CreateGroup({.id = id}));
   return b;
 }
@@ -234,6 +252,7 @@ void RunSeed(uint32_t seed, EventLedger& ledger) {
     ASSERT_EQ(changes.events, expected.events);
     ASSERT_EQ(changes.constraints, expected.constraints);
     ASSERT_EQ(changes.groups, expected.groups);
+    ASSERT_EQ(changes.characters, expected.characters);
     mirror.Apply(changes);
     ASSERT_EQ(mirror.States(), straight.world.BodyStates());
     ledger.Add(changes.events);
