@@ -61,16 +61,18 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row, 
 
   Travel made = {travel.linear, TurnTravel(body, angle)};
   if (IsFast(body, distance + made.turn)) {
-    const float share =
-        FreeShareOfMotion(state, query, slot, travel.linear, travel.angular, outcome.hits);
+    // A tumbling body does not turn about one axis, and a compound's children would end elsewhere.
+    const Vec3 turn = body.geometry->kind == ShapeKind::kCompound
+                          ? ToRotationVector(rotation * Conjugate(state.motions[slot].rotation))
+                          : travel.angular;
+    const float share = FreeShareOfMotion(state, query, slot, travel.linear, turn, outcome.hits);
     if (state.census.continuous > 0) {
-      outcome.fast.push_back({slot, state.motions[slot].rotation, share * travel.angular});
+      outcome.fast.push_back({slot, state.motions[slot].rotation, share * turn});
     }
     if (share < 1) {
       outcome.stopped.push_back(slot);
       made = {share * travel.linear, kInfinity};
-      rotation =
-          Normalized(FromRotationVector(share * travel.angular) * state.motions[slot].rotation);
+      rotation = Normalized(FromRotationVector(share * turn) * state.motions[slot].rotation);
     }
   }
   state.reaches.Edit(slot).last = made;

@@ -177,10 +177,13 @@ TEST(FastSolids, NeverPassAThinWall) {
     for (int tick = 0; tick < 12; ++tick) {
       b.Step();
       for (size_t i = 0; i < ids.size(); ++i) {
-        const BodyInfo body = Must(b.world.GetBody(ids[i]));
-        ASSERT_GT((body.state.position + Rotate(body.state.rotation, body.mass.center_of_mass)).y,
-                  0)
-            << "wall " << wall << ", bullet " << i << ", tick " << tick;
+        const BodyState state = b[ids[i]];
+        const auto* compound = std::get_if<CompoundDef>(&bullets[i % 5]);
+        for (const CompoundChild& child :
+             compound != nullptr ? compound->children : std::vector<CompoundChild>(1)) {
+          ASSERT_GT((state.position + Rotate(state.rotation, child.position)).y, 0)
+              << "wall " << wall << ", bullet " << i << ", tick " << tick;
+        }
       }
     }
   }
