@@ -3,6 +3,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 add_library(taut_client STATIC
   cpp/client.cc
   cpp/json_structure.cc
+  cpp/large_shapes.cc
   cpp/private_server.cc
   cpp/scene_file.cc)
 add_library(taut::client ALIAS taut_client)
