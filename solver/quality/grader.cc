@@ -10,10 +10,9 @@ namespace taut {
 namespace {
 
 // A contact belongs to the stronger of its bodies' groups, and then to the lower id.
-uint32_t OwnerOf(const State& state, const Link& link) {
-  if (link.priority == Priority::kJoint) return state.joints[link.item].group;
-  const uint32_t a = state.bodies[link.a].group;
-  const uint32_t b = state.bodies[link.b].group;
+uint32_t OwnerOfContact(const State& state, const Link& link) {
+  const uint32_t a = state.body_groups[link.a];
+  const uint32_t b = state.body_groups[link.b];
   if (a == 0 || b == 0 || a == b) return std::max(a, b);
   const auto strength = [&](uint32_t slot) {
     const Group& group = state.groups[slot];
@@ -40,10 +39,17 @@ void EditGroup(State& state, uint32_t slot, auto&& edit) {
 }  // namespace
 
 void Grader::FindOwners(State& state, std::span<Link> links) {
-  for (Link& link : links) {
-    link.group = OwnerOf(state, link);
-    if (link.group == 0) continue;
+  const auto own = [&](Link& link, uint32_t group) {
+    if (group == 0) return;
+    link.group = group;
     owned_.push_back(&link);
+  };
+  for (Link* link : graded_joints_) own(*link, state.joints[link->item].group);
+  for (Link& link : links.subspan(state.awake_joints.size()))
+    own(link, OwnerOfContact(state, link));
+
+  for (const Link* owned : owned_) {
+    const Link& link = *owned;
     GroupEffort& effort = state.group_efforts.Edit(link.group);
     if (effort.tick != state.tick) {
       effort = {.tick = state.tick,
@@ -61,6 +67,17 @@ void Grader::Grade(State& state, std::span<Link> links) {
   owned_.clear();
   graded_joints_.clear();
   parts_.Clear();
+  bool any_direct = false;
+  // The joints' links come first, in the same order.
+  for (size_t i = 0; i < state.awake_joints.size(); ++i) {
+    const JointFlags& flags = state.awake_joints[i].flags;
+    if (!flags.graded()) continue;
+    graded_joints_.push_back(&links[i]);
+    links[i].grade.rank = flags.rank;
+    links[i].grade.stabilized = flags.stabilized && !flags.mending;
+    links[i].direct = flags.accurate;
+    any_direct |= flags.accurate;
+  }
   if (state.groups.count() > 1) FindOwners(state, links);
   for (const uint32_t slot : groups_) {
     if (state.groups[slot].tolerance == 0) continue;
@@ -69,24 +86,13 @@ void Grader::Grade(State& state, std::span<Link> links) {
     });
   }
 
-  bool any_direct = false;
   for (Link* owned : owned_) {
     Link& link = *owned;
     link.grade.multiplier = MultiplierOf(state.groups[link.group]);
     link.grade.projected = link.priority == Priority::kJoint &&
                            state.groups[link.group].projection != Projection::kNone;
-    link.direct = IsDirect(state.groups[link.group]);
+    link.direct |= IsDirect(state.groups[link.group]);
     any_direct |= link.direct;
-  }
-  // The joints' links come first, in the same order.
-  for (size_t i = 0; i < state.awake_joints.size(); ++i) {
-    const JointFlags& flags = state.awake_joints[i].flags;
-    if (!flags.graded() && links[i].group == 0) continue;
-    graded_joints_.push_back(&links[i]);
-    links[i].grade.rank = flags.rank;
-    links[i].grade.stabilized = flags.stabilized && !flags.mending;
-    links[i].direct |= flags.accurate;
-    any_direct |= flags.accurate;
   }
   burdens_.Relieve(state, graded_joints_);
   if (any_direct) FindParts(state, links);

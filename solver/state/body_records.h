@@ -63,7 +63,6 @@ struct alignas(64) Body {
   uint64_t definition_hash = 0;
   BodyId id = 0;
   uint32_t no_collide_group = 0;
-  uint32_t group = 0;      // slot
   float outer_radius = 0;  // about the centre of mass
   float turn_radius = 0;   // the farthest that a turn of one radian moves the surface
   Motion motion = Motion::kStatic;

@@ -89,7 +89,8 @@ struct JointFlags {
   bool stabilized = false;  // and it has a rigid point atom
   bool accurate = false;
   uint8_t rank = 0;  // its priority
-  bool graded() const { return stabilized || accurate || rank > 0; }
+  bool grouped = false;
+  bool graded() const { return stabilized || accurate || rank > 0 || grouped; }
   bool operator==(const JointFlags&) const = default;
 };
 

@@ -61,8 +61,8 @@ struct State : Summary {
   void Visit(auto&& visit) {
     const auto arrays = [&](auto&... each) { (visit(each), ...); };
     const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
-    arrays(motions, reaches, details, joint_defs, joint_loads, group_efforts, awake_bodies,
-           awake_pairs, awake_joints, vacated, removed_bodies, events);
+    arrays(motions, reaches, details, body_groups, joint_defs, joint_loads, group_efforts,
+           awake_bodies, awake_pairs, awake_joints, vacated, removed_bodies, events);
     containers(bodies, characters, character_slots, pairs, manifolds, ignored_pairs, joints, atoms,
                groups, body_slots, joint_slots, group_slots, shape_users, touches, stays, disturbed,
                displaced, events_due, unreported, unreported_joints);
@@ -74,6 +74,7 @@ struct State : Summary {
   TrackedArray<BodyMotion> motions;
   TrackedArray<BodyReach> reaches;
   TrackedArray<BodyDetails> details;
+  TrackedArray<uint32_t> body_groups;  // slots; apart, since grading reads one for every contact
 
   std::array<BoundsTree, kShelves> trees;
   Graph<Pair> pairs;

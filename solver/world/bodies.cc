@@ -31,6 +31,7 @@ uint32_t AddBody(State& state, BodyId id) {
   state.motions.Resize(state.bodies.slots());
   state.reaches.Resize(state.bodies.slots());
   state.details.Resize(state.bodies.slots());
+  state.body_groups.Resize(state.bodies.slots());
   state.reaches.Edit(slot) = {};
   state.details.Edit(slot) = {};
   state.body_slots.Set(id, slot);

@@ -164,7 +164,7 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   body.layers = p.layers;
   body.mask = p.mask;
   body.no_collide_group = p.no_collide_group;
-  body.group = definition.group;
+  state.body_groups.Edit(slot) = definition.group;
   body.allow_sleep = p.allow_sleep;
   body.presence = p.presence;
   body.continuous = p.continuous;
@@ -172,7 +172,7 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   body.reports_sleep = p.report_sleep;
   body.definition_hash = HashBodyDefinition(body.id, p);
   SetRadii(body);
-  ++state.groups.Edit(body.group).members;
+  ++state.groups.Edit(definition.group).members;
   CountShapeUser(state, p.shape, 1);
   CountShapeUser(state, CrouchShapeOf(p), 1);
   if (p.character) {
@@ -184,7 +184,7 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
 }
 
 void UninstallDefinition(State& state, uint32_t slot) {
-  --state.groups.Edit(state.bodies[slot].group).members;
+  --state.groups.Edit(state.body_groups[slot]).members;
   CountShapeUser(state, state.details[slot].properties.shape, -1);
   CountShapeUser(state, CrouchShapeOf(state.details[slot].properties), -1);
   CountFeatures(state, slot, -1);

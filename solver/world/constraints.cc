@@ -102,7 +102,8 @@ void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointP
       .mending = def.enabled && (joint.flags.mending || !joint.enabled),
       .stabilized = def.stabilized && (joint.rigid_atoms & SignatureOf(AtomKind::kPoint)) != 0,
       .accurate = def.accurate,
-      .rank = static_cast<uint8_t>(def.priority)};
+      .rank = static_cast<uint8_t>(def.priority),
+      .grouped = group != 0};
   const bool relist = joint.listed && joint.flags != flags;
   joint.flags = flags;
   joint.group = group;

@@ -51,6 +51,7 @@ absl::StatusOr<World> World::Create(const WorldSettings& settings, std::optional
   state.motions.Resize(1);
   state.reaches.Resize(1);
   state.details.Resize(1);
+  state.body_groups.Resize(1);
   state.groups.Add({});
   state.group_efforts.Resize(1);
   TAUT_RETURN_IF_ERROR(world.SetSettings(settings));

@@ -112,7 +112,8 @@ void CompareLengths() {
 GroupId GroupOnePuppet(Builder& builder) {
   const GroupId group = Must(builder.world.CreateGroup({.multiplier = 16}));
   const auto in_puppet = [&](BodyId id) {
-    return Must(builder.world.GetBody(id)).properties.no_collide_group == 1;
+    const BodyInfo body = Must(builder.world.GetBody(id));
+    return body.properties.no_collide_group == 1 && body.state.position.x < 50;
   };
   for (const BodyId id : builder.world.BodyIds()) {
     if (in_puppet(id)) builder.Update(id, [&](BodyProperties& p) { p.group = group; });
@@ -120,6 +121,14 @@ GroupId GroupOnePuppet(Builder& builder) {
   ChangeEveryJoint(builder,
                    [&](ConstraintDef& def) { def.group = in_puppet(def.body_b) ? group : 0; });
   return group;
+}
+
+// Another dish with the same pile, 100 m away.
+void AddTwin(Builder& builder) {
+  const Vec3 away = {100, 0, 0};
+  const BodyId ground = builder.world.BodyIds().front();
+  builder.Static(Must(builder.world.GetBody(ground)).properties.shape, Position{} + away);
+  AddPuppets(builder, 300, 6, Position{0, 2, 0} + away);
 }
 
 // The same three ticks are run again and again, with no group and with a boost that has just begun.
@@ -130,7 +139,9 @@ void CompareBoosts() {
   for (const int piles : {1, 2}) {
     Builder builder(kAwake);
     AddDish(builder, 60);
-    AddPuppets(builder, 300 * piles, piles == 1 ? 6 : 8, {0, 2, 0});
+    AddPuppets(builder, 300, 6, {0, 2, 0});
+    // The second pile lies apart, so that the boosted puppet has the same contacts in both runs.
+    if (piles == 2) AddTwin(builder);
     builder.Step(300);
     const std::shared_ptr<const SavedWorld> plain = builder.world.Save();
     const GroupId group = GroupOnePuppet(builder);
