@@ -124,8 +124,8 @@ bool RigContacts::FindBounces(const Rig& rig, std::span<const Vec6> start_veloci
           (approach + lag) * (approach + lag) - 2 * gravity * manifold.separation[i];
       const double now =
           manifold.restitution * manifold.restitution * at_impact + 2 * gravity * separation;
-      found_.push_back({contact.first_term + i, std::sqrt(std::max(now, 0.0)) - lag,
-                        manifold.restitution, contact.impulses[i]});
+      const double speed = std::sqrt(std::max(now, 0.0)) - lag;
+      found_.push_back({contact.first_term + i, speed, speed / -approach, contact.impulses[i]});
     }
   }
   return !found_.empty();

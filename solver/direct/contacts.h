@@ -45,8 +45,8 @@ class RigContacts {
   };
   struct Bounce {
     uint32_t term;
-    double speed;  // at which it should part
-    double restitution;
+    double speed;        // at which it should part
+    double restitution;  // with what gravity does in the meantime
     double compression;  // the impulse that stopped it
   };
 
