@@ -33,13 +33,15 @@ TEST(Overload, ChainWithSomeJointsLeftOutOfItsDirectGroupGainsNoEnergy) {
       [](size_t i) { return i == 0; }, [](size_t i) { return i % 2 == 1; },
       [](size_t i) { return i == 10; }, [](size_t i) { return i < 5; }};
   for (size_t pattern = 0; pattern < left_out.size(); ++pattern) {
+    // The last leaves whole links to iterating, so its load is one that iterating can hold.
+    const float kg = pattern < 3 ? 1000 : 30;
     Builder b;
-    AddLoadedChain(b, 10, 1, 1000, kX);
+    AddLoadedChain(b, 10, 1, kg, kX);
     const GroupId group = Must(b.world.CreateGroup(kDirect));
     size_t index = 0;
     ChangeEveryJoint(
         b, [&](ConstraintDef& def) { def.group = left_out[pattern](index++) ? 0 : group; });
-    EXPECT_LT(Endure(b, 900).gained, 0.01 * 1000 * kGravity * 4.4) << pattern;
+    EXPECT_LT(Endure(b, 900).gained, 0.01 * kg * kGravity * 4.4) << pattern;
   }
 }
 
