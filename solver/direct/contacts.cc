@@ -125,7 +125,9 @@ bool RigContacts::FindBounces(const Rig& rig, std::span<const Vec6> start_veloci
       const double now =
           manifold.restitution * manifold.restitution * at_impact + 2 * gravity * separation;
       const double speed = std::sqrt(std::max(now, 0.0)) - lag;
-      found_.push_back({contact.first_term + i, speed, speed / -approach, contact.impulses[i]});
+      const double by_gravity = std::max(speed + manifold.restitution * approach, 0.0);
+      found_.push_back({contact.first_term + i, speed, manifold.restitution,
+                        by_gravity / point.mobility, contact.impulses[i]});
     }
   }
   return !found_.empty();
@@ -145,7 +147,7 @@ bool RigContacts::SolveBounces(System& system, double failed_rate) {
   double spent = 0;
   for (const Bounce& bounce : found_) {
     const double rest = system.terms[bounce.term].impulse[0];
-    allowed += bounce.restitution * (bounce.compression + rest) * bounce.speed;
+    allowed += (bounce.restitution * (bounce.compression + rest) + bounce.allowance) * bounce.speed;
     spent -= rest * bounce.speed;
   }
   if (!solve(1)) return false;

@@ -45,8 +45,9 @@ class RigContacts {
   };
   struct Bounce {
     uint32_t term;
-    double speed;        // at which it should part
-    double restitution;  // with what gravity does in the meantime
+    double speed;  // at which it should part
+    double restitution;
+    double allowance;    // the impulse for what gravity adds to `speed`
     double compression;  // the impulse that stopped it
   };
 
