@@ -2,6 +2,7 @@ target_sources(taut_solver PRIVATE
   controller.cc
   definition.cc
   landing.cc
+  settling.cc
   steering.cc
   stride.cc
   surroundings.cc

@@ -3,17 +3,11 @@
 #include <algorithm>
 
 #include "solver/characters/definition.h"
-#include "solver/characters/landing.h"
 #include "solver/characters/stride.h"
-#include "solver/geometry/materials.h"
 #include "solver/state/object_hash.h"
 
 namespace taut {
 namespace {
-
-// A smaller gap is left to its contact, whose manifold can then be reused.
-constexpr float kLeastSnap = 2e-4F;    // m
-constexpr float kPartingSpeed = 0.1F;  // m/s
 
 // A jump within a tick. Its contacts must be found again.
 void Shift(State& state, uint32_t slot, const Vec3& shift) {
@@ -54,101 +48,6 @@ float ProbeOf(const State& state, const Character& character, const Vec3& walk) 
       state.tick_seconds() * Length(walk) * Stance(state, character).SteepestGradient();
   return Max(p.step_height, p.snap_distance) + Max(growth, rise) + character.standing->rounding / 8;
 }
-
-// Decides a character's footing from where the solve has left it.
-class Settler {
- public:
-  Settler(const State& state, Character& character, const Walker& walker, Surroundings& around)
-      : state_(state),
-        character_(character),
-        walker_(walker),
-        around_(around),
-        stance_(state, character),
-        velocity_(state.motions[character.body].linear_velocity) {}
-
-  void Run() {
-    if (walker_.borne_up) return;
-    around_.Gather(state_, character_);
-    const bool clings = character_.grounded() && !IsHoisted();
-    const float touching = around_.skin();
-    const float depth =
-        touching + (clings ? character_.properties.snap_distance + walker_.lift : 0);
-    const std::optional<Landing> landing = Drop(around_, stance_, {}, depth, 0, Obstacle::kLoose);
-    if (!landing) return LeaveGround(character_);
-
-    const Position point = state_.motions[character_.body].center + Narrow(landing->hit.point);
-    const Vec3 ground_velocity = VelocityAt(state_, landing->ground->slot, point);
-    if (!clings && Dot(velocity_ - ground_velocity, landing->hit.normal) > kPartingSpeed) {
-      return LeaveGround(character_);
-    }
-    const float highest = stance_.Height(landing->center) - HalfLength(around_.capsule()) +
-                          character_.properties.step_height;
-    if (const auto tread = TreadOf(around_, character_, stance_, *landing, highest)) {
-      return Stand(*landing, *tread, landing->hit.normal, ground_velocity);
-    }
-    if (landing->drop > touching) return LeaveGround(character_);
-    if (IsWedged(ground_velocity)) return Stand(*landing, stance_.up, stance_.up, ground_velocity);
-    Touch(Footing::kSliding, *landing, landing->hit.normal, landing->hit.normal, ground_velocity);
-  }
-
-  const Vec3& shift() const { return shift_; }
-  const Vec3& velocity() const { return velocity_; }
-
- private:
-  bool IsHoisted() const {
-    return state_.joints.Degree(character_.body) > 0 &&
-           stance_.Height(velocity_ - walker_.velocity) > kPartingSpeed;
-  }
-
-  // Between two steep faces. It must be able to jump out.
-  bool IsWedged(const Vec3& ground_velocity) const {
-    const float fall = state_.bodies[character_.body].gravity_scale * state_.tick_seconds() *
-                       -stance_.Height(state_.settings.gravity);
-    const auto is_still = [&](const Vec3& velocity) {
-      return std::fabs(stance_.Height(velocity - ground_velocity)) < 0.05F * fall;
-    };
-    return is_still(velocity_) && is_still(walker_.velocity);
-  }
-
-  void Touch(Footing footing, const Landing& landing, const Vec3& normal, const Vec3& support,
-             const Vec3& ground_velocity) {
-    const Material& material = MaterialOf(*landing.place.geometry, landing.hit.part);
-    CharacterState& reported = character_.state;
-    reported.footing = footing;
-    reported.ground = landing.ground->id;
-    reported.ground_material =
-        material.id.value_or(state_.details[landing.ground->slot].properties.material);
-    reported.ground_normal = normal;
-    reported.ground_velocity = ground_velocity;
-    character_.support = support;
-  }
-
-  void Stand(const Landing& landing, const Vec3& normal, const Vec3& support,
-             const Vec3& ground_velocity) {
-    const bool dynamic = state_.bodies[landing.ground->slot].dynamic();
-    // Without friction, a slope has turned some of its fall into a slide.
-    if (!character_.grounded()) velocity_ += stance_.Level(walker_.velocity - velocity_);
-    if (!character_.grounded() || landing.ground->id != character_.state.ground) {
-      const bool stays = dynamic && character_.grounded();
-      if (!stays) character_.carried = ground_velocity;
-    }
-    Touch(Footing::kGrounded, landing, normal, support, ground_velocity);
-    if (landing.drop > kLeastSnap) shift_ = -landing.drop * stance_.up;
-
-    const Vec3 gradient = Stance(state_, character_).gradient;
-    const float excess =
-        stance_.Height(velocity_ - ground_velocity) -
-        Dot(gradient, velocity_ - (dynamic ? ground_velocity : character_.carried));
-    if (!dynamic || (excess > 0 && landing.drop > kLeastSnap)) velocity_ -= excess * stance_.up;
-  }
-
-  const State& state_;
-  Character& character_;
-  const Walker& walker_;
-  Surroundings& around_;
-  const Stance stance_;
-  Vec3 shift_, velocity_;
-};
 
 }  // namespace
 
@@ -223,9 +122,7 @@ void CharacterController::Plan(State& state) {
 void CharacterController::Settle(State& state) {
   settled_.resize(walkers_.size());
   ForEachWalker(state, [&](uint32_t i, Character& character, Worker& worker) {
-    Settler settler(state, character, walkers_[i], worker.around);
-    settler.Run();
-    settled_[i] = {settler.shift(), settler.velocity()};
+    settled_[i] = SettleOnGround(state, character, walkers_[i], worker.around);
   });
   for (size_t i = 0; i < walkers_.size(); ++i) {
     Character& character = state.characters.Edit(walkers_[i].character);

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "solver/characters/settling.h"
 #include "solver/characters/steering.h"
 #include "solver/characters/surroundings.h"
 #include "solver/parallel/parallel.h"
@@ -24,9 +25,6 @@ class CharacterController {
   struct Worker {
     Steering steering;
     Surroundings around;
-  };
-  struct Settled {
-    Vec3 shift, velocity;
   };
 
   void ListAwake(State& state);

@@ -14,8 +14,9 @@ inline float HalfLength(const Geometry& capsule) {
 struct Stance {
   Stance(const State& state, const Character& character)
       : up(ToMatrix(state.motions[character.body].rotation).y), least_rise(character.least_rise) {
-    if (!character.grounded() || !Walkable(character.support)) return;
-    gradient = (-1 / Height(character.support)) * Level(character.support);
+    if (!character.grounded()) return;
+    gradient = GradientOf(character.support);
+    tread_gradient = GradientOf(character.state.ground_normal);
   }
 
   float Height(const Vec3& v) const { return Dot(v, up); }
@@ -26,18 +27,30 @@ struct Stance {
            (Height(normal) > 0 && LengthSquared(Level(normal)) < 1e-6F);
   }
   float SteepestGradient() const { return std::sqrt(1 - least_rise * least_rise) / least_rise; }
+  Vec3 GradientOf(const Vec3& normal) const {
+    return Walkable(normal) ? (-1 / Height(normal)) * Level(normal) : Vec3{};
+  }
   // A level vector, raised or lowered into the plane of the ground.
   Vec3 AlongGround(const Vec3& level) const { return level + Dot(gradient, level) * up; }
 
   Vec3 up;
   float least_rise;
-  Vec3 gradient;  // level and uphill; zero in the air and on a steep edge
+  // Level and uphill; zero in the air. The first is of the capsule's path, which curves round an
+  // edge, and is zero where that is steep. The second is of the surface, and is the one that its
+  // velocity keeps between ticks.
+  Vec3 gradient, tread_gradient;
 };
 
 // Where it stands, from its centre.
 inline Vec3 FootOf(const Character& character, const Stance& stance) {
   const Geometry& capsule = character.capsule();
   return -capsule.half_extents.y * stance.up - capsule.rounding * character.support;
+}
+
+// From 0 for a feather to 1 for what is fixed, or as heavy as the character.
+inline float Heft(const State& state, const Character& character, uint32_t ground) {
+  const float own = state.bodies[character.body].inverse_mass;
+  return own / Max(state.bodies[ground].inverse_mass, own);
 }
 
 // The mean over the coming tick. It follows the chord, or a rider would spiral off a turntable.

@@ -7,17 +7,13 @@ namespace {
 
 // More than a body loses by falling asleep.
 constexpr float kLeastKnock = 0.1F;  // m/s
-// A light body's velocity is mostly the character's own doing, so it is followed slowly.
-constexpr float kLeastCarryRate = 4;  // 1/s
+// A light body's velocity is mostly the character's own doing, so it follows that slowly, and its
+// spin not at all. Otherwise a ball underfoot and the character drive each other ever faster.
+constexpr float kLightCarryRate = 4;  // 1/s
 
 Vec3 AtMost(const Vec3& v, float length) {
   const float size = Length(v);
   return size > length ? (length / size) * v : v;
-}
-
-// From 0 for a feather to 1 for what is as heavy as the character.
-float Heft(const State& state, const Character& character, uint32_t ground) {
-  return Min(state.bodies[character.body].inverse_mass / state.bodies[ground].inverse_mass, 1);
 }
 
 Vec3 GravityOn(const State& state, const Character& character) {
@@ -64,10 +60,13 @@ Vec3 Carry(const State& state, const Character& character, const Stance& stance,
   const BodyMotion& motion = state.motions[character.body];
   const Vec3 point = VelocityAt(state, ground, motion.center + FootOf(character, stance));
   if (!state.bodies[ground].dynamic()) return point;
-  const float share =
-      Max(Heft(state, character, ground), Min(kLeastCarryRate * state.tick_seconds(), 1));
-  return motion.linear_velocity - stance.AlongGround(walk) +
-         share * stance.Level(point - character.carried);
+  Vec3 change = point - character.carried;
+  if (Heft(state, character, ground) < 1) {
+    change = Min(kLightCarryRate * state.tick_seconds(), 1) *
+             (state.motions[ground].linear_velocity - character.carried);
+  }
+  const Vec3 own = walk + Dot(stance.tread_gradient, walk) * stance.up;
+  return motion.linear_velocity - own + stance.Level(change);
 }
 
 // Its contacts have no friction, so this stands in for the grip of its feet on a slope.
@@ -140,9 +139,7 @@ void Steering::Steer(const State& state, Character& character, Walker& walker) {
 
   character.carried = Carry(state, character, stance, ground, walk);
   if (jump_speed > 0) {
-    // Uphill it is rising already, and a jump must get clear of that.
-    const float rise = jump_speed + Max(Dot(stance.gradient, walker.walk), 0);
-    walker.velocity = character.carried + walker.walk + rise * stance.up;
+    walker.velocity = character.carried + walker.walk + jump_speed * stance.up;
     return LeaveGround(character);
   }
   walker.velocity = character.carried + stance.AlongGround(walker.walk);

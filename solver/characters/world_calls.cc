@@ -29,9 +29,11 @@ absl::Status World::SetCharacterInput(BodyId id, const CharacterInput& input) {
     return FieldError("crouch", absl::StrCat("character ", id, " has no crouch_shape"),
                       absl::StatusCode::kFailedPrecondition);
   }
+  CharacterInput merged = input;
+  merged.jump_speed = Max(input.jump_speed, state.characters[slot].input.jump_speed);
   // A game sends an idle player's input on every tick, and that must let it sleep.
-  if (input == state.characters[slot].input) return absl::OkStatus();
-  state.characters.Edit(slot).input = input;
+  if (merged == state.characters[slot].input) return absl::OkStatus();
+  state.characters.Edit(slot).input = merged;
   RehashCharacter(state, slot);
   WakeBody(state, state.characters[slot].body);
   return absl::OkStatus();

@@ -90,6 +90,25 @@ TEST(Platform, ADynamicRaftCarriesIt) {
   EXPECT_THAT(c.Feet(player), Near(Position{9, 0.4, 3}, 0.02));
 }
 
+// Its grip is a force from outside, so the energy is that of the drop only roughly.
+TEST(Platform, ALightBallUnderfootIsNotFlung) {
+  for (const double rate : {30, 60, 120}) {
+    for (const float kg : {1.0F, 5.0F, 19.0F, 50.0F}) {
+      Course c({.tick_rate = rate});
+      c.Floor();
+      const BodyId ball =
+          c.Add({.properties = {.shape = c.Sphere(0.1F), .mass = kg}, .position = {0, 0.1, 0}});
+      const BodyId player = c.Player({0.02, 0.21, 0});
+      for (int tick = 0; tick < 3 * rate; ++tick) {
+        c.Step();
+        ASSERT_LT(kg * LengthSquared(c[ball].linear_velocity) / 2, 1.5F * kMass * kGravity * 0.21F)
+            << rate << " Hz, " << kg << " kg";
+      }
+      EXPECT_LT(Length(c.Feet(player) - Position{}), 0.6) << rate << " Hz, " << kg << " kg";
+    }
+  }
+}
+
 TEST(Platform, CrossesAHangingBridge) {
   Course c;
   c.Block({-5, -1, -2}, {0, 0, 2});

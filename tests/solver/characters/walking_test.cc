@@ -209,6 +209,40 @@ TEST(Jumping, RisesToItsHeightOnceAndOnlyFromTheGround) {
   EXPECT_EQ(c.Walk(player, {}, 1), 0);
 }
 
+TEST(Jumping, IsAsHighFromAnywhereOnTheEdgeOfAKerb) {
+  for (const float kerb : {0.15F, 0.3F}) {
+    for (int offset = 0; offset < 40; ++offset) {
+      Course c;
+      c.Floor();
+      c.Block({2, 0, -5}, {50, kerb, 5});
+      const BodyId player = c.Standing({0.02 * offset - 0.4, 0, 0}, kNimble);
+      c.Walk(player, {6, 0, 0}, 0.3F);
+      const double start = c.Feet(player).y;
+      c.Tell(player, {.velocity = {6, 0, 0}, .jump_speed = 5});
+      c.Tell(player, {.velocity = {6, 0, 0}});
+      double top = 0;
+      for (int tick = 0; tick < 60; ++tick) {
+        c.Step();
+        top = std::max(top, c.Feet(player).y);
+      }
+      EXPECT_NEAR(top - start, 25 / (2 * kGravity), 0.15) << kerb << " m, offset " << offset;
+    }
+  }
+}
+
+TEST(Jumping, RunningOffALedgeIsAFreeFall) {
+  for (int offset = 0; offset < 20; ++offset) {
+    Course c;
+    c.Floor();
+    c.Block({-5, 0, -5}, {3, 3, 5});
+    const BodyId player = c.Standing({1 + 0.005 * offset, 3, 0}, kNimble);
+    c.Tell(player, {{6, 0, 0}});
+    while (c.Grounded(player)) c.Step();
+    EXPECT_NEAR(c[player].linear_velocity.y, 0, 0.2) << offset;
+    EXPECT_NEAR(c[player].linear_velocity.x, 6, 0.1) << offset;
+  }
+}
+
 TEST(Jumping, LandsOnASlopeWithoutSkidding) {
   Course c;
   c.Slope(0.6F);
