@@ -209,7 +209,7 @@ absl::StatusOr<v1::Shape> Client::DownloadShape(const std::string& key) const {
   v1::GetUploadRequest request;
   request.set_key(key);
   v1::Shape shape;
-  const absl::Status status = ForEachPage(
+  absl::Status status = ForEachPage(
       request, [&](const v1::GetUploadResponse& page) { shape.MergeFrom(page.part()); });
   if (!status.ok()) return status;
   return shape;

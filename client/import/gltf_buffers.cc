@@ -61,7 +61,7 @@ absl::StatusOr<fs::path> GltfBuffers::Locate(const std::string& uri) const {
   }
   std::error_code error;
   const fs::path home = fs::canonical(directory_, error);
-  const fs::path file = error ? fs::path() : fs::canonical(home / relative, error);
+  fs::path file = error ? fs::path() : fs::canonical(home / relative, error);
   if (error) return absl::NotFoundError(error.message());
   if (LeadsOut(file.lexically_relative(home))) {
     return Invalid("it is a link that leads out of the file's directory");

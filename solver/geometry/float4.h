@@ -7,6 +7,10 @@
 #include <cmath>
 #include <cstdint>
 
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
 #include "solver/math/aabb.h"
 #include "solver/math/rotation.h"
 
@@ -22,7 +26,7 @@ inline Float4 Abs(Float4 a) { return std::bit_cast<Float4>(std::bit_cast<Int4>(a
 
 inline Float4 Sqrt(Float4 a) {
 #ifdef __SSE2__
-  return __builtin_ia32_sqrtps(a);
+  return _mm_sqrt_ps(a);
 #else
   return Float4{std::sqrt(a[0]), std::sqrt(a[1]), std::sqrt(a[2]), std::sqrt(a[3])};
 #endif
@@ -31,7 +35,7 @@ inline Float4 Sqrt(Float4 a) {
 // Bit i is set if the comparison held in lane i.
 inline unsigned LaneBits(Int4 mask) {
 #ifdef __SSE2__
-  return __builtin_ia32_movmskps(std::bit_cast<Float4>(mask));
+  return _mm_movemask_ps(std::bit_cast<Float4>(mask));
 #else
   const Int4 bits = mask & Int4{1, 2, 4, 8};
   return bits[0] | bits[1] | bits[2] | bits[3];

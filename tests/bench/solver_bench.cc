@@ -105,10 +105,10 @@ void Run(const Scene& scene, int ticks, std::optional<SimdLevel> simd) {
     times.push_back(time.count());
   }
   std::ranges::sort(times);
-  std::printf("%-8s %6zu %9.3f %9.3f  %016llx  %.3g %s\n", scene.name.data(), start.size(),
-              std::accumulate(times.begin(), times.end(), 0.0) / ticks, times[ticks * 99 / 100],
-              static_cast<unsigned long long>(builder.world.hash()), scene.measure(builder, start),
-              scene.figure);
+  std::printf("%-8s %6zu %9.3f %9.3f  %016llx  %.3g %s\n", std::string(scene.name).c_str(),
+              start.size(), std::accumulate(times.begin(), times.end(), 0.0) / ticks,
+              times[ticks * 99 / 100], static_cast<unsigned long long>(builder.world.hash()),
+              scene.measure(builder, start), scene.figure);
 }
 
 int Refuse(const char* reason) {

@@ -26,11 +26,11 @@ bool IsReady(const Pending<Response>& pending) {
 class HostTest : public testing::Test {
  protected:
   template <typename Response, typename Request>
-  Pending<Response> Send(Request request, const std::stop_token& stop = {}) {
+  Pending<Response> Send(Request&& request, const std::stop_token& stop = {}) {
     const auto promise = std::make_shared<std::promise<absl::StatusOr<Response>>>();
     Pending<Response> pending = promise->get_future();
     const auto reply = [promise](absl::StatusOr<Response> r) { promise->set_value(std::move(r)); };
-    host_.Handle(std::move(request), host::Call<Response>{reply, stop});
+    host_.Handle(std::forward<Request>(request), host::Call<Response>{reply, stop});
     return pending;
   }
 
@@ -91,7 +91,7 @@ TEST_F(HostTest, EditsWaitForALongStepAndCancelledOnesNeverRun) {
 }
 
 TEST_F(HostTest, AFullQueueRefusesAtOnceAndEmptiesInOrder) {
-  const auto long_step = StartLongStep();
+  [[maybe_unused]] const auto long_step = StartLongStep();
   std::vector<Pending<v1::StepResponse>> queued;
   for (size_t i = 1; i < host::kMaxPendingRequests; ++i) {
     queued.push_back(Step("world: 'busy' batches { commands { create_group {} } }"));
@@ -105,7 +105,7 @@ TEST_F(HostTest, AFullQueueRefusesAtOnceAndEmptiesInOrder) {
 }
 
 TEST_F(HostTest, QueuedBytesAreBounded) {
-  const auto long_step = StartLongStep();
+  [[maybe_unused]] const auto long_step = StartLongStep();
   auto request = Parse<v1::StepRequest>("world: 'busy'");
   request.add_batches()->mutable_request_id()->assign(host::kMaxPendingBytes / 5 + 1, 'x');
   for (int i = 0; i < 4; ++i) EXPECT_FALSE(IsReady(Send<v1::StepResponse>(request)));

@@ -15,8 +15,8 @@ TEST(Blast, FallsOffWithTheDistanceToTheSurface) {
   const BodyId far = add({0, 0, -8.5}, 4);
   const BodyId beyond = add({0, 10.6, 0}, 1);
   Must(b.world.ApplyRadialImpulse({.radius = 10, .impulse = 20, .speed = 3, .falloff = 0.5F}));
-  EXPECT_THAT(b[near].linear_velocity, Near(Vec3{0.9F * (20 / 2 + 3), 0, 0}, 1e-4));
-  EXPECT_THAT(b[far].linear_velocity, Near(Vec3{0, 0, -0.6F * (20 / 4 + 3)}, 1e-4));
+  EXPECT_THAT(b[near].linear_velocity, Near(Vec3{0.9F * (20.0F / 2 + 3), 0, 0}, 1e-4));
+  EXPECT_THAT(b[far].linear_velocity, Near(Vec3{0, 0, -0.6F * (20.0F / 4 + 3)}, 1e-4));
   EXPECT_THAT(b[far].angular_velocity, Near(Vec3{}, 1e-4));
   EXPECT_EQ(b[beyond].linear_velocity, Vec3{});
 }

@@ -58,7 +58,7 @@ TEST(Continuous, AStruckBodyHitsASleepingPlateAndSharesItsMomentum) {
       b.Step(10);
       if (b[ball].position.x > b[plate].position.x) return true;
       for (const BodyId id : {ball, plate})
-        EXPECT_THAT(b[id].linear_velocity, Near(Vec3{100 / 4, 0, 0}, 0.25));
+        EXPECT_THAT(b[id].linear_velocity, Near(Vec3{100.0F / 4, 0, 0}, 0.25));
       return false;
     });
   }

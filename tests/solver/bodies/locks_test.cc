@@ -163,7 +163,7 @@ TEST(Locks, APlanarGameStaysExactlyInItsPlaneAtEveryQuality) {
     Random random(3);
     std::vector<BodyId> bodies;
     for (int i = 0; i < 24; ++i) {
-      const Position place = {0.9 * (i % 6), 2 + 0.9 * (i / 6), 0.25};
+      const Position place = {0.9 * (i % 6), 2 + 0.9 * std::floor(i / 6.0), 0.25};
       bodies.push_back(b.Add(
           {.properties = {.shape = i % 2 == 0 ? b.Box(0.4F, 0.2F, 0.3F) : b.Capsule(0.2F, 0.2F),
                           .mass = i % 6 == 5 ? 200 : 20,

@@ -5,7 +5,7 @@
 namespace taut::testing {
 namespace {
 
-constexpr GroupDef kDirect = {.solver = GroupSolver::kDirect};
+const GroupDef kDirect = {.solver = GroupSolver::kDirect};
 
 TEST(Overload, BridgeThatIsStabilizedOrProjectedKeepsItsCrate) {
   for (const Projection projection : {Projection::kNone, Projection::kPlain, Projection::kShock}) {
