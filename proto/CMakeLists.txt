@@ -1,6 +1,6 @@
 set(topics authoring batch body changes character command constraint constraint_parts
-           constraint_state drives feel group joints math query read scene settings shape
-           single_constraints step upload watch world world_service)
+           constraint_state drives feel group history joints math query read scene settings shape
+           single_constraints step transfer upload watch world world_service)
 list(TRANSFORM topics REPLACE "(.+)" "taut/v1/\\1.proto" OUTPUT_VARIABLE files)
 
 # The messages alone, for code that must not depend on gRPC.
@@ -11,6 +11,12 @@ taut_proto_library(taut_grpc GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES taut/v1/world_service.proto)
 target_link_libraries(taut_grpc PUBLIC taut_proto)
 add_library(taut::grpc ALIAS taut_grpc)
+
+# What saves, journals and recordings are made of. No client needs these.
+taut_proto_library(taut_store_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+                   FILES taut/store/v1/journal.proto taut/store/v1/recording.proto
+                         taut/store/v1/save.proto)
+target_link_libraries(taut_store_proto PUBLIC taut_proto)
 
 # Standard messages that the server sends, from Debian's grpc-proto and
 # golang-github-gogo-googleapis-dev. Clients do not link them, so they can bring their own.

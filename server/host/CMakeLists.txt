@@ -16,5 +16,6 @@ add_library(taut_host STATIC
   workshop.cc
   world_runner.cc)
 taut_warnings(taut_host)
+taut_quick_build(taut_host)
 target_compile_definitions(taut_host PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(taut_host PUBLIC taut::simulation PRIVATE TBB::tbb Threads::Threads)

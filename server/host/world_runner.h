@@ -6,12 +6,14 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/host/audience.h"
 #include "server/host/exchange.h"
 #include "server/host/pacer.h"
+#include "server/host/witness.h"
 #include "server/simulation/simulation.h"
 #include "taut/v1/world_service.pb.h"
 
@@ -29,6 +31,8 @@ class WorldRunner {
 
   void Enqueue(Exchange exchange) { exchanges_.push_back(std::move(exchange)); }
   absl::Status Watch(const std::shared_ptr<Subscription>& subscription);
+  void AddWitness(std::shared_ptr<Witness> witness);
+  simulation::Image Capture(bool with_history) { return simulation_.Capture(with_history); }
   // Not while stepping().
   absl::Status Update(const v1::UpdateWorldRequest& request);
   // Fails the exchanges with `status`, and ends the streams.
@@ -48,6 +52,8 @@ class WorldRunner {
     v1::Version version;
     WorldCounts counts;
     size_t prefabs = 0, instances = 0;
+    uint32_t history_ticks = 0;
+    uint64_t oldest_tick = 0;
     Pacer pacer;
   };
 
@@ -55,13 +61,17 @@ class WorldRunner {
   void AdvanceInRealTime();
   float Tick();
   void PublishEdits();
+  void Publish();
+  void ShowWitnesses(const simulation::Report& report);
   void Summarize();
+  v1::Clock clock() const { return real_time_ ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL; }
   double tick_rate() const { return simulation_.world().settings().tick_rate; }
 
   const std::string name_;
   simulation::Simulation simulation_;
   Audience audience_;
-  Changes changes_;
+  std::vector<std::shared_ptr<Witness>> witnesses_;
+  simulation::Report report_;
   uint64_t published_revision_ = 0;
 
   bool real_time_;

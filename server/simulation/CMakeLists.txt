@@ -1,3 +1,6 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+
 add_library(taut_simulation STATIC
   blueprint.cc
   commands.cc
@@ -20,8 +23,9 @@ add_library(taut_simulation STATIC
 add_library(taut::simulation ALIAS taut_simulation)
 taut_warnings(taut_simulation)
 taut_exact_arithmetic(taut_simulation)
+target_compile_options(taut_simulation PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 only builds slower
 target_compile_features(taut_simulation PUBLIC cxx_std_20)
 target_include_directories(taut_simulation PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_simulation
-  PUBLIC taut::proto taut::solver absl::flat_hash_map absl::strings
-  PRIVATE absl::inlined_vector)
+  PUBLIC taut::proto taut::solver taut_store_proto absl::flat_hash_map absl::strings
+  PRIVATE absl::inlined_vector PkgConfig::xxhash)

@@ -2,19 +2,25 @@
 #define TAUT_SERVER_SIMULATION_SIMULATION_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "server/simulation/group_edits.h"
-#include "server/simulation/request_log.h"
+#include "server/simulation/commands.h"
+#include "server/simulation/report.h"
+#include "server/simulation/save_contents.h"
 #include "taut/simd.h"
 #include "taut/v1/batch.pb.h"
+#include "taut/v1/history.pb.h"
 #include "taut/v1/scene.pb.h"
 #include "taut/v1/world.pb.h"
 #include "taut/world.h"
+
+namespace taut {
+class PoseHistory;
+}  // namespace taut
 
 namespace taut::simulation {
 
@@ -24,45 +30,64 @@ namespace taut::simulation {
 // One thread at a time may use it.
 class Simulation {
  public:
+  static constexpr uint32_t kMaxHistoryTicks = 1024;
+
   // Errors name the field within `scene`. `epoch` is only passed on, in version().
   static absl::StatusOr<Simulation> Create(const v1::Scene& scene, uint64_t epoch = 0,
                                            std::optional<SimdLevel> simd = std::nullopt,
                                            Uploads uploads = {});
+  // Checks `contents.inputs`. A history is simulated again, and must end in `contents.present`.
+  static absl::StatusOr<Simulation> Open(const SaveContents& contents, uint64_t epoch = 0,
+                                         std::optional<SimdLevel> simd = std::nullopt);
+  Simulation(Simulation&&) noexcept;
+  Simulation& operator=(Simulation&&) noexcept;
+  ~Simulation();
 
-  // Applies all of the batch or none. An error names the field under "batches[index]".
+  // Applies all of the batch or none, or takes a stamped one for its tick. An error names the field
+  // under "batches[index]".
   v1::BatchResult Apply(const v1::Batch& batch, int index, RequestScope& request);
   // The same for a request of one batch.
   v1::BatchResult Apply(const v1::Batch& batch, int index = 0, Uploads uploads = {});
   // Replaces every setting. Errors name the field within `settings`.
   absl::Status SetSettings(const v1::WorldSettings& settings);
+  // Errors name "history_ticks".
+  absl::Status SetHistory(uint32_t ticks);
+  // Errors name the field within `rewind`.
+  absl::Status Rewind(const v1::Rewind& rewind, uint64_t epoch = 0);
 
-  // Both overwrite `changes` with all that neither has reported yet.
-  void Step(Changes& changes);
-  void Flush(Changes& changes);
-  // What the latest of those two found deleted. By id; never one that is also in its `groups`.
-  const std::vector<GroupId>& removed_groups() const { return removed_groups_; }
+  // Late batches wait, so that they share one correction: every call that is not const makes it
+  // first, except Apply of another stamped batch.
+  //
+  // Both overwrite `report` with all that neither has reported yet.
+  void Step(Report& report);
+  void Flush(Report& report);
+
+  Image Capture(bool with_history);
+
+  // While it keeps a journal, every change adds an entry, which TakeJournal removes.
+  void KeepJournal(bool keep);
+  std::vector<JournalEntry> TakeJournal();
+  // Makes the entry's change, then flushes, and is at the entry's revision whatever happens.
+  // DATA_LOSS if the change is made but leaves another tick or hash.
+  absl::Status Replay(const JournalEntry& entry, Report& report);
 
   // Until it is lent one, GroupState::seconds is 0. Nothing else depends on it.
-  void SetClock(World::Clock seconds_now) { world_.SetClock(seconds_now); }
+  void SetClock(World::Clock seconds_now);
 
   v1::Version version() const;
-  const World& world() const { return world_; }
-  const Prefabs& prefabs() const { return prefabs_; }
+  const World& world() const;
+  const Prefabs& prefabs() const;
+  uint32_t history_ticks() const;
+  uint64_t oldest_tick() const;
+  // From oldest_tick() to now, as of the latest Step or Flush. Null without a history.
+  const PoseHistory* poses() const;
+  std::vector<v1::Source> sources() const;  // in order of name
 
  private:
-  Simulation(World world, Prefabs prefabs, uint64_t epoch)
-      : world_(std::move(world)), prefabs_(std::move(prefabs)), epoch_(epoch) {}
+  struct Parts;
+  explicit Simulation(std::unique_ptr<Parts> parts);
 
-  absl::StatusOr<v1::BatchResult> ApplyOnce(const v1::Batch& batch, RequestScope& request);
-  absl::StatusOr<v1::BatchResult> Run(const v1::Batch& batch, RequestScope& request);
-
-  World world_;
-  Prefabs prefabs_;
-  uint64_t epoch_;
-  uint64_t revision_ = 0;
-  RequestLog requests_;
-  GroupEdits group_edits_;  // that are not reported yet
-  std::vector<GroupId> removed_groups_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace taut::simulation

@@ -19,6 +19,11 @@ struct World::Parts {
   Asker asker;
 };
 
+// For the parts of the public API that are not members of World.
+struct WorldAccess {
+  static World::Parts& PartsOf(const World& world) { return *world.parts_; }
+};
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_WORLD_PARTS_H_

@@ -30,6 +30,20 @@ struct WorldCounts {
   size_t shapes = 0, bodies = 0, constraints = 0, groups = 0;
 };
 
+// The ids that a world assigns next; 0 once all of a kind are used.
+struct NextIds {
+  uint32_t shape = kFirstAssignedId, body = kFirstAssignedId;
+  uint32_t constraint = kFirstAssignedId, group = kFirstAssignedId;
+  bool operator==(const NextIds&) const = default;
+};
+
+// Between a save and a world. Each list ascends.
+struct Differences {
+  std::vector<BodyId> bodies;                     // in one alone, or not the same in both
+  std::vector<ConstraintId> removed_constraints;  // in the save alone
+  std::vector<GroupId> removed_groups;            // likewise
+};
+
 // A deterministic state machine: the same calls give the same bits, on any machine.
 //
 // One thread at a time may use a world. A call that fails changes nothing. An unknown id gives
@@ -56,6 +70,12 @@ class World {
   // this process can restore one.
   std::shared_ptr<const SavedWorld> Save();
   void Restore(const SavedWorld& saved);
+  // The cost follows what the world no longer shares with the save.
+  Differences Compare(const SavedWorld& saved);
+
+  NextIds next_ids() const;
+  // Assigns no lower id from now on. Each is at least kFirstAssignedId, or 0.
+  void SkipIds(const NextIds& next);
 
   uint64_t tick() const;
   // Covers settings, definitions, poses, velocities, impulses and sleep. Current after every edit.
@@ -146,6 +166,7 @@ class World {
   std::vector<ConstraintId> ConstraintIds() const;
 
  private:
+  friend struct WorldAccess;
   struct Parts;
   explicit World(std::unique_ptr<Parts> parts);
 

@@ -1,4 +1,4 @@
-taut_test(geometry_test
+taut_test(geometry_test OPTIMIZED
   SOURCES
     collide_property_test.cc
     collide_test.cc

@@ -1,4 +1,4 @@
-taut_test(query_test
+taut_test(query_test OPTIMIZED
   SOURCES
     ask_test.cc
     brute_force.cc
