@@ -4,6 +4,7 @@
 
 #include "solver/collision/bounds.h"
 #include "solver/collision/filter.h"
+#include "solver/collision/shelves.h"
 #include "solver/state/activity.h"
 
 namespace taut {
@@ -14,14 +15,6 @@ constexpr float kRoomPerRadius = 0.1F;
 constexpr float kMinRoom = 0.01F, kMaxRoom = 0.1F;  // m
 constexpr float kTicksAhead = 3;
 constexpr uint32_t kPairsWhenCrowded = 16;
-
-Shelf ShelfFor(const Body& body) {
-  if (body.geometry == nullptr || body.activity == Activity::kSetAside) return Shelf::kNowhere;
-  if (body.presence == Presence::kSensor) return Shelf::kSensors;
-  if (body.presence == Presence::kQueryOnly) return Shelf::kQueryOnly;
-  if (body.awake()) return Shelf::kMoving;
-  return body.dynamic() ? Shelf::kSleeping : Shelf::kFixed;
-}
 
 // Orders bodies by the size of their bounds, then by id.
 bool IsSmaller(const State& state, uint32_t slot, float size, uint32_t other, float other_size) {

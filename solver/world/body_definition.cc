@@ -13,8 +13,6 @@
 namespace taut {
 namespace {
 
-constexpr uint32_t kMaxVacatedBoxes = 4096;  // further ones are merged into the last
-
 absl::Status CheckMaterial(const BodyProperties& p) {
   if (p.motion > Motion::kStatic) return FieldError("motion", "is not a known kind");
   TAUT_RETURN_IF_ERROR(CheckRange("friction", p.friction, 0, limits::kMaxFriction));

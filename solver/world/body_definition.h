@@ -10,6 +10,8 @@
 
 namespace taut {
 
+inline constexpr uint32_t kMaxVacatedBoxes = 4096;  // further ones are merged into the last
+
 // Properties that have passed every check, and what follows from them.
 struct BodyDefinition {
   BodyProperties properties;

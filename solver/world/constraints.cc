@@ -1,3 +1,5 @@
+#include "solver/world/constraints.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -165,11 +167,9 @@ absl::Status CheckUnchanged(const ConstraintDef& old, const ConstraintDef& def,
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
-  const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+// The slots of A and B.
+absl::StatusOr<std::pair<uint32_t, uint32_t>> FindEnds(const State& state,
+                                                       const ConstraintDef& def) {
   TAUT_ASSIGN_OR_RETURN(a, FindEnd(state, "body_a", def.body_a));
   TAUT_ASSIGN_OR_RETURN(b, FindEnd(state, "body_b", def.body_b));
   if (a == b) return FieldError("body_b", "must differ from body_a");
@@ -177,9 +177,11 @@ absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
     return FieldError("body_b", "at least one of the two bodies must be dynamic",
                       absl::StatusCode::kFailedPrecondition);
   }
-  TAUT_RETURN_IF_ERROR(CheckDominance(state, b, def));
-  TAUT_ASSIGN_OR_RETURN(outline, PlanJoint(def));
-  TAUT_ASSIGN_OR_RETURN(joint, PlaceJoint(state, a, b, def, outline));
+  return std::pair(a, b);
+}
+
+// Returns its slot.
+absl::StatusOr<uint32_t> AddJoint(State& state, const Joint& joint, const ConstraintDef& def) {
   const ConstraintDef complete = Completed(state, joint, def);
   TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(complete));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, def.group));
@@ -194,7 +196,33 @@ absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
   state.joint_loads.Resize(state.joints.slots());
   state.joint_slots.Set(id, slot);
   Install(state, slot, complete, plan, group);
-  return id;
+  return slot;
+}
+
+}  // namespace
+
+absl::StatusOr<uint32_t> AddPlacedJoint(State& state, const ConstraintDef& def,
+                                        const LocalFrames& frames) {
+  TAUT_ASSIGN_OR_RETURN(ends, FindEnds(state, def));
+  const auto [a, b] = ends;
+  const End end_a = FromLocal(state, a, frames.a);
+  const End end_b = FromLocal(state, b, frames.b);
+  return AddJoint(state,
+                  {end_a.anchor, a, end_b.anchor, b, frames.a.rotation, frames.b.rotation,
+                   a == kWorldSlot ? end_a.world_anchor : end_b.world_anchor},
+                  def);
+}
+
+absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
+  const StandardFloatEnvironment environment;
+  State& state = parts_->state;
+  TAUT_ASSIGN_OR_RETURN(ends, FindEnds(state, def));
+  const auto [a, b] = ends;
+  TAUT_RETURN_IF_ERROR(CheckDominance(state, b, def));
+  TAUT_ASSIGN_OR_RETURN(outline, PlanJoint(def));
+  TAUT_ASSIGN_OR_RETURN(joint, PlaceJoint(state, a, b, def, outline));
+  TAUT_ASSIGN_OR_RETURN(slot, AddJoint(state, joint, def));
+  return state.joints[slot].id;
 }
 
 absl::Status World::UpdateConstraint(const ConstraintDef& def) {

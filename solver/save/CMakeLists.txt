@@ -1,0 +1,5 @@
+target_sources(taut_solver PRIVATE
+  cache_bytes.cc
+  install_caches.cc
+  rebuild.cc
+  record.cc)

@@ -1,0 +1,103 @@
+// The part of the state that a WorldRecord leaves out, by id in place of slot.
+//
+// What follows from the rest is not here: trees, hashes, atoms' laws, and the lists of what is
+// awake. A change to these records or their order needs a new kSimulationVersion.
+#ifndef TAUT_SOLVER_SAVE_CACHES_H_
+#define TAUT_SOLVER_SAVE_CACHES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "solver/state/state.h"
+#include "taut/record.h"
+
+namespace taut {
+
+struct GroupCache {
+  uint64_t key() const { return id; }
+
+  GroupId id = 0;
+  Ladder ladder;
+  std::optional<GroupState> figures;  // if the latest tick solved it
+};
+
+struct BodyCache {
+  uint64_t key() const { return id; }
+
+  BodyId id = 0;
+  Position center;  // of mass; the way back from the origin would round
+  float still_seconds = 0;
+  Shelf shelf = Shelf::kNowhere;
+  BodyReach reach;  // with its bounds only if it has a shelf
+  bool displaced = false, events_due = false;
+  std::optional<uint32_t> earlier_sleepers;  // if it is fresh
+};
+
+struct CharacterCache {
+  uint64_t key() const { return id; }
+
+  BodyId id = 0;
+  Vec3 support, carried, last_velocity;
+  float stagger = 0;
+};
+
+struct JointCache {
+  uint64_t key() const { return id; }
+
+  ConstraintId id = 0;
+  Vec3 anchor_a, anchor_b;
+  float mending_rate = 0;
+  bool listed = false;
+  Vec3 force, torque;
+  std::vector<Vec3> atom_forces;
+};
+
+struct PairCache {
+  uint64_t key() const { return uint64_t{b} << 32 | a; }
+
+  BodyId a = 0, b = 0;
+  std::optional<float> slack;  // if it is listed
+  CollideCache hints;
+  std::vector<Manifold> manifolds;
+};
+
+struct ArrivalCache {
+  uint64_t key() const { return uint64_t{b} << 32 | a; }
+
+  BodyId a = 0, b = 0;  // the lower id first
+  EventContact contact;
+};
+
+struct EditCache {
+  uint32_t fresh_sleepers = 0;
+  std::vector<VacatedBox> vacated;
+};
+
+// Each list ascends by key.
+struct Caches {
+  std::vector<GroupCache> groups;
+  std::vector<BodyCache> bodies;
+  std::vector<CharacterCache> characters;
+  std::vector<JointCache> joints;
+  std::vector<PairCache> pairs;
+  std::vector<ArrivalCache> arrivals;
+  EditCache edits;
+};
+
+// A joint's frames about its bodies' origins.
+LocalFrames FramesOf(const State& state, const Joint& joint);
+
+Caches GatherCaches(const State& state);
+// Refuses what is cut short, too long or not finite.
+absl::StatusOr<Caches> ParseCaches(absl::string_view bytes);
+// Into a state that has just been given the objects of `record`. It refuses what a tick could not
+// safely take.
+absl::Status InstallCaches(const Caches& caches, const WorldRecord& record, State& state);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_SAVE_CACHES_H_

@@ -1,0 +1,237 @@
+// A tick trusts the state: it indexes by parts and counts, and takes it that whatever an awake body
+// touches is awake. So what could break that is checked here, or else is derived and not stored.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <variant>
+
+#include "solver/characters/definition.h"
+#include "solver/collision/shelves.h"
+#include "solver/save/caches.h"
+#include "solver/save/load_checks.h"
+#include "solver/state/activity.h"
+#include "solver/state/object_hash.h"
+#include "solver/world/body_definition.h"
+#include "solver/world/joint_edits.h"
+
+namespace taut {
+namespace {
+
+absl::Status InstallGroup(const GroupCache& cache, State& state) {
+  TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", cache.id));
+  const Ladder& ladder = cache.ladder;
+  TAUT_RETURN_IF_ERROR(Require(std::max(ladder.wanted, ladder.rung) <= Rung::kDirect, "ladder",
+                               "has an unknown rung"));
+  state.hash_sum -= HashGroup(state.groups[slot]);
+  state.groups.Edit(slot).ladder = ladder;
+  state.hash_sum += HashGroup(state.groups[slot]);
+  if (!cache.figures) return absl::OkStatus();
+  TAUT_RETURN_IF_ERROR(Require(cache.figures->solver <= GroupSolver::kDirect &&
+                                   cache.figures->fallback <= Fallback::kNoSolution,
+                               "figures", "has an unknown solver or fallback"));
+  state.group_efforts.Edit(slot) = {state.tick, *cache.figures};
+  return absl::OkStatus();
+}
+
+// Only an edit, which displaces a body, or waking can leave it on the wrong shelf.
+bool MayLieOn(Shelf shelf, const Body& body, bool displaced) {
+  if (shelf > Shelf::kNowhere) return false;
+  if (shelf == ShelfFor(body)) return true;
+  if (body.activity == Activity::kSetAside) return false;
+  const Shelf at_rest = body.dynamic() ? Shelf::kSleeping : Shelf::kFixed;
+  return displaced || (ShelfFor(body) == Shelf::kMoving && shelf == at_rest);
+}
+
+absl::Status CheckReach(const BodyCache& cache) {
+  const BodyReach& reach = cache.reach;
+  for (const Travel& travel : {reach.last, reach.next}) {
+    TAUT_RETURN_IF_ERROR(CheckComponents("travel.shift", travel.shift, kMaxStoredDistance));
+    TAUT_RETURN_IF_ERROR(CheckRange("travel.turn", travel.turn, 0, kInfinity));
+  }
+  TAUT_RETURN_IF_ERROR(CheckRange("next_travel.turn", reach.next.turn, 0, kMaxStoredDistance));
+  TAUT_RETURN_IF_ERROR(CheckRange("probe", reach.probe, 0, kMaxStoredDistance));
+  if (cache.shelf == Shelf::kNowhere) return absl::OkStatus();
+  TAUT_RETURN_IF_ERROR(CheckComponents("bounds.min", reach.bounds.min, 8 * kMaxStoredDistance));
+  TAUT_RETURN_IF_ERROR(CheckComponents("bounds.max", reach.bounds.max, 8 * kMaxStoredDistance));
+  return Require(AllLessOrEqual(reach.bounds.min, reach.bounds.max), "bounds", "are inside out");
+}
+
+absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, State& state) {
+  TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", cache.id));
+  Body& body = state.bodies.Edit(slot);
+  BodyMotion& motion = state.motions.Edit(slot);
+  motion.center = cache.center;
+  motion.still_seconds = cache.still_seconds;
+  const auto recorded = std::ranges::lower_bound(record.bodies, cache.id, {},
+                                                 [](const BodyRecord& r) { return r.state.id; });
+  TAUT_RETURN_IF_ERROR(Require(Origin(body, motion) == recorded->state.position, "center",
+                               "does not fit the body's position"));
+  TAUT_RETURN_IF_ERROR(Require(MayLieOn(cache.shelf, body, cache.displaced), "shelf",
+                               "does not fit the kind of body"));
+  TAUT_RETURN_IF_ERROR(Require(cache.displaced || !cache.earlier_sleepers, "displaced",
+                               "must be true of a new body"));
+  TAUT_RETURN_IF_ERROR(CheckReach(cache));
+  body.shelf = cache.shelf;
+  body.fresh = cache.earlier_sleepers.has_value();
+  state.details.Edit(slot).earlier_sleepers = cache.earlier_sleepers.value_or(0);
+  state.reaches.Edit(slot) = cache.reach;
+  if (cache.displaced) state.displaced.Insert(slot);
+  if (cache.events_due) state.events_due.Insert(slot);
+  RehashBody(state, slot);
+  return absl::OkStatus();
+}
+
+absl::Status InstallWalker(const CharacterCache& cache, State& state) {
+  const uint32_t slot = state.character_slots.Find(cache.id);
+  if (slot == kNone) return UnknownId("id", "character", cache.id);
+  TAUT_RETURN_IF_ERROR(CheckLength("support", cache.support, 2));
+  TAUT_RETURN_IF_ERROR(CheckComponents("carried", cache.carried, kMaxStoredSpeed));
+  TAUT_RETURN_IF_ERROR(CheckComponents("last_velocity", cache.last_velocity, kMaxStoredSpeed));
+  Character& character = state.characters.Edit(slot);
+  character.support = cache.support;
+  character.carried = cache.carried;
+  character.last_velocity = cache.last_velocity;
+  character.stagger = cache.stagger;
+  RehashCharacter(state, slot);
+  return absl::OkStatus();
+}
+
+absl::Status ListJoint(uint32_t slot, State& state) {
+  Joint& joint = state.joints.Edit(slot);
+  const Body& a = state.bodies[joint.a];
+  const Body& b = state.bodies[joint.b];
+  const bool present = a.activity != Activity::kSetAside && b.activity != Activity::kSetAside;
+  TAUT_RETURN_IF_ERROR(Require(joint.enabled && present && (a.awake() || b.awake()), "listed",
+                               "needs an enabled joint on an awake body"));
+  joint.listed = true;
+  state.awake_joints.PushBack(
+      {joint.id, slot, joint.a, joint.b, a.dynamic(), b.dynamic(), joint.flags});
+  return absl::OkStatus();
+}
+
+absl::Status InstallJoint(const JointCache& cache, const WorldRecord& record, State& state) {
+  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(state, cache.id));
+  Joint& joint = state.joints.Edit(slot);
+  if (joint.a != kWorldSlot) joint.anchor_a = cache.anchor_a;
+  if (joint.b != kWorldSlot) joint.anchor_b = cache.anchor_b;
+  const auto recorded = std::ranges::lower_bound(
+      record.constraints, cache.id, {}, [](const ConstraintRecord& r) { return r.def.id; });
+  const LocalFrames frames = FramesOf(state, joint);
+  TAUT_RETURN_IF_ERROR(Require(frames.a.position == recorded->frames.a.position &&
+                                   frames.b.position == recorded->frames.b.position,
+                               "anchors", "do not fit the constraint's frames"));
+  TAUT_RETURN_IF_ERROR(CheckRange("mending_rate", cache.mending_rate, 0, 1e3));
+  joint.mending_rate = cache.mending_rate;
+
+  size_t atoms = 0;
+  for (uint32_t atom = joint.first_atom; atom != kNone; atom = state.atoms[atom].next, ++atoms) {
+    if (atoms < cache.atom_forces.size()) state.atoms.Edit(atom).force = cache.atom_forces[atoms];
+  }
+  TAUT_RETURN_IF_ERROR(
+      Require(atoms == cache.atom_forces.size(), "atom_forces", "do not fit the kind"));
+  state.joint_loads.Edit(slot).force = cache.force;
+  state.joint_loads.Edit(slot).torque = cache.torque;
+  RehashJointDefinition(state, slot);
+  return cache.listed ? ListJoint(slot, state) : absl::OkStatus();
+}
+
+size_t PartsOf(const State& state, uint32_t body) {
+  const ShapeDef& def = state.shapes->at(state.details[body].properties.shape)->def();
+  if (const auto* compound = std::get_if<CompoundDef>(&def)) return compound->children.size();
+  if (const auto* mesh = std::get_if<MeshDef>(&def)) return mesh->indices.size() / 3;
+  const auto* field = std::get_if<HeightFieldDef>(&def);
+  return field == nullptr ? 1 : size_t{2} * (field->columns - 1) * (field->rows - 1);
+}
+
+absl::Status CheckManifold(const Manifold& m, const IgnoredPair& ends, const State& state) {
+  TAUT_RETURN_IF_ERROR(CheckRange("manifolds.points", m.count, 1, kMaxPatchPoints));
+  TAUT_RETURN_IF_ERROR(
+      Require(m.part_a < PartsOf(state, ends.a) && m.part_b < PartsOf(state, ends.b), "manifolds",
+              "name a part that the shape lacks"));
+  for (const Vec3& axis : {m.normal, m.tangent}) {
+    TAUT_RETURN_IF_ERROR(Require(std::fabs(LengthSquared(axis) - 1) < 0.5F, "manifolds",
+                                 "need axes of unit length"));
+  }
+  TAUT_RETURN_IF_ERROR(CheckRange("manifolds.friction", m.friction, 0, limits::kMaxFriction));
+  TAUT_RETURN_IF_ERROR(CheckRange("manifolds.restitution", m.restitution, 0, 1));
+  TAUT_RETURN_IF_ERROR(CheckComponents("manifolds.arm_a", m.arm_a, kMaxStoredDistance));
+  return CheckComponents("manifolds.arm_b", m.arm_b, kMaxStoredDistance);
+}
+
+absl::Status InstallPair(const PairCache& cache, State& state) {
+  TAUT_ASSIGN_OR_RETURN(ends, FindTwoBodies(state, cache.a, cache.b));
+  const Body& a = state.bodies[ends.a];
+  const Body& b = state.bodies[ends.b];
+  TAUT_RETURN_IF_ERROR(Require(CanPair(a, b), "body_b", "cannot collide with body_a"));
+  TAUT_RETURN_IF_ERROR(
+      Require(!cache.slack || a.awake() || b.awake(), "listed", "needs an awake body"));
+  TAUT_RETURN_IF_ERROR(
+      CheckRange("manifolds.count", cache.manifolds.size(), 0, kMaxCompoundPatches));
+  Pair pair{.a = ends.a, .b = ends.b, .cache = cache.hints};
+  for (size_t i = cache.manifolds.size(); i > 0; --i) {
+    Manifold manifold = cache.manifolds[i - 1];
+    TAUT_RETURN_IF_ERROR(CheckManifold(manifold, ends, state));
+    manifold.id_a = cache.a;
+    manifold.id_b = cache.b;
+    manifold.next = pair.manifold;
+    state.hash_sum += manifold.hash = HashManifold(manifold);
+    pair.manifold = state.manifolds.Add(manifold);
+  }
+  const uint32_t slot = state.pairs.Add(pair);
+  if (!cache.slack) return absl::OkStatus();
+  AwakePair entry = ListPair(state, slot);
+  entry.slack = *cache.slack;
+  state.awake_pairs.PushBack(entry);
+  return absl::OkStatus();
+}
+
+absl::Status InstallArrival(const ArrivalCache& cache, State& state) {
+  TAUT_ASSIGN_OR_RETURN(ends, FindTwoBodies(state, cache.a, cache.b));
+  uint32_t slot = state.touches.Find(ends.a, ends.b);
+  if (slot == kNone) slot = state.touches.Add({ends.a, ends.b});
+  state.touches.Edit(slot).arrival = cache.contact;
+  return absl::OkStatus();
+}
+
+void PlantTrees(State& state) {
+  std::array<std::vector<BoundsTree::Entry>, kShelves> entries;
+  for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
+    const Shelf shelf = state.bodies[slot].shelf;
+    if (shelf == Shelf::kNowhere) continue;
+    entries[static_cast<size_t>(shelf)].push_back({state.reaches[slot].bounds, slot});
+  }
+  for (size_t i = 0; i < kShelves; ++i) state.trees[i].Insert(entries[i]);
+}
+
+// Passes each of a list to `install`, with the arguments that follow.
+template <typename Cache>
+absl::Status InstallEach(absl::string_view field, const std::vector<Cache>& caches, auto install,
+                         auto&... arguments) {
+  return TakeEach(field, caches, &Cache::key,
+                  [&](const Cache& cache) { return install(cache, arguments...); });
+}
+
+}  // namespace
+
+absl::Status InstallCaches(const Caches& caches, const WorldRecord& record, State& state) {
+  TAUT_RETURN_IF_ERROR(Require(caches.groups.size() == record.groups.size() &&
+                                   caches.bodies.size() == record.bodies.size() &&
+                                   caches.characters.size() == record.characters.size() &&
+                                   caches.joints.size() == record.constraints.size(),
+                               "caches", "must have one item for each object"));
+  TAUT_RETURN_IF_ERROR(
+      CheckRange("caches.edits.vacated.count", caches.edits.vacated.size(), 0, kMaxVacatedBoxes));
+  state.displaced.Clear();
+  TAUT_RETURN_IF_ERROR(InstallEach("caches.groups", caches.groups, InstallGroup, state));
+  TAUT_RETURN_IF_ERROR(InstallEach("caches.bodies", caches.bodies, InstallBody, record, state));
+  TAUT_RETURN_IF_ERROR(InstallEach("caches.characters", caches.characters, InstallWalker, state));
+  TAUT_RETURN_IF_ERROR(InstallEach("caches.joints", caches.joints, InstallJoint, record, state));
+  TAUT_RETURN_IF_ERROR(InstallEach("caches.pairs", caches.pairs, InstallPair, state));
+  TAUT_RETURN_IF_ERROR(InstallEach("caches.arrivals", caches.arrivals, InstallArrival, state));
+  state.fresh_sleepers = caches.edits.fresh_sleepers;
+  for (const VacatedBox& box : caches.edits.vacated) state.vacated.PushBack(box);
+  PlantTrees(state);
+  return absl::OkStatus();
+}
+
+}  // namespace taut

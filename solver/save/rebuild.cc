@@ -1,0 +1,297 @@
+// Definitions pass the checks of the API. State has checks of its own, since a live world holds
+// much that no creation would accept, such as a body that has left its bounds.
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "solver/characters/definition.h"
+#include "solver/collision/filter.h"
+#include "solver/math/float_environment.h"
+#include "solver/save/caches.h"
+#include "solver/save/load_checks.h"
+#include "solver/state/object_hash.h"
+#include "solver/world/constraints.h"
+#include "solver/world/joint_edits.h"
+#include "solver/world/parts.h"
+
+namespace taut {
+namespace {
+
+constexpr double kFinite = std::numeric_limits<float>::max();
+// So that the count of ticks never wraps.
+constexpr uint64_t kMaxTick = uint64_t{1} << 62;
+
+// What to ask a creation for, so that it gives `id`. An assigned id comes from the counter.
+absl::StatusOr<uint32_t> Request(uint32_t id, uint32_t saved_counter, uint32_t& counter) {
+  TAUT_RETURN_IF_ERROR(Require(id != 0, "id", "must not be 0"));
+  if (id < kFirstAssignedId) return id;
+  TAUT_RETURN_IF_ERROR(
+      Require(saved_counter == 0 || id < saved_counter, "id", "has not been assigned yet"));
+  counter = id;
+  return 0;
+}
+
+absl::Status CheckUnit(absl::string_view field, const Quat& q) {
+  return Require(std::fabs(LengthSquared(VectorPart(q)) + q.w * q.w - 1) < 1e-3F, field,
+                 "must be of unit length");
+}
+
+absl::Status CheckState(const BodyRecord& record) {
+  const BodyState& now = record.state;
+  const bool awake = now.activity == Activity::kAwake;
+  TAUT_RETURN_IF_ERROR(Require(!awake || record.properties.motion != Motion::kStatic, "activity",
+                               "a static body cannot be awake"));
+  TAUT_RETURN_IF_ERROR(CheckComponents(
+      "position", now.position, now.activity == Activity::kSetAside ? kFinite : kMaxStoredDistance));
+  TAUT_RETURN_IF_ERROR(CheckUnit("rotation", now.rotation));
+  TAUT_RETURN_IF_ERROR(
+      CheckComponents("linear_velocity", now.linear_velocity, awake ? kMaxStoredSpeed : 0));
+  TAUT_RETURN_IF_ERROR(
+      CheckComponents("angular_velocity", now.angular_velocity, awake ? 2 * limits::kMaxSpin : 0));
+  TAUT_RETURN_IF_ERROR(CheckComponents("force", record.force, kFinite));
+  TAUT_RETURN_IF_ERROR(CheckComponents("torque", record.torque, kFinite));
+  if (!record.target) return absl::OkStatus();
+  TAUT_RETURN_IF_ERROR(
+      Require(record.properties.motion == Motion::kKinematic, "target", "needs a kinematic body"));
+  TAUT_RETURN_IF_ERROR(
+      CheckComponents("target.position", record.target->position, limits::kMaxDistance));
+  return CheckUnit("target.rotation", record.target->rotation);
+}
+
+class Rebuilder {
+ public:
+  Rebuilder(const WorldRecord& record, World& world)
+      : record_(record), world_(world), state_(WorldAccess::PartsOf(world).state) {}
+
+  absl::Status AddObjects();
+  void FindOpenContacts();
+  void SetActivities();
+  void Finish();
+
+ private:
+  using Ids = std::pair<BodyId, BodyId>;
+
+  template <typename Item>
+  absl::Status AddEach(absl::string_view field, const std::vector<Item>& items, auto&& key) {
+    return TakeEach(field, items, key, [&](const Item& item) { return Add(item); });
+  }
+
+  absl::Status Add(const std::pair<ShapeId, std::shared_ptr<const Shape>>& shape);
+  absl::Status Add(GroupDef def);
+  absl::Status Add(const BodyRecord& record);
+  absl::Status Add(const CharacterRecord& record);
+  absl::Status Add(const ConstraintRecord& record);
+  absl::Status AddIgnoredPair(const Ids& ids);
+  absl::Status AddTouch(const Ids& ids);
+  absl::Status AddStay(const Ids& ids);
+
+  const WorldRecord& record_;
+  World& world_;
+  State& state_;
+};
+
+absl::Status Rebuilder::Add(const std::pair<ShapeId, std::shared_ptr<const Shape>>& shape) {
+  TAUT_ASSIGN_OR_RETURN(id, Request(shape.first, record_.next_ids.shape, state_.next_shape_id));
+  return world_.CreateShape(id, shape.second).status();
+}
+
+absl::Status Rebuilder::Add(GroupDef def) {
+  TAUT_ASSIGN_OR_RETURN(id, Request(def.id, record_.next_ids.group, state_.next_group_id));
+  def.id = id;
+  return world_.CreateGroup(def).status();
+}
+
+absl::Status Rebuilder::Add(const BodyRecord& record) {
+  const BodyState& now = record.state;
+  TAUT_ASSIGN_OR_RETURN(id, Request(now.id, record_.next_ids.body, state_.next_body_id));
+  TAUT_RETURN_IF_ERROR(world_.CreateBody({id, record.properties}).status());
+  TAUT_RETURN_IF_ERROR(CheckState(record));
+  const uint32_t slot = state_.body_slots.Find(now.id);
+  BodyMotion& motion = state_.motions.Edit(slot);
+  motion.center = now.position + Rotate(now.rotation, state_.bodies[slot].local_center);
+  motion.rotation = now.rotation;
+  motion.linear_velocity = now.linear_velocity;
+  motion.angular_velocity = now.angular_velocity;
+  motion.force = record.force;
+  motion.torque = record.torque;
+  BodyDetails& details = state_.details.Edit(slot);
+  details.announced = record.announced;
+  if (record.target) {
+    motion.target = record.target_reached ? TargetPhase::kReached : TargetPhase::kPending;
+    details.target_position = record.target->position;
+    details.target_rotation = record.target->rotation;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Rebuilder::Add(const CharacterRecord& record) {
+  const CharacterState& now = record.state;
+  const uint32_t slot = state_.character_slots.Find(now.id);
+  if (slot == kNone) return UnknownId("id", "character", now.id);
+  Character& character = state_.characters.Edit(slot);
+  TAUT_RETURN_IF_ERROR(CheckLength("input.velocity", record.input.velocity, limits::kMaxSpeed));
+  TAUT_RETURN_IF_ERROR(
+      CheckRange("input.jump_speed", record.input.jump_speed, 0, limits::kMaxSpeed));
+  TAUT_RETURN_IF_ERROR(Require(!now.crouched || character.crouching != nullptr, "state.crouched",
+                               "needs a crouch_shape"));
+  TAUT_RETURN_IF_ERROR(CheckLength("state.ground_normal", now.ground_normal, 2));
+  TAUT_RETURN_IF_ERROR(
+      CheckComponents("state.ground_velocity", now.ground_velocity, kMaxStoredSpeed));
+  character.input = record.input;
+  character.state = now;
+  // The best guesses, for want of caches.
+  character.support = now.ground_normal;
+  character.carried = now.ground_velocity;
+  character.last_velocity = state_.motions[character.body].linear_velocity;
+  state_.bodies.Edit(character.body).geometry = &character.capsule();
+  RehashCharacter(state_, slot);
+  return absl::OkStatus();
+}
+
+absl::Status Rebuilder::Add(const ConstraintRecord& record) {
+  ConstraintDef def = record.def;
+  TAUT_ASSIGN_OR_RETURN(id,
+                        Request(def.id, record_.next_ids.constraint, state_.next_constraint_id));
+  def.id = id;
+  for (const Frame& frame : {record.frames.a, record.frames.b}) {
+    TAUT_RETURN_IF_ERROR(CheckComponents("frames.position", frame.position, kFinite / 2));
+    TAUT_RETURN_IF_ERROR(CheckUnit("frames.rotation", frame.rotation));
+  }
+  TAUT_RETURN_IF_ERROR(Require(!record.broken || !def.enabled, "broken", "must be disabled too"));
+  TAUT_RETURN_IF_ERROR(Require(!record.mending || def.enabled, "mending", "must be enabled too"));
+  TAUT_ASSIGN_OR_RETURN(slot, AddPlacedJoint(state_, def, record.frames));
+  Joint& joint = state_.joints.Edit(slot);
+  joint.broken = record.broken;
+  joint.flags.mending = record.mending;
+  RehashJointDefinition(state_, slot);
+  return absl::OkStatus();
+}
+
+absl::Status Rebuilder::AddIgnoredPair(const Ids& ids) {
+  return world_.SetPairIgnored(ids.first, ids.second, true);
+}
+
+absl::Status Rebuilder::AddTouch(const Ids& ids) {
+  TAUT_ASSIGN_OR_RETURN(ends, FindTwoBodies(state_, ids.first, ids.second));
+  const bool mirrored = ids.first > ids.second &&
+                        std::ranges::binary_search(record_.touches, Ids(ids.second, ids.first));
+  TAUT_RETURN_IF_ERROR(Require(!mirrored, "body_b", "already touches body_a"));
+  state_.touches.Add({ends.a, ends.b, ids.first});
+  return absl::OkStatus();
+}
+
+absl::Status Rebuilder::AddStay(const Ids& ids) {
+  TAUT_ASSIGN_OR_RETURN(ends, FindTwoBodies(state_, ids.first, ids.second));
+  state_.stays.Add({ends.a, ends.b});
+  return absl::OkStatus();
+}
+
+absl::Status Rebuilder::AddObjects() {
+  const WorldRecord& r = record_;
+  TAUT_RETURN_IF_ERROR(Require(r.tick <= kMaxTick, "tick", "is too great"));
+  for (const uint32_t next :
+       {r.next_ids.shape, r.next_ids.body, r.next_ids.constraint, r.next_ids.group}) {
+    TAUT_RETURN_IF_ERROR(
+        Require(next == 0 || next >= kFirstAssignedId, "next_ids", "must be 0, or from 2^31"));
+  }
+  const auto by_state = [](const auto& item) { return item.state.id; };
+  const auto add_pairs = [&](const char* field, const WorldRecord::Pairs& pairs, auto add) {
+    return TakeEach(field, pairs, std::identity{},
+                    [&](const Ids& ids) { return (this->*add)(ids); });
+  };
+  TAUT_RETURN_IF_ERROR(AddEach("shapes", r.shapes, [](const auto& item) { return item.first; }));
+  TAUT_RETURN_IF_ERROR(AddEach("groups", r.groups, &GroupDef::id));
+  TAUT_RETURN_IF_ERROR(AddEach("bodies", r.bodies, by_state));
+  TAUT_RETURN_IF_ERROR(Require(r.characters.size() == state_.characters.count(), "characters",
+                               "must have one item for each body that is a character"));
+  TAUT_RETURN_IF_ERROR(AddEach("characters", r.characters, by_state));
+  TAUT_RETURN_IF_ERROR(
+      AddEach("constraints", r.constraints, [](const auto& item) { return item.def.id; }));
+  TAUT_RETURN_IF_ERROR(add_pairs("ignored_pairs", r.ignored_pairs, &Rebuilder::AddIgnoredPair));
+  TAUT_RETURN_IF_ERROR(add_pairs("touches", r.touches, &Rebuilder::AddTouch));
+  TAUT_RETURN_IF_ERROR(add_pairs("stays", r.stays, &Rebuilder::AddStay));
+  state_.tick = r.tick;
+  state_.next_shape_id = r.next_ids.shape;
+  state_.next_body_id = r.next_ids.body;
+  state_.next_constraint_id = r.next_ids.constraint;
+  state_.next_group_id = r.next_ids.group;
+  state_.events_due.Clear();
+  return absl::OkStatus();
+}
+
+// No tick looks for the contacts of sleeping bodies, so without these it would report their end.
+void Rebuilder::FindOpenContacts() {
+  std::vector<AwakePair> pairs;
+  for (uint32_t touch = 0; touch < state_.touches.slots(); ++touch) {
+    uint32_t a = state_.touches[touch].a, b = state_.touches[touch].b;
+    if (!CanPair(state_.bodies[a], state_.bodies[b])) std::swap(a, b);
+    const bool at_rest = !state_.bodies[a].awake() && !state_.bodies[b].awake();
+    if (!at_rest || !CanPair(state_.bodies[a], state_.bodies[b]) || !MayCollide(state_, a, b))
+      continue;
+    // Any bounds that overlap will do: the first tick finds the real ones.
+    state_.reaches.Edit(a).bounds = state_.reaches.Edit(b).bounds = {Vec3{}, Vec3{}};
+    pairs.push_back({.slot = state_.pairs.Add({a, b}), .a = a, .b = b});
+  }
+  NarrowPhase().Update(state_, pairs);
+  for (uint32_t slot = 0; slot < state_.manifolds.slots(); ++slot) {
+    Manifold& manifold = state_.manifolds.Edit(slot);
+    state_.hash_sum += ReplaceHash(manifold.hash, HashManifold(manifold));
+  }
+}
+
+// Undoes the waking that comes with making joints and contacts.
+void Rebuilder::SetActivities() {
+  for (const BodyRecord& record : record_.bodies) {
+    const uint32_t slot = state_.body_slots.Find(record.state.id);
+    state_.bodies.Edit(slot).activity = record.state.activity;
+    RehashBody(state_, slot);
+  }
+}
+
+// Disturbing a body whose pairs and joints are all listed changes nothing. Disturbing every awake
+// body therefore stands in for the saved world's set, and makes sure that all they touch wakes.
+void Rebuilder::Finish() {
+  state_.disturbed.Clear();
+  for (const BodyRecord& record : record_.bodies) {
+    if (record.state.activity != Activity::kAwake) continue;
+    const uint32_t slot = state_.body_slots.Find(record.state.id);
+    state_.bodies.Edit(slot).listed = true;
+    state_.awake_bodies.PushBack({record.state.id, slot});
+    state_.disturbed.Insert(slot);
+  }
+  WorldAccess::PartsOf(world_).reporter.Report(state_, /*after_tick=*/false, nullptr);
+}
+
+// Each body is new, and those that sleep are as if created asleep.
+void StartAfresh(Rebuilder& rebuilder, State& state) {
+  rebuilder.FindOpenContacts();
+  rebuilder.SetActivities();
+  state.fresh_sleepers = 1;
+  for (uint32_t slot = 0; slot < state.joints.slots(); ++slot) {
+    if (state.joints[slot].flags.mending) PaceMending(state, slot);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<World> Rebuild(const WorldRecord& record, std::optional<absl::string_view> caches) {
+  const StandardFloatEnvironment environment;
+  absl::StatusOr<World> world = World::Create(record.settings);
+  if (!world.ok()) {
+    return absl::Status(world.status().code(), absl::StrCat("settings.", world.status().message()));
+  }
+  State& state = WorldAccess::PartsOf(*world).state;
+  Rebuilder rebuilder(record, *world);
+  TAUT_RETURN_IF_ERROR(rebuilder.AddObjects());
+  rebuilder.SetActivities();
+  if (caches) {
+    TAUT_ASSIGN_OR_RETURN(parsed, ParseCaches(*caches));
+    TAUT_RETURN_IF_ERROR(InstallCaches(parsed, record, state));
+  } else {
+    StartAfresh(rebuilder, state);
+  }
+  rebuilder.Finish();
+  return world;
+}
+
+}  // namespace taut
