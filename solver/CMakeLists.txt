@@ -96,6 +96,7 @@ target_sources(taut_solver PRIVATE
   world/bodies.cc
   world/body_controls.cc
   world/body_definition.cc
+  world/compare.cc
   world/constraints.cc
   world/groups.cc
   world/ids.cc

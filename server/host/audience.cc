@@ -9,8 +9,8 @@
 namespace taut::host {
 
 absl::Status Audience::Add(const std::shared_ptr<Subscription>& subscription) {
-  if (subscription->epoch == epoch_) return absl::OkStatus();
-  if (subscription->epoch) {
+  if (subscription->world_id == world_id_) return absl::OkStatus();
+  if (subscription->world_id) {
     return simulation::Refuse("world", "a stream keeps to the world of its first request",
                               absl::StatusCode::kFailedPrecondition);
   }
@@ -20,23 +20,27 @@ absl::Status Audience::Add(const std::shared_ptr<Subscription>& subscription) {
     const size_t streams = std::count_if(members.begin(), members.end(), is_stream);
     TAUT_TRY(simulation::CheckCount("world", streams + 1, kMaxStreamsPerWorld, "streams"));
   }
-  subscription->epoch = epoch_;
+  subscription->world_id = world_id_;
   members_.push_back(subscription);
   return absl::OkStatus();
 }
 
-void Audience::Publish(const v1::Version& version, Changes& changes,
-                       const std::vector<GroupId>& removed_groups) {
+void Audience::Publish(const v1::Version& version, simulation::Report& report) {
   const auto members = Members();
   const auto wants_states = [](const auto& member) { return member->wants_states; };
+  const bool has_news =
+      !report.events.empty() || !report.dropped_batches.empty() || report.correction;
   FramePtr events;
-  if (!changes.events.empty() && !std::all_of(members.begin(), members.end(), wants_states)) {
-    events = std::make_shared<Frame>(Snapshot{version, {.events = changes.events}});
+  if (has_news && !std::all_of(members.begin(), members.end(), wants_states)) {
+    Snapshot news{version};
+    news.changes.events = report.events;
+    news.changes.dropped_batches = report.dropped_batches;
+    news.changes.correction = report.correction;
+    events = std::make_shared<Frame>(std::move(news));
   }
   FramePtr everything;
   if (std::any_of(members.begin(), members.end(), wants_states)) {
-    everything =
-        std::make_shared<Frame>(SnapshotOf(version, std::exchange(changes, {}), removed_groups));
+    everything = std::make_shared<Frame>(Snapshot{version, std::exchange(report, {})});
   }
   for (const auto& member : members) {
     if (const FramePtr& frame = member->wants_states ? everything : events) member->Push(frame);

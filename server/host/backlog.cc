@@ -11,9 +11,10 @@ void Backlog::Push(FramePtr frame) {
   if (overflowed_) return;
   if (merged_) {
     Merge(*merged_, frame->snapshot());
+    const simulation::Report& all = merged_->changes;
     const size_t removals =
-        std::max({merged_->changes.removed_bodies.size(), merged_->removed_constraints.size(),
-                  merged_->removed_groups.size()});
+        std::max({all.removed_bodies.size(), all.removed_constraints.size(),
+                  all.removed_groups.size(), all.correction ? all.correction->bodies.size() : 0});
     if (removals <= kMaxWaitingRemovals) return;
     overflowed_ = true;
     frames_.clear();

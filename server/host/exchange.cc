@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/host/epoch.h"
 #include "server/host/limits.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
@@ -16,22 +17,19 @@ using simulation::CheckCount;
 
 namespace {
 
-v1::Changes Report(v1::Report report, const Snapshot& collected, const World& world) {
-  using simulation::ChangeLists;
-  const std::vector<Event>& events = collected.changes.events;
-  v1::Changes result;
-  if (report == v1::REPORT_FULL) {
-    result = simulation::Encode(ChangeLists{.bodies = world.BodyStates(),
-                                            .constraints = world.ReportedConstraintStates(),
-                                            .groups = world.ReportedGroupStates(),
-                                            .characters = world.CharacterStates(),
-                                            .events = events});
-    result.set_full(true);
-  } else if (report == v1::REPORT_EVENTS_ONLY) {
-    result = simulation::Encode(ChangeLists{.events = events});
-  } else {
-    result = simulation::Encode(collected.lists());
+v1::Changes Encode(v1::Report wanted, const simulation::Report& collected, const World& world) {
+  simulation::ChangeLists lists = simulation::ListsOf(collected);
+  Changes whole;
+  if (wanted == v1::REPORT_FULL) whole = simulation::WholeState(world);
+  if (wanted == v1::REPORT_FULL || wanted == v1::REPORT_EVENTS_ONLY) {
+    lists.bodies = whole.bodies;
+    lists.constraints = whole.constraints;
+    lists.groups = whole.groups;
+    lists.characters = whole.characters;
+    lists.removed_bodies = lists.removed_constraints = lists.removed_groups = {};
   }
+  v1::Changes result = simulation::Encode(lists);
+  result.set_full(wanted == v1::REPORT_FULL);
   result.set_lost_events(collected.lost_events);
   return result;
 }
@@ -94,18 +92,28 @@ absl::Status Exchange::PlanTicks(uint64_t tick, bool real_time) {
 absl::Status Exchange::Begin(simulation::Simulation& simulation, Audience& audience,
                              bool real_time) {
   if (cancelled()) return CallerGone();
-  TAUT_TRY(PlanTicks(simulation.world().tick(), real_time));
+  TAUT_TRY(PlanTicks(rewinds() ? request_.rewind().tick() : simulation.world().tick(), real_time));
   TAUT_TRY(audience.Add(feed_));
   TAUT_TRY(feed_->end().value_or(absl::OkStatus()));
+  if (rewinds()) {
+    TAUT_TRY(simulation::Within("rewind", simulation.Rewind(request_.rewind(), NewEpoch())));
+  }
   feed_->wants_states =
       request_.report() != v1::REPORT_FULL && request_.report() != v1::REPORT_EVENTS_ONLY;
   if (real_time) {
     response_.set_early_ms(std::chrono::duration<float, std::milli>(Now() - arrived_).count());
   }
-  for (int i = 0; i < request_.batches_size(); ++i) {
-    *response_.add_results() = simulation.Apply(request_.batches(i), i, scope_);
-  }
+  for (int i = 0; i < request_.batches_size(); ++i) response_.add_results();
+  Apply(simulation, /*stamped=*/true);
   return absl::OkStatus();
+}
+
+void Exchange::Apply(simulation::Simulation& simulation, bool stamped) {
+  for (int i = 0; i < request_.batches_size(); ++i) {
+    const v1::Batch& batch = request_.batches(i);
+    if (batch.has_tick() == stamped)
+      *response_.mutable_results(i) = simulation.Apply(batch, i, scope_);
+  }
 }
 
 void Exchange::CountTick(float milliseconds) {
@@ -119,11 +127,11 @@ void Exchange::Finish(const simulation::Simulation& simulation) {
   // On a stream, the next reply may ask for the changes since this one.
   feed_->wants_states = request_.report() != v1::REPORT_EVENTS_ONLY;
 
-  const Snapshot nothing;
+  const simulation::Report nothing;
   const World& world = simulation.world();
   *response_.mutable_version() = simulation.version();
-  *response_.mutable_changes() =
-      Report(request_.report(), collected.frame ? collected.frame->snapshot() : nothing, world);
+  *response_.mutable_changes() = Encode(
+      request_.report(), collected.frame ? collected.frame->snapshot().changes : nothing, world);
   if (!response_.tick_ms().empty()) *response_.mutable_stats() = Encode(world.stats());
   *response_.mutable_answers() = simulation::Answer(world, request_.queries());
   call_.reply(std::move(response_));

@@ -24,8 +24,9 @@ class Exchange {
   Exchange(v1::StepRequest request, simulation::Uploads uploads, Call<v1::StepResponse> call,
            std::shared_ptr<Subscription> feed);
 
-  // Applies the batches, unless it refuses the whole request.
+  // Rewinds, and hands over the stamped batches, unless it refuses the whole request.
   absl::Status Begin(simulation::Simulation& simulation, Audience& audience, bool real_time);
+  void ApplyUnstamped(simulation::Simulation& simulation) { Apply(simulation, /*stamped=*/false); }
   void CountTick(float milliseconds);
   // These two reply, the first with the answers to the queries.
   void Finish(const simulation::Simulation& simulation);
@@ -33,10 +34,12 @@ class Exchange {
 
   // On a manual clock.
   bool wants_tick() const { return ticks_left_ > 0; }
+  bool rewinds() const { return request_.has_rewind(); }
   bool cancelled() const { return call_.stop.stop_requested(); }
 
  private:
   absl::Status PlanTicks(uint64_t tick, bool real_time);
+  void Apply(simulation::Simulation& simulation, bool stamped);
 
   v1::StepRequest request_;
   simulation::RequestScope scope_;

@@ -1,60 +1,72 @@
 #include "server/host/frame.h"
 
 #include <algorithm>
-#include <iterator>
 #include <span>
 
 #include "server/host/limits.h"
+#include "server/simulation/encode.h"
 #include "taut/v1/watch.pb.h"
 
 namespace taut::host {
 namespace {
 
-uint32_t IdOf(uint32_t id) { return id; }
-uint32_t IdOf(const auto& state) { return state.id; }
+using simulation::ChangeLists;
 
-// (older - obsolete) + newer, where all three ascend by id and `newer` wins.
-template <typename Item, typename Other>
-std::vector<Item> Overlay(const std::vector<Item>& older, const std::vector<Other>& obsolete,
-                          const std::vector<Item>& newer) {
-  const auto by_id = [](const auto& a, const auto& b) { return IdOf(a) < IdOf(b); };
-  std::vector<Item> result;
-  result.reserve(std::max(older.size(), newer.size()));
-  std::set_union(newer.begin(), newer.end(), older.begin(), older.end(), std::back_inserter(result),
-                 by_id);
-  std::erase_if(result, [&](const Item& item) {
-    return std::binary_search(obsolete.begin(), obsolete.end(), item, by_id);
-  });
-  return result;
-}
+// Moves lists from a snapshot into messages, as far as each has room.
+class Packer {
+ public:
+  explicit Packer(const ChangeLists& all) : rest_(all) {}
 
-// Removes from the front of `items` as many as a message has `room` for.
-template <typename Item>
-std::span<const Item> TakeSome(std::span<const Item>& items, size_t& room) {
-  const std::span<const Item> taken = items.first(std::min(items.size(), room));
-  items = items.subspan(taken.size());
-  room -= taken.size();
-  return taken;
-}
+  ChangeLists NextPart() {
+    constexpr size_t kItemsPerDrop = 4;  // each holds four texts
+    part_ = {.correction = rest_.correction};
+    room_ = kMaxItemsPerMessage;
+    more_ = false;
+    Take(&ChangeLists::bodies);
+    Take(&ChangeLists::removed_bodies);
+    Take(&ChangeLists::constraints);
+    Take(&ChangeLists::removed_constraints);
+    Take(&ChangeLists::groups);
+    Take(&ChangeLists::removed_groups);
+    Take(&ChangeLists::characters);
+    Take(&ChangeLists::corrected_bodies);
+    Take(&ChangeLists::retracted_events);
+    Take(&ChangeLists::retracted_drops, kItemsPerDrop);
+    Take(&ChangeLists::dropped_batches, kItemsPerDrop);
+    Take(&ChangeLists::events);
+    return part_;
+  }
+
+  bool more() const { return more_; }
+
+ private:
+  template <typename Item>
+  void Take(std::span<const Item> ChangeLists::*list, size_t items_each = 1) {
+    if (more_) return;
+    std::span<const Item>& items = rest_.*list;
+    const size_t count = std::min(items.size(), room_ / items_each);
+    part_.*list = items.first(count);
+    items = items.subspan(count);
+    room_ -= count * items_each;
+    more_ = !items.empty();
+  }
+
+  ChangeLists rest_, part_;
+  size_t room_ = 0;
+  bool more_ = false;
+};
 
 std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
-  auto [bodies, removed_bodies, constraints, removed_constraints, groups, removed_groups,
-        characters, events] = snapshot.lists();
+  Packer packer(simulation::ListsOf(snapshot.changes));
   std::vector<std::string> messages;
   v1::WatchWorldResponse part;
   *part.mutable_version() = snapshot.version;
   do {
-    size_t room = kMaxItemsPerMessage;
     v1::Changes& changes = *part.mutable_changes();
-    changes = simulation::Encode(simulation::ChangeLists{
-        TakeSome(bodies, room), TakeSome(removed_bodies, room), TakeSome(constraints, room),
-        TakeSome(removed_constraints, room), TakeSome(groups, room), TakeSome(removed_groups, room),
-        TakeSome(characters, room), TakeSome(events, room)});
+    changes = simulation::Encode(packer.NextPart());
     changes.set_full(snapshot.full && messages.empty());
-    part.set_more(!bodies.empty() || !removed_bodies.empty() || !constraints.empty() ||
-                  !removed_constraints.empty() || !groups.empty() || !removed_groups.empty() ||
-                  !characters.empty() || !events.empty());
-    if (!part.more()) changes.set_lost_events(snapshot.lost_events);
+    part.set_more(packer.more());
+    if (!part.more()) changes.set_lost_events(snapshot.changes.lost_events);
     messages.push_back(part.SerializeAsString());
   } while (part.more());
   return messages;
@@ -62,44 +74,13 @@ std::vector<std::string> EncodeMessages(const Snapshot& snapshot) {
 
 }  // namespace
 
-Snapshot SnapshotOf(const v1::Version& version, Changes changes,
-                    std::vector<GroupId> removed_groups) {
-  std::vector<ConstraintId> removed;
-  for (const Event& event : changes.events) {
-    if (event.kind == EventKind::kConstraintRemoved) removed.push_back(event.id);
-  }
-  std::ranges::sort(removed);
-  removed.erase(std::unique(removed.begin(), removed.end()), removed.end());
-  removed = Overlay(removed, changes.constraints, {});  // an id may have been used again
-  return {.version = version,
-          .changes = std::move(changes),
-          .removed_constraints = std::move(removed),
-          .removed_groups = std::move(removed_groups)};
-}
-
 void Merge(Snapshot& older, const Snapshot& newer) {
-  Changes& kept = older.changes;
-  const Changes& added = newer.changes;
   older.version = newer.version;
-  kept.bodies = Overlay(kept.bodies, added.removed_bodies, added.bodies);
-  kept.constraints = Overlay(kept.constraints, newer.removed_constraints, added.constraints);
-  kept.groups = Overlay(kept.groups, newer.removed_groups, added.groups);
-  // A body that changed and has no character's state has ceased to be one.
-  kept.characters =
-      Overlay(Overlay(kept.characters, added.bodies, {}), added.removed_bodies, added.characters);
-  if (!older.full) {
-    kept.removed_bodies = Overlay(kept.removed_bodies, added.bodies, added.removed_bodies);
-    older.removed_constraints =
-        Overlay(older.removed_constraints, added.constraints, newer.removed_constraints);
-    older.removed_groups = Overlay(older.removed_groups, added.groups, newer.removed_groups);
-  }
-
-  // Once one is lost so are all later ones, so that what a reader gets has no hole in it.
-  const bool has_room = older.lost_events == 0 && kept.events.size() < kMaxWaitingEvents;
-  const size_t taken =
-      has_room ? std::min(added.events.size(), kMaxWaitingEvents - kept.events.size()) : 0;
-  kept.events.insert(kept.events.end(), added.events.begin(), added.events.begin() + taken);
-  older.lost_events += added.events.size() - taken + newer.lost_events;
+  simulation::Merge(older.changes, newer.changes, kMaxWaitingEvents);
+  if (!older.full) return;
+  older.changes.removed_bodies.clear();
+  older.changes.removed_constraints.clear();
+  older.changes.removed_groups.clear();
 }
 
 const std::vector<std::string>& Frame::messages() const {

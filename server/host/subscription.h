@@ -48,7 +48,7 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
   std::optional<absl::Status> end();
 
   // Set by the world that it joins, which alone uses `wants_states`.
-  std::optional<uint64_t> epoch;
+  std::optional<uint64_t> world_id;
   bool wants_states = true;
 
  private:

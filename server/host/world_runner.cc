@@ -16,6 +16,7 @@ WorldRunner::WorldRunner(std::string name, v1::Clock clock, simulation::Simulati
     : name_(std::move(name)),
       simulation_(std::move(simulation)),
       audience_(simulation_.version().epoch()),
+      published_revision_(simulation_.version().revision()),
       real_time_(clock == v1::CLOCK_REAL_TIME) {
   simulation_.SetClock(
       [] { return std::chrono::duration<double>(Now().time_since_epoch()).count(); });
@@ -40,6 +41,8 @@ v1::World WorldRunner::Describe() const {
   world.mutable_counts()->set_groups(summary.counts.groups);
   world.mutable_counts()->set_prefabs(summary.prefabs);
   world.mutable_counts()->set_instances(summary.instances);
+  world.set_history_ticks(summary.history_ticks);
+  world.set_oldest_tick(summary.oldest_tick);
   world.set_overruns(summary.pacer.overruns());
   world.set_skipped_ticks(summary.pacer.skipped_ticks());
   return world;
@@ -48,28 +51,30 @@ v1::World WorldRunner::Describe() const {
 absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscription) {
   TAUT_TRY(audience_.Add(subscription));
   subscription->Push(std::make_shared<Frame>(Snapshot{
-      .version = simulation_.version(),
-      .changes = {.bodies = simulation_.world().BodyStates(),
-                  .constraints = simulation_.world().ReportedConstraintStates(),
-                  .groups = simulation_.world().ReportedGroupStates(),
-                  .characters = simulation_.world().CharacterStates()},
-      .full = true,
-  }));
+      simulation_.version(), {simulation::WholeState(simulation_.world())}, /*full=*/true}));
   return absl::OkStatus();
+}
+
+void WorldRunner::AddWitness(std::shared_ptr<Witness> witness) {
+  simulation_.KeepJournal(true);
+  witness->Begin({simulation_, clock()});
+  witnesses_.push_back(std::move(witness));
 }
 
 absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
   const auto& paths = request.update_mask().paths();
   bool sets_settings = paths.empty() && request.has_settings();
   for (int i = 0; i < paths.size(); ++i) {
-    if (paths[i] == "clock") continue;
+    if (paths[i] == "clock" || paths[i] == "history_ticks") continue;
     sets_settings = true;
     if (absl::StartsWith(paths[i], "settings")) continue;
-    return simulation::Refuse(absl::StrCat("update_mask.paths[", i, "]"),
-                              simulation::Quote(paths[i]) + " is neither clock nor a setting");
+    return simulation::Refuse(
+        absl::StrCat("update_mask.paths[", i, "]"),
+        simulation::Quote(paths[i]) + " is not clock, history_ticks or a setting");
   }
   v1::UpdateWorldRequest wanted;
-  wanted.set_clock(real_time_ ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
+  wanted.set_clock(clock());
+  wanted.set_history_ticks(simulation_.history_ticks());
   *wanted.mutable_settings() = simulation::Encode(simulation_.world().settings());
   TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
   if (simulation::MakeWayForPreset(*wanted.mutable_settings())) {
@@ -77,17 +82,23 @@ absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
   }
 
   const double old_rate = tick_rate();
+  TAUT_TRY(simulation::Simulation::CheckHistoryTicks(wanted.history_ticks()));
   if (sets_settings) {
     TAUT_TRY(simulation::Within("settings", simulation_.SetSettings(wanted.settings())));
   }
+  TAUT_TRY(simulation_.SetHistory(wanted.history_ticks()));
   if (!real_time_ || tick_rate() != old_rate) pacer_.Start(Now(), tick_rate());
-  real_time_ = wanted.clock() == v1::CLOCK_REAL_TIME;
+  const bool was_real_time = std::exchange(real_time_, wanted.clock() == v1::CLOCK_REAL_TIME);
   PublishEdits();
+  if (real_time_ != was_real_time) ShowWitnesses({});
   Summarize();
   return absl::OkStatus();
 }
 
 void WorldRunner::End(const absl::Status& status, const absl::Status& for_watches) {
+  for (const auto& witness : std::exchange(witnesses_, {})) {
+    witness->End({simulation_, clock()}, for_watches);
+  }
   for (Exchange& exchange : std::exchange(exchanges_, {})) exchange.Fail(status);
   stepping_ = false;
   real_time_ = false;
@@ -114,6 +125,7 @@ void WorldRunner::AdvanceManually() {
   absl::Status status;
   if (!stepping_) {
     status = exchange.Begin(simulation_, audience_, /*real_time=*/false);
+    if (status.ok()) exchange.ApplyUnstamped(simulation_);
   } else if (exchange.cancelled()) {
     status = CallerGone();
   }
@@ -131,9 +143,15 @@ void WorldRunner::AdvanceManually() {
   exchanges_.pop_front();
 }
 
+// Stamped batches go first, so that the late ones of all exchanges share one correction.
 void WorldRunner::AdvanceInRealTime() {
   std::vector<Exchange> applied;
+  size_t finished = 0;
+  const auto apply_unstamped = [&] {
+    for (; finished < applied.size(); ++finished) applied[finished].ApplyUnstamped(simulation_);
+  };
   for (Exchange& exchange : std::exchange(exchanges_, {})) {
+    if (exchange.rewinds()) apply_unstamped();
     if (const absl::Status status = exchange.Begin(simulation_, audience_, /*real_time=*/true);
         status.ok()) {
       applied.push_back(std::move(exchange));
@@ -141,6 +159,7 @@ void WorldRunner::AdvanceInRealTime() {
       exchange.Fail(status);
     }
   }
+  apply_unstamped();
   const float milliseconds = Tick();
   pacer_.FinishTick(Now(), tick_rate());
   Summarize();
@@ -153,27 +172,46 @@ void WorldRunner::AdvanceInRealTime() {
 // Returns the milliseconds that it took.
 float WorldRunner::Tick() {
   const Time start = Now();
-  simulation_.Step(changes_);
-  const v1::Version version = simulation_.version();
+  simulation_.Step(report_);
   const std::chrono::duration<float, std::milli> elapsed = Now() - start;
-  audience_.Publish(version, changes_, simulation_.removed_groups());
-  published_revision_ = version.revision();
+  Publish();
   return elapsed.count();
 }
 
 // Tells readers of the edits, if any, that no tick has followed.
 void WorldRunner::PublishEdits() {
+  if (published_revision_ == simulation_.version().revision()) return;
+  simulation_.Flush(report_);
+  Publish();
+}
+
+void WorldRunner::Publish() {
   const v1::Version version = simulation_.version();
-  if (std::exchange(published_revision_, version.revision()) == version.revision()) return;
-  simulation_.Flush(changes_);
-  audience_.Publish(version, changes_, simulation_.removed_groups());
+  published_revision_ = version.revision();
+  ShowWitnesses(report_);
+  audience_.Publish(version, report_);
+}
+
+void WorldRunner::ShowWitnesses(const simulation::Report& report) {
+  if (witnesses_.empty()) return;
+  const std::vector<simulation::JournalEntry> entries = simulation_.TakeJournal();
+  std::erase_if(witnesses_, [&](const std::shared_ptr<Witness>& witness) {
+    return !witness->See({simulation_, clock()}, entries, report);
+  });
+  simulation_.KeepJournal(!witnesses_.empty());
 }
 
 void WorldRunner::Summarize() {
   const World& world = simulation_.world();
   const simulation::Prefabs& prefabs = simulation_.prefabs();
-  Summary summary{real_time_,     world.settings(),         simulation_.version(),
-                  world.counts(), prefabs.prefabs().size(), prefabs.instances().size(),
+  Summary summary{real_time_,
+                  world.settings(),
+                  simulation_.version(),
+                  world.counts(),
+                  prefabs.prefabs().size(),
+                  prefabs.instances().size(),
+                  simulation_.history_ticks(),
+                  simulation_.oldest_tick(),
                   pacer_};
   const std::lock_guard lock(summary_mutex_);
   summary_ = std::move(summary);

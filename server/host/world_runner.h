@@ -72,7 +72,7 @@ class WorldRunner {
   Audience audience_;
   std::vector<std::shared_ptr<Witness>> witnesses_;
   simulation::Report report_;
-  uint64_t published_revision_ = 0;
+  uint64_t published_revision_;
 
   bool real_time_;
   Pacer pacer_;

@@ -2,6 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 add_library(taut_simulation STATIC
+  agenda.cc
   blueprint.cc
   commands.cc
   constraint_codec.cc
@@ -12,14 +13,20 @@ add_library(taut_simulation STATIC
   errors.cc
   field_mask.cc
   group_edits.cc
+  history.cc
+  kept_batch.cc
   known_fields.cc
   numbers.cc
   prefabs.cc
   queries.cc
   read.cc
+  reopening.cc
+  report.cc
   request_log.cc
   shapes.cc
-  simulation.cc)
+  simulation.cc
+  stage.cc
+  timeline.cc)
 add_library(taut::simulation ALIAS taut_simulation)
 taut_warnings(taut_simulation)
 taut_exact_arithmetic(taut_simulation)
@@ -28,4 +35,4 @@ target_compile_features(taut_simulation PUBLIC cxx_std_20)
 target_include_directories(taut_simulation PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_simulation
   PUBLIC taut::proto taut::solver taut_store_proto absl::flat_hash_map absl::strings
-  PRIVATE absl::inlined_vector PkgConfig::xxhash)
+  PRIVATE absl::flat_hash_set absl::inlined_vector PkgConfig::xxhash)

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "server/simulation/report.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/group.h"
@@ -28,7 +29,15 @@ struct ChangeLists {
   std::span<const GroupId> removed_groups;
   std::span<const CharacterState> characters;
   std::span<const Event> events;
+  std::span<const DroppedBatch> dropped_batches;
+  // If there is a `correction`, these three stand for its lists.
+  std::span<const BodyId> corrected_bodies;
+  std::span<const Event> retracted_events;
+  std::span<const DroppedBatch> retracted_drops;
+  const Correction* correction = nullptr;
 };
+
+ChangeLists ListsOf(const Report& report);
 
 v1::Body Encode(BodyId id, const BodyProperties& properties);
 v1::BodyInfo Encode(const BodyInfo& info);

@@ -51,7 +51,33 @@ void Set(std::span<const ConstraintState> states, v1::ConstraintStates* out) {
   Pack(states, out->mutable_torques(), &ConstraintState::torque);
 }
 
+void Set(std::span<const DroppedBatch> drops,
+         google::protobuf::RepeatedPtrField<v1::DroppedBatch>* out) {
+  for (const DroppedBatch& drop : drops) {
+    v1::DroppedBatch& added = *out->Add();
+    added.set_tick(drop.tick);
+    added.set_source(drop.source);
+    added.set_sequence(drop.sequence);
+    added.set_request_id(drop.request_id);
+    *added.mutable_error() = Encode(drop.error);
+  }
+}
+
 }  // namespace
+
+ChangeLists ListsOf(const Report& report) {
+  ChangeLists lists{
+      report.bodies,         report.removed_bodies, report.constraints, report.removed_constraints,
+      report.groups,         report.removed_groups, report.characters,  report.events,
+      report.dropped_batches};
+  if (report.correction) {
+    lists.corrected_bodies = report.correction->bodies;
+    lists.retracted_events = report.correction->retracted_events;
+    lists.retracted_drops = report.correction->retracted_drops;
+    lists.correction = &*report.correction;
+  }
+  return lists;
+}
 
 v1::Changes Encode(const ChangeLists& lists) {
   v1::Changes changes;
@@ -65,6 +91,15 @@ v1::Changes Encode(const ChangeLists& lists) {
   changes.mutable_removed_groups()->Add(lists.removed_groups.begin(), lists.removed_groups.end());
   for (const CharacterState& state : lists.characters) *changes.add_characters() = Encode(state);
   for (const Event& event : lists.events) *changes.add_events() = Encode(event);
+  Set(lists.dropped_batches, changes.mutable_dropped_batches());
+  if (lists.correction == nullptr) return changes;
+  v1::Correction& correction = *changes.mutable_correction();
+  correction.set_tick(lists.correction->tick);
+  correction.set_rewound(lists.correction->rewound);
+  correction.mutable_bodies()->Add(lists.corrected_bodies.begin(), lists.corrected_bodies.end());
+  for (const Event& event : lists.retracted_events)
+    *correction.add_retracted_events() = Encode(event);
+  Set(lists.retracted_drops, correction.mutable_retracted_drops());
   return changes;
 }
 

@@ -227,6 +227,14 @@ absl::StatusOr<v1::ListInstancesResponse> Read(const Simulation& simulation,
               [&](uint32_t id) { return DescribeInstance(id, prefabs); });
 }
 
+absl::StatusOr<v1::ListSourcesResponse> Read(const Simulation& simulation,
+                                             const v1::ListSourcesRequest& /*request*/) {
+  v1::ListSourcesResponse response;
+  *response.mutable_version() = simulation.version();
+  for (v1::Source& source : simulation.sources()) *response.add_sources() = std::move(source);
+  return response;
+}
+
 absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
                                        const v1::QueryRequest& request) {
   TAUT_TRY(CheckQueries(request.queries()));

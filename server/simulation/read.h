@@ -39,6 +39,9 @@ absl::StatusOr<v1::ListPrefabsResponse> Read(const Simulation& simulation,
 absl::StatusOr<v1::ListInstancesResponse> Read(const Simulation& simulation,
                                                const v1::ListInstancesRequest& request);
 
+absl::StatusOr<v1::ListSourcesResponse> Read(const Simulation& simulation,
+                                             const v1::ListSourcesRequest& request);
+
 absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
                                        const v1::QueryRequest& request);
 

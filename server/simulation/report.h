@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "taut/step.h"
+#include "taut/world.h"
 
 namespace taut::simulation {
 
@@ -41,6 +42,9 @@ struct Report : Changes {
   std::optional<Correction> correction;
   uint64_t lost_events = 0;  // only a merge loses any
 };
+
+// Every body and character, and every constraint and group with `report`.
+Changes WholeState(const World& world);
 
 // Sets `removed_constraints` from the events.
 void ListRemovedConstraints(Report& report);

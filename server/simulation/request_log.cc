@@ -1,27 +1,41 @@
 #include "server/simulation/request_log.h"
 
-#include <functional>
+#include <xxhash.h>
+
 #include <utility>
 
 namespace taut::simulation {
 
-size_t RequestLog::Fingerprint(const v1::Batch& batch) {
-  return std::hash<std::string>()(batch.SerializeAsString());
+uint64_t RequestLog::Fingerprint(absl::string_view encoded_batch) {
+  return XXH3_64bits(encoded_batch.data(), encoded_batch.size());
 }
 
-const RequestLog::Entry* RequestLog::Find(const std::string& request_id) const {
-  const auto found = entries_.find(request_id);
-  return found == entries_.end() ? nullptr : &found->second;
+const RequestLog::Entry* RequestLog::Find(absl::string_view request_id) const {
+  const auto found = by_id_.find(request_id);
+  return found == by_id_.end() ? nullptr : found->second;
 }
 
-void RequestLog::Add(const std::string& request_id, Entry entry) {
-  created_ids_ += entry.result.created_ids_size();
-  while (!entries_.empty() && (entries_.size() >= kMaxEntries || created_ids_ > kMaxCreatedIds)) {
-    created_ids_ -= entries_.extract(oldest_first_.front()).mapped().result.created_ids_size();
+void RequestLog::Add(Entry entry) {
+  created_ids_ += entry.result().created_ids_size();
+  while (!by_id_.empty() && (by_id_.size() >= kMaxEntries || created_ids_ > kMaxCreatedIds)) {
+    Unlist(*oldest_first_.front());
     oldest_first_.pop_front();
   }
-  entries_[request_id] = std::move(entry);
-  oldest_first_.push_back(request_id);
+  const Entry& added = *oldest_first_.emplace_back(std::make_shared<Entry>(std::move(entry)));
+  by_id_[added.id()] = &added;
+}
+
+void RequestLog::RemoveIf(absl::FunctionRef<bool(const Entry&)> unwanted) {
+  std::erase_if(oldest_first_, [&](const std::shared_ptr<const Entry>& entry) {
+    if (!unwanted(*entry)) return false;
+    Unlist(*entry);
+    return true;
+  });
+}
+
+void RequestLog::Unlist(const Entry& entry) {
+  created_ids_ -= entry.result().created_ids_size();
+  by_id_.erase(entry.id());
 }
 
 }  // namespace taut::simulation

@@ -2,36 +2,41 @@
 #define TAUT_SERVER_SIMULATION_REQUEST_LOG_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
-#include <string>
+#include <memory>
 
 #include "absl/container/flat_hash_map.h"
-#include "taut/v1/batch.pb.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
+#include "taut/store/v1/journal.pb.h"
 
 namespace taut::simulation {
 
 // The results of the latest batches that had a request id, so that a retry is answered and not run.
 class RequestLog {
  public:
-  static constexpr size_t kMaxIdBytes = 64;
   static constexpr size_t kMaxEntries = 1 << 14;
   static constexpr size_t kMaxCreatedIds = 1 << 20;  // over all entries
 
-  struct Entry {
-    size_t fingerprint = 0;
-    v1::BatchResult result;
-  };
+  using Entry = store::v1::Request;
+  using Entries = std::deque<std::shared_ptr<const Entry>>;
 
   // Tells a retry from another batch that was given the same id by mistake.
-  static size_t Fingerprint(const v1::Batch& batch);
+  static uint64_t Fingerprint(absl::string_view encoded_batch);
 
-  const Entry* Find(const std::string& request_id) const;
-  // `request_id` is not in the log. The oldest entries make room.
-  void Add(const std::string& request_id, Entry entry);
+  const Entry* Find(absl::string_view request_id) const;
+  const Entries& oldest_first() const { return oldest_first_; }
+
+  // Its id is not in the log. The oldest entries make room.
+  void Add(Entry entry);
+  void RemoveIf(absl::FunctionRef<bool(const Entry&)> unwanted);
 
  private:
-  absl::flat_hash_map<std::string, Entry> entries_;
-  std::deque<std::string> oldest_first_;
+  void Unlist(const Entry& entry);
+
+  Entries oldest_first_;
+  absl::flat_hash_map<absl::string_view, const Entry*> by_id_;
   size_t created_ids_ = 0;
 };
 

@@ -1,17 +1,44 @@
 #include "server/simulation/simulation.h"
 
 #include <string>
+#include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "server/simulation/commands.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/field_mask.h"
 #include "server/simulation/known_fields.h"
+#include "server/simulation/simulation_parts.h"
 
 namespace taut::simulation {
+namespace {
+
+bool HasSender(const v1::Batch& batch) { return !batch.source().empty() || batch.sequence() != 0; }
+
+// It names only what changes, so that it leaves alone what a late batch sets.
+v1::Batch UpdateOf(const v1::WorldSettings& current, const v1::WorldSettings& wanted) {
+  v1::Batch batch;
+  v1::UpdateSettings& update = *batch.add_commands()->mutable_update_settings();
+  const google::protobuf::Descriptor& fields = *v1::WorldSettings::descriptor();
+  for (int i = 0; i < fields.field_count(); ++i) {
+    google::protobuf::FieldMask one;
+    one.add_paths(fields.field(i)->name());
+    v1::WorldSettings changed = current;
+    ApplyMask(wanted, one, changed).IgnoreError();
+    if (changed.SerializeAsString() == current.SerializeAsString()) continue;
+    ApplyMask(wanted, one, *update.mutable_settings()).IgnoreError();
+    update.mutable_update_mask()->MergeFrom(one);
+  }
+  return batch;
+}
+
+}  // namespace
 
 absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t epoch,
-                                              std::optional<SimdLevel> simd, Uploads uploads) {
+                                              std::optional<SimdLevel> simd, Uploads uploads,
+                                              uint32_t history_ticks) {
+  TAUT_TRY(CheckHistoryTicks(history_ticks));
   TAUT_TRY(CheckKnownFields(scene));
   Prefabs prefabs;
   RequestScope request{std::move(uploads)};
@@ -20,15 +47,36 @@ absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t e
   prefabs.Settle(/*keep=*/true);
   Changes creation;  // the scene is the starting state, not a change to it
   world->Flush(creation);
-  return Simulation(*std::move(world), std::move(prefabs), epoch);
+  auto parts = std::make_unique<Parts>(Stage(*std::move(world), std::move(prefabs)), epoch);
+  parts->timeline.SetHistory(history_ticks);
+  return Simulation(std::move(parts));
+}
+
+Simulation::Simulation(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Simulation::Simulation(Simulation&&) noexcept = default;
+Simulation& Simulation::operator=(Simulation&&) noexcept = default;
+Simulation::~Simulation() = default;
+
+void Simulation::Parts::Commit(absl::FunctionRef<void(JournalEntry&)> describe) {
+  ++revision;
+  if (!keeps_journal) return;
+  JournalEntry& added = journal.emplace_back();
+  added.entry.set_revision(revision);
+  added.entry.set_tick(timeline.stage().tick());
+  added.entry.set_hash(timeline.stage().hash());
+  describe(added);
+}
+
+void Simulation::Parts::Correct() {
+  if (timeline.Correct()) Commit([](JournalEntry& added) { added.entry.set_corrected(true); });
 }
 
 v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, RequestScope& request) {
-  absl::StatusOr<v1::BatchResult> applied = ApplyOnce(batch, request);
+  absl::StatusOr<v1::BatchResult> applied = parts_->ApplyOnce(batch, request);
   if (applied.ok()) return *std::move(applied);
 
   v1::BatchResult result;
-  result.set_revision(revision_);
+  result.set_revision(parts_->revision);
   *result.mutable_error() = Encode(Within("batches", index, applied.status()));
   return result;
 }
@@ -38,82 +86,158 @@ v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, Uploads upl
   return Apply(batch, index, request);
 }
 
-absl::StatusOr<v1::BatchResult> Simulation::ApplyOnce(const v1::Batch& batch,
-                                                      RequestScope& request) {
-  TAUT_TRY(CheckKnownFields(batch));
+absl::StatusOr<v1::BatchResult> Simulation::Parts::ApplyOnce(const v1::Batch& batch,
+                                                             RequestScope& request) {
+  TAUT_TRY(CheckForm(batch));
   const std::string& id = batch.request_id();
-  if (id.empty()) return Run(batch, request);
-  if (id.size() > RequestLog::kMaxIdBytes) {
-    return Refuse("request_id",
-                  absl::StrCat("must be at most ", RequestLog::kMaxIdBytes, " bytes"));
-  }
+  if (id.empty()) return Take(batch, request);
 
-  const size_t fingerprint = RequestLog::Fingerprint(batch);
-  if (const RequestLog::Entry* earlier = requests_.Find(id)) {
-    if (earlier->fingerprint != fingerprint) {
+  const uint64_t fingerprint = RequestLog::Fingerprint(batch.SerializeAsString());
+  if (const RequestLog::Entry* earlier = requests.Find(id)) {
+    if (earlier->fingerprint() != fingerprint) {
       return Refuse("request_id", absl::StrCat(Quote(id), " was used for a different batch"),
                     absl::StatusCode::kAlreadyExists);
     }
-    v1::BatchResult result = earlier->result;
+    v1::BatchResult result = earlier->result();
     result.set_repeated_request(true);
     return result;
   }
-  absl::StatusOr<v1::BatchResult> result = Run(batch, request);
   // A failed batch changed nothing, so its retry may run.
-  if (result.ok()) requests_.Add(id, {fingerprint, *result});
+  absl::StatusOr<v1::BatchResult> result = Take(batch, request);
+  if (!result.ok() || result->repeated_request()) return result;
+  RequestLog::Entry entry;
+  entry.set_id(id);
+  entry.set_fingerprint(fingerprint);
+  *entry.mutable_result() = *result;
+  if (batch.has_tick()) entry.set_tick(batch.tick());
+  requests.Add(std::move(entry));
   return result;
 }
 
-absl::StatusOr<v1::BatchResult> Simulation::Run(const v1::Batch& batch, RequestScope& request) {
-  if (batch.has_expected_revision() && batch.expected_revision() != revision_) {
+absl::StatusOr<v1::BatchResult> Simulation::Parts::Take(const v1::Batch& batch,
+                                                        RequestScope& request) {
+  if (!batch.has_tick()) Correct();
+  if (batch.has_expected_revision() && batch.expected_revision() != revision) {
     return Refuse(
         "expected_revision",
-        absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision_),
+        absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision),
         absl::StatusCode::kAborted);
   }
   v1::BatchResult result;
-  GroupEdits edits;
-  const Target target{world_, prefabs_, request};
-  const absl::Status status = world_.Transact([&] {
-    for (int i = 0; i < batch.commands_size(); ++i) {
-      TAUT_TRY(Within("commands", i,
-                      edits.Run(batch.commands(i), target, *result.mutable_created_ids())));
+  result.set_revision(revision);
+  KeptPtr kept;
+  if (batch.has_tick()) {
+    TAUT_TRY(CheckStamped(batch, request.uploads));
+    kept = Keep(batch, request.uploads, batch.tick(), std::nullopt);
+    const absl::StatusOr<bool> is_new = timeline.Schedule(kept, !batch.commands().empty());
+    TAUT_TRY(is_new.status());
+    result.set_repeated_request(!*is_new);
+    if (!*is_new) return result;
+  } else {
+    if (batch.commands().empty() && batch.request_id().empty() && !HasSender(batch)) return result;
+    TAUT_TRY(timeline.Run(batch, request, *result.mutable_created_ids()));
+    if (keeps_journal || timeline.history() != nullptr) {
+      const World& world = timeline.stage().world();
+      kept = Keep(batch, request.uploads, world.tick(), world.next_ids());
+      timeline.Remember(kept);
     }
-    return absl::OkStatus();
+  }
+  if (HasSender(batch)) sources.Note(batch.source(), batch.sequence());
+  Commit([&](JournalEntry& added) {
+    added.entry.set_batch(kept->encoded);
+    added.uploads = kept->uploads;
   });
-  prefabs_.Settle(/*keep=*/status.ok());
-  TAUT_TRY(status);
-  group_edits_.Add(std::move(edits));
-  if (!batch.commands().empty()) ++revision_;
-  result.set_revision(revision_);
+  result.set_revision(revision);
   return result;
 }
 
 absl::Status Simulation::SetSettings(const v1::WorldSettings& settings) {
   TAUT_TRY(CheckKnownFields(settings));
-  TAUT_TRY(simulation::SetSettings(settings, world_));
-  ++revision_;
+  absl::StatusOr<World> trial = World::Create({}, world().simd());
+  TAUT_TRY(trial.status());
+  TAUT_TRY(simulation::SetSettings(settings, *trial));
+  parts_->Correct();
+  RequestScope request;
+  return parts_->Take(UpdateOf(Encode(world().settings()), Encode(trial->settings())), request)
+      .status();
+}
+
+absl::Status Simulation::CheckHistoryTicks(uint32_t ticks) {
+  if (ticks <= kMaxHistoryTicks) return absl::OkStatus();
+  return Refuse("history_ticks",
+                absl::StrCat("must be at most ", kMaxHistoryTicks, ", but is ", ticks));
+}
+
+absl::Status Simulation::SetHistory(uint32_t ticks) {
+  TAUT_TRY(CheckHistoryTicks(ticks));
+  if (ticks == history_ticks()) return absl::OkStatus();
+  parts_->Correct();
+  parts_->timeline.SetHistory(ticks);
+  parts_->Commit([&](JournalEntry& added) { added.entry.set_history_ticks(ticks); });
   return absl::OkStatus();
 }
 
-void Simulation::Step(Changes& changes) {
-  world_.Step(&changes);
-  removed_groups_ = group_edits_.Report(world_, changes);
-  ++revision_;
+absl::Status Simulation::Rewind(const v1::Rewind& rewind, uint64_t epoch) {
+  TAUT_TRY(CheckKnownFields(rewind));
+  parts_->Correct();
+  const auto discarded = parts_->timeline.Rewind(rewind.tick(), rewind.keep_stamped());
+  TAUT_TRY(discarded.status());
+  absl::flat_hash_set<absl::string_view> ids;
+  for (const KeptPtr& batch : *discarded) ids.insert(batch->request_id);
+  // A stamped batch that another replaced is in the log alone.
+  parts_->requests.RemoveIf([&](const RequestLog::Entry& entry) {
+    return entry.has_tick() ? !rewind.keep_stamped() && entry.tick() >= rewind.tick()
+                            : ids.contains(entry.id());
+  });
+  parts_->epoch = epoch;
+  parts_->Commit([&](JournalEntry& added) { *added.entry.mutable_rewind() = rewind; });
+  return absl::OkStatus();
 }
 
-void Simulation::Flush(Changes& changes) {
-  world_.Flush(changes);
-  removed_groups_ = group_edits_.Report(world_, changes);
+void Simulation::Step(Report& report) {
+  parts_->Correct();
+  parts_->timeline.Step(report);
+  parts_->Commit([](JournalEntry& added) { added.entry.set_ticked(true); });
+}
+
+void Simulation::Flush(Report& report) {
+  parts_->Correct();
+  parts_->timeline.Flush(report);
+}
+
+void Simulation::KeepJournal(bool keep) {
+  parts_->keeps_journal = keep;
+  if (!keep) parts_->journal.clear();
+}
+
+std::vector<JournalEntry> Simulation::TakeJournal() { return std::exchange(parts_->journal, {}); }
+
+void Simulation::SetClock(World::Clock seconds_now) {
+  parts_->timeline.stage().world().SetClock(seconds_now);
 }
 
 v1::Version Simulation::version() const {
   v1::Version version;
-  version.set_tick(world_.tick());
-  version.set_revision(revision_);
-  version.set_epoch(epoch_);
-  version.set_hash(world_.hash() + prefabs_.hash());
+  version.set_tick(world().tick());
+  version.set_revision(parts_->revision);
+  version.set_epoch(parts_->epoch);
+  version.set_hash(parts_->timeline.stage().hash());
   return version;
+}
+
+const World& Simulation::world() const { return parts_->timeline.stage().world(); }
+const Prefabs& Simulation::prefabs() const { return parts_->timeline.stage().prefabs(); }
+uint64_t Simulation::oldest_tick() const { return parts_->timeline.oldest_tick(); }
+std::vector<v1::Source> Simulation::sources() const { return parts_->sources.InOrderOfName(); }
+
+uint32_t Simulation::history_ticks() const {
+  const History* history = parts_->timeline.history();
+  return history == nullptr ? 0 : history->length();
+}
+
+const PoseHistory* Simulation::poses() const {
+  const History* history = parts_->timeline.history();
+  return history == nullptr ? nullptr : &history->poses();
 }
 
 }  // namespace taut::simulation

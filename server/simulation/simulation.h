@@ -32,10 +32,10 @@ class Simulation {
  public:
   static constexpr uint32_t kMaxHistoryTicks = 1024;
 
-  // Errors name the field within `scene`. `epoch` is only passed on, in version().
+  // Errors name the field within `scene`, or "history_ticks". `epoch` is only passed on.
   static absl::StatusOr<Simulation> Create(const v1::Scene& scene, uint64_t epoch = 0,
                                            std::optional<SimdLevel> simd = std::nullopt,
-                                           Uploads uploads = {});
+                                           Uploads uploads = {}, uint32_t history_ticks = 0);
   // Checks `contents.inputs`. A history is simulated again, and must end in `contents.present`.
   static absl::StatusOr<Simulation> Open(const SaveContents& contents, uint64_t epoch = 0,
                                          std::optional<SimdLevel> simd = std::nullopt);
@@ -51,6 +51,7 @@ class Simulation {
   // Replaces every setting. Errors name the field within `settings`.
   absl::Status SetSettings(const v1::WorldSettings& settings);
   // Errors name "history_ticks".
+  static absl::Status CheckHistoryTicks(uint32_t ticks);
   absl::Status SetHistory(uint32_t ticks);
   // Errors name the field within `rewind`.
   absl::Status Rewind(const v1::Rewind& rewind, uint64_t epoch = 0);
@@ -67,8 +68,9 @@ class Simulation {
   // While it keeps a journal, every change adds an entry, which TakeJournal removes.
   void KeepJournal(bool keep);
   std::vector<JournalEntry> TakeJournal();
-  // Makes the entry's change, then flushes, and is at the entry's revision whatever happens.
-  // DATA_LOSS if the change is made but leaves another tick or hash.
+  // Makes the entry's change, reports it (a late batch's with its correction), and is at the
+  // entry's revision whatever happens. DATA_LOSS if the change is made but leaves another tick or
+  // hash.
   absl::Status Replay(const JournalEntry& entry, Report& report);
 
   // Until it is lent one, GroupState::seconds is 0. Nothing else depends on it.

@@ -106,6 +106,23 @@ void World::Restore(const SavedWorld& saved) {
   parts_->state.Visit([&](auto& array) { array.Restore(*next++); });
 }
 
+NextIds World::next_ids() const {
+  const State& state = parts_->state;
+  return {state.next_shape_id, state.next_body_id, state.next_constraint_id, state.next_group_id};
+}
+
+void World::SkipIds(const NextIds& next) {
+  // 0 comes after the greatest.
+  const auto skip = [](uint32_t& counter, uint32_t id) {
+    counter = std::max(counter - 1, id - 1) + 1;
+  };
+  State& state = parts_->state;
+  skip(state.next_shape_id, next.shape);
+  skip(state.next_body_id, next.body);
+  skip(state.next_constraint_id, next.constraint);
+  skip(state.next_group_id, next.group);
+}
+
 uint64_t World::tick() const { return parts_->state.tick; }
 uint64_t World::hash() const { return HashWorld(settings(), parts_->state.hash_sum); }
 uint64_t World::RecomputeHash() const {

@@ -78,7 +78,7 @@ TEST_F(LevelsTest, InlineAndUploadedShapesGiveTheSameWorld) {
   EXPECT_EQ(RestingHeight("inline"), RestingHeight("by-key"));
 
   auto local = Must(simulation::Simulation::Create(scene));
-  Changes changes;
+  simulation::Report changes;
   for (int tick = 0; tick < 90; ++tick) local.Step(changes);
   EXPECT_EQ(Version("inline").hash(), local.version().hash());
   EXPECT_EQ(Version("by-key").hash(), local.version().hash());

@@ -224,7 +224,7 @@ TEST(DeterminismTest, EveryThreadCountAndSimdLevelGivesTheLibrarysHash) {
   const v1::Batch kick = BatchOf({"apply_impulse { id: 3 impulse { x: 2 } }"});
   auto local = Must(simulation::Simulation::Create(scene));
   local.Apply(kick);
-  Changes changes;
+  simulation::Report changes;
   for (int i = 0; i < 40; ++i) local.Step(changes);
 
   for (const SimdLevel level : SupportedSimdLevels()) {

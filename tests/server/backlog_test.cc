@@ -23,7 +23,8 @@ using host::Subscription;
 using Places = std::map<BodyId, double>;
 
 FramePtr FrameAt(uint64_t tick, Changes changes, bool full = false) {
-  Snapshot snapshot{.changes = std::move(changes), .full = full};
+  Snapshot snapshot{.changes = {std::move(changes)}, .full = full};
+  simulation::ListRemovedConstraints(snapshot.changes);
   snapshot.version.set_tick(tick);
   return std::make_shared<host::Frame>(std::move(snapshot));
 }
@@ -79,16 +80,16 @@ TEST(BacklogTest, AReaderThatLostEventsStillEndsWithTheConstraintsStates) {
       if (random() % 6 == 0 && world.erase(id) > 0) changes.events.push_back({.id = id});
       if (random() % 6 == 0) changes.constraints.push_back({.id = id, .angle = world[id] = tick});
     }
-    inbox.Push(std::make_shared<host::Frame>(host::SnapshotOf({}, std::move(changes))));
+    inbox.Push(FrameAt(tick, std::move(changes)));
     if (tick % 20 == 0) backlog.Push(inbox.PopAll());
   }
   std::map<ConstraintId, float> mirror;
   while (const FramePtr frame = backlog.PopOldest()) {
     const Snapshot& snapshot = frame->snapshot();
-    EXPECT_GT(snapshot.lost_events, 0);
+    EXPECT_GT(snapshot.changes.lost_events, 0);
     for (const ConstraintState& state : snapshot.changes.constraints)
       mirror[state.id] = state.angle;
-    for (const ConstraintId id : snapshot.removed_constraints) mirror.erase(id);
+    for (const ConstraintId id : snapshot.changes.removed_constraints) mirror.erase(id);
   }
   EXPECT_EQ(mirror, world);
 }
@@ -139,14 +140,13 @@ TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
   std::map<GroupId, uint64_t> world;
   std::map<GroupId, uint64_t> mirror;
   for (uint64_t tick = 1; tick <= 300; ++tick) {
-    Changes changes;
-    std::vector<GroupId> removed;
+    simulation::Report changes;
     for (GroupId id = 1; id <= 20; ++id) {
       const unsigned choice = random() % 8;
-      if (choice == 0 && world.erase(id) > 0) removed.push_back(id);
+      if (choice == 0 && world.erase(id) > 0) changes.removed_groups.push_back(id);
       if (choice == 1) changes.groups.push_back({.id = id, .work = world[id] = tick});
     }
-    backlog.Push(std::make_shared<host::Frame>(host::SnapshotOf({}, changes, removed)));
+    backlog.Push(std::make_shared<host::Frame>(Snapshot{.changes = changes}));
     if (tick % 30 != 0) continue;
     v1::WatchWorldResponse part;
     ASSERT_TRUE(part.ParseFromString(backlog.PopAll()->messages().at(0)));
@@ -164,11 +164,11 @@ TEST(BacklogTest, EventsPastTheBoundAreCountedAsLost) {
   const FramePtr all = backlog.PopAll();
   EXPECT_EQ(all->snapshot().changes.events.size(), host::kMaxWaitingEvents);
   EXPECT_EQ(all->snapshot().changes.events.back().tick, 66);
-  EXPECT_EQ(all->snapshot().lost_events, 100'000 - host::kMaxWaitingEvents);
+  EXPECT_EQ(all->snapshot().changes.lost_events, 100'000 - host::kMaxWaitingEvents);
 
   v1::WatchWorldResponse last;
   ASSERT_TRUE(last.ParseFromString(all->messages().back()));
-  EXPECT_EQ(last.changes().lost_events(), all->snapshot().lost_events);
+  EXPECT_EQ(last.changes().lost_events(), all->snapshot().changes.lost_events);
 }
 
 TEST(FrameTest, ALargeStateIsSentInSmallParts) {

@@ -32,7 +32,7 @@ class CommandsTest : public testing::Test {
   v1::Body GetBody(uint32_t id) { return Get<v1::GetBodyRequest>(id).body().body(); }
 
   void Step(int ticks) {
-    Changes changes;
+    simulation::Report changes;
     for (int i = 0; i < ticks; ++i) sim_.Step(changes);
   }
 

@@ -114,7 +114,7 @@ TEST_F(ConstraintsTest, ClearEmptiesTheWorldOrIsUndoneWithItsBatch) {
   EXPECT_TRUE(Refused(sim_.Apply(BatchOf({"clear {}", "wake_body { id: 2 }"})), Code::kNotFound,
                       "batches[0].commands[1].wake_body.id"));
   EXPECT_TRUE(Equals(sim_.version(), before.DebugString()));
-  Changes changes;
+  simulation::Report changes;
   sim_.Flush(changes);
   EXPECT_THAT(changes.events, testing::IsEmpty());
 

@@ -19,13 +19,14 @@ class GroupsTest : public CommandsTest {
 
   // The ids of the groups whose states a flush reports.
   std::vector<GroupId> Flush() {
-    Changes changes;
-    sim_.Flush(changes);
+    sim_.Flush(flushed_);
     std::vector<GroupId> ids;
-    ids.reserve(changes.groups.size());
-    for (const GroupState& state : changes.groups) ids.push_back(state.id);
+    ids.reserve(flushed_.groups.size());
+    for (const GroupState& state : flushed_.groups) ids.push_back(state.id);
     return ids;
   }
+
+  simulation::Report flushed_;
 };
 
 TEST_F(GroupsTest, EverySettingReachesTheSolverReadsBackAndResetsByMask) {
@@ -95,19 +96,19 @@ TEST_F(GroupsTest, EditsAndDeletionsAreReportedOnceAndOnlyIfApplied) {
                                   "wake_body { id: 9 }"}))
                   .has_error());
   EXPECT_THAT(Flush(), IsEmpty());
-  EXPECT_THAT(sim_.removed_groups(), IsEmpty());
+  EXPECT_THAT(flushed_.removed_groups, IsEmpty());
 
   Do("update_group { group { id: 1 report: true } }");
   Do("project_group { id: 2 }");
   Do("delete_group { id: 3 }");
   EXPECT_THAT(Flush(), ElementsAre(1, 2));
-  EXPECT_THAT(sim_.removed_groups(), ElementsAre(3));
+  EXPECT_THAT(flushed_.removed_groups, ElementsAre(3));
 
   Do("clear {}");
   Do("create_group { id: 1 }");
   Do("create_group { id: 2 report: true }");
   EXPECT_THAT(Flush(), ElementsAre(2));
-  EXPECT_THAT(sim_.removed_groups(), ElementsAre(1));
+  EXPECT_THAT(flushed_.removed_groups, ElementsAre(1));
 }
 
 TEST_F(GroupsTest, SecondsNeedAClockThatChangesNothingElse) {
@@ -120,7 +121,7 @@ TEST_F(GroupsTest, SecondsNeedAClockThatChangesNothingElse) {
   Do(direct);
   Step(1);
   ASSERT_FALSE(timed.Apply(BatchOf({direct})).has_error());
-  Changes changes;
+  simulation::Report changes;
   timed.Step(changes);
   GroupState state = Must(timed.world().GetGroupState(1));
   EXPECT_GT(state.seconds, 0);

@@ -102,7 +102,7 @@ TEST(PrefabFramesTest, EveryKindOfConstraintFollowsThePose) {
       auto moved = Must(Simulation::Create(Parse<v1::Scene>(
           absl::StrCat("settings { gravity { z: -9.81 } } prefabs { id: 1 scene {", scene,
                        "} } spawns { prefab: 1 id_base: 10 position { x: 5000 } ", kTurned, "}"))));
-      Changes changes;
+      simulation::Report changes;
       for (int tick = 0; tick < 20; ++tick) {
         plain.Step(changes);
         moved.Step(changes);
@@ -211,14 +211,14 @@ TEST_F(PrefabsTest, AGroupThatTookAMembersIdStays) {
 }
 
 TEST_F(PrefabsTest, ReadersHearOfAnInstancesGroups) {
-  Changes changes;
+  simulation::Report changes;
   Do("spawn { prefab: 1 id_base: 100 }");
   sim_.Flush(changes);
   ASSERT_EQ(changes.groups.size(), 1);
   EXPECT_EQ(changes.groups[0].id, 101);
   Do("delete_instance { id: 100 }");
   sim_.Flush(changes);
-  EXPECT_THAT(sim_.removed_groups(), ElementsAre(101));
+  EXPECT_THAT(changes.removed_groups, ElementsAre(101));
   EXPECT_EQ(changes.removed_bodies.size(), 11);
 }
 

@@ -23,7 +23,7 @@ class SimulationTest : public testing::Test {
   }
 
   Simulation sim_ = Must(Simulation::Create(SmallScene()));
-  Changes changes_;
+  simulation::Report changes_;
 };
 
 TEST_F(SimulationTest, AFailedBatchLeavesNoTrace) {

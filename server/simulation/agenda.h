@@ -1,0 +1,58 @@
+#ifndef TAUT_SERVER_SIMULATION_AGENDA_H_
+#define TAUT_SERVER_SIMULATION_AGENDA_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "server/simulation/kept_batch.h"
+
+namespace taut::simulation {
+
+// The batches of each tick: those of the history, and the stamped ones that wait.
+class Agenda {
+ public:
+  static constexpr uint64_t kMaxTicksAhead = 100'000;
+  static constexpr size_t kMaxStampedPerTick = 1 << 12;
+  static constexpr size_t kMaxWaiting = 1 << 16;
+  static constexpr size_t kMaxWaitingBytes = 256 << 20;
+
+  // The unstamped run first.
+  struct Entry {
+    std::vector<KeptPtr> unstamped;  // in the order that they came
+    std::vector<KeptPtr> stamped;    // by source and sequence
+  };
+
+  explicit Agenda(uint64_t now) : now_(now) {}
+
+  const Entry& At(uint64_t tick) const;
+  // The one with the same stamp, or null.
+  const KeptBatch* FindTwin(const KeptBatch& stamped) const;
+  // In the order that they run.
+  std::vector<KeptPtr> List(bool waiting_only) const;
+
+  // Errors name "tick".
+  absl::Status CheckRoom(const KeptBatch& stamped) const;
+  // It replaces its twin.
+  void Add(KeptPtr batch);
+
+  // Stamped batches for `now` and later are those that wait.
+  void MoveTo(uint64_t now);
+  void ForgetBefore(uint64_t tick);
+  // Goes back to `tick`, and returns the batches from then on that it no longer has.
+  std::vector<KeptPtr> Rewind(uint64_t tick, bool keep_stamped);
+
+ private:
+  void Count(const KeptBatch& stamped, int sign);
+
+  std::map<uint64_t, Entry> entries_;
+  uint64_t now_;
+  size_t waiting_ = 0, waiting_bytes_ = 0;
+};
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_AGENDA_H_

@@ -1,0 +1,49 @@
+#ifndef TAUT_SERVER_SIMULATION_STAGE_H_
+#define TAUT_SERVER_SIMULATION_STAGE_H_
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "server/simulation/commands.h"
+#include "server/simulation/group_edits.h"
+#include "server/simulation/report.h"
+#include "server/simulation/save_contents.h"
+#include "taut/v1/batch.pb.h"
+
+namespace taut::simulation {
+
+// A world and its prefabs at one moment: what batches and ticks act on.
+class Stage {
+ public:
+  Stage(World world, Prefabs prefabs) : world_(std::move(world)), prefabs_(std::move(prefabs)) {}
+
+  // Runs all of the commands or none. Errors name the field within the batch.
+  absl::Status Run(const v1::Batch& batch, RequestScope& request, IdList& created);
+  // Both overwrite `report`.
+  void Step(Report& report);
+  void Flush(Report& report);
+
+  // These three need every edit to have been reported.
+  Moment Save() { return {world_.Save(), prefabs_}; }
+  void Restore(const Moment& moment);
+  // What brings a copy of `moment` up to date. It lists the bodies in `correction`, too.
+  Report ChangesSince(const Moment& moment, Correction correction);
+
+  uint64_t tick() const { return world_.tick(); }
+  uint64_t hash() const { return world_.hash() + prefabs_.hash(); }
+  World& world() { return world_; }
+  const World& world() const { return world_; }
+  const Prefabs& prefabs() const { return prefabs_; }
+
+ private:
+  void Complete(Report& report);
+
+  World world_;
+  Prefabs prefabs_;
+  GroupEdits group_edits_;  // that are not reported yet
+};
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_STAGE_H_

@@ -1,0 +1,111 @@
+// What differs between a world and a save, found from the pages that they no longer share.
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "solver/world/parts.h"
+#include "solver/world/saved_world.h"
+#include "taut/world.h"
+
+namespace taut {
+namespace {
+
+// The saved form of one array of the state, or of the items of a pool or a graph.
+template <typename T>
+class SavedItems {
+ public:
+  SavedItems(const SavedWorld& saved, State& state, auto& container) {
+    const void* items = &container;
+    if constexpr (requires { container.slots(); }) {
+      items = nullptr;
+      container.Visit([&](const auto& array) { items = items == nullptr ? &array : items; });
+    }
+    auto next = saved.arrays.begin();
+    state.Visit([&](const auto& array) {
+      if (&array == items) array_ = &*next;
+      ++next;
+    });
+  }
+
+  T operator[](size_t slot) const {
+    T item;
+    const std::byte* page = array_->pages[slot / page_items()]->data();
+    std::memcpy(static_cast<void*>(&item), page + slot % page_items() * sizeof(T), sizeof(T));
+    return item;
+  }
+
+  // Calls visit(slot) for those in pages that `other` does not have.
+  void ForEachUnshared(const SavedItems& other, auto&& visit) const {
+    const auto& theirs = other.array_->pages;
+    for (size_t page = 0; page < array_->pages.size(); ++page) {
+      if (page < theirs.size() && array_->pages[page] == theirs[page]) continue;
+      const size_t end = std::min(array_->size, (page + 1) * page_items());
+      for (size_t slot = page * page_items(); slot < end; ++slot) visit(slot);
+    }
+  }
+
+ private:
+  size_t page_items() const { return array_->pages[0]->size() / sizeof(T); }
+
+  const SavedArray* array_ = nullptr;
+};
+
+using Fingerprint = std::pair<BodyId, uint64_t>;
+
+// The hashes of the bodies and characters of `saved`, but for some that `other` has too.
+std::vector<Fingerprint> Fingerprints(const SavedWorld& saved, const SavedWorld& other,
+                                      State& state) {
+  std::vector<Fingerprint> found;
+  const SavedItems<Body> bodies(saved, state, state.bodies);
+  const SavedItems<BodyMotion> motions(saved, state, state.motions);
+  const auto add = [&](size_t slot) {
+    if (const BodyId id = bodies[slot].id; id != 0) found.emplace_back(id, motions[slot].hash);
+  };
+  bodies.ForEachUnshared({other, state, state.bodies}, add);
+  motions.ForEachUnshared({other, state, state.motions}, add);
+  const SavedItems<Character> characters(saved, state, state.characters);
+  characters.ForEachUnshared({other, state, state.characters}, [&](size_t slot) {
+    const Character character = characters[slot];
+    if (character.body != kNone) found.emplace_back(character.state.id, character.hash);
+  });
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+template <typename T>
+std::vector<uint32_t> Removed(const SavedWorld& then, const SavedWorld& now, State& state,
+                              auto& container, const IdMap& slots) {
+  std::vector<uint32_t> ids;
+  const SavedItems<T> items(then, state, container);
+  items.ForEachUnshared({now, state, container}, [&](size_t slot) {
+    const uint32_t id = items[slot].id;
+    if (id != 0 && slots.Find(id) == kNone) ids.push_back(id);
+  });
+  std::ranges::sort(ids);
+  return ids;
+}
+
+}  // namespace
+
+Differences World::Compare(const SavedWorld& saved) {
+  State& state = parts_->state;
+  const std::shared_ptr<const SavedWorld> now = Save();
+  std::vector<Fingerprint> unmatched;
+  std::ranges::set_symmetric_difference(Fingerprints(saved, *now, state),
+                                        Fingerprints(*now, saved, state),
+                                        std::back_inserter(unmatched));
+  Differences differences{
+      .removed_constraints = Removed<Joint>(saved, *now, state, state.joints, state.joint_slots),
+      .removed_groups = Removed<Group>(saved, *now, state, state.groups, state.group_slots)};
+  for (const auto& [id, hash] : unmatched) {
+    if (differences.bodies.empty() || differences.bodies.back() != id) {
+      differences.bodies.push_back(id);
+    }
+  }
+  return differences;
+}
+
+}  // namespace taut
