@@ -75,15 +75,7 @@ absl::Status GiveLocalFrames(const World& world, ConstraintDef& def) {
   def.local_frames = {
       local(def.body_a, {anchor, RotationOfA(placement)}),
       local(def.body_b, {placement.anchor_b.value_or(anchor), RotationOfB(placement)})};
-  std::visit(
-      [](auto& kind) {
-        if constexpr (requires { kind.anchor; }) kind.anchor = {};
-        if constexpr (requires { kind.anchor_b; }) kind.anchor_b = {};
-        if constexpr (requires { kind.axis; }) kind.axis = {};
-        if constexpr (requires { kind.axis_b; }) kind.axis_b = {};
-        if constexpr (requires { kind.reference; }) kind.reference = {};
-      },
-      def.joint);
+  ForgetPlacement(def.joint);
   return absl::OkStatus();
 }
 
@@ -138,6 +130,18 @@ BodyDef Placed(BodyDef body, const Vec3& center_of_mass, const SpawnDef& spawn, 
 }
 
 }  // namespace
+
+void ForgetPlacement(JointDef& joint) {
+  std::visit(
+      [](auto& kind) {
+        if constexpr (requires { kind.anchor; }) kind.anchor = {};
+        if constexpr (requires { kind.anchor_b; }) kind.anchor_b = {};
+        if constexpr (requires { kind.axis; }) kind.axis = {};
+        if constexpr (requires { kind.axis_b; }) kind.axis_b = {};
+        if constexpr (requires { kind.reference; }) kind.reference = {};
+      },
+      joint);
+}
 
 absl::StatusOr<Blueprint> Blueprint::Of(const World& world) {
   const StandardFloatEnvironment environment;

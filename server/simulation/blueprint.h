@@ -23,6 +23,9 @@ struct SpawnDef {
   std::optional<uint64_t> tag;
 };
 
+// Clears the anchors and axes, which a constraint with local frames must leave out.
+void ForgetPlacement(JointDef& joint);
+
 // The objects of a prefab, ready to be made anywhere: skeletons are optimised already, and every
 // constraint has local frames. Each list ascends by id.
 struct Blueprint {

@@ -21,35 +21,71 @@ absl::Status Unknown(absl::string_view field, absl::string_view kind, uint32_t i
   return Refuse(field, absl::StrCat("there is no ", kind, " ", id), Code::kNotFound);
 }
 
+// Checks that the ids ascend from 1, and raises `greatest` to the last.
+template <typename Def>
+absl::Status CheckIds(absl::string_view field, const std::vector<Def>& defs, uint32_t& greatest) {
+  uint32_t last = 0;
+  for (const Def& def : defs) {
+    if (def.id <= std::exchange(last, def.id)) return Refuse(field, "ids must ascend from 1");
+  }
+  greatest = std::max(greatest, last);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::Status Prefabs::Create(uint32_t id, const World& model, World& world) {
+absl::Status Prefabs::CheckNewPrefab(uint32_t id) const {
   if (id == 0 || id >= kFirstAssignedId) {
     return Refuse("id", absl::StrCat("must be from 1 to ", kFirstAssignedId - 1, ", but is ", id));
   }
   if (prefabs_.Find(id) != nullptr) {
     return Refuse("id", absl::StrCat("prefab ", id, " already exists"), Code::kAlreadyExists);
   }
-  TAUT_TRY(CheckCount("id", prefabs().size() + 1, kMaxPrefabs, "prefabs"));
-  absl::StatusOr<Blueprint> blueprint = Blueprint::Of(model);
-  TAUT_TRY(Within("scene", blueprint.status()));
-  if (blueprint->bodies.empty()) return Refuse("scene.bodies", "a prefab needs at least one");
-  if (blueprint->id_span >= kFirstAssignedId - 1) {
-    return Refuse("scene", absl::StrCat("its ids reach ", blueprint->id_span,
+  return CheckCount("id", prefabs().size() + 1, kMaxPrefabs, "prefabs");
+}
+
+absl::Status Prefabs::AddPrefab(uint32_t id, Blueprint blueprint, ShapeId first_shape) {
+  if (blueprint.bodies.empty()) return Refuse("scene.bodies", "a prefab needs at least one");
+  if (blueprint.id_span >= kFirstAssignedId - 1) {
+    return Refuse("scene", absl::StrCat("its ids reach ", blueprint.id_span,
                                         ", which leaves no room for an id_base"));
   }
-  totals_.objects += blueprint->objects();
+  totals_.objects += blueprint.objects();
   TAUT_TRY(CheckCount("scene", totals_.objects, kMaxObjects, "objects in all prefabs"));
+  totals_.hash += HashOf(Kind::kPrefab, id, blueprint.hash, first_shape);
+  prefabs_.Put(id, Prefab{std::make_shared<const Blueprint>(std::move(blueprint)), first_shape});
+  return absl::OkStatus();
+}
 
-  Prefab prefab{std::make_shared<const Blueprint>(*std::move(blueprint))};
+absl::Status Prefabs::Create(uint32_t id, const World& model, World& world) {
+  TAUT_TRY(CheckNewPrefab(id));
+  absl::StatusOr<Blueprint> blueprint = Blueprint::Of(model);
+  TAUT_TRY(Within("scene", blueprint.status()));
+  const ShapeId first_shape = blueprint->shapes == 0 ? 0 : world.next_ids().shape;
+  TAUT_TRY(AddPrefab(id, *std::move(blueprint), first_shape));
   for (const ShapeId shape : model.ShapeIds()) {
     const absl::StatusOr<ShapeId> made = world.CreateShape(0, *model.GetShape(shape));
     if (!made.ok()) return Refuse("scene.shapes", made.status().message(), made.status().code());
-    if (prefab.first_shape == 0) prefab.first_shape = *made;
   }
-  totals_.hash += HashOf(Kind::kPrefab, id, prefab.blueprint->hash, prefab.first_shape);
-  prefabs_.Put(id, std::move(prefab));
   return absl::OkStatus();
+}
+
+// The definitions are checked whenever they are spawned.
+absl::Status Prefabs::RestorePrefab(uint32_t id, Blueprint blueprint, ShapeId first_shape,
+                                    const World& world) {
+  TAUT_TRY(CheckNewPrefab(id));
+  TAUT_TRY(CheckCount("id", blueprint.objects(), kMaxObjectsEach, "objects"));
+  TAUT_TRY(CheckIds("groups", blueprint.groups, blueprint.id_span));
+  TAUT_TRY(CheckIds("bodies", blueprint.bodies, blueprint.id_span));
+  TAUT_TRY(CheckIds("constraints", blueprint.constraints, blueprint.id_span));
+  if (blueprint.centers_of_mass.size() != blueprint.bodies.size()) {
+    return Refuse("centers_of_mass", "must have one item for each body");
+  }
+  for (ShapeId i = 0; i < blueprint.shapes; ++i) {
+    if (!world.GetShape(first_shape + i).ok())
+      return Unknown("first_shape", "shape", first_shape + i);
+  }
+  return AddPrefab(id, std::move(blueprint), first_shape);
 }
 
 absl::Status Prefabs::Delete(uint32_t id, World& world) {
@@ -92,15 +128,41 @@ void Prefabs::CountInstances(uint32_t prefab, int change) {
   prefabs_.Put(prefab, std::move(counted));
 }
 
+absl::Status Prefabs::CheckNewInstance(uint32_t id_base, uint32_t prefab) const {
+  const Blueprint* blueprint = BlueprintOfPrefab(prefab);
+  if (blueprint == nullptr) return Unknown("prefab", "prefab", prefab);
+  TAUT_TRY(CheckRange(id_base, blueprint->id_span));
+  return CheckCount("id_base", instances().size() + 1, kMaxInstances, "instances");
+}
+
+void Prefabs::AddInstance(uint32_t id_base, uint32_t prefab) {
+  CountInstances(prefab, 1);
+  totals_.hash += HashOf(Kind::kInstance, id_base, prefab);
+  instances_.Put(id_base, prefab);
+}
+
 absl::Status Prefabs::Spawn(const SpawnDef& spawn, World& world) {
-  const Prefab* prefab = prefabs_.Find(spawn.prefab);
-  if (prefab == nullptr) return Unknown("prefab", "prefab", spawn.prefab);
-  TAUT_TRY(CheckRange(spawn.id_base, prefab->blueprint->id_span));
-  TAUT_TRY(CheckCount("id_base", instances().size() + 1, kMaxInstances, "instances"));
-  TAUT_TRY(prefab->blueprint->Build(spawn, prefab->first_shape, world));
-  CountInstances(spawn.prefab, 1);
-  totals_.hash += HashOf(Kind::kInstance, spawn.id_base, spawn.prefab);
-  instances_.Put(spawn.id_base, spawn.prefab);
+  TAUT_TRY(CheckNewInstance(spawn.id_base, spawn.prefab));
+  const Prefab& prefab = *prefabs_.Find(spawn.prefab);
+  TAUT_TRY(prefab.blueprint->Build(spawn, prefab.first_shape, world));
+  AddInstance(spawn.id_base, spawn.prefab);
+  return absl::OkStatus();
+}
+
+absl::Status Prefabs::RestoreInstance(uint32_t id, uint32_t prefab,
+                                      std::span<const BodyId> departed_bodies,
+                                      std::span<const GroupId> departed_groups,
+                                      const World& world) {
+  TAUT_TRY(CheckNewInstance(id, prefab));
+  AddInstance(id, prefab);
+  for (const BodyId body : departed_bodies) BodyDeleted(body);
+  for (const GroupId group : departed_groups) GroupDeleted(group);
+  for (const BodyId body : BodiesOf(id)) {
+    if (!world.GetBody(body).ok()) return Unknown("id", "body", body);
+  }
+  for (const GroupId group : GroupsOf(id)) {
+    if (!world.GetGroup(group).ok()) return Unknown("id", "group", group);
+  }
   return absl::OkStatus();
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -39,6 +40,14 @@ class Prefabs {
   absl::Status Spawn(const SpawnDef& spawn, World& world);
   absl::Status DeleteInstance(uint32_t id, World& world);
 
+  // These take back what a save holds, and trust none of it. `world` has the shapes and the
+  // members already. The blueprint's `id_span` is found here.
+  absl::Status RestorePrefab(uint32_t id, Blueprint blueprint, ShapeId first_shape,
+                             const World& world);
+  absl::Status RestoreInstance(uint32_t id, uint32_t prefab,
+                               std::span<const BodyId> departed_bodies,
+                               std::span<const GroupId> departed_groups, const World& world);
+
   // For the commands that delete from the world itself.
   absl::Status CheckShapeIsFree(ShapeId id) const;
   void BodyDeleted(BodyId id);
@@ -68,7 +77,11 @@ class Prefabs {
     size_t objects = 0;
   };
 
+  absl::Status CheckNewPrefab(uint32_t id) const;
+  absl::Status CheckNewInstance(uint32_t id_base, uint32_t prefab) const;
   absl::Status CheckRange(uint32_t id_base, uint32_t id_span) const;
+  absl::Status AddPrefab(uint32_t id, Blueprint blueprint, ShapeId first_shape);
+  void AddInstance(uint32_t id_base, uint32_t prefab);
   void CountInstances(uint32_t prefab, int change);
   template <typename Def>
   void Depart(Kind kind, uint32_t id, std::vector<Def> Blueprint::*defs);

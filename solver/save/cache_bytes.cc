@@ -21,9 +21,9 @@ template <typename Value>
 concept Number = std::is_arithmetic_v<Value> || std::is_enum_v<Value>;
 
 template <Number Value>
-using BitsOf = std::conditional_t<
-    sizeof(Value) <= 2, std::conditional_t<sizeof(Value) == 1, uint8_t, uint16_t>,
-    std::conditional_t<sizeof(Value) == 4, uint32_t, uint64_t>>;
+using BitsOf = std::conditional_t<sizeof(Value) <= 2,
+                                  std::conditional_t<sizeof(Value) == 1, uint8_t, uint16_t>,
+                                  std::conditional_t<sizeof(Value) == 4, uint32_t, uint64_t>>;
 
 // Passes every number in a record to `Derived::Take`, and knows the path to it.
 template <typename Derived>

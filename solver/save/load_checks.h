@@ -13,7 +13,7 @@ namespace taut {
 
 // A live world may pass the API's limits: a new centre of mass adds to a spinning body's speed, and
 // a body's centre lies beyond its origin. These leave room for that, and none for an overflow.
-inline constexpr double kMaxStoredSpeed = 1e10;    // m/s
+inline constexpr double kMaxStoredSpeed = 1e10;     // m/s
 inline constexpr double kMaxStoredDistance = 1e12;  // m
 
 // Calls `take` for each of a list that must ascend by `key`. Errors name the item.

@@ -41,8 +41,9 @@ absl::Status CheckState(const BodyRecord& record) {
   const bool awake = now.activity == Activity::kAwake;
   TAUT_RETURN_IF_ERROR(Require(!awake || record.properties.motion != Motion::kStatic, "activity",
                                "a static body cannot be awake"));
-  TAUT_RETURN_IF_ERROR(CheckComponents(
-      "position", now.position, now.activity == Activity::kSetAside ? kFinite : kMaxStoredDistance));
+  TAUT_RETURN_IF_ERROR(
+      CheckComponents("position", now.position,
+                      now.activity == Activity::kSetAside ? kFinite : kMaxStoredDistance));
   TAUT_RETURN_IF_ERROR(CheckUnit("rotation", now.rotation));
   TAUT_RETURN_IF_ERROR(
       CheckComponents("linear_velocity", now.linear_velocity, awake ? kMaxStoredSpeed : 0));

@@ -3,3 +3,8 @@ taut_warnings(taut_test_support)
 taut_quick_build(taut_test_support)
 target_include_directories(taut_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_test_support PUBLIC taut::proto absl::statusor absl::strings GTest::gmock)
+
+add_library(taut_save_support STATIC saves.cc)
+taut_warnings(taut_save_support)
+taut_quick_build(taut_save_support)
+target_link_libraries(taut_save_support PUBLIC taut::simulation)

@@ -1,0 +1,21 @@
+#ifndef TAUT_SERVER_SAVE_BOUNDED_PARSE_H_
+#define TAUT_SERVER_SAVE_BOUNDED_PARSE_H_
+
+#include <cstddef>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "google/protobuf/message.h"
+
+namespace taut::save {
+
+// Two bytes make an empty message, which can take hundreds in memory. No real file comes near this.
+inline constexpr size_t kMaxMemoryPerByte = 32;
+
+// Parses a file's bytes. Before it allocates anything it refuses fields and enum numbers that this
+// build does not know, and bytes that would swell past kMaxMemoryPerByte.
+absl::Status ParseBounded(absl::string_view bytes, google::protobuf::Message& message);
+
+}  // namespace taut::save
+
+#endif  // TAUT_SERVER_SAVE_BOUNDED_PARSE_H_
