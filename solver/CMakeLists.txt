@@ -27,6 +27,7 @@ add_subdirectory(geometry)
 add_subdirectory(collision/narrow)
 add_subdirectory(queries)
 add_subdirectory(characters)
+add_subdirectory(history)
 target_sources(taut_solver PRIVATE
   collision/bounds_tree.cc
   collision/broad_phase.cc

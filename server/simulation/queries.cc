@@ -11,6 +11,7 @@
 #include "server/simulation/errors.h"
 #include "server/simulation/known_fields.h"
 #include "server/simulation/shapes.h"
+#include "taut/pose_history.h"
 
 namespace taut::simulation {
 namespace {
@@ -46,43 +47,60 @@ QueryFilter DecodeFilter(const v1::QueryFilter& filter) {
   return result;
 }
 
+// Queries that the solver answers in one call, and whose answers are then read in order.
+struct Questions {
+  std::vector<Query> queries;
+  Answers answers;
+  size_t next = 0;
+};
+
+struct Round {
+  Questions& For(const v1::Query& query) { return query.has_at_tick() ? past : present; }
+
+  Questions present, past;
+  std::vector<double> ticks;  // of `past`
+};
+
 // Answers the queries of one request, within its limits.
 class Inquiry {
  public:
-  explicit Inquiry(const World& world) : world_(world) {}
+  explicit Inquiry(const Simulation& simulation)
+      : simulation_(simulation), world_(simulation.world()) {}
 
   // Answers some queries from the first that has no answer.
   void RunRound(const Queries& queries, google::protobuf::RepeatedPtrField<v1::Answer>& answers) {
     std::vector<absl::Status> statuses;
-    std::vector<Query> asked;
+    Round round;
     size_t hits = 0;
     for (int i = answers.size(); i < queries.size() && hits < kHitsPerRound; ++i) {
       statuses.push_back(Take(0));
       if (!statuses.back().ok()) continue;
-      statuses.back() = Admit(queries[i], asked);
+      statuses.back() = Admit(queries[i], round);
       hits += std::min<size_t>(queries[i].max_hits(), limits::kMaxQueryHits);
     }
-    Answers found;
-    world_.Ask(asked, found);
+    world_.Ask(round.present.queries, round.present.answers);
+    if (!round.ticks.empty()) {
+      simulation_.poses()->Ask(round.ticks, round.past.queries, round.past.answers);
+    }
 
-    size_t next_asked = 0;
     for (absl::Status& status : statuses) {
       const int index = answers.size();
       const v1::Query& query = queries[index];
       v1::Answer& answer = *answers.Add();
       if (status.ok()) {
         status = query.has_contacts() ? SetContacts(query.contacts().id(), answer)
-                                      : SetHits(found, next_asked++, answer);
+                                      : SetHits(round.For(query), answer);
       }
       if (!status.ok()) *answer.mutable_error() = Encode(Within("queries", index, status));
     }
   }
 
  private:
-  // Adds the query to `asked`, unless it is refused or is for contacts.
-  absl::Status Admit(const v1::Query& query, std::vector<Query>& asked) {
+  // Adds the query to the round, unless it is refused or is for contacts.
+  absl::Status Admit(const v1::Query& query, Round& round) {
     TAUT_TRY(CheckKnownFields(query));
     if (query.has_contacts()) {
+      if (query.has_at_tick()) return Refuse("at_tick", "a contacts query takes none");
       if (!query.has_filter() && !query.has_max_hits()) return absl::OkStatus();
       return Refuse(query.has_filter() ? "filter" : "max_hits", "a contacts query takes none");
     }
@@ -90,8 +108,26 @@ class Inquiry {
     Query decoded{DecodeKind(decoder, query), DecodeFilter(query.filter())};
     if (query.has_max_hits()) decoded.max_hits = query.max_hits();
     TAUT_TRY(decoder.status());
-    asked.push_back(std::move(decoded));
+    if (query.has_at_tick()) {
+      TAUT_TRY(CheckTick(query.at_tick()));
+      round.ticks.push_back(query.at_tick());
+    }
+    round.For(query).queries.push_back(std::move(decoded));
     return absl::OkStatus();
+  }
+
+  absl::Status CheckTick(double tick) const {
+    if (simulation_.poses() == nullptr) {
+      return Refuse("at_tick", "the world keeps no history; set its history_ticks",
+                    absl::StatusCode::kFailedPrecondition);
+    }
+    const uint64_t oldest = simulation_.oldest_tick();
+    const bool outside =
+        tick < static_cast<double>(oldest) || tick > static_cast<double>(world_.tick());
+    if (!outside) return absl::OkStatus();  // the solver refuses a NaN
+    return Refuse("at_tick",
+                  absl::StrCat("the history holds ticks ", oldest, " to ", world_.tick()),
+                  absl::StatusCode::kOutOfRange);
   }
 
   decltype(Query::kind) DecodeKind(Decoder& decoder, const v1::Query& query) {
@@ -148,7 +184,9 @@ class Inquiry {
     return made;
   }
 
-  absl::Status SetHits(const Answers& found, size_t query, v1::Answer& answer) {
+  absl::Status SetHits(Questions& asked, v1::Answer& answer) {
+    const Answers& found = asked.answers;
+    const size_t query = asked.next++;
     TAUT_TRY(found.statuses[query]);
     TAUT_TRY(Take(found.HitsOf(query).size()));
     for (const Hit& hit : found.HitsOf(query)) Set(hit, answer.add_hits());
@@ -172,6 +210,7 @@ class Inquiry {
         absl::StrCat("a reply holds at most ", kMaxFindings, " hits and contacts"));
   }
 
+  const Simulation& simulation_;
   const World& world_;
   size_t findings_ = 0;
   size_t shape_weight_ = 0;
@@ -183,9 +222,10 @@ absl::Status CheckQueries(const Queries& queries) {
   return CheckCount("queries", queries.size(), kMaxQueries, "queries");
 }
 
-google::protobuf::RepeatedPtrField<v1::Answer> Answer(const World& world, const Queries& queries) {
+google::protobuf::RepeatedPtrField<v1::Answer> Answer(const Simulation& simulation,
+                                                      const Queries& queries) {
   google::protobuf::RepeatedPtrField<v1::Answer> answers;
-  Inquiry inquiry(world);
+  Inquiry inquiry(simulation);
   while (answers.size() < queries.size()) inquiry.RunRound(queries, answers);
   return answers;
 }

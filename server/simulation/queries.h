@@ -4,8 +4,8 @@
 #include <cstddef>
 
 #include "absl/status/status.h"
+#include "server/simulation/simulation.h"
 #include "taut/v1/query.pb.h"
-#include "taut/world.h"
 
 namespace taut::simulation {
 
@@ -20,7 +20,8 @@ using Queries = google::protobuf::RepeatedPtrField<v1::Query>;
 absl::Status CheckQueries(const Queries& queries);
 
 // One for each query. An error names the field under "queries[i]".
-google::protobuf::RepeatedPtrField<v1::Answer> Answer(const World& world, const Queries& queries);
+google::protobuf::RepeatedPtrField<v1::Answer> Answer(const Simulation& simulation,
+                                                      const Queries& queries);
 
 }  // namespace taut::simulation
 

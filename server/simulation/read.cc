@@ -232,7 +232,7 @@ absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
   TAUT_TRY(CheckQueries(request.queries()));
   v1::QueryResponse response;
   *response.mutable_version() = simulation.version();
-  *response.mutable_answers() = Answer(simulation.world(), request.queries());
+  *response.mutable_answers() = Answer(simulation, request.queries());
   return response;
 }
 

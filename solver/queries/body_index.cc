@@ -3,12 +3,6 @@
 #include "solver/collision/bounds.h"
 
 namespace taut {
-namespace {
-
-// Of a body's size: more than the rounding of its bounds, and than a hull's planes stand out.
-constexpr float kBoundsError = 1e-5F;
-
-}  // namespace
 
 void BodyIndex::Refresh(const State& state) {
   ++refreshes_;

@@ -7,10 +7,9 @@
 #define TAUT_SOLVER_QUERIES_BODY_INDEX_H_
 
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
-#include "solver/queries/frontier.h"
+#include "solver/queries/tree_walk.h"
 #include "solver/state/state.h"
 
 namespace taut {
@@ -49,33 +48,6 @@ class BodyIndex {
     uint64_t listed = 0;  // the latest refresh that found it astray
     bool stray = false;   // it is in `strays_`
   };
-
-  static Vec3x4 LoadLanes(const std::array<std::array<float, TreeNode::kWidth>, 3>& rows,
-                          uint32_t first) {
-    Vec3x4 lanes;
-    std::memcpy(&lanes.x, &rows[0][first], sizeof(Float4));
-    std::memcpy(&lanes.y, &rows[1][first], sizeof(Float4));
-    std::memcpy(&lanes.z, &rows[2][first], sizeof(Float4));
-    return lanes;
-  }
-
-  static void WalkTree(const BoundsTree& tree, const auto& probe, const float& limit, auto& visit) {
-    constexpr uint32_t kItem = 1U << 31;
-    if (tree.root() == kNone) return;
-    Frontier<BoundsTree::kMaxDepth * TreeNode::kWidth> frontier(tree.root());
-    for (uint32_t link = 0; frontier.Next(limit, link);) {
-      if ((link & kItem) != 0) {
-        visit(link & ~kItem);
-        continue;
-      }
-      const TreeNode& node = tree.nodes()[link];
-      const uint32_t mark = node.leaf ? kItem : 0;
-      const std::array<Float4, TreeNode::kWidth / 4> entries = {
-          probe.Entry(LoadLanes(node.min, 0), LoadLanes(node.max, 0)),
-          probe.Entry(LoadLanes(node.min, 4), LoadLanes(node.max, 4))};
-      frontier.Add(entries, limit, [&](size_t lane) { return node.children[lane] | mark; });
-    }
-  }
 
   void Check(const State& state, uint32_t slot);
 

@@ -1,7 +1,6 @@
 #ifndef TAUT_POSE_HISTORY_H_
 #define TAUT_POSE_HISTORY_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -27,13 +26,17 @@ class PoseHistory {
   // Call it with the result of every Step and Flush. Edits belong to the tick that follows them.
   void Note(const World& world, const Changes& changes);
   void ForgetBefore(uint64_t tick);
-  // Forgets all since `tick` ended. The next Note is of a world that has gone on from there.
+  // Forgets all since `tick` ended, or else its oldest tick. The world may then be stepped up to
+  // there again, as it was the first time, with or without Notes.
   void Rewind(uint64_t tick);
 
-  // As World::Ask, of the world as `tick` left it, with bodies `fraction` of the way to their next
-  // poses. The tick is one that it holds, and 0 <= fraction < 1, or 0 at the latest tick.
-  void Ask(const World& world, uint64_t tick, float fraction, std::span<const Query> queries,
-           Answers& answers) const;
+  // As World::Ask, with each query put to the world as its own tick left it. A tick that it does
+  // not hold gives OUT_OF_RANGE, and errors name it "at_tick".
+  //
+  // At a tick with a fraction, the bodies are those of the tick before. Each is that far along to
+  // where its id is at the next, however it got there: its origin in a straight line, and turning
+  // steadily by the shorter way.
+  void Ask(std::span<const double> ticks, std::span<const Query> queries, Answers& answers) const;
 
  private:
   struct Parts;

@@ -1,0 +1,204 @@
+#include "solver/history/tracks.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "solver/characters/definition.h"
+
+namespace taut {
+namespace {
+
+// The signs of zeros count, since they can reach an answer.
+bool HaveSameBits(const Sample& a, const Sample& b) {
+  using Center = std::array<uint64_t, 3>;
+  using Rotation = std::array<uint64_t, 2>;
+  return a.guise == b.guise && std::bit_cast<Center>(a.center) == std::bit_cast<Center>(b.center) &&
+         std::bit_cast<Rotation>(a.rotation) == std::bit_cast<Rotation>(b.rotation);
+}
+
+template <typename T>
+uint32_t ClaimPlace(std::vector<T>& items, std::vector<uint32_t>& free) {
+  if (free.empty()) {
+    items.emplace_back();
+    return items.size() - 1;
+  }
+  const uint32_t index = free.back();
+  free.pop_back();
+  return index;
+}
+
+}  // namespace
+
+Tracks::Tracks(const State& state) : latest_tick_(state.tick) {
+  tracks_.reserve(state.body_slots.size());
+  guises_.reserve(state.body_slots.size());
+  for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
+    if (state.bodies[slot].id == 0) continue;
+    const uint32_t index = TrackOf(state.bodies[slot].id);
+    tracks_[index].latest = Observe(state, tracks_[index]);
+    MarkAltered(index);
+    Trim(index);
+  }
+}
+
+Tracks::Leg Tracks::LegAt(uint32_t index, uint64_t tick) const {
+  const Track& track = tracks_[index];
+  const auto age = static_cast<uint32_t>(latest_tick_ - tick);
+  const auto ticks_left = [&](uint32_t i) {
+    return static_cast<int32_t>(track.earlier[i].until - static_cast<uint32_t>(tick));
+  };
+  uint32_t high = track.earlier.size();
+  // A tick adds one sample at most, so this first guess is right for a body that keeps moving.
+  uint32_t low = high - std::min(high, age);
+  for (uint32_t guess = low; low < high; guess = (low + high) / 2) {
+    if (ticks_left(guess) > 0) {
+      high = guess;
+    } else {
+      low = guess + 1;
+    }
+  }
+  const bool changes = low < track.earlier.size() && ticks_left(low) == 1;
+  return {track[low], track[changes ? low + 1 : low]};
+}
+
+void Tracks::Note(const State& state, const Changes& changes) {
+  if (state.tick < latest_tick_) return;
+  for (const BodyId id : changes.removed_bodies) {
+    const uint32_t index = indices_.Find(id);
+    if (index == kNone) continue;
+    MarkDue(index);
+    Trim(index);  // if no tick saw it, so that edits alone cannot pile up tracks
+  }
+  for (const BodyState& body : changes.bodies) MarkDue(TrackOf(body.id));
+  while (latest_tick_ < state.tick) RecordTick(state);
+}
+
+void Tracks::ForgetBefore(uint64_t tick) {
+  for (; !ticks_.empty() && oldest_tick() < tick; ticks_.PopFront()) {
+    for (const uint32_t index : ticks_[0]) {
+      Track& track = tracks_[index];
+      Discard(track[0], track[1]);
+      track.earlier.PopFront();
+      ++track.lost;
+      MarkAltered(index);
+      if (!track.due) Trim(index);
+    }
+  }
+}
+
+void Tracks::Rewind(uint64_t tick) {
+  for (const uint32_t index : due_) {
+    tracks_[index].due = false;
+    Trim(index);
+  }
+  due_.clear();
+  for (; !ticks_.empty() && latest_tick_ > tick; ticks_.PopBack(), --latest_tick_) {
+    for (const uint32_t index : ticks_.back()) {
+      Track& track = tracks_[index];
+      Discard(track.latest, track.earlier.back());
+      track.latest = track.earlier.back();
+      track.earlier.PopBack();
+      ++track.lost;
+      MarkAltered(index);
+      Trim(index);
+    }
+  }
+}
+
+uint32_t Tracks::TrackOf(BodyId id) {
+  uint32_t index = indices_.Find(id);
+  if (index != kNone) return index;
+  index = ClaimPlace(tracks_, free_tracks_);
+  tracks_[index].id = id;
+  indices_.Set(id, index);
+  return index;
+}
+
+void Tracks::MarkDue(uint32_t index) {
+  if (!std::exchange(tracks_[index].due, true)) due_.push_back(index);
+}
+
+void Tracks::MarkAltered(uint32_t index) {
+  if (!std::exchange(tracks_[index].altered, true)) altered_.push_back(index);
+}
+
+void Tracks::RecordTick(const State& state) {
+  ++latest_tick_;
+  std::vector<uint32_t>& changed = ticks_.Append();
+  changed.clear();
+  for (const uint32_t index : due_) {
+    Track& track = tracks_[index];
+    track.due = false;
+    if (track.id == 0) continue;
+    const Sample sample = Observe(state, track);
+    if (HaveSameBits(sample, track.latest)) {
+      Trim(index);
+      continue;
+    }
+    track.latest.until = static_cast<uint32_t>(latest_tick_);
+    track.earlier.Append() = std::exchange(track.latest, sample);
+    track.gained = std::min(track.gained + 1, track.samples());
+    MarkAltered(index);
+    changed.push_back(index);
+  }
+  due_.clear();
+}
+
+Sample Tracks::Observe(const State& state, Track& track) {
+  if (track.slot >= state.bodies.slots() || state.bodies[track.slot].id != track.id) {
+    track.slot = state.body_slots.Find(track.id);
+    if (track.slot == kNone) return {};
+  }
+  const Body& body = state.bodies[track.slot];
+  if (body.geometry == nullptr || body.activity == Activity::kSetAside) return {};
+  uint32_t guise = track.latest.guise;
+  // All else in a guise follows from these two.
+  if (guise == kNone || guises_[guise].definition_hash != body.definition_hash ||
+      guises_[guise].geometry != body.geometry) {
+    guise = AddGuise(state, track.slot);
+  }
+  const BodyMotion& motion = state.motions[track.slot];
+  return {motion.center, motion.rotation, guise};
+}
+
+uint32_t Tracks::AddGuise(const State& state, uint32_t slot) {
+  const Body& body = state.bodies[slot];
+  const BodyProperties& properties = state.details[slot].properties;
+  const std::shared_ptr<const Shape>& standing = state.shapes->at(properties.shape);
+  const bool crouched = body.geometry != &standing->geometry();
+  const uint32_t index = ClaimPlace(guises_, free_guises_);
+  guises_[index] = {.reach = body.outer_radius + Length(body.local_center),
+                    .outer_radius = body.outer_radius,
+                    .local_center = body.local_center,
+                    .id = body.id,
+                    .geometry = body.geometry,
+                    .definition_hash = body.definition_hash,
+                    .layers = body.layers,
+                    .tag = properties.tag,
+                    .no_collide_group = body.no_collide_group,
+                    .material = properties.material,
+                    .presence = body.presence,
+                    .shape = crouched ? state.shapes->at(CrouchShapeOf(properties)) : standing};
+  return index;
+}
+
+// For a sample at either end of its track. Those that share a guise are side by side.
+void Tracks::Discard(const Sample& sample, const Sample& neighbor) {
+  if (!sample.present() || sample.guise == neighbor.guise) return;
+  guises_[sample.guise] = {};
+  free_guises_.push_back(sample.guise);
+}
+
+// Frees what a track without a past does not need: the whole of it, if it has no present either.
+void Tracks::Trim(uint32_t index) {
+  Track& track = tracks_[index];
+  if (!track.earlier.empty() || track.id == 0) return;
+  track.earlier = {};
+  if (track.latest.present()) return;
+  indices_.Erase(std::exchange(track.id, 0));
+  free_tracks_.push_back(index);
+}
+
+}  // namespace taut

@@ -1,0 +1,111 @@
+// What each body id was over a window of ticks. A tick adds a sample only to the tracks that it
+// changes, and lists those, so that forgetting or undoing it touches no others.
+#ifndef TAUT_SOLVER_HISTORY_TRACKS_H_
+#define TAUT_SOLVER_HISTORY_TRACKS_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "solver/history/ring.h"
+#include "solver/state/state.h"
+
+namespace taut {
+
+// All that a query reads of a body but its pose. A track's samples share one until it changes.
+struct Guise {
+  // No point of the shape is farther from its origin.
+  float reach = 0;
+  float outer_radius = 0;
+  Vec3 local_center;
+  BodyId id = 0;
+  const Geometry* geometry = nullptr;
+  uint64_t definition_hash = 0;
+  uint64_t layers = 0, tag = 0;
+  uint32_t no_collide_group = 0, material = 0;
+  Presence presence = Presence::kSolid;
+  std::shared_ptr<const Shape> shape;  // keeps `geometry` alive after the world has dropped it
+};
+
+struct Sample {
+  bool present() const { return guise != kNone; }
+
+  Position center;  // of mass
+  Quat rotation;
+  uint32_t guise = kNone;  // none while no query could find the body
+  uint32_t until = 0;      // the low bits of the tick that replaced it
+};
+
+inline Position Origin(const Guise& guise, const Sample& sample) {
+  return sample.center - Rotate(sample.rotation, guise.local_center);
+}
+
+struct Track {
+  // Oldest first.
+  uint32_t samples() const { return earlier.size() + 1; }
+  const Sample& operator[](uint32_t i) const { return i < earlier.size() ? earlier[i] : latest; }
+
+  Sample latest;
+  Ring<Sample> earlier;
+  BodyId id = 0;        // 0 if the track is free
+  uint32_t slot = 0;    // where the world last had the body
+  uint32_t gained = 0;  // samples, since Tracks::TakeAltered
+  uint32_t lost = 0;    // likewise
+  bool altered = false;
+  bool due = false;  // the next tick must look at it
+};
+
+class Tracks {
+ public:
+  explicit Tracks(const State& state);
+
+  uint64_t oldest_tick() const { return latest_tick_ - ticks_.size(); }
+  uint64_t latest_tick() const { return latest_tick_; }
+  uint32_t size() const { return tracks_.size(); }
+  const Track& operator[](uint32_t index) const { return tracks_[index]; }
+  const Guise& GuiseOf(const Sample& sample) const { return guises_[sample.guise]; }
+
+  // A track's samples at a tick in the window, and at the next. They are one if it did not change.
+  struct Leg {
+    const Sample& from;
+    const Sample& to;
+  };
+  Leg LegAt(uint32_t index, uint64_t tick) const;
+
+  void Note(const State& state, const Changes& changes);
+  void ForgetBefore(uint64_t tick);
+  void Rewind(uint64_t tick);
+
+  // Calls visit(index) for each track that has gained or lost samples since the last call.
+  void TakeAltered(auto visit) {
+    for (const uint32_t index : altered_) {
+      visit(index);
+      Track& track = tracks_[index];
+      track.gained = track.lost = 0;
+      track.altered = false;
+    }
+    altered_.clear();
+  }
+
+ private:
+  uint32_t TrackOf(BodyId id);
+  void MarkDue(uint32_t index);
+  void MarkAltered(uint32_t index);
+  void RecordTick(const State& state);
+  Sample Observe(const State& state, Track& track);
+  uint32_t AddGuise(const State& state, uint32_t slot);
+  void Discard(const Sample& sample, const Sample& neighbor);
+  void Trim(uint32_t index);
+
+  std::vector<Track> tracks_;
+  std::vector<Guise> guises_;
+  std::vector<uint32_t> free_tracks_, free_guises_;
+  IdMap indices_;
+  std::vector<uint32_t> due_, altered_;
+  Ring<std::vector<uint32_t>> ticks_;  // for each after the oldest, the tracks that it changed
+  uint64_t latest_tick_ = 0;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_HISTORY_TRACKS_H_
