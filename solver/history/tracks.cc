@@ -5,8 +5,6 @@
 #include <bit>
 #include <utility>
 
-#include "solver/characters/definition.h"
-
 namespace taut {
 namespace {
 
@@ -169,18 +167,19 @@ uint32_t Tracks::AddGuise(const State& state, uint32_t slot) {
   const std::shared_ptr<const Shape>& standing = state.shapes->at(properties.shape);
   const bool crouched = body.geometry != &standing->geometry();
   const uint32_t index = ClaimPlace(guises_, free_guises_);
-  guises_[index] = {.reach = body.outer_radius + Length(body.local_center),
-                    .outer_radius = body.outer_radius,
-                    .local_center = body.local_center,
-                    .id = body.id,
-                    .geometry = body.geometry,
-                    .definition_hash = body.definition_hash,
-                    .layers = body.layers,
-                    .tag = properties.tag,
-                    .no_collide_group = body.no_collide_group,
-                    .material = properties.material,
-                    .presence = body.presence,
-                    .shape = crouched ? state.shapes->at(CrouchShapeOf(properties)) : standing};
+  guises_[index] = {
+      .reach = body.outer_radius + Length(body.local_center),
+      .outer_radius = body.outer_radius,
+      .local_center = body.local_center,
+      .id = body.id,
+      .geometry = body.geometry,
+      .definition_hash = body.definition_hash,
+      .layers = body.layers,
+      .tag = properties.tag,
+      .no_collide_group = body.no_collide_group,
+      .material = properties.material,
+      .presence = body.presence,
+      .shape = crouched ? state.shapes->at(properties.character->crouch_shape) : standing};
   return index;
 }
 
