@@ -8,6 +8,7 @@ taut_test(e2e_test
     example_scenes_test.cc
     gameplay_test.cc
     grpc_test.cc
+    history_test.cc
     levels_test.cc
     process.cc
     process_test.cc
