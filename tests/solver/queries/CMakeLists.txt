@@ -3,6 +3,7 @@ taut_test(query_test OPTIMIZED
     ask_test.cc
     brute_force.cc
     freshness_test.cc
+    history_test.cc
     property_test.cc
     samples.cc
     sliding_test.cc

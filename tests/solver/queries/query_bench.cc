@@ -1,11 +1,13 @@
 // Times World::Ask on one thread: each kind of query in a heap of 4,000 bodies at rest on a mesh,
-// and what a few queries add to a tick of a large level.
+// what a few queries add to a tick of a large level, and what the past costs to keep and to ask.
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <functional>
 #include <vector>
 
+#include "taut/pose_history.h"
 #include "tests/solver/support/scenes.h"
 #include "tests/solver/support/threads.h"
 
@@ -176,6 +178,52 @@ void MeasureLevel() {
               1e6 * Median(seconds));
 }
 
+// The heap is still settling. Each request asks about its own moments of the last second.
+void MeasurePast(int static_bodies) {
+  constexpr int kWindow = 60;
+  Builder builder({.allow_sleep = false});
+  AddDish(builder, 48);
+  AddRubble(builder, 1000, 12, {0, 2, 0});
+  Random random(3);
+  const ShapeId cube = builder.Cube();
+  for (int i = 0; i < static_bodies; ++i) {
+    builder.Static(cube, Position{0, -5, 0} + Scale(random.Within(500), {1, 0.002F, 1}));
+  }
+  builder.Step(60);
+  World& world = builder.world;
+  PoseHistory history(world);
+  Changes changes;
+  Answers answers;
+  std::vector<Query> rays(32);
+  std::vector<double> moments(rays.size());
+  std::array<std::vector<double>, 5> seconds;
+  for (int tick = 0; tick < 4 * kWindow; ++tick) {
+    seconds[0].push_back(Seconds([&] { world.Step(&changes); }));
+    seconds[1].push_back(Seconds([&] {
+      history.Note(world, changes);
+      history.ForgetBefore(world.tick() - kWindow);
+    }));
+    if (tick < kWindow) continue;
+    const auto aim = [&] {
+      for (size_t i = 0; i < rays.size(); ++i) {
+        const Position from = Position{0, 6, 0} + Scale(random.Within(20), {1, 0.1F, 1});
+        rays[i].kind = RayQuery{from, Position{} + Scale(random.Within(8), {1, 0, 1}) - from, 100};
+        moments[i] = static_cast<double>(world.tick()) - random.Between(0, kWindow);
+      }
+    };
+    for (const int request : {2, 3}) {
+      aim();
+      seconds[request].push_back(Seconds([&] { history.Ask(moments, rays, answers); }));
+    }
+    seconds[4].push_back(Seconds([&] { world.Ask(rays, answers); }));
+  }
+  std::printf(
+      "1,000 awake and %d static bodies: a tick %.0f us, noting it %.0f us; 32 rays into the past "
+      "%.0f us, 32 more %.0f us; 32 now %.0f us\n",
+      static_bodies, 1e6 * Median(seconds[0]), 1e6 * Median(seconds[1]), 1e6 * Median(seconds[2]),
+      1e6 * Median(seconds[3]), 1e6 * Median(seconds[4]));
+}
+
 }  // namespace
 }  // namespace taut::testing
 
@@ -183,5 +231,7 @@ int main() {
   taut::testing::WithThreads(1, [] {
     taut::testing::MeasureHeap();
     taut::testing::MeasureLevel();
+    taut::testing::MeasurePast(0);
+    taut::testing::MeasurePast(100000);
   });
 }
