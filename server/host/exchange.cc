@@ -133,7 +133,7 @@ void Exchange::Finish(const simulation::Simulation& simulation) {
   *response_.mutable_changes() = Encode(
       request_.report(), collected.frame ? collected.frame->snapshot().changes : nothing, world);
   if (!response_.tick_ms().empty()) *response_.mutable_stats() = Encode(world.stats());
-  *response_.mutable_answers() = simulation::Answer(world, request_.queries());
+  *response_.mutable_answers() = simulation::Answer(simulation, request_.queries());
   call_.reply(std::move(response_));
 }
 
