@@ -18,6 +18,7 @@ add_subdirectory(solver)
 add_subdirectory(solver/geometry)
 add_subdirectory(solver/queries)
 add_subdirectory(solver/characters)
+add_subdirectory(portability)
 
 if(TAUT_BUILD_SERVICE)
   add_subdirectory(support)

@@ -2,12 +2,7 @@ find_package(absl CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 
-add_library(solver_test_support STATIC
-  support/any_joint.cc support/builder.cc support/rigs.cc support/scenes.cc support/threads.cc)
-taut_warnings(solver_test_support)
-taut_exact_arithmetic(solver_test_support)
-target_include_directories(solver_test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(solver_test_support PUBLIC taut::solver PRIVATE TBB::tbb)
+add_subdirectory(support)
 
 taut_test(solver_test
   SOURCES
