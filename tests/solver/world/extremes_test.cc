@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "gtest/gtest.h"
+#include "taut/record.h"
 #include "tests/solver/support/matchers.h"
 #include "tests/solver/support/scenes.h"
 
@@ -82,6 +83,22 @@ TEST(Extremes, BodyThatOverflowsIsSetAsideAndTheWorldGoesOn) {
     ASSERT_EQ(b.world.hash(), twin.world.hash());
   }
   EXPECT_GT(overflows, 0);
+}
+
+// The checks on a hostile save must never refuse a real one.
+TEST(Extremes, EveryStateCanBeRebuilt) {
+  const uint32_t first =
+      GTEST_FLAG_GET(shuffle) ? 1000 * ::testing::UnitTest::GetInstance()->random_seed() : 0;
+  for (uint32_t seed = first; seed < first + 300; ++seed) {
+    Builder b = Ordeal(seed, SupportedSimdLevels().back());
+    for (int tick = 0; tick < 10; ++tick) {
+      absl::StatusOr<World> rebuilt = Rebuild(RecordOf(b.world), CachesOf(b.world));
+      ASSERT_TRUE(rebuilt.ok()) << "seed " << seed << ": " << rebuilt.status();
+      b.Step();
+      rebuilt->Step();
+      ASSERT_EQ(rebuilt->hash(), b.world.hash()) << "seed " << seed;
+    }
+  }
 }
 
 }  // namespace
