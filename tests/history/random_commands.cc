@@ -66,8 +66,8 @@ constexpr std::array kPatterns = {
 v1::Batch RandomCommands::NewLevel() {
   return BatchOf({
       "clear {}",
-      "create_shape { id: 1 mesh { coordinates: [-40, 0, -40, -40, 0, 40, 40, 0, 40, 40, 0, -40]"
-      " indices: [0, 1, 2, 0, 2, 3] } }",
+      R"(create_shape { id: 1 mesh { coordinates: [-40, 0, -40, -40, 0, 40, 40, 0, 40, 40, 0, -40]
+                                     indices: [0, 1, 2, 0, 2, 3] } })",
       "create_shape { id: 2 box { half_extents { x: 0.4 y: 0.4 z: 0.4 } } }",
       "create_shape { id: 3 sphere { radius: 0.3 } }",
       "create_shape { id: 4 capsule { radius: 0.3 half_height: 0.5 } }",
