@@ -9,6 +9,7 @@ add_library(taut_host STATIC
   host.cc
   hosted_world.cc
   pacer.cc
+  registry.cc
   scheduler.cc
   shape_store.cc
   subscription.cc

@@ -1,18 +1,11 @@
 #ifndef TAUT_SERVER_HOST_HOST_H_
 #define TAUT_SERVER_HOST_HOST_H_
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <string>
 
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "server/host/call.h"
+#include "server/host/registry.h"
 #include "server/host/scheduler.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
@@ -22,10 +15,7 @@
 
 namespace taut::host {
 
-class HostedWorld;
-
-// The named worlds of one server, and the whole API over them without gRPC. Any thread may call,
-// and no call blocks.
+// The whole API over one server's worlds, without gRPC. Any thread may call, and no call blocks.
 class Host {
  public:
   // `threads` is from 1 to kMaxThreads, and the CPU runs `simd`.
@@ -54,29 +44,17 @@ class Host {
   // Starts a kWatch subscription with a full state, or ends it with the reason why not.
   void Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<Subscription>& stream);
 
-  // For UploadShape.
+  // For the calls that stream shapes, saves and recordings.
   Workshop& workshop() { return workshop_; }
+  Registry& registry() { return registry_; }
+  Scheduler& scheduler() { return scheduler_; }
+  SimdLevel simd() const { return simd_; }
 
  private:
-  // Checks the request for unknown fields, too.
-  template <typename Request>
-  absl::StatusOr<std::shared_ptr<HostedWorld>> Find(const Request& request);
-  absl::StatusOr<uint64_t> Reserve(const v1::CreateWorldRequest& request, size_t bytes);
-  absl::StatusOr<v1::CreateWorldResponse> Build(const v1::CreateWorldRequest& request, size_t bytes,
-                                                uint64_t epoch,
-                                                absl::StatusOr<simulation::Uploads> uploads,
-                                                const std::stop_token& stop);
-  absl::StatusOr<v1::ListWorldsResponse> List(const v1::ListWorldsRequest& request);
-
   const int threads_;
   const SimdLevel simd_;
 
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<HostedWorld>> worlds_;  // null while being built
-  size_t unbuilt_bytes_ = 0;                                    // of the requests for those
-  uint64_t last_epoch_;
-  bool shut_down_ = false;
-
+  Registry registry_;
   Workshop workshop_;
   TaskThread alarms_;   // wakes real-time worlds
   TaskThread courier_;  // takes frames to readers
