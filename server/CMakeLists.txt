@@ -1,4 +1,5 @@
 add_subdirectory(simulation)
+add_subdirectory(storage)
 add_subdirectory(host)
 add_subdirectory(rpc)
 

@@ -1,5 +1,6 @@
 // The server program.
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <cstring>
 #include <filesystem>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +38,8 @@ struct Flags {
   bool is_private = false;
   int threads = host::Scheduler::DefaultThreads();
   std::string simd{SimdLevelName(SupportedSimdLevels().back())};
+  std::optional<std::string> data_dir;
+  bool salvage = false;
 };
 
 absl::StatusOr<SimdLevel> FindSimd(const std::string& name) {
@@ -99,6 +103,19 @@ void WaitForStop(int signals, bool or_end_of_input) {
   }
 }
 
+absl::Status UseDataDirectory(const Flags& flags, host::Host& host) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then an error like a full disk
+  // Each world keeps two files open.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  const auto log = [](const std::string& line) { std::cerr << "tautd: " + line + "\n"; };
+  const absl::Status status = host.UseDataDirectory({*flags.data_dir, flags.salvage, log});
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat("--data-dir ", *flags.data_dir, ": ", status.message())};
+}
+
 absl::Status Serve(Flags flags) {
   const int signals = CatchStopSignals();
   if (signals < 0) return absl::InternalError(absl::StrCat("signalfd: ", std::strerror(errno)));
@@ -120,6 +137,7 @@ absl::Status Serve(Flags flags) {
   TAUT_TRY(addresses.status());
 
   host::Host host(flags.threads, *simd);
+  if (flags.data_dir) TAUT_TRY(UseDataDirectory(flags, host));
   const auto server = rpc::Server::Start(host, *addresses);
   TAUT_TRY(server.status());
   for (const rpc::Address& address : (*server)->addresses()) {
@@ -145,6 +163,11 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(1, host::kMaxThreads))
       ->capture_default_str();
   app.add_option("--simd", flags.simd, "scalar, avx2, avx512 or neon")->capture_default_str();
+  CLI::Option* data_dir = app.add_option(
+      "--data-dir", flags.data_dir, "Keep worlds in this directory, through restarts and crashes");
+  app.add_flag("--salvage", flags.salvage,
+               "Open a world whose file is damaged as of its last good revision")
+      ->needs(data_dir);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

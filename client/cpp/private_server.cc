@@ -42,6 +42,7 @@ absl::StatusOr<pid_t> Spawn(const PrivateServerOptions& options, int input, int 
       options.executable.empty() ? FindExecutable() : options.executable, "--private"};
   if (options.threads) words.insert(words.end(), {"--threads", absl::StrCat(*options.threads)});
   if (options.simd) words.insert(words.end(), {"--simd", *options.simd});
+  if (options.data_dir) words.insert(words.end(), {"--data-dir", *options.data_dir});
   std::vector<char*> arguments(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
 

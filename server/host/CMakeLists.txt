@@ -8,6 +8,8 @@ add_library(taut_host STATIC
   frame.cc
   host.cc
   hosted_world.cc
+  journal.cc
+  journals.cc
   pacer.cc
   registry.cc
   scheduler.cc
@@ -19,4 +21,4 @@ add_library(taut_host STATIC
 taut_warnings(taut_host)
 taut_quick_build(taut_host)
 target_compile_definitions(taut_host PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(taut_host PUBLIC taut::simulation PRIVATE TBB::tbb Threads::Threads)
+target_link_libraries(taut_host PUBLIC taut::simulation taut_storage PRIVATE TBB::tbb Threads::Threads)

@@ -13,6 +13,7 @@ namespace taut::host {
 
 using simulation::Simulation;
 using simulation::Uploads;
+using Reply = HostedWorld::Reply;
 using When = HostedWorld::When;
 
 namespace {
@@ -20,20 +21,23 @@ namespace {
 absl::StatusOr<Simulation> Build(const v1::CreateWorldRequest& request, SimdLevel simd,
                                  absl::StatusOr<Uploads> uploads) {
   TAUT_TRY(uploads.status());
-  auto simulation = Simulation::Create(request.scene(), NewEpoch(), simd, *std::move(uploads));
+  TAUT_TRY(Simulation::CheckHistoryTicks(request.history_ticks()));
+  auto simulation = Simulation::Create(request.scene(), NewEpoch(), simd, *std::move(uploads),
+                                       request.history_ticks());
   TAUT_TRY(simulation::Within("scene", simulation.status()));
-  if (request.history_ticks() > 0) TAUT_TRY(simulation->SetHistory(request.history_ticks()));
   return simulation;
 }
 
 void SubmitStep(HostedWorld& world, v1::StepRequest request, Uploads uploads, size_t bytes,
                 Call<v1::StepResponse> call, std::shared_ptr<Subscription> feed) {
-  world.Submit(When::kBetweenTicks, bytes, std::move(call),
-               [request = std::move(request), uploads = std::move(uploads), feed = std::move(feed)](
-                   WorldRunner& runner, Call<v1::StepResponse> admitted) mutable {
-                 runner.Enqueue({std::move(request), std::move(uploads), std::move(admitted),
-                                 std::move(feed)});
-               });
+  const Reply moment = request.reply_before_durable() ? Reply::kAtOnce : Reply::kWhenDurable;
+  world.SubmitDurably(
+      When::kBetweenTicks, moment, bytes, std::move(call),
+      [request = std::move(request), uploads = std::move(uploads), feed = std::move(feed)](
+          WorldRunner& runner, Call<v1::StepResponse> admitted) mutable {
+        runner.Enqueue(
+            {std::move(request), std::move(uploads), std::move(admitted), std::move(feed)});
+      });
 }
 
 }  // namespace
@@ -46,6 +50,10 @@ Host::~Host() {
   // Before the scheduler, to which both post.
   workshop_.Stop();
   alarms_.Stop();
+}
+
+absl::Status Host::UseDataDirectory(const StorageOptions& options) {
+  return registry_.Recover(options, simd_, Shape::Create);
 }
 
 void Host::Shutdown() {
@@ -94,14 +102,15 @@ void Host::Handle(v1::UpdateWorldRequest request, Call<v1::UpdateWorldResponse> 
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
   const size_t bytes = request.ByteSizeLong();
-  (*world)->Submit(When::kBetweenExchanges, bytes, std::move(call),
-                   [request = std::move(request)](WorldRunner& runner, const auto& admitted) {
-                     const absl::Status status = runner.Update(request);
-                     if (!status.ok()) return admitted.reply(status);
-                     v1::UpdateWorldResponse response;
-                     *response.mutable_world() = runner.Describe();
-                     admitted.reply(std::move(response));
-                   });
+  (*world)->SubmitDurably(When::kBetweenExchanges, Reply::kWhenDurable, bytes, std::move(call),
+                          [hosted = world->get(), request = std::move(request)](
+                              WorldRunner& runner, const auto& admitted) {
+                            const absl::Status status = runner.Update(request);
+                            if (!status.ok()) return admitted.reply(status);
+                            v1::UpdateWorldResponse response;
+                            *response.mutable_world() = hosted->Describe();
+                            admitted.reply(std::move(response));
+                          });
 }
 
 void Host::Handle(const v1::DeleteWorldRequest& request,
@@ -131,6 +140,16 @@ void Host::Handle(const v1::GetUploadRequest& request, const Call<v1::GetUploadR
   call.reply(workshop_.Read(request));
 }
 
+// Unlike other reads it waits for the disk: a client forgets what it is told has been applied.
+void Host::Handle(const v1::ListSourcesRequest& request, Call<v1::ListSourcesResponse> call) {
+  const auto world = registry_.Find(request);
+  if (!world.ok()) return call.reply(world.status());
+  (*world)->SubmitDurably(When::kBetweenTicks, Reply::kWhenDurable, 0, std::move(call),
+                          [request](WorldRunner& runner, const auto& admitted) {
+                            admitted.reply(simulation::Read(runner.simulation(), request));
+                          });
+}
+
 template <typename Request, typename Response>
 void Host::Handle(Request request, Call<Response> call) {
   const auto world = registry_.Find(request);
@@ -153,7 +172,6 @@ template void Host::Handle(v1::ListGroupsRequest, Call<v1::ListGroupsResponse>);
 template void Host::Handle(v1::ListIgnoredPairsRequest, Call<v1::ListIgnoredPairsResponse>);
 template void Host::Handle(v1::ListPrefabsRequest, Call<v1::ListPrefabsResponse>);
 template void Host::Handle(v1::ListInstancesRequest, Call<v1::ListInstancesResponse>);
-template void Host::Handle(v1::ListSourcesRequest, Call<v1::ListSourcesResponse>);
 template void Host::Handle(v1::QueryRequest, Call<v1::QueryResponse>);
 
 std::shared_ptr<Subscription> Host::NewSubscription(Subscription::Kind kind,

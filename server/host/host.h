@@ -22,6 +22,10 @@ class Host {
   Host(int threads, SimdLevel simd);
   ~Host();
 
+  // Makes worlds durable, and recovers those of the directory. It comes before any other call, and
+  // is the one that blocks.
+  absl::Status UseDataDirectory(const StorageOptions& options);
+
   // Ends every world after its tick in progress. Calls and streams fail with UNAVAILABLE.
   void Shutdown();
 
@@ -35,6 +39,7 @@ class Host {
   void Handle(v1::StepRequest request, Call<v1::StepResponse> call,
               std::shared_ptr<Subscription> stream = nullptr);
   void Handle(const v1::GetUploadRequest& request, const Call<v1::GetUploadResponse>& call);
+  void Handle(const v1::ListSourcesRequest& request, Call<v1::ListSourcesResponse> call);
   // The requests of taut/v1/read.proto, and QueryRequest.
   template <typename Request, typename Response>
   void Handle(Request request, Call<Response> call);

@@ -2,10 +2,49 @@
 
 #include <iterator>
 
+#include "server/host/journal.h"
 #include "server/host/limits.h"
 #include "server/simulation/errors.h"
 
 namespace taut::host {
+
+HostedWorld::HostedWorld(std::string name, v1::Clock clock, simulation::Simulation simulation,
+                         std::optional<v1::Upgrade> upgrade, std::shared_ptr<Journal> journal,
+                         Scheduler& scheduler, TaskThread& alarms)
+    : scheduler_(scheduler),
+      alarms_(alarms),
+      upgrade_(std::move(upgrade)),
+      journal_(std::move(journal)),
+      runner_(std::move(name), clock, std::move(simulation)) {
+  if (journal_ != nullptr) runner_.AddWitness(journal_);
+}
+
+v1::World HostedWorld::Describe() const {
+  // Read first, so that it is never ahead of the version.
+  const uint64_t durable = journal_ == nullptr ? 0 : journal_->durable_revision();
+  v1::World world = runner_.Describe();
+  if (upgrade_) *world.mutable_upgrade() = *upgrade_;
+  if (journal_ != nullptr) {
+    world.set_durable_revision(durable);
+    world.set_storage_error(static_cast<std::string>(StorageError().message()));
+  }
+  return world;
+}
+
+void HostedWorld::SetDurableRevision(uint64_t revision, v1::StepResponse& response) {
+  response.set_durable_revision(revision);
+}
+
+void HostedWorld::SetDurableRevision(uint64_t revision, v1::UpdateWorldResponse& response) {
+  response.mutable_world()->set_durable_revision(revision);
+}
+
+void HostedWorld::AwaitJournal(Reply moment, Replier<uint64_t> done) {
+  if (moment == Reply::kAtOnce) return done(journal_->durable_revision());
+  journal_->WhenDurable(std::move(done));
+}
+
+absl::Status HostedWorld::StorageError() const { return journal_->error(); }
 
 void HostedWorld::Wake() {
   {

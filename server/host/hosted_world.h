@@ -19,23 +19,25 @@
 
 namespace taut::host {
 
+class Journal;
+
 // Lets any thread use a world. Requests wait in a bounded mailbox, and one task at a time, which
 // exists only while there is work, takes them to the WorldRunner.
 class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
  public:
   enum class When : uint8_t { kBetweenTicks, kBetweenExchanges };
+  enum class Reply : uint8_t { kWhenDurable, kAtOnce };
 
+  // `journal` is null without a data directory.
   HostedWorld(std::string name, v1::Clock clock, simulation::Simulation simulation,
-              Scheduler& scheduler, TaskThread& alarms)
-      : scheduler_(scheduler),
-        alarms_(alarms),
-        runner_(std::move(name), clock, std::move(simulation)) {}
+              std::optional<v1::Upgrade> upgrade, std::shared_ptr<Journal> journal,
+              Scheduler& scheduler, TaskThread& alarms);
 
   // Has the world's task look for work. A new world needs it to start its clock.
   void Wake();
   // Stops the world after the tick in progress. Requests fail with `status` from then on.
   void End(absl::Status status, absl::Status for_watches);
-  v1::World Describe() const { return runner_.Describe(); }
+  v1::World Describe() const;
 
   // Runs `work(runner, call)` on the world's task, or else fails the call. It counts as a pending
   // request of `bytes` until its reply.
@@ -55,11 +57,46 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
           }});
   }
 
+  // Submit, for a request whose caller may rely on what its reply tells. It is refused while the
+  // journal cannot be written. `work` replies only once the journal has seen its changes.
+  template <typename Response, typename Work>
+  void SubmitDurably(When when, Reply moment, size_t bytes, Call<Response> call, Work work) {
+    if (journal_ == nullptr) return Submit(when, bytes, std::move(call), std::move(work));
+    Submit(when, bytes, std::move(call),
+           [this, moment, work = std::move(work)](WorldRunner& runner,
+                                                  Call<Response> admitted) mutable {
+             if (absl::Status error = StorageError(); !error.ok()) return admitted.reply(error);
+             admitted.reply = Delay(moment, std::move(admitted.reply));
+             work(runner, std::move(admitted));
+           });
+  }
+
  private:
   struct Visit {
     When when;
     std::function<void(const absl::Status& ended)> run;
   };
+
+  template <typename Response>
+  using Replier = std::function<void(absl::StatusOr<Response>)>;
+
+  template <typename Response>
+  Replier<Response> Delay(Reply moment, Replier<Response> reply) {
+    return [this, moment, reply = std::move(reply)](absl::StatusOr<Response> response) {
+      if (!response.ok()) return reply(std::move(response));
+      AwaitJournal(moment, [reply, response = std::move(response)](
+                               const absl::StatusOr<uint64_t>& durable) mutable {
+        if (!durable.ok()) return reply(durable.status());
+        SetDurableRevision(*durable, *response);
+        reply(std::move(response));
+      });
+    };
+  }
+  static void SetDurableRevision(uint64_t revision, v1::StepResponse& response);
+  static void SetDurableRevision(uint64_t revision, v1::UpdateWorldResponse& response);
+  static void SetDurableRevision(uint64_t, v1::ListSourcesResponse&) {}
+  void AwaitJournal(Reply moment, Replier<uint64_t> done);
+  absl::Status StorageError() const;
 
   absl::Status Admit(size_t bytes);
   void Release(size_t bytes);
@@ -71,6 +108,8 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
 
   Scheduler& scheduler_;
   TaskThread& alarms_;
+  const std::optional<v1::Upgrade> upgrade_;
+  const std::shared_ptr<Journal> journal_;
 
   // For the task alone.
   WorldRunner runner_;

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 
 namespace taut::host {
 
@@ -34,6 +35,14 @@ inline constexpr size_t kMaxPendingRequests = 1024;
 inline constexpr size_t kMaxPendingBytes = 256 << 20;  // also for all unbuilt scenes together
 inline constexpr size_t kMaxStreamsPerWorld = 256;
 inline constexpr int kMaxTicksBehind = 4;
+
+// With a data directory. docs/durability.md explains these.
+inline constexpr size_t kJournalWriters = 8;
+inline constexpr uint64_t kTicksPerCheckpoint = 600;
+inline constexpr size_t kBytesPerCheckpoint = 8 << 20;  // of entries
+inline constexpr size_t kMaxJournalBacklogBytes = 32 << 20;
+inline constexpr std::chrono::milliseconds kMaxCommitDelay(50);  // when no reply waits
+inline constexpr std::chrono::milliseconds kMinRetryDelay(250);
 
 // For each reader that has fallen behind.
 inline constexpr size_t kMaxUnmergedFrames = 4;

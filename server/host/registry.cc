@@ -1,11 +1,15 @@
 #include "server/host/registry.h"
 
 #include <algorithm>
+#include <latch>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "server/host/epoch.h"
 #include "server/host/hosted_world.h"
+#include "server/host/journals.h"
 #include "server/host/limits.h"
 #include "server/simulation/known_fields.h"
 #include "server/simulation/read.h"
@@ -35,6 +39,16 @@ absl::Status NoSuchWorld(absl::string_view name, absl::string_view why) {
   return Refuse("world", absl::StrCat(Quote(name), " ", why), absl::StatusCode::kNotFound);
 }
 
+v1::World DescribeUnrecovered(const std::string& name, const absl::Status& why) {
+  v1::World world;
+  world.set_name(name);
+  world.set_clock(v1::CLOCK_MANUAL);
+  world.mutable_version();
+  world.mutable_counts();
+  world.set_storage_error(static_cast<std::string>(why.message()));
+  return world;
+}
+
 }  // namespace
 
 absl::Status CheckRequest(const google::protobuf::Message& request) {
@@ -46,13 +60,14 @@ class Registry::Claim {
  public:
   Claim(Registry& registry, Wish wish) : registry_(&registry), wish_(std::move(wish)) {}
   Claim(const Claim&) = delete;
-  ~Claim() {
+  ~Claim() { Drop(); }
+
+  const Wish& wish() const { return wish_; }
+  void Drop() {
     if (registry_ == nullptr) return;
     const std::lock_guard lock(registry_->mutex_);
     Spend();
   }
-
-  const Wish& wish() const { return wish_; }
   // With the registry's mutex held.
   void Spend() {
     registry_->claimed_.erase(wish_.name);
@@ -65,15 +80,66 @@ class Registry::Claim {
   const Wish wish_;
 };
 
+struct Registry::Newcomer {
+  std::shared_ptr<Claim> claim;
+  absl::StatusOr<simulation::Simulation> simulation;
+  v1::Clock clock;
+  std::optional<v1::Upgrade> upgrade;
+  Call<v1::World> call;
+};
+
+Registry::Registry(Scheduler& scheduler, TaskThread& alarms)
+    : scheduler_(scheduler), alarms_(alarms) {}
+
+Registry::~Registry() = default;
+
+absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
+                               const save::ShapeMaker& make_shape) {
+  auto directory = storage::DataDirectory::Open(options.directory);
+  TAUT_TRY(directory.status());
+  const absl::StatusOr<std::vector<std::string>> names = directory->TakeStock();
+  TAUT_TRY(names.status());
+  for (const std::string& name : *names) TAUT_TRY(CheckName("a file's name", name));
+  journals_ = std::make_unique<Journals>(*std::move(directory), options.log);
+
+  const auto resume = [&](const std::string& name) -> Slot {
+    auto resumed = journals_->Resume(name, {NewEpoch(), simd, make_shape, options.salvage});
+    TAUT_TRY(resumed.status());
+    storage::Recovered& world = resumed->world;
+    return std::make_shared<HostedWorld>(name, world.clock, std::move(world.simulation),
+                                         world.upgrade, resumed->journal, scheduler_, alarms_);
+  };
+  const auto unfinished = std::make_shared<std::latch>(std::ssize(*names));
+  for (const std::string& name : *names) {
+    scheduler_.Post([&, unfinished] {
+      Slot slot = resume(name);
+      const std::lock_guard lock(mutex_);
+      worlds_[name] = std::move(slot);
+      unfinished->count_down();
+    });
+  }
+  unfinished->wait();
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, world] : worlds_) {
+    if (world.ok()) (*world)->Wake();
+  }
+  return absl::OkStatus();
+}
+
 void Registry::Shutdown() {
   const std::lock_guard lock(mutex_);
   shut_down_ = true;
   for (const auto& [name, world] : std::exchange(worlds_, {})) {
-    world->End(ShuttingDown(), ShuttingDown());
+    if (world.ok()) (*world)->End(ShuttingDown(), ShuttingDown());
   }
 }
 
-absl::StatusOr<std::shared_ptr<HostedWorld>> Registry::FindByName(const std::string& name) {
+absl::Status Registry::CheckOpen() {
+  const std::lock_guard lock(mutex_);
+  return shut_down_ ? ShuttingDown() : absl::OkStatus();
+}
+
+Registry::Slot Registry::FindByName(const std::string& name) {
   TAUT_TRY(CheckName("world", name));
   const std::lock_guard lock(mutex_);
   if (shut_down_) return ShuttingDown();
@@ -92,11 +158,13 @@ absl::StatusOr<v1::ListWorldsResponse> Registry::List(const v1::ListWorldsReques
   const std::lock_guard lock(mutex_);
   if (shut_down_) return ShuttingDown();
   for (auto next = worlds_.upper_bound(request.page_token()); next != worlds_.end(); ++next) {
+    const auto& [name, world] = *next;
     if (std::cmp_equal(response.worlds_size(), *page_size)) {
       response.set_next_page_token(response.worlds().rbegin()->name());
       break;
     }
-    *response.add_worlds() = next->second->Describe();
+    *response.add_worlds() =
+        world.ok() ? (*world)->Describe() : DescribeUnrecovered(name, world.status());
   }
   return response;
 }
@@ -123,36 +191,70 @@ absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(Wish wish) {
 void Registry::Install(const std::shared_ptr<Claim>& claim,
                        absl::StatusOr<simulation::Simulation> simulation, v1::Clock clock,
                        std::optional<v1::Upgrade> upgrade, Call<v1::World> call) {
-  const std::string& name = claim->wish().name;
-  call.reply([&]() -> absl::StatusOr<v1::World> {
-    const std::lock_guard lock(mutex_);
-    claim->Spend();
-    TAUT_TRY(simulation.status());
-    if (shut_down_) return ShuttingDown();
-    if (call.stop.stop_requested()) return CallerGone();
-    const auto world =
-        std::make_shared<HostedWorld>(name, clock, *std::move(simulation), scheduler_, alarms_);
-    if (const auto old = std::exchange(worlds_[name], world)) {
-      old->End(NoSuchWorld(name, "was replaced"), absl::OkStatus());
-    }
-    v1::World described = world->Describe();
-    if (upgrade) *described.mutable_upgrade() = *upgrade;
-    world->Wake();
-    return described;
-  }());
+  const simulation::Image image = journals_ != nullptr && simulation.ok()
+                                      ? simulation->Capture(/*with_history=*/true)
+                                      : nullptr;
+  const auto newcomer = std::make_shared<Newcomer>(
+      Newcomer{claim, std::move(simulation), clock, std::move(upgrade), std::move(call)});
+  const auto admit = [this, newcomer, image] {
+    absl::StatusOr<v1::World> world = Admit(*newcomer, image);
+    if (!world.ok()) newcomer->claim->Drop();
+    newcomer->call.reply(std::move(world));
+  };
+  if (!image) return admit();
+  journals_->RunOnWriter(claim->wish().name, admit);
 }
 
-void Registry::Delete(const v1::DeleteWorldRequest& request, Call<v1::DeleteWorldResponse> call) {
-  const auto world = Find(request);
-  if (!world.ok()) return call.reply(world.status());
-  {
-    // Another call may have deleted it since, and even made a new one of the same name.
-    const std::lock_guard lock(mutex_);
-    const auto found = worlds_.find(request.world());
-    if (found != worlds_.end() && found->second == *world) worlds_.erase(found);
+absl::StatusOr<v1::World> Registry::Admit(Newcomer& newcomer, const simulation::Image& image) {
+  TAUT_TRY(newcomer.simulation.status());
+  TAUT_TRY(CheckOpen());
+  if (newcomer.call.stop.stop_requested()) return CallerGone();
+  const std::string& name = newcomer.claim->wish().name;
+  const absl::Status farewell = NoSuchWorld(name, "was replaced");
+  absl::StatusOr<std::shared_ptr<Journal>> journal = std::shared_ptr<Journal>();
+  if (image) journal = journals_->Create(name, image, newcomer.clock, farewell);
+  TAUT_TRY(journal.status());
+  const auto world =
+      std::make_shared<HostedWorld>(name, newcomer.clock, *std::move(newcomer.simulation),
+                                    newcomer.upgrade, *journal, scheduler_, alarms_);
+
+  const std::lock_guard lock(mutex_);
+  if (shut_down_) return ShuttingDown();
+  newcomer.claim->Spend();
+  const Slot old = std::exchange(worlds_[name], world);
+  if (old.ok()) (*old)->End(farewell, absl::OkStatus());
+  v1::World described = world->Describe();
+  world->Wake();
+  return described;
+}
+
+void Registry::Delete(const v1::DeleteWorldRequest& request,
+                      const Call<v1::DeleteWorldResponse>& call) {
+  absl::Status status = CheckRequest(request);
+  status.Update(CheckName("world", request.world()));
+  if (!status.ok()) return call.reply(status);
+  const auto remove = [this, name = request.world(), call] {
+    if (absl::Status removed = Remove(name); !removed.ok()) return call.reply(removed);
+    call.reply(v1::DeleteWorldResponse());
+  };
+  if (journals_ == nullptr) return remove();
+  journals_->RunOnWriter(request.world(), remove);
+}
+
+absl::Status Registry::Remove(const std::string& name) {
+  const absl::Status farewell = NoSuchWorld(name, "was deleted");
+  std::unique_lock lock(mutex_);
+  if (shut_down_) return ShuttingDown();
+  if (!worlds_.contains(name)) return NoSuchWorld(name, "does not exist");
+  if (journals_ != nullptr) {
+    // Only this thread gives the name to another world, though a shutdown may come meanwhile.
+    lock.unlock();
+    TAUT_TRY(journals_->Remove(name, farewell));
+    lock.lock();
   }
-  (*world)->End(NoSuchWorld(request.world(), "was deleted"), absl::OkStatus());
-  call.reply(v1::DeleteWorldResponse());
+  const auto old = worlds_.extract(name);
+  if (old && old.mapped().ok()) (*old.mapped())->End(farewell, absl::OkStatus());
+  return absl::OkStatus();
 }
 
 }  // namespace taut::host

@@ -2,6 +2,7 @@
 #define TAUT_SERVER_HOST_REGISTRY_H_
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,6 +16,7 @@
 #include "server/host/call.h"
 #include "server/host/scheduler.h"
 #include "server/host/task_thread.h"
+#include "server/save/save_file.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/simulation.h"
 #include "taut/v1/world_service.pb.h"
@@ -22,6 +24,14 @@
 namespace taut::host {
 
 class HostedWorld;
+class Journal;
+class Journals;
+
+struct StorageOptions {
+  std::string directory;
+  bool salvage = false;  // opens a damaged world as of its last good revision
+  std::function<void(const std::string& line)> log;  // for any thread
+};
 
 // Refuses unknown fields, but not in scenes, batches and queries, which the simulation checks.
 absl::Status CheckRequest(const google::protobuf::Message& request);
@@ -39,7 +49,14 @@ class Registry {
     size_t scene_bytes = 0;  // that wait to be built
   };
 
-  Registry(Scheduler& scheduler, TaskThread& alarms) : scheduler_(scheduler), alarms_(alarms) {}
+  Registry(Scheduler& scheduler, TaskThread& alarms);
+  // After Shutdown, and once the worlds' tasks are over. It waits for their last writes.
+  ~Registry();
+
+  // Recovers the worlds of a data directory, and keeps all worlds there. It comes before any other
+  // call, and blocks. A world that cannot be recovered keeps its name and fails its calls.
+  absl::Status Recover(const StorageOptions& options, SimdLevel simd,
+                       const save::ShapeMaker& make_shape);
 
   // Ends every world after its tick in progress. Calls fail with UNAVAILABLE from then on.
   void Shutdown();
@@ -59,19 +76,28 @@ class Registry {
   void Install(const std::shared_ptr<Claim>& claim,
                absl::StatusOr<simulation::Simulation> simulation, v1::Clock clock,
                std::optional<v1::Upgrade> upgrade, Call<v1::World> call);
-  void Delete(const v1::DeleteWorldRequest& request, Call<v1::DeleteWorldResponse> call);
+  void Delete(const v1::DeleteWorldRequest& request, const Call<v1::DeleteWorldResponse>& call);
 
  private:
-  absl::StatusOr<std::shared_ptr<HostedWorld>> FindByName(const std::string& name);
+  using Slot = absl::StatusOr<std::shared_ptr<HostedWorld>>;  // or why it was not recovered
+  struct Newcomer;
+
+  Slot FindByName(const std::string& name);
+  absl::StatusOr<v1::World> Admit(Newcomer& newcomer, const simulation::Image& image);
+  absl::Status Remove(const std::string& name);
+  absl::Status CheckOpen();
 
   Scheduler& scheduler_;
   TaskThread& alarms_;
 
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<HostedWorld>> worlds_;
+  std::map<std::string, Slot> worlds_;
   std::set<std::string> claimed_;
   size_t unbuilt_bytes_ = 0;
   bool shut_down_ = false;
+
+  // Null without a data directory. Last, because its threads use the rest.
+  std::unique_ptr<Journals> journals_;
 };
 
 // For a response whose one field is the world.

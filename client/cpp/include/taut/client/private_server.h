@@ -14,9 +14,10 @@ namespace taut::client {
 struct PrivateServerOptions {
   // Default: the tautd beside this program, or else the one on PATH.
   std::string executable;
-  // These two default as tautd's flags do.
+  // These default as tautd's flags do.
   std::optional<int> threads;
   std::optional<std::string> simd;
+  std::optional<std::string> data_dir;  // it outlasts the server
 };
 
 // A tautd for this process alone, on a Unix socket in a directory of its own. It ends and removes

@@ -1,0 +1,110 @@
+#ifndef TAUT_SERVER_HOST_JOURNAL_H_
+#define TAUT_SERVER_HOST_JOURNAL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/host/task_thread.h"
+#include "server/host/witness.h"
+#include "server/storage/data_directory.h"
+
+namespace taut::host {
+
+// Takes one line. Any thread may call.
+using Log = std::function<void(const std::string&)>;
+
+// Keeps a world's file up to date. The world's task only adds to a backlog, and a writer's thread
+// commits all that is there at once.
+class Journal : public Witness, public std::enable_shared_from_this<Journal> {
+ public:
+  // Gets the durable revision. It must not block.
+  using Done = std::function<void(absl::StatusOr<uint64_t>)>;
+
+  // The file has the world as Begin will see it, with its latest checkpoint at
+  // `checkpoint_revision`.
+  Journal(std::string world, uint64_t checkpoint_revision, const storage::DataDirectory& directory,
+          TaskThread& writer, Log log);
+
+  void Begin(const Sight& world) override;
+  bool See(const Sight& world, std::span<const simulation::JournalEntry> entries,
+           const simulation::Report& report) override;
+  void End(const Sight& world, const absl::Status& why) override;
+
+  // Any thread may call these three.
+  uint64_t durable_revision() const;
+  // Why it cannot write, while it cannot.
+  absl::Status error() const;
+  // Calls `done` once all that it has seen is on the disk, or has failed to get there.
+  void WhenDurable(Done done);
+
+  // On the writer's thread: it writes no more, and those who wait get `why`.
+  void Abandon(const absl::Status& why);
+
+ private:
+  struct Backlog {
+    simulation::Image restart;  // stands for entries that were given up, before `entries`
+    std::vector<simulation::JournalEntry> entries;
+    size_t bytes = 0;
+    simulation::Image checkpoint;  // at one of `entries`, or earlier
+  };
+  struct Waiter {
+    uint64_t changes = 0;
+    Done done;
+  };
+  // Since the last checkpoint: what a recovery would have to do.
+  struct Tail {
+    uint64_t ticks = 0;
+    size_t bytes = 0;
+  };
+
+  simulation::Image Capture(const Sight& world);
+  // These three need `mutex_`.
+  void WriteBy(Time time);
+  void PutBack(Backlog older);
+  absl::Status RefusalOfWaiters() const;
+
+  void Write();
+  absl::Status Append(const Backlog& backlog, const storage::WorldFile::Head& head);
+  absl::Status AddCheckpoint(const simulation::Image& image);
+  absl::Status OpenFile();
+  void AnswerWaiters();
+  void Close(const absl::Status& status);
+
+  const std::string world_;
+  const storage::DataDirectory& directory_;
+  TaskThread& writer_;
+  const Log log_;
+
+  // For the world's task alone.
+  uint64_t checkpoint_revision_;
+  Tail tail_;
+
+  // For the writer alone.
+  std::optional<storage::WorldFile> file_;
+
+  mutable std::mutex mutex_;
+  Backlog backlog_;
+  storage::WorldFile::Head head_;
+  // A change of clock has no revision, so waiters go by a count of their own.
+  uint64_t changes_ = 0;
+  uint64_t durable_changes_ = 0;
+  uint64_t durable_revision_ = 0;
+  std::deque<Waiter> waiters_;
+  std::optional<Time> next_write_;
+  absl::Status error_;
+  bool ending_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_JOURNAL_H_

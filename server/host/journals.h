@@ -1,0 +1,64 @@
+#ifndef TAUT_SERVER_HOST_JOURNALS_H_
+#define TAUT_SERVER_HOST_JOURNALS_H_
+
+#include <array>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/host/journal.h"
+#include "server/host/limits.h"
+#include "server/host/task_thread.h"
+#include "server/storage/data_directory.h"
+#include "server/storage/recovery.h"
+
+namespace taut::host {
+
+// A data directory, its worlds' journals and the threads that write them. Each name has one thread,
+// so a world that is deleted or replaced never writes to its successor's file.
+class Journals {
+ public:
+  struct Resumed {
+    storage::Recovered world;
+    std::shared_ptr<Journal> journal;
+  };
+
+  Journals(storage::DataDirectory directory, Log log)
+      : directory_(std::move(directory)), log_(std::move(log)) {}
+
+  // At the start, on any thread. An error is what the world's callers should get.
+  absl::StatusOr<Resumed> Resume(const std::string& world, const storage::RecoveryOptions& options);
+
+  void RunOnWriter(const std::string& world, std::function<void()> task);
+  // These two are for such a task. The journal that had the name is abandoned with `farewell`,
+  // unless they fail.
+  absl::StatusOr<std::shared_ptr<Journal>> Create(const std::string& world,
+                                                  const simulation::Image& image, v1::Clock clock,
+                                                  const absl::Status& farewell);
+  absl::Status Remove(const std::string& world, const absl::Status& farewell);
+
+ private:
+  TaskThread& WriterOf(const std::string& world);
+  Log LogOf(const std::string& world) const;
+  std::shared_ptr<Journal> Start(const std::string& world, uint64_t checkpoint_revision);
+  void Abandon(const std::string& world, const absl::Status& farewell);
+  absl::Status ArchiveIfUnread(const std::string& world);
+
+  const storage::DataDirectory directory_;
+  const Log log_;
+
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Journal>> journals_;  // null if it could not be recovered
+
+  // Last, so that they finish their writes first.
+  std::array<TaskThread, kJournalWriters> writers_;
+};
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_JOURNALS_H_

@@ -1,0 +1,10 @@
+find_package(SQLite3 REQUIRED)
+
+add_library(taut_storage STATIC
+  data_directory.cc
+  database.cc
+  recovery.cc
+  world_file.cc)
+taut_warnings(taut_storage)
+taut_quick_build(taut_storage)
+target_link_libraries(taut_storage PUBLIC taut::save PRIVATE SQLite::SQLite3 PkgConfig::xxhash)

@@ -1,0 +1,50 @@
+#ifndef TAUT_SERVER_STORAGE_DATA_DIRECTORY_H_
+#define TAUT_SERVER_STORAGE_DATA_DIRECTORY_H_
+
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/storage/world_file.h"
+
+namespace taut::storage {
+
+// The files of one server's worlds. Each change is atomic, and on the disk when it returns. Any
+// thread may call, but only one at a time for one world.
+class DataDirectory {
+ public:
+  // Makes the directory if need be, and locks it until this is destroyed or the process ends.
+  static absl::StatusOr<DataDirectory> Open(const std::string& path);
+  DataDirectory(DataDirectory&& other) noexcept
+      : path_(std::move(other.path_)), lock_(std::exchange(other.lock_, -1)) {}
+  ~DataDirectory();
+
+  // Names that differ only in case have files that differ in more.
+  static std::string FileOf(const std::string& world);
+
+  // The worlds' names, in order. It also removes what a crash left half written, so it comes first.
+  absl::StatusOr<std::vector<std::string>> TakeStock() const;
+
+  // Takes the place of any world of this name, whose file is not to be written again.
+  absl::Status Create(const std::string& world, const Checkpoint& first, v1::Clock clock) const;
+  absl::StatusOr<WorldFile> OpenWorld(const std::string& world) const;
+  absl::Status Remove(const std::string& world) const;
+  // Gives a world's file a second name, which it returns, before Create or Remove takes the first.
+  absl::StatusOr<std::string> Archive(const std::string& world) const;
+
+ private:
+  DataDirectory(std::filesystem::path path, int lock) : path_(std::move(path)), lock_(lock) {}
+
+  std::string PathOf(const std::string& world, absl::string_view suffix) const;
+  absl::Status FinishCreating(const std::string& world) const;
+
+  std::filesystem::path path_;
+  int lock_;
+};
+
+}  // namespace taut::storage
+
+#endif  // TAUT_SERVER_STORAGE_DATA_DIRECTORY_H_

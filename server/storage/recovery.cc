@@ -1,0 +1,173 @@
+#include "server/storage/recovery.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "server/simulation/errors.h"
+
+namespace taut::storage {
+
+using simulation::ShapePtr;
+using simulation::Simulation;
+
+namespace {
+
+// What one checkpoint and the entries after it gave.
+struct Attempt {
+  Recovered world;
+  uint64_t good_revision = 0;
+  absl::Status damage;  // why the entries end there, if that is early
+};
+
+// A failure to read may pass, and says nothing of the file.
+bool MayPass(const absl::Status& status) { return absl::IsUnavailable(status); }
+
+absl::Status AsDamage(absl::string_view place, const absl::Status& status) {
+  if (status.ok() || MayPass(status)) return status;
+  return absl::DataLossError(absl::StrCat(place, place.empty() ? "" : ": ", status.message()));
+}
+
+class Reader {
+ public:
+  Reader(WorldFile& file, const RecoveryOptions& options) : file_(file), options_(options) {}
+
+  // Runs the entries up to `last`, or as far as they are good.
+  absl::StatusOr<Attempt> Run(uint64_t checkpoint, uint64_t last) {
+    absl::StatusOr<Recovered> opened = Open(checkpoint);
+    TAUT_TRY(AsDamage(absl::StrCat("checkpoint ", checkpoint), opened.status()));
+    Attempt attempt{*std::move(opened), checkpoint};
+    attempt.damage = file_.ReadEntriesAfter(checkpoint, [&](auto entry, const auto& keys) {
+      const uint64_t revision = entry.revision();
+      if (revision > last) return absl::OkStatus();
+      TAUT_TRY(AsDamage(absl::StrCat("entry ", revision),
+                        Replay(std::move(entry), keys, attempt.world)));
+      attempt.good_revision = revision;
+      return absl::OkStatus();
+    });
+    if (MayPass(attempt.damage)) return attempt.damage;
+    return attempt;
+  }
+
+ private:
+  absl::StatusOr<ShapePtr> FindShape(const std::string& key) {
+    if (const auto found = shapes_.find(key); found != shapes_.end()) return found->second;
+    absl::StatusOr<ShapeDef> def = file_.ReadShape(key);
+    TAUT_TRY(def.status());
+    return shapes_[key] = options_.make_shape(*std::move(def));
+  }
+
+  absl::StatusOr<Recovered> Open(uint64_t checkpoint) {
+    const absl::StatusOr<std::string> bytes = file_.ReadCheckpoint(checkpoint);
+    TAUT_TRY(bytes.status());
+    const auto contents =
+        save::Decode(*bytes, {.make_shape = options_.make_shape,
+                              .find_shape = [&](const auto& key) { return FindShape(key); }});
+    TAUT_TRY(contents.status());
+    if (contents->inputs.revision() != checkpoint) {
+      return absl::DataLossError("it holds another revision");
+    }
+    absl::StatusOr<Simulation> opened = Simulation::Open(*contents, options_.epoch, options_.simd);
+    TAUT_TRY(opened.status());
+    Recovered world{.simulation = *std::move(opened), .checkpoint_revision = checkpoint};
+    if (contents->simulation_version != kSimulationVersion) {
+      world.upgrade.emplace().set_from_simulation_version(contents->simulation_version);
+    }
+    return world;
+  }
+
+  absl::Status Replay(store::v1::Entry stored, const std::vector<std::string>& keys,
+                      Recovered& world) {
+    simulation::JournalEntry entry{std::move(stored)};
+    for (const std::string& key : keys) TAUT_TRY((entry.uploads[key] = FindShape(key)).status());
+    absl::Status status = world.simulation.Replay(entry, report_);
+    if (!world.upgrade) return status;
+    // Another version's hashes are expected to differ.
+    v1::Upgrade& upgrade = *world.upgrade;
+    upgrade.set_replayed_entries(upgrade.replayed_entries() + 1);
+    if (!status.ok() && !absl::IsDataLoss(status)) {
+      upgrade.set_failed_entries(upgrade.failed_entries() + 1);
+    }
+    return absl::OkStatus();
+  }
+
+  WorldFile& file_;
+  const RecoveryOptions& options_;
+  simulation::Uploads shapes_;
+  simulation::Report report_;
+};
+
+// Sets `damage` to the first that it meets, even if it gets around it.
+absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
+                               absl::Status& damage) {
+  const absl::StatusOr<WorldFile::Head> head = file.ReadHead();
+  damage = head.status();
+  if (MayPass(damage) || (!damage.ok() && !options.salvage)) return damage;
+  const absl::StatusOr<std::vector<uint64_t>> checkpoints = file.ListCheckpoints();
+  TAUT_TRY(checkpoints.status());
+
+  Reader reader(file, options);
+  for (const uint64_t checkpoint : *checkpoints) {
+    absl::StatusOr<Attempt> attempt = reader.Run(checkpoint, UINT64_MAX);
+    if (MayPass(attempt.status())) return attempt.status();
+    damage.Update(attempt.status());
+    if (!attempt.ok()) continue;
+
+    const uint64_t reached = attempt->good_revision;
+    if (head.ok() && reached != head->revision) {
+      attempt->damage.Update(absl::DataLossError(absl::StrCat(
+          "its entries end at revision ", reached, ", and should end at ", head->revision)));
+    }
+    // An older checkpoint would need the same entries.
+    if (!options.salvage) TAUT_TRY(attempt->damage);
+    damage.Update(attempt->damage);
+    if (attempt->world.simulation.version().revision() != reached) {
+      attempt = reader.Run(checkpoint, reached);  // without the entry that went wrong
+      TAUT_TRY(attempt.status());
+    }
+
+    Recovered& world = attempt->world;
+    world.account = absl::StrCat("recovered revision ", reached, " from the checkpoint at ",
+                                 checkpoint, " and ", reached - checkpoint, " entries");
+    if (head.ok()) world.clock = head->clock;
+    if (head.ok() && reached < head->revision) {
+      absl::StrAppend(&world.account, "; revisions ", reached + 1, " to ", head->revision,
+                      " are LOST");
+    }
+    return std::move(world);
+  }
+  return damage.ok() ? absl::DataLossError("it has no checkpoint") : damage;
+}
+
+}  // namespace
+
+absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::string& world,
+                                  const RecoveryOptions& options) {
+  absl::StatusOr<WorldFile> file = directory.OpenWorld(world);
+  TAUT_TRY(file.status());
+  absl::Status damage;
+  absl::StatusOr<Recovered> recovered = Read(*std::move(file), options, damage);
+  if (!recovered.ok() || (damage.ok() && !recovered->upgrade)) return recovered;
+
+  std::optional<v1::Upgrade>& upgrade = recovered->upgrade;
+  std::string& account = recovered->account;
+  if (!damage.ok()) absl::StrAppend(&account, "; its file was damaged (", damage.message(), ")");
+  if (upgrade) {
+    absl::StrAppend(&account, "; upgraded from simulation version ",
+                    upgrade->from_simulation_version(), " to ", kSimulationVersion,
+                    ", under which ", upgrade->failed_entries(), " of those entries failed");
+  }
+  const auto checkpoint = MakeCheckpoint(recovered->simulation.Capture(/*with_history=*/true)());
+  TAUT_TRY(checkpoint.status());
+  if (!damage.ok() || upgrade->replayed_entries() > 0) {
+    const absl::StatusOr<std::string> archive = directory.Archive(world);
+    TAUT_TRY(archive.status());
+    if (upgrade) upgrade->set_archive(*archive);
+    absl::StrAppend(&account, "; the old file is kept as ", *archive);
+  }
+  TAUT_TRY(directory.Create(world, *checkpoint, recovered->clock));
+  recovered->checkpoint_revision = checkpoint->revision;
+  return recovered;
+}
+
+}  // namespace taut::storage

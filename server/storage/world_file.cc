@@ -1,0 +1,249 @@
+#include "server/storage/world_file.h"
+
+#include <xxhash.h>
+
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "server/save/save_file.h"
+#include "server/simulation/errors.h"
+
+namespace taut::storage {
+
+using Row = Database::Row;
+
+namespace {
+
+constexpr uint64_t kApplicationId = 0x54617574;  // "Taut"
+constexpr uint64_t kFormat = 1;
+constexpr size_t kCheckpointPartBytes = 1 << 20;      // a save may be larger than a row can be
+constexpr uint64_t kMaxRevision = uint64_t{1} << 62;  // SQLite's numbers are signed
+
+// SQLite has no checksums of its own, and a save has.
+constexpr char kSchema[] = R"(
+  CREATE TABLE head (id INTEGER PRIMARY KEY, revision INTEGER, clock INTEGER, checksum INTEGER);
+  CREATE TABLE entries (revision INTEGER PRIMARY KEY, entry BLOB, uploads BLOB, checksum INTEGER);
+  CREATE TABLE checkpoints (revision INTEGER, part INTEGER, data BLOB,
+                            PRIMARY KEY (revision, part));
+  CREATE TABLE shapes (key BLOB PRIMARY KEY, shape BLOB, checksum INTEGER);
+  CREATE TABLE shape_uses (key BLOB PRIMARY KEY, last_revision INTEGER) WITHOUT ROWID;
+)";
+
+// An exclusive lock spares the log its shared memory, and with it a file.
+constexpr char kSettings[] = R"(
+  PRAGMA locking_mode = EXCLUSIVE;
+  PRAGMA synchronous = FULL;
+  PRAGMA secure_delete = OFF;
+  PRAGMA temp_store = MEMORY;
+  PRAGMA cache_size = -256;
+  PRAGMA journal_size_limit = 8388608;
+)";
+
+uint64_t Checksum(absl::string_view a, absl::string_view b) {
+  return XXH3_64bits_withSeed(a.data(), a.size(), XXH3_64bits(b.data(), b.size())) >> 1;
+}
+
+uint64_t Checksum(uint64_t revision, uint64_t clock) {
+  return Checksum(absl::StrCat(revision), absl::StrCat(clock));
+}
+
+// Protobuf reads messages that are joined as one, merged.
+std::string Serialize(const ShapeDef& def) {
+  std::string bytes;
+  for (size_t number = 0;; ++number) {
+    v1::Shape part;
+    const bool more = simulation::EncodePart(def, number, part);
+    part.AppendToString(&bytes);
+    if (!more) return bytes;
+  }
+}
+
+bool Parse(absl::string_view bytes, google::protobuf::Message& message) {
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
+
+}  // namespace
+
+absl::StatusOr<Checkpoint> MakeCheckpoint(const simulation::SaveContents& contents) {
+  Checkpoint checkpoint{.revision = contents.inputs.revision()};
+  absl::StatusOr<std::string> save = save::Encode(contents, {.shapes_apart = &checkpoint.shapes});
+  TAUT_TRY(save.status());
+  checkpoint.save = *std::move(save);
+  return checkpoint;
+}
+
+absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first, v1::Clock clock) {
+  if (first.revision > kMaxRevision) return absl::OutOfRangeError("its revision is over 2^62");
+  absl::StatusOr<Database> database = Database::Open(path, /*create=*/true);
+  TAUT_TRY(database.status());
+  const std::string script =
+      absl::StrCat(kSettings, "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; BEGIN;",
+                   "PRAGMA application_id = ", kApplicationId, "; PRAGMA user_version = ", kFormat,
+                   ";", kSchema, "COMMIT");
+  TAUT_TRY(database->RunScript(script.c_str()));
+  WorldFile file(*std::move(database));
+  TAUT_TRY(file.Append(&first, {}, {first.revision, clock}));
+  file.TidyOnClose();
+  return file.database_.RunScript("PRAGMA journal_mode = WAL");
+}
+
+absl::StatusOr<WorldFile> WorldFile::Open(const std::string& path) {
+  absl::StatusOr<Database> database = Database::Open(path, /*create=*/false);
+  TAUT_TRY(database.status());
+  TAUT_TRY(database->RunScript(kSettings));
+  const absl::StatusOr<uint64_t> application = database->Number("PRAGMA application_id");
+  TAUT_TRY(application.status());
+  if (*application != kApplicationId) return absl::DataLossError("it is not a world's file");
+  const absl::StatusOr<uint64_t> format = database->Number("PRAGMA user_version");
+  TAUT_TRY(format.status());
+  if (*format != kFormat) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("it has format ", *format, ", and this release reads only format ", kFormat));
+  }
+  return WorldFile(*std::move(database));
+}
+
+absl::Status WorldFile::Append(const Checkpoint* restart,
+                               std::span<const simulation::JournalEntry> entries,
+                               const Head& head) {
+  return database_.Transact([&] {
+    if (restart != nullptr) {
+      TAUT_TRY(PutCheckpoint(*restart));
+      TAUT_TRY(DropBefore(restart->revision));
+    }
+    for (const simulation::JournalEntry& entry : entries) TAUT_TRY(PutEntry(entry));
+    const uint64_t clock = head.clock;
+    return database_.Run("REPLACE INTO head VALUES (1, ?, ?, ?)",
+                         {head.revision, clock, Checksum(head.revision, clock)});
+  });
+}
+
+absl::Status WorldFile::AddCheckpoint(const Checkpoint& checkpoint) {
+  return database_.Transact([&] {
+    const absl::StatusOr<uint64_t> previous = database_.Number(
+        "SELECT max(revision) FROM checkpoints WHERE revision < ?", {checkpoint.revision});
+    TAUT_TRY(previous.status());
+    // First, so that the new one can use the room.
+    TAUT_TRY(database_.Run("DELETE FROM checkpoints WHERE revision < ?", {*previous}));
+    TAUT_TRY(PutCheckpoint(checkpoint));
+    return DropBefore(*previous);
+  });
+}
+
+// A commit that reported an error may yet have reached the disk, so a row may be written twice.
+absl::Status WorldFile::PutEntry(const simulation::JournalEntry& entry) {
+  const uint64_t revision = entry.entry.revision();
+  TAUT_TRY(PutShapes(entry.uploads, revision));
+  std::string keys;
+  for (const auto& [key, shape] : entry.uploads) {
+    if (shape.ok()) absl::StrAppend(&keys, key, "\n");
+  }
+  const std::string bytes = entry.entry.SerializeAsString();
+  return database_.Run("REPLACE INTO entries VALUES (?, ?, ?, ?)",
+                       {revision, bytes, keys, Checksum(bytes, keys)});
+}
+
+absl::Status WorldFile::PutCheckpoint(const Checkpoint& checkpoint) {
+  TAUT_TRY(PutShapes(checkpoint.shapes, checkpoint.revision));
+  const absl::string_view save = checkpoint.save;
+  for (uint64_t part = 0; part * kCheckpointPartBytes < save.size(); ++part) {
+    TAUT_TRY(database_.Run("REPLACE INTO checkpoints VALUES (?, ?, ?)",
+                           {checkpoint.revision, part,
+                            save.substr(part * kCheckpointPartBytes, kCheckpointPartBytes)}));
+  }
+  return absl::OkStatus();
+}
+
+// Uses have a table of their own because SQLite writes all of a row to change any of it.
+absl::Status WorldFile::PutShapes(const simulation::Uploads& shapes, uint64_t revision) {
+  for (const auto& [key, shape] : shapes) {
+    if (!shape.ok()) continue;
+    TAUT_TRY(
+        database_.Run("INSERT INTO shape_uses VALUES (?1, ?2) "
+                      "ON CONFLICT DO UPDATE SET last_revision = max(last_revision, ?2)",
+                      {key, revision}));
+    const auto held = database_.Number("SELECT 1 FROM shapes WHERE key = ?", {key});
+    TAUT_TRY(held.status());
+    if (*held != 0) continue;
+    const std::string bytes = Serialize((*shape)->def());
+    TAUT_TRY(
+        database_.Run("INSERT INTO shapes VALUES (?, ?, ?)", {key, bytes, Checksum(bytes, key)}));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WorldFile::DropBefore(uint64_t revision) {
+  for (const char* sql : {
+           "DELETE FROM checkpoints WHERE revision < ?",
+           "DELETE FROM entries WHERE revision <= ?",
+           "DELETE FROM shapes WHERE key IN (SELECT key FROM shape_uses WHERE last_revision < ?)",
+           "DELETE FROM shape_uses WHERE last_revision < ?",
+       }) {
+    TAUT_TRY(database_.Run(sql, {revision}));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
+  std::optional<Head> head;
+  TAUT_TRY(database_.Run("SELECT revision, clock, checksum FROM head", {}, [&](const Row& row) {
+    if (row.Number(2) == Checksum(row.Number(0), row.Number(1))) {
+      head = {row.Number(0),
+              row.Number(1) == v1::CLOCK_REAL_TIME ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL};
+    }
+    return absl::OkStatus();
+  }));
+  if (!head) return absl::DataLossError("the record of its latest revision is damaged");
+  return *head;
+}
+
+absl::StatusOr<std::vector<uint64_t>> WorldFile::ListCheckpoints() {
+  std::vector<uint64_t> revisions;
+  TAUT_TRY(database_.Run("SELECT DISTINCT revision FROM checkpoints ORDER BY revision DESC", {},
+                         [&](const Row& row) {
+                           revisions.push_back(row.Number(0));
+                           return absl::OkStatus();
+                         }));
+  return revisions;
+}
+
+absl::StatusOr<std::string> WorldFile::ReadCheckpoint(uint64_t revision) {
+  std::string save;
+  TAUT_TRY(database_.Run("SELECT data FROM checkpoints WHERE revision = ? ORDER BY part",
+                         {revision}, [&](const Row& row) {
+                           absl::StrAppend(&save, row.Bytes(0));
+                           return simulation::CheckCount("save", save.size(), save::kMaxSaveBytes,
+                                                         "bytes");
+                         }));
+  return save;
+}
+
+absl::StatusOr<ShapeDef> WorldFile::ReadShape(const std::string& key) {
+  v1::Shape shape;
+  bool whole = false;
+  TAUT_TRY(
+      database_.Run("SELECT shape, checksum FROM shapes WHERE key = ?", {key}, [&](const Row& row) {
+        whole = row.Number(1) == Checksum(row.Bytes(0), key) && Parse(row.Bytes(0), shape);
+        return absl::OkStatus();
+      }));
+  if (whole) return simulation::DecodeShape(shape);
+  return absl::DataLossError(
+      absl::StrCat("shape ", simulation::Quote(key), " is missing or damaged"));
+}
+
+absl::Status WorldFile::ReadEntriesAfter(uint64_t revision, const VisitEntry& visit) {
+  return database_.Run(
+      "SELECT entry, uploads, checksum FROM entries WHERE revision > ? ORDER BY revision",
+      {revision}, [&](const Row& row) {
+        ++revision;
+        store::v1::Entry entry;
+        if (row.Number(2) != Checksum(row.Bytes(0), row.Bytes(1)) || !Parse(row.Bytes(0), entry) ||
+            entry.revision() != revision) {
+          return absl::DataLossError(absl::StrCat("entry ", revision, " is missing or damaged"));
+        }
+        return visit(std::move(entry), absl::StrSplit(row.Bytes(1), '\n', absl::SkipEmpty()));
+      });
+}
+
+}  // namespace taut::storage
