@@ -7,4 +7,4 @@ add_library(taut_storage STATIC
   world_file.cc)
 taut_warnings(taut_storage)
 taut_quick_build(taut_storage)
-target_link_libraries(taut_storage PUBLIC taut::save PRIVATE SQLite::SQLite3 PkgConfig::xxhash)
+target_link_libraries(taut_storage PUBLIC taut::simulation PRIVATE SQLite::SQLite3 PkgConfig::xxhash)

@@ -35,6 +35,7 @@ class Process {
   std::string ReadLine();
   // For a tautd: the next address that it prints.
   std::string ReadAddress();
+  pid_t pid() const { return pid_; }
   void Signal(int signal) const;
   // Also waits for every process that inherited its output.
   Exit Wait();

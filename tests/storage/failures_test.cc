@@ -1,0 +1,246 @@
+// Damaged files, and full and slow disks.
+#include <sys/resource.h>
+
+#include <fstream>
+#include <future>
+
+#include "server/host/journal.h"
+#include "server/host/limits.h"
+#include "server/storage/recovery.h"
+#include "tests/storage/fixture.h"
+#include "tests/support/levels.h"
+
+namespace taut::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+// World "w" has checkpoints at revisions 0 and 10, and entries up to 20.
+class DamageTest : public StorageTest {
+ protected:
+  void SetUp() override {
+    Start();
+    Must(client_.CreateWorld("other"));
+    Must(client_.CreateWorld("w", SmallScene()));
+    Must(client_.Step("w", 10));
+    Stop();
+    Start();
+    at_14_ = Must(client_.Step("w", 4)).version();
+    at_20_ = Must(client_.Step("w", 6)).version();
+    Kill();
+  }
+
+  std::string Bytes(const std::string& file) const {
+    return ReadFile(data_ / file) + ReadFile(data_ / (file + "-wal"));
+  }
+
+  void ExpectNotServed(const std::string& reason, Code code = Code::kDataLoss) {
+    const std::string before = Bytes("w.world");
+    Start();
+    const absl::Status refusal = client_.Step("w", 1).status();
+    EXPECT_TRUE(Refused(refusal, code, "world"));
+    EXPECT_THAT(refusal.ToString(), HasSubstr(reason));
+    EXPECT_TRUE(Refused(client_.CreateWorld("w"), Code::kAlreadyExists, "world"));
+    EXPECT_THAT(Must(Call<v1::ListWorldsRequest>("")).worlds(1).storage_error(), HasSubstr(reason));
+    Must(client_.Step("other", 1));
+    EXPECT_THAT(Stop(), AllOf(HasSubstr(reason), HasSubstr("NOT SERVED")));
+    EXPECT_TRUE(Bytes("w.world") == before);
+  }
+
+  void ExpectSalvaged(const v1::Version& version, const std::string& logged) {
+    const std::string before = Bytes("w.world");
+    Start({"--salvage"});
+    EXPECT_EQ(Moment(World().version()), Moment(version));
+    const v1::Version later = Must(client_.Step("w", 1)).version();
+    EXPECT_THAT(Kill(), HasSubstr(logged));
+    EXPECT_TRUE(Bytes("w.1.archive") == before);
+    Start();
+    EXPECT_EQ(Moment(World().version()), Moment(later));
+  }
+
+  v1::Version at_14_, at_20_;
+};
+
+TEST_F(DamageTest, TheCheckpointBeforeStandsInForADamagedOne) {
+  Sql("UPDATE checkpoints SET data = substr(data, 1, 99) WHERE revision = 10");
+  Start();
+  EXPECT_EQ(Moment(World().version()), Moment(at_20_));
+  EXPECT_THAT(Stop(), AllOf(HasSubstr("damaged (checkpoint 10: "), HasSubstr("w.1.archive")));
+}
+
+TEST_F(DamageTest, AChangedEntryIsFound) {
+  Sql("UPDATE entries SET entry = entry || x'2801' WHERE revision = 15");
+  ExpectNotServed("entry 15 is missing or damaged");
+  ExpectSalvaged(at_14_, "revisions 15 to 20 are LOST");
+}
+
+TEST_F(DamageTest, AMissingEntryIsFound) {
+  Sql("DELETE FROM entries WHERE revision = 15");
+  ExpectNotServed("entry 15 is missing or damaged");
+}
+
+TEST_F(DamageTest, AMissingEndIsFound) {
+  Sql("DELETE FROM entries WHERE revision > 14");
+  ExpectNotServed("its entries end at revision 14, and should end at 20");
+  ExpectSalvaged(at_14_, "revisions 15 to 20 are LOST");
+}
+
+TEST_F(DamageTest, AnEntryThatGivesAnotherHashIsFound) {
+  simulation::JournalEntry wrong{Parse<store::v1::Entry>("revision: 21 tick: 21 ticked: true")};
+  Must(Must(storage::WorldFile::Open(data_ / "w.world")).Append(nullptr, {&wrong, 1}, {21}));
+  ExpectNotServed("entry 21: ");
+  ExpectSalvaged(at_20_, "revisions 21 to 21 are LOST");
+}
+
+TEST_F(DamageTest, ADamagedHeadIsFound) {
+  Sql("UPDATE head SET revision = 14");
+  ExpectNotServed("the record of its latest revision is damaged");
+  ExpectSalvaged(at_20_, "its file was damaged");
+}
+
+TEST_F(DamageTest, ALaterFormatIsLeftAlone) {
+  Sql("PRAGMA user_version = 2");
+  ExpectNotServed("it has format 2", Code::kFailedPrecondition);
+}
+
+TEST_F(DamageTest, DeletingAWorldThatCouldNotBeReadKeepsItsFile) {
+  std::filesystem::remove(data_ / "w.world-wal");
+  const std::string junk(9000, 'x');
+  std::ofstream(data_ / "w.world") << junk;
+  ExpectNotServed("not a database");
+  Start();
+  Must(client_.DeleteWorld("w"));
+  Must(client_.CreateWorld("w"));
+  EXPECT_EQ(ReadFile(data_ / "w.1.archive"), junk);
+}
+
+// A limit on the size of the server's files stands in for a full disk.
+class FullDiskTest : public StorageTest {
+ protected:
+  void SetUp() override { Start(); }
+
+  void LimitFiles(rlim_t bytes) {
+    rlimit limit{};
+    ASSERT_EQ(prlimit(server_->pid(), RLIMIT_FSIZE, nullptr, &limit), 0);
+    limit.rlim_cur = std::min(bytes, limit.rlim_max);
+    ASSERT_EQ(prlimit(server_->pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+  }
+
+  // Makes a body with each request until one fails, and returns that one.
+  v1::Batch Fill() {
+    LimitFiles(100'000);
+    while (true) {
+      v1::Batch batch = BatchOf({"create_body { shape: 3 }"});
+      batch.set_request_id(absl::StrCat(created_));
+      const absl::Status status = client_.Apply("w", batch).status();
+      if (status.ok() && ++created_ < 1000) continue;
+      EXPECT_TRUE(Refused(status, Code::kResourceExhausted, "world"));
+      EXPECT_THAT(status.ToString(), HasSubstr("File too large; the request ran"));
+      return batch;
+    }
+  }
+
+  uint32_t created_ = 0;
+};
+
+TEST_F(FullDiskTest, ChangesAreRefusedUntilThereIsRoomAndARetryAppliesOnce) {
+  Must(client_.CreateWorld("w", SmallScene()));
+  const v1::Batch failed = Fill();
+  EXPECT_TRUE(Refused(client_.Step("w", 1), Code::kResourceExhausted, "world"));
+  EXPECT_TRUE(
+      Refused(Call<v1::ListSourcesRequest>("world: 'w'"), Code::kResourceExhausted, "world"));
+  EXPECT_EQ(World().version().tick(), 0U);
+  EXPECT_EQ(World().durable_revision(), created_);
+  EXPECT_THAT(World().storage_error(), HasSubstr("File too large"));
+  Must(client_.SaveWorld("w"));
+
+  LimitFiles(RLIM_INFINITY);
+  ASSERT_TRUE(Eventually([&] { return World().storage_error().empty(); }));
+  EXPECT_TRUE(Must(client_.Apply("w", failed)).repeated_request());
+  EXPECT_THAT(Kill(), AllOf(HasSubstr("cannot be written"), HasSubstr("can be written again")));
+  Start();
+  EXPECT_EQ(World().counts().bodies(), 4 + created_ + 1);
+}
+
+TEST_F(FullDiskTest, AShutdownWithoutRoomKeepsWhatWasAcknowledged) {
+  Must(client_.CreateWorld("w", SmallScene()));
+  Fill();
+  LimitFiles(0);
+  EXPECT_THAT(Stop(), HasSubstr(absl::StrCat("it is durable up to revision ", created_)));
+  Start();
+  EXPECT_EQ(World().counts().bodies(), 4 + created_);
+}
+
+TEST_F(FullDiskTest, ARealTimeWorldTicksOnAndCatchesUp) {
+  Must(client_.CreateWorld("w", SmallScene(), v1::CLOCK_REAL_TIME));
+  LimitFiles(0);
+  ASSERT_TRUE(Eventually([&] { return !World().storage_error().empty(); }));
+  const uint64_t later = World().version().revision() + 5;
+  ASSERT_TRUE(Eventually([&] { return World().version().revision() >= later; }));
+  LimitFiles(RLIM_INFINITY);
+  ASSERT_TRUE(Eventually([&] { return World().durable_revision() >= later; }));
+  Kill();
+  Start();
+  EXPECT_GE(World().version().revision(), later);
+}
+
+TEST_F(FullDiskTest, ACreationOrReplacementThatFailsLeavesNoTrace) {
+  Must(client_.CreateWorld("w", SmallScene()));
+  const std::string save = Must(client_.SaveWorld("w")).data();
+  Must(client_.Step("w", 3));
+  const Names files = Files();
+  LimitFiles(10'000);
+  EXPECT_TRUE(Refused(client_.CreateWorld("new"), Code::kResourceExhausted, "world"));
+  EXPECT_TRUE(Refused(client_.LoadWorld("w", save, v1::CLOCK_MANUAL, /*replace=*/true),
+                      Code::kResourceExhausted, "world"));
+  EXPECT_EQ(Files(), files);
+
+  LimitFiles(RLIM_INFINITY);
+  Must(client_.CreateWorld("new"));
+  Must(client_.Step("w", 1));
+  Kill();
+  Start();
+  EXPECT_EQ(World().version().tick(), 4U);
+}
+
+TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
+  const auto directory = Must(storage::DataDirectory::Open(data_));
+  auto world = Must(simulation::Simulation::Create(SceneOn(GroundMesh(2))));
+  Must(directory.Create("w", Must(storage::MakeCheckpoint(world.Capture(true)())),
+                        v1::CLOCK_MANUAL));
+  host::TaskThread writer;
+  std::promise<void> disk;
+  writer.RunSoon([stalled = disk.get_future().share()] { stalled.wait_for(kPatience); });
+  const auto journal =
+      std::make_shared<host::Journal>("w", 0, directory, writer, [](const std::string&) {});
+  world.KeepJournal(true);
+  journal->Begin({world, v1::CLOCK_MANUAL});
+
+  const simulation::ShapePtr shape = Must(simulation::MakeShape(GroundMesh(100), {}));
+  const std::string key = simulation::KeyOf(*shape);
+  const v1::Batch batch = BatchOf({"update_shape { id: 1 upload: '" + key + "' }"});
+  const size_t most_entries = 1 + host::kMaxJournalBacklogBytes /
+                                      (host::kBytesPerWeight * simulation::WeightOf(shape->def()));
+  simulation::Report report;
+  for (size_t i = 0; i < 5 * most_entries / 2; ++i) {
+    Must(client::StatusOf(world.Apply(batch, 0, {{key, shape}})));
+    world.Step(report);
+    journal->See({world, v1::CLOCK_MANUAL}, world.TakeJournal(), report);
+  }
+  // Each entry that waits holds the shape.
+  EXPECT_LT(shape.use_count(), most_entries);
+  EXPECT_EQ(journal->durable_revision(), 0U);
+
+  std::promise<absl::StatusOr<uint64_t>> durable;
+  journal->WhenDurable([&](absl::StatusOr<uint64_t> result) { durable.set_value(result); });
+  disk.set_value();
+  EXPECT_EQ(Must(durable.get_future().get()), world.version().revision());
+  writer.Stop();
+  journal->Abandon(absl::CancelledError());
+  EXPECT_EQ(Moment(Must(storage::Recover(directory, "w", {})).simulation.version()),
+            Moment(world.version()));
+}
+
+}  // namespace
+}  // namespace taut::test
