@@ -71,9 +71,9 @@ using RawService = Stack<
     Generated::WithRawCallbackMethod_ListConstraints, Generated::WithRawCallbackMethod_GetGroup,
     Generated::WithRawCallbackMethod_ListGroups, Generated::WithRawCallbackMethod_ListIgnoredPairs,
     Generated::WithRawCallbackMethod_ListPrefabs, Generated::WithRawCallbackMethod_ListInstances,
-    Generated::WithRawCallbackMethod_Query, Generated::WithRawCallbackMethod_GetUpload,
-    Generated::WithRawCallbackMethod_UploadShape, Generated::WithRawCallbackMethod_StepStream,
-    Generated::WithRawCallbackMethod_WatchWorld>::Type;
+    Generated::WithRawCallbackMethod_ListSources, Generated::WithRawCallbackMethod_Query,
+    Generated::WithRawCallbackMethod_GetUpload, Generated::WithRawCallbackMethod_UploadShape,
+    Generated::WithRawCallbackMethod_StepStream, Generated::WithRawCallbackMethod_WatchWorld>::Type;
 
 class Service final : public RawService {
  public:
@@ -103,6 +103,7 @@ class Service final : public RawService {
   TAUT_UNARY(ListIgnoredPairs)
   TAUT_UNARY(ListPrefabs)
   TAUT_UNARY(ListInstances)
+  TAUT_UNARY(ListSources)
   TAUT_UNARY(Query)
   TAUT_UNARY(GetUpload)
 #undef TAUT_UNARY
