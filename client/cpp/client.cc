@@ -1,5 +1,6 @@
 #include "taut/client/client.h"
 
+#include <cstddef>
 #include <mutex>
 #include <utility>
 
@@ -16,6 +17,8 @@ namespace taut::client {
 namespace {
 
 using Stub = v1::WorldService::Stub;
+
+constexpr size_t kSavePartBytes = 1 << 20;
 
 absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
@@ -92,6 +95,34 @@ struct OpenCall {
   std::optional<absl::Status> end;
 };
 
+// Gives `join` each part of a reply that comes as a stream.
+template <typename Request, typename Response, typename Join>
+absl::Status ReadParts(Stub& stub,
+                       std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
+                           grpc::ClientContext*, const Request&),
+                       const Request& request, absl::Duration timeout, Join join) {
+  grpc::ClientContext context;
+  SetTimeout(context, timeout);
+  const auto stream = (stub.*method)(&context, request);
+  for (Response part; stream->Read(&part);) join(part);
+  return FromGrpc(stream->Finish());
+}
+
+absl::Status DownloadShapes(const Client& client, v1::Scene& scene) {
+  for (v1::Shape& shape : *scene.mutable_shapes()) {
+    if (!shape.has_upload()) continue;
+    absl::StatusOr<v1::Shape> whole = client.DownloadShape(shape.upload());
+    if (!whole.ok()) return whole.status();
+    whole->set_id(shape.id());
+    shape = *std::move(whole);
+  }
+  for (v1::Prefab& prefab : *scene.mutable_prefabs()) {
+    if (absl::Status status = DownloadShapes(client, *prefab.mutable_scene()); !status.ok())
+      return status;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 struct Client::Connection {
@@ -100,6 +131,7 @@ struct Client::Connection {
 struct StepStream::Parts
     : OpenCall<grpc::ClientReaderWriter<v1::StepStreamRequest, v1::StepStreamResponse>> {};
 struct Watch::Parts : OpenCall<grpc::ClientReader<v1::WatchWorldResponse>> {};
+struct Recording::Parts : OpenCall<grpc::ClientReader<v1::RecordWorldResponse>> {};
 
 Client::Client(const std::string& address) {
   // Never undone: the last client would tear gRPC down, which takes up to ten seconds after any
@@ -134,6 +166,7 @@ TAUT_CALL(GetWorld)
 TAUT_CALL(ListWorlds)
 TAUT_CALL(UpdateWorld)
 TAUT_CALL(DeleteWorld)
+TAUT_CALL(ForkWorld)
 TAUT_CALL(Step)
 TAUT_CALL(GetShape)
 TAUT_CALL(ListShapes)
@@ -146,16 +179,18 @@ TAUT_CALL(ListGroups)
 TAUT_CALL(ListIgnoredPairs)
 TAUT_CALL(ListPrefabs)
 TAUT_CALL(ListInstances)
+TAUT_CALL(ListSources)
 TAUT_CALL(Query)
 TAUT_CALL(GetUpload)
 #undef TAUT_CALL
 
 absl::StatusOr<v1::World> Client::CreateWorld(const std::string& world, v1::Scene scene,
-                                              v1::Clock clock) const {
+                                              v1::Clock clock, uint32_t history_ticks) const {
   if (absl::Status status = UploadEach(*this, LargeShapesOf(scene), "scene."); !status.ok())
     return status;
   auto request = For<v1::CreateWorldRequest>(world);
   request.set_clock(clock);
+  request.set_history_ticks(history_ticks);
   *request.mutable_scene() = std::move(scene);
   return Take(Call(request), &v1::CreateWorldResponse::mutable_world);
 }
@@ -191,6 +226,64 @@ absl::StatusOr<v1::BodyInfo> Client::GetBody(const std::string& world, uint32_t 
   auto request = For<v1::GetBodyRequest>(world);
   request.set_id(id);
   return Take(Call(request), &v1::GetBodyResponse::mutable_body);
+}
+
+absl::StatusOr<v1::StepResponse> Client::Rewind(const std::string& world, uint64_t tick) const {
+  auto request = For<v1::StepRequest>(world);
+  request.mutable_rewind()->set_tick(tick);
+  return Call(request);
+}
+
+absl::StatusOr<v1::SaveWorldResponse> Client::SaveWorld(const std::string& world,
+                                                        bool history) const {
+  auto request = For<v1::SaveWorldRequest>(world);
+  request.set_history(history);
+  v1::SaveWorldResponse whole;
+  const auto join = [&](const v1::SaveWorldResponse& part) {
+    if (part.has_version()) *whole.mutable_version() = part.version();
+    whole.mutable_data()->append(part.data());
+  };
+  absl::Status status = ReadParts(connection_->stub, &Stub::SaveWorld, request, timeout_, join);
+  if (!status.ok()) return status;
+  return whole;
+}
+
+absl::StatusOr<v1::World> Client::LoadWorld(const std::string& world, absl::string_view save,
+                                            v1::Clock clock, bool replace) const {
+  grpc::ClientContext context;
+  SetTimeout(context, timeout_);
+  v1::LoadWorldResponse response;
+  const auto stream = connection_->stub.LoadWorld(&context, &response);
+  auto part = For<v1::LoadWorldRequest>(world);
+  part.set_clock(clock);
+  part.set_replace(replace);
+  do {
+    part.set_data(std::string(save.substr(0, kSavePartBytes)));
+    save.remove_prefix(part.data().size());
+    // A write fails once the server has refused the save, and Finish says why.
+    if (!stream->Write(part)) break;
+    part.Clear();
+  } while (!save.empty());
+  stream->WritesDone();
+  if (const grpc::Status status = stream->Finish(); !status.ok()) return FromGrpc(status);
+  return response.world();
+}
+
+absl::StatusOr<v1::World> Client::ForkWorld(const std::string& world,
+                                            const std::string& new_world) const {
+  auto request = For<v1::ForkWorldRequest>(world);
+  request.set_new_world(new_world);
+  return Take(Call(request), &v1::ForkWorldResponse::mutable_world);
+}
+
+absl::StatusOr<v1::Scene> Client::ExportScene(const std::string& world) const {
+  v1::Scene scene;
+  absl::Status status =
+      ReadParts(connection_->stub, &Stub::ExportScene, For<v1::ExportSceneRequest>(world), timeout_,
+                [&](const v1::ExportSceneResponse& response) { scene.MergeFrom(response.part()); });
+  if (status.ok()) status = DownloadShapes(*this, scene);
+  if (!status.ok()) return status;
+  return scene;
 }
 
 absl::StatusOr<v1::Upload> Client::UploadShape(const v1::Shape& shape) const {
@@ -233,6 +326,14 @@ Watch Client::WatchWorld(const std::string& world) const {
   return Watch(std::move(parts));
 }
 
+Recording Client::RecordWorld(const std::string& world) const {
+  auto parts = std::make_unique<Recording::Parts>();
+  SetTimeout(parts->context, timeout_);
+  parts->stream =
+      connection_->stub.RecordWorld(&parts->context, For<v1::RecordWorldRequest>(world));
+  return Recording(std::move(parts));
+}
+
 StepStream::StepStream(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 StepStream::StepStream(StepStream&&) noexcept = default;
 StepStream::~StepStream() = default;
@@ -264,6 +365,18 @@ absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
 }
 
 void Watch::Cancel() { parts_->context.TryCancel(); }
+
+Recording::Recording(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Recording::Recording(Recording&&) noexcept = default;
+Recording::~Recording() = default;
+
+absl::StatusOr<std::optional<v1::RecordWorldResponse>> Recording::Next() {
+  if (v1::RecordWorldResponse part; !parts_->end && parts_->stream->Read(&part)) return part;
+  if (const absl::Status& end = parts_->Finish(); !end.ok()) return end;
+  return std::nullopt;
+}
+
+void Recording::Cancel() { parts_->context.TryCancel(); }
 
 absl::Status StatusOf(const v1::BatchResult& result) { return FromError(result.error()); }
 absl::Status StatusOf(const v1::Answer& answer) { return FromError(answer.error()); }

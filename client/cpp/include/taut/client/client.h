@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "taut/v1/world_service.pb.h"
 
@@ -17,6 +18,7 @@ namespace taut::client {
 
 inline constexpr char kDefaultAddress[] = "127.0.0.1:8288";
 
+class Recording;
 class StepStream;
 class Watch;
 
@@ -31,13 +33,28 @@ class Client {
 
   // It uploads the scene's large shapes first, as Apply does a batch's.
   absl::StatusOr<v1::World> CreateWorld(const std::string& world, v1::Scene scene = {},
-                                        v1::Clock clock = v1::CLOCK_MANUAL) const;
+                                        v1::Clock clock = v1::CLOCK_MANUAL,
+                                        uint32_t history_ticks = 0) const;
   absl::StatusOr<v1::World> GetWorld(const std::string& world) const;
   absl::Status DeleteWorld(const std::string& world) const;
   absl::StatusOr<v1::StepResponse> Step(const std::string& world, uint32_t ticks) const;
   // Sends one batch and asks for no ticks. If the batch fails, its error is the status.
   absl::StatusOr<v1::BatchResult> Apply(const std::string& world, v1::Batch batch) const;
   absl::StatusOr<v1::BodyInfo> GetBody(const std::string& world, uint32_t id) const;
+  // Takes the world back to a tick in its history.
+  absl::StatusOr<v1::StepResponse> Rewind(const std::string& world, uint64_t tick) const;
+
+  // The parts joined: `data` is the whole save.
+  absl::StatusOr<v1::SaveWorldResponse> SaveWorld(const std::string& world,
+                                                  bool history = false) const;
+  // Sends a save of any size, in parts.
+  absl::StatusOr<v1::World> LoadWorld(const std::string& world, absl::string_view save,
+                                      v1::Clock clock = v1::CLOCK_MANUAL,
+                                      bool replace = false) const;
+  // The copy has a manual clock and no history yet. Call takes a request for any other.
+  absl::StatusOr<v1::World> ForkWorld(const std::string& world, const std::string& new_world) const;
+  // It downloads the large shapes too, so the scene needs nothing from this server.
+  absl::StatusOr<v1::Scene> ExportScene(const std::string& world) const;
 
   // Sends a shape of any size, in parts, and waits until the server has prepared it.
   absl::StatusOr<v1::Upload> UploadShape(const v1::Shape& shape) const;
@@ -49,6 +66,7 @@ class Client {
 
   StepStream OpenStepStream() const;
   Watch WatchWorld(const std::string& world) const;
+  Recording RecordWorld(const std::string& world) const;
 
   // Every unary call of the API, as it is.
   absl::StatusOr<v1::GetServerResponse> Call(const v1::GetServerRequest& request) const;
@@ -57,6 +75,7 @@ class Client {
   absl::StatusOr<v1::ListWorldsResponse> Call(const v1::ListWorldsRequest& request) const;
   absl::StatusOr<v1::UpdateWorldResponse> Call(const v1::UpdateWorldRequest& request) const;
   absl::StatusOr<v1::DeleteWorldResponse> Call(const v1::DeleteWorldRequest& request) const;
+  absl::StatusOr<v1::ForkWorldResponse> Call(const v1::ForkWorldRequest& request) const;
   absl::StatusOr<v1::StepResponse> Call(const v1::StepRequest& request) const;
   absl::StatusOr<v1::GetShapeResponse> Call(const v1::GetShapeRequest& request) const;
   absl::StatusOr<v1::ListShapesResponse> Call(const v1::ListShapesRequest& request) const;
@@ -70,6 +89,7 @@ class Client {
       const v1::ListIgnoredPairsRequest& request) const;
   absl::StatusOr<v1::ListPrefabsResponse> Call(const v1::ListPrefabsRequest& request) const;
   absl::StatusOr<v1::ListInstancesResponse> Call(const v1::ListInstancesRequest& request) const;
+  absl::StatusOr<v1::ListSourcesResponse> Call(const v1::ListSourcesRequest& request) const;
   absl::StatusOr<v1::QueryResponse> Call(const v1::QueryRequest& request) const;
   absl::StatusOr<v1::GetUploadResponse> Call(const v1::GetUploadRequest& request) const;
 
@@ -125,6 +145,26 @@ class Watch {
   friend class Client;
   struct Parts;
   explicit Watch(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+// The file that records one world, as it grows. For one thread at a time.
+class Recording {
+ public:
+  Recording(Recording&&) noexcept;
+  ~Recording();
+
+  // Waits for the next part. The first shows that the recording has begun. Empty once the world has
+  // been deleted.
+  absl::StatusOr<std::optional<v1::RecordWorldResponse>> Next();
+  // Makes Next fail with CANCELLED. Any thread may call it.
+  void Cancel();
+
+ private:
+  friend class Client;
+  struct Parts;
+  explicit Recording(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;
 };
