@@ -1,5 +1,6 @@
 add_subdirectory(simulation)
 add_subdirectory(host)
+add_subdirectory(recording)
 add_subdirectory(rpc)
 
 add_executable(tautd tautd.cc)

@@ -9,11 +9,14 @@ add_library(taut_host STATIC
   host.cc
   hosted_world.cc
   pacer.cc
+  recorder.cc
   registry.cc
   scheduler.cc
   shape_store.cc
   subscription.cc
   task_thread.cc
+  transfer_outbox.cc
+  transfers.cc
   workshop.cc
   world_runner.cc)
 taut_warnings(taut_host)

@@ -50,13 +50,17 @@ absl::StatusOr<ShapePtr> ShapeStore::Prepare(ShapeDef def) {
   }
   const absl::StatusOr<ShapePtr> made = Shape::Create(std::move(def));
   TAUT_TRY(made.status());
+  return Adopt(*made);
+}
+
+absl::StatusOr<ShapePtr> ShapeStore::Adopt(const ShapePtr& shape) {
+  const Entry entry{shape, simulation::WeightOf(shape->def()), Now()};
   std::unique_lock lock(mutex_);
-  ShapePtr held = entries_.try_emplace(simulation::KeyOf(**made), Entry{*made, weight, Now()})
-                      .first->second.shape;
+  ShapePtr held = entries_.try_emplace(simulation::KeyOf(*shape), entry).first->second.shape;
   lock.unlock();
   // The hash finds accidents, not forgeries, and one client's shape must never stand in for
   // another's.
-  if (held == *made || SameContent(held->def(), (*made)->def())) return held;
+  if (held == shape || SameContent(held->def(), shape->def())) return held;
   return simulation::Refuse("kind", "a different shape has the same hash; change any number",
                             absl::StatusCode::kAlreadyExists);
 }

@@ -27,6 +27,8 @@ class ShapeStore {
   simulation::ShapePtr Find(const std::string& key);
   // Keeps a shape from Prepare for kUploadLifetime after each use, within the bound on bytes.
   void Retain(const Shape& shape);
+  // Takes a shape that was prepared elsewhere, and gives the one that it holds with this content.
+  absl::StatusOr<simulation::ShapePtr> Adopt(const simulation::ShapePtr& shape);
 
   // Drops the shapes that nothing uses and that are not retained. False if that leaves none.
   bool Sweep(Time now);

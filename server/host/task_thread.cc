@@ -1,5 +1,8 @@
 #include "server/host/task_thread.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <utility>
 
 namespace taut::host {
@@ -13,6 +16,14 @@ void TaskThread::RunAt(Time time, std::function<void()> task) {
 }
 
 void TaskThread::RunSoon(std::function<void()> task) { RunAt(Now(), std::move(task)); }
+
+void TaskThread::GiveWayToTicks() {
+  constexpr int kNiceness = 5;
+  RunSoon([] {
+    const pid_t thread = gettid();  // on Linux each thread has a priority of its own
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + kNiceness);
+  });
+}
 
 void TaskThread::Stop() {
   {

@@ -21,6 +21,8 @@ class TaskThread {
 
   void RunAt(Time time, std::function<void()> task);
   void RunSoon(std::function<void()> task);
+  // Lowers the thread's priority, so that ticks come first where every core is busy.
+  void GiveWayToTicks();
   // Runs the tasks that are due and ends the thread. All others, now and later, never run.
   void Stop();
 

@@ -1,8 +1,5 @@
 #include "server/host/workshop.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <chrono>
 #include <string>
 #include <utility>
@@ -25,7 +22,6 @@ namespace {
 
 constexpr std::chrono::seconds kSweepInterval(1);
 constexpr size_t kBytesOfAPart = 256;  // so that empty parts are bounded too
-constexpr int kSlowJobsNiceness = 5;
 
 void Collect(v1::Shape& shape, std::vector<v1::Shape*>& shapes) {
   if (shape.has_upload() || WeightOf(shape) > 0) shapes.push_back(&shape);
@@ -84,13 +80,7 @@ absl::Status Workshop::Upload::Add(v1::UploadShapeRequest request) {
   return absl::OkStatus();
 }
 
-Workshop::Workshop() {
-  // Where every core is busy, ticks come first. On Linux this sets one thread's priority.
-  slow_jobs_.RunSoon([] {
-    const pid_t thread = gettid();
-    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + kSlowJobsNiceness);
-  });
-}
+Workshop::Workshop() { slow_jobs_.GiveWayToTicks(); }
 
 void Workshop::Stop() {
   Close();
@@ -156,6 +146,21 @@ absl::StatusOr<ShapePtr> Workshop::PrepareOne(v1::Shape shape) {
   absl::StatusOr<ShapePtr> made = store_.Prepare(*std::move(def));
   SweepLater();
   return made;
+}
+
+absl::StatusOr<ShapePtr> Workshop::Make(ShapeDef def) {
+  if (WeightOf(def) == 0) return Shape::Create(std::move(def));
+  absl::StatusOr<ShapePtr> made = store_.Prepare(std::move(def));
+  SweepLater();
+  return made;
+}
+
+absl::Status Workshop::Offer(const ShapePtr& shape) {
+  const absl::StatusOr<ShapePtr> held = store_.Adopt(shape);
+  TAUT_TRY(held.status());
+  store_.Retain(**held);
+  SweepLater();
+  return absl::OkStatus();
 }
 
 void Workshop::Finish(std::shared_ptr<Upload> upload, Call<v1::UploadShapeResponse> call) {

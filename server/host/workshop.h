@@ -56,6 +56,11 @@ class Workshop {
   void Finish(std::shared_ptr<Upload> upload, Call<v1::UploadShapeResponse> call);
   absl::StatusOr<v1::GetUploadResponse> Read(const v1::GetUploadRequest& request);
 
+  // Prepares a shape of a save, on this thread, unless another world has it already.
+  absl::StatusOr<simulation::ShapePtr> Make(ShapeDef def);
+  // Lets a world's shape be read as an upload, even if that world ends.
+  absl::Status Offer(const simulation::ShapePtr& shape);
+
  private:
   absl::Status Reserve(absl::string_view field, size_t bytes);
   void Release(size_t bytes) { waiting_bytes_ -= bytes; }

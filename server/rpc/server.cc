@@ -33,14 +33,14 @@ using Generated = v1::WorldService;
 
 class UnaryCall : public grpc::ServerUnaryReactor {
  public:
-  template <typename Request, typename Response>
-  void Start(host::Host& host, const Bytes& in, Bytes& out) {
+  template <typename Request, typename Response, typename Handler>
+  void Start(Handler& handler, const Bytes& in, Bytes& out) {
     Request request;
     if (const absl::Status status = Parse(in, request); !status.ok()) return Finish(ToGrpc(status));
     const auto reply = [this, &out](const absl::StatusOr<Response>& response) {
       Finish(ToGrpc(response.ok() ? Serialize(*response, out) : response.status()));
     };
-    host.Handle(std::move(request), host::Call<Response>{reply, stop_.get_token()});
+    handler.Handle(std::move(request), host::Call<Response>{reply, stop_.get_token()});
   }
 
   // gRPC calls this for a deadline too.
@@ -73,7 +73,7 @@ using RawService = Stack<
     Generated::WithRawCallbackMethod_ListPrefabs, Generated::WithRawCallbackMethod_ListInstances,
     Generated::WithRawCallbackMethod_ListSources, Generated::WithRawCallbackMethod_Query,
     Generated::WithRawCallbackMethod_GetUpload, Generated::WithRawCallbackMethod_UploadShape,
-    Generated::WithRawCallbackMethod_StepStream, Generated::WithRawCallbackMethod_WatchWorld>::Type;
+    Generated::WithRawCallbackMethod_StepStream, Generated::WithRawCallbackMethod_WatchWorld, Generated::WithRawCallbackMethod_SaveWorld, Generated::WithRawCallbackMethod_LoadWorld, Generated::WithRawCallbackMethod_ForkWorld, Generated::WithRawCallbackMethod_ExportScene, Generated::WithRawCallbackMethod_RecordWorld>::Type;
 
 class Service final : public RawService {
  public:
@@ -116,6 +116,24 @@ class Service final : public RawService {
   }
   grpc::ServerReadReactor<Bytes>* UploadShape(Context* context, Bytes* response) override {
     return StartUpload(host_, *context, *response);
+  }
+
+  grpc::ServerUnaryReactor* ForkWorld(Context*, const Bytes* in, Bytes* out) override {
+    auto* call = new UnaryCall;
+    call->Start<v1::ForkWorldRequest, v1::ForkWorldResponse>(host_.transfers(), *in, *out);
+    return call;
+  }
+  grpc::ServerReadReactor<Bytes>* LoadWorld(Context* context, Bytes* response) override {
+    return StartLoad(host_, *context, *response);
+  }
+  grpc::ServerWriteReactor<Bytes>* SaveWorld(Context*, const Bytes* request) override {
+    return StartDownload<v1::SaveWorldRequest>(host_, *request);
+  }
+  grpc::ServerWriteReactor<Bytes>* ExportScene(Context*, const Bytes* request) override {
+    return StartDownload<v1::ExportSceneRequest>(host_, *request);
+  }
+  grpc::ServerWriteReactor<Bytes>* RecordWorld(Context*, const Bytes* request) override {
+    return StartDownload<v1::RecordWorldRequest>(host_, *request);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "server/rpc/streams.h"
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <stop_token>
@@ -14,7 +15,7 @@ namespace {
 
 using host::Subscription;
 
-// What the two streams on a world need. gRPC, the courier and a world's task all call in, on their
+// What the streams on a world need. gRPC, the host's threads and a world's task all call in, on their
 // own threads, so the stream is shared with them, and it starts no operation once it has finished.
 template <typename Reactor>
 class Stream : public Reactor, public std::enable_shared_from_this<Stream<Reactor>> {
@@ -22,11 +23,12 @@ class Stream : public Reactor, public std::enable_shared_from_this<Stream<Reacto
   void OnDone() override { const auto last = std::move(self_); }
 
  protected:
-  void Subscribe(host::Host& host, Subscription::Kind kind) {
+  // Keeps the stream alive until OnDone, and gives a way to call OnNotice that may outlive it.
+  std::function<void()> Open() {
     self_ = this->shared_from_this();
-    subscription_ = host.NewSubscription(kind, [weak = this->weak_from_this()] {
-      if (const auto self = weak.lock()) self->OnSubscription();
-    });
+    return [weak = this->weak_from_this()] {
+      if (const auto self = weak.lock()) self->OnNotice();
+    };
   }
 
   // Needs `mutex_`.
@@ -34,9 +36,8 @@ class Stream : public Reactor, public std::enable_shared_from_this<Stream<Reacto
     if (!std::exchange(finished_, true)) this->Finish(ToGrpc(status));
   }
 
-  virtual void OnSubscription() = 0;
+  virtual void OnNotice() = 0;
 
-  std::shared_ptr<Subscription> subscription_;
   std::mutex mutex_;
   bool finished_ = false;
   bool busy_ = false;  // something is under way that must be over before the stream ends
@@ -53,7 +54,7 @@ class StepStream : public Stream<grpc::ServerBidiReactor<grpc::ByteBuffer, grpc:
   explicit StepStream(host::Host& host) : host_(host) {}
 
   void Start() {
-    Subscribe(host_, Subscription::Kind::kStepStream);
+    subscription_ = host_.NewSubscription(Subscription::Kind::kStepStream, Open());
     StartRead(&incoming_);
   }
 
@@ -95,21 +96,54 @@ class StepStream : public Stream<grpc::ServerBidiReactor<grpc::ByteBuffer, grpc:
     StartWrite(&outgoing_);
   }
 
-  void OnSubscription() override {
+  void OnNotice() override {
     const std::lock_guard lock(mutex_);
     if (const auto end = subscription_->end(); end && !busy_) End(*end);
   }
 
   host::Host& host_;
+  std::shared_ptr<Subscription> subscription_;
   std::stop_source stop_;
   grpc::ByteBuffer incoming_;
 };
 
-// Has one write in flight at most. What the reader has not taken waits in the subscription.
-class WatchStream : public Stream<grpc::ServerWriteReactor<grpc::ByteBuffer>> {
+// Has one write in flight at most. What the reader has not taken waits in the host.
+class WriteStream : public Stream<grpc::ServerWriteReactor<grpc::ByteBuffer>> {
+ public:
+  void OnWriteDone(bool ok) override {
+    const std::lock_guard lock(mutex_);
+    busy_ = false;
+    if (!ok || stop_.stop_requested()) return End(host::CallerGone());
+    WriteNext();
+  }
+
+  void OnCancel() override {
+    const std::lock_guard lock(mutex_);
+    stop_.request_stop();
+    if (!busy_) End(host::CallerGone());
+  }
+
+ protected:
+  void OnNotice() override {
+    const std::lock_guard lock(mutex_);
+    if (!busy_ && !finished_) WriteNext();
+  }
+
+  // These need `mutex_`.
+  virtual void WriteNext() = 0;
+  void Write(const grpc::Slice& slice) {
+    outgoing_ = grpc::ByteBuffer(&slice, 1);
+    busy_ = true;
+    StartWrite(&outgoing_);
+  }
+
+  std::stop_source stop_;
+};
+
+class WatchStream : public WriteStream {
  public:
   void Start(host::Host& host, const grpc::ByteBuffer& bytes) {
-    Subscribe(host, Subscription::Kind::kWatch);
+    subscription_ = host.NewSubscription(Subscription::Kind::kWatch, Open());
     v1::WatchWorldRequest request;
     if (absl::Status status = Parse(bytes, request); status.ok()) {
       host.Watch(request, subscription_);
@@ -118,27 +152,8 @@ class WatchStream : public Stream<grpc::ServerWriteReactor<grpc::ByteBuffer>> {
     }
   }
 
-  void OnWriteDone(bool ok) override {
-    const std::lock_guard lock(mutex_);
-    busy_ = false;
-    if (!ok || cancelled_) return End(host::CallerGone());
-    WriteNext();
-  }
-
-  void OnCancel() override {
-    const std::lock_guard lock(mutex_);
-    cancelled_ = true;
-    if (!busy_) End(host::CallerGone());
-  }
-
  private:
-  void OnSubscription() override {
-    const std::lock_guard lock(mutex_);
-    if (!busy_ && !finished_) WriteNext();
-  }
-
-  // Needs `mutex_`.
-  void WriteNext() {
+  void WriteNext() override {
     if (frame_ == nullptr) {
       Subscription::Next next = subscription_->TakeNext();
       if (next.frame == nullptr && next.end) End(*next.end);
@@ -152,32 +167,57 @@ class WatchStream : public Stream<grpc::ServerWriteReactor<grpc::ByteBuffer>> {
         const_cast<char*>(message.data()), message.size(),
         [](void* frame) { delete static_cast<host::FramePtr*>(frame); },
         new host::FramePtr(frame_));
-    outgoing_ = grpc::ByteBuffer(&slice, 1);
     if (++part_ == frame_->messages().size()) frame_ = nullptr;
-    busy_ = true;
-    StartWrite(&outgoing_);
+    Write(slice);
   }
 
+  std::shared_ptr<Subscription> subscription_;
   host::FramePtr frame_;  // partly written
   size_t part_ = 0;
-  bool cancelled_ = false;
 };
 
-// Has one operation under way at a time: a read, and in the end the workshop's job.
+class DownloadStream : public WriteStream {
+ public:
+  template <typename Request>
+  void Start(host::Transfers& transfers, const grpc::ByteBuffer& bytes) {
+    host::Receiver receiver{Open(), stop_.get_token()};
+    Request request;
+    const absl::Status parsed = Parse(bytes, request);
+    auto outbox = parsed.ok() ? transfers.Start(request, std::move(receiver)) : parsed;
+    const std::lock_guard lock(mutex_);
+    if (!outbox.ok()) return End(outbox.status());
+    outbox_ = *std::move(outbox);
+    WriteNext();
+  }
+
+ private:
+  void WriteNext() override {
+    if (outbox_ == nullptr) return;
+    const host::Outbox::Next next = outbox_->Take();
+    if (next.message) Write(grpc::Slice(*next.message));
+    if (next.end) End(*next.end);
+  }
+
+  std::shared_ptr<host::Outbox> outbox_;
+};
+
+// Has one operation under way at a time: a read, and in the end the job of the `Worker`, which
+// takes the `Parts` that were read.
+template <typename Worker, typename Parts, typename Request, typename Response>
 class UploadStream : public grpc::ServerReadReactor<grpc::ByteBuffer> {
  public:
-  UploadStream(host::Workshop& workshop, const grpc::CallbackServerContext& context,
+  UploadStream(Worker& worker, const grpc::CallbackServerContext& context,
                grpc::ByteBuffer& response)
-      : workshop_(workshop),
+      : worker_(worker),
         context_(context),
         response_(response),
-        upload_(std::make_shared<host::Workshop::Upload>(workshop)) {
+        upload_(std::make_shared<Parts>(worker)) {
     StartRead(&incoming_);
   }
 
   void OnReadDone(bool ok) override {
     if (!ok) return Prepare();
-    v1::UploadShapeRequest request;
+    Request request;
     absl::Status status = Parse(incoming_, request);
     incoming_.Clear();
     if (status.ok()) status = upload_->Add(std::move(request));
@@ -193,16 +233,16 @@ class UploadStream : public grpc::ServerReadReactor<grpc::ByteBuffer> {
   void Prepare() {
     // The reads of a cancelled call end in the same way, maybe before OnCancel.
     if (context_.IsCancelled()) stop_.request_stop();
-    const auto reply = [this](const absl::StatusOr<v1::UploadShapeResponse>& response) {
+    const auto reply = [this](const absl::StatusOr<Response>& response) {
       Finish(ToGrpc(response.ok() ? Serialize(*response, response_) : response.status()));
     };
-    workshop_.Finish(std::move(upload_), {reply, stop_.get_token()});
+    worker_.Finish(std::move(upload_), {reply, stop_.get_token()});
   }
 
-  host::Workshop& workshop_;
+  Worker& worker_;
   const grpc::CallbackServerContext& context_;
   grpc::ByteBuffer& response_;
-  std::shared_ptr<host::Workshop::Upload> upload_;
+  std::shared_ptr<Parts> upload_;
   std::stop_source stop_;
   grpc::ByteBuffer incoming_;
 };
@@ -225,7 +265,30 @@ grpc::ServerWriteReactor<grpc::ByteBuffer>* StartWatch(host::Host& host,
 grpc::ServerReadReactor<grpc::ByteBuffer>* StartUpload(host::Host& host,
                                                        const grpc::CallbackServerContext& context,
                                                        grpc::ByteBuffer& response) {
-  return new UploadStream(host.workshop(), context, response);
+  return new UploadStream<host::Workshop, host::Workshop::Upload, v1::UploadShapeRequest,
+                          v1::UploadShapeResponse>(host.workshop(), context, response);
 }
+
+grpc::ServerReadReactor<grpc::ByteBuffer>* StartLoad(host::Host& host,
+                                                     const grpc::CallbackServerContext& context,
+                                                     grpc::ByteBuffer& response) {
+  return new UploadStream<host::Transfers, host::Transfers::Load, v1::LoadWorldRequest,
+                          v1::LoadWorldResponse>(host.transfers(), context, response);
+}
+
+template <typename Request>
+grpc::ServerWriteReactor<grpc::ByteBuffer>* StartDownload(host::Host& host,
+                                                          const grpc::ByteBuffer& request) {
+  const auto stream = std::make_shared<DownloadStream>();
+  stream->Start<Request>(host.transfers(), request);
+  return stream.get();
+}
+
+template grpc::ServerWriteReactor<grpc::ByteBuffer>* StartDownload<v1::SaveWorldRequest>(
+    host::Host&, const grpc::ByteBuffer&);
+template grpc::ServerWriteReactor<grpc::ByteBuffer>* StartDownload<v1::ExportSceneRequest>(
+    host::Host&, const grpc::ByteBuffer&);
+template grpc::ServerWriteReactor<grpc::ByteBuffer>* StartDownload<v1::RecordWorldRequest>(
+    host::Host&, const grpc::ByteBuffer&);
 
 }  // namespace taut::rpc

@@ -15,6 +15,13 @@ grpc::ServerWriteReactor<grpc::ByteBuffer>* StartWatch(host::Host& host,
 grpc::ServerReadReactor<grpc::ByteBuffer>* StartUpload(host::Host& host,
                                                        const grpc::CallbackServerContext& context,
                                                        grpc::ByteBuffer& response);
+grpc::ServerReadReactor<grpc::ByteBuffer>* StartLoad(host::Host& host,
+                                                     const grpc::CallbackServerContext& context,
+                                                     grpc::ByteBuffer& response);
+// For SaveWorldRequest, ExportSceneRequest and RecordWorldRequest.
+template <typename Request>
+grpc::ServerWriteReactor<grpc::ByteBuffer>* StartDownload(host::Host& host,
+                                                          const grpc::ByteBuffer& request);
 
 }  // namespace taut::rpc
 

@@ -1,0 +1,227 @@
+#include "server/host/transfers.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "oneapi/tbb/task_arena.h"
+#include "server/host/epoch.h"
+#include "server/host/hosted_world.h"
+#include "server/host/recorder.h"
+#include "server/save/export.h"
+#include "server/save/save_file.h"
+
+namespace taut::host {
+
+using simulation::Refuse;
+using simulation::SaveContents;
+using simulation::Simulation;
+using When = HostedWorld::When;
+
+namespace {
+
+absl::Status SendSave(const SaveContents& contents, const v1::Version& version, Outbox& outbox) {
+  const absl::StatusOr<std::string> save = save::Encode(contents);
+  TAUT_TRY(save.status());
+  v1::SaveWorldResponse part;
+  *part.mutable_version() = version;
+  for (size_t sent = 0; sent < save->size(); sent += kTransferPartBytes) {
+    part.set_data(save->substr(sent, kTransferPartBytes));
+    TAUT_TRY(outbox.Push(part));
+    part.clear_version();
+  }
+  return absl::OkStatus();
+}
+
+// Every field of a scene is a message or a list of them.
+absl::Status SendScene(const v1::Scene& scene, const v1::Version& version, Outbox& outbox) {
+  const google::protobuf::Reflection& reflection = *v1::Scene::GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(scene, &fields);
+  v1::ExportSceneResponse response;
+  *response.mutable_version() = version;
+  size_t bytes = 0;
+  for (const google::protobuf::FieldDescriptor* field : fields) {
+    if (!field->is_repeated()) {
+      reflection.MutableMessage(response.mutable_part(), field)
+          ->CopyFrom(reflection.GetMessage(scene, field));
+      continue;
+    }
+    for (int i = 0; i < reflection.FieldSize(scene, field); ++i) {
+      const google::protobuf::Message& item = reflection.GetRepeatedMessage(scene, field, i);
+      const size_t size = item.ByteSizeLong();
+      if (bytes > 0 && bytes + size > kTransferPartBytes) {
+        TAUT_TRY(outbox.Push(response));
+        response.Clear();
+        bytes = 0;
+      }
+      reflection.AddMessage(response.mutable_part(), field)->CopyFrom(item);
+      bytes += size;
+    }
+  }
+  return outbox.Push(response);
+}
+
+}  // namespace
+
+struct Transfers::Captured {
+  simulation::Image image;
+  v1::Version version;
+};
+
+Transfers::Transfers(Registry& registry, Workshop& workshop, SimdLevel simd)
+    : registry_(registry), workshop_(workshop), simd_(simd) {
+  // Not the recorder, which must keep up with the ticks.
+  saver_.GiveWayToTicks();
+  opener_.GiveWayToTicks();
+}
+
+void Transfers::Stop() {
+  Close();
+  saver_.Stop();
+  opener_.Stop();
+  recorder_.Stop();
+}
+
+absl::Status Transfers::CheckWanted(const std::stop_token& stop) const {
+  if (closed_) return ShuttingDown();
+  return stop.stop_requested() ? CallerGone() : absl::OkStatus();
+}
+
+// Replies on the world's task.
+void Transfers::Capture(HostedWorld& world, bool history, Call<Captured> call) {
+  world.Submit(When::kBetweenTicks, 0, std::move(call),
+               [history](WorldRunner& runner, const Call<Captured>& admitted) {
+                 admitted.reply(Captured{runner.Capture(history), runner.simulation().version()});
+               });
+}
+
+template <typename Request>
+Transfers::Started Transfers::Download(const Request& request, bool history, Receiver receiver,
+                                       Send send) {
+  const auto world = registry_.Find(request);
+  TAUT_TRY(world.status());
+  auto outbox = std::make_shared<Outbox>(calls_, bytes_, std::move(receiver));
+  TAUT_TRY(outbox->Admit());
+  const auto encode = [this, outbox, send = std::move(send)](absl::StatusOr<Captured> captured) {
+    if (!captured.ok()) return outbox->End(captured.status());
+    saver_.RunSoon([this, outbox, send, captured = *std::move(captured)] {
+      const absl::Status wanted = CheckWanted(outbox->stop());
+      outbox->End(wanted.ok() ? send(captured, *outbox) : wanted);
+    });
+  };
+  Capture(**world, history, {encode, outbox->stop()});
+  return outbox;
+}
+
+Transfers::Started Transfers::Start(const v1::SaveWorldRequest& request, Receiver receiver) {
+  return Download(request, request.history(), std::move(receiver),
+                  [](const Captured& captured, Outbox& outbox) {
+                    return SendSave(captured.image(), captured.version, outbox);
+                  });
+}
+
+Transfers::Started Transfers::Start(const v1::ExportSceneRequest& request, Receiver receiver) {
+  const auto send = [this](const Captured& captured, Outbox& outbox) {
+    simulation::Uploads uploads;
+    const v1::Scene scene = save::Export(captured.image().present, uploads);
+    for (const auto& [key, shape] : uploads) TAUT_TRY(workshop_.Offer(shape.value()));
+    return SendScene(scene, captured.version, outbox);
+  };
+  return Download(request, /*history=*/false, std::move(receiver), send);
+}
+
+Transfers::Started Transfers::Start(const v1::RecordWorldRequest& request, Receiver receiver) {
+  const auto world = registry_.Find(request);
+  TAUT_TRY(world.status());
+  auto outbox = std::make_shared<Outbox>(recordings_, bytes_, std::move(receiver));
+  TAUT_TRY(outbox->Admit());
+  const auto reply = [outbox](const absl::StatusOr<std::monostate>& started) {
+    if (!started.ok()) outbox->End(started.status());
+  };
+  (*world)->Submit(When::kBetweenTicks, 0, Call<std::monostate>{reply, outbox->stop()},
+                   [this, outbox](WorldRunner& runner, const auto& admitted) {
+                     runner.AddWitness(NewRecorder(outbox, recorder_, bytes_));
+                     admitted.reply(std::monostate());
+                   });
+  return outbox;
+}
+
+absl::Status Transfers::Load::Add(v1::LoadWorldRequest part) {
+  TAUT_TRY(CheckRequest(part));
+  TAUT_TRY(transfers_.CheckWanted({}));
+  if (claim_ == nullptr) {
+    TAUT_TRY(place_.Add(1));
+    auto claim = transfers_.registry_.Reserve({.name = part.world(), .replace = part.replace()});
+    TAUT_TRY(claim.status());
+    claim_ = *std::move(claim);
+    clock_ = part.clock();
+  } else if (!part.world().empty() || part.clock() != v1::CLOCK_UNSPECIFIED || part.replace()) {
+    const char* field = !part.world().empty() ? "world" : (part.replace() ? "replace" : "clock");
+    return Refuse(field, "is given in the first part alone");
+  }
+  TAUT_TRY(simulation::CheckCount("data", data_.size() + part.data().size(), save::kMaxSaveBytes,
+                                  "bytes"));
+  TAUT_TRY(bytes_.Add(part.data().size()));
+  data_.Append(std::move(*part.mutable_data()));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SaveContents> Transfers::Decode(Load& load, const std::stop_token& stop) {
+  TAUT_TRY(CheckWanted(stop));
+  const auto make_shape = [&](ShapeDef def) -> absl::StatusOr<simulation::ShapePtr> {
+    TAUT_TRY(CheckWanted(stop));
+    return workshop_.Make(std::move(def));
+  };
+  absl::StatusOr<SaveContents> contents =
+      save::Decode(load.data_.Flatten(), {.make_shape = make_shape});
+  load.data_.Clear();
+  return contents;
+}
+
+absl::StatusOr<Simulation> Transfers::Open(const SaveContents& contents,
+                                           const std::stop_token& stop) const {
+  TAUT_TRY(CheckWanted(stop));
+  // An arena of this thread alone, so that a history takes no thread from any world.
+  return tbb::task_arena(1).execute([&] { return Simulation::Open(contents, NewEpoch(), simd_); });
+}
+
+void Transfers::Finish(std::shared_ptr<Load> load, Call<v1::LoadWorldResponse> call) {
+  if (load->claim_ == nullptr) return call.reply(Refuse("world", "a load needs at least one part"));
+  opener_.RunSoon([this, load = std::move(load), call = std::move(call)]() mutable {
+    const absl::StatusOr<SaveContents> contents = Decode(*load, call.stop);
+    absl::StatusOr<Simulation> opened = contents.ok() ? Open(*contents, call.stop) : contents.status();
+    if (!opened.ok()) {
+      const absl::Status wanted = CheckWanted(call.stop);
+      opened = wanted.ok() ? Refuse("data", opened.status().message(), opened.status().code()) : wanted;
+    }
+    std::optional<v1::Upgrade> upgrade;
+    if (contents.ok() && contents->simulation_version != kSimulationVersion) {
+      upgrade.emplace().set_from_simulation_version(contents->simulation_version);
+    }
+    registry_.Install(load->claim_, std::move(opened), load->clock_, std::move(upgrade),
+                      ReplyWithWorld(std::move(call)));
+  });
+}
+
+void Transfers::Handle(const v1::ForkWorldRequest& request, Call<v1::ForkWorldResponse> call) {
+  const auto world = registry_.Find(request);
+  if (!world.ok()) return call.reply(world.status());
+  const auto place = std::make_shared<Quota::Share>(calls_);
+  if (absl::Status status = place->Add(1); !status.ok()) return call.reply(status);
+  const auto claim = registry_.Reserve({.field = "new_world", .name = request.new_world()});
+  if (!claim.ok()) return call.reply(claim.status());
+
+  const auto open = [this, place, claim = *claim, clock = request.clock(),
+                     call](absl::StatusOr<Captured> captured) {
+    opener_.RunSoon([this, place, claim, clock, call, captured = std::move(captured)] {
+      registry_.Install(claim, captured.ok() ? Open(captured->image(), call.stop) : captured.status(),
+                        clock, std::nullopt, ReplyWithWorld(call));
+    });
+  };
+  Capture(**world, request.history(), {open, std::move(call.stop)});
+}
+
+}  // namespace taut::host
