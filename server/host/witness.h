@@ -30,6 +30,8 @@ class Witness {
                    const simulation::Report& report) = 0;
   // The world was deleted (OK), or the server is shutting down.
   virtual void End(const Sight& world, const absl::Status& why) = 0;
+  // True if it wants no more, so that an idle world does not pile such witnesses up.
+  virtual bool gone() const { return false; }
 };
 
 }  // namespace taut::host

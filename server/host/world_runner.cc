@@ -56,6 +56,7 @@ absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscriptio
 }
 
 void WorldRunner::AddWitness(std::shared_ptr<Witness> witness) {
+  std::erase_if(witnesses_, [](const auto& other) { return other->gone(); });
   simulation_.KeepJournal(true);
   witness->Begin({simulation_, clock()});
   witnesses_.push_back(std::move(witness));

@@ -228,6 +228,7 @@ v1::Version Simulation::version() const {
 const World& Simulation::world() const { return parts_->timeline.stage().world(); }
 const Prefabs& Simulation::prefabs() const { return parts_->timeline.stage().prefabs(); }
 uint64_t Simulation::oldest_tick() const { return parts_->timeline.oldest_tick(); }
+uint64_t Simulation::edits() const { return parts_->timeline.stage().edits(); }
 std::vector<v1::Source> Simulation::sources() const { return parts_->sources.InOrderOfName(); }
 
 uint32_t Simulation::history_ticks() const {

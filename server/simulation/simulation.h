@@ -81,6 +81,8 @@ class Simulation {
   const Prefabs& prefabs() const;
   uint32_t history_ticks() const;
   uint64_t oldest_tick() const;
+  // Rises whenever a batch runs or the past is restored. Ticks alone redefine nothing.
+  uint64_t edits() const;
   // From oldest_tick() to now, as of the latest Step or Flush. Null without a history.
   const PoseHistory* poses() const;
   std::vector<v1::Source> sources() const;  // in order of name

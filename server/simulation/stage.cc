@@ -7,6 +7,7 @@
 namespace taut::simulation {
 
 absl::Status Stage::Run(const v1::Batch& batch, RequestScope& request, IdList& created) {
+  ++edits_;
   GroupEdits edits;
   const Target target{world_, prefabs_, request};
   absl::Status status = world_.Transact([&] {
@@ -39,6 +40,7 @@ void Stage::Complete(Report& report) {
 }
 
 void Stage::Restore(const Moment& moment) {
+  ++edits_;
   world_.Restore(*moment.world);
   prefabs_ = moment.prefabs;
 }

@@ -32,6 +32,7 @@ class Stage {
 
   uint64_t tick() const { return world_.tick(); }
   uint64_t hash() const { return world_.hash() + prefabs_.hash(); }
+  uint64_t edits() const { return edits_; }
   World& world() { return world_; }
   const World& world() const { return world_; }
   const Prefabs& prefabs() const { return prefabs_; }
@@ -42,6 +43,7 @@ class Stage {
   World world_;
   Prefabs prefabs_;
   GroupEdits group_edits_;  // that are not reported yet
+  uint64_t edits_ = 0;
 };
 
 }  // namespace taut::simulation
