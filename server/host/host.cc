@@ -43,12 +43,14 @@ Host::Host(int threads, SimdLevel simd)
 
 Host::~Host() {
   Shutdown();
-  // Before the scheduler, to which both post.
+  // Before the scheduler, to which all post.
+  transfers_.Stop();
   workshop_.Stop();
   alarms_.Stop();
 }
 
 void Host::Shutdown() {
+  transfers_.Close();
   workshop_.Close();
   registry_.Shutdown();
 }

@@ -9,6 +9,7 @@
 #include "server/host/scheduler.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
+#include "server/host/transfers.h"
 #include "server/host/workshop.h"
 #include "taut/simd.h"
 #include "taut/v1/world_service.pb.h"
@@ -46,9 +47,7 @@ class Host {
 
   // For the calls that stream shapes, saves and recordings.
   Workshop& workshop() { return workshop_; }
-  Registry& registry() { return registry_; }
-  Scheduler& scheduler() { return scheduler_; }
-  SimdLevel simd() const { return simd_; }
+  Transfers& transfers() { return transfers_; }
 
  private:
   const int threads_;
@@ -56,6 +55,7 @@ class Host {
 
   Registry registry_;
   Workshop workshop_;
+  Transfers transfers_{registry_, workshop_, simd_};
   TaskThread alarms_;   // wakes real-time worlds
   TaskThread courier_;  // takes frames to readers
   // Last, so that its tasks finish before anything that they use is destroyed.
