@@ -1,6 +1,7 @@
 add_subdirectory(simulation)
 add_subdirectory(storage)
 add_subdirectory(host)
+add_subdirectory(recording)
 add_subdirectory(rpc)
 
 add_executable(tautd tautd.cc)

@@ -47,7 +47,8 @@ Host::Host(int threads, SimdLevel simd)
 
 Host::~Host() {
   Shutdown();
-  // Before the scheduler, to which both post.
+  // Before the scheduler, to which all post.
+  transfers_.Stop();
   workshop_.Stop();
   alarms_.Stop();
 }
@@ -57,6 +58,7 @@ absl::Status Host::UseDataDirectory(const StorageOptions& options) {
 }
 
 void Host::Shutdown() {
+  transfers_.Close();
   workshop_.Close();
   registry_.Shutdown();
 }
