@@ -54,7 +54,8 @@ Host::~Host() {
 }
 
 absl::Status Host::UseDataDirectory(const StorageOptions& options) {
-  return registry_.Recover(options, simd_, Shape::Create);
+  return registry_.Recover(options, simd_,
+                           [this](ShapeDef def) { return workshop_.Make(std::move(def)); });
 }
 
 void Host::Shutdown() {
