@@ -24,8 +24,11 @@ add_executable(taut
   cli/import.cc
   cli/main.cc
   cli/pose_file.cc
+  cli/recording_file.cc
+  cli/replay.cc
   cli/run.cc
   cli/support.cc
+  cli/transfer.cc
   cli/watch.cc
   cli/worlds.cc)
 taut_warnings(taut)
@@ -33,7 +36,7 @@ taut_quick_build(taut)
 target_compile_definitions(taut PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
 target_include_directories(taut PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut PRIVATE
-  taut::client taut::importer absl::cleanup absl::str_format CLI11::CLI11
+  taut::client taut::importer taut::simulation absl::cleanup absl::str_format CLI11::CLI11
   nlohmann_json::nlohmann_json)
 
 add_subdirectory(examples/arena)
@@ -42,6 +45,11 @@ add_executable(pendulum examples/pendulum.cc)
 taut_warnings(pendulum)
 taut_quick_build(pendulum)
 target_link_libraries(pendulum PRIVATE taut::client)
+
+add_executable(prediction examples/prediction.cc)
+taut_warnings(prediction)
+taut_quick_build(prediction)
+target_link_libraries(prediction PRIVATE taut::client taut::simulation)
 
 add_executable(example_scenes
   examples/large_scenes/building.cc

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "taut/importer/report.h"
 
 namespace taut::cli {
@@ -19,6 +20,8 @@ struct RunOptions {
   std::optional<std::string> simd;
   std::optional<std::string> poses;
   uint64_t every = 1;
+  std::optional<std::string> record;
+  uint32_t history_ticks = 0;
   bool json = false;
 };
 
@@ -34,6 +37,32 @@ struct WatchOptions {
   uint64_t every = 30;
   std::optional<uint32_t> body;
 };
+
+// Each command takes some of these.
+struct TransferOptions {
+  std::string file;
+  std::string new_world;
+  bool history = false;
+  bool real_time = false;
+  bool replace = false;
+  std::optional<uint64_t> ticks;  // to stop after
+};
+
+struct ReplayOptions {
+  std::string file;
+  std::optional<uint64_t> tick, revision;  // to stop at
+  bool events = false;
+  std::optional<uint32_t> body;
+  std::optional<std::string> poses, save;
+};
+
+struct DiffOptions {
+  std::string a, b;
+  uint64_t most = 20;
+};
+
+// The exit status of a command that compares.
+enum class Verdict : uint8_t { kSame = 0, kDifferent = 1, kTrouble = 2, kUnverified = 3 };
 
 // What is left out stays as it is.
 struct QualityOptions {
@@ -53,8 +82,23 @@ absl::Status Watch(const std::string& server, const std::string& world,
 
 absl::Status ListWorlds(const std::string& server);
 absl::Status CreateWorld(const std::string& server, const std::string& world,
-                         const std::string& scene_file, bool real_time);
+                         const std::string& scene_file, bool real_time, uint32_t history_ticks);
 absl::Status DeleteWorld(const std::string& server, const std::string& world);
+
+absl::Status SaveWorld(const std::string& server, const std::string& world,
+                       const TransferOptions& options);
+absl::Status LoadWorld(const std::string& server, const std::string& world,
+                       const TransferOptions& options);
+absl::Status ForkWorld(const std::string& server, const std::string& world,
+                       const TransferOptions& options);
+absl::Status ExportScene(const std::string& server, const std::string& world,
+                         const TransferOptions& options);
+absl::Status RecordWorld(const std::string& server, const std::string& world,
+                         const TransferOptions& options);
+absl::Status RewindWorld(const std::string& server, const std::string& world, uint64_t tick);
+
+absl::StatusOr<Verdict> Replay(const ReplayOptions& options);
+absl::StatusOr<Verdict> Diff(const DiffOptions& options);
 
 // In these, `group` is a name or an id.
 absl::Status SetQuality(const std::string& server, const std::string& world,

@@ -9,7 +9,7 @@
 namespace taut::cli {
 
 // A line for each event, such as "tick 12: body out of bounds: id 7", and one for any that are
-// lost.
+// lost. Before those, lines for a correction, for what it retracts, and for dropped batches.
 std::vector<std::string> DescribeEvents(const v1::Changes& changes);
 
 }  // namespace taut::cli

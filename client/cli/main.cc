@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "CLI/App.hpp"
@@ -21,6 +22,9 @@ namespace {
 constexpr int kUsageError = 2;
 constexpr uint64_t kMostTicks = 100'000'000;  // a run keeps each tick's time
 constexpr uint64_t kMostInt = std::numeric_limits<int>::max();
+constexpr uint64_t kMostId = std::numeric_limits<uint32_t>::max();
+constexpr uint64_t kAny = std::numeric_limits<uint64_t>::max();
+constexpr uint64_t kMostHistoryTicks = 1024;
 
 // Decimal only. CLI11 by itself reads 010 as eight, and -1 as a huge unsigned number.
 CLI::Validator Whole(uint64_t least, uint64_t most) {
@@ -40,13 +44,23 @@ struct Arguments {
   std::string world;
   std::string scene;
   bool real_time = false;
+  uint32_t history_ticks = 0;
+  uint64_t tick = 0;
   std::string group;
   bool shock = false;
   QualityOptions quality;
   RunOptions run;
   ImportOptions model;
   WatchOptions watch;
+  TransferOptions transfer;
+  ReplayOptions replay;
+  DiffOptions diff;
 };
+
+void AddHistory(CLI::App& command, uint32_t& ticks) {
+  command.add_option("--history-ticks", ticks, "How many past ticks to keep; default: 0")
+      ->transform(Whole(0, kMostHistoryTicks));
+}
 
 void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
   CLI::App& run = *app.add_subcommand("run", "Step a scene as fast as it goes, and time it");
@@ -64,6 +78,8 @@ void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
   run.add_option("--every", options.every, "Write them after every Mth tick; default: 1")
       ->needs(poses)
       ->transform(Whole(1, kMostTicks));
+  run.add_option("--record", options.record, "Write a recording to this file");
+  AddHistory(run, options.history_ticks);
   run.add_flag("--json", options.json, "Print the result as one line of JSON");
   run.callback([&] { status = Run(options); });
 }
@@ -111,38 +127,45 @@ void AddQualitySettings(CLI::App& command, QualityOptions& options) {
       ->check(on_or_off);
 }
 
+CLI::App& AddForServer(CLI::App& app, Arguments& given, const char* name, const char* description) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  command.add_option("--server", given.server, "HOST:PORT or unix:PATH")->capture_default_str();
+  return command;
+}
+
+CLI::App& AddForWorld(CLI::App& app, Arguments& given, const char* name, const char* description) {
+  CLI::App& command = AddForServer(app, given, name, description);
+  command.add_option("world", given.world, "The world's name")->required();
+  return command;
+}
+
 void AddServerCommands(CLI::App& app, Arguments& given, absl::Status& status) {
-  const auto add = [&](const char* name, const char* description) -> CLI::App& {
-    CLI::App& command = *app.add_subcommand(name, description);
-    command.add_option("--server", given.server, "HOST:PORT or unix:PATH")->capture_default_str();
-    return command;
-  };
-  const auto add_for_world = [&](const char* name, const char* description) -> CLI::App& {
-    CLI::App& command = add(name, description);
-    command.add_option("world", given.world, "The world's name")->required();
-    return command;
-  };
   const auto add_for_group = [&](const char* name, const char* description) -> CLI::App& {
-    CLI::App& command = add_for_world(name, description);
+    CLI::App& command = AddForWorld(app, given, name, description);
     command.add_option("group", given.group, "The group's id or name")->required();
     return command;
   };
 
-  add("worlds", "List a server's worlds").callback([&] { status = ListWorlds(given.server); });
+  AddForServer(app, given, "worlds", "List a server's worlds").callback([&] {
+    status = ListWorlds(given.server);
+  });
 
-  CLI::App& create = add_for_world("create", "Create a world from a scene");
+  CLI::App& create = AddForWorld(app, given, "create", "Create a world from a scene");
   create.add_option("scene", given.scene, "A scene file")->required();
   create.add_flag("--real-time", given.real_time, "Let it tick by itself");
-  create.callback(
-      [&] { status = CreateWorld(given.server, given.world, given.scene, given.real_time); });
+  AddHistory(create, given.history_ticks);
+  create.callback([&] {
+    status =
+        CreateWorld(given.server, given.world, given.scene, given.real_time, given.history_ticks);
+  });
 
-  CLI::App& watch = add_for_world("watch", "Print a world's progress and its events");
+  CLI::App& watch = AddForWorld(app, given, "watch", "Print a world's progress and its events");
   watch.add_option("--every", given.watch.every, "Ticks between lines; default: 30")
       ->transform(Whole(1, kMostTicks));
   watch.add_option("--ticks", given.watch.ticks, "Stop after this many ticks")
       ->transform(Whole(0, kMostTicks));
   watch.add_option("--body", given.watch.body, "Also print the position of the body with this id")
-      ->transform(Whole(1, std::numeric_limits<uint32_t>::max()));
+      ->transform(Whole(1, kMostId));
   watch.callback([&] { status = Watch(given.server, given.world, given.watch); });
 
   CLI::App& quality = add_for_group("quality", "Set a group's quality");
@@ -159,9 +182,71 @@ void AddServerCommands(CLI::App& app, Arguments& given, absl::Status& status) {
   project.callback(
       [&] { status = ProjectGroup(given.server, given.world, given.group, given.shock); });
 
-  add_for_world("delete", "Delete a world").callback([&] {
+  AddForWorld(app, given, "delete", "Delete a world").callback([&] {
     status = DeleteWorld(given.server, given.world);
   });
+}
+
+void AddTransfers(CLI::App& app, Arguments& given, absl::Status& status) {
+  TransferOptions& options = given.transfer;
+  const auto add = [&](const char* name, const char* description, auto run) -> CLI::App& {
+    return *AddForWorld(app, given, name, description).callback([&given, &status, run] {
+      status = run(given.server, given.world, given.transfer);
+    });
+  };
+
+  CLI::App& save = add("save", "Write a world's whole state to a file", SaveWorld);
+  save.add_option("-o,--output", options.file, "The file to write")->required();
+  save.add_flag("--history", options.history, "Add its history");
+
+  CLI::App& load = add("load", "Create a world from a save", LoadWorld);
+  load.add_option("save", options.file, "A save")->required();
+  load.add_flag("--real-time", options.real_time, "Let it tick by itself");
+  load.add_flag("--replace", options.replace, "Delete a world that has the name");
+
+  CLI::App& fork = add("fork", "Create an exact copy of a world", ForkWorld);
+  fork.add_option("new-world", options.new_world, "The copy's name")->required();
+  fork.add_flag("--real-time", options.real_time, "Let the copy tick by itself");
+  fork.add_flag("--history", options.history, "Copy its history");
+
+  add("export", "Write a world as a scene file", ExportScene)
+      .add_option("-o,--output", options.file, "The scene file to write")
+      ->required();
+
+  CLI::App& record = add("record", "Record a world until Ctrl-C, or until it ends", RecordWorld);
+  record.add_option("-o,--output", options.file, "The file to write")->required();
+  record.add_option("--ticks", options.ticks, "Stop after this many ticks")
+      ->transform(Whole(0, kMostTicks));
+
+  CLI::App& rewind =
+      AddForWorld(app, given, "rewind", "Take a world back to a tick in its history");
+  rewind.add_option("tick", given.tick, "The tick")->required()->transform(Whole(0, kAny));
+  rewind.callback([&] { status = RewindWorld(given.server, given.world, given.tick); });
+}
+
+void AddComparisons(CLI::App& app, Arguments& given,
+                    std::optional<absl::StatusOr<Verdict>>& verdict) {
+  ReplayOptions& options = given.replay;
+  CLI::App& replay = *app.add_subcommand("replay", "Run a recording again, and verify it");
+  replay.add_option("recording", options.file, "A recording")->required();
+  CLI::Option* tick = replay.add_option("--tick", options.tick, "Seek to this tick, and stop")
+                          ->transform(Whole(0, kAny));
+  replay.add_option("--revision", options.revision, "Seek to this revision, and stop")
+      ->excludes(tick)
+      ->transform(Whole(0, kAny));
+  replay.add_flag("--events", options.events, "Print the events and corrections on the way");
+  replay.add_option("--body", options.body, "Print the body with this id, where it stops")
+      ->transform(Whole(1, kMostId));
+  replay.add_option("--poses", options.poses, "Write every body's state there to this CSV file");
+  replay.add_option("--save", options.save, "Write a save of the world there to this file");
+  replay.callback([&] { verdict = Replay(options); });
+
+  CLI::App& diff = *app.add_subcommand("diff", "Name the objects and fields in which saves differ");
+  diff.add_option("a", given.diff.a, "A save")->required();
+  diff.add_option("b", given.diff.b, "Another")->required();
+  diff.add_option("--limit", given.diff.most, "The most differences to list; default: 20")
+      ->transform(Whole(0, kMostInt));
+  diff.callback([&] { verdict = Diff(given.diff); });
 }
 
 // gRPC's own message for a failed connection does not say to where.
@@ -174,7 +259,8 @@ std::string Explain(const absl::Status& status, const std::string& server) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Imports and runs scenes, and manages the worlds of a tautd.", "taut");
+  CLI::App app("Imports and runs scenes, replays recordings, and manages the worlds of a tautd.",
+               "taut");
   app.set_version_flag("--version", TAUT_RELEASE);
   app.require_subcommand(1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
@@ -185,17 +271,21 @@ int Main(int argc, char** argv) {
   AddRun(app, given.run, status);
   AddImport(app, given.model, status);
   AddServerCommands(app, given, status);
+  AddTransfers(app, given, status);
+  std::optional<absl::StatusOr<Verdict>> verdict;
+  AddComparisons(app, given, verdict);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError;
   }
 
+  if (verdict) status = verdict->status();
   if (!std::cout.flush()) status.Update(absl::DataLossError("cannot write to standard output"));
-  if (status.ok()) return EXIT_SUCCESS;
+  if (status.ok()) return verdict ? static_cast<int>(**verdict) : EXIT_SUCCESS;
   std::cerr << "taut: " << Printable(Explain(status, given.run.server.value_or(given.server)))
             << '\n';
-  return EXIT_FAILURE;
+  return verdict ? static_cast<int>(Verdict::kTrouble) : EXIT_FAILURE;
 }
 
 }  // namespace

@@ -2,9 +2,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <filesystem>
 #include <iostream>
+#include <memory>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -16,6 +15,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
 #include "client/cli/pose_file.h"
+#include "client/cli/recording_file.h"
 #include "client/cli/support.h"
 #include "taut/client/client.h"
 #include "taut/client/private_server.h"
@@ -31,16 +31,6 @@ using client::Client;
 constexpr double kRequestMs = 250;
 constexpr double kMostTicksPerRequest = 10'000;
 constexpr size_t kEventsShown = 10;
-
-volatile std::sig_atomic_t interrupted = 0;
-
-// The first signal lets the run delete its world, and a second ends the program at once.
-void CatchInterrupts() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) sigaction(signal, &action, nullptr);
-}
 
 struct Outcome {
   std::vector<float> tick_ms;
@@ -64,9 +54,7 @@ absl::Status CheckServer(const RunOptions& options, const v1::GetServerResponse&
 absl::StatusOr<std::optional<PoseFile>> OpenPoses(const RunOptions& options, const Client& client,
                                                   const std::string& world) {
   if (!options.poses) return std::nullopt;
-  if (std::error_code absent; std::filesystem::equivalent(*options.poses, options.scene, absent)) {
-    return absl::InvalidArgumentError("--poses would overwrite the scene");
-  }
+  TAUT_TRY(CheckApart("--poses", options.poses, options.scene, "the scene"));
   v1::ListBodiesRequest request;
   request.set_world(world);
   std::vector<uint32_t> dynamic;
@@ -80,6 +68,16 @@ absl::StatusOr<std::optional<PoseFile>> OpenPoses(const RunOptions& options, con
   return *std::move(file);
 }
 
+// Null unless it is asked for.
+absl::StatusOr<std::unique_ptr<RecordingFile>> OpenRecording(const RunOptions& options,
+                                                             const Client& client,
+                                                             const std::string& world) {
+  if (!options.record) return nullptr;
+  TAUT_TRY(CheckApart("--record", options.record, options.scene, "the scene"));
+  TAUT_TRY(CheckApart("--record", options.record, options.poses.value_or(""), "the poses"));
+  return RecordingFile::Start(client, world, *options.record, std::nullopt);
+}
+
 void Record(const v1::StepResponse& response, Outcome& outcome) {
   outcome.tick_ms.insert(outcome.tick_ms.end(), response.tick_ms().begin(),
                          response.tick_ms().end());
@@ -91,7 +89,8 @@ void Record(const v1::StepResponse& response, Outcome& outcome) {
 }
 
 absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
-                                const std::string& world, std::optional<PoseFile>& poses) {
+                                const std::string& world, std::optional<PoseFile>& poses,
+                                RecordingFile* recording) {
   const bool show_progress = isatty(STDERR_FILENO) != 0;
   const absl::Cleanup erase_progress = [&] {
     if (show_progress) std::cerr << "\r\033[K";
@@ -100,7 +99,7 @@ absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
   v1::StepRequest request;
   request.set_world(world);
   for (uint64_t done = 0, stride = 1; done < options.ticks;) {
-    if (interrupted != 0) return absl::CancelledError(absl::StrCat("interrupted at tick ", done));
+    if (Interrupted()) return absl::CancelledError(absl::StrCat("interrupted at tick ", done));
     uint64_t ticks = std::min(stride, options.ticks - done);
     if (poses) ticks = std::min(ticks, options.every - done % options.every);
     done += ticks;
@@ -115,6 +114,8 @@ absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
     }
     Record(*response, outcome);
     if (wants_poses) TAUT_TRY(poses->Write(done, response->changes().bodies()));
+    // A run must not leave its recording behind.
+    if (recording != nullptr) TAUT_TRY(recording->CatchUp(response->version().revision()));
 
     const double mean_ms =
         std::accumulate(response->tick_ms().begin(), response->tick_ms().end(), 0.0) / ticks;
@@ -157,16 +158,21 @@ absl::Status RunOn(const std::string& address, const RunOptions& options, v1::Sc
   TAUT_TRY(server.status());
   TAUT_TRY(CheckServer(options, *server));
 
-  CatchInterrupts();
+  CatchInterrupts();  // so that the run can delete its world
   std::random_device random;
   const std::string world = absl::StrFormat("run-%08x%08x", random(), random());
-  TAUT_TRY(BlameSceneFile(options.scene, client.CreateWorld(world, std::move(scene)).status()));
+  const absl::StatusOr<v1::World> created =
+      client.CreateWorld(world, std::move(scene), v1::CLOCK_MANUAL, options.history_ticks);
+  TAUT_TRY(BlameFile(options.scene, "scene", created.status()));
   const absl::Cleanup delete_world = [&] { client.DeleteWorld(world).IgnoreError(); };
 
   auto poses = OpenPoses(options, client, world);
   TAUT_TRY(poses.status());
-  absl::StatusOr<Outcome> outcome = StepAll(options, client, world, *poses);
+  const auto recording = OpenRecording(options, client, world);
+  TAUT_TRY(recording.status());
+  absl::StatusOr<Outcome> outcome = StepAll(options, client, world, *poses, recording->get());
   TAUT_TRY(outcome.status());
+  if (*recording != nullptr) TAUT_TRY((*recording)->Finish());
   Report(options, *server, *std::move(outcome));
   return absl::OkStatus();
 }

@@ -1,13 +1,19 @@
 #include "client/cli/support.h"
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <filesystem>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "taut/v1/world.pb.h"
 
 namespace taut::cli {
 namespace {
+
+std::atomic<bool> interrupted = false;
 
 // The bytes in the UTF-8 character at the start of `text`, or 0 if it is malformed or a control.
 size_t PrintableLength(absl::string_view text) {
@@ -39,16 +45,41 @@ std::string Printable(absl::string_view text) {
 
 std::string Hex(uint64_t hash) { return absl::StrCat(absl::Hex(hash, absl::kZeroPad16)); }
 
+std::string Describe(const v1::Version& version) {
+  return absl::StrCat("tick ", version.tick(), ", revision ", version.revision(), ", hash ",
+                      Hex(version.hash()));
+}
+
 std::string EnumWords(absl::string_view name, absl::string_view prefix) {
   std::string words = absl::AsciiStrToLower(absl::StripPrefix(name, prefix));
   std::replace(words.begin(), words.end(), '_', ' ');
   return words;
 }
 
-absl::Status BlameSceneFile(const std::string& path, const absl::Status& status) {
+absl::Status BlameFile(const std::string& path, absl::string_view field,
+                       const absl::Status& status) {
   absl::string_view message = status.message();
-  if (!absl::ConsumePrefix(&message, "scene.")) return status;
+  if (!absl::ConsumePrefix(&message, field) ||
+      !(absl::ConsumePrefix(&message, ".") || absl::ConsumePrefix(&message, ": "))) {
+    return status;
+  }
   return {status.code(), absl::StrCat(path, ": ", message)};
 }
+
+absl::Status CheckApart(absl::string_view flag, const std::optional<std::string>& output,
+                        const std::string& input, absl::string_view what) {
+  std::error_code absent;
+  if (!output || !std::filesystem::equivalent(*output, input, absent)) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(flag, " would overwrite ", what));
+}
+
+void CatchInterrupts() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) sigaction(signal, &action, nullptr);
+}
+
+bool Interrupted() { return interrupted; }
 
 }  // namespace taut::cli

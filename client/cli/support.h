@@ -3,10 +3,15 @@
 #define TAUT_CLIENT_CLI_SUPPORT_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+
+namespace taut::v1 {
+class Version;
+}  // namespace taut::v1
 
 #define TAUT_TRY(...)                                                        \
   do {                                                                       \
@@ -20,12 +25,23 @@ namespace taut::cli {
 std::string Printable(absl::string_view text);
 
 std::string Hex(uint64_t hash);
+// Such as "tick 12, revision 14, hash 0123456789abcdef".
+std::string Describe(const v1::Version& version);
 
 // The name of an enum's value, less its prefix, in lower case and with spaces.
 std::string EnumWords(absl::string_view name, absl::string_view prefix);
 
-// Makes a refusal of CreateWorld's scene name the file from which the scene came.
-absl::Status BlameSceneFile(const std::string& path, const absl::Status& status);
+// Makes a refusal of a request's `field` name the file from which that came.
+absl::Status BlameFile(const std::string& path, absl::string_view field,
+                       const absl::Status& status);
+
+// Refuses an `output`, given by `flag`, that is the file `input`, which holds `what`.
+absl::Status CheckApart(absl::string_view flag, const std::optional<std::string>& output,
+                        const std::string& input, absl::string_view what);
+
+// The first signal only sets Interrupted, and a second ends the program at once.
+void CatchInterrupts();
+bool Interrupted();
 
 }  // namespace taut::cli
 

@@ -92,8 +92,8 @@ absl::Status Watch(const std::string& server, const std::string& world,
     const uint64_t tick = snapshot->version().tick();
     const bool is_first = !first_tick;
     if (is_first) first_tick = tick;
-    const bool is_last = options.ticks && tick - *first_tick >= *options.ticks;
-    const bool is_edit = tick == previous_tick;
+    const bool is_last = options.ticks && tick >= *first_tick + *options.ticks;
+    const bool is_edit = tick <= previous_tick;
     if (is_first || is_last || is_edit || tick / options.every != previous_tick / options.every) {
       std::cout << view.Line(snapshot->version()) << '\n' << view.TakeGroupLines();
     }

@@ -29,12 +29,12 @@ absl::Status ListWorlds(const std::string& server) {
 }
 
 absl::Status CreateWorld(const std::string& server, const std::string& world,
-                         const std::string& scene_file, bool real_time) {
+                         const std::string& scene_file, bool real_time, uint32_t history_ticks) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(scene_file);
   TAUT_TRY(scene.status());
   const absl::StatusOr<v1::World> created = Client(server).CreateWorld(
-      world, *std::move(scene), real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
-  TAUT_TRY(BlameSceneFile(scene_file, created.status()));
+      world, *std::move(scene), real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, history_ticks);
+  TAUT_TRY(BlameFile(scene_file, "scene", created.status()));
   std::cout << absl::StrFormat("created %s: bodies %d, constraints %d\n", Printable(world),
                                created->counts().bodies(), created->counts().constraints());
   return absl::OkStatus();

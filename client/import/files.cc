@@ -15,7 +15,6 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "client/import/errors.h"
-#include "client/import/import_limits.h"
 
 namespace taut::importer {
 namespace {
@@ -62,7 +61,7 @@ absl::Status WriteAll(int file, absl::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<std::string> ReadFile(const std::string& path) {
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) {
   // Without O_NONBLOCK, a named pipe would wait here for a writer.
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return SystemError();
@@ -70,8 +69,8 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   struct stat facts {};
   if (fstat(file, &facts) != 0) return SystemError();
   if (!S_ISREG(facts.st_mode)) return Invalid("it is not a regular file");
-  if (static_cast<size_t>(facts.st_size) > kMaxInputBytes) {
-    return OverLimit("a file may have at most ", kMaxInputBytes >> 20, " MiB");
+  if (static_cast<size_t>(facts.st_size) > max_bytes) {
+    return OverLimit("a file may have at most ", max_bytes >> 20, " MiB");
   }
   std::string bytes(facts.st_size, '\0');
   for (size_t done = 0; done < bytes.size();) {

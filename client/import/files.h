@@ -7,11 +7,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/import/import_limits.h"
 
 namespace taut::importer {
 
-// Takes only a regular file, of at most kMaxInputBytes.
-absl::StatusOr<std::string> ReadFile(const std::string& path);
+// Takes only a regular file, of at most `max_bytes`.
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes = kMaxInputBytes);
 
 // From UTF-8, UTF-16 or, failing those, Windows-1252, to UTF-8 without a byte order mark.
 absl::StatusOr<std::string> DecodeText(std::string bytes);

@@ -1,0 +1,104 @@
+// The subcommands that take a world to a file, from one, or back in time.
+#include <iostream>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/commands.h"
+#include "client/cli/recording_file.h"
+#include "client/cli/save_files.h"
+#include "client/cli/support.h"
+#include "taut/client/client.h"
+#include "taut/importer/importer.h"
+
+namespace taut::cli {
+namespace {
+
+using client::Client;
+
+v1::Clock ClockOf(const TransferOptions& options) {
+  return options.real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL;
+}
+
+void Say(const char* verb, const std::string& world, const v1::Version& version) {
+  std::cout << absl::StrFormat("%s %s: %s\n", verb, Printable(world), Describe(version));
+}
+
+}  // namespace
+
+absl::Status SaveWorld(const std::string& server, const std::string& world,
+                       const TransferOptions& options) {
+  const auto save = Client(server).SaveWorld(world, options.history);
+  TAUT_TRY(save.status());
+  TAUT_TRY(WriteSave(options.file, save->data()));
+  Say("saved", world, save->version());
+  return absl::OkStatus();
+}
+
+absl::Status LoadWorld(const std::string& server, const std::string& world,
+                       const TransferOptions& options) {
+  const absl::StatusOr<std::string> save = ReadSave(options.file);
+  TAUT_TRY(save.status());
+  const auto loaded = Client(server).LoadWorld(world, *save, ClockOf(options), options.replace);
+  TAUT_TRY(BlameFile(options.file, "data", loaded.status()));
+  Say("loaded", world, loaded->version());
+  if (loaded->has_upgrade()) {
+    std::cout << "it is from simulation version " << loaded->upgrade().from_simulation_version()
+              << ": it has every object and setting, but its hashes differ from those it had\n";
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ForkWorld(const std::string& server, const std::string& world,
+                       const TransferOptions& options) {
+  v1::ForkWorldRequest request;
+  request.set_world(world);
+  request.set_new_world(options.new_world);
+  request.set_clock(ClockOf(options));
+  request.set_history(options.history);
+  const auto forked = Client(server).Call(request);
+  TAUT_TRY(forked.status());
+  Say("created", options.new_world, forked->world().version());
+  return absl::OkStatus();
+}
+
+absl::Status ExportScene(const std::string& server, const std::string& world,
+                         const TransferOptions& options) {
+  absl::StatusOr<v1::Scene> scene = Client(server).ExportScene(world);
+  TAUT_TRY(scene.status());
+  const importer::Level level{*std::move(scene)};
+  TAUT_TRY(importer::SaveScene(level, options.file));
+  std::cout << absl::StrFormat("exported %s: bodies %d, constraints %d\n", Printable(world),
+                               level.scene.bodies_size(), level.scene.constraints_size());
+  return absl::OkStatus();
+}
+
+absl::Status RecordWorld(const std::string& server, const std::string& world,
+                         const TransferOptions& options) {
+  const Client client(server);
+  const auto started = RecordingFile::Start(client, world, options.file, options.ticks);
+  TAUT_TRY(started.status());
+  RecordingFile& file = **started;
+  CatchInterrupts();
+  std::cout << "recording " << Printable(world) << '\n' << std::flush;
+
+  while (!file.Reached(RecordingFile::kNever)) {
+    if (!Interrupted()) continue;
+    // What has happened by now may still be on its way.
+    const absl::StatusOr<v1::World> now = client.GetWorld(world);
+    if (now.ok()) file.CatchUp(now->version().revision()).IgnoreError();
+    break;
+  }
+  absl::Status status = file.Finish();
+  std::cout << absl::StrFormat("recorded %s from tick %d to %s\n", Printable(world),
+                               file.first().tick(), Describe(file.last()));
+  return status;
+}
+
+absl::Status RewindWorld(const std::string& server, const std::string& world, uint64_t tick) {
+  const auto rewound = Client(server).Rewind(world, tick);
+  TAUT_TRY(rewound.status());
+  Say("rewound", world, rewound->version());
+  return absl::OkStatus();
+}
+
+}  // namespace taut::cli
