@@ -36,9 +36,12 @@ class Walker {
     path_.pop_back();
   }
 
-  bool stopped() const { return false; }
+ private:
+  friend Derived;
+  Walker() = default;
 
- protected:
+  bool stopped() const { return !status_.ok(); }
+
   std::string Path() const {
     std::string text;
     for (const auto& [name, index] : path_) {
@@ -48,7 +51,6 @@ class Walker {
     return text;
   }
 
- private:
   struct Step {
     const char* name;
     uint32_t index = kNone;
@@ -87,13 +89,14 @@ class Walker {
   void Walk(std::vector<Value>& values) {
     auto count = static_cast<uint32_t>(values.size());
     (*this)("count", count);
-    for (uint32_t i = 0; i < count && !self().stopped(); ++i) {
+    for (uint32_t i = 0; i < count && !stopped(); ++i) {
       path_.back().index = i;
       Walk(i < values.size() ? values[i] : values.emplace_back());
     }
   }
 
   std::vector<Step> path_;
+  absl::Status status_;  // only reading fails
 };
 
 class Writer : public Walker<Writer> {
@@ -129,7 +132,6 @@ class Reader : public Walker<Reader> {
     }
   }
 
-  bool stopped() const { return !status_.ok(); }
   absl::Status Finish() const {
     return stopped() || rest_.empty() ? status_ : FieldError("caches", "has bytes past its end");
   }
@@ -138,7 +140,6 @@ class Reader : public Walker<Reader> {
   void Fail(const char* reason) { status_ = FieldError(Path(), reason); }
 
   absl::string_view rest_;
-  absl::Status status_;
 };
 
 class Printer : public Walker<Printer> {
