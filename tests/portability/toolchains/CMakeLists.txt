@@ -11,11 +11,23 @@ add_subdirectory(../../solver/support support)
 add_subdirectory(.. portability)
 
 target_compile_options(solver_test_support PRIVATE -O0)
-# Most of a source's time goes on these.
-target_precompile_headers(taut_solver PRIVATE
-  <algorithm> <array> <atomic> <cmath> <map> <memory> <optional> <span> <variant> <vector>
-  <Eigen/Geometry> <absl/functional/function_ref.h> <absl/status/statusor.h>
-  <absl/strings/str_cat.h>)
-# Or ccache would find the precompiled header new each time.
-target_compile_options(taut_solver PRIVATE
-  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+set_target_properties(solver_test_support taut_portability PROPERTIES UNITY_BUILD ON)
+
+# Headers take most of a source's time, so the sources of a few folders are compiled as one. If two
+# of them have a private name in common, rename one or add it to `alone`. Kernels include
+# themselves once for each SIMD level, and must be alone.
+set(alone "_kernels?|tree_query|cylinder_gap|cylinder_points|separation|shape_cast")
+function(compile_together group folders)
+  file(GLOB_RECURSE sources ${taut_SOURCE_DIR}/solver/*.cc)
+  list(FILTER sources INCLUDE REGEX "/solver/(${folders})/[^/]+$")
+  list(FILTER sources EXCLUDE REGEX "(${alone})\\.cc$")
+  set_source_files_properties(${sources} TARGET_DIRECTORY taut_solver
+                              PROPERTIES UNITY_GROUP ${group})
+endfunction()
+
+set_target_properties(taut_solver PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+compile_together(narrow "collision/narrow")
+compile_together(queries "geometry|history|queries")
+compile_together(direct "direct|projection|quality")
+compile_together(characters "characters|collision|math|store")
+compile_together(world "constraints|dynamics|events|state|world")
