@@ -1,5 +1,8 @@
 add_subdirectory(simulation)
+add_subdirectory(storage)
+add_subdirectory(save)
 add_subdirectory(host)
+add_subdirectory(recording)
 add_subdirectory(rpc)
 
 add_executable(tautd tautd.cc)

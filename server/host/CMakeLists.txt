@@ -8,14 +8,20 @@ add_library(taut_host STATIC
   frame.cc
   host.cc
   hosted_world.cc
+  journal.cc
+  journals.cc
   pacer.cc
+  recorder.cc
+  registry.cc
   scheduler.cc
   shape_store.cc
   subscription.cc
   task_thread.cc
+  transfer_outbox.cc
+  transfers.cc
   workshop.cc
   world_runner.cc)
 taut_warnings(taut_host)
 taut_quick_build(taut_host)
 target_compile_definitions(taut_host PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(taut_host PUBLIC taut::simulation PRIVATE TBB::tbb Threads::Threads)
+target_link_libraries(taut_host PUBLIC taut::simulation taut_storage PRIVATE TBB::tbb Threads::Threads)
