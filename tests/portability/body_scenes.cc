@@ -97,6 +97,7 @@ void Options(Transcript& transcript) {
          .angular_velocity = {0, 2, 0}});
   s.Add({.properties = {.shape = s.Cube()}, .position = {10.5, 0.5, 3.5}, .asleep = true});
   s.Play(110);
+  s.Reload();
 
   Must(s.world.ApplyRadialImpulse({.center = {-7, 0, 0}, .radius = 6, .impulse = 900, .speed = 4}));
   Must(s.world.ApplyImpulse(ids[1], {{0, 900, 0}, {5, 0, 9}, s[ids[1]].position + Vec3{1, 0, 0}}));
@@ -171,6 +172,7 @@ void Characters(Transcript& transcript) {
       Must(s.world.SetCharacterInput(
           ids[i], {3 * heading(i) + random.Within(1), random.OneIn(8) ? 4.0F : 0, crouch}));
     }
+    if (round == 3) s.Reload();
     if (round == 6) Must(s.world.ApplyImpulse(ids[4], {{300, 100, 0}}));
     s.Play(10);
   }

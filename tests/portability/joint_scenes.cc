@@ -38,6 +38,7 @@ void PlayCatalogue(Transcript& transcript, const GroupDef& def, int copies) {
            .priority = static_cast<int>(random.Below(3))});
   }
   s.Play(15);
+  s.Reload();
   ChangeEveryJoint(s, [&](ConstraintDef& joint) {
     joint.enabled = !random.OneIn(8);
     if (auto* hinge = std::get_if<HingeDef>(&joint.joint)) hinge->drive = Motor{2, 80};

@@ -1,5 +1,7 @@
 #include "tests/portability/stage.h"
 
+#include "taut/record.h"
+
 namespace taut::testing {
 namespace {
 
@@ -63,6 +65,13 @@ void Stage::ReadBodies() {
       AddTouch(contact, hasher.Add(contact.other, contact.other_tag, contact.force));
     }
   }
+}
+
+void Stage::Reload() {
+  const std::string caches = CachesOf(world);
+  for (const char byte : caches) transcript_.readings.Add(static_cast<uint8_t>(byte));
+  World rebuilt = Must(Rebuild(RecordOf(world), caches));
+  world.Restore(*rebuilt.Save());
 }
 
 void Stage::Write(const Changes& changes) {

@@ -34,6 +34,8 @@ class Stage : public Builder {
   void AskPast(std::span<const double> ticks, std::span<const Query> queries);
   // Of every body: its mass, and what it touches.
   void ReadBodies();
+  // Goes on from a save, whose bytes must not depend on the machine either.
+  void Reload();
 
  private:
   void Write(const Changes& changes);
