@@ -21,6 +21,12 @@ class Ring {
     if (size_ == items_.size()) Grow();
     return items_[PlaceOf(size_++)];
   }
+  void PrefetchAppend() const {
+    if (size_ == items_.size()) return;
+    const T* item = &(*this)[size_];
+    __builtin_prefetch(item, /*for writing*/ 1);
+    __builtin_prefetch(item + 1, 1);  // where it ends
+  }
   void PopBack() { --size_; }
   void PopFront() {
     first_ = PlaceOf(1);

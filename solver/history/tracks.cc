@@ -69,7 +69,13 @@ void Tracks::Note(const State& state, const Changes& changes) {
     MarkDue(index);
     Trim(index);  // if no tick saw it, so that edits alone cannot pile up tracks
   }
-  for (const BodyState& body : changes.bodies) MarkDue(TrackOf(body.id));
+  uint32_t next = 0;  // tracks are mostly in order of id, as these are
+  for (const BodyState& body : changes.bodies) {
+    const uint32_t index = next < size() && tracks_[next].id == body.id ? next : TrackOf(body.id);
+    MarkDue(index);
+    tracks_[index].earlier.PrefetchAppend();
+    next = index + 1;
+  }
   while (latest_tick_ < state.tick) RecordTick(state);
 }
 
@@ -77,7 +83,8 @@ void Tracks::ForgetBefore(uint64_t tick) {
   for (; !ticks_.empty() && oldest_tick() < tick; ticks_.PopFront()) {
     for (const uint32_t index : ticks_[0]) {
       Track& track = tracks_[index];
-      Discard(track[0], track[1]);
+      // Old samples are out of the cache, so they are read only if they must be.
+      if (track.guise_changes > 0) Discard(track, track[0], track[1]);
       track.earlier.PopFront();
       ++track.lost;
       MarkAltered(index);
@@ -95,7 +102,7 @@ void Tracks::Rewind(uint64_t tick) {
   for (; !ticks_.empty() && latest_tick_ > tick; ticks_.PopBack(), --latest_tick_) {
     for (const uint32_t index : ticks_.back()) {
       Track& track = tracks_[index];
-      Discard(track.latest, track.earlier.back());
+      Discard(track, track.latest, track.earlier.back());
       track.latest = track.earlier.back();
       track.earlier.PopBack();
       ++track.lost;
@@ -135,6 +142,7 @@ void Tracks::RecordTick(const State& state) {
       Trim(index);
       continue;
     }
+    if (sample.guise != track.latest.guise) ++track.guise_changes;
     track.latest.until = static_cast<uint32_t>(latest_tick_);
     track.earlier.Append() = std::exchange(track.latest, sample);
     track.gained = std::min(track.gained + 1, track.samples());
@@ -184,8 +192,10 @@ uint32_t Tracks::AddGuise(const State& state, uint32_t slot) {
 }
 
 // For a sample at either end of its track. Those that share a guise are side by side.
-void Tracks::Discard(const Sample& sample, const Sample& neighbor) {
-  if (!sample.present() || sample.guise == neighbor.guise) return;
+void Tracks::Discard(Track& track, const Sample& sample, const Sample& neighbor) {
+  if (sample.guise == neighbor.guise) return;
+  --track.guise_changes;
+  if (!sample.present()) return;
   guises_[sample.guise] = {};
   free_guises_.push_back(sample.guise);
 }

@@ -47,10 +47,11 @@ struct Track {
 
   Sample latest;
   Ring<Sample> earlier;
-  BodyId id = 0;        // 0 if the track is free
-  uint32_t slot = 0;    // where the world last had the body
-  uint32_t gained = 0;  // samples, since Tracks::TakeAltered
-  uint32_t lost = 0;    // likewise
+  BodyId id = 0;               // 0 if the track is free
+  uint32_t slot = 0;           // where the world last had the body
+  uint32_t gained = 0;         // samples, since Tracks::TakeAltered
+  uint32_t lost = 0;           // likewise
+  uint32_t guise_changes = 0;  // between its samples
   bool altered = false;
   bool due = false;  // the next tick must look at it
 };
@@ -94,7 +95,7 @@ class Tracks {
   void RecordTick(const State& state);
   Sample Observe(const State& state, Track& track);
   uint32_t AddGuise(const State& state, uint32_t slot);
-  void Discard(const Sample& sample, const Sample& neighbor);
+  void Discard(Track& track, const Sample& sample, const Sample& neighbor);
   void Trim(uint32_t index);
 
   std::vector<Track> tracks_;

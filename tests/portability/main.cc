@@ -49,7 +49,7 @@ bool Agree(const Results& results, const Lines& pinned) {
   return std::ranges::is_permutation(results.lines, pinned) && results.unseen.empty();
 }
 
-int Check(const std::string& path) {
+int Check(const std::string& path, int fewest_threads) {
   std::ifstream file(path);
   Lines pinned;
   for (std::string line; std::getline(file, line);) pinned.push_back(line);
@@ -59,7 +59,7 @@ int Check(const std::string& path) {
   }
   bool agreed = true;
   for (const SimdLevel simd : SupportedSimdLevels()) {
-    for (const int threads : {1, 2}) {
+    for (int threads = fewest_threads; threads <= 2; ++threads) {
       std::cout << SimdLevelName(simd) << ", threads: " << threads << '\n';
       agreed &= Agree(PlayAll(simd, threads), pinned);
     }
@@ -74,11 +74,15 @@ int Check(const std::string& path) {
 }  // namespace taut::testing
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    std::cerr << "Usage: taut_portability HASHES_FILE | --print\n";
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (arguments.size() == 2 && arguments[1] == "--two-threads") {
+    return taut::testing::Check(arguments[0], 2);
+  }
+  if (arguments.size() != 1) {
+    std::cerr << "Usage: taut_portability HASHES_FILE [--two-threads] | --print\n";
     return 2;
   }
-  if (std::string(argv[1]) != "--print") return taut::testing::Check(argv[1]);
+  if (arguments[0] != "--print") return taut::testing::Check(arguments[0], 1);
   for (const std::string& line : taut::testing::PlayAll(taut::SimdLevel::kScalar, 1).lines) {
     std::cout << line << '\n';
   }
