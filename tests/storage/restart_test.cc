@@ -184,7 +184,7 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
   simulation::Report report;
   for (int i = 0; i < 10; ++i) old.Step(report);
   storage::Checkpoint checkpoint = Must(storage::MakeCheckpoint(old.Capture(true)()));
-  checkpoint.save = AsOtherVersion(checkpoint.save, kSimulationVersion + 1);
+  checkpoint.save = WithSimulationVersion(checkpoint.save, kSimulationVersion + 1);
 
   old.KeepJournal(true);
   // The new version cannot go back before the checkpoint, so this one fails.
