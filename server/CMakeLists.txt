@@ -1,4 +1,6 @@
 add_subdirectory(simulation)
+add_subdirectory(storage)
+add_subdirectory(save)
 add_subdirectory(host)
 add_subdirectory(recording)
 add_subdirectory(rpc)

@@ -192,10 +192,12 @@ void Transfers::Finish(std::shared_ptr<Load> load, Call<v1::LoadWorldResponse> c
   if (load->claim_ == nullptr) return call.reply(Refuse("world", "a load needs at least one part"));
   opener_.RunSoon([this, load = std::move(load), call = std::move(call)]() mutable {
     const absl::StatusOr<SaveContents> contents = Decode(*load, call.stop);
-    absl::StatusOr<Simulation> opened = contents.ok() ? Open(*contents, call.stop) : contents.status();
+    absl::StatusOr<Simulation> opened =
+        contents.ok() ? Open(*contents, call.stop) : contents.status();
     if (!opened.ok()) {
       const absl::Status wanted = CheckWanted(call.stop);
-      opened = wanted.ok() ? Refuse("data", opened.status().message(), opened.status().code()) : wanted;
+      opened =
+          wanted.ok() ? Refuse("data", opened.status().message(), opened.status().code()) : wanted;
     }
     std::optional<v1::Upgrade> upgrade;
     if (contents.ok() && contents->simulation_version != kSimulationVersion) {
@@ -217,7 +219,8 @@ void Transfers::Handle(const v1::ForkWorldRequest& request, Call<v1::ForkWorldRe
   const auto open = [this, place, claim = *claim, clock = request.clock(),
                      call](absl::StatusOr<Captured> captured) {
     opener_.RunSoon([this, place, claim, clock, call, captured = std::move(captured)] {
-      registry_.Install(claim, captured.ok() ? Open(captured->image(), call.stop) : captured.status(),
+      registry_.Install(claim,
+                        captured.ok() ? Open(captured->image(), call.stop) : captured.status(),
                         clock, std::nullopt, ReplyWithWorld(call));
     });
   };

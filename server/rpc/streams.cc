@@ -15,8 +15,9 @@ namespace {
 
 using host::Subscription;
 
-// What the streams on a world need. gRPC, the host's threads and a world's task all call in, on their
-// own threads, so the stream is shared with them, and it starts no operation once it has finished.
+// What the streams on a world need. gRPC, the host's threads and a world's task all call in, on
+// their own threads, so the stream is shared with them, and it starts no operation once it has
+// finished.
 template <typename Reactor>
 class Stream : public Reactor, public std::enable_shared_from_this<Stream<Reactor>> {
  public:
