@@ -46,8 +46,10 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
   // Calls `done` once all that it has seen is on the disk, or has failed to get there.
   void WhenDurable(Done done);
 
-  // On the writer's thread: it writes no more, and those who wait get `why`.
+  // These two are for the writer's thread. After the first, it writes no more, and those who wait
+  // get `why`. After the second, the next write opens the file by its name again.
   void Abandon(const absl::Status& why);
+  void CloseFile() { file_.reset(); }
 
  private:
   struct Backlog {

@@ -67,10 +67,18 @@ absl::StatusOr<std::shared_ptr<Journal>> Journals::Create(const std::string& wor
 }
 
 absl::Status Journals::Remove(const std::string& world, const absl::Status& farewell) {
+  // If this fails half way, the world must not go on writing to a file that has no name.
+  if (const std::shared_ptr<Journal> journal = Find(world)) journal->CloseFile();
   absl::Status status = ArchiveIfUnread(world);
   if (status.ok()) status = directory_.Remove(world);
   if (status.ok()) Abandon(world, farewell);
   return Explain("its journal cannot be removed", status);
+}
+
+std::shared_ptr<Journal> Journals::Find(const std::string& world) {
+  const std::lock_guard lock(mutex_);
+  const auto found = journals_.find(world);
+  return found == journals_.end() ? nullptr : found->second;
 }
 
 void Journals::Abandon(const std::string& world, const absl::Status& farewell) {

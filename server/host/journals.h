@@ -46,6 +46,7 @@ class Journals {
   TaskThread& WriterOf(const std::string& world);
   Log LogOf(const std::string& world) const;
   std::shared_ptr<Journal> Start(const std::string& world, uint64_t checkpoint_revision);
+  std::shared_ptr<Journal> Find(const std::string& world);
   void Abandon(const std::string& world, const absl::Status& farewell);
   absl::Status ArchiveIfUnread(const std::string& world);
 

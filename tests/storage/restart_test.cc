@@ -113,8 +113,8 @@ TEST_F(RestartTest, DeletedReplacedAndForkedWorldsStaySo) {
 }
 
 TEST_F(RestartTest, NamesThatDifferInCaseHaveFilesThatDifferInMore) {
-  const std::vector<std::string> names = {"ab", "Ab", "aB", "lock", "a.world",
-                                          std::string(host::kMaxWorldNameBytes, 'A')};
+  const std::vector<std::string> names = {
+      "ab", "Ab", "aB", "lock", "a.world", std::string(host::kMaxWorldNameBytes, 'A')};
   for (size_t i = 0; i < names.size(); ++i) {
     Must(client_.CreateWorld(names[i]));
     Must(client_.Step(names[i], i));
@@ -203,10 +203,10 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
 
   Start();
   const v1::World world = World();
-  EXPECT_TRUE(Equals(world.upgrade(),
-                     absl::StrCat("from_simulation_version: ", kSimulationVersion + 1,
-                                  " replayed_entries: ", tail.size(),
-                                  " failed_entries: 1 archive: 'w.1.archive'")));
+  EXPECT_TRUE(
+      Equals(world.upgrade(), absl::StrCat("from_simulation_version: ", kSimulationVersion + 1,
+                                           " replayed_entries: ", tail.size(),
+                                           " failed_entries: 1 archive: 'w.1.archive'")));
   EXPECT_EQ(world.version().tick(), 15U);
   EXPECT_EQ(world.version().revision(), old.version().revision());
   EXPECT_EQ(world.counts().bodies(), 5U);
@@ -221,7 +221,8 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
   EXPECT_EQ(Moment(World().version()), Moment(later));
 }
 
-// Release 0.1 wrote the files and was killed. Never write them again: add others for a new format.
+// A killed server left these, with an upload, a rewind and a late batch after the last checkpoint.
+// Never write them again: add others for a new format.
 TEST_F(StorageTest, TheFirstFormatStillOpens) {
   std::filesystem::copy(TAUT_SOURCE_DIR "/tests/storage/format1", data_);
   Start();
@@ -236,7 +237,7 @@ TEST_F(StorageTest, TheFirstFormatStillOpens) {
   if (world.has_upgrade()) {
     EXPECT_EQ(world.upgrade().failed_entries(), 0U);
   } else {
-    EXPECT_EQ(world.version().hash(), 0U);
+    EXPECT_EQ(world.version().hash(), 10138457006907202772U);
   }
 }
 
