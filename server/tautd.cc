@@ -111,7 +111,7 @@ absl::Status UseDataDirectory(const Flags& flags, host::Host& host) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   const auto log = [](const std::string& line) { std::cerr << "tautd: " + line + "\n"; };
-  const absl::Status status = host.UseDataDirectory({*flags.data_dir, flags.salvage, log});
+  absl::Status status = host.UseDataDirectory({*flags.data_dir, flags.salvage, log});
   if (status.ok()) return status;
   return {status.code(), absl::StrCat("--data-dir ", *flags.data_dir, ": ", status.message())};
 }

@@ -193,8 +193,9 @@ void Journal::Write() {
 absl::Status Journal::OpenFile() {
   if (file_) return absl::OkStatus();
   absl::StatusOr<storage::WorldFile> opened = directory_.OpenWorld(world_);
-  if (opened.ok()) file_.emplace(*std::move(opened));
-  return opened.status();
+  TAUT_TRY(opened.status());
+  file_.emplace(*std::move(opened));
+  return absl::OkStatus();
 }
 
 absl::Status Journal::Append(const Backlog& backlog, const storage::WorldFile::Head& head) {

@@ -233,7 +233,7 @@ TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
   EXPECT_EQ(journal->durable_revision(), 0U);
 
   std::promise<absl::StatusOr<uint64_t>> durable;
-  journal->WhenDurable([&](absl::StatusOr<uint64_t> result) { durable.set_value(result); });
+  journal->WhenDurable([&](const absl::StatusOr<uint64_t>& result) { durable.set_value(result); });
   disk.set_value();
   EXPECT_EQ(Must(durable.get_future().get()), world.version().revision());
   writer.Stop();
