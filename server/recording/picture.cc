@@ -28,7 +28,8 @@ absl::Status Move(Picture& picture, const v1::BodyStates& states) {
   for (int i = 0; i < count; ++i) {
     const auto body = picture.bodies.find(states.ids(i));
     if (body == picture.bodies.end()) {
-      return absl::DataLossError(absl::StrCat("it moves body ", states.ids(i), ", which is absent"));
+      return absl::DataLossError(
+          absl::StrCat("it moves body ", states.ids(i), ", which is absent"));
     }
     const double* p = &states.positions()[3 * i];
     const float* q = &states.rotations()[4 * i];

@@ -15,11 +15,13 @@ namespace taut::recording {
 namespace {
 
 constexpr absl::string_view kMagic = "TAUT-REC";
-// A size, a kind and a check of those two, which tells a damaged size from a file that is cut short.
+// A size, a kind and a check of those two, which tells a damaged size from a file that is cut
+// short.
 constexpr size_t kHeadBytes = 12, kCheckedHeadBytes = 8;
 constexpr size_t kChecksumBytes = 8;
 
-// 0 for an unknown kind. A Record is small because its lists may take 100 times as much once parsed.
+// 0 for an unknown kind. A Record is small because its lists may take 100 times as much once
+// parsed.
 size_t MaxPayloadBytes(uint32_t kind) {
   if (kind == static_cast<uint32_t>(Kind::kRecord)) return 2 << 20;
   if (kind == static_cast<uint32_t>(Kind::kEntry)) return 128 << 20;
@@ -34,7 +36,8 @@ void Put(Number value, std::string& bytes) {
 template <typename Number>
 Number Get(absl::string_view bytes, size_t at) {
   Number value = 0;
-  for (size_t i = sizeof(Number); i-- > 0;) value = value << 8 | static_cast<uint8_t>(bytes[at + i]);
+  for (size_t i = sizeof(Number); i-- > 0;)
+    value = value << 8 | static_cast<uint8_t>(bytes[at + i]);
   return value;
 }
 

@@ -73,7 +73,10 @@ using RawService = Stack<
     Generated::WithRawCallbackMethod_ListPrefabs, Generated::WithRawCallbackMethod_ListInstances,
     Generated::WithRawCallbackMethod_ListSources, Generated::WithRawCallbackMethod_Query,
     Generated::WithRawCallbackMethod_GetUpload, Generated::WithRawCallbackMethod_UploadShape,
-    Generated::WithRawCallbackMethod_StepStream, Generated::WithRawCallbackMethod_WatchWorld, Generated::WithRawCallbackMethod_SaveWorld, Generated::WithRawCallbackMethod_LoadWorld, Generated::WithRawCallbackMethod_ForkWorld, Generated::WithRawCallbackMethod_ExportScene, Generated::WithRawCallbackMethod_RecordWorld>::Type;
+    Generated::WithRawCallbackMethod_StepStream, Generated::WithRawCallbackMethod_WatchWorld,
+    Generated::WithRawCallbackMethod_SaveWorld, Generated::WithRawCallbackMethod_LoadWorld,
+    Generated::WithRawCallbackMethod_ForkWorld, Generated::WithRawCallbackMethod_ExportScene,
+    Generated::WithRawCallbackMethod_RecordWorld>::Type;
 
 class Service final : public RawService {
  public:
