@@ -37,7 +37,8 @@ TEST_F(PastQueriesTest, AHitboxIsFoundWhereItWas) {
     const std::string pose =
         absl::StrCat("batches { commands { set_poses { ids: 9 positions: [0, 20, ", tick,
                      "] rotations: [0, 0, 0, 1] } } }");
-    live.push_back(Step(pose + "ticks: 1 queries {" + shot + "}").answers(0).DebugString());
+    const v1::StepResponse reply = Step(absl::StrCat(pose, "ticks: 1 queries {", shot, "}"));
+    live.push_back(reply.answers(0).DebugString());
   }
   Must(Apply("delete_body { id: 9 }"));
 
