@@ -275,7 +275,9 @@ TEST_F(RecordingsTest, ALargeWorldComesInPartsAndASlowReaderIsEndedWithoutAGap) 
     const v1::RecordWorldResponse& taken = part->value();
     ASSERT_LE(taken.data().size(), host::kTransferPartBytes);
     if (next_tick < 3) start += taken.data();
-    if (taken.has_version()) ASSERT_EQ(taken.version().tick(), next_tick++);
+    if (taken.has_version()) {
+      ASSERT_EQ(taken.version().tick(), next_tick++);
+    }
   }
   EXPECT_TRUE(Refused(part, Code::kResourceExhausted, "world"));
   EXPECT_THAT(std::string(part.status().message()),

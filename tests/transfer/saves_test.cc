@@ -10,6 +10,7 @@
 #include "taut/client/scene_file.h"
 #include "taut/v1/world_service.grpc.pb.h"
 #include "tests/support/levels.h"
+#include "tests/support/saves.h"
 #include "tests/transfer/transfer_fixture.h"
 
 namespace taut::test {
@@ -88,7 +89,9 @@ TEST_P(MidContactTest, EveryLaterHashAndSaveEqualsTheUnbrokenRuns) {
     Must(other.LoadWorld("copy", save));
     for (int tick = from; tick <= kTicks; ++tick) {
       SCOPED_TRACE(absl::StrCat("from ", from, ", at ", tick));
-      if (tick > from) ASSERT_EQ(Must(other.Step("copy", 1)).version().hash(), hashes[tick]);
+      if (tick > from) {
+        ASSERT_EQ(Must(other.Step("copy", 1)).version().hash(), hashes[tick]);
+      }
       if (tick % 10 != 0) continue;
       ASSERT_TRUE(Must(other.SaveWorld("copy", history)).data() == saves[tick]);
     }
@@ -140,6 +143,15 @@ TEST_F(SavesTest, ALoadedShapeCanBeReadAsAnUpload) {
   Must(other.LoadWorld("copy", Save("level")));
   const auto shape = Must(other.Call(Parse<v1::GetShapeRequest>("world: 'copy' id: 1"))).shape();
   EXPECT_EQ(Must(other.DownloadShape(shape.upload())).mesh().indices_size(), 6 * 120 * 120);
+}
+
+TEST_F(SavesTest, ASaveOfAnotherSimulationVersionLoadsAsAnUpgrade) {
+  Step(5);
+  const std::string path = scratch_.Write("other", WithSimulationVersion(Save(), 77));
+  EXPECT_THAT(Taut({"load", "copy", path}), Exits(0, "it is from simulation version 77"));
+  const v1::World world = Must(client_.GetWorld("copy"));
+  EXPECT_EQ(world.upgrade().from_simulation_version(), 77);
+  EXPECT_TRUE(Equals(world.counts(), Must(client_.GetWorld("w")).counts().DebugString()));
 }
 
 TEST_F(SavesTest, ARefusedLoadChangesNothing) {
