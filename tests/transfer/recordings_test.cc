@@ -85,7 +85,8 @@ class RecordingsTest : public TransferFixture {
   }
 
   template <typename Message>
-  std::string Tamper(const std::string& path, Kind kind, std::function<void(Message&)> edit) {
+  std::string Tamper(const std::string& path, Kind kind,
+                     const std::function<void(Message&)>& edit) {
     std::vector<RawRecord> records = RecordsOf(path);
     for (RawRecord& record : records) {
       Message message;
