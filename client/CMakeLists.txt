@@ -33,6 +33,7 @@ add_executable(taut
   cli/worlds.cc)
 taut_warnings(taut)
 taut_quick_build(taut)
+taut_precompile(taut service)
 target_compile_definitions(taut PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
 target_include_directories(taut PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut PRIVATE

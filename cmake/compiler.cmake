@@ -10,7 +10,9 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   find_program(CCACHE ccache)
   if(CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+    # Without these, ccache passes over precompiled headers, and preprocesses each source twice.
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+        env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE})
   endif()
 endif()
 
@@ -31,4 +33,9 @@ endfunction()
 # For code that waits on sockets or is generated: -O3 doubles its build time and gains nothing.
 function(taut_quick_build target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# For a target with many sources. `header` is one of those in cmake/precompiled.
+function(taut_precompile target header)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/${header}.h)
 endfunction()

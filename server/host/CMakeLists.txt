@@ -23,5 +23,6 @@ add_library(taut_host STATIC
   world_runner.cc)
 taut_warnings(taut_host)
 taut_quick_build(taut_host)
+taut_precompile(taut_host service)
 target_compile_definitions(taut_host PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(taut_host PUBLIC taut::simulation taut_storage PRIVATE TBB::tbb Threads::Threads)

@@ -1,16 +1,47 @@
 #include "server/host/world_runner.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/field_mask.h"
 
 namespace taut::host {
+namespace {
+
+// It names just the settings that the request does, so that it has the same effect after any late
+// batch. Empty if there are none.
+absl::StatusOr<std::optional<v1::UpdateSettings>> SettingsUpdateOf(
+    const v1::UpdateWorldRequest& request) {
+  const auto& paths = request.update_mask().paths();
+  v1::UpdateSettings update;
+  *update.mutable_settings() = request.settings();
+  google::protobuf::FieldMask& mask = *update.mutable_update_mask();
+  for (int i = 0; i < paths.size(); ++i) {
+    absl::string_view path = paths[i];
+    if (absl::ConsumePrefix(&path, "settings.")) {
+      mask.add_paths(static_cast<std::string>(path));
+    } else if (path != "settings" && path != "clock" && path != "history_ticks") {
+      return simulation::Refuse(
+          absl::StrCat("update_mask.paths[", i, "]"),
+          simulation::Quote(path) + " is not clock, history_ticks or a setting");
+    }
+  }
+  if (std::find(paths.begin(), paths.end(), "settings") != paths.end()) {
+    const google::protobuf::Descriptor& fields = *v1::WorldSettings::descriptor();
+    mask.Clear();
+    for (int i = 0; i < fields.field_count(); ++i) mask.add_paths(fields.field(i)->name());
+  }
+  if (paths.empty() ? request.has_settings() : !mask.paths().empty()) return update;
+  return std::nullopt;
+}
+
+}  // namespace
 
 WorldRunner::WorldRunner(std::string name, v1::Clock clock, simulation::Simulation simulation)
     : name_(std::move(name)),
@@ -63,30 +94,16 @@ void WorldRunner::AddWitness(std::shared_ptr<Witness> witness) {
 }
 
 absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
-  const auto& paths = request.update_mask().paths();
-  bool sets_settings = paths.empty() && request.has_settings();
-  for (int i = 0; i < paths.size(); ++i) {
-    if (paths[i] == "clock" || paths[i] == "history_ticks") continue;
-    sets_settings = true;
-    if (absl::StartsWith(paths[i], "settings")) continue;
-    return simulation::Refuse(
-        absl::StrCat("update_mask.paths[", i, "]"),
-        simulation::Quote(paths[i]) + " is not clock, history_ticks or a setting");
-  }
+  const absl::StatusOr<std::optional<v1::UpdateSettings>> settings = SettingsUpdateOf(request);
+  TAUT_TRY(settings.status());
   v1::UpdateWorldRequest wanted;
   wanted.set_clock(clock());
   wanted.set_history_ticks(simulation_.history_ticks());
-  *wanted.mutable_settings() = simulation::Encode(simulation_.world().settings());
   TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
-  if (simulation::MakeWayForPreset(*wanted.mutable_settings())) {
-    TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
-  }
+  TAUT_TRY(simulation::Simulation::CheckHistoryTicks(wanted.history_ticks()));
 
   const double old_rate = tick_rate();
-  TAUT_TRY(simulation::Simulation::CheckHistoryTicks(wanted.history_ticks()));
-  if (sets_settings) {
-    TAUT_TRY(simulation::Within("settings", simulation_.SetSettings(wanted.settings())));
-  }
+  if (settings->has_value()) TAUT_TRY(simulation_.UpdateSettings(**settings));
   TAUT_TRY(simulation_.SetHistory(wanted.history_ticks()));
   if (!real_time_ || tick_rate() != old_rate) pacer_.Start(Now(), tick_rate());
   const bool was_real_time = std::exchange(real_time_, wanted.clock() == v1::CLOCK_REAL_TIME);

@@ -30,6 +30,7 @@ add_library(taut_simulation STATIC
 add_library(taut::simulation ALIAS taut_simulation)
 taut_warnings(taut_simulation)
 taut_exact_arithmetic(taut_simulation)
+taut_precompile(taut_simulation service)
 target_compile_options(taut_simulation PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 only builds slower
 target_compile_features(taut_simulation PUBLIC cxx_std_20)
 target_include_directories(taut_simulation PUBLIC ${PROJECT_SOURCE_DIR})

@@ -35,6 +35,11 @@ const KeptBatch* Agenda::FindTwin(const KeptBatch& stamped) const {
   return place != others.end() && OrderOf(**place) == OrderOf(stamped) ? place->get() : nullptr;
 }
 
+bool Agenda::Has(const KeptBatch& stamped) const {
+  const KeptBatch* twin = FindTwin(stamped);
+  return twin != nullptr && twin->encoded == stamped.encoded;
+}
+
 std::vector<KeptPtr> Agenda::List(bool waiting_only) const {
   std::vector<KeptPtr> list;
   for (auto next = entries_.lower_bound(waiting_only ? now_ : 0); next != entries_.end(); ++next) {

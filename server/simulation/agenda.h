@@ -31,6 +31,8 @@ class Agenda {
   const Entry& At(uint64_t tick) const;
   // The one with the same stamp, or null.
   const KeptBatch* FindTwin(const KeptBatch& stamped) const;
+  // Whether its twin is the very same.
+  bool Has(const KeptBatch& stamped) const;
   // In the order that they run.
   std::vector<KeptPtr> List(bool waiting_only) const;
 

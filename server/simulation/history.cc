@@ -7,7 +7,8 @@
 namespace taut::simulation {
 namespace {
 
-constexpr size_t kBytesPerPose = 64, kBytesPerEvent = 160, kBytesPerDrop = 512;
+constexpr size_t kBytesPerPose = 64, kBytesPerEditedBody = 256;
+constexpr size_t kBytesPerEvent = 160, kBytesPerDrop = 512;
 
 template <typename Item>
 void Append(const std::vector<Item>& items, std::vector<Item>& list) {
@@ -25,9 +26,19 @@ void History::Note(const Stage& stage, const Report& report) {
   poses_.Note(stage.world(), report);
   Append(report.events, outcomes_.back().events);
   Append(report.dropped_batches, outcomes_.back().drops);
-  if (stage.tick() == now()) return;
+
+  // Each body counts once, so that the count does not depend on when flushes came.
+  size_t changed = report.bodies.size() + report.removed_bodies.size();
+  if (stage.tick() == now() || !edited_.empty()) {
+    for (const BodyState& body : report.bodies) edited_.insert(body.id);
+    edited_.insert(report.removed_bodies.begin(), report.removed_bodies.end());
+    if (stage.tick() == now()) return;
+    changed = edited_.size();
+    edited_.clear();
+  }
+  const size_t moved = std::min<size_t>(changed, stage.world().stats().awake_bodies);
   const Outcome& outcome = outcomes_.back();
-  Charge(kBytesPerPose * stage.world().stats().awake_bodies +
+  Charge(kBytesPerPose * moved + kBytesPerEditedBody * (changed - moved) +
          kBytesPerEvent * outcome.events.size() + kBytesPerDrop * outcome.drops.size());
   outcomes_.emplace_back();
 }
@@ -78,6 +89,7 @@ History::Outcome History::Rewind(uint64_t tick) {
   outcomes_.erase(first, outcomes_.end());
   outcomes_.emplace_back();
   checkpoints_.erase(checkpoints_.upper_bound(tick), checkpoints_.end());
+  edited_.clear();
   poses_.Rewind(tick);
   return all;
 }

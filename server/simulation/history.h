@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "server/simulation/report.h"
 #include "server/simulation/stage.h"
 #include "taut/pose_history.h"
@@ -64,6 +65,7 @@ class History {
   std::map<uint64_t, Moment> checkpoints_;
   std::deque<Outcome> outcomes_;  // after each tick from first_tick() to now()
   size_t bytes_ = 0;
+  absl::flat_hash_set<BodyId> edited_;  // as flushes have reported since now()
   PoseHistory poses_;
 };
 

@@ -82,6 +82,9 @@ absl::Status CheckForm(const v1::Batch& batch) {
 }
 
 absl::Status CheckStamped(const v1::Batch& batch, const Uploads& uploads) {
+  if (batch.source().empty()) {
+    return Refuse("source", "a stamped batch needs one, or it would replace another sender's");
+  }
   for (int i = 0; i < batch.commands_size(); ++i) {
     TAUT_TRY(Within("commands", i, CheckStampedCommand(batch.commands(i), uploads)));
   }

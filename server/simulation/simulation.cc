@@ -5,9 +5,9 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/field_mask.h"
 #include "server/simulation/known_fields.h"
 #include "server/simulation/simulation_parts.h"
 
@@ -15,23 +15,6 @@ namespace taut::simulation {
 namespace {
 
 bool HasSender(const v1::Batch& batch) { return !batch.source().empty() || batch.sequence() != 0; }
-
-// It names only what changes, so that it leaves alone what a late batch sets.
-v1::Batch UpdateOf(const v1::WorldSettings& current, const v1::WorldSettings& wanted) {
-  v1::Batch batch;
-  v1::UpdateSettings& update = *batch.add_commands()->mutable_update_settings();
-  const google::protobuf::Descriptor& fields = *v1::WorldSettings::descriptor();
-  for (int i = 0; i < fields.field_count(); ++i) {
-    google::protobuf::FieldMask one;
-    one.add_paths(fields.field(i)->name());
-    v1::WorldSettings changed = current;
-    ApplyMask(wanted, one, changed).IgnoreError();
-    if (changed.SerializeAsString() == current.SerializeAsString()) continue;
-    ApplyMask(wanted, one, *update.mutable_settings()).IgnoreError();
-    update.mutable_update_mask()->MergeFrom(one);
-  }
-  return batch;
-}
 
 }  // namespace
 
@@ -117,22 +100,23 @@ absl::StatusOr<v1::BatchResult> Simulation::Parts::ApplyOnce(const v1::Batch& ba
 absl::StatusOr<v1::BatchResult> Simulation::Parts::Take(const v1::Batch& batch,
                                                         RequestScope& request) {
   if (!batch.has_tick()) Correct();
-  if (batch.has_expected_revision() && batch.expected_revision() != revision) {
-    return Refuse(
-        "expected_revision",
-        absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision),
-        absl::StatusCode::kAborted);
-  }
   v1::BatchResult result;
   result.set_revision(revision);
   KeptPtr kept;
   if (batch.has_tick()) {
     TAUT_TRY(CheckStamped(batch, request.uploads));
     kept = Keep(batch, request.uploads, batch.tick(), std::nullopt);
-    const absl::StatusOr<bool> is_new = timeline.Schedule(kept, !batch.commands().empty());
-    TAUT_TRY(is_new.status());
-    result.set_repeated_request(!*is_new);
-    if (!*is_new) return result;
+    result.set_repeated_request(timeline.agenda().Has(*kept));
+    if (result.repeated_request()) return result;
+  }
+  if (batch.has_expected_revision() && batch.expected_revision() != revision) {
+    return Refuse(
+        "expected_revision",
+        absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision),
+        absl::StatusCode::kAborted);
+  }
+  if (batch.has_tick()) {
+    TAUT_TRY(timeline.Schedule(kept, !batch.commands().empty()));
   } else {
     if (batch.commands().empty() && batch.request_id().empty() && !HasSender(batch)) return result;
     TAUT_TRY(timeline.Run(batch, request, *result.mutable_created_ids()));
@@ -151,15 +135,12 @@ absl::StatusOr<v1::BatchResult> Simulation::Parts::Take(const v1::Batch& batch,
   return result;
 }
 
-absl::Status Simulation::SetSettings(const v1::WorldSettings& settings) {
-  TAUT_TRY(CheckKnownFields(settings));
-  absl::StatusOr<World> trial = World::Create({}, world().simd());
-  TAUT_TRY(trial.status());
-  TAUT_TRY(simulation::SetSettings(settings, *trial));
-  parts_->Correct();
+absl::Status Simulation::UpdateSettings(const v1::UpdateSettings& update) {
+  v1::Batch batch;
+  *batch.add_commands()->mutable_update_settings() = update;
   RequestScope request;
-  return parts_->Take(UpdateOf(Encode(world().settings()), Encode(trial->settings())), request)
-      .status();
+  const absl::Status status = parts_->ApplyOnce(batch, request).status();
+  return {status.code(), absl::StripPrefix(status.message(), "commands[0].update_settings.")};
 }
 
 absl::Status Simulation::CheckHistoryTicks(uint32_t ticks) {

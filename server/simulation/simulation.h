@@ -48,8 +48,8 @@ class Simulation {
   v1::BatchResult Apply(const v1::Batch& batch, int index, RequestScope& request);
   // The same for a request of one batch.
   v1::BatchResult Apply(const v1::Batch& batch, int index = 0, Uploads uploads = {});
-  // Replaces every setting. Errors name the field within `settings`.
-  absl::Status SetSettings(const v1::WorldSettings& settings);
+  // As a batch of that one command. Errors name the field within `update`.
+  absl::Status UpdateSettings(const v1::UpdateSettings& update);
   // Errors name "history_ticks".
   static absl::Status CheckHistoryTicks(uint32_t ticks);
   absl::Status SetHistory(uint32_t ticks);

@@ -38,18 +38,16 @@ absl::Status Timeline::CheckInWindow(uint64_t tick) const {
                 absl::StatusCode::kOutOfRange);
 }
 
-absl::StatusOr<bool> Timeline::Schedule(KeptPtr batch, bool has_commands) {
+absl::Status Timeline::Schedule(KeptPtr batch, bool has_commands) {
   TAUT_TRY(CheckInWindow(batch->tick));
-  const KeptBatch* twin = agenda_.FindTwin(*batch);
-  if (twin != nullptr && twin->encoded == batch->encoded) return false;
   TAUT_TRY(agenda_.CheckRoom(*batch));
   if (batch->tick < stage_.tick()) {
     // An idle player's empty input changes nothing, and is not worth keeping.
-    if (!has_commands && twin == nullptr) return true;
+    if (!has_commands && agenda_.FindTwin(*batch) == nullptr) return absl::OkStatus();
     earliest_late_ = std::min(earliest_late_.value_or(batch->tick), batch->tick);
   }
   agenda_.Add(std::move(batch));
-  return true;
+  return absl::OkStatus();
 }
 
 // Returns the bytes that the history counts for them.

@@ -25,8 +25,8 @@ class Timeline {
   // Runs an unstamped batch. If that succeeds and there is a history, Remember must follow.
   absl::Status Run(const v1::Batch& batch, RequestScope& request, IdList& created);
   void Remember(KeptPtr batch);
-  // Takes a stamped batch. False if it has that very batch already. Errors name "tick".
-  absl::StatusOr<bool> Schedule(KeptPtr batch, bool has_commands);
+  // Takes a stamped batch. Errors name "tick".
+  absl::Status Schedule(KeptPtr batch, bool has_commands);
 
   // Simulates again from the earliest late batch. False if there was none.
   bool Correct();

@@ -55,6 +55,7 @@ v1::Scene Pile() {
 v1::Batch Push(uint64_t tick) {
   v1::Batch batch;
   batch.set_tick(tick);
+  batch.set_source("player");
   v1::ApplyImpulse& push = *batch.add_commands()->mutable_apply_impulse();
   push.set_id(1 + tick * 37 % kBodies);
   push.mutable_impulse()->set_y(500);

@@ -66,6 +66,16 @@ TEST_F(ServerHistoryTest, StreamsHearOfARewindAndGoOn) {
   EXPECT_EQ(Must(Step("rewind { tick: 4 } until_tick: 10")).version().hash(), at_ten.hash());
 }
 
+TEST_F(ServerHistoryTest, AnUpdateOverridesALateBatchInJustTheSettingsThatItNames) {
+  Must(Step("ticks: 5"));
+  Must(Call<v1::UpdateWorldRequest>("world: 'w' settings { substeps: 4 }"));  // as it is
+  Must(Step(R"(batches { tick: 2 source: 'a'
+                         commands { update_settings { settings { substeps: 6 iterations: 3 } } } })"));
+  const v1::WorldSettings settings = Must(client_.GetWorld("w")).settings();
+  EXPECT_EQ(settings.substeps(), 4);
+  EXPECT_EQ(settings.iterations(), 3);
+}
+
 TEST_F(ServerHistoryTest, ARefusedRequestLeavesTheHistoryAlone) {
   Must(Step("ticks: 50"));
   const std::string before = Must(client_.GetWorld("w")).DebugString();
@@ -91,9 +101,9 @@ TEST_F(ServerHistoryTest, ARealTimeWorldTakesLateInputAndAnswersForThePast) {
   Must(Step("ticks: 5"));
   Must(Call<v1::UpdateWorldRequest>("world: 'w' clock: CLOCK_REAL_TIME"));
   const std::string ray = "ray { origin { y: 9 } direction { y: -1 } max_distance: 20 }";
-  const v1::StepResponse reply = Must(Step(
-      absl::StrCat("batches { tick: 2 commands { delete_body { id: 2 } } } queries { at_tick: 2 ",
-                   ray, "} queries { at_tick: 3 ", ray, "}")));
+  const v1::StepResponse reply = Must(Step(absl::StrCat(
+      "batches { tick: 2 source: 'a' commands { delete_body { id: 2 } } } queries { at_tick: 2 ",
+      ray, "} queries { at_tick: 3 ", ray, "}")));
   EXPECT_THAT(reply.changes().removed_bodies(), ElementsAre(2));
   EXPECT_EQ(reply.answers(0).hits().at(0).body(), 2);
   EXPECT_EQ(reply.answers(1).hits().at(0).body(), 1);
@@ -106,7 +116,8 @@ TEST_F(ServerHistoryTest, ALargeCorrectionReachesAWatcherWhole) {
   Must(Step("ticks: 2"));
   client::Watch watch = client_.WatchWorld("w");
   Must(watch.Next());
-  Must(Step("batches { tick: 1 commands { update_settings { settings { gravity { x: 1 } } } } }"));
+  Must(Step(R"(batches { tick: 1 source: 'a'
+                         commands { update_settings { settings { gravity { x: 1 } } } } })"));
   const v1::Changes changes = Must(watch.Next()).value_or(v1::WatchWorldResponse()).changes();
   EXPECT_EQ(changes.correction().tick(), 1);
   EXPECT_EQ(changes.correction().bodies_size(), kCount);

@@ -17,7 +17,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 v1::Batch Stamped(uint64_t tick, std::initializer_list<std::string> commands,
-                  const std::string& source = "", uint64_t sequence = 0) {
+                  const std::string& source = "s", uint64_t sequence = 0) {
   v1::Batch batch = BatchOf(commands);
   batch.set_tick(tick);
   batch.set_source(source);
@@ -225,14 +225,24 @@ TEST_F(HistoryTest, EveryTickOfTheLongestHistoryCanBeReached) {
   EXPECT_TRUE(Refused(Rewind(1475), Code::kOutOfRange, "tick"));
 }
 
-TEST_F(HistoryTest, ASettingThatALateBatchChangesSurvivesALaterUpdateOfAnother) {
-  Step(5);
-  Must(sim_.SetSettings(Parse<v1::WorldSettings>("substeps: 6")));
-  Step(5);
-  Accept(Stamped(2, {"update_settings { settings { iterations: 3 } }"}));
-  Flush();
-  EXPECT_EQ(sim_.world().settings().substeps, 6);
-  EXPECT_EQ(sim_.world().settings().iterations, 3);
+TEST_F(HistoryTest, AStampedBatchThatIsSentAgainIsARepeatWhateverRevisionItExpects) {
+  v1::Batch batch = Stamped(3, {"wake_body { id: 2 }"});
+  batch.set_expected_revision(sim_.version().revision());
+  Accept(batch);
+  EXPECT_TRUE(sim_.Apply(batch).repeated_request());
+}
+
+TEST_F(HistoryTest, EditsToBodiesAtRestCountTowardsTheSizeOfTheHistory) {
+  constexpr int kCount = 4096;  // at 256 bytes each, a MiB a tick
+  v1::Scene scene = RainScene(kCount);
+  for (v1::Body& body : *scene.mutable_bodies()) body.set_motion(v1::MOTION_STATIC);
+  sim_ = Must(Simulation::Create(scene, 0, std::nullopt, {}, Simulation::kMaxHistoryTicks));
+  for (int tick = 0; tick < 520; ++tick) {
+    Do(absl::StrCat("update_shape { id: 1 sphere { radius: 0.2", tick % 2, " } }"));
+    if (tick % 100 == 0) Flush();
+    Step(1);
+  }
+  EXPECT_EQ(sim_.oldest_tick(), 128);  // the next checkpoint, once 512 ticks were too many
 }
 
 TEST_F(HistoryTest, WhatIsOutsideTheWindowIsRefusedAndChangesNothing) {
@@ -251,6 +261,8 @@ TEST_F(HistoryTest, WhatIsOutsideTheWindowIsRefusedAndChangesNothing) {
                       Code::kNotFound, "batches[0].commands[0].create_shape.upload"));
   EXPECT_TRUE(Refused(sim_.Apply(Stamped(100, {}, std::string(65, 's'))), Code::kInvalidArgument,
                       "batches[0].source"));
+  EXPECT_TRUE(
+      Refused(sim_.Apply(Stamped(100, {}, "")), Code::kInvalidArgument, "batches[0].source"));
   EXPECT_EQ(sim_.version().DebugString(), before);
 
   Must(sim_.SetHistory(0));
@@ -263,7 +275,7 @@ TEST_F(HistoryTest, WhatIsOutsideTheWindowIsRefusedAndChangesNothing) {
 
 TEST_F(HistoryTest, TheQueueOfStampedBatchesIsBoundedAndDrains) {
   for (size_t i = 0; i < Agenda::kMaxWaiting; ++i) {
-    Accept(Stamped(i / Agenda::kMaxStampedPerTick, {}, "", i));
+    Accept(Stamped(i / Agenda::kMaxStampedPerTick, {}, "s", i));
   }
   EXPECT_TRUE(Refused(sim_.Apply(Stamped(99, {})), Code::kResourceExhausted, "batches[0].tick"));
   Step(1);

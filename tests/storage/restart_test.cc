@@ -188,7 +188,7 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
 
   old.KeepJournal(true);
   // The new version cannot go back before the checkpoint, so this one fails.
-  const auto late = Parse<v1::Batch>("tick: 5 commands { apply_impulse { id: 2 } }");
+  const auto late = Parse<v1::Batch>("tick: 5 source: 'bo' commands { apply_impulse { id: 2 } }");
   const auto create = Parse<v1::Batch>(R"(
       request_id: 'once' source: 'ann' sequence: 7 commands { create_body { id: 50 shape: 3 } })");
   Must(client::StatusOf(old.Apply(late)));

@@ -1,0 +1,2 @@
+#include "service.h"
+#include "solver_tests.h"

@@ -1,0 +1,4 @@
+#include <random>
+
+#include "base.h"
+#include "gmock/gmock.h"
