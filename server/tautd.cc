@@ -103,7 +103,13 @@ void WaitForStop(int signals, bool or_end_of_input) {
   }
 }
 
-absl::Status UseDataDirectory(const Flags& flags, host::Host& host) {
+absl::Status InDirectory(const std::string& path, const absl::Status& status) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat("--data-dir ", path, ": ", status.message())};
+}
+
+absl::Status UseDataDirectory(const std::string& path, bool salvage, host::Host& host,
+                              absl::Status& last_writes) {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then an error like a full disk
   // Each world keeps two files open.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -111,12 +117,14 @@ absl::Status UseDataDirectory(const Flags& flags, host::Host& host) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   const auto log = [](const std::string& line) { std::cerr << "tautd: " + line + "\n"; };
-  absl::Status status = host.UseDataDirectory({*flags.data_dir, flags.salvage, log});
-  if (status.ok()) return status;
-  return {status.code(), absl::StrCat("--data-dir ", *flags.data_dir, ": ", status.message())};
+  const auto closed = [path, &last_writes](const absl::Status& status) {
+    last_writes = InDirectory(path, status);
+  };
+  return InDirectory(path, host.UseDataDirectory({path, salvage, log, closed}));
 }
 
-absl::Status Serve(Flags flags) {
+// Sets `last_writes` on its way out, if there is a data directory.
+absl::Status Serve(Flags flags, absl::Status& last_writes) {
   const int signals = CatchStopSignals();
   if (signals < 0) return absl::InternalError(absl::StrCat("signalfd: ", std::strerror(errno)));
   const absl::StatusOr<SimdLevel> simd = FindSimd(flags.simd);
@@ -137,7 +145,7 @@ absl::Status Serve(Flags flags) {
   TAUT_TRY(addresses.status());
 
   host::Host host(flags.threads, *simd);
-  if (flags.data_dir) TAUT_TRY(UseDataDirectory(flags, host));
+  if (flags.data_dir) TAUT_TRY(UseDataDirectory(*flags.data_dir, flags.salvage, host, last_writes));
   const auto server = rpc::Server::Start(host, *addresses);
   TAUT_TRY(server.status());
   for (const rpc::Address& address : (*server)->addresses()) {
@@ -174,7 +182,9 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError;
   }
 
-  const absl::Status status = Serve(flags);
+  absl::Status last_writes;
+  absl::Status status = Serve(flags, last_writes);
+  status.Update(last_writes);
   if (status.ok()) return EXIT_SUCCESS;
   std::cerr << "tautd: " << status.message() << '\n';
   return EXIT_FAILURE;

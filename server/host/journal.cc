@@ -237,7 +237,11 @@ void Journal::Close(const absl::Status& status) {
     log_(absl::StrCat("its last checkpoint cannot be written: ", status.message(),
                       "; it is durable up to revision ", durable_revision()));
   }
-  if (file_) file_->TidyOnClose();
+  // A crash may have left a log, even if nothing has been written since.
+  absl::Status merged = OpenFile();
+  if (merged.ok()) merged = file_->MergeLog();
+  if (!merged.ok()) log_(absl::StrCat("its -wal file cannot be merged: ", merged.message()));
+  failed_to_close_ = !status.ok() || !merged.ok();
   Abandon(ShuttingDown());
 }
 

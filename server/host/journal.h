@@ -50,6 +50,8 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
   // get `why`. After the second, the next write opens the file by its name again.
   void Abandon(const absl::Status& why);
   void CloseFile() { file_.reset(); }
+  // Once the writer has stopped: whether a shutdown could not leave all of the world in one file.
+  bool failed_to_close() const { return failed_to_close_; }
 
  private:
   struct Backlog {
@@ -92,6 +94,7 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
 
   // For the writer alone.
   std::optional<storage::WorldFile> file_;
+  bool failed_to_close_ = false;
 
   mutable std::mutex mutex_;
   Backlog backlog_;

@@ -59,8 +59,9 @@ absl::StatusOr<std::shared_ptr<Journal>> Journals::Create(const std::string& wor
                                                           const absl::Status& farewell) {
   const absl::StatusOr<storage::Checkpoint> first = storage::MakeCheckpoint(image());
   absl::Status status = first.status();
-  if (status.ok()) status = ArchiveIfUnread(world);
-  if (status.ok()) status = directory_.Create(world, *first, clock);
+  if (status.ok()) {
+    status = Displace(world, [&] { return directory_.Create(world, *first, clock); });
+  }
   TAUT_TRY(Explain("its journal cannot be written", status));
   Abandon(world, farewell);
   return Start(world, first->revision);
@@ -69,10 +70,21 @@ absl::StatusOr<std::shared_ptr<Journal>> Journals::Create(const std::string& wor
 absl::Status Journals::Remove(const std::string& world, const absl::Status& farewell) {
   // If this fails half way, the world must not go on writing to a file that has no name.
   if (const std::shared_ptr<Journal> journal = Find(world)) journal->CloseFile();
-  absl::Status status = ArchiveIfUnread(world);
-  if (status.ok()) status = directory_.Remove(world);
+  const absl::Status status = Displace(world, [&] { return directory_.Remove(world); });
   if (status.ok()) Abandon(world, farewell);
   return Explain("its journal cannot be removed", status);
+}
+
+absl::Status Journals::Close() {
+  for (TaskThread& writer : writers_) writer.Stop();
+  const std::lock_guard lock(mutex_);
+  size_t failures = 0;
+  for (const auto& [world, journal] : journals_) {
+    if (journal != nullptr && journal->failed_to_close()) ++failures;
+  }
+  if (failures == 0) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat("the last write failed for ", failures, " of its worlds"));
 }
 
 std::shared_ptr<Journal> Journals::Find(const std::string& world) {
@@ -88,14 +100,15 @@ void Journals::Abandon(const std::string& world, const absl::Status& farewell) {
   if (old && old.mapped() != nullptr) old.mapped()->Abandon(farewell);
 }
 
-// Nobody has seen what such a file holds, so no request destroys it.
-absl::Status Journals::ArchiveIfUnread(const std::string& world) {
-  {
-    const std::lock_guard lock(mutex_);
-    const auto found = journals_.find(world);
-    if (found == journals_.end() || found->second != nullptr) return absl::OkStatus();
-  }
-  const absl::StatusOr<std::string> archive = directory_.Archive(world);
+// Nobody has seen what a file that could not be recovered holds, so no `change` destroys it.
+absl::Status Journals::Displace(const std::string& world,
+                                const std::function<absl::Status()>& change) {
+  std::unique_lock lock(mutex_);
+  const auto found = journals_.find(world);
+  const bool unread = found != journals_.end() && found->second == nullptr;
+  lock.unlock();
+  if (!unread) return change();
+  const absl::StatusOr<std::string> archive = directory_.Archive(world, change);
   if (archive.ok()) LogOf(world)("the file that could not be recovered is kept as " + *archive);
   return archive.status();
 }

@@ -42,13 +42,16 @@ class Journals {
                                                   const absl::Status& farewell);
   absl::Status Remove(const std::string& world, const absl::Status& farewell);
 
+  // Waits for the last writes of worlds that have ended. An error if any failed.
+  absl::Status Close();
+
  private:
   TaskThread& WriterOf(const std::string& world);
   Log LogOf(const std::string& world) const;
   std::shared_ptr<Journal> Start(const std::string& world, uint64_t checkpoint_revision);
   std::shared_ptr<Journal> Find(const std::string& world);
   void Abandon(const std::string& world, const absl::Status& farewell);
-  absl::Status ArchiveIfUnread(const std::string& world);
+  absl::Status Displace(const std::string& world, const std::function<absl::Status()>& change);
 
   const storage::DataDirectory directory_;
   const Log log_;

@@ -91,16 +91,20 @@ struct Registry::Newcomer {
 Registry::Registry(Scheduler& scheduler, TaskThread& alarms)
     : scheduler_(scheduler), alarms_(alarms) {}
 
-Registry::~Registry() = default;
+Registry::~Registry() {
+  if (storage_closed_) storage_closed_(journals_->Close());
+}
 
 absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
                                const save::ShapeMaker& make_shape) {
   auto directory = storage::DataDirectory::Open(options.directory);
   TAUT_TRY(directory.status());
-  const absl::StatusOr<std::vector<std::string>> names = directory->TakeStock();
-  TAUT_TRY(names.status());
-  for (const std::string& name : *names) TAUT_TRY(CheckName("a file's name", name));
+  const auto stock =
+      directory->TakeStock([](const std::string& name) { return CheckName("its name", name); });
+  TAUT_TRY(stock.status());
+  for (const std::string& line : stock->strays) options.log(line);
   journals_ = std::make_unique<Journals>(*std::move(directory), options.log);
+  storage_closed_ = options.closed;
 
   const auto resume = [&](const std::string& name) -> Slot {
     auto resumed = journals_->Resume(name, {NewEpoch(), simd, make_shape, options.salvage});
@@ -109,8 +113,8 @@ absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
     return std::make_shared<HostedWorld>(name, world.clock, std::move(world.simulation),
                                          world.upgrade, resumed->journal, scheduler_, alarms_);
   };
-  const auto unfinished = std::make_shared<std::latch>(std::ssize(*names));
-  for (const std::string& name : *names) {
+  const auto unfinished = std::make_shared<std::latch>(std::ssize(stock->worlds));
+  for (const std::string& name : stock->worlds) {
     scheduler_.Post([&, unfinished] {
       Slot slot = resume(name);
       const std::lock_guard lock(mutex_);
@@ -174,8 +178,14 @@ absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(Wish wish) {
   const std::lock_guard lock(mutex_);
   if (shut_down_) return ShuttingDown();
   const bool exists = worlds_.contains(wish.name);
-  if (claimed_.contains(wish.name) || (exists && !wish.replace)) {
+  if (exists && !wish.replace) {
     return Refuse(wish.field, Quote(wish.name) + " exists", absl::StatusCode::kAlreadyExists);
+  }
+  if (claimed_.contains(wish.name)) {
+    return Refuse(wish.field,
+                  absl::StrCat(Quote(wish.name), " is being ", exists ? "replaced" : "created",
+                               " by another call"),
+                  absl::StatusCode::kAborted);
   }
   if (!exists) {
     TAUT_TRY(simulation::CheckCount(wish.field, worlds_.size() + claimed_.size() + 1, kMaxWorlds,

@@ -31,6 +31,8 @@ struct StorageOptions {
   std::string directory;
   bool salvage = false;  // opens a damaged world as of its last good revision
   std::function<void(const std::string& line)> log;  // for any thread
+  // If given, hears whether every world's last write succeeded, as the host is destroyed.
+  std::function<void(const absl::Status&)> closed;
 };
 
 // Refuses unknown fields, but not in scenes, batches and queries, which the simulation checks.
@@ -96,6 +98,7 @@ class Registry {
   size_t unbuilt_bytes_ = 0;
   bool shut_down_ = false;
 
+  std::function<void(const absl::Status&)> storage_closed_;
   // Null without a data directory. Last, because its threads use the rest.
   std::unique_ptr<Journals> journals_;
 };

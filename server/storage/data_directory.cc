@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "server/simulation/errors.h"
@@ -102,25 +103,34 @@ std::string DataDirectory::PathOf(const std::string& world, absl::string_view su
   return path_ / absl::StrCat(StemOf(world), suffix);
 }
 
-absl::StatusOr<std::vector<std::string>> DataDirectory::TakeStock() const {
+absl::StatusOr<DataDirectory::Stock> DataDirectory::TakeStock(
+    const std::function<absl::Status(const std::string& world)>& check_name) const {
+  Stock stock;
   std::set<std::string> worlds;
   std::error_code error;
   for (fs::directory_iterator next(path_, error), end; !error && next != end;
        next.increment(error)) {
-    const std::string suffix = next->path().extension();
-    if (suffix == kDraft) TAUT_TRY(RemoveDraft(next->path()));
-    if (suffix != kWorld && suffix != kReady) continue;
-    std::string world = next->path().stem();
+    const fs::path& file = next->path();
+    const std::string suffix = file.extension();
+    if (suffix != kWorld && suffix != kReady && suffix != kDraft) continue;
+    std::string world = file.stem();
     std::erase(world, kCapital);
-    if (StemOf(world) != next->path().stem()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat(simulation::Quote(next->path().filename().string()), " should be named ",
-                       simulation::Quote(StemOf(world) + suffix)));
+    absl::Status status = check_name(world);
+    if (status.ok() && StemOf(world) != file.stem()) {
+      status = absl::FailedPreconditionError("it should be named " +
+                                             simulation::Quote(StemOf(world) + suffix));
     }
-    worlds.insert(world);
+    if (status.ok() && suffix == kDraft) status = RemoveDraft(file);
+    if (!status.ok()) {
+      stock.strays.push_back(absl::StrCat("the file \"", absl::CHexEscape(file.filename().string()),
+                                          "\" is SKIPPED: ", status.message()));
+    } else if (suffix != kDraft) {
+      worlds.insert(world);
+    }
   }
   if (error) return SystemError("cannot list it", error.value());
-  return std::vector<std::string>(worlds.begin(), worlds.end());
+  stock.worlds.assign(worlds.begin(), worlds.end());
+  return stock;
 }
 
 absl::Status DataDirectory::Create(const std::string& world, const Checkpoint& first,
@@ -169,16 +179,25 @@ absl::Status DataDirectory::Remove(const std::string& world) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> DataDirectory::Archive(const std::string& world) const {
+absl::StatusOr<std::string> DataDirectory::Archive(
+    const std::string& world, const std::function<absl::Status()>& displace) const {
   const std::string file = PathOf(world, kWorld);
   std::string archive;
   for (int number = 1; archive.empty() || Exists(archive) || Exists(archive + kLog); ++number) {
     archive = PathOf(world, absl::StrCat(".", number, ".archive"));
   }
-  if (Exists(file + kLog)) TAUT_TRY(LinkOrCopy(file + kLog, archive + kLog));
-  TAUT_TRY(LinkOrCopy(file, archive));
-  TAUT_TRY(Sync(path_));
-  return fs::path(archive).filename().string();
+  absl::Status status;
+  if (Exists(file + kLog)) status = LinkOrCopy(file + kLog, archive + kLog);
+  if (status.ok()) status = LinkOrCopy(file, archive);
+  if (status.ok()) status = Sync(path_);
+  if (status.ok()) status = displace();
+  if (status.ok()) return fs::path(archive).filename().string();
+  // After a failure half way, the archive may be all that is left, now or after a crash.
+  if (Exists(file) && !Exists(PathOf(world, kReady)) && Sync(path_).ok()) {
+    Unlink(archive).IgnoreError();
+    Unlink(archive + kLog).IgnoreError();
+  }
+  return status;
 }
 
 }  // namespace taut::storage

@@ -2,6 +2,7 @@
 #define TAUT_SERVER_STORAGE_DATA_DIRECTORY_H_
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +17,11 @@ namespace taut::storage {
 // thread may call, but only one at a time for one world.
 class DataDirectory {
  public:
+  struct Stock {
+    std::vector<std::string> worlds;  // in order
+    std::vector<std::string> strays;  // a line for each file that was passed over
+  };
+
   // Makes the directory if need be, and locks it until this is destroyed or the process ends.
   static absl::StatusOr<DataDirectory> Open(const std::string& path);
   DataDirectory(DataDirectory&& other) noexcept
@@ -25,15 +31,19 @@ class DataDirectory {
   // Names that differ only in case have files that differ in more.
   static std::string FileOf(const std::string& world);
 
-  // The worlds' names, in order. It also removes what a crash left half written, so it comes first.
-  absl::StatusOr<std::vector<std::string>> TakeStock() const;
+  // It also removes what a crash left half written, so it comes first. A file whose name is no
+  // world's is left alone.
+  absl::StatusOr<Stock> TakeStock(
+      const std::function<absl::Status(const std::string& world)>& check_name) const;
 
   // Takes the place of any world of this name, whose file is not to be written again.
   absl::Status Create(const std::string& world, const Checkpoint& first, v1::Clock clock) const;
   absl::StatusOr<WorldFile> OpenWorld(const std::string& world) const;
   absl::Status Remove(const std::string& world) const;
-  // Gives a world's file a second name, which it returns, before Create or Remove takes the first.
-  absl::StatusOr<std::string> Archive(const std::string& world) const;
+  // Gives a world's file a second name, which it returns, and has `displace` take the first with
+  // Create or Remove. A failure that leaves the file in its place leaves no archive.
+  absl::StatusOr<std::string> Archive(const std::string& world,
+                                      const std::function<absl::Status()>& displace) const;
 
  private:
   DataDirectory(std::filesystem::path path, int lock) : path_(std::move(path)), lock_(lock) {}

@@ -125,6 +125,8 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
       attempt = reader.Run(checkpoint, reached);  // without the entry that went wrong
       TAUT_TRY(attempt.status());
     }
+    if (damage.ok()) damage = file.CheckWhole();
+    if (MayPass(damage)) return damage;
 
     Recovered& world = attempt->world;
     world.account = absl::StrCat("recovered revision ", reached, " from the checkpoint at ",
@@ -159,13 +161,15 @@ absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::str
   }
   const auto checkpoint = MakeCheckpoint(recovered->simulation.Capture(/*with_history=*/true)());
   TAUT_TRY(checkpoint.status());
+  const auto rewrite = [&] { return directory.Create(world, *checkpoint, recovered->clock); };
   if (!damage.ok() || upgrade->replayed_entries() > 0) {
-    const absl::StatusOr<std::string> archive = directory.Archive(world);
+    const absl::StatusOr<std::string> archive = directory.Archive(world, rewrite);
     TAUT_TRY(archive.status());
     if (upgrade) upgrade->set_archive(*archive);
     absl::StrAppend(&account, "; the old file is kept as ", *archive);
+  } else {
+    TAUT_TRY(rewrite());
   }
-  TAUT_TRY(directory.Create(world, *checkpoint, recovered->clock));
   recovered->checkpoint_revision = checkpoint->revision;
   return recovered;
 }

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "server/save/save_file.h"
@@ -63,6 +64,11 @@ bool Parse(absl::string_view bytes, google::protobuf::Message& message) {
   return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
 
+absl::Status DamagedShape(absl::string_view key) {
+  return absl::DataLossError(
+      absl::StrCat("shape ", simulation::Quote(key), " is missing or damaged"));
+}
+
 }  // namespace
 
 absl::StatusOr<Checkpoint> MakeCheckpoint(const simulation::SaveContents& contents) {
@@ -84,7 +90,7 @@ absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first,
   TAUT_TRY(database->RunScript(script.c_str()));
   WorldFile file(*std::move(database));
   TAUT_TRY(file.Append(&first, {}, {first.revision, clock}));
-  file.TidyOnClose();
+  file.database_.MergeLogOnClose();
   return file.database_.RunScript("PRAGMA journal_mode = WAL");
 }
 
@@ -185,6 +191,27 @@ absl::Status WorldFile::DropBefore(uint64_t revision) {
   return absl::OkStatus();
 }
 
+absl::Status WorldFile::MergeLog() {
+  database_.MergeLogOnClose();
+  // Closing would do this too, but would hide a failure.
+  return database_.RunScript("PRAGMA wal_checkpoint");
+}
+
+absl::Status WorldFile::CheckWhole() {
+  // Not quick_check, which passes an index that differs from its table.
+  TAUT_TRY(database_.Run("PRAGMA integrity_check(1)", {}, [](const Row& row) {
+    if (row.Bytes(0) == "ok") return absl::OkStatus();
+    return absl::DataLossError(absl::CHexEscape(row.Bytes(0)));
+  }));
+  // No read names this table, and a schema with a wrong letter is still sound to SQLite.
+  TAUT_TRY(database_.Run("SELECT key, last_revision FROM shape_uses LIMIT 0", {}));
+  // A shape that is used again is not written again.
+  return database_.Run("SELECT key, shape, checksum FROM shapes", {}, [](const Row& row) {
+    if (row.Number(2) == Checksum(row.Bytes(1), row.Bytes(0))) return absl::OkStatus();
+    return DamagedShape(row.Bytes(0));
+  });
+}
+
 absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
   std::optional<Head> head;
   TAUT_TRY(database_.Run("SELECT revision, clock, checksum FROM head", {}, [&](const Row& row) {
@@ -228,8 +255,7 @@ absl::StatusOr<ShapeDef> WorldFile::ReadShape(const std::string& key) {
         return absl::OkStatus();
       }));
   if (whole) return simulation::DecodeShape(shape);
-  return absl::DataLossError(
-      absl::StrCat("shape ", simulation::Quote(key), " is missing or damaged"));
+  return DamagedShape(key);
 }
 
 absl::Status WorldFile::ReadEntriesAfter(uint64_t revision, const VisitEntry& visit) {

@@ -47,9 +47,11 @@ class WorldFile {
                       const Head& head);
   // Its revision is one that the file has reached. Drops all that is older than the one before it.
   absl::Status AddCheckpoint(const Checkpoint& checkpoint);
-  // Leaves one file when this is destroyed, without a log beside it.
-  void TidyOnClose() { database_.MergeLogOnClose(); }
+  // Moves the log into the file, so that there is none beside it once this is destroyed.
+  absl::Status MergeLog();
 
+  // Looks at what later writes rely on, not all of which a recovery reads.
+  absl::Status CheckWhole();
   absl::StatusOr<Head> ReadHead();
   absl::StatusOr<std::vector<uint64_t>> ListCheckpoints();  // newest first
   absl::StatusOr<std::string> ReadCheckpoint(uint64_t revision);

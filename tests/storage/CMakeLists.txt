@@ -3,7 +3,7 @@ taut_test(storage_test
   LIBRARIES taut::client taut_host taut_save_support taut_test_support)
 target_compile_definitions(storage_test PRIVATE
   TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(storage_test tautd)
+add_dependencies(storage_test taut tautd)
 
 add_executable(durability_bench ../bench/durability_bench.cc)
 taut_warnings(durability_bench)

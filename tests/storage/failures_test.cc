@@ -59,14 +59,20 @@ class DamageTest : public StorageTest {
     EXPECT_EQ(Moment(World().version()), Moment(later));
   }
 
+  // Without --salvage, and with nothing lost.
+  void ExpectRewritten(const std::string& logged) {
+    Start();
+    EXPECT_EQ(Moment(World().version()), Moment(at_20_));
+    Must(client_.Step("w", 1));
+    EXPECT_THAT(Stop(), AllOf(HasSubstr(logged), HasSubstr("kept as w.1.archive")));
+  }
+
   v1::Version at_14_, at_20_;
 };
 
 TEST_F(DamageTest, TheCheckpointBeforeStandsInForADamagedOne) {
   Sql("UPDATE checkpoints SET data = substr(data, 1, 99) WHERE revision = 10");
-  Start();
-  EXPECT_EQ(Moment(World().version()), Moment(at_20_));
-  EXPECT_THAT(Stop(), AllOf(HasSubstr("damaged (checkpoint 10: "), HasSubstr("w.1.archive")));
+  ExpectRewritten("damaged (checkpoint 10: ");
 }
 
 TEST_F(DamageTest, AChangedEntryIsFound) {
@@ -115,6 +121,47 @@ TEST_F(DamageTest, DeletingAWorldThatCouldNotBeReadKeepsItsFile) {
   EXPECT_EQ(ReadFile(data_ / "w.1.archive"), junk);
 }
 
+TEST_F(DamageTest, APageThatNoRecoveryReadsIsFound) {
+  Sql("PRAGMA wal_checkpoint(TRUNCATE)");
+  const uint64_t page = Sql("SELECT rootpage FROM sqlite_schema WHERE name = 'shape_uses'");
+  const uint64_t size = Sql("PRAGMA page_size");
+  std::string bytes = ReadFile(data_ / "w.world");
+  std::ofstream(data_ / "w.world") << bytes.replace((page - 1) * size, size, size, '\xFF');
+  ExpectRewritten("its file was damaged");
+}
+
+TEST_F(DamageTest, AChangedSchemaIsFound) {
+  Sql("ALTER TABLE shape_uses RENAME last_revision TO last_revisiom");
+  ExpectRewritten("no such column: last_revision");
+}
+
+TEST_F(DamageTest, ADamagedShapeThatIsNotInUseIsFound) {
+  Sql("INSERT INTO shapes VALUES (x'6b', x'00', 0)");
+  ExpectRewritten("shape \"k\" is missing or damaged");
+}
+
+TEST_F(DamageTest, ARewriteThatFailsLeavesNoArchive) {
+  Sql("UPDATE checkpoints SET data = substr(data, 1, 99) WHERE revision = 10");
+  std::filesystem::create_directory(data_ / "w.taut-draft");  // no file can be made there
+  ExpectNotServed("Is a directory", Code::kUnavailable);
+  Start();
+  EXPECT_TRUE(Refused(client_.LoadWorld("w", Must(client_.SaveWorld("other")).data(),
+                                        v1::CLOCK_MANUAL, /*replace=*/true),
+                      Code::kUnavailable, "world"));
+  Stop();
+  EXPECT_THAT(Files(), testing::Each(testing::Not(HasSubstr("archive"))));
+  std::filesystem::remove(data_ / "w.taut-draft");
+  ExpectRewritten("w.1.archive");
+}
+
+TEST_F(DamageTest, TheCommandListsAWorldThatIsNotServedWithTheReason) {
+  Sql("DELETE FROM entries WHERE revision = 15");
+  Start();
+  EXPECT_THAT(RunToEnd({kTaut, "worlds", "--server", address_}).out,
+              testing::ContainsRegex("\nother +manual[^\n]*\nw +NOT SERVED\n"
+                                     "  storage error: [^\n]*entry 15 is missing or damaged\n$"));
+}
+
 // A limit on the size of the server's files stands in for a full disk.
 class FullDiskTest : public StorageTest {
  protected:
@@ -153,6 +200,8 @@ TEST_F(FullDiskTest, ChangesAreRefusedUntilThereIsRoomAndARetryAppliesOnce) {
   EXPECT_EQ(World().version().tick(), 0U);
   EXPECT_EQ(World().durable_revision(), created_);
   EXPECT_THAT(World().storage_error(), HasSubstr("File too large"));
+  EXPECT_THAT(RunToEnd({kTaut, "worlds", "--server", address_}).out,
+              testing::ContainsRegex("\nw +manual[^\n]*\n  storage error: .*File too large"));
   Must(client_.SaveWorld("w"));
 
   LimitFiles(RLIM_INFINITY);
@@ -167,9 +216,19 @@ TEST_F(FullDiskTest, AShutdownWithoutRoomKeepsWhatWasAcknowledged) {
   Must(client_.CreateWorld("w", SmallScene()));
   Fill();
   LimitFiles(0);
-  EXPECT_THAT(Stop(), HasSubstr(absl::StrCat("it is durable up to revision ", created_)));
+  EXPECT_THAT(Stop(1), AllOf(HasSubstr(absl::StrCat("it is durable up to revision ", created_)),
+                             HasSubstr("the last write failed for 1 of its worlds")));
   Start();
   EXPECT_EQ(World().counts().bodies(), 4 + created_);
+}
+
+TEST_F(FullDiskTest, ALogThatCannotBeMergedFailsTheShutdown) {
+  Must(client_.CreateWorld("w"));
+  Must(client_.Step("w", host::kTicksPerCheckpoint));
+  LimitFiles(0);
+  EXPECT_THAT(Stop(1), HasSubstr("its -wal file cannot be merged"));
+  Start();
+  EXPECT_EQ(World().version().tick(), host::kTicksPerCheckpoint);
 }
 
 TEST_F(FullDiskTest, ARealTimeWorldTicksOnAndCatchesUp) {

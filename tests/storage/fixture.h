@@ -29,15 +29,16 @@ class StorageTest : public testing::Test {
                                       "2",    "--data-dir", data_};
     words.insert(words.end(), flags.begin(), flags.end());
     server_.emplace(words);
-    client_ = Connect(server_->ReadAddress());
+    address_ = server_->ReadAddress();
+    client_ = Connect(address_);
   }
 
   // These two return the server's log.
-  std::string Stop() {
+  std::string Stop(int status = 0) {
     client_ = client::Client();  // hangs up, so that the server need not wait for it
     server_->Signal(SIGTERM);
     const Exit exit = server_->Wait();
-    EXPECT_EQ(exit.status, 0) << exit.err;
+    EXPECT_EQ(exit.status, status) << exit.err;
     return exit.err;
   }
   std::string Kill() {
@@ -67,6 +68,7 @@ class StorageTest : public testing::Test {
   ScratchDirectory scratch_;
   const std::filesystem::path data_ = scratch_.path() / "data";
   std::optional<Process> server_;
+  std::string address_;
   client::Client client_;
 };
 

@@ -36,6 +36,38 @@ TEST_F(RestartTest, AShutdownWritesACheckpointAndKeepsTheHistory) {
   EXPECT_THAT(Stop(), HasSubstr("recovered revision 50 from the checkpoint at 50 and 0 entries"));
 }
 
+TEST_F(RestartTest, AShutdownMergesTheLogOfAWorldThatWroteNothing) {
+  Must(client_.CreateWorld("w", SmallScene()));
+  const v1::Version version = Must(client_.Step("w", host::kTicksPerCheckpoint)).version();
+  Must(client_.CreateWorld("idle"));
+  Kill();
+  for (int i = 0; i < 2; ++i) {
+    Start();
+    EXPECT_EQ(Moment(World().version()), Moment(version));
+    Stop();
+    EXPECT_EQ(Files(), (Names{"idle.world", "lock", "w.world"}));
+  }
+}
+
+TEST_F(RestartTest, AStrayFileIsLoggedAndLeftAlone) {
+  Must(client_.CreateWorld("w"));
+  Stop();
+  for (const char* name :
+       {"w copy.world", "._w.world", "Copy.world", "a\n\x1b.taut-ready", "w copy.taut-draft"}) {
+    std::filesystem::copy(data_ / "w.world", data_ / name);
+  }
+  std::filesystem::create_directory(data_ / "x.taut-draft");
+  const Names files = Files();
+  Start();
+  EXPECT_EQ(Must(Call<v1::ListWorldsRequest>("")).worlds_size(), 1);
+  Must(client_.Step("w", 1));
+  EXPECT_THAT(Stop(), testing::AllOf(HasSubstr("\"w copy.world\" is SKIPPED"),
+                                     HasSubstr("\"._w.world\" is SKIPPED"),
+                                     HasSubstr(R"("a\n\x1b.taut-ready" is SKIPPED)"),
+                                     HasSubstr("should be named \"+Copy.world\"")));
+  EXPECT_EQ(Files(), files);
+}
+
 TEST_F(RestartTest, AShutdownInTheMiddleOfAStepKeepsItsTicks) {
   Must(client_.CreateWorld("w", RainScene(3000)));
   auto step = std::async(std::launch::async, [client = client_] {
@@ -162,14 +194,10 @@ TEST_F(RestartTest, TwoServersCannotShareADirectory) {
 }
 
 TEST_F(StorageTest, AnUnusableDirectoryIsRefusedWithTheReason) {
-  const auto complaint = [](const std::string& path) {
-    const Exit exit = RunToEnd({kTautd, "--listen", "127.0.0.1:0", "--data-dir", path});
-    EXPECT_EQ(exit.status, 1);
-    return exit.err;
-  };
-  EXPECT_THAT(complaint(scratch_.Write("file", "")), HasSubstr("cannot make the directory"));
-  scratch_.Write("Copy.world", "");
-  EXPECT_THAT(complaint(scratch_.path()), HasSubstr("should be named \"+Copy.world\""));
+  const Exit exit =
+      RunToEnd({kTautd, "--listen", "127.0.0.1:0", "--data-dir", scratch_.Write("file", "")});
+  EXPECT_EQ(exit.status, 1);
+  EXPECT_THAT(exit.err, HasSubstr("cannot make the directory"));
 }
 
 TEST_F(StorageTest, WithoutADirectoryNothingIsCalledDurable) {
