@@ -232,7 +232,7 @@ TEST_F(StreamsTest, EveryCallIsAnsweredWhileWorldsAndClientsComeAndGo) {
       for (int i = 0; i < 300; ++i) {
         const absl::Status status = CallAtRandom(client, random);
         EXPECT_THAT(status.code(),
-                    testing::AnyOf(Code::kOk, Code::kNotFound, Code::kAlreadyExists,
+                    testing::AnyOf(Code::kOk, Code::kNotFound, Code::kAlreadyExists, Code::kAborted,
                                    Code::kFailedPrecondition, Code::kDeadlineExceeded))
             << status;
       }

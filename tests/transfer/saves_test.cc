@@ -205,6 +205,28 @@ TEST_F(SavesTest, TransfersAreCountedAndACancelledOneLeavesNothing) {
   EXPECT_EQ(Must(Call<v1::ListWorldsRequest>("")).worlds_size(), 2);
 }
 
+TEST_F(SavesTest, ANameThatAStalledLoadHoldsIsNotSaidToExist) {
+  // Whichever of two comes second is refused, and the other stalls.
+  const auto expect_held = [&](const std::string& first_part, const std::string& reason) {
+    std::vector<std::unique_ptr<OpenLoad>> loads;
+    absl::Status status;
+    EXPECT_TRUE(Eventually([&] {
+      loads.push_back(BeginLoad({first_part}));
+      status = LoadParts({first_part});
+      return absl::IsAborted(status);
+    }));
+    EXPECT_THAT(status.ToString(), ContainsRegex(reason));
+    EXPECT_TRUE(Refused(client_.CreateWorld("w"), Code::kAlreadyExists, "world"));
+    for (const auto& load : loads) {
+      load->context.TryCancel();
+      EXPECT_FALSE(load->stream->Finish().ok());
+    }
+  };
+  expect_held("world: 'new'", "world: \"new\" is being created by another call");
+  expect_held("world: 'w' replace: true", "world: \"w\" is being replaced by another call");
+  EXPECT_TRUE(Eventually([&] { return client_.CreateWorld("new").ok(); }));
+}
+
 TEST_F(SavesTest, TheServerStopsWhileTransfersAreStalled) {
   Must(client_.CreateWorld("rain", RainScene(30'000)));
   grpc::ClientContext context;
