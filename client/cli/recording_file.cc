@@ -26,7 +26,12 @@ absl::StatusOr<std::unique_ptr<RecordingFile>> RecordingFile::Start(const client
     const absl::Status status = self->WriteUntil(last_tick);
     const std::lock_guard lock(self->mutex_);
     self->ended_ = true;
-    if (!absl::IsCancelled(status)) self->status_ = status;
+    if (!status.ok() && !(self->cancelled_ && absl::IsCancelled(status))) {
+      const char* cause = absl::IsUnavailable(status) ? "the server went away: " : "";
+      self->status_ = {status.code(),
+                       absl::StrCat("the recording was cut short at ", Describe(self->last_), ": ",
+                                    cause, status.message())};
+    }
     self->changed_.notify_all();
   });
   return file;
@@ -81,6 +86,10 @@ absl::Status RecordingFile::CatchUp(uint64_t revision) {
 
 absl::Status RecordingFile::Finish() {
   if (!thread_.joinable()) return status_;
+  {
+    const std::lock_guard lock(mutex_);
+    cancelled_ = true;
+  }
   stream_.Cancel();
   thread_.join();
   // A pipe has no disk.

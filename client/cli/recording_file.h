@@ -58,6 +58,7 @@ class RecordingFile {
   std::mutex mutex_;
   std::condition_variable changed_;
   v1::Version last_;
+  bool cancelled_ = false;  // by Finish; a server can cancel a call too
   bool ended_ = false;
   absl::Status status_;
 };

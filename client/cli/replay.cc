@@ -63,7 +63,7 @@ absl::Status WriteState(const std::string& path, Playback& playback) {
   return WriteSave(path, *save);
 }
 
-Verdict PrintVerdict(const Playback& playback, const recording::Stretch& stretch) {
+Verdict PrintVerdict(const Playback& playback, const recording::Stretch& stretch, bool to_end) {
   if (const auto& mismatch = playback.mismatch) {
     std::cout << absl::StrFormat(
         "MISMATCH at tick %d, revision %d\n  %s\n  %s\n", mismatch->tick, mismatch->revision,
@@ -77,6 +77,9 @@ Verdict PrintVerdict(const Playback& playback, const recording::Stretch& stretch
   if (stretch.stray_bytes > 0) {
     std::cout << "the file was cut short: its last " << stretch.stray_bytes
               << " bytes are not a whole moment\n";
+  } else if (to_end) {
+    std::cout << "the file ends at tick " << playback.picture.version.tick()
+              << "; it does not say whether the recording was stopped there or broken off\n";
   }
   if (playback.simulation) return Verdict::kSame;
   std::cout << absl::StrFormat(
@@ -90,12 +93,14 @@ Verdict PrintVerdict(const Playback& playback, const recording::Stretch& stretch
 absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
   TAUT_TRY(CheckApart("--save", options.save, options.file, "the recording"));
   TAUT_TRY(CheckApart("--poses", options.poses, options.file, "the recording"));
+  if (options.poses) TAUT_TRY(CheckApart("--save", options.save, *options.poses, "the poses"));
   auto reader = recording::Reader::Open(options.file, {options.tick, options.revision});
   TAUT_TRY(InFile(options.file, reader.status()));
   absl::StatusOr<Playback> playback = Play(*reader, options.events ? PrintEvents : nullptr);
   TAUT_TRY(InFile(options.file, playback.status()));
 
-  const Verdict verdict = PrintVerdict(*playback, reader->stretch());
+  const Verdict verdict =
+      PrintVerdict(*playback, reader->stretch(), !options.tick && !options.revision);
   if (options.body) PrintBody(playback->picture, *options.body);
   if (options.poses) TAUT_TRY(WritePoses(*options.poses, playback->picture));
   if (options.save) TAUT_TRY(WriteState(*options.save, *playback));

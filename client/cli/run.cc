@@ -39,6 +39,13 @@ struct Outcome {
   std::vector<std::string> first_events;
 };
 
+absl::Status CheckOutputs(const RunOptions& options) {
+  TAUT_TRY(CheckApart("--poses", options.poses, options.scene, "the scene"));
+  TAUT_TRY(CheckApart("--record", options.record, options.scene, "the scene"));
+  if (options.poses) TAUT_TRY(CheckApart("--record", options.record, *options.poses, "the poses"));
+  return CheckApart("--record", options.record, "/dev/stdout", "the report on standard output");
+}
+
 absl::Status CheckServer(const RunOptions& options, const v1::GetServerResponse& server) {
   if (options.threads && std::cmp_not_equal(*options.threads, server.threads())) {
     return absl::FailedPreconditionError(absl::StrCat(
@@ -54,7 +61,6 @@ absl::Status CheckServer(const RunOptions& options, const v1::GetServerResponse&
 absl::StatusOr<std::optional<PoseFile>> OpenPoses(const RunOptions& options, const Client& client,
                                                   const std::string& world) {
   if (!options.poses) return std::nullopt;
-  TAUT_TRY(CheckApart("--poses", options.poses, options.scene, "the scene"));
   v1::ListBodiesRequest request;
   request.set_world(world);
   std::vector<uint32_t> dynamic;
@@ -73,8 +79,6 @@ absl::StatusOr<std::unique_ptr<RecordingFile>> OpenRecording(const RunOptions& o
                                                              const Client& client,
                                                              const std::string& world) {
   if (!options.record) return nullptr;
-  TAUT_TRY(CheckApart("--record", options.record, options.scene, "the scene"));
-  TAUT_TRY(CheckApart("--record", options.record, options.poses.value_or(""), "the poses"));
   return RecordingFile::Start(client, world, *options.record, std::nullopt);
 }
 
@@ -182,6 +186,7 @@ absl::Status RunOn(const std::string& address, const RunOptions& options, v1::Sc
 absl::Status Run(const RunOptions& options) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(options.scene);
   TAUT_TRY(scene.status());
+  TAUT_TRY(CheckOutputs(options));
   if (options.server) return RunOn(*options.server, options, *std::move(scene));
 
   auto server = client::PrivateServer::Start({.threads = options.threads, .simd = options.simd});

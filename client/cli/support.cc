@@ -1,5 +1,7 @@
 #include "client/cli/support.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <atomic>
 #include <csignal>
@@ -25,6 +27,30 @@ size_t PrintableLength(absl::string_view text) {
   if (!std::all_of(text.begin() + 1, text.begin() + length, continues)) return 0;
   const bool is_c1_control = lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
   return is_c1_control ? 0 : length;
+}
+
+// Where writing to `path` would make a file. Empty if that cannot be told.
+std::filesystem::path PlaceOf(const std::string& path) {
+  namespace fs = std::filesystem;
+  constexpr int kMostLinks = 40;  // that Linux follows
+  std::error_code error;
+  fs::path place = fs::absolute(path, error);
+  for (int i = 0; i < kMostLinks && fs::is_symlink(place, error); ++i) {
+    place = place.parent_path() / fs::read_symlink(place, error);
+  }
+  return fs::weakly_canonical(place, error);
+}
+
+// Neither need exist yet. A device, such as /dev/null, may be shared.
+bool AreOneFile(const std::string& a, const std::string& b) {
+  struct stat first {};
+  struct stat second {};
+  if (stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0) {
+    return first.st_dev == second.st_dev && first.st_ino == second.st_ino &&
+           !S_ISCHR(first.st_mode);
+  }
+  const std::filesystem::path place = PlaceOf(a);
+  return !place.empty() && place == PlaceOf(b);
 }
 
 }  // namespace
@@ -68,8 +94,7 @@ absl::Status BlameFile(const std::string& path, absl::string_view field,
 
 absl::Status CheckApart(absl::string_view flag, const std::optional<std::string>& output,
                         const std::string& input, absl::string_view what) {
-  std::error_code absent;
-  if (!output || !std::filesystem::equivalent(*output, input, absent)) return absl::OkStatus();
+  if (!output || !AreOneFile(*output, input)) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(flag, " would overwrite ", what));
 }
 

@@ -79,19 +79,21 @@ absl::Status RecordWorld(const std::string& server, const std::string& world,
   TAUT_TRY(started.status());
   RecordingFile& file = **started;
   CatchInterrupts();
-  std::cout << "recording " << Printable(world) << '\n' << std::flush;
+  // The file may be standard output.
+  std::cerr << "recording " + Printable(world) + "\n";
 
   while (!file.Reached(RecordingFile::kNever)) {
     if (!Interrupted()) continue;
-    // What has happened by now may still be on its way.
+    // What has happened by now may still be on its way. If the world or the server is gone, so is
+    // the recording's own end, which says whether it is whole.
     const absl::StatusOr<v1::World> now = client.GetWorld(world);
-    if (now.ok()) file.CatchUp(now->version().revision()).IgnoreError();
+    file.CatchUp(now.ok() ? now->version().revision() : RecordingFile::kNever).IgnoreError();
     break;
   }
-  absl::Status status = file.Finish();
-  std::cout << absl::StrFormat("recorded %s from tick %d to %s\n", Printable(world),
+  TAUT_TRY(file.Finish());
+  std::cerr << absl::StrFormat("recorded %s from tick %d to %s\n", Printable(world),
                                file.first().tick(), Describe(file.last()));
-  return status;
+  return absl::OkStatus();
 }
 
 absl::Status RewindWorld(const std::string& server, const std::string& world, uint64_t tick) {

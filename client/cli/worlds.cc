@@ -12,16 +12,29 @@ namespace taut::cli {
 
 using client::Client;
 
+namespace {
+
+std::string RowOf(const v1::World& world) {
+  const std::string name = Printable(world.name());
+  // A world that could not be recovered has no settings, and its figures are only zeros.
+  if (!world.has_settings()) return absl::StrFormat("%-24s NOT SERVED\n", name);
+  return absl::StrFormat("%-24s %-9s %6g %10d %8d %11d %8d  %s\n", name,
+                         world.clock() == v1::CLOCK_REAL_TIME ? "real-time" : "manual",
+                         world.settings().tick_rate(), world.version().tick(),
+                         world.counts().bodies(), world.counts().constraints(), world.overruns(),
+                         Hex(world.version().hash()));
+}
+
+}  // namespace
+
 absl::Status ListWorlds(const std::string& server) {
   std::string table = absl::StrFormat("%-24s %-9s %6s %10s %8s %11s %8s  %s\n", "NAME", "CLOCK",
                                       "HZ", "TICK", "BODIES", "CONSTRAINTS", "OVERRUNS", "HASH");
   TAUT_TRY(Client(server).ForEachPage(v1::ListWorldsRequest(), [&](const auto& page) {
     for (const v1::World& world : page.worlds()) {
-      absl::StrAppendFormat(
-          &table, "%-24s %-9s %6g %10d %8d %11d %8d  %s\n", Printable(world.name()),
-          world.clock() == v1::CLOCK_REAL_TIME ? "real-time" : "manual",
-          world.settings().tick_rate(), world.version().tick(), world.counts().bodies(),
-          world.counts().constraints(), world.overruns(), Hex(world.version().hash()));
+      table += RowOf(world);
+      if (world.storage_error().empty()) continue;
+      absl::StrAppendFormat(&table, "  storage error: %s\n", Printable(world.storage_error()));
     }
   }));
   std::cout << table;

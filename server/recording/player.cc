@@ -68,6 +68,7 @@ class Player {
       return Damaged(offset_, absl::StrCat("revision ", entry.revision(), " cannot follow ",
                                            simulation.version().revision()));
     }
+    if (entry.kind_case() == store::v1::Entry::KIND_NOT_SET) return TooNew(offset_);
     // It goes on after a mismatch, to the moment whose poses were recorded.
     const absl::Status status = simulation.Replay(entry_, report_);
     if (!status.ok()) Note(entry.tick(), entry.revision(), std::string(status.message()));

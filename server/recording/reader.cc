@@ -23,10 +23,10 @@ std::string Describe(const v1::Version& version) {
 
 absl::StatusOr<store::v1::Record> ParseRecord(const RawRecord& raw, uint64_t offset) {
   store::v1::Record record;
-  if (raw.kind != Kind::kRecord || !record.ParseFromString(raw.payload) ||
-      record.kind_case() == store::v1::Record::KIND_NOT_SET) {
+  if (raw.kind != Kind::kRecord || raw.payload.empty() || !record.ParseFromString(raw.payload)) {
     return Damaged(offset, "it is not a valid Record");
   }
+  if (record.kind_case() == store::v1::Record::KIND_NOT_SET) return TooNew(offset);
   record.DiscardUnknownFields();
   return record;
 }

@@ -52,6 +52,11 @@ absl::Status Damaged(uint64_t offset, absl::string_view what) {
   return absl::DataLossError(absl::StrCat("the record at byte ", offset, " is damaged: ", what));
 }
 
+absl::Status TooNew(uint64_t offset) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("the record at byte ", offset, " is of a newer format than this release reads"));
+}
+
 RecordWriter::RecordWriter() : bytes_(kMagic) { Put(kFormatVersion, bytes_); }
 
 absl::Status RecordWriter::Append(Kind kind, absl::string_view payload) {
@@ -114,7 +119,7 @@ absl::StatusOr<std::optional<RawRecord>> RecordReader::Read(uint64_t offset) {
   }
   const size_t size = Get<uint32_t>(*head, 0);
   const auto kind = Get<uint32_t>(*head, sizeof(uint32_t));
-  if (MaxPayloadBytes(kind) == 0) return Damaged(offset, "its kind is unknown");
+  if (MaxPayloadBytes(kind) == 0) return TooNew(offset);
   if (size > MaxPayloadBytes(kind)) return Damaged(offset, "it is too large for its kind");
   const uint64_t next = offset + kHeadBytes + size + kChecksumBytes;
   if (next > size_) return std::nullopt;

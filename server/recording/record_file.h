@@ -49,7 +49,7 @@ class RecordReader {
 
   static absl::StatusOr<RecordReader> Open(const std::string& path);
 
-  // Empty if the file ends before the record does. DATA_LOSS if the record is damaged.
+  // Empty if the file ends before the record does. Errors are Damaged or TooNew.
   absl::StatusOr<std::optional<RawRecord>> Read(uint64_t offset);
   uint64_t size() const { return size_; }
 
@@ -65,6 +65,8 @@ class RecordReader {
 
 // DATA_LOSS, for the record at `offset`.
 absl::Status Damaged(uint64_t offset, absl::string_view what);
+// FAILED_PRECONDITION, for a record that passes its checksum but is of an unknown kind.
+absl::Status TooNew(uint64_t offset);
 
 }  // namespace taut::recording
 

@@ -45,6 +45,14 @@ Exit Replay(const std::string& path, std::vector<std::string> words = {}) {
   return RunToEnd(words);
 }
 
+// Returns once `taut record` has begun. Its standard error becomes its output.
+std::unique_ptr<Process> StartRecording(std::vector<std::string> words) {
+  words.insert(words.begin(), {"sh", "-c", R"(exec "$@" 2>&1)", "sh"});
+  auto process = std::make_unique<Process>(words);
+  EXPECT_EQ(process->ReadLine(), "recording w");
+  return process;
+}
+
 class RecordingsTest : public TransferFixture {
  protected:
   // Records `world` while `play` runs, deletes it, and gives the file's path.
@@ -200,6 +208,8 @@ TEST_F(RecordingsTest, SeekingStartsAtAKeyframeAndALargeShapeIsStoredOnce) {
               Exits(0, "body 2 does not exist"));
   EXPECT_THAT(Replay(path, {"--tick", "1216"}), Exits(2, "has no tick 1216; it ends at tick 1215"));
   EXPECT_THAT(Replay(path, {"--save", path}), Exits(2, "would overwrite the recording"));
+  EXPECT_THAT(Replay(path, {"--save", Path("x"), "--poses", Path("x")}),
+              Exits(2, "would overwrite the poses"));
 }
 
 TEST_F(RecordingsTest, OneThatIsCutShortReadsToItsLastWholeMoment) {
@@ -218,6 +228,21 @@ TEST_F(RecordingsTest, OneThatIsCutShortReadsToItsLastWholeMoment) {
   EXPECT_THAT(exit, Exits(0, "to tick 34"));
   EXPECT_THAT(exit.out, HasSubstr("the file was cut short"));
   EXPECT_THAT(Replay(Path("w.rec")).out, Not(HasSubstr("cut short")));
+}
+
+TEST_F(RecordingsTest, AnUnknownKindIsOfANewerFormat) {
+  const std::vector<RawRecord> known = RecordsOf(Record([&] { Step(3); }));
+  const std::string field_99 = "\x98\x06\x01";
+  for (const RawRecord& unknown :
+       {RawRecord{static_cast<Kind>(4)}, RawRecord{Kind::kRecord, field_99},
+        RawRecord{Kind::kEntry, "\x08\x04" + field_99}}) {
+    std::vector<RawRecord> records = known;
+    records.push_back(unknown);
+    records.push_back(known.back());
+    const std::string path = Rewrite(records);
+    EXPECT_THAT(Replay(path), Exits(2, "is of a newer format than this release reads"));
+    EXPECT_THAT(Replay(path, {"--tick", "3"}), Exits(0, "verified"));
+  }
 }
 
 TEST_F(RecordingsTest, DamageIsRefusedWithItsPlace) {
@@ -299,13 +324,9 @@ TEST_F(RecordingsTest, TheyAreCountedAndACancelledOneGivesUpItsPlace) {
 }
 
 TEST_F(RecordingsTest, TheCommandLeavesAWholeFileHoweverItEnds) {
-  const auto start = [&](const std::string& name, std::vector<std::string> words = {}) {
-    words.insert(words.begin(), {"record", "w", "-o", Path(name)});
-    auto process = std::make_unique<Process>(Words(words));
-    EXPECT_EQ(process->ReadLine(), "recording w");
-    return process;
-  };
-  const auto interrupted = start("a"), limited = start("b", {"--ticks", "7"}), left = start("c");
+  const auto interrupted = StartRecording(Words({"record", "w", "-o", Path("a")}));
+  const auto limited = StartRecording(Words({"record", "w", "-o", Path("b"), "--ticks", "7"}));
+  const auto left = StartRecording(Words({"record", "w", "-o", Path("c")}));
   Step(300);
   interrupted->Signal(SIGINT);
   EXPECT_THAT(interrupted->Wait(), Exits(0, "from tick 0 to tick 300"));
@@ -317,6 +338,27 @@ TEST_F(RecordingsTest, TheCommandLeavesAWholeFileHoweverItEnds) {
   EXPECT_THAT(Replay(Path("c")), Exits(0, "verified from tick 0 to tick 301"));
 }
 
+TEST_F(RecordingsTest, TheCommandFailsIfTheServerIsKilledAndAReplaySaysWhereTheFileEnds) {
+  Process server({kTautd, "--listen", "127.0.0.1:0"});
+  const std::string address = server.ReadAddress();
+  Must(Connect(address).CreateWorld("w", SmallScene()));
+  const auto recorder =
+      StartRecording({kTaut, "record", "w", "-o", Path("a"), "--server", address});
+  server.Signal(SIGKILL);
+  const Exit exit = recorder->Wait();
+  EXPECT_THAT(exit, Exits(1, "the recording was cut short at tick 0,"));
+  EXPECT_THAT(exit.out, HasSubstr("the server went away"));
+  EXPECT_THAT(exit.out, Not(HasSubstr("recorded")));
+  EXPECT_THAT(Replay(Path("a")), Exits(0, "the file ends at tick 0; it does not say whether"));
+  EXPECT_THAT(Replay(Path("a"), {"--tick", "0"}).out, Not(HasSubstr("the file ends")));
+}
+
+TEST_F(RecordingsTest, TheCommandCanWriteToStandardOutput) {
+  const Exit exit = Taut({"record", "w", "-o", "/dev/stdout", "--ticks", "0"});
+  EXPECT_THAT(exit.err, HasSubstr("recorded w"));
+  EXPECT_THAT(Replay(scratch_.Write("piped", exit.out)), Exits(0, "the file ends at tick 0;"));
+}
+
 TEST_F(RecordingsTest, TheCommandRefusesWithoutHarm) {
   const std::string path = scratch_.Write("old", "kept");
   EXPECT_THAT(Taut({"record", "absent", "-o", path}), Exits(1, "does not exist"));
@@ -325,6 +367,18 @@ TEST_F(RecordingsTest, TheCommandRefusesWithoutHarm) {
   const std::string scene = scratch_.Write("scene.json", "{}");
   EXPECT_THAT(Taut({"run", scene, "--ticks", "1", "--record", scene}),
               Exits(1, "would overwrite the scene"));
+
+  const auto run = [&](const std::string& poses, const std::string& record) {
+    return Taut({"run", scene, "--ticks", "1", "--poses", poses, "--record", record});
+  };
+  EXPECT_THAT(run(path, path), Exits(1, "would overwrite the poses"));
+  EXPECT_THAT(run(path, scene), Exits(1, "would overwrite the scene"));
+  EXPECT_THAT(run(path, "/dev/stdout"), Exits(1, "would overwrite the report"));
+  EXPECT_EQ(ReadFile(path), "kept");
+  std::filesystem::create_symlink("new", Path("link"));
+  EXPECT_THAT(run(Path("./new"), Path("link")), Exits(1, "would overwrite the poses"));
+  EXPECT_FALSE(std::filesystem::exists(Path("new")));
+  EXPECT_THAT(run("/dev/null", "/dev/null"), Exits(0, "hash"));
 }
 
 TEST_F(RecordingsTest, ARealTimeWorldAndARunAreRecorded) {
