@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/request_log.h"
 #include "tests/support/messages.h"
 
 namespace taut::test {
@@ -88,13 +89,17 @@ TEST_F(SimulationTest, TheRetryOfAFailedBatchRuns) {
 
 TEST(RequestLogTest, ForgetsTheOldestEntriesAtEitherBound) {
   RequestLog log;
-  for (size_t i = 0; i <= RequestLog::kMaxEntries; ++i) log.Add(absl::StrCat(i), {});
+  const auto add = [&](const std::string& id, size_t created_ids) {
+    RequestLog::Entry entry;
+    entry.set_id(id);
+    entry.mutable_result()->mutable_created_ids()->Resize(created_ids, 1);
+    log.Add(entry);
+  };
+  for (size_t i = 0; i <= RequestLog::kMaxEntries; ++i) add(absl::StrCat(i), 0);
   EXPECT_EQ(log.Find("0"), nullptr);
   EXPECT_NE(log.Find("1"), nullptr);
 
-  RequestLog::Entry large;
-  large.result.mutable_created_ids()->Resize(RequestLog::kMaxCreatedIds / 2, 1);
-  for (const char* id : {"a", "b", "c"}) log.Add(id, large);
+  for (const char* id : {"a", "b", "c"}) add(id, RequestLog::kMaxCreatedIds / 2);
   EXPECT_EQ(log.Find("a"), nullptr);
   EXPECT_NE(log.Find("b"), nullptr);
   EXPECT_NE(log.Find("c"), nullptr);
