@@ -1,6 +1,7 @@
 #include "server/simulation/queries.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -117,6 +118,9 @@ class Inquiry {
   }
 
   absl::Status CheckTick(double tick) const {
+    if (!(std::abs(tick) <= 0x1p62)) {
+      return Refuse("at_tick", absl::StrCat("must be a number of ticks, but is ", tick));
+    }
     if (simulation_.poses() == nullptr) {
       return Refuse("at_tick", "the world keeps no history; set its history_ticks",
                     absl::StatusCode::kFailedPrecondition);
@@ -124,7 +128,7 @@ class Inquiry {
     const uint64_t oldest = simulation_.oldest_tick();
     const bool outside =
         tick < static_cast<double>(oldest) || tick > static_cast<double>(world_.tick());
-    if (!outside) return absl::OkStatus();  // the solver refuses a NaN
+    if (!outside) return absl::OkStatus();
     return Refuse("at_tick",
                   absl::StrCat("the history holds ticks ", oldest, " to ", world_.tick()),
                   absl::StatusCode::kOutOfRange);

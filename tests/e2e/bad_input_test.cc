@@ -88,6 +88,7 @@ v1::Command ValidCommand(const Path& path) {
 }
 
 v1::Query ValidQuery(const Path& path) {
+  if (path.size() == 1) return Parse<v1::Query>("closest { max_distance: 1 }");
   const std::string& kind = path[0]->name();
   std::string fields = kind == "overlap" ? "" : "max_distance: 1 ";
   if (kind == "ray" || kind == "cast") fields += "direction { x: 1 } ";
@@ -116,9 +117,9 @@ std::vector<double> BadValuesFor(const std::string& field) {
   std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), 1e300, -1e300};
   if (!may_be_lowest) values.push_back(-kInfinity);
   if (!may_be_highest) values.push_back(kInfinity);
-  const bool is_kept_as_double =
-      is_any({".position.", ".anchor.", ".anchor_b.", ".point.", ".center.", ".origin."}) &&
-      !is_any({".children"});
+  const bool is_kept_as_double = is_any({".position.", ".anchor.", ".anchor_b.", ".point.",
+                                         ".center.", ".origin.", ".at_tick"}) &&
+                                 !is_any({".children"});
   if (!is_kept_as_double) values.push_back(1e-300);
   return values;
 }

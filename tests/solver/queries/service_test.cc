@@ -79,10 +79,12 @@ TEST_F(PastQueriesTest, ATickThatCannotBeAskedIsRefusedWithTheReason) {
   EXPECT_TRUE(refused(kRayOnCube + "at_tick: 0", Code::kFailedPrecondition));
   KeepHistory();
   Step("ticks: 5");
-  for (const char* tick : {"-0.5", "5.001", "1e300", "inf", "-inf"}) {
+  for (const char* tick : {"-0.5", "5.001", "1e18"}) {
     EXPECT_TRUE(refused(kRayOnCube + "at_tick: " + tick, Code::kOutOfRange)) << tick;
   }
-  EXPECT_TRUE(refused(kRayOnCube + "at_tick: nan", Code::kInvalidArgument));
+  for (const char* tick : {"nan", "1e300", "inf", "-inf"}) {
+    EXPECT_TRUE(refused(kRayOnCube + "at_tick: " + tick, Code::kInvalidArgument)) << tick;
+  }
   EXPECT_TRUE(refused("contacts { id: 2 } at_tick: 3", Code::kInvalidArgument));
 }
 
