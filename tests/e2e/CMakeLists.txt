@@ -10,14 +10,12 @@ taut_test(e2e_test
     grpc_test.cc
     history_test.cc
     levels_test.cc
-    process.cc
+    past_queries_test.cc
     process_test.cc
     quality_test.cc
     streams_test.cc
     tuning_test.cc
     worlds_test.cc
   LIBRARIES taut::client taut::grpc taut::simulation taut_error_details taut_health
-            taut_test_support)
-target_compile_definitions(e2e_test PRIVATE
-  TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+            taut_test_process taut_test_support)
 add_dependencies(e2e_test arena example_scenes pendulum taut tautd)

@@ -79,8 +79,8 @@ v1::Batch RandomCommands::NewLevel() {
       "create_body { id: 5 shape: 2 mass: 1 position { y: 0.4 } report_sleep: true }",
       "create_body { id: 6 shape: 2 mass: 1 position { y: 1.3 } report_contacts: true }",
       "create_body { id: 7 shape: 3 mass: 1 position { x: 1 y: 2 } report_contacts: true }",
-      "create_constraint { id: 1 body_a: 6 body_b: 7 group: 1 report: true"
-      " ball_socket { anchor { y: 2 } } }",
+      R"(create_constraint { id: 1 body_a: 6 body_b: 7 group: 1 report: true
+                             ball_socket { anchor { y: 2 } } })",
   });
 }
 

@@ -1,14 +1,13 @@
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
-add_library(taut_import_fixture STATIC fixture.cc ${PROJECT_SOURCE_DIR}/tests/e2e/process.cc)
+add_library(taut_import_fixture STATIC fixture.cc)
 taut_warnings(taut_import_fixture)
 taut_quick_build(taut_import_fixture)
 target_include_directories(taut_import_fixture PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_definitions(taut_import_fixture PUBLIC
-  TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_link_libraries(taut_import_fixture
-  PUBLIC taut::importer absl::str_format absl::strings nlohmann_json::nlohmann_json GTest::gmock
+  PUBLIC taut::importer taut_test_process
+         absl::str_format absl::strings nlohmann_json::nlohmann_json GTest::gmock
   PRIVATE Eigen3::Eigen)
 
 taut_test(import_test

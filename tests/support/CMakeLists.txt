@@ -8,3 +8,12 @@ add_library(taut_save_support STATIC saves.cc)
 taut_warnings(taut_save_support)
 taut_quick_build(taut_save_support)
 target_link_libraries(taut_save_support PUBLIC taut::simulation)
+
+add_library(taut_test_process STATIC ../e2e/process.cc)
+taut_warnings(taut_test_process)
+taut_quick_build(taut_test_process)
+target_include_directories(taut_test_process PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(taut_test_process PUBLIC
+  TAUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TAUT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_features(taut_test_process PUBLIC cxx_std_20)
+target_link_libraries(taut_test_process PUBLIC absl::strings GTest::gmock)
