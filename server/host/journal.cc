@@ -8,6 +8,7 @@
 #include "server/host/call.h"
 #include "server/host/limits.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/kept_batch.h"
 
 namespace taut::host {
 
@@ -21,11 +22,7 @@ constexpr size_t kBytesOfAnEntry = 128;
 constexpr int kRestPerFailure = 10;
 
 size_t BytesOf(const JournalEntry& entry) {
-  size_t bytes = kBytesOfAnEntry + entry.entry.batch().size();
-  for (const auto& [key, shape] : entry.uploads) {
-    if (shape.ok()) bytes += kBytesPerWeight * simulation::WeightOf((*shape)->def());
-  }
-  return bytes;
+  return kBytesOfAnEntry + entry.entry.batch().size() + simulation::BytesOf(entry.uploads);
 }
 
 }  // namespace

@@ -7,12 +7,16 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "server/save/little_endian.h"
 #include "server/save/save_file.h"
 #include "server/simulation/errors.h"
 #include "xxhash.h"
 
 namespace taut::recording {
 namespace {
+
+using save::Get;
+using save::Put;
 
 constexpr absl::string_view kMagic = "TAUT-REC";
 // A size, a kind and a check of those two, which tells a damaged size from a file that is cut
@@ -26,19 +30,6 @@ size_t MaxPayloadBytes(uint32_t kind) {
   if (kind == static_cast<uint32_t>(Kind::kRecord)) return 2 << 20;
   if (kind == static_cast<uint32_t>(Kind::kEntry)) return 128 << 20;
   return kind == static_cast<uint32_t>(Kind::kSave) ? save::kMaxSaveBytes : 0;
-}
-
-template <typename Number>
-void Put(Number value, std::string& bytes) {
-  for (size_t i = 0; i < sizeof(Number); ++i) bytes += static_cast<char>(value >> (8 * i));
-}
-
-template <typename Number>
-Number Get(absl::string_view bytes, size_t at) {
-  Number value = 0;
-  for (size_t i = sizeof(Number); i-- > 0;)
-    value = value << 8 | static_cast<uint8_t>(bytes[at + i]);
-  return value;
 }
 
 // The seed makes a record that is lost, repeated or moved show as damage.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "server/save/little_endian.h"
 
 namespace taut::save {
 namespace {
@@ -16,10 +17,6 @@ uint64_t Checksum(absl::string_view bytes, uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-void Append(std::string& out, uint64_t number, size_t width) {
-  for (size_t i = 0; i < width; ++i) out.push_back(static_cast<char>(number >> 8 * i));
-}
-
 // The caller has checked that there are enough.
 absl::string_view Take(absl::string_view& bytes, size_t count) {
   const absl::string_view taken = bytes.substr(0, count);
@@ -27,11 +24,9 @@ absl::string_view Take(absl::string_view& bytes, size_t count) {
   return taken;
 }
 
-uint64_t TakeNumber(absl::string_view& bytes, size_t width) {
-  uint64_t number = 0;
-  for (size_t i = 0; i < width; ++i) number |= uint64_t{static_cast<uint8_t>(bytes[i])} << 8 * i;
-  bytes.remove_prefix(width);
-  return number;
+template <typename Number>
+Number TakeNumber(absl::string_view& bytes) {
+  return Get<Number>(Take(bytes, sizeof(Number)), 0);
 }
 
 }  // namespace
@@ -47,16 +42,16 @@ size_t PackedSize(const Container& container) {
 std::string Pack(const FileKind& kind, const Container& container) {
   std::string out(kind.magic);
   out.reserve(PackedSize(container));
-  Append(out, container.format_version, 4);
-  Append(out, container.simulation_version, 4);
-  Append(out, container.sections.size(), 4);
+  Put<uint32_t>(container.format_version, out);
+  Put<uint32_t>(container.simulation_version, out);
+  Put<uint32_t>(container.sections.size(), out);
   uint64_t checksum = Checksum(out, 0);
-  Append(out, checksum, kChecksumBytes);
+  Put<uint64_t>(checksum, out);
   for (const auto& [tag, bytes] : container.sections) {
     std::string label(tag);
-    Append(label, bytes.size(), 8);
+    Put<uint64_t>(bytes.size(), label);
     checksum = Checksum(bytes, Checksum(label, checksum));
-    Append(label, checksum, kChecksumBytes);
+    Put<uint64_t>(checksum, label);
     out.append(label).append(bytes.data(), bytes.size());
   }
   return out;
@@ -72,28 +67,27 @@ absl::StatusOr<Container> Unpack(const FileKind& kind, absl::string_view bytes) 
   if (bytes.size() < kHeaderBytes + kChecksumBytes) return damaged("it is cut off in its header");
   absl::string_view header = Take(bytes, kHeaderBytes);
   uint64_t checksum = Checksum(header, 0);
-  if (TakeNumber(bytes, kChecksumBytes) != checksum)
-    return damaged("its header fails its checksum");
+  if (TakeNumber<uint64_t>(bytes) != checksum) return damaged("its header fails its checksum");
 
   Container container;
   header.remove_prefix(kMagicBytes);
-  container.format_version = TakeNumber(header, 4);
-  container.simulation_version = TakeNumber(header, 4);
+  container.format_version = TakeNumber<uint32_t>(header);
+  container.simulation_version = TakeNumber<uint32_t>(header);
   if (container.format_version == 0) return damaged("there is no format version 0");
   if (container.format_version > kind.format_version) {
     return absl::FailedPreconditionError(
         absl::StrCat("the ", kind.name, " has format version ", container.format_version,
                      ", and this program reads up to ", kind.format_version, "; use a newer Taut"));
   }
-  const uint64_t count = TakeNumber(header, 4);
+  const uint64_t count = TakeNumber<uint32_t>(header);
   for (uint64_t i = 0; i < count; ++i) {
     if (bytes.size() < kLabelBytes + kChecksumBytes) {
       return damaged("it is cut off before section ", i);
     }
     checksum = Checksum(bytes.substr(0, kLabelBytes), checksum);
     const absl::string_view tag = Take(bytes, kTagBytes);
-    const uint64_t length = TakeNumber(bytes, 8);
-    const uint64_t expected = TakeNumber(bytes, kChecksumBytes);
+    const uint64_t length = TakeNumber<uint64_t>(bytes);
+    const uint64_t expected = TakeNumber<uint64_t>(bytes);
     if (length > bytes.size()) return damaged("it is cut off in section ", i);
     container.sections.push_back({tag, Take(bytes, length)});
     checksum = Checksum(container.sections.back().bytes, checksum);

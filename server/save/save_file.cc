@@ -36,20 +36,13 @@ class ShapeWriter {
 
  private:
   std::string Encode(const ShapePtr& shape) {
-    v1::Shape part;
-    if (apart_ != nullptr && simulation::WeightOf(shape->def()) > simulation::kMaxInlineWeight) {
-      part.set_upload(simulation::KeyOf(*shape));
-      apart_->insert_or_assign(part.upload(), shape);
-      return part.SerializeAsString();
+    if (apart_ == nullptr || simulation::WeightOf(shape->def()) <= simulation::kMaxInlineWeight) {
+      return EncodeShape(shape->def());
     }
-    // Messages that follow each other parse as one, with their lists joined.
-    std::string bytes;
-    for (size_t number = 0, more = 1; more != 0; ++number) {
-      part.Clear();
-      more = simulation::EncodePart(shape->def(), number, part) ? 1 : 0;
-      part.AppendToString(&bytes);
-    }
-    return bytes;
+    v1::Shape key;
+    key.set_upload(simulation::KeyOf(*shape));
+    apart_->insert_or_assign(key.upload(), shape);
+    return key.SerializeAsString();
   }
 
   simulation::Uploads* apart_;
@@ -147,6 +140,17 @@ absl::Status CheckSize(size_t bytes) {
 }
 
 }  // namespace
+
+// Messages that follow each other parse as one, with their lists joined.
+std::string EncodeShape(const ShapeDef& def) {
+  std::string bytes;
+  for (size_t number = 0;; ++number) {
+    v1::Shape part;
+    const bool more = simulation::EncodePart(def, number, part);
+    part.AppendToString(&bytes);
+    if (!more) return bytes;
+  }
+}
 
 absl::StatusOr<std::string> Encode(const SaveContents& contents, const EncodeOptions& options) {
   const StandardFloatEnvironment environment;

@@ -32,6 +32,9 @@ struct DecodeOptions {
   std::function<absl::StatusOr<simulation::ShapePtr>(const std::string& key)> find_shape;
 };
 
+// A whole v1::Shape, as a save holds it, for keeping one apart.
+std::string EncodeShape(const ShapeDef& def);
+
 // Equal states give equal bytes, on any machine. RESOURCE_EXHAUSTED past kMaxSaveBytes.
 absl::StatusOr<std::string> Encode(const simulation::SaveContents& contents,
                                    const EncodeOptions& options = {});

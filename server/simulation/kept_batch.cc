@@ -46,11 +46,15 @@ absl::Status CheckStampedCommand(const v1::Command& command, const Uploads& uplo
 
 }  // namespace
 
-size_t KeptBatch::size() const {
-  size_t bytes = kOverheadBytes + encoded.size();
-  for (const auto& [key, shape] : uploads) bytes += kBytesPerWeight * WeightOf((*shape)->def());
+size_t BytesOf(const Uploads& uploads) {
+  size_t bytes = 0;
+  for (const auto& [key, shape] : uploads) {
+    if (shape.ok()) bytes += kBytesPerWeight * WeightOf((*shape)->def());
+  }
   return bytes;
 }
+
+size_t KeptBatch::size() const { return kOverheadBytes + encoded.size() + BytesOf(uploads); }
 
 KeptPtr Keep(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
              std::optional<NextIds> next_ids) {

@@ -32,6 +32,9 @@ struct KeptBatch {
 
 using KeptPtr = std::shared_ptr<const KeptBatch>;
 
+// About what their shapes take in memory or on a disk.
+size_t BytesOf(const Uploads& uploads);
+
 // Takes those of `uploads` that the batch names.
 KeptPtr Keep(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
              std::optional<NextIds> next_ids);

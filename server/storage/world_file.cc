@@ -49,17 +49,6 @@ uint64_t Checksum(uint64_t revision, uint64_t clock) {
   return Checksum(absl::StrCat(revision), absl::StrCat(clock));
 }
 
-// Protobuf reads messages that are joined as one, merged.
-std::string Serialize(const ShapeDef& def) {
-  std::string bytes;
-  for (size_t number = 0;; ++number) {
-    v1::Shape part;
-    const bool more = simulation::EncodePart(def, number, part);
-    part.AppendToString(&bytes);
-    if (!more) return bytes;
-  }
-}
-
 bool Parse(absl::string_view bytes, google::protobuf::Message& message) {
   return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
@@ -172,7 +161,7 @@ absl::Status WorldFile::PutShapes(const simulation::Uploads& shapes, uint64_t re
     const auto held = database_.Number("SELECT 1 FROM shapes WHERE key = ?", {key});
     TAUT_TRY(held.status());
     if (*held != 0) continue;
-    const std::string bytes = Serialize((*shape)->def());
+    const std::string bytes = save::EncodeShape((*shape)->def());
     TAUT_TRY(
         database_.Run("INSERT INTO shapes VALUES (?, ?, ?)", {key, bytes, Checksum(bytes, key)}));
   }
