@@ -1,6 +1,7 @@
 #include "solver/world/stepper.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "solver/collision/seams.h"
 #include "solver/events/pair_events.h"
@@ -12,6 +13,7 @@ namespace taut {
 void Stepper::Step(State& state) {
   ++state.tick;
   stats_ = {};
+  stage_began_ = stopwatch_.Now();
   const uint32_t earlier_events = state.events.size();
 
   changed_.StartWithEdited(state);
@@ -20,11 +22,15 @@ void Stepper::Step(State& state) {
   broad_phase_.UpdateBounds(state);
   broad_phase_.FindPairs(state, new_pairs_);
   characters_.Plan(state);
+  EndStage(TickStage::kPairs);
   FindContacts(state);
   SmoothSeams(state);
+  EndStage(TickStage::kContacts);
   islands_.Find(state);
   grader_.Grade(state, islands_.links());
+  EndStage(TickStage::kIslands);
   Solve(state);
+  EndStage(TickStage::kSolve);
   changed_.AddAwake(state);
   contact_watch_.Raise(state, changed_.slots());
   BreakJoints(state);
@@ -38,11 +44,17 @@ void Stepper::Step(State& state) {
   RaiseSleepEvents(state, changed_.slots());
   state.events_due.Clear();
   SortEventsFrom(state, earlier_events);
+  EndStage(TickStage::kFinish);
 
   stats_.awake_bodies = state.awake_bodies.size();
   stats_.pairs = state.awake_pairs.size();
   stats_.joints = state.awake_joints.size();
   stats_.islands = islands_.count();
+}
+
+void Stepper::EndStage(TickStage stage) {
+  const double began = std::exchange(stage_began_, stopwatch_.Now());
+  stats_.seconds[static_cast<size_t>(stage)] = static_cast<float>(stage_began_ - began);
 }
 
 void Stepper::WakeDisturbed(State& state) {

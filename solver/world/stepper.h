@@ -28,6 +28,8 @@ class Stepper {
         sensor_watch_(GetTreeQuery(simd)) {}
 
   void Step(State& state);
+  // Counts the time since the stage before.
+  void EndStage(TickStage stage);
   const StepStats& stats() const { return stats_; }
   void SetStopwatch(Stopwatch stopwatch) { stopwatch_ = stopwatch; }
   Projector& projector() { return projector_; }
@@ -53,6 +55,7 @@ class Stepper {
   std::vector<AwakePair> new_pairs_;
   StepStats stats_;
   Stopwatch stopwatch_;
+  double stage_began_ = 0;
 };
 
 }  // namespace taut

@@ -68,6 +68,7 @@ void World::Step(Changes* changes) {
   State& state = parts_->state;
   parts_->stepper.Step(state);
   parts_->reporter.Report(state, /*after_tick=*/true, changes);
+  parts_->stepper.EndStage(TickStage::kReport);
 }
 
 void World::Flush(Changes& changes) {

@@ -2,8 +2,10 @@
 #ifndef TAUT_STEP_H_
 #define TAUT_STEP_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "taut/body.h"
@@ -91,6 +93,18 @@ struct Changes {
   std::vector<Event> events;                 // those of edits in their order, then a tick's by id
 };
 
+// The parts of a tick, in their order.
+enum class TickStage : uint8_t {
+  kPairs,     // waking, bounds, the search for pairs, and characters' plans
+  kContacts,  // manifolds
+  kIslands,   // and the grading of groups
+  kSolve,     // all sub-steps, and sweeps
+  kFinish,    // events, projection, characters, sensors and sleep
+  kReport,    // the hash and the list of changes
+};
+inline constexpr std::array<std::string_view, 6> kTickStageNames = {"pairs", "contacts", "islands",
+                                                                    "solve", "finish",   "report"};
+
 // The work of the latest tick.
 struct StepStats {
   uint32_t awake_bodies = 0;
@@ -100,7 +114,9 @@ struct StepStats {
   uint32_t joints = 0;     // solved
   uint32_t islands = 0;
   uint32_t solver_tasks = 0;    // batches of small islands, and cells of large ones
-  uint32_t solver_threads = 0;  // that ran them; the only figure here that depends on timing
+  uint32_t solver_threads = 0;  // that ran them; this and `seconds` depend on timing
+  // By TickStage. Zero without World::SetClock.
+  std::array<float, kTickStageNames.size()> seconds{};
 };
 
 }  // namespace taut

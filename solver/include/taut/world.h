@@ -85,7 +85,7 @@ class World {
   SimdLevel simd() const;
   WorldCounts counts() const;
   const StepStats& stats() const;
-  // For GroupState::seconds, and nothing else. Any thread of the arena may call it.
+  // For the `seconds` of GroupState and StepStats alone. Any thread of the arena may call it.
   using Clock = double (*)();
   void SetClock(Clock seconds_now);
 
