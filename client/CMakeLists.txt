@@ -15,6 +15,7 @@ target_link_libraries(taut_client
   PUBLIC taut::proto absl::status absl::statusor absl::strings absl::time
   PRIVATE taut::grpc gRPC::grpc absl::cleanup nlohmann_json::nlohmann_json)
 
+add_subdirectory(cpp/mirror)
 add_subdirectory(import)
 
 add_executable(taut
