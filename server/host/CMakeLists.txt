@@ -10,6 +10,7 @@ add_library(taut_host STATIC
   hosted_world.cc
   journal.cc
   journals.cc
+  limits.cc
   pacer.cc
   recorder.cc
   registry.cc

@@ -42,8 +42,13 @@ void SubmitStep(HostedWorld& world, v1::StepRequest request, Uploads uploads, si
 
 }  // namespace
 
-Host::Host(int threads, SimdLevel simd)
-    : threads_(threads), simd_(simd), registry_(scheduler_, alarms_), scheduler_(threads) {}
+Host::Host(int threads, SimdLevel simd, const Limits& limits, Notify notify)
+    : threads_(threads),
+      simd_(simd),
+      limits_(limits),
+      notify_(std::move(notify)),
+      registry_(scheduler_, alarms_),
+      scheduler_(threads) {}
 
 Host::~Host() {
   Shutdown();
@@ -62,6 +67,13 @@ void Host::Shutdown() {
   transfers_.Close();
   workshop_.Close();
   registry_.Shutdown();
+}
+
+HostStats Host::Stats() { return {.worlds = registry_.Stats()}; }
+
+absl::Status Host::CheckRoomToParse(absl::string_view encoded,
+                                    const google::protobuf::Descriptor& /*type*/) {
+  return simulation::CheckCount("request", encoded.size(), limits_.max_request_bytes, "bytes");
 }
 
 void Host::Handle(const v1::GetServerRequest& request, const Call<v1::GetServerResponse>& call) {
@@ -97,8 +109,9 @@ void Host::Handle(const v1::GetWorldRequest& request, const Call<v1::GetWorldRes
   call.reply(std::move(response));
 }
 
-void Host::Handle(const v1::ListWorldsRequest& request, const Call<v1::ListWorldsResponse>& call) {
-  call.reply(registry_.List(request));
+void Host::Handle(const v1::ListWorldsRequest& request, const Call<v1::ListWorldsResponse>& call,
+                  const Registry::Filter& visible) {
+  call.reply(registry_.List(request, visible));
 }
 
 void Host::Handle(v1::UpdateWorldRequest request, Call<v1::UpdateWorldResponse> call) {

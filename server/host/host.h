@@ -5,8 +5,10 @@
 #include <memory>
 
 #include "server/host/call.h"
+#include "server/host/limits.h"
 #include "server/host/registry.h"
 #include "server/host/scheduler.h"
+#include "server/host/stats.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
 #include "server/host/transfers.h"
@@ -20,20 +22,34 @@ namespace taut::host {
 class Host {
  public:
   // `threads` is from 1 to kMaxThreads, and the CPU runs `simd`.
-  Host(int threads, SimdLevel simd);
+  Host(int threads, SimdLevel simd, const Limits& limits = {}, Notify notify = {});
   ~Host();
 
   // Makes worlds durable, and recovers those of the directory. It comes before any other call, and
   // is the one that blocks.
   absl::Status UseDataDirectory(const StorageOptions& options);
 
+  // From now on no world is created, loaded or forked: those calls fail with UNAVAILABLE. The
+  // worlds that there are go on.
+  void Drain() { registry_.Drain(); }
   // Ends every world after its tick in progress. Calls and streams fail with UNAVAILABLE.
   void Shutdown();
+
+  // It waits for no tick.
+  HostStats Stats();
+  size_t WorldCount() { return registry_.Count(); }
+  const Limits& limits() const { return limits_; }
+  // Two bytes of a request can take hundreds once parsed. Ask this before parsing one of over
+  // kSmallRequestBytes.
+  absl::Status CheckRoomToParse(absl::string_view encoded,
+                                const google::protobuf::Descriptor& type);
+  static constexpr size_t kSmallRequestBytes = 64 << 10;
 
   void Handle(const v1::GetServerRequest& request, const Call<v1::GetServerResponse>& call);
   void Handle(v1::CreateWorldRequest request, Call<v1::CreateWorldResponse> call);
   void Handle(const v1::GetWorldRequest& request, const Call<v1::GetWorldResponse>& call);
-  void Handle(const v1::ListWorldsRequest& request, const Call<v1::ListWorldsResponse>& call);
+  void Handle(const v1::ListWorldsRequest& request, const Call<v1::ListWorldsResponse>& call,
+              const Registry::Filter& visible = nullptr);
   void Handle(v1::UpdateWorldRequest request, Call<v1::UpdateWorldResponse> call);
   void Handle(const v1::DeleteWorldRequest& request, const Call<v1::DeleteWorldResponse>& call);
   // `stream`, if given, is a kStepStream subscription that one caller passes with every request.
@@ -57,6 +73,8 @@ class Host {
  private:
   const int threads_;
   const SimdLevel simd_;
+  const Limits limits_;
+  const Notify notify_;
 
   Registry registry_;
   Workshop workshop_;

@@ -1,25 +1,55 @@
-// What one server takes. docs/api.md lists these with the solver's own.
+// What one server takes. docs/limits.md lists these with the solver's own.
 #ifndef TAUT_SERVER_HOST_LIMITS_H_
 #define TAUT_SERVER_HOST_LIMITS_H_
 
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+
+#include "server/simulation/world_limits.h"
 
 namespace taut::host {
 
-inline constexpr int kMaxThreads = 256;
 inline constexpr size_t kMaxWorlds = 1024;
+inline constexpr size_t kMaxPendingRequests = 1024;
+inline constexpr size_t kMaxPendingBytes = 256 << 20;
+inline constexpr size_t kMaxRequestBytes = 64 << 20;
+inline constexpr size_t kMaxStreamsPerWorld = 256;
+inline constexpr size_t kMaxTicksPerRequest = 100'000;
+
+// Those that an operator may set. LimitFlags says what each one is.
+struct Limits : simulation::WorldLimits {
+  size_t max_worlds = kMaxWorlds;
+  size_t max_memory = 0;
+  size_t max_request_bytes = kMaxRequestBytes;
+  size_t max_queued_requests = kMaxPendingRequests;
+  size_t max_queued_bytes = kMaxPendingBytes;
+  size_t max_streams = kMaxStreamsPerWorld;
+  size_t max_ticks = kMaxTicksPerRequest;
+};
+
+struct LimitFlag {
+  const char* name;  // without its dashes: "max-worlds"
+  size_t Limits::*value;
+  size_t least, greatest;
+  const char* help;
+  bool is_bytes = false;
+};
+
+// One for each member of Limits.
+std::span<const LimitFlag> LimitFlags();
+
+inline constexpr int kMaxThreads = 256;
+inline constexpr size_t kMaxHoldBytes = 512;
 inline constexpr size_t kMaxWorldNameBytes = 63;
 
-inline constexpr size_t kMaxRequestBytes = 64 << 20;
 inline constexpr size_t kMaxBatchesPerRequest = 1024;
 inline constexpr size_t kMaxCommandsPerRequest = 1 << 18;
 // Each costs in proportion to its group, and batches cannot be interrupted as ticks can.
 inline constexpr size_t kMaxProjectionsPerRequest = 64;
 inline constexpr size_t kMaxRadialImpulsesPerRequest = 1024;
 inline constexpr size_t kMaxPosesPerRequest = 1 << 20;
-inline constexpr size_t kMaxTicksPerRequest = 100'000;
 
 // Shapes, whose weight is as simulation::WeightOf counts it.
 inline constexpr size_t kBytesPerWeight = 4;
@@ -31,9 +61,6 @@ inline constexpr size_t kMaxImmediateWeight = 1 << 12;      // a millisecond or 
 inline constexpr size_t kMaxQuickWeight = 1 << 18;
 
 // For each world.
-inline constexpr size_t kMaxPendingRequests = 1024;
-inline constexpr size_t kMaxPendingBytes = 256 << 20;  // also for all unbuilt scenes together
-inline constexpr size_t kMaxStreamsPerWorld = 256;
 inline constexpr int kMaxTicksBehind = 4;
 
 // With a data directory. docs/durability.md explains these.

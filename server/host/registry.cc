@@ -130,6 +130,11 @@ absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
   return absl::OkStatus();
 }
 
+void Registry::Drain() {
+  const std::lock_guard lock(mutex_);
+  draining_ = true;
+}
+
 void Registry::Shutdown() {
   const std::lock_guard lock(mutex_);
   shut_down_ = true;
@@ -152,7 +157,8 @@ Registry::Slot Registry::FindByName(const std::string& name) {
   return NoSuchWorld(name, "does not exist");
 }
 
-absl::StatusOr<v1::ListWorldsResponse> Registry::List(const v1::ListWorldsRequest& request) {
+absl::StatusOr<v1::ListWorldsResponse> Registry::List(const v1::ListWorldsRequest& request,
+                                                      const Filter& visible) {
   TAUT_TRY(CheckRequest(request));
   const absl::StatusOr<size_t> page_size = simulation::PageSize(request.page_size());
   TAUT_TRY(page_size.status());
@@ -163,6 +169,7 @@ absl::StatusOr<v1::ListWorldsResponse> Registry::List(const v1::ListWorldsReques
   if (shut_down_) return ShuttingDown();
   for (auto next = worlds_.upper_bound(request.page_token()); next != worlds_.end(); ++next) {
     const auto& [name, world] = *next;
+    if (visible && !visible(name)) continue;
     if (std::cmp_equal(response.worlds_size(), *page_size)) {
       response.set_next_page_token(response.worlds().rbegin()->name());
       break;
@@ -173,10 +180,28 @@ absl::StatusOr<v1::ListWorldsResponse> Registry::List(const v1::ListWorldsReques
   return response;
 }
 
+size_t Registry::Count() {
+  const std::lock_guard lock(mutex_);
+  return claimed_.size() + std::ranges::count_if(worlds_, [&](const auto& world) {
+           return world.second.ok() && !claimed_.contains(world.first);
+         });
+}
+
+std::vector<WorldStats> Registry::Stats() {
+  std::vector<WorldStats> all;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, world] : worlds_) {
+    WorldStats& stats = all.emplace_back(WorldStats{.name = name, .served = world.ok()});
+    if (world.ok()) stats.bodies = (*world)->Describe().counts().bodies();
+  }
+  return all;
+}
+
 absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(Wish wish) {
   TAUT_TRY(CheckName(wish.field, wish.name));
   const std::lock_guard lock(mutex_);
   if (shut_down_) return ShuttingDown();
+  if (draining_) return absl::UnavailableError("the server is draining, and takes no new world");
   const bool exists = worlds_.contains(wish.name);
   if (exists && !wish.replace) {
     return Refuse(wish.field, Quote(wish.name) + " exists", absl::StatusCode::kAlreadyExists);

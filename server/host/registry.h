@@ -10,11 +10,13 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/host/call.h"
 #include "server/host/scheduler.h"
+#include "server/host/stats.h"
 #include "server/host/task_thread.h"
 #include "server/save/save_file.h"
 #include "server/simulation/errors.h"
@@ -60,6 +62,8 @@ class Registry {
   absl::Status Recover(const StorageOptions& options, SimdLevel simd,
                        const save::ShapeMaker& make_shape);
 
+  // Reserve fails with UNAVAILABLE from now on.
+  void Drain();
   // Ends every world after its tick in progress. Calls fail with UNAVAILABLE from then on.
   void Shutdown();
 
@@ -69,7 +73,13 @@ class Registry {
     TAUT_TRY(CheckRequest(request));
     return FindByName(request.world());
   }
-  absl::StatusOr<v1::ListWorldsResponse> List(const v1::ListWorldsRequest& request);
+  // Picks the worlds that a caller may see. Null for all.
+  using Filter = std::function<bool(const std::string& name)>;
+  absl::StatusOr<v1::ListWorldsResponse> List(const v1::ListWorldsRequest& request,
+                                              const Filter& visible);
+  // Those that are served, and those that are being made.
+  size_t Count();
+  std::vector<WorldStats> Stats();
 
   // A world that is to be replaced runs on until Install has accepted the new one.
   absl::StatusOr<std::shared_ptr<Claim>> Reserve(Wish wish);
@@ -96,6 +106,7 @@ class Registry {
   std::map<std::string, Slot> worlds_;
   std::set<std::string> claimed_;
   size_t unbuilt_bytes_ = 0;
+  bool draining_ = false;
   bool shut_down_ = false;
 
   std::function<void(const absl::Status&)> storage_closed_;
