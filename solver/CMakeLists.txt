@@ -108,4 +108,5 @@ target_sources(taut_solver PRIVATE
   world/shapes.cc
   world/skeleton.cc
   world/stepper.cc
+  world/usage.cc
   world/world.cc)

@@ -19,6 +19,8 @@ using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 
 constexpr size_t kFreeMemory = 1 << 16;
+// With the pointer to it, and what the allocator adds.
+constexpr size_t kBytesOfAnItem = 64;
 
 absl::Status Malformed(const Descriptor& type) {
   return absl::InvalidArgumentError(absl::StrCat("a ", type.full_name(), " in it is malformed"));
@@ -27,11 +29,15 @@ absl::Status Malformed(const Descriptor& type) {
 // Walks the encoding, and adds up the sizes of the messages that it stands for.
 class Survey {
  public:
-  explicit Survey(absl::string_view bytes)
+  // One that is not `strict` passes over what it does not know, and counts lists and strings too.
+  Survey(absl::string_view bytes, size_t budget, bool strict)
       : input_(reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size())),
-        budget_(kFreeMemory + kMaxMemoryPerByte * bytes.size()) {
+        budget_(budget),
+        strict_(strict) {
     input_.PushLimit(static_cast<int>(bytes.size()));
   }
+
+  size_t memory() const { return memory_; }
 
   // Up to the stream's limit.
   absl::Status Message(const Descriptor& type) {
@@ -44,6 +50,10 @@ class Survey {
       if (tag == 0) return Malformed(type);
       const int number = WireFormatLite::GetTagFieldNumber(tag);
       const FieldDescriptor* field = type.FindFieldByNumber(number);
+      if (!strict_ && !IsMessage(field, tag)) {
+        TAUT_TRY(Skip(type, field, tag));
+        continue;
+      }
       if (field == nullptr) {
         return absl::InvalidArgumentError(absl::StrCat(
             "field number ", number, " of ", type.full_name(), " is unknown to this program"));
@@ -54,6 +64,30 @@ class Survey {
   }
 
  private:
+  static bool IsMessage(const FieldDescriptor* field, uint32_t tag) {
+    return field != nullptr && field->message_type() != nullptr &&
+           WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED;
+  }
+
+  absl::Status Skip(const Descriptor& owner, const FieldDescriptor* field, uint32_t tag) {
+    const int start = input_.CurrentPosition();
+    if (!WireFormatLite::SkipField(&input_, tag)) return Malformed(owner);
+    const size_t bytes = input_.CurrentPosition() - start;
+    const WireFormatLite::WireType wire = WireFormatLite::GetTagWireType(tag);
+    if (wire == WireFormatLite::WIRETYPE_START_GROUP) {
+      memory_ += kBytesOfAnItem * bytes;  // any two of which may be an unknown field
+    } else if (field == nullptr || field->is_repeated() ||
+               wire != WireFormat::WireTypeForField(field)) {
+      // A varint of one byte takes four, in a list that doubles as it grows.
+      const bool varints = field != nullptr && WireFormat::WireTypeForFieldType(field->type()) ==
+                                                   WireFormatLite::WIRETYPE_VARINT;
+      memory_ += kBytesOfAnItem + (varints ? 8 : 1) * bytes;
+    } else if (wire == WireFormatLite::WIRETYPE_LENGTH_DELIMITED) {
+      memory_ += kBytesOfAnItem + bytes;
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status Field(const FieldDescriptor& field, uint32_t tag) {
     const Descriptor& owner = *field.containing_type();
     if (WireFormatLite::GetTagWireType(tag) != WireFormat::WireTypeForField(&field)) {
@@ -93,6 +127,7 @@ class Survey {
 
   CodedInputStream input_;
   size_t budget_;
+  bool strict_;
   size_t memory_ = 0;
   absl::flat_hash_map<const Descriptor*, size_t> sizes_;
 };
@@ -102,9 +137,16 @@ class Survey {
 absl::Status ParseBounded(absl::string_view bytes, google::protobuf::Message& message) {
   const Descriptor& type = *message.GetDescriptor();
   if (bytes.size() > std::numeric_limits<int>::max()) return Malformed(type);
-  TAUT_TRY(Survey(bytes).Message(type));
+  TAUT_TRY(
+      Survey(bytes, kFreeMemory + kMaxMemoryPerByte * bytes.size(), /*strict=*/true).Message(type));
   const bool parsed = message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
   return parsed ? absl::OkStatus() : Malformed(type);
+}
+
+size_t MemoryToParse(absl::string_view bytes, const Descriptor& type, size_t enough) {
+  Survey survey(bytes.substr(0, std::numeric_limits<int>::max()), enough, /*strict=*/false);
+  survey.Message(type).IgnoreError();
+  return survey.memory();
 }
 
 }  // namespace taut::save

@@ -16,6 +16,11 @@ inline constexpr size_t kMaxMemoryPerByte = 32;
 // build does not know, and bytes that would swell past kMaxMemoryPerByte.
 absl::Status ParseBounded(absl::string_view bytes, google::protobuf::Message& message);
 
+// About what the bytes would take once parsed, with what this build does not know. It stops
+// counting past `enough`, and where they are malformed, as a parser does.
+size_t MemoryToParse(absl::string_view bytes, const google::protobuf::Descriptor& type,
+                     size_t enough);
+
 }  // namespace taut::save
 
 #endif  // TAUT_SERVER_SAVE_BOUNDED_PARSE_H_

@@ -2,11 +2,13 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 add_library(taut_simulation STATIC
+  admission.cc
   agenda.cc
   blueprint.cc
   commands.cc
   constraint_codec.cc
   decode.cc
+  effort.cc
   encode.cc
   encode_changes.cc
   encode_shapes.cc

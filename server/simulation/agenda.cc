@@ -21,6 +21,17 @@ void Append(const std::vector<KeptPtr>& batches, std::vector<KeptPtr>& list) {
   list.insert(list.end(), batches.begin(), batches.end());
 }
 
+absl::Status CheckWaiting(size_t count, const WorldLimits& limits) {
+  return CheckCount("tick", count, limits.max_stamped_batches, "stamped batches waiting",
+                    "max-stamped-batches");
+}
+
+absl::Status CheckTick(const Effort& effort, const WorldLimits& limits, size_t objects) {
+  TAUT_TRY(effort.CheckTick(limits.max_commands));
+  return CheckCount("tick", effort.Work(objects), limits.max_work,
+                    "units of work stamped for one tick", "max-work");
+}
+
 }  // namespace
 
 const Agenda::Entry& Agenda::At(uint64_t tick) const {
@@ -69,6 +80,31 @@ absl::Status Agenda::CheckRoom(const KeptBatch& stamped) const {
                     kMaxWaitingBytes, "bytes of stamped batches waiting");
 }
 
+absl::Status Agenda::CheckLimits(const KeptBatch& stamped, const WorldLimits& limits,
+                                 size_t objects) const {
+  const KeptBatch* twin = FindTwin(stamped);
+  if (twin == nullptr && stamped.tick >= now_) TAUT_TRY(CheckWaiting(waiting_ + 1, limits));
+  if (stamped.effort.commands == 0) return absl::OkStatus();
+  Effort effort = At(stamped.tick).effort;
+  effort += stamped.effort;
+  if (twin != nullptr) effort -= twin->effort;
+  return CheckTick(effort, limits, objects);
+}
+
+absl::Status Agenda::CheckLimits(const WorldLimits& limits, size_t objects) const {
+  TAUT_TRY(CheckWaiting(waiting_, limits));
+  for (const auto& [tick, entry] : entries_) TAUT_TRY(CheckTick(entry.effort, limits, objects));
+  return absl::OkStatus();
+}
+
+Effort Agenda::EffortBetween(uint64_t from, uint64_t to) const {
+  Effort effort;
+  for (auto next = entries_.lower_bound(from); next != entries_.end() && next->first < to; ++next) {
+    effort += next->second.effort;
+  }
+  return effort;
+}
+
 void Agenda::Add(KeptPtr batch) {
   Entry& entry = entries_[batch->tick];
   if (!batch->stamped()) return entry.unstamped.push_back(std::move(batch));
@@ -78,7 +114,9 @@ void Agenda::Add(KeptPtr batch) {
     if (twin != nullptr) Count(*twin, -1);
   }
   const auto place = PlaceOf(*batch, entry.stamped);
+  entry.effort += batch->effort;
   if (twin != nullptr) {
+    entry.effort -= twin->effort;
     *place = std::move(batch);
   } else {
     entry.stamped.insert(place, std::move(batch));

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "server/simulation/kept_batch.h"
+#include "server/simulation/world_limits.h"
 
 namespace taut::simulation {
 
@@ -24,6 +25,7 @@ class Agenda {
   struct Entry {
     std::vector<KeptPtr> unstamped;  // in the order that they came
     std::vector<KeptPtr> stamped;    // by source and sequence
+    Effort effort;                   // of the stamped
   };
 
   explicit Agenda(uint64_t now) : now_(now) {}
@@ -36,8 +38,17 @@ class Agenda {
   // In the order that they run.
   std::vector<KeptPtr> List(bool waiting_only) const;
 
-  // Errors name "tick".
+  uint64_t now() const { return now_; }
+
+  // Errors of these three name "tick". The first holds wherever a world runs, and the others are a
+  // server's rules: for one more batch, and for all. The world has `objects` bodies and
+  // constraints.
   absl::Status CheckRoom(const KeptBatch& stamped) const;
+  absl::Status CheckLimits(const KeptBatch& stamped, const WorldLimits& limits,
+                           size_t objects) const;
+  absl::Status CheckLimits(const WorldLimits& limits, size_t objects) const;
+  // Of the stamped batches from one tick up to another.
+  Effort EffortBetween(uint64_t from, uint64_t to) const;
   // It replaces its twin.
   void Add(KeptPtr batch);
 

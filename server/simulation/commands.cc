@@ -315,6 +315,7 @@ absl::Status CreateAll(absl::string_view field,
                        const google::protobuf::RepeatedPtrField<Object>& objects,
                        const Target& target) {
   for (int i = 0; i < objects.size(); ++i) {
+    TAUT_TRY(Poll(target.request.interrupt));
     TAUT_TRY(Within(field, i, Create(objects[i], target).status()));
   }
   return absl::OkStatus();
@@ -323,11 +324,13 @@ absl::Status CreateAll(absl::string_view field,
 template <typename Command>
 absl::Status OptimizeAll(absl::string_view field,
                          const google::protobuf::RepeatedPtrField<Command>& commands,
-                         World& world) {
+                         const Target& target) {
   constexpr size_t kMaxCommands = 1 << 18;  // as in the batches of a request
   TAUT_TRY(CheckCount(field, commands.size(), kMaxCommands, "commands"));
-  for (int i = 0; i < commands.size(); ++i)
-    TAUT_TRY(Within(field, i, Optimize(commands[i], world)));
+  for (int i = 0; i < commands.size(); ++i) {
+    TAUT_TRY(Poll(target.request.interrupt));
+    TAUT_TRY(Within(field, i, Optimize(commands[i], target.world)));
+  }
   return absl::OkStatus();
 }
 
@@ -358,8 +361,8 @@ absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel
   for (int i = 0; i < scene.ignored_pairs_size(); ++i) {
     TAUT_TRY(Within("ignored_pairs", i, SetIgnored(scene.ignored_pairs(i), true, *world)));
   }
-  TAUT_TRY(OptimizeAll("optimize_mass", scene.optimize_mass(), *world));
-  TAUT_TRY(OptimizeAll("optimize_inertia", scene.optimize_inertia(), *world));
+  TAUT_TRY(OptimizeAll("optimize_mass", scene.optimize_mass(), target));
+  TAUT_TRY(OptimizeAll("optimize_inertia", scene.optimize_inertia(), target));
   return world;
 }
 

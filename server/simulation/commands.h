@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "server/simulation/errors.h"
 #include "server/simulation/prefabs.h"
 #include "server/simulation/shapes.h"
 #include "taut/simd.h"
@@ -26,6 +27,7 @@ struct RequestScope {
 
   Uploads uploads;
   size_t prefab_work = 0;
+  Interrupt interrupt;  // asked before each command, and each object of a scene
 };
 
 // What a command acts on.

@@ -11,10 +11,12 @@ absl::Status Refuse(absl::string_view field, absl::string_view reason, absl::Sta
 }
 
 absl::Status CheckCount(absl::string_view field, size_t count, size_t limit,
-                        absl::string_view things) {
+                        absl::string_view things, absl::string_view flag) {
   if (count <= limit) return absl::OkStatus();
-  return Refuse(field, absl::StrCat(count, " ", things, " is over the limit of ", limit),
-                absl::StatusCode::kResourceExhausted);
+  std::string reason = absl::StrCat(count, " ", things, " is over the limit of ", limit);
+  if (!flag.empty()) absl::StrAppend(&reason, " (--", flag, ")");
+  if (field.empty()) return absl::ResourceExhaustedError(reason);
+  return Refuse(field, reason, absl::StatusCode::kResourceExhausted);
 }
 
 absl::Status Within(absl::string_view path, const absl::Status& status) {

@@ -4,6 +4,7 @@
 #define TAUT_SERVER_SIMULATION_ERRORS_H_
 
 #include <cstddef>
+#include <functional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -16,12 +17,19 @@
 
 namespace taut::simulation {
 
+// Long work asks this now and then, and gives up with its error. It may be null.
+using Interrupt = std::function<absl::Status()>;
+inline absl::Status Poll(const Interrupt& interrupt) {
+  return interrupt ? interrupt() : absl::OkStatus();
+}
+
 absl::Status Refuse(absl::string_view field, absl::string_view reason,
                     absl::StatusCode code = absl::StatusCode::kInvalidArgument);
 
-// RESOURCE_EXHAUSTED if `count` of `things` is over `limit`.
+// RESOURCE_EXHAUSTED if `count` of `things` is over `limit`, which tautd's `flag` sets, if any
+// does. `field` may be empty.
 absl::Status CheckCount(absl::string_view field, size_t count, size_t limit,
-                        absl::string_view things);
+                        absl::string_view things, absl::string_view flag = "");
 
 // Puts `path`, which may be empty, before the field that `status` names. OK stays OK.
 absl::Status Within(absl::string_view path, const absl::Status& status);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <iterator>
 
+#include "server/simulation/admission.h"
+
 namespace taut::simulation {
 namespace {
 
@@ -40,12 +42,22 @@ void History::Note(const Stage& stage, const Report& report) {
   const Outcome& outcome = outcomes_.back();
   Charge(kBytesPerPose * moved + kBytesPerEditedBody * (changed - moved) +
          kBytesPerEvent * outcome.events.size() + kBytesPerDrop * outcome.drops.size());
+  outcomes_.back().work = WorkDone(stage.world());
   outcomes_.emplace_back();
 }
 
 void History::Charge(size_t bytes) {
   outcomes_.back().bytes += bytes;
   bytes_ += bytes;
+}
+
+size_t History::WorkToRelive(uint64_t from, uint64_t to) const {
+  const uint64_t first = first_tick();
+  size_t work = 0;
+  for (uint64_t tick = std::prev(checkpoints_.upper_bound(from))->first; tick < to; ++tick) {
+    work += outcomes_[tick - first].work;
+  }
+  return work;
 }
 
 // Going back costs its distance anyway, so a gap may be half of its age. That leaves about 9

@@ -27,6 +27,7 @@ class History {
     std::vector<Event> events;
     std::vector<DroppedBatch> drops;
     size_t bytes = 0;
+    size_t work = 0;  // of the tick, as WorkDone counts it
   };
 
   // It begins with the stage as it is, whose edits have all been reported.
@@ -48,6 +49,10 @@ class History {
   // Forgets all since `tick` ended, and returns what was reported of that.
   Outcome Rewind(uint64_t tick);
 
+  // Of the ticks that run again on the way from a checkpoint, through `from`, to `to`.
+  size_t WorkToRelive(uint64_t from, uint64_t to) const;
+
+  size_t bytes() const { return bytes_; }
   uint32_t length() const { return length_; }
   uint64_t oldest_tick() const { return oldest_tick_; }
   // By tick. The first is no later than oldest_tick().

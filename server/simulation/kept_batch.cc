@@ -61,6 +61,7 @@ KeptPtr Keep(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
   KeptBatch kept{tick, batch.source(), batch.sequence(), batch.request_id(),
                  batch.SerializeAsString()};
   kept.next_ids = next_ids;
+  kept.effort = Effort::Of(batch);
   const auto take = [&](const v1::Shape& shape) {
     if (!shape.has_upload()) return;
     const auto found = uploads.find(shape.upload());
@@ -72,6 +73,14 @@ KeptPtr Keep(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
     for (const v1::Shape& shape : command.create_prefab().scene().shapes()) take(shape);
   }
   return std::make_shared<const KeptBatch>(std::move(kept));
+}
+
+KeptPtr WithdrawalOf(const KeptBatch& stamped) {
+  v1::Batch empty;
+  empty.set_tick(stamped.tick);
+  empty.set_source(stamped.source);
+  empty.set_sequence(stamped.sequence);
+  return Keep(empty, {}, stamped.tick, std::nullopt);
 }
 
 absl::Status CheckLabel(absl::string_view field, const std::string& label) {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "server/simulation/effort.h"
 #include "server/simulation/shapes.h"
 #include "taut/v1/batch.pb.h"
 #include "taut/world.h"
@@ -28,6 +29,7 @@ struct KeptBatch {
   // Just after it first ran, unless it is stamped. If a correction drops it, the batches after it
   // still get the ids that their senders were told.
   std::optional<NextIds> next_ids;
+  Effort effort;
 };
 
 using KeptPtr = std::shared_ptr<const KeptBatch>;
@@ -38,6 +40,9 @@ size_t BytesOf(const Uploads& uploads);
 // Takes those of `uploads` that the batch names.
 KeptPtr Keep(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
              std::optional<NextIds> next_ids);
+
+// The batch without commands that takes the place of a stamped one.
+KeptPtr WithdrawalOf(const KeptBatch& stamped);
 
 // The checks that need no world. Errors name the field within the batch.
 absl::Status CheckForm(const v1::Batch& batch);

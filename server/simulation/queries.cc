@@ -20,6 +20,9 @@ namespace {
 // The solver is asked for at most about this many hits at once, which bounds the work that is
 // wasted on a request that passes kMaxFindings.
 constexpr size_t kHitsPerRound = 4 * kMaxFindings;
+// A round cannot be interrupted, but costs a look at every awake body. So they start short and
+// grow.
+constexpr int kFirstRound = 256, kGrowthOfRounds = 4;
 
 void Set(const Hit& hit, v1::Hit* out) {
   out->set_body(hit.body);
@@ -69,11 +72,13 @@ class Inquiry {
       : simulation_(simulation), world_(simulation.world()) {}
 
   // Answers some queries from the first that has no answer.
-  void RunRound(const Queries& queries, google::protobuf::RepeatedPtrField<v1::Answer>& answers) {
+  void RunRound(const Queries& queries, int most,
+                google::protobuf::RepeatedPtrField<v1::Answer>& answers) {
     std::vector<absl::Status> statuses;
     Round round;
     size_t hits = 0;
-    for (int i = answers.size(); i < queries.size() && hits < kHitsPerRound; ++i) {
+    const int end = std::min(queries.size(), answers.size() + most);
+    for (int i = answers.size(); i < end && hits < kHitsPerRound; ++i) {
       statuses.push_back(Take(0));
       if (!statuses.back().ok()) continue;
       statuses.back() = Admit(queries[i], round);
@@ -227,10 +232,14 @@ absl::Status CheckQueries(const Queries& queries) {
 }
 
 google::protobuf::RepeatedPtrField<v1::Answer> Answer(const Simulation& simulation,
-                                                      const Queries& queries) {
+                                                      const Queries& queries,
+                                                      const Interrupt& interrupt) {
   google::protobuf::RepeatedPtrField<v1::Answer> answers;
   Inquiry inquiry(simulation);
-  while (answers.size() < queries.size()) inquiry.RunRound(queries, answers);
+  for (int most = kFirstRound; answers.size() < queries.size() && Poll(interrupt).ok();
+       most = std::min(kGrowthOfRounds * most, queries.size())) {
+    inquiry.RunRound(queries, most, answers);
+  }
   return answers;
 }
 

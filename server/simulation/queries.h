@@ -19,9 +19,11 @@ using Queries = google::protobuf::RepeatedPtrField<v1::Query>;
 // What refuses the whole request. Every other error is in its query's answer.
 absl::Status CheckQueries(const Queries& queries);
 
-// One for each query. An error names the field under "queries[i]".
+// One for each query. An error names the field under "queries[i]". If it is interrupted,
+// the last have none.
 google::protobuf::RepeatedPtrField<v1::Answer> Answer(const Simulation& simulation,
-                                                      const Queries& queries);
+                                                      const Queries& queries,
+                                                      const Interrupt& interrupt = nullptr);
 
 }  // namespace taut::simulation
 

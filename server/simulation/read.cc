@@ -236,11 +236,13 @@ absl::StatusOr<v1::ListSourcesResponse> Read(const Simulation& simulation,
 }
 
 absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
-                                       const v1::QueryRequest& request) {
+                                       const v1::QueryRequest& request,
+                                       const Interrupt& interrupt) {
   TAUT_TRY(CheckQueries(request.queries()));
   v1::QueryResponse response;
   *response.mutable_version() = simulation.version();
-  *response.mutable_answers() = Answer(simulation, request.queries());
+  *response.mutable_answers() = Answer(simulation, request.queries(), interrupt);
+  TAUT_TRY(Poll(interrupt));
   return response;
 }
 

@@ -43,7 +43,8 @@ absl::StatusOr<v1::ListSourcesResponse> Read(const Simulation& simulation,
                                              const v1::ListSourcesRequest& request);
 
 absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
-                                       const v1::QueryRequest& request);
+                                       const v1::QueryRequest& request,
+                                       const Interrupt& interrupt = nullptr);
 
 }  // namespace taut::simulation
 

@@ -114,7 +114,8 @@ absl::Status ReadBooks(const Inputs& inputs, RequestLog& requests, Sources& sour
 }
 
 // The timeline's stage is at the save's present.
-absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline) {
+absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline,
+                          const Simulation::Vetting& vetting) {
   const Inputs& inputs = contents.inputs;
   Stage& stage = timeline.stage();
   const uint64_t now = stage.tick(), hash = stage.hash();
@@ -134,8 +135,12 @@ absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline) {
     return absl::OkStatus();
   }
   const auto& ticks = inputs.checkpoint_ticks();
-  timeline.Relive({ticks.data(), static_cast<size_t>(ticks.size())}, inputs.history_ticks(),
-                  inputs.oldest_tick(), now);
+  const auto inspect = [&](const World& world) {
+    return vetting.admission ? Admission(*vetting.admission).CheckTick(world) : absl::OkStatus();
+  };
+  TAUT_TRY(timeline.Relive({ticks.data(), static_cast<size_t>(ticks.size())},
+                           inputs.history_ticks(), inputs.oldest_tick(), now, inspect,
+                           vetting.interrupt));
   if (stage.hash() == hash) return absl::OkStatus();
   return Refuse("batches", "the save's history does not lead to its present state",
                 absl::StatusCode::kDataLoss);
@@ -170,7 +175,7 @@ Image Simulation::Capture(bool with_history) {
 }
 
 absl::StatusOr<Simulation> Simulation::Open(const SaveContents& contents, uint64_t epoch,
-                                            std::optional<SimdLevel> simd) {
+                                            std::optional<SimdLevel> simd, const Vetting& vetting) {
   absl::StatusOr<World> world = World::Create({}, simd);
   TAUT_TRY(world.status());
   Stage stage(*std::move(world), {});
@@ -179,8 +184,10 @@ absl::StatusOr<Simulation> Simulation::Open(const SaveContents& contents, uint64
   parts->revision = contents.inputs.revision();
   TAUT_TRY(Within("inputs", CheckKnownFields(contents.inputs)));
   TAUT_TRY(Within("inputs", ReadBooks(contents.inputs, parts->requests, parts->sources)));
-  TAUT_TRY(Within("inputs", ReadTimeline(contents, parts->timeline)));
-  return Simulation(std::move(parts));
+  TAUT_TRY(Within("inputs", ReadTimeline(contents, parts->timeline, vetting)));
+  Simulation simulation(std::move(parts));
+  TAUT_TRY(simulation.Admit(vetting));
+  return simulation;
 }
 
 absl::Status Simulation::Parts::Redo(const JournalEntry& given, Simulation& simulation,

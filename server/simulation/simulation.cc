@@ -20,11 +20,15 @@ bool HasSender(const v1::Batch& batch) { return !batch.source().empty() || batch
 
 absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t epoch,
                                               std::optional<SimdLevel> simd, Uploads uploads,
-                                              uint32_t history_ticks) {
+                                              uint32_t history_ticks, const Vetting& vetting) {
   TAUT_TRY(CheckHistoryTicks(history_ticks));
+  if (vetting.admission) {
+    TAUT_TRY(
+        CheckObjects(scene.bodies_size(), scene.constraints_size(), vetting.admission->limits()));
+  }
   TAUT_TRY(CheckKnownFields(scene));
   Prefabs prefabs;
-  RequestScope request{std::move(uploads)};
+  RequestScope request{.uploads = std::move(uploads), .interrupt = vetting.interrupt};
   absl::StatusOr<World> world = BuildWorld(scene, simd, prefabs, request);
   TAUT_TRY(world.status());
   prefabs.Settle(/*keep=*/true);
@@ -32,7 +36,25 @@ absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t e
   world->Flush(creation);
   auto parts = std::make_unique<Parts>(Stage(*std::move(world), std::move(prefabs)), epoch);
   parts->timeline.SetHistory(history_ticks);
-  return Simulation(std::move(parts));
+  Simulation simulation(std::move(parts));
+  TAUT_TRY(simulation.Admit(vetting));
+  return simulation;
+}
+
+absl::Status Simulation::Admit(const Vetting& vetting) {
+  if (!vetting.admission) return absl::OkStatus();
+  Admission& admission = parts_->timeline.admission().emplace(*vetting.admission);
+  TAUT_TRY(CheckHistoryLength(history_ticks(), admission.limits()));
+  TAUT_TRY(parts_->timeline.agenda().CheckLimits(admission.limits(), CountObjects(world())));
+  return admission.CheckNew(world());
+}
+
+void Simulation::Limit(Admission admission) { parts_->timeline.admission() = std::move(admission); }
+
+absl::Status Simulation::CheckTick() {
+  parts_->Correct();
+  std::optional<Admission>& admission = parts_->timeline.admission();
+  return admission ? admission->CheckTick(world()) : absl::OkStatus();
 }
 
 Simulation::Simulation(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -50,8 +72,24 @@ void Simulation::Parts::Commit(absl::FunctionRef<void(JournalEntry&)> describe) 
   describe(added);
 }
 
+// So the journal says what a limit decided, and its replay needs no limits.
+void Simulation::Parts::CommitWithdrawals(uint64_t tick, uint64_t hash) {
+  for (const KeptPtr& empty : timeline.TakeWithdrawals()) {
+    sources.Note(empty->source, empty->sequence);
+    Commit([&](JournalEntry& added) {
+      added.entry.set_tick(tick);
+      added.entry.set_hash(hash);
+      added.entry.set_batch(empty->encoded);
+    });
+  }
+}
+
 void Simulation::Parts::Correct() {
-  if (timeline.Correct()) Commit([](JournalEntry& added) { added.entry.set_corrected(true); });
+  if (!timeline.is_correction_due()) return;
+  const uint64_t hash = timeline.stage().hash();
+  if (!timeline.Correct()) return;
+  CommitWithdrawals(timeline.stage().tick(), hash);
+  Commit([](JournalEntry& added) { added.entry.set_corrected(true); });
 }
 
 v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, RequestScope& request) {
@@ -140,7 +178,11 @@ absl::Status Simulation::UpdateSettings(const v1::UpdateSettings& update) {
   *batch.add_commands()->mutable_update_settings() = update;
   RequestScope request;
   const absl::Status status = parts_->ApplyOnce(batch, request).status();
-  return {status.code(), absl::StripPrefix(status.message(), "commands[0].update_settings.")};
+  absl::string_view message = status.message();
+  if (absl::ConsumePrefix(&message, "commands: ")) {
+    return Refuse("settings", message, status.code());
+  }
+  return {status.code(), absl::StripPrefix(message, "commands[0].update_settings.")};
 }
 
 absl::Status Simulation::CheckHistoryTicks(uint32_t ticks) {
@@ -177,7 +219,9 @@ absl::Status Simulation::Rewind(const v1::Rewind& rewind, uint64_t epoch) {
 
 void Simulation::Step(Report& report) {
   parts_->Correct();
+  const uint64_t tick = world().tick(), hash = parts_->timeline.stage().hash();
   parts_->timeline.Step(report);
+  parts_->CommitWithdrawals(tick, hash);
   parts_->Commit([](JournalEntry& added) { added.entry.set_ticked(true); });
 }
 
@@ -215,6 +259,13 @@ std::vector<v1::Source> Simulation::sources() const { return parts_->sources.InO
 uint32_t Simulation::history_ticks() const {
   const History* history = parts_->timeline.history();
   return history == nullptr ? 0 : history->length();
+}
+
+size_t Simulation::memory_bytes() const {
+  const size_t state = StateBytes(world());
+  const History* history = parts_->timeline.history();
+  if (history == nullptr) return 2 * state;
+  return (2 + history->checkpoints().size()) * state + history->bytes();
 }
 
 const PoseHistory* Simulation::poses() const {

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "server/simulation/admission.h"
 #include "server/simulation/commands.h"
 #include "server/simulation/report.h"
 #include "server/simulation/save_contents.h"
@@ -32,16 +33,29 @@ class Simulation {
  public:
   static constexpr uint32_t kMaxHistoryTicks = 1024;
 
+  // For a server, which takes worlds from anyone.
+  struct Vetting {
+    std::optional<Admission> admission;  // the world must be within it, and keeps it
+    Interrupt interrupt;
+  };
+
   // Errors name the field within `scene`, or "history_ticks". `epoch` is only passed on.
   static absl::StatusOr<Simulation> Create(const v1::Scene& scene, uint64_t epoch = 0,
                                            std::optional<SimdLevel> simd = std::nullopt,
-                                           Uploads uploads = {}, uint32_t history_ticks = 0);
+                                           Uploads uploads = {}, uint32_t history_ticks = 0,
+                                           const Vetting& vetting = {});
   // Checks `contents.inputs`. A history is simulated again, and must end in `contents.present`.
   static absl::StatusOr<Simulation> Open(const SaveContents& contents, uint64_t epoch = 0,
-                                         std::optional<SimdLevel> simd = std::nullopt);
+                                         std::optional<SimdLevel> simd = std::nullopt,
+                                         const Vetting& vetting = {});
   Simulation(Simulation&&) noexcept;
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();
+
+  // Holds later changes to these limits, whatever it has now. It must not Replay from then on.
+  void Limit(Admission admission);
+  // Whether the next tick is within its limits. Step does not ask. Errors name no field.
+  absl::Status CheckTick();
 
   // Applies all of the batch or none, or takes a stamped one for its tick. An error names the field
   // under "batches[index]".
@@ -81,6 +95,9 @@ class Simulation {
   const Prefabs& prefabs() const;
   uint32_t history_ticks() const;
   uint64_t oldest_tick() const;
+  // An estimate: its state, as much again of scratch space, and a history whose checkpoints share
+  // nothing. Without shapes.
+  size_t memory_bytes() const;
   // Rises whenever a batch runs or the past is restored. Ticks alone redefine nothing.
   uint64_t edits() const;
   // From oldest_tick() to now, as of the latest Step or Flush. Null without a history.
@@ -90,6 +107,7 @@ class Simulation {
  private:
   struct Parts;
   explicit Simulation(std::unique_ptr<Parts> parts);
+  absl::Status Admit(const Vetting& vetting);
 
   std::unique_ptr<Parts> parts_;
 };

@@ -20,6 +20,9 @@ struct Simulation::Parts {
   absl::StatusOr<v1::BatchResult> Take(const v1::Batch& batch, RequestScope& request);
   absl::Status Redo(const JournalEntry& given, Simulation& simulation, Report& report);
   void Correct();
+  // Enters what the timeline has just withdrawn as of `tick` and `hash`, which are from before
+  // that.
+  void CommitWithdrawals(uint64_t tick, uint64_t hash);
   // Every change ends here. `describe` sets the kind of its entry, if there is a journal.
   void Commit(absl::FunctionRef<void(JournalEntry&)> describe);
 

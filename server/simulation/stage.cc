@@ -6,15 +6,17 @@
 
 namespace taut::simulation {
 
-absl::Status Stage::Run(const v1::Batch& batch, RequestScope& request, IdList& created) {
+absl::Status Stage::Run(const v1::Batch& batch, RequestScope& request, IdList& created,
+                        const Interrupt& verdict) {
   ++edits_;
   GroupEdits edits;
   const Target target{world_, prefabs_, request};
   absl::Status status = world_.Transact([&] {
     for (int i = 0; i < batch.commands_size(); ++i) {
+      TAUT_TRY(Poll(request.interrupt));
       TAUT_TRY(Within("commands", i, edits.Run(batch.commands(i), target, created)));
     }
-    return absl::OkStatus();
+    return Poll(verdict);
   });
   prefabs_.Settle(/*keep=*/status.ok());
   if (status.ok()) group_edits_.Add(std::move(edits));

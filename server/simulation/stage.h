@@ -18,8 +18,10 @@ class Stage {
  public:
   Stage(World world, Prefabs prefabs) : world_(std::move(world)), prefabs_(std::move(prefabs)) {}
 
-  // Runs all of the commands or none. Errors name the field within the batch.
-  absl::Status Run(const v1::Batch& batch, RequestScope& request, IdList& created);
+  // Runs all of the commands or none. Errors name the field within the batch. `verdict` sees
+  // the world after the last command, and may still have them undone.
+  absl::Status Run(const v1::Batch& batch, RequestScope& request, IdList& created,
+                   const Interrupt& verdict = nullptr);
   // Both overwrite `report`.
   void Step(Report& report);
   void Flush(Report& report);
