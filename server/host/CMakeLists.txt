@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 add_library(taut_host STATIC
   audience.cc
   backlog.cc
+  brake.cc
   exchange.cc
   frame.cc
   host.cc
@@ -11,6 +12,8 @@ add_library(taut_host STATIC
   journal.cc
   journals.cc
   limits.cc
+  machine.cc
+  memory_budget.cc
   pacer.cc
   recorder.cc
   registry.cc
@@ -18,6 +21,7 @@ add_library(taut_host STATIC
   shape_store.cc
   subscription.cc
   task_thread.cc
+  tenure.cc
   transfer_outbox.cc
   transfers.cc
   workshop.cc

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/host/limits.h"
 #include "server/simulation/errors.h"
 
 namespace taut::host {
@@ -14,12 +13,11 @@ absl::Status Audience::Add(const std::shared_ptr<Subscription>& subscription) {
     return simulation::Refuse("world", "a stream keeps to the world of its first request",
                               absl::StatusCode::kFailedPrecondition);
   }
-  const auto is_stream = [](const auto& s) { return s->kind() != Subscription::Kind::kOneReply; };
-  if (is_stream(subscription)) {
-    const auto members = Members();
-    const size_t streams = std::count_if(members.begin(), members.end(), is_stream);
-    TAUT_TRY(simulation::CheckCount("world", streams + 1, kMaxStreamsPerWorld, "streams"));
+  if (subscription->kind() != Subscription::Kind::kOneReply) {
+    TAUT_TRY(simulation::CheckCount("world", CountStreams() + 1, max_streams_, "streams",
+                                    "max-streams"));
   }
+  const std::lock_guard lock(mutex_);
   subscription->world_id = world_id_;
   members_.push_back(subscription);
   return absl::OkStatus();
@@ -51,11 +49,21 @@ void Audience::End(const absl::Status& status, const absl::Status& for_watches) 
   for (const auto& member : Members()) {
     member->End(member->kind() == Subscription::Kind::kWatch ? for_watches : status);
   }
+  const std::lock_guard lock(mutex_);
   members_.clear();
+}
+
+size_t Audience::CountStreams() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count_if(members_, [](const std::weak_ptr<Subscription>& weak) {
+    const std::shared_ptr<Subscription> member = weak.lock();
+    return member != nullptr && member->kind() != Subscription::Kind::kOneReply;
+  });
 }
 
 std::vector<std::shared_ptr<Subscription>> Audience::Members() {
   std::vector<std::shared_ptr<Subscription>> present;
+  const std::lock_guard lock(mutex_);
   std::erase_if(members_, [&](const std::weak_ptr<Subscription>& weak) {
     std::shared_ptr<Subscription> member = weak.lock();
     if (member == nullptr) return true;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -16,7 +17,8 @@ namespace taut::host {
 class Audience {
  public:
   // `world_id` tells the world from any other, even of the same name.
-  explicit Audience(uint64_t world_id) : world_id_(world_id) {}
+  Audience(uint64_t world_id, size_t max_streams)
+      : world_id_(world_id), max_streams_(max_streams) {}
 
   // Does nothing if it is a member already.
   absl::Status Add(const std::shared_ptr<Subscription>& subscription);
@@ -26,10 +28,15 @@ class Audience {
   // A watch ends with `for_watches`, and any other with `status`.
   void End(const absl::Status& status, const absl::Status& for_watches);
 
+  // Any thread may ask.
+  size_t CountStreams() const;
+
  private:
   std::vector<std::shared_ptr<Subscription>> Members();
 
   uint64_t world_id_;
+  size_t max_streams_;
+  mutable std::mutex mutex_;
   std::vector<std::weak_ptr<Subscription>> members_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <stop_token>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -20,6 +21,12 @@ struct Call {
 
 inline absl::Status CallerGone() { return absl::CancelledError("the call was cancelled"); }
 inline absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+
+// For long work, which asks it now and then.
+inline std::function<absl::Status()> InterruptOf(std::stop_token stop) {
+  return
+      [stop = std::move(stop)] { return stop.stop_requested() ? CallerGone() : absl::OkStatus(); };
+}
 
 }  // namespace taut::host
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/host/epoch.h"
-#include "server/host/limits.h"
+#include "server/simulation/effort.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/queries.h"
@@ -46,36 +46,23 @@ v1::TickStats Encode(const StepStats& stats) {
 
 }  // namespace
 
-absl::Status Exchange::Check(const v1::StepRequest& request) {
+absl::Status Exchange::Check(const v1::StepRequest& request, const Limits& limits) {
   TAUT_TRY(CheckCount("batches", request.batches_size(), kMaxBatchesPerRequest, "batches"));
-  size_t commands = 0;
-  size_t projections = 0;
-  size_t blasts = 0;
-  size_t poses = 0;
-  for (const v1::Batch& batch : request.batches()) {
-    commands += batch.commands_size();
-    for (const v1::Command& command : batch.commands()) {
-      if (command.has_project_group()) ++projections;
-      if (command.has_apply_radial_impulse()) ++blasts;
-      poses += command.set_poses().ids_size();
-    }
-  }
-  TAUT_TRY(CheckCount("batches", commands, kMaxCommandsPerRequest, "commands"));
-  TAUT_TRY(CheckCount("batches", projections, kMaxProjectionsPerRequest, "projections"));
-  TAUT_TRY(CheckCount("batches", blasts, kMaxRadialImpulsesPerRequest, "radial impulses"));
-  TAUT_TRY(CheckCount("batches", poses, kMaxPosesPerRequest, "poses"));
+  simulation::Effort effort;
+  for (const v1::Batch& batch : request.batches()) effort += simulation::Effort::Of(batch);
+  TAUT_TRY(effort.CheckRequest(limits.max_commands));
   TAUT_TRY(simulation::CheckQueries(request.queries()));
-  return CheckCount("ticks", request.ticks(), kMaxTicksPerRequest, "ticks");
+  return CheckCount("ticks", request.ticks(), limits.max_ticks, "ticks", "max-ticks");
 }
 
 Exchange::Exchange(v1::StepRequest request, simulation::Uploads uploads,
                    Call<v1::StepResponse> call, std::shared_ptr<Subscription> feed)
     : request_(std::move(request)),
-      scope_{std::move(uploads)},
+      scope_{.uploads = std::move(uploads), .interrupt = InterruptOf(call.stop)},
       call_(std::move(call)),
       feed_(std::move(feed)) {}
 
-absl::Status Exchange::PlanTicks(uint64_t tick, bool real_time) {
+absl::Status Exchange::PlanTicks(uint64_t tick, bool real_time, size_t max_ticks) {
   if (real_time && (request_.ticks() > 0 || request_.has_until_tick())) {
     return simulation::Refuse(request_.has_until_tick() ? "until_tick" : "ticks",
                               "a real-time world ticks by itself; leave this out",
@@ -86,13 +73,14 @@ absl::Status Exchange::PlanTicks(uint64_t tick, bool real_time) {
     return absl::OkStatus();
   }
   ticks_left_ = std::max(request_.until_tick(), tick) - tick;
-  return CheckCount("until_tick", ticks_left_, kMaxTicksPerRequest, "more ticks");
+  return CheckCount("until_tick", ticks_left_, max_ticks, "more ticks", "max-ticks");
 }
 
-absl::Status Exchange::Begin(simulation::Simulation& simulation, Audience& audience,
-                             bool real_time) {
+absl::Status Exchange::Begin(simulation::Simulation& simulation, Audience& audience, bool real_time,
+                             size_t max_ticks) {
   if (cancelled()) return CallerGone();
-  TAUT_TRY(PlanTicks(rewinds() ? request_.rewind().tick() : simulation.world().tick(), real_time));
+  TAUT_TRY(PlanTicks(rewinds() ? request_.rewind().tick() : simulation.world().tick(), real_time,
+                     max_ticks));
   TAUT_TRY(audience.Add(feed_));
   TAUT_TRY(feed_->end().value_or(absl::OkStatus()));
   if (rewinds()) {
@@ -109,19 +97,36 @@ absl::Status Exchange::Begin(simulation::Simulation& simulation, Audience& audie
 }
 
 void Exchange::Apply(simulation::Simulation& simulation, bool stamped) {
-  for (int i = 0; i < request_.batches_size(); ++i) {
+  for (int i = 0; i < request_.batches_size() && !cancelled(); ++i) {
     const v1::Batch& batch = request_.batches(i);
     if (batch.has_tick() == stamped)
       *response_.mutable_results(i) = simulation.Apply(batch, i, scope_);
   }
 }
 
-void Exchange::CountTick(float milliseconds) {
-  response_.add_tick_ms(milliseconds);
-  if (ticks_left_ > 0) --ticks_left_;
+void Exchange::CountTick(const absl::StatusOr<float>& milliseconds) {
+  if (milliseconds.ok()) {
+    response_.add_tick_ms(*milliseconds);
+    if (ticks_left_ > 0) --ticks_left_;
+  } else {
+    halted_ = milliseconds.status();
+    ticks_left_ = 0;
+  }
+}
+
+void Exchange::CountFailedBatches(Totals& totals) const {
+  for (const v1::BatchResult& result : response_.results()) {
+    if (result.has_error())
+      totals.CountFailedBatch(static_cast<absl::StatusCode>(result.error().code()));
+  }
 }
 
 void Exchange::Finish(const simulation::Simulation& simulation) {
+  if (!halted_.ok()) {
+    if (request_.batches().empty() && !rewinds() && response_.tick_ms().empty())
+      return Fail(halted_);
+    *response_.mutable_halted() = simulation::Encode(halted_);
+  }
   const Subscription::Next collected = feed_->TakeAll();
   if (collected.end) return Fail(*collected.end);
   // On a stream, the next reply may ask for the changes since this one.
@@ -133,7 +138,9 @@ void Exchange::Finish(const simulation::Simulation& simulation) {
   *response_.mutable_changes() = Encode(
       request_.report(), collected.frame ? collected.frame->snapshot().changes : nothing, world);
   if (!response_.tick_ms().empty()) *response_.mutable_stats() = Encode(world.stats());
-  *response_.mutable_answers() = simulation::Answer(simulation, request_.queries());
+  *response_.mutable_answers() =
+      simulation::Answer(simulation, request_.queries(), scope_.interrupt);
+  if (cancelled()) return Fail(CallerGone());
   call_.reply(std::move(response_));
 }
 

@@ -7,6 +7,8 @@
 #include "absl/status/status.h"
 #include "server/host/audience.h"
 #include "server/host/call.h"
+#include "server/host/limits.h"
+#include "server/host/stats.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
 #include "server/simulation/simulation.h"
@@ -18,16 +20,19 @@ namespace taut::host {
 class Exchange {
  public:
   // What can be checked without the world. Batches are checked one by one, as they are applied.
-  static absl::Status Check(const v1::StepRequest& request);
+  static absl::Status Check(const v1::StepRequest& request, const Limits& limits);
 
   // `feed` collects the changes for the reply.
   Exchange(v1::StepRequest request, simulation::Uploads uploads, Call<v1::StepResponse> call,
            std::shared_ptr<Subscription> feed);
 
   // Rewinds, and hands over the stamped batches, unless it refuses the whole request.
-  absl::Status Begin(simulation::Simulation& simulation, Audience& audience, bool real_time);
+  absl::Status Begin(simulation::Simulation& simulation, Audience& audience, bool real_time,
+                     size_t max_ticks);
   void ApplyUnstamped(simulation::Simulation& simulation) { Apply(simulation, /*stamped=*/false); }
-  void CountTick(float milliseconds);
+  // An error says why the world is halted, and stands for all the ticks that are left.
+  void CountTick(const absl::StatusOr<float>& milliseconds);
+  void CountFailedBatches(Totals& totals) const;
   // These two reply, the first with the answers to the queries.
   void Finish(const simulation::Simulation& simulation);
   void Fail(const absl::Status& status) { call_.reply(status); }
@@ -38,7 +43,7 @@ class Exchange {
   bool cancelled() const { return call_.stop.stop_requested(); }
 
  private:
-  absl::Status PlanTicks(uint64_t tick, bool real_time);
+  absl::Status PlanTicks(uint64_t tick, bool real_time, size_t max_ticks);
   void Apply(simulation::Simulation& simulation, bool stamped);
 
   v1::StepRequest request_;
@@ -47,6 +52,7 @@ class Exchange {
   std::shared_ptr<Subscription> feed_;
   Time arrived_ = Now();
   uint64_t ticks_left_ = 0;
+  absl::Status halted_;
   v1::StepResponse response_;
 };
 

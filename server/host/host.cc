@@ -1,11 +1,13 @@
 #include "server/host/host.h"
 
+#include <type_traits>
 #include <utility>
 #include <variant>
 
 #include "server/host/epoch.h"
 #include "server/host/exchange.h"
 #include "server/host/hosted_world.h"
+#include "server/save/bounded_parse.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/read.h"
 
@@ -13,19 +15,44 @@ namespace taut::host {
 
 using simulation::Simulation;
 using simulation::Uploads;
+using simulation::Within;
 using Reply = HostedWorld::Reply;
 using When = HostedWorld::When;
 
 namespace {
 
-absl::StatusOr<Simulation> Build(const v1::CreateWorldRequest& request, SimdLevel simd,
-                                 absl::StatusOr<Uploads> uploads) {
-  TAUT_TRY(uploads.status());
+// What can be told before its shapes are prepared.
+absl::Status CheckCreation(const v1::CreateWorldRequest& request, const Limits& limits) {
+  TAUT_TRY(CheckRequest(request));
   TAUT_TRY(Simulation::CheckHistoryTicks(request.history_ticks()));
-  auto simulation = Simulation::Create(request.scene(), NewEpoch(), simd, *std::move(uploads),
-                                       request.history_ticks());
-  TAUT_TRY(simulation::Within("scene", simulation.status()));
+  TAUT_TRY(simulation::CheckHistoryLength(request.history_ticks(), limits));
+  const v1::Scene& scene = request.scene();
+  return Within("scene",
+                simulation::CheckObjects(scene.bodies_size(), scene.constraints_size(), limits));
+}
+
+absl::StatusOr<Simulation> Build(const v1::CreateWorldRequest& request, SimdLevel simd,
+                                 absl::StatusOr<Uploads> uploads, const Services& services,
+                                 const std::stop_token& stop) {
+  TAUT_TRY(uploads.status());
+  const v1::Scene& scene = request.scene();
+  const auto memory = services.memory.Reserve(simulation::kBytesPerObject *
+                                              (scene.bodies_size() + scene.constraints_size()));
+  TAUT_TRY(Within("scene", memory.status()));
+  auto simulation =
+      Simulation::Create(scene, NewEpoch(), simd, *std::move(uploads), request.history_ticks(),
+                         {services.NewAdmission(), InterruptOf(stop)});
+  TAUT_TRY(Within("scene", simulation.status()));
   return simulation;
+}
+
+template <typename Request>
+auto ReadUntil(const std::stop_token& stop, const Simulation& simulation, const Request& request) {
+  if constexpr (std::is_same_v<Request, v1::QueryRequest>) {
+    return simulation::Read(simulation, request, InterruptOf(stop));
+  } else {
+    return simulation::Read(simulation, request);
+  }
 }
 
 void SubmitStep(HostedWorld& world, v1::StepRequest request, Uploads uploads, size_t bytes,
@@ -46,9 +73,8 @@ Host::Host(int threads, SimdLevel simd, const Limits& limits, Notify notify)
     : threads_(threads),
       simd_(simd),
       limits_(limits),
-      notify_(std::move(notify)),
-      registry_(scheduler_, alarms_),
-      scheduler_(threads) {}
+      services_{limits_, memory_, scheduler_, alarms_, std::move(notify)},
+      scheduler_(threads, kMaxSpareThreads) {}
 
 Host::~Host() {
   Shutdown();
@@ -69,11 +95,24 @@ void Host::Shutdown() {
   registry_.Shutdown();
 }
 
-HostStats Host::Stats() { return {.worlds = registry_.Stats()}; }
+HostStats Host::Stats() {
+  HostStats stats = registry_.Stats();
+  stats.memory_bytes = memory_.resident_bytes();
+  stats.max_memory_bytes = memory_.max_bytes();
+  stats.displaced_turns = scheduler_.displaced_turns();
+  return stats;
+}
 
 absl::Status Host::CheckRoomToParse(absl::string_view encoded,
-                                    const google::protobuf::Descriptor& /*type*/) {
-  return simulation::CheckCount("request", encoded.size(), limits_.max_request_bytes, "bytes");
+                                    const google::protobuf::Descriptor& type) {
+  using simulation::CheckCount;
+  TAUT_TRY(CheckCount("request", encoded.size(), limits_.max_request_bytes, "bytes",
+                      "max-request-bytes"));
+  const size_t most = save::kMaxMemoryPerByte * limits_.max_request_bytes;
+  const size_t bytes = save::MemoryToParse(encoded, type, most);
+  TAUT_TRY(
+      CheckCount("request", bytes, most, "or more bytes once it is parsed", "max-request-bytes"));
+  return Within("request", memory_.Reserve(bytes).status());
 }
 
 void Host::Handle(const v1::GetServerRequest& request, const Call<v1::GetServerResponse>& call) {
@@ -87,14 +126,18 @@ void Host::Handle(const v1::GetServerRequest& request, const Call<v1::GetServerR
 }
 
 void Host::Handle(v1::CreateWorldRequest request, Call<v1::CreateWorldResponse> call) {
-  if (absl::Status status = CheckRequest(request); !status.ok()) return call.reply(status);
+  if (absl::Status status = CheckCreation(request, limits_); !status.ok())
+    return call.reply(status);
   const size_t bytes = request.ByteSizeLong();
   const auto claim = registry_.Reserve({.name = request.world(), .scene_bytes = bytes});
   if (!claim.ok()) return call.reply(claim.status());
   const auto held = std::make_shared<v1::CreateWorldRequest>(std::move(request));
   const auto build = [this, held, claim = *claim, call](absl::StatusOr<Uploads> uploads) {
     scheduler_.Post([this, held, claim, call, uploads = std::move(uploads)]() mutable {
-      registry_.Install(claim, Build(*held, simd_, std::move(uploads)), held->clock(), std::nullopt,
+      absl::StatusOr<Simulation> built =
+          Build(*held, simd_, std::move(uploads), services_, call.stop);
+      registry_.Install(claim, std::move(built),
+                        storage::TermsOf(held->clock(), held->lease_seconds()), std::nullopt,
                         ReplyWithWorld(std::move(call)));
     });
   };
@@ -118,13 +161,15 @@ void Host::Handle(v1::UpdateWorldRequest request, Call<v1::UpdateWorldResponse> 
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
   const size_t bytes = request.ByteSizeLong();
-  (*world)->SubmitDurably(When::kBetweenExchanges, Reply::kWhenDurable, bytes, std::move(call),
-                          [hosted = world->get(), request = std::move(request)](
+  (*world)->SubmitDurably(When::kBetweenExchanges, Reply::kWhenDurable, bytes,
+                          (*world)->Renewing(std::move(call)),
+                          [this, hosted = world->get(), request = std::move(request)](
                               WorldRunner& runner, const auto& admitted) {
                             const absl::Status status = runner.Update(request);
                             if (!status.ok()) return admitted.reply(status);
                             v1::UpdateWorldResponse response;
                             *response.mutable_world() = hosted->Describe();
+                            if (response.world().lease_seconds() > 0) registry_.WatchLeases();
                             admitted.reply(std::move(response));
                           });
 }
@@ -138,7 +183,9 @@ void Host::Handle(v1::StepRequest request, Call<v1::StepResponse> call,
                   std::shared_ptr<Subscription> stream) {
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
-  if (absl::Status status = Exchange::Check(request); !status.ok()) return call.reply(status);
+  call = (*world)->Renewing(std::move(call));
+  if (absl::Status status = Exchange::Check(request, limits_); !status.ok())
+    return call.reply(status);
   if (stream == nullptr) stream = NewSubscription(Subscription::Kind::kOneReply, nullptr);
   const size_t bytes = request.ByteSizeLong();
   if (ShapesToPrepare(request).empty()) {
@@ -173,7 +220,7 @@ void Host::Handle(Request request, Call<Response> call) {
   const size_t bytes = request.ByteSizeLong();
   (*world)->Submit(When::kBetweenTicks, bytes, std::move(call),
                    [request = std::move(request)](WorldRunner& runner, const auto& admitted) {
-                     admitted.reply(simulation::Read(runner.simulation(), request));
+                     admitted.reply(ReadUntil(admitted.stop, runner.simulation(), request));
                    });
 }
 

@@ -6,8 +6,10 @@
 
 #include "server/host/call.h"
 #include "server/host/limits.h"
+#include "server/host/memory_budget.h"
 #include "server/host/registry.h"
 #include "server/host/scheduler.h"
+#include "server/host/services.h"
 #include "server/host/stats.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
@@ -74,12 +76,13 @@ class Host {
   const int threads_;
   const SimdLevel simd_;
   const Limits limits_;
-  const Notify notify_;
+  MemoryBudget memory_{limits_.max_memory};
+  const Services services_;
 
-  Registry registry_;
-  Workshop workshop_;
-  Transfers transfers_{registry_, workshop_, simd_};
-  TaskThread alarms_;   // wakes real-time worlds
+  Registry registry_{services_};
+  Workshop workshop_{[this](const ShapeDef& def) { return services_.AdmitShape(def); }};
+  Transfers transfers_{services_, registry_, workshop_, simd_};
+  TaskThread alarms_;   // wakes real-time worlds, and reviews leases
   TaskThread courier_;  // takes frames to readers
   // Last, so that its tasks finish before anything that they use is destroyed.
   Scheduler scheduler_;

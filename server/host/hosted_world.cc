@@ -8,14 +8,13 @@
 
 namespace taut::host {
 
-HostedWorld::HostedWorld(std::string name, v1::Clock clock, simulation::Simulation simulation,
+HostedWorld::HostedWorld(std::string name, storage::Terms terms, simulation::Simulation simulation,
                          std::optional<v1::Upgrade> upgrade, std::shared_ptr<Journal> journal,
-                         Scheduler& scheduler, TaskThread& alarms)
-    : scheduler_(scheduler),
-      alarms_(alarms),
+                         const Services& services)
+    : services_(services),
       upgrade_(std::move(upgrade)),
       journal_(std::move(journal)),
-      runner_(std::move(name), clock, std::move(simulation)) {
+      runner_(std::move(name), std::move(terms), std::move(simulation), services) {
   if (journal_ != nullptr) runner_.AddWitness(journal_);
 }
 
@@ -29,6 +28,15 @@ v1::World HostedWorld::Describe() const {
     world.set_storage_error(static_cast<std::string>(StorageError().message()));
   }
   return world;
+}
+
+WorldStats HostedWorld::Stats() const {
+  WorldStats stats = runner_.Stats();
+  stats.storage_failing = journal_ != nullptr && !StorageError().ok();
+  stats.totals.refusals += refusals_;
+  const std::lock_guard lock(mutex_);
+  stats.queued_requests = pending_requests_;
+  return stats;
 }
 
 void HostedWorld::SetDurableRevision(uint64_t revision, v1::StepResponse& response) {
@@ -66,9 +74,12 @@ void HostedWorld::End(absl::Status status, absl::Status for_watches) {
 
 absl::Status HostedWorld::Admit(size_t bytes) {
   using simulation::CheckCount;
+  const Limits& limits = services_.limits;
   const std::lock_guard lock(mutex_);
-  TAUT_TRY(CheckCount("world", pending_requests_ + 1, kMaxPendingRequests, "pending requests"));
-  TAUT_TRY(CheckCount("world", pending_bytes_ + bytes, kMaxPendingBytes, "pending bytes"));
+  TAUT_TRY(CheckCount("world", pending_requests_ + 1, limits.max_queued_requests,
+                      "pending requests", "max-queued-requests"));
+  TAUT_TRY(CheckCount("world", pending_bytes_ + bytes, limits.max_queued_bytes, "pending bytes",
+                      "max-queued-bytes"));
   ++pending_requests_;
   pending_bytes_ += bytes;
   return absl::OkStatus();
@@ -89,7 +100,7 @@ void HostedWorld::Post(Visit visit) {
 }
 
 void HostedWorld::PostTask() {
-  scheduler_.Post([self = shared_from_this()] { self->Run(); });
+  services_.scheduler.Post([self = shared_from_this()] { self->Run(); });
 }
 
 void HostedWorld::Run() {
@@ -101,7 +112,7 @@ void HostedWorld::Run() {
       if (!has_task_) return;
     }
     // Ticks run back to back on one thread unless another world needs it.
-    if (scheduler_.HasWaitingTasks()) return PostTask();
+    if (!services_.scheduler.TakeAnotherTurn()) return PostTask();
   }
 }
 
@@ -121,7 +132,7 @@ bool HostedWorld::Work() {
     if (visit.when == When::kBetweenExchanges && runner_.stepping()) {
       deferred_.push_back(std::move(visit));
     } else {
-      visit.run(ended);
+      visit.run(ended.ok() && visit.when == When::kBetweenTicks ? runner_.CheckNotHeld() : ended);
     }
   }
   return runner_.Advance();
@@ -130,7 +141,7 @@ bool HostedWorld::Work() {
 void HostedWorld::SetAlarm() {
   const std::optional<Time> next_tick = runner_.next_tick();
   if (!next_tick || std::exchange(alarm_, next_tick) == next_tick) return;
-  alarms_.RunAt(*next_tick, [weak = weak_from_this()] {
+  services_.alarms.RunAt(*next_tick, [weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->Wake();
   });
 }

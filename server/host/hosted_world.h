@@ -1,6 +1,7 @@
 #ifndef TAUT_SERVER_HOST_HOSTED_WORLD_H_
 #define TAUT_SERVER_HOST_HOSTED_WORLD_H_
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,7 +14,7 @@
 
 #include "absl/status/status.h"
 #include "server/host/call.h"
-#include "server/host/scheduler.h"
+#include "server/host/services.h"
 #include "server/host/task_thread.h"
 #include "server/host/world_runner.h"
 
@@ -25,19 +26,38 @@ class Journal;
 // exists only while there is work, takes them to the WorldRunner.
 class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
  public:
-  enum class When : uint8_t { kBetweenTicks, kBetweenExchanges };
+  enum class When : uint8_t {
+    kBetweenTicks,      // and not while the world is held
+    kEvenIfHeld,        // between ticks
+    kBetweenExchanges,  // held or not
+  };
   enum class Reply : uint8_t { kWhenDurable, kAtOnce };
 
   // `journal` is null without a data directory.
-  HostedWorld(std::string name, v1::Clock clock, simulation::Simulation simulation,
+  HostedWorld(std::string name, storage::Terms terms, simulation::Simulation simulation,
               std::optional<v1::Upgrade> upgrade, std::shared_ptr<Journal> journal,
-              Scheduler& scheduler, TaskThread& alarms);
+              const Services& services);
 
   // Has the world's task look for work. A new world needs it to start its clock.
   void Wake();
   // Stops the world after the tick in progress. Requests fail with `status` from then on.
   void End(absl::Status status, absl::Status for_watches);
   v1::World Describe() const;
+  WorldStats Stats() const;
+  Tenure& tenure() { return runner_.tenure(); }
+
+  // For a step or an update. The lease does not run out before its reply, and starts afresh then.
+  template <typename Response>
+  Call<Response> Renewing(Call<Response> call) {
+    tenure().Enter();
+    call.reply = [self = shared_from_this(),
+                  reply = std::move(call.reply)](absl::StatusOr<Response> response) {
+      self->tenure().Leave();
+      if (absl::IsResourceExhausted(response.status())) ++self->refusals_;
+      reply(std::move(response));
+    };
+    return call;
+  }
 
   // Runs `work(runner, call)` on the world's task, or else fails the call. It counts as a pending
   // request of `bytes` until its reply.
@@ -50,8 +70,8 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
       reply(std::move(response));
     };
     Post({when, [this, call = std::move(call),
-                 work = std::move(work)](const absl::Status& ended) mutable {
-            if (!ended.ok()) return call.reply(ended);
+                 work = std::move(work)](const absl::Status& refusal) mutable {
+            if (!refusal.ok()) return call.reply(refusal);
             if (call.stop.stop_requested()) return call.reply(CallerGone());
             work(runner_, std::move(call));
           }});
@@ -74,7 +94,7 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
  private:
   struct Visit {
     When when;
-    std::function<void(const absl::Status& ended)> run;
+    std::function<void(const absl::Status& refusal)> run;
   };
 
   template <typename Response>
@@ -106,8 +126,7 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   bool Work();
   void SetAlarm();
 
-  Scheduler& scheduler_;
-  TaskThread& alarms_;
+  const Services& services_;
   const std::optional<v1::Upgrade> upgrade_;
   const std::shared_ptr<Journal> journal_;
 
@@ -116,7 +135,9 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   std::vector<Visit> deferred_;
   std::optional<Time> alarm_;
 
-  std::mutex mutex_;
+  std::atomic<uint64_t> refusals_ = 0;
+
+  mutable std::mutex mutex_;
   std::vector<Visit> mailbox_;
   size_t pending_requests_ = 0;
   size_t pending_bytes_ = 0;

@@ -46,7 +46,7 @@ void Journal::Begin(const Sight& world) {
   // Otherwise a server that kept crashing would have ever more to run again.
   Image checkpoint = revision == checkpoint_revision_ ? nullptr : Capture(world);
   const std::lock_guard lock(mutex_);
-  head_ = {revision, world.clock};
+  head_ = {revision, world.terms};
   durable_revision_ = revision;
   backlog_.checkpoint = std::move(checkpoint);
   if (backlog_.checkpoint) WriteBy(Now());
@@ -65,7 +65,7 @@ bool Journal::See(const Sight& world, std::span<const JournalEntry> entries,
 
   std::unique_lock lock(mutex_);
   if (closed_) return false;
-  if (entries.empty() && world.clock == head_.clock) return true;
+  if (entries.empty() && world.terms == head_.terms) return true;
   const bool overflows = backlog_.bytes > kMaxJournalBacklogBytes;
   Image image;
   if (overflows || tail_.ticks >= kTicksPerCheckpoint || tail_.bytes >= kBytesPerCheckpoint) {
@@ -82,7 +82,7 @@ bool Journal::See(const Sight& world, std::span<const JournalEntry> entries,
     if (image) backlog_.checkpoint = std::move(image);
   }
   if (!entries.empty()) head_.revision = entries.back().entry.revision();
-  head_.clock = world.clock;
+  head_.terms = world.terms;
   ++changes_;
   if (error_.ok() && !next_write_) WriteBy(Now() + kMaxCommitDelay);
   return true;

@@ -38,6 +38,7 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
   bool See(const Sight& world, std::span<const simulation::JournalEntry> entries,
            const simulation::Report& report) override;
   void End(const Sight& world, const absl::Status& why) override;
+  bool outlasts_hold() const override { return true; }
 
   // Any thread may call these three.
   uint64_t durable_revision() const;
@@ -99,7 +100,7 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
   mutable std::mutex mutex_;
   Backlog backlog_;
   storage::WorldFile::Head head_;
-  // A change of clock has no revision, so waiters go by a count of their own.
+  // A change of terms has no revision, so waiters go by a count of their own.
   uint64_t changes_ = 0;
   uint64_t durable_changes_ = 0;
   uint64_t durable_revision_ = 0;

@@ -55,12 +55,12 @@ absl::StatusOr<Journals::Resumed> Journals::Resume(const std::string& world,
 
 absl::StatusOr<std::shared_ptr<Journal>> Journals::Create(const std::string& world,
                                                           const simulation::Image& image,
-                                                          v1::Clock clock,
+                                                          const storage::Terms& terms,
                                                           const absl::Status& farewell) {
   const absl::StatusOr<storage::Checkpoint> first = storage::MakeCheckpoint(image());
   absl::Status status = first.status();
   if (status.ok()) {
-    status = Displace(world, [&] { return directory_.Create(world, *first, clock); });
+    status = Displace(world, [&] { return directory_.Create(world, *first, terms); });
   }
   TAUT_TRY(Explain("its journal cannot be written", status));
   Abandon(world, farewell);

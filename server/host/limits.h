@@ -41,15 +41,13 @@ struct LimitFlag {
 std::span<const LimitFlag> LimitFlags();
 
 inline constexpr int kMaxThreads = 256;
+// A turn that has lasted this long no longer counts against the threads.
+inline constexpr std::chrono::milliseconds kLongTurn(25);
+inline constexpr int kMaxSpareThreads = 32;
 inline constexpr size_t kMaxHoldBytes = 512;
 inline constexpr size_t kMaxWorldNameBytes = 63;
 
 inline constexpr size_t kMaxBatchesPerRequest = 1024;
-inline constexpr size_t kMaxCommandsPerRequest = 1 << 18;
-// Each costs in proportion to its group, and batches cannot be interrupted as ticks can.
-inline constexpr size_t kMaxProjectionsPerRequest = 64;
-inline constexpr size_t kMaxRadialImpulsesPerRequest = 1024;
-inline constexpr size_t kMaxPosesPerRequest = 1 << 20;
 
 // Shapes, whose weight is as simulation::WeightOf counts it.
 inline constexpr size_t kBytesPerWeight = 4;

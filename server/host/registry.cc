@@ -1,6 +1,7 @@
 #include "server/host/registry.h"
 
 #include <algorithm>
+#include <chrono>
 #include <latch>
 #include <utility>
 #include <vector>
@@ -20,6 +21,10 @@ using simulation::Quote;
 using simulation::Refuse;
 
 namespace {
+
+// A lease lasts a second at least. An alarm cannot be withdrawn, so none is set for long.
+constexpr std::chrono::milliseconds kSoonestReview(250);
+constexpr std::chrono::minutes kLatestReview(1);
 
 // These names are safe in a file's path, a header, a log and a terminal.
 absl::Status CheckName(absl::string_view field, absl::string_view name) {
@@ -83,13 +88,12 @@ class Registry::Claim {
 struct Registry::Newcomer {
   std::shared_ptr<Claim> claim;
   absl::StatusOr<simulation::Simulation> simulation;
-  v1::Clock clock;
+  storage::Terms terms;
   std::optional<v1::Upgrade> upgrade;
   Call<v1::World> call;
 };
 
-Registry::Registry(Scheduler& scheduler, TaskThread& alarms)
-    : scheduler_(scheduler), alarms_(alarms) {}
+Registry::Registry(const Services& services) : services_(services) {}
 
 Registry::~Registry() {
   if (storage_closed_) storage_closed_(journals_->Close());
@@ -110,12 +114,14 @@ absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
     auto resumed = journals_->Resume(name, {NewEpoch(), simd, make_shape, options.salvage});
     TAUT_TRY(resumed.status());
     storage::Recovered& world = resumed->world;
-    return std::make_shared<HostedWorld>(name, world.clock, std::move(world.simulation),
-                                         world.upgrade, resumed->journal, scheduler_, alarms_);
+    // Whatever the limits are now, a stored world opens.
+    world.simulation.Limit(services_.NewAdmission());
+    return std::make_shared<HostedWorld>(name, world.terms, std::move(world.simulation),
+                                         world.upgrade, resumed->journal, services_);
   };
   const auto unfinished = std::make_shared<std::latch>(std::ssize(stock->worlds));
   for (const std::string& name : stock->worlds) {
-    scheduler_.Post([&, unfinished] {
+    services_.scheduler.Post([&, unfinished] {
       Slot slot = resume(name);
       const std::lock_guard lock(mutex_);
       worlds_[name] = std::move(slot);
@@ -125,8 +131,12 @@ absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
   unfinished->wait();
   const std::lock_guard lock(mutex_);
   for (const auto& [name, world] : worlds_) {
-    if (world.ok()) (*world)->Wake();
+    if (!world.ok()) continue;
+    // Its owner could not call until now.
+    (*world)->tenure().Renew();
+    (*world)->Wake();
   }
+  ReviewLeasesBy(Now() + kSoonestReview);
   return absl::OkStatus();
 }
 
@@ -187,14 +197,15 @@ size_t Registry::Count() {
          });
 }
 
-std::vector<WorldStats> Registry::Stats() {
-  std::vector<WorldStats> all;
+HostStats Registry::Stats() {
   const std::lock_guard lock(mutex_);
+  HostStats stats{.totals = retired_, .expired_worlds = expired_worlds_};
   for (const auto& [name, world] : worlds_) {
-    WorldStats& stats = all.emplace_back(WorldStats{.name = name, .served = world.ok()});
-    if (world.ok()) stats.bodies = (*world)->Describe().counts().bodies();
+    stats.worlds.push_back(world.ok() ? (*world)->Stats()
+                                      : WorldStats{.name = name, .served = false});
+    stats.totals.Add(stats.worlds.back().totals);
   }
-  return all;
+  return stats;
 }
 
 absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(Wish wish) {
@@ -212,25 +223,29 @@ absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(Wish wish) {
                                " by another call"),
                   absl::StatusCode::kAborted);
   }
+  const Limits& limits = services_.limits;
   if (!exists) {
-    TAUT_TRY(simulation::CheckCount(wish.field, worlds_.size() + claimed_.size() + 1, kMaxWorlds,
-                                    "worlds"));
+    TAUT_TRY(simulation::CheckCount(wish.field, worlds_.size() + claimed_.size() + 1,
+                                    limits.max_worlds, "worlds", "max-worlds"));
+  } else if (const Slot& old = worlds_.at(wish.name); old.ok()) {
+    TAUT_TRY((*old)->tenure().Check(""));
   }
-  TAUT_TRY(simulation::CheckCount("scene", unbuilt_bytes_ + wish.scene_bytes, kMaxPendingBytes,
-                                  "bytes of scenes waiting to be built"));
+  TAUT_TRY(simulation::CheckCount("scene", unbuilt_bytes_ + wish.scene_bytes,
+                                  limits.max_queued_bytes, "bytes of scenes waiting to be built",
+                                  "max-queued-bytes"));
   unbuilt_bytes_ += wish.scene_bytes;
   claimed_.insert(wish.name);
   return std::make_shared<Claim>(*this, std::move(wish));
 }
 
 void Registry::Install(const std::shared_ptr<Claim>& claim,
-                       absl::StatusOr<simulation::Simulation> simulation, v1::Clock clock,
+                       absl::StatusOr<simulation::Simulation> simulation, storage::Terms terms,
                        std::optional<v1::Upgrade> upgrade, Call<v1::World> call) {
   const simulation::Image image = journals_ != nullptr && simulation.ok()
                                       ? simulation->Capture(/*with_history=*/true)
                                       : nullptr;
-  const auto newcomer = std::make_shared<Newcomer>(
-      Newcomer{claim, std::move(simulation), clock, std::move(upgrade), std::move(call)});
+  const auto newcomer = std::make_shared<Newcomer>(Newcomer{
+      claim, std::move(simulation), std::move(terms), std::move(upgrade), std::move(call)});
   const auto admit = [this, newcomer, image] {
     absl::StatusOr<v1::World> world = Admit(*newcomer, image);
     if (!world.ok()) newcomer->claim->Drop();
@@ -246,21 +261,29 @@ absl::StatusOr<v1::World> Registry::Admit(Newcomer& newcomer, const simulation::
   if (newcomer.call.stop.stop_requested()) return CallerGone();
   const std::string& name = newcomer.claim->wish().name;
   const absl::Status farewell = NoSuchWorld(name, "was replaced");
+  const Slot old = FindByName(name);
+  if (old.ok()) TAUT_TRY((*old)->tenure().Condemn(""));
   absl::StatusOr<std::shared_ptr<Journal>> journal = std::shared_ptr<Journal>();
-  if (image) journal = journals_->Create(name, image, newcomer.clock, farewell);
+  if (image) journal = journals_->Create(name, image, newcomer.terms, farewell);
+  if (!journal.ok() && old.ok()) (*old)->tenure().Reprieve();
   TAUT_TRY(journal.status());
-  const auto world =
-      std::make_shared<HostedWorld>(name, newcomer.clock, *std::move(newcomer.simulation),
-                                    newcomer.upgrade, *journal, scheduler_, alarms_);
+  const auto world = std::make_shared<HostedWorld>(
+      name, newcomer.terms, *std::move(newcomer.simulation), newcomer.upgrade, *journal, services_);
 
   const std::lock_guard lock(mutex_);
   if (shut_down_) return ShuttingDown();
   newcomer.claim->Spend();
-  const Slot old = std::exchange(worlds_[name], world);
-  if (old.ok()) (*old)->End(farewell, absl::OkStatus());
+  Retire(std::exchange(worlds_[name], world), farewell);
+  if (newcomer.terms.lease_seconds > 0) ReviewLeasesBy(Now() + kSoonestReview);
   v1::World described = world->Describe();
   world->Wake();
   return described;
+}
+
+void Registry::Retire(const Slot& slot, const absl::Status& farewell) {
+  if (!slot.ok()) return;
+  retired_.Add((*slot)->Stats().totals);
+  (*slot)->End(farewell, absl::OkStatus());
 }
 
 void Registry::Delete(const v1::DeleteWorldRequest& request,
@@ -268,28 +291,82 @@ void Registry::Delete(const v1::DeleteWorldRequest& request,
   absl::Status status = CheckRequest(request);
   status.Update(CheckName("world", request.world()));
   if (!status.ok()) return call.reply(status);
-  const auto remove = [this, name = request.world(), call] {
-    if (absl::Status removed = Remove(name); !removed.ok()) return call.reply(removed);
+  RunRemoval(request.world(), [this, request, call] {
+    const absl::Status removed =
+        Remove(request.world(), NoSuchWorld(request.world(), "was deleted"),
+               [&](Tenure& tenure) { return tenure.Condemn(request.if_hold()); });
+    if (!removed.ok()) return call.reply(removed);
     call.reply(v1::DeleteWorldResponse());
-  };
-  if (journals_ == nullptr) return remove();
-  journals_->RunOnWriter(request.world(), remove);
+  });
 }
 
-absl::Status Registry::Remove(const std::string& name) {
-  const absl::Status farewell = NoSuchWorld(name, "was deleted");
+void Registry::RunRemoval(const std::string& name, std::function<void()> removal) {
+  if (journals_ == nullptr) return removal();
+  journals_->RunOnWriter(name, std::move(removal));
+}
+
+absl::Status Registry::Remove(const std::string& name, const absl::Status& farewell,
+                              const std::function<absl::Status(Tenure&)>& condemn) {
   std::unique_lock lock(mutex_);
   if (shut_down_) return ShuttingDown();
   if (!worlds_.contains(name)) return NoSuchWorld(name, "does not exist");
+  const Slot old = worlds_.at(name);
+  Tenure none(0, "");
+  Tenure& tenure = old.ok() ? (*old)->tenure() : none;
+  TAUT_TRY(condemn(tenure));
   if (journals_ != nullptr) {
     // Only this thread gives the name to another world, though a shutdown may come meanwhile.
     lock.unlock();
-    TAUT_TRY(journals_->Remove(name, farewell));
+    const absl::Status removed = journals_->Remove(name, farewell);
+    if (!removed.ok()) tenure.Reprieve();
+    TAUT_TRY(removed);
     lock.lock();
   }
-  const auto old = worlds_.extract(name);
-  if (old && old.mapped().ok()) (*old.mapped())->End(farewell, absl::OkStatus());
+  if (worlds_.erase(name) > 0) Retire(old, farewell);
   return absl::OkStatus();
+}
+
+void Registry::WatchLeases() {
+  const std::lock_guard lock(mutex_);
+  ReviewLeasesBy(Now() + kSoonestReview);
+}
+
+void Registry::ReviewLeasesBy(Time time) {
+  if (shut_down_ || (next_review_ && *next_review_ <= time)) return;
+  next_review_ = time;
+  services_.alarms.RunAt(time, [this] { ReviewLeases(); });
+}
+
+// A server whose worlds have no leases does not wake for this.
+void Registry::ReviewLeases() {
+  const Time now = Now();
+  std::vector<std::string> expired;
+  std::unique_lock lock(mutex_);
+  if (next_review_.value_or(Time::max()) > now) return;  // an earlier review overtook this one
+  next_review_.reset();
+  std::optional<Time> next;
+  for (const auto& [name, world] : worlds_) {
+    const std::optional<Time> expiry = world.ok() ? (*world)->tenure().Expiry(now) : std::nullopt;
+    if (!expiry) continue;
+    if (*expiry <= now) expired.push_back(name);
+    next = std::min(*expiry, next.value_or(now + kLatestReview));
+  }
+  if (next) ReviewLeasesBy(std::max<Time>(*next, now + kSoonestReview));
+  lock.unlock();
+  for (const std::string& name : expired) RunRemoval(name, [this, name] { Expire(name); });
+}
+
+// If its file cannot be removed, the next review tries again.
+void Registry::Expire(const std::string& name) {
+  const absl::Status removed =
+      Remove(name, NoSuchWorld(name, "was deleted when its lease ran out"),
+             [](Tenure& tenure) { return tenure.CondemnIfExpired(Now()); });
+  if (!removed.ok()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    ++expired_worlds_;
+  }
+  services_.Tell(name, "it is deleted: its lease ran out");
 }
 
 }  // namespace taut::host

@@ -15,12 +15,13 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/host/call.h"
-#include "server/host/scheduler.h"
+#include "server/host/services.h"
 #include "server/host/stats.h"
 #include "server/host/task_thread.h"
 #include "server/save/save_file.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/simulation.h"
+#include "server/storage/terms.h"
 #include "taut/v1/world_service.pb.h"
 
 namespace taut::host {
@@ -28,6 +29,7 @@ namespace taut::host {
 class HostedWorld;
 class Journal;
 class Journals;
+class Tenure;
 
 struct StorageOptions {
   std::string directory;
@@ -53,7 +55,7 @@ class Registry {
     size_t scene_bytes = 0;  // that wait to be built
   };
 
-  Registry(Scheduler& scheduler, TaskThread& alarms);
+  explicit Registry(const Services& services);
   // After Shutdown, and once the worlds' tasks are over. It waits for their last writes.
   ~Registry();
 
@@ -79,14 +81,17 @@ class Registry {
                                               const Filter& visible);
   // Those that are served, and those that are being made.
   size_t Count();
-  std::vector<WorldStats> Stats();
+  // All but what it says of memory and turns.
+  HostStats Stats();
+  // After a world has got a lease, or has been released.
+  void WatchLeases();
 
   // A world that is to be replaced runs on until Install has accepted the new one.
   absl::StatusOr<std::shared_ptr<Claim>> Reserve(Wish wish);
   // Makes the world, and replies once it is durable. An error in `simulation` is passed on as it
   // is. The claim is spent either way, before the reply.
   void Install(const std::shared_ptr<Claim>& claim,
-               absl::StatusOr<simulation::Simulation> simulation, v1::Clock clock,
+               absl::StatusOr<simulation::Simulation> simulation, storage::Terms terms,
                std::optional<v1::Upgrade> upgrade, Call<v1::World> call);
   void Delete(const v1::DeleteWorldRequest& request, const Call<v1::DeleteWorldResponse>& call);
 
@@ -96,16 +101,26 @@ class Registry {
 
   Slot FindByName(const std::string& name);
   absl::StatusOr<v1::World> Admit(Newcomer& newcomer, const simulation::Image& image);
-  absl::Status Remove(const std::string& name);
+  void RunRemoval(const std::string& name, std::function<void()> removal);
+  // It goes ahead only if `condemn` succeeds.
+  absl::Status Remove(const std::string& name, const absl::Status& farewell,
+                      const std::function<absl::Status(Tenure&)>& condemn);
+  void Expire(const std::string& name);
+  void ReviewLeases();
+  // These two need `mutex_`.
+  void ReviewLeasesBy(Time time);
+  void Retire(const Slot& slot, const absl::Status& farewell);
   absl::Status CheckOpen();
 
-  Scheduler& scheduler_;
-  TaskThread& alarms_;
+  const Services& services_;
 
   std::mutex mutex_;
   std::map<std::string, Slot> worlds_;
   std::set<std::string> claimed_;
   size_t unbuilt_bytes_ = 0;
+  Totals retired_;
+  uint64_t expired_worlds_ = 0;
+  std::optional<Time> next_review_;
   bool draining_ = false;
   bool shut_down_ = false;
 

@@ -2,6 +2,7 @@
 #ifndef TAUT_SERVER_HOST_STATS_H_
 #define TAUT_SERVER_HOST_STATS_H_
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "taut/step.h"
 
 namespace taut::host {
@@ -20,6 +22,8 @@ inline constexpr std::array kTickSecondsBounds = {0.0001, 0.00025, 0.0005, 0.001
 // Counts that never fall.
 struct Totals {
   void Add(const Totals& other);
+  void CountTick(double seconds, const StepStats& stats);
+  void CountFailedBatch(absl::StatusCode code);
 
   // A tick's time includes its stamped batches and any correction just before it.
   std::array<uint64_t, kTickSecondsBounds.size() + 1> ticks{};  // in each bucket alone
@@ -27,7 +31,7 @@ struct Totals {
   std::array<double, kTickStageNames.size()> stage_seconds{};  // by TickStage
   uint64_t overruns = 0, skipped_ticks = 0;
   uint64_t failed_batches = 0;
-  uint64_t refusals = 0;  // requests and batches that a world refused for a limit
+  uint64_t refusals = 0;  // steps, updates and batches that a world refused for a limit
 };
 
 inline void Totals::Add(const Totals& other) {
@@ -38,6 +42,17 @@ inline void Totals::Add(const Totals& other) {
   skipped_ticks += other.skipped_ticks;
   failed_batches += other.failed_batches;
   refusals += other.refusals;
+}
+
+inline void Totals::CountTick(double seconds, const StepStats& stats) {
+  ++ticks[std::ranges::lower_bound(kTickSecondsBounds, seconds) - kTickSecondsBounds.begin()];
+  tick_seconds += seconds;
+  for (size_t i = 0; i < stage_seconds.size(); ++i) stage_seconds[i] += stats.seconds[i];
+}
+
+inline void Totals::CountFailedBatch(absl::StatusCode code) {
+  ++failed_batches;
+  if (code == absl::StatusCode::kResourceExhausted) ++refusals;
 }
 
 struct WorldStats {

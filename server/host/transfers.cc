@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -21,6 +22,9 @@ using simulation::Simulation;
 using When = HostedWorld::When;
 
 namespace {
+
+// While a save is decoded: its bytes, their messages, and the world.
+constexpr size_t kMemoryPerSavedByte = 8;
 
 absl::Status SendSave(const SaveContents& contents, const v1::Version& version, Outbox& outbox) {
   const absl::StatusOr<std::string> save = save::Encode(contents);
@@ -64,6 +68,17 @@ absl::Status SendScene(const v1::Scene& scene, const v1::Version& version, Outbo
   return outbox.Push(response);
 }
 
+absl::Status CheckLaterPart(const v1::LoadWorldRequest& part) {
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  v1::LoadWorldRequest::GetReflection()->ListFields(part, &fields);
+  for (const google::protobuf::FieldDescriptor* field : fields) {
+    if (field->number() != v1::LoadWorldRequest::kDataFieldNumber) {
+      return Refuse(field->name(), "is given in the first part alone");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 struct Transfers::Captured {
@@ -71,8 +86,9 @@ struct Transfers::Captured {
   v1::Version version;
 };
 
-Transfers::Transfers(Registry& registry, Workshop& workshop, SimdLevel simd)
-    : registry_(registry), workshop_(workshop), simd_(simd) {
+Transfers::Transfers(const Services& services, Registry& registry, Workshop& workshop,
+                     SimdLevel simd)
+    : services_(services), registry_(registry), workshop_(workshop), simd_(simd) {
   // Not the recorder, which must keep up with the ticks.
   saver_.GiveWayToTicks();
   opener_.GiveWayToTicks();
@@ -91,8 +107,8 @@ absl::Status Transfers::CheckWanted(const std::stop_token& stop) const {
 }
 
 // Replies on the world's task.
-void Transfers::Capture(HostedWorld& world, bool history, Call<Captured> call) {
-  world.Submit(When::kBetweenTicks, 0, std::move(call),
+void Transfers::Capture(HostedWorld& world, bool history, bool even_if_held, Call<Captured> call) {
+  world.Submit(even_if_held ? When::kEvenIfHeld : When::kBetweenTicks, 0, std::move(call),
                [history](WorldRunner& runner, const Call<Captured>& admitted) {
                  admitted.reply(Captured{runner.Capture(history), runner.simulation().version()});
                });
@@ -112,7 +128,8 @@ Transfers::Started Transfers::Download(const Request& request, bool history, Rec
       outbox->End(wanted.ok() ? send(captured, *outbox) : wanted);
     });
   };
-  Capture(**world, history, {encode, outbox->stop()});
+  Capture(**world, history, /*even_if_held=*/std::is_same_v<Request, v1::SaveWorldRequest>,
+          {encode, outbox->stop()});
   return outbox;
 }
 
@@ -153,17 +170,19 @@ absl::Status Transfers::Load::Add(v1::LoadWorldRequest part) {
   TAUT_TRY(CheckRequest(part));
   TAUT_TRY(transfers_.CheckWanted({}));
   if (claim_ == nullptr) {
+    TAUT_TRY(CheckHoldText(part.hold()));
     TAUT_TRY(place_.Add(1));
     auto claim = transfers_.registry_.Reserve({.name = part.world(), .replace = part.replace()});
     TAUT_TRY(claim.status());
     claim_ = *std::move(claim);
-    clock_ = part.clock();
-  } else if (!part.world().empty() || part.clock() != v1::CLOCK_UNSPECIFIED || part.replace()) {
-    const char* field = !part.world().empty() ? "world" : (part.replace() ? "replace" : "clock");
-    return Refuse(field, "is given in the first part alone");
+    terms_ = storage::TermsOf(part.clock(), part.lease_seconds(), part.hold());
+  } else {
+    TAUT_TRY(CheckLaterPart(part));
   }
   TAUT_TRY(simulation::CheckCount("data", data_.size() + part.data().size(), save::kMaxSaveBytes,
                                   "bytes"));
+  TAUT_TRY(
+      simulation::Within("data", transfers_.services_.memory.Reserve(part.data().size()).status()));
   TAUT_TRY(bytes_.Add(part.data().size()));
   data_.Append(std::move(*part.mutable_data()));
   return absl::OkStatus();
@@ -171,8 +190,12 @@ absl::Status Transfers::Load::Add(v1::LoadWorldRequest part) {
 
 absl::StatusOr<SaveContents> Transfers::Decode(Load& load, const std::stop_token& stop) {
   TAUT_TRY(CheckWanted(stop));
+  const auto memory = services_.memory.Reserve(kMemoryPerSavedByte * load.data_.size());
+  TAUT_TRY(memory.status());
   const auto make_shape = [&](ShapeDef def) -> absl::StatusOr<simulation::ShapePtr> {
     TAUT_TRY(CheckWanted(stop));
+    const auto room = services_.AdmitShape(def);
+    TAUT_TRY(room.status());
     return workshop_.Make(std::move(def));
   };
   absl::StatusOr<SaveContents> contents =
@@ -184,8 +207,11 @@ absl::StatusOr<SaveContents> Transfers::Decode(Load& load, const std::stop_token
 absl::StatusOr<Simulation> Transfers::Open(const SaveContents& contents,
                                            const std::stop_token& stop) const {
   TAUT_TRY(CheckWanted(stop));
+  const Simulation::Vetting vetting{services_.NewAdmission(), [&] { return CheckWanted(stop); }};
+  TAUT_TRY(services_.memory.Reserve(0).status());
   // An arena of this thread alone, so that a history takes no thread from any world.
-  return tbb::task_arena(1).execute([&] { return Simulation::Open(contents, NewEpoch(), simd_); });
+  return tbb::task_arena(1).execute(
+      [&] { return Simulation::Open(contents, NewEpoch(), simd_, vetting); });
 }
 
 void Transfers::Finish(std::shared_ptr<Load> load, Call<v1::LoadWorldResponse> call) {
@@ -203,7 +229,7 @@ void Transfers::Finish(std::shared_ptr<Load> load, Call<v1::LoadWorldResponse> c
     if (contents.ok() && contents->simulation_version != kSimulationVersion) {
       upgrade.emplace().set_from_simulation_version(contents->simulation_version);
     }
-    registry_.Install(load->claim_, std::move(opened), load->clock_, std::move(upgrade),
+    registry_.Install(load->claim_, std::move(opened), load->terms_, std::move(upgrade),
                       ReplyWithWorld(std::move(call)));
   });
 }
@@ -216,15 +242,16 @@ void Transfers::Handle(const v1::ForkWorldRequest& request, Call<v1::ForkWorldRe
   const auto claim = registry_.Reserve({.field = "new_world", .name = request.new_world()});
   if (!claim.ok()) return call.reply(claim.status());
 
-  const auto open = [this, place, claim = *claim, clock = request.clock(),
+  const auto open = [this, place, claim = *claim,
+                     terms = storage::TermsOf(request.clock(), request.lease_seconds()),
                      call](absl::StatusOr<Captured> captured) {
-    opener_.RunSoon([this, place, claim, clock, call, captured = std::move(captured)] {
+    opener_.RunSoon([this, place, claim, terms, call, captured = std::move(captured)] {
       registry_.Install(claim,
                         captured.ok() ? Open(captured->image(), call.stop) : captured.status(),
-                        clock, std::nullopt, ReplyWithWorld(call));
+                        terms, std::nullopt, ReplyWithWorld(call));
     });
   };
-  Capture(**world, request.history(), {open, std::move(call.stop)});
+  Capture(**world, request.history(), /*even_if_held=*/false, {open, std::move(call.stop)});
 }
 
 }  // namespace taut::host

@@ -37,11 +37,11 @@ class Transfers {
     Transfers& transfers_;
     Quota::Share place_, bytes_;
     std::shared_ptr<Registry::Claim> claim_;  // from the first part on
-    v1::Clock clock_ = v1::CLOCK_MANUAL;
+    storage::Terms terms_;
     absl::Cord data_;
   };
 
-  Transfers(Registry& registry, Workshop& workshop, SimdLevel simd);
+  Transfers(const Services& services, Registry& registry, Workshop& workshop, SimdLevel simd);
 
   // Fails the jobs that have not begun, now and later. Recordings end with their worlds.
   void Close() { closed_ = true; }
@@ -61,7 +61,7 @@ class Transfers {
   struct Captured;
   using Send = std::function<absl::Status(const Captured&, Outbox&)>;
 
-  static void Capture(HostedWorld& world, bool history, Call<Captured> call);
+  static void Capture(HostedWorld& world, bool history, bool even_if_held, Call<Captured> call);
   template <typename Request>
   Started Download(const Request& request, bool history, Receiver receiver, Send send);
   absl::Status CheckWanted(const std::stop_token& stop) const;
@@ -69,6 +69,7 @@ class Transfers {
   absl::StatusOr<simulation::Simulation> Open(const simulation::SaveContents& contents,
                                               const std::stop_token& stop) const;
 
+  const Services& services_;
   Registry& registry_;
   Workshop& workshop_;
   const SimdLevel simd_;

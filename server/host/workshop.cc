@@ -80,7 +80,7 @@ absl::Status Workshop::Upload::Add(v1::UploadShapeRequest request) {
   return absl::OkStatus();
 }
 
-Workshop::Workshop() { slow_jobs_.GiveWayToTicks(); }
+Workshop::Workshop(Admit admit) : admit_(std::move(admit)) { slow_jobs_.GiveWayToTicks(); }
 
 void Workshop::Stop() {
   Close();
@@ -143,6 +143,9 @@ absl::StatusOr<ShapePtr> Workshop::PrepareOne(v1::Shape shape) {
   absl::StatusOr<ShapeDef> def = simulation::DecodeShape(shape);
   TAUT_TRY(def.status());
   shape.clear_kind();  // frees its lists
+  const absl::StatusOr<simulation::Reservation> memory =
+      admit_ ? admit_(*def) : simulation::Reservation();
+  TAUT_TRY(memory.status());
   absl::StatusOr<ShapePtr> made = store_.Prepare(*std::move(def));
   SweepLater();
   return made;

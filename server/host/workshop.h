@@ -13,6 +13,7 @@
 #include "server/host/call.h"
 #include "server/host/shape_store.h"
 #include "server/host/task_thread.h"
+#include "server/simulation/admission.h"
 #include "taut/v1/scene.pb.h"
 #include "taut/v1/step.pb.h"
 #include "taut/v1/upload.pb.h"
@@ -43,7 +44,10 @@ class Workshop {
     size_t bytes_ = 0;
   };
 
-  Workshop();
+  // Is asked before a shape that a caller sends is prepared. Its errors name the shape's field.
+  using Admit = std::function<absl::StatusOr<simulation::Reservation>(const ShapeDef&)>;
+
+  explicit Workshop(Admit admit = nullptr);
 
   // Fails the jobs that have not begun, now and later.
   void Close() { closed_ = true; }
@@ -73,6 +77,7 @@ class Workshop {
   absl::StatusOr<v1::UploadShapeResponse> Assemble(Upload& upload, const std::stop_token& stop);
   void SweepLater();
 
+  const Admit admit_;
   ShapeStore store_;
   std::atomic<size_t> waiting_bytes_ = 0;
   std::atomic<bool> closed_ = false;

@@ -10,9 +10,13 @@
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/field_mask.h"
+#include "taut/usage.h"
 
 namespace taut::host {
 namespace {
+
+// Measuring every group's joints costs a few percent of a tick.
+constexpr std::chrono::milliseconds kSampleInterval(250);
 
 // It names just the settings that the request does, so that it has the same effect after any late
 // batch. Empty if there are none.
@@ -26,10 +30,12 @@ absl::StatusOr<std::optional<v1::UpdateSettings>> SettingsUpdateOf(
     absl::string_view path = paths[i];
     if (absl::ConsumePrefix(&path, "settings.")) {
       mask.add_paths(static_cast<std::string>(path));
-    } else if (path != "settings" && path != "clock" && path != "history_ticks") {
+    } else if (path != "settings" && path != "clock" && path != "history_ticks" &&
+               path != "lease_seconds" && path != "hold") {
       return simulation::Refuse(
           absl::StrCat("update_mask.paths[", i, "]"),
-          simulation::Quote(path) + " is not clock, history_ticks or a setting");
+          simulation::Quote(path) +
+              " is not clock, history_ticks, lease_seconds, hold or a setting");
     }
   }
   if (std::find(paths.begin(), paths.end(), "settings") != paths.end()) {
@@ -43,12 +49,16 @@ absl::StatusOr<std::optional<v1::UpdateSettings>> SettingsUpdateOf(
 
 }  // namespace
 
-WorldRunner::WorldRunner(std::string name, v1::Clock clock, simulation::Simulation simulation)
+WorldRunner::WorldRunner(std::string name, storage::Terms terms, simulation::Simulation simulation,
+                         const Services& services)
     : name_(std::move(name)),
+      services_(services),
+      terms_(std::move(terms)),
+      tenure_(terms_.lease_seconds, terms_.hold),
       simulation_(std::move(simulation)),
-      audience_(simulation_.version().epoch()),
-      published_revision_(simulation_.version().revision()),
-      real_time_(clock == v1::CLOCK_REAL_TIME) {
+      brake_(simulation_, services.memory),
+      audience_(simulation_.version().epoch(), services.limits.max_streams),
+      published_revision_(simulation_.version().revision()) {
   simulation_.SetClock(
       [] { return std::chrono::duration<double>(Now().time_since_epoch()).count(); });
   pacer_.Start(Now(), tick_rate());
@@ -62,7 +72,7 @@ v1::World WorldRunner::Describe() const {
 
   v1::World world;
   world.set_name(name_);
-  world.set_clock(summary.real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
+  world.set_clock(summary.terms.clock);
   *world.mutable_settings() = simulation::Encode(summary.settings);
   world.set_substeps(SubstepsPerTick(summary.settings));
   *world.mutable_version() = summary.version;
@@ -74,9 +84,28 @@ v1::World WorldRunner::Describe() const {
   world.mutable_counts()->set_instances(summary.instances);
   world.set_history_ticks(summary.history_ticks);
   world.set_oldest_tick(summary.oldest_tick);
-  world.set_overruns(summary.pacer.overruns());
-  world.set_skipped_ticks(summary.pacer.skipped_ticks());
+  world.set_overruns(summary.totals.overruns);
+  world.set_skipped_ticks(summary.totals.skipped_ticks);
+  world.set_halted(static_cast<std::string>(summary.halted.message()));
+  world.set_lease_seconds(summary.terms.lease_seconds);
+  world.set_hold(summary.terms.hold);
   return world;
+}
+
+WorldStats WorldRunner::Stats() const {
+  WorldStats stats{.name = name_, .streams = audience_.CountStreams()};
+  const std::lock_guard lock(summary_mutex_);
+  stats.real_time = summary_.terms.clock == v1::CLOCK_REAL_TIME;
+  stats.halted = !summary_.halted.ok();
+  stats.held = !summary_.terms.hold.empty();
+  stats.totals = summary_.totals;
+  stats.bodies = summary_.counts.bodies;
+  stats.awake_bodies = summary_.awake_bodies;
+  stats.constraints = summary_.counts.constraints;
+  stats.contacts = summary_.contacts;
+  stats.group_error = summary_.group_error;
+  stats.memory_bytes = summary_.memory_bytes;
+  return stats;
 }
 
 absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscription) {
@@ -89,47 +118,78 @@ absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscriptio
 void WorldRunner::AddWitness(std::shared_ptr<Witness> witness) {
   std::erase_if(witnesses_, [](const auto& other) { return other->gone(); });
   simulation_.KeepJournal(true);
-  witness->Begin({simulation_, clock()});
+  witness->Begin({simulation_, terms_});
   witnesses_.push_back(std::move(witness));
 }
 
 absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
+  TAUT_TRY(tenure_.Check(request.if_hold()));
   const absl::StatusOr<std::optional<v1::UpdateSettings>> settings = SettingsUpdateOf(request);
   TAUT_TRY(settings.status());
   v1::UpdateWorldRequest wanted;
-  wanted.set_clock(clock());
+  wanted.set_clock(terms_.clock);
   wanted.set_history_ticks(simulation_.history_ticks());
+  wanted.set_lease_seconds(terms_.lease_seconds);
+  wanted.set_hold(terms_.hold);
   TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
   TAUT_TRY(simulation::Simulation::CheckHistoryTicks(wanted.history_ticks()));
+  if (wanted.history_ticks() > simulation_.history_ticks()) {
+    TAUT_TRY(simulation::CheckHistoryLength(wanted.history_ticks(), services_.limits));
+  }
+  TAUT_TRY(CheckHoldText(wanted.hold()));
 
   const double old_rate = tick_rate();
   if (settings->has_value()) TAUT_TRY(simulation_.UpdateSettings(**settings));
   TAUT_TRY(simulation_.SetHistory(wanted.history_ticks()));
-  if (!real_time_ || tick_rate() != old_rate) pacer_.Start(Now(), tick_rate());
-  const bool was_real_time = std::exchange(real_time_, wanted.clock() == v1::CLOCK_REAL_TIME);
+  if (!real_time() || !terms_.hold.empty() || tick_rate() != old_rate)
+    pacer_.Start(Now(), tick_rate());
+  if (!brake_.halted().ok()) CheckTick().IgnoreError();
   PublishEdits();
-  if (real_time_ != was_real_time) ShowWitnesses({});
+  // This fails only if a removal has begun meanwhile.
+  absl::Status status = tenure_.Change(request.if_hold(), wanted.lease_seconds(), wanted.hold());
+  const storage::Terms terms =
+      storage::TermsOf(wanted.clock(), wanted.lease_seconds(), wanted.hold());
+  if (status.ok() && terms != terms_) {
+    terms_ = terms;
+    ShowWitnesses({});
+    if (!terms_.hold.empty()) Hold();
+  }
   Summarize();
-  return absl::OkStatus();
+  return status;
+}
+
+// Whoever is sent away looks for the world again, and so finds where it has moved.
+void WorldRunner::Hold() {
+  const absl::Status held = CheckNotHeld();
+  std::erase_if(witnesses_, [&](const std::shared_ptr<Witness>& witness) {
+    if (witness->outlasts_hold()) return false;
+    witness->End({simulation_, terms_}, held);
+    return true;
+  });
+  simulation_.KeepJournal(!witnesses_.empty());
+  for (Exchange& exchange : std::exchange(exchanges_, {})) exchange.Fail(held);
+  audience_.End(held, held);
 }
 
 void WorldRunner::End(const absl::Status& status, const absl::Status& for_watches) {
   for (const auto& witness : std::exchange(witnesses_, {})) {
-    witness->End({simulation_, clock()}, for_watches);
+    witness->End({simulation_, terms_}, for_watches);
   }
   for (Exchange& exchange : std::exchange(exchanges_, {})) exchange.Fail(status);
   stepping_ = false;
-  real_time_ = false;
+  terms_.clock = v1::CLOCK_MANUAL;
   audience_.End(status, for_watches);
 }
 
 std::optional<Time> WorldRunner::next_tick() const {
-  return real_time_ ? std::optional(pacer_.next_tick()) : std::nullopt;
+  if (!real_time() || !terms_.hold.empty()) return std::nullopt;
+  if (brake_.halted().ok() || !exchanges_.empty()) return pacer_.next_tick();
+  return brake_.next_try();
 }
 
 bool WorldRunner::Advance() {
-  if (real_time_) {
-    if (Now() < pacer_.next_tick()) return false;
+  if (real_time()) {
+    if (Now() < next_tick().value_or(Time::max())) return false;
     AdvanceInRealTime();
   } else {
     if (exchanges_.empty()) return false;
@@ -142,13 +202,18 @@ void WorldRunner::AdvanceManually() {
   Exchange& exchange = exchanges_.front();
   absl::Status status;
   if (!stepping_) {
-    status = exchange.Begin(simulation_, audience_, /*real_time=*/false);
+    status =
+        exchange.Begin(simulation_, audience_, /*real_time=*/false, services_.limits.max_ticks);
     if (status.ok()) exchange.ApplyUnstamped(simulation_);
-  } else if (exchange.cancelled()) {
-    status = CallerGone();
+    exchange.CountFailedBatches(totals_);
   }
+  if (exchange.cancelled()) status = CallerGone();
 
-  if (status.ok() && exchange.wants_tick()) exchange.CountTick(Tick());
+  if (status.ok() && exchange.wants_tick()) {
+    exchange.CountTick(Tick());
+  } else if (!brake_.halted().ok()) {
+    CheckTick().IgnoreError();
+  }
   PublishEdits();
   Summarize();
   stepping_ = status.ok() && exchange.wants_tick();
@@ -170,7 +235,8 @@ void WorldRunner::AdvanceInRealTime() {
   };
   for (Exchange& exchange : std::exchange(exchanges_, {})) {
     if (exchange.rewinds()) apply_unstamped();
-    if (const absl::Status status = exchange.Begin(simulation_, audience_, /*real_time=*/true);
+    if (const absl::Status status =
+            exchange.Begin(simulation_, audience_, /*real_time=*/true, services_.limits.max_ticks);
         status.ok()) {
       applied.push_back(std::move(exchange));
     } else {
@@ -178,8 +244,14 @@ void WorldRunner::AdvanceInRealTime() {
     }
   }
   apply_unstamped();
-  const float milliseconds = Tick();
-  pacer_.FinishTick(Now(), tick_rate());
+  for (const Exchange& exchange : applied) exchange.CountFailedBatches(totals_);
+  const absl::StatusOr<float> milliseconds = Tick();
+  if (milliseconds.ok()) {
+    pacer_.FinishTick(Now(), tick_rate());
+  } else {
+    pacer_.Start(Now(), tick_rate());
+    PublishEdits();
+  }
   Summarize();
   for (Exchange& exchange : applied) {
     exchange.CountTick(milliseconds);
@@ -187,13 +259,36 @@ void WorldRunner::AdvanceInRealTime() {
   }
 }
 
-// Returns the milliseconds that it took.
-float WorldRunner::Tick() {
+// Errors name "world".
+absl::Status WorldRunner::CheckTick() {
+  const bool was_halted = !brake_.halted().ok();
+  const absl::Status& halted = brake_.Review();
+  if (was_halted && halted.ok()) {
+    pacer_.Start(Now(), tick_rate());  // the time that it stood still is not made up
+    services_.Tell(name_, "it is within its limits again");
+  } else if (!was_halted && !halted.ok()) {
+    services_.Tell(name_, absl::StrCat("it is halted: ", halted.message()));
+  }
+  if (halted.ok()) return halted;
+  return simulation::Refuse("world", absl::StrCat("is halted: ", halted.message()), halted.code());
+}
+
+// Returns the milliseconds that it took, or why the world is halted.
+absl::StatusOr<float> WorldRunner::Tick() {
   const Time start = Now();
+  TAUT_TRY(CheckTick());
   simulation_.Step(report_);
-  const std::chrono::duration<float, std::milli> elapsed = Now() - start;
+  brake_.FinishTick();
+  const Time end = Now();
+  const double seconds = std::chrono::duration<double>(end - start).count();
+  const World& world = simulation_.world();
+  totals_.CountTick(seconds, world.stats());
+  if (end >= next_sample_ || world.stats().joints == 0) {
+    group_error_ = WidestGroupGap(world);
+    next_sample_ = end + kSampleInterval;
+  }
   Publish();
-  return elapsed.count();
+  return static_cast<float>(1000 * seconds);
 }
 
 // Tells readers of the edits, if any, that no tick has followed.
@@ -206,6 +301,9 @@ void WorldRunner::PublishEdits() {
 void WorldRunner::Publish() {
   const v1::Version version = simulation_.version();
   published_revision_ = version.revision();
+  for (const simulation::DroppedBatch& dropped : report_.dropped_batches) {
+    totals_.CountFailedBatch(dropped.error.code());
+  }
   ShowWitnesses(report_);
   audience_.Publish(version, report_);
 }
@@ -214,7 +312,7 @@ void WorldRunner::ShowWitnesses(const simulation::Report& report) {
   if (witnesses_.empty()) return;
   const std::vector<simulation::JournalEntry> entries = simulation_.TakeJournal();
   std::erase_if(witnesses_, [&](const std::shared_ptr<Witness>& witness) {
-    return !witness->See({simulation_, clock()}, entries, report);
+    return !witness->See({simulation_, terms_}, entries, report);
   });
   simulation_.KeepJournal(!witnesses_.empty());
 }
@@ -222,7 +320,10 @@ void WorldRunner::ShowWitnesses(const simulation::Report& report) {
 void WorldRunner::Summarize() {
   const World& world = simulation_.world();
   const simulation::Prefabs& prefabs = simulation_.prefabs();
-  Summary summary{real_time_,
+  totals_.overruns = pacer_.overruns();
+  totals_.skipped_ticks = pacer_.skipped_ticks();
+  Summary summary{terms_,
+                  brake_.halted(),
                   world.settings(),
                   simulation_.version(),
                   world.counts(),
@@ -230,7 +331,11 @@ void WorldRunner::Summarize() {
                   prefabs.instances().size(),
                   simulation_.history_ticks(),
                   simulation_.oldest_tick(),
-                  pacer_};
+                  totals_,
+                  world.stats().awake_bodies,
+                  UsageOf(world).pairs,
+                  simulation_.memory_bytes(),
+                  group_error_};
   const std::lock_guard lock(summary_mutex_);
   summary_ = std::move(summary);
 }

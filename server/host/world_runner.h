@@ -11,28 +11,38 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/host/audience.h"
+#include "server/host/brake.h"
 #include "server/host/exchange.h"
 #include "server/host/pacer.h"
+#include "server/host/services.h"
+#include "server/host/stats.h"
+#include "server/host/tenure.h"
 #include "server/host/witness.h"
 #include "server/simulation/simulation.h"
 #include "taut/v1/world_service.pb.h"
 
 namespace taut::host {
 
-// A simulation with its clock, its waiting exchanges and its readers. All but Describe is for the
-// one task that owns the world.
+// A simulation with its clock, its waiting exchanges and its readers. What is not marked otherwise
+// is for the one task that owns the world.
 class WorldRunner {
  public:
-  WorldRunner(std::string name, v1::Clock clock, simulation::Simulation simulation);
+  WorldRunner(std::string name, storage::Terms terms, simulation::Simulation simulation,
+              const Services& services);
 
-  // As of the latest tick or edit. Any thread may ask.
+  // As of the latest tick or edit. Any thread may call these three.
   v1::World Describe() const;
+  WorldStats Stats() const;
+  Tenure& tenure() { return tenure_; }
+
   const simulation::Simulation& simulation() const { return simulation_; }
 
   void Enqueue(Exchange exchange) { exchanges_.push_back(std::move(exchange)); }
   absl::Status Watch(const std::shared_ptr<Subscription>& subscription);
   void AddWitness(std::shared_ptr<Witness> witness);
   simulation::Image Capture(bool with_history) { return simulation_.Capture(with_history); }
+  // An error while the world is held.
+  absl::Status CheckNotHeld() const { return RefusalOfHold(terms_.hold); }
   // Not while stepping().
   absl::Status Update(const v1::UpdateWorldRequest& request);
   // Fails the exchanges with `status`, and ends the streams.
@@ -47,37 +57,49 @@ class WorldRunner {
 
  private:
   struct Summary {
-    bool real_time = false;
+    storage::Terms terms;
+    absl::Status halted;
     WorldSettings settings;
     v1::Version version;
     WorldCounts counts;
     size_t prefabs = 0, instances = 0;
     uint32_t history_ticks = 0;
     uint64_t oldest_tick = 0;
-    Pacer pacer;
+    Totals totals;
+    size_t awake_bodies = 0, contacts = 0, memory_bytes = 0;
+    float group_error = 0;
   };
 
   void AdvanceManually();
   void AdvanceInRealTime();
-  float Tick();
+  void Hold();
+  absl::Status CheckTick();
+  absl::StatusOr<float> Tick();
   void PublishEdits();
   void Publish();
   void ShowWitnesses(const simulation::Report& report);
   void Summarize();
-  v1::Clock clock() const { return real_time_ ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL; }
+  bool real_time() const { return terms_.clock == v1::CLOCK_REAL_TIME; }
   double tick_rate() const { return simulation_.world().settings().tick_rate; }
 
   const std::string name_;
+  const Services& services_;
+  storage::Terms terms_;
+  Tenure tenure_;  // has the lease and the hold of `terms_`, for other threads
   simulation::Simulation simulation_;
+  Brake brake_;
   Audience audience_;
   std::vector<std::shared_ptr<Witness>> witnesses_;
   simulation::Report report_;
   uint64_t published_revision_;
 
-  bool real_time_;
   Pacer pacer_;
   std::deque<Exchange> exchanges_;
   bool stepping_ = false;
+
+  Totals totals_;
+  float group_error_ = 0;
+  Time next_sample_;  // of `group_error_`
 
   mutable std::mutex summary_mutex_;
   Summary summary_;

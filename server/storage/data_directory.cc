@@ -134,12 +134,12 @@ absl::StatusOr<DataDirectory::Stock> DataDirectory::TakeStock(
 }
 
 absl::Status DataDirectory::Create(const std::string& world, const Checkpoint& first,
-                                   v1::Clock clock) const {
+                                   const Terms& terms) const {
   const std::string draft = PathOf(world, kDraft);
   const std::string ready = PathOf(world, kReady);
   TAUT_TRY(FinishCreating(world));
   TAUT_TRY(RemoveDraft(draft));
-  absl::Status status = WorldFile::Create(draft, first, clock);
+  absl::Status status = WorldFile::Create(draft, first, terms);
   if (status.ok()) status = Sync(draft);
   if (status.ok()) status = Rename(draft, ready);
   if (status.ok()) status = Sync(path_);

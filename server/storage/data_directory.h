@@ -37,7 +37,7 @@ class DataDirectory {
       const std::function<absl::Status(const std::string& world)>& check_name) const;
 
   // Takes the place of any world of this name, whose file is not to be written again.
-  absl::Status Create(const std::string& world, const Checkpoint& first, v1::Clock clock) const;
+  absl::Status Create(const std::string& world, const Checkpoint& first, const Terms& terms) const;
   absl::StatusOr<WorldFile> OpenWorld(const std::string& world) const;
   absl::Status Remove(const std::string& world) const;
   // Gives a world's file a second name, which it returns, and has `displace` take the first with

@@ -131,7 +131,7 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
     Recovered& world = attempt->world;
     world.account = absl::StrCat("recovered revision ", reached, " from the checkpoint at ",
                                  checkpoint, " and ", reached - checkpoint, " entries");
-    if (head.ok()) world.clock = head->clock;
+    if (head.ok()) world.terms = head->terms;
     if (head.ok() && reached < head->revision) {
       absl::StrAppend(&world.account, "; revisions ", reached + 1, " to ", head->revision,
                       " are LOST");
@@ -161,7 +161,7 @@ absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::str
   }
   const auto checkpoint = MakeCheckpoint(recovered->simulation.Capture(/*with_history=*/true)());
   TAUT_TRY(checkpoint.status());
-  const auto rewrite = [&] { return directory.Create(world, *checkpoint, recovered->clock); };
+  const auto rewrite = [&] { return directory.Create(world, *checkpoint, recovered->terms); };
   if (!damage.ok() || upgrade->replayed_entries() > 0) {
     const absl::StatusOr<std::string> archive = directory.Archive(world, rewrite);
     TAUT_TRY(archive.status());

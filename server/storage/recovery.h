@@ -24,7 +24,7 @@ struct RecoveryOptions {
 
 struct Recovered {
   simulation::Simulation simulation;
-  v1::Clock clock = v1::CLOCK_MANUAL;
+  Terms terms;
   uint64_t checkpoint_revision = 0;  // the latest in its file
   std::optional<v1::Upgrade> upgrade;
   std::string account;  // of what was done, for the log

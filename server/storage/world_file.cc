@@ -45,8 +45,15 @@ uint64_t Checksum(absl::string_view a, absl::string_view b) {
   return XXH3_64bits_withSeed(a.data(), a.size(), XXH3_64bits(b.data(), b.size())) >> 1;
 }
 
-uint64_t Checksum(uint64_t revision, uint64_t clock) {
-  return Checksum(absl::StrCat(revision), absl::StrCat(clock));
+bool HasTenure(const Terms& terms) { return terms.lease_seconds != 0 || !terms.hold.empty(); }
+
+// It covers the table of a lease and a hold only while there is either. So it tells whether to read
+// that table, and neither damage nor a release that lacks it can let a held world go.
+uint64_t Checksum(const WorldFile::Head& head) {
+  const Terms& terms = head.terms;
+  std::string text = absl::StrCat(static_cast<int>(terms.clock));
+  if (HasTenure(terms)) absl::StrAppend(&text, " ", terms.lease_seconds, " ", terms.hold);
+  return Checksum(absl::StrCat(head.revision), text);
 }
 
 bool Parse(absl::string_view bytes, google::protobuf::Message& message) {
@@ -68,7 +75,8 @@ absl::StatusOr<Checkpoint> MakeCheckpoint(const simulation::SaveContents& conten
   return checkpoint;
 }
 
-absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first, v1::Clock clock) {
+absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first,
+                               const Terms& terms) {
   if (first.revision > kMaxRevision) return absl::OutOfRangeError("its revision is over 2^62");
   absl::StatusOr<Database> database = Database::Open(path, /*create=*/true);
   TAUT_TRY(database.status());
@@ -78,7 +86,7 @@ absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first,
                    ";", kSchema, "COMMIT");
   TAUT_TRY(database->RunScript(script.c_str()));
   WorldFile file(*std::move(database));
-  TAUT_TRY(file.Append(&first, {}, {first.revision, clock}));
+  TAUT_TRY(file.Append(&first, {}, {first.revision, terms}));
   file.database_.MergeLogOnClose();
   return file.database_.RunScript("PRAGMA journal_mode = WAL");
 }
@@ -102,16 +110,29 @@ absl::StatusOr<WorldFile> WorldFile::Open(const std::string& path) {
 absl::Status WorldFile::Append(const Checkpoint* restart,
                                std::span<const simulation::JournalEntry> entries,
                                const Head& head) {
-  return database_.Transact([&] {
+  absl::Status status = database_.Transact([&] {
     if (restart != nullptr) {
       TAUT_TRY(PutCheckpoint(*restart));
       TAUT_TRY(DropBefore(restart->revision));
     }
     for (const simulation::JournalEntry& entry : entries) TAUT_TRY(PutEntry(entry));
-    const uint64_t clock = head.clock;
-    return database_.Run("REPLACE INTO head VALUES (1, ?, ?, ?)",
-                         {head.revision, clock, Checksum(head.revision, clock)});
+    return PutHead(head);
   });
+  written_terms_ = status.ok() ? std::optional(head.terms) : std::nullopt;
+  return status;
+}
+
+absl::Status WorldFile::PutHead(const Head& head) {
+  const Terms& terms = head.terms;
+  if (HasTenure(terms) && terms != written_terms_) {
+    TAUT_TRY(
+        database_.RunScript("CREATE TABLE IF NOT EXISTS tenure (id INTEGER PRIMARY KEY, "
+                            "lease_seconds INTEGER, hold BLOB)"));
+    TAUT_TRY(database_.Run("REPLACE INTO tenure VALUES (1, ?, ?)",
+                           {uint64_t{terms.lease_seconds}, terms.hold}));
+  }
+  return database_.Run("REPLACE INTO head VALUES (1, ?, ?, ?)",
+                       {head.revision, static_cast<uint64_t>(terms.clock), Checksum(head)});
 }
 
 absl::Status WorldFile::AddCheckpoint(const Checkpoint& checkpoint) {
@@ -202,16 +223,28 @@ absl::Status WorldFile::CheckWhole() {
 }
 
 absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
-  std::optional<Head> head;
+  Head head;
+  std::optional<uint64_t> checksum;
   TAUT_TRY(database_.Run("SELECT revision, clock, checksum FROM head", {}, [&](const Row& row) {
-    if (row.Number(2) == Checksum(row.Number(0), row.Number(1))) {
-      head = {row.Number(0),
-              row.Number(1) == v1::CLOCK_REAL_TIME ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL};
-    }
+    head.revision = row.Number(0);
+    head.terms.clock = static_cast<v1::Clock>(static_cast<int>(row.Number(1)));
+    checksum = row.Number(2);
     return absl::OkStatus();
   }));
-  if (!head) return absl::DataLossError("the record of its latest revision is damaged");
-  return *head;
+  if (checksum != Checksum(head)) {
+    const absl::Status read =
+        database_.Run("SELECT lease_seconds, hold FROM tenure", {}, [&](const Row& row) {
+          head.terms.lease_seconds = static_cast<uint32_t>(row.Number(0));
+          head.terms.hold = std::string(row.Bytes(1));
+          return absl::OkStatus();
+        });
+    if (absl::IsUnavailable(read)) return read;
+  }
+  if (checksum != Checksum(head)) {
+    return absl::DataLossError("the record of its latest revision is damaged");
+  }
+  if (head.terms.clock != v1::CLOCK_REAL_TIME) head.terms.clock = v1::CLOCK_MANUAL;
+  return head;
 }
 
 absl::StatusOr<std::vector<uint64_t>> WorldFile::ListCheckpoints() {

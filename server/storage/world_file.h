@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -12,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "server/simulation/save_contents.h"
 #include "server/storage/database.h"
-#include "taut/v1/world.pb.h"
+#include "server/storage/terms.h"
 
 namespace taut::storage {
 
@@ -31,14 +32,14 @@ class WorldFile {
  public:
   struct Head {
     uint64_t revision = 0;  // the latest
-    v1::Clock clock = v1::CLOCK_MANUAL;
+    Terms terms;
   };
   // `keys` are those of the uploads that the entry names.
   using VisitEntry =
       std::function<absl::Status(store::v1::Entry entry, const std::vector<std::string>& keys)>;
 
   // Unlike the other writes, it neither syncs the file nor cleans up after a failure.
-  static absl::Status Create(const std::string& path, const Checkpoint& first, v1::Clock clock);
+  static absl::Status Create(const std::string& path, const Checkpoint& first, const Terms& terms);
   static absl::StatusOr<WorldFile> Open(const std::string& path);
 
   // `entries` follow `restart` if that is given, and it then takes the place of all that the file
@@ -62,12 +63,14 @@ class WorldFile {
  private:
   explicit WorldFile(Database database) : database_(std::move(database)) {}
 
+  absl::Status PutHead(const Head& head);
   absl::Status PutEntry(const simulation::JournalEntry& entry);
   absl::Status PutCheckpoint(const Checkpoint& checkpoint);
   absl::Status PutShapes(const simulation::Uploads& shapes, uint64_t revision);
   absl::Status DropBefore(uint64_t revision);
 
   Database database_;
+  std::optional<Terms> written_terms_;  // if it is known what their table has
 };
 
 }  // namespace taut::storage

@@ -174,7 +174,7 @@ TEST_F(HostTest, TheSizeOfAStepIsBounded) {
   v1::StepRequest many_commands = many_batches;
   for (size_t i = 0; i <= host::kMaxBatchesPerRequest; ++i) many_batches.add_batches();
   v1::Batch& batch = *many_commands.add_batches();
-  for (size_t i = 0; i <= host::kMaxCommandsPerRequest; ++i) batch.add_commands();
+  for (size_t i = 0; i <= host_.limits().max_commands; ++i) batch.add_commands();
   for (const v1::StepRequest& request : {many_batches, many_commands}) {
     EXPECT_TRUE(
         Refused(Send<v1::StepResponse>(request).get(), Code::kResourceExhausted, "batches"));

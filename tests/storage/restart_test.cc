@@ -225,7 +225,7 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
   std::vector<simulation::JournalEntry> tail = old.TakeJournal();
   for (auto& [entry, uploads] : tail) entry.set_hash(~entry.hash());
   std::filesystem::create_directory(data_);
-  Must(storage::WorldFile::Create(data_ / "w.world", checkpoint, v1::CLOCK_MANUAL));
+  Must(storage::WorldFile::Create(data_ / "w.world", checkpoint, {}));
   Must(Must(storage::WorldFile::Open(data_ / "w.world"))
            .Append(nullptr, tail, {old.version().revision()}));
 

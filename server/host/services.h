@@ -1,0 +1,49 @@
+#ifndef TAUT_SERVER_HOST_SERVICES_H_
+#define TAUT_SERVER_HOST_SERVICES_H_
+
+#include <cstddef>
+#include <string>
+#include <variant>
+
+#include "absl/status/statusor.h"
+#include "server/host/limits.h"
+#include "server/host/memory_budget.h"
+#include "server/host/scheduler.h"
+#include "server/host/stats.h"
+#include "server/host/task_thread.h"
+#include "server/simulation/admission.h"
+#include "server/simulation/errors.h"
+#include "server/simulation/shapes.h"
+
+namespace taut::host {
+
+// What the worlds of one server share. Any thread may use it.
+struct Services {
+  simulation::Admission NewAdmission() const {
+    return simulation::Admission(limits, [this](size_t bytes) { return memory.Reserve(bytes); });
+  }
+
+  // Keep the result while the shape is prepared. Errors name the field within the shape.
+  absl::StatusOr<simulation::Reservation> AdmitShape(const ShapeDef& def) const {
+    constexpr size_t kMemoryPerWeight = 8 * kBytesPerWeight;  // with a mesh's tree as it is built
+    const char* field = std::holds_alternative<MeshDef>(def) ? "mesh" : "height_field";
+    TAUT_TRY(simulation::Within(field, simulation::CheckTriangles(def, limits)));
+    auto reservation = memory.Reserve(kMemoryPerWeight * simulation::WeightOf(def));
+    TAUT_TRY(simulation::Within("kind", reservation.status()));
+    return reservation;
+  }
+
+  void Tell(const std::string& world, const std::string& message) const {
+    if (notify) notify(world, message);
+  }
+
+  const Limits& limits;
+  MemoryBudget& memory;
+  Scheduler& scheduler;
+  TaskThread& alarms;
+  Notify notify;
+};
+
+}  // namespace taut::host
+
+#endif  // TAUT_SERVER_HOST_SERVICES_H_
