@@ -1,19 +1,29 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 
+# Apart, because the server also reads scene files.
+add_library(taut_scene_file STATIC cpp/json_structure.cc cpp/scene_file.cc)
+taut_warnings(taut_scene_file)
+taut_quick_build(taut_scene_file)
+target_compile_features(taut_scene_file PUBLIC cxx_std_20)
+target_include_directories(taut_scene_file PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(taut_scene_file
+  PUBLIC taut::proto absl::status absl::statusor absl::strings
+  PRIVATE nlohmann_json::nlohmann_json)
+
 add_library(taut_client STATIC
   cpp/client.cc
-  cpp/json_structure.cc
+  cpp/connection.cc
   cpp/large_shapes.cc
-  cpp/private_server.cc
-  cpp/scene_file.cc)
+  cpp/mirror/watch.cc
+  cpp/private_server.cc)
 add_library(taut::client ALIAS taut_client)
 taut_warnings(taut_client)
 taut_quick_build(taut_client)
 target_compile_features(taut_client PUBLIC cxx_std_20)
 target_include_directories(taut_client PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_client
-  PUBLIC taut::proto absl::status absl::statusor absl::strings absl::time
-  PRIVATE taut::grpc gRPC::grpc absl::cleanup nlohmann_json::nlohmann_json)
+  PUBLIC taut_scene_file absl::time
+  PRIVATE taut::grpc gRPC::grpc absl::cleanup)
 
 add_subdirectory(cpp/mirror)
 add_subdirectory(import)

@@ -8,8 +8,9 @@ add_subdirectory(access)
 add_subdirectory(telemetry)
 add_subdirectory(rpc)
 
-add_executable(tautd tautd.cc)
+add_executable(tautd daemon/flags.cc daemon/scenes.cc daemon/signals.cc tautd.cc)
 taut_warnings(tautd)
 taut_quick_build(tautd)
 target_compile_definitions(tautd PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(tautd PRIVATE taut_rpc taut_health absl::cleanup CLI11::CLI11)
+target_link_libraries(tautd PRIVATE
+  taut_health taut_metrics taut_rpc taut_scene_file absl::cleanup CLI11::CLI11)

@@ -1,46 +1,42 @@
-// The server program.
-#include <poll.h>
+// The server program: how it starts, and how it stops.
 #include <sys/resource.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
-#include <array>
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <iostream>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "CLI/App.hpp"
-#include "CLI/Config.hpp"
-#include "CLI/Formatter.hpp"
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "server/access/credential_files.h"
+#include "server/daemon/flags.h"
+#include "server/daemon/scenes.h"
+#include "server/daemon/signals.h"
 #include "server/host/host.h"
-#include "server/host/limits.h"
 #include "server/rpc/address.h"
 #include "server/rpc/server.h"
 #include "server/simulation/errors.h"
+#include "server/telemetry/log.h"
+#include "server/telemetry/metrics.h"
+#include "server/telemetry/status_server.h"
 #include "taut/simd.h"
 
-namespace taut {
+namespace taut::tautd {
 namespace {
 
-constexpr int kUsageError = 2;
+using telemetry::Level;
+using telemetry::Log;
+using telemetry::Phase;
 
-struct Flags {
-  std::vector<std::string> listen = {"127.0.0.1:8288"};
-  bool insecure = false;
-  bool is_private = false;
-  int threads = host::Scheduler::DefaultThreads();
-  std::string simd{SimdLevelName(SupportedSimdLevels().back())};
-  std::optional<std::string> data_dir;
-  bool salvage = false;
-};
+constexpr absl::Duration kDrainCheckInterval = absl::Milliseconds(100);
 
 absl::StatusOr<SimdLevel> FindSimd(const std::string& name) {
   std::string choices;
@@ -52,18 +48,48 @@ absl::StatusOr<SimdLevel> FindSimd(const std::string& name) {
                                                    " is not a level that this CPU runs:", choices));
 }
 
-absl::StatusOr<std::vector<rpc::Address>> ParseAddresses(const Flags& flags) {
-  std::vector<rpc::Address> addresses;
-  for (const std::string& text : flags.listen) {
-    absl::StatusOr<rpc::Address> address = rpc::Address::Parse(text);
-    TAUT_TRY(address.status());
-    if (!address->local && !flags.insecure) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "anyone who can reach ", address->ToString(),
-          " could read, change and delete every world; pass --insecure if that is meant"));
-    }
-    addresses.push_back(*std::move(address));
+// Other machines must meet TLS, and show a token or a certificate. `waiver` is the flag that lifts
+// that, and `risk` what they could then do.
+absl::Status CheckExposure(const rpc::Address& address, const Flags& flags, const char* risk,
+                           const char* waiver) {
+  const access::CredentialPaths& paths = flags.credentials;
+  const bool has_tls = !paths.key.empty();
+  const bool asks_who = !paths.tokens.empty() || !paths.client_authorities.empty();
+  if (address.local || (has_tls && asks_who)) return absl::OkStatus();
+  const std::string danger =
+      asks_who ? absl::StrCat("tokens would travel to ", address.ToString(), " in the clear")
+               : absl::StrCat("anyone who can reach ", address.ToString(), " could ", risk);
+  if (flags.insecure) {
+    Log({Level::kWarn, "insecure", danger});
+    return absl::OkStatus();
   }
+  return absl::InvalidArgumentError(absl::StrCat(
+      danger, "; give ", has_tls ? "" : "--tls-cert and --tls-key, ",
+      has_tls || asks_who ? "" : "with ", asks_who ? "" : "--token-file or --tls-client-ca, ",
+      "or pass ", waiver, " if that is meant"));
+}
+
+struct Addresses {
+  std::vector<rpc::Address> api;
+  std::optional<rpc::Address> metrics;
+};
+
+absl::StatusOr<Addresses> ParseAddresses(const Flags& flags) {
+  Addresses addresses;
+  for (const std::string& text : flags.listen) {
+    const absl::StatusOr<rpc::Address> address = rpc::Address::Parse(text);
+    TAUT_TRY(address.status());
+    TAUT_TRY(CheckExposure(*address, flags, "read, change and delete every world", "--insecure"));
+    addresses.api.push_back(*address);
+  }
+  if (flags.metrics_listen.empty()) return addresses;
+  const absl::StatusOr<rpc::Address> address = rpc::Address::Parse(flags.metrics_listen);
+  TAUT_TRY(address.status());
+  if (address->is_unix()) return simulation::Refuse("--metrics-listen", "expected IP:PORT");
+  if (!flags.metrics_insecure) {
+    TAUT_TRY(CheckExposure(*address, flags, "list every world", "--metrics-insecure"));
+  }
+  addresses.metrics = *address;
   return addresses;
 }
 
@@ -80,26 +106,11 @@ absl::StatusOr<std::string> MakePrivateDirectory() {
       absl::StrCat("cannot make a directory in /tmp: ", std::strerror(errno)));
 }
 
-// Call it before any thread starts, so that all inherit the mask and the signals go only to the
-// descriptor that it returns.
-int CatchStopSignals() {
-  std::signal(SIGPIPE, SIG_IGN);
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
-  return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
-void WaitForStop(int signals, bool or_end_of_input) {
-  std::array<pollfd, 2> sources = {{{.fd = signals, .events = POLLIN},
-                                    {.fd = or_end_of_input ? STDIN_FILENO : -1, .events = POLLIN}}};
-  std::array<char, 256> discarded{};
-  while (true) {
-    if (poll(sources.data(), sources.size(), -1) < 0) continue;
-    if (sources[0].revents != 0) return;
-    if (read(STDIN_FILENO, discarded.data(), discarded.size()) <= 0) return;
+// Each connection takes a descriptor, and each durable world two.
+void RaiseFileLimit() {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
   }
 }
 
@@ -108,25 +119,136 @@ absl::Status InDirectory(const std::string& path, const absl::Status& status) {
   return {status.code(), absl::StrCat("--data-dir ", path, ": ", status.message())};
 }
 
-absl::Status UseDataDirectory(const std::string& path, bool salvage, host::Host& host,
-                              absl::Status& last_writes) {
-  std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then an error like a full disk
-  // Each world keeps two files open.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
-  const auto log = [](const std::string& line) { std::cerr << "tautd: " + line + "\n"; };
-  const auto closed = [path, &last_writes](const absl::Status& status) {
-    last_writes = InDirectory(path, status);
-  };
-  return InDirectory(path, host.UseDataDirectory({path, salvage, log, closed}));
+void LogNotice(const std::string& world, const std::string& message) {
+  // A client can make its world halt and go on at will.
+  static auto* const throttle = new telemetry::Throttle;
+  const std::optional<uint64_t> held_back = throttle->Admit();
+  if (!held_back) return;
+  telemetry::Record record{Level::kWarn, "world_notice", message, {{"world", world}}};
+  if (*held_back > 0) record.fields.push_back({"suppressed", *held_back});
+  Log(record);
 }
 
-// Sets `last_writes` on its way out, if there is a data directory.
+// The parts of a running server. They end in the reverse of their order.
+class Daemon {
+ public:
+  Daemon(const Flags& flags, SimdLevel simd, access::CredentialFiles& credentials)
+      : flags_(flags),
+        credentials_(credentials),
+        host_(flags.threads, simd, flags.limits, LogNotice) {}
+
+  // Sets `last_writes` when the daemon is destroyed, if there is a data directory.
+  absl::Status Start(const Addresses& addresses, absl::Status& last_writes) {
+    // First, so that a long recovery does not look like a dead process.
+    if (addresses.metrics) TAUT_TRY(ServeStatus(*addresses.metrics));
+    if (!flags_.data_dir.empty()) TAUT_TRY(Recover(last_writes));
+    TAUT_TRY(LoadScenes(flags_.scenes,
+                        flags_.real_time_scenes ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, host_));
+    auto server = rpc::Server::Start(host_, {.addresses = addresses.api,
+                                             .guard = credentials_.guard(),
+                                             .identity = credentials_.identity(),
+                                             .max_calls = flags_.max_calls});
+    TAUT_TRY(server.status());
+    server_ = *std::move(server);
+    phase_ = Phase::kReady;
+    Announce(addresses);
+    return absl::OkStatus();
+  }
+
+  // Turns new worlds away, and serves the others until they are gone, time is up, or a second
+  // signal comes.
+  void Drain(Signals& signals) {
+    host_.Drain();
+    server_->StopBeingReady();
+    phase_ = Phase::kDraining;
+    Log({Level::kInfo, "draining", "no new worlds are accepted", {{"worlds", host_.WorldCount()}}});
+    const absl::Time deadline = absl::Now() + absl::Seconds(flags_.drain_seconds);
+    while (host_.WorldCount() > 0 && absl::Now() < deadline) {
+      if (signals.WaitForStop(std::min(deadline, absl::Now() + kDrainCheckInterval))) break;
+    }
+    Log({Level::kInfo,
+         "stopping",
+         flags_.data_dir.empty() ? "its worlds end" : "its worlds stay in the data directory",
+         {{"worlds", host_.WorldCount()}}});
+  }
+
+ private:
+  absl::Status ServeStatus(const rpc::Address& address) {
+    const bool open = flags_.metrics_insecure;
+    auto status = telemetry::StatusServer::Start({
+        .ip = address.ip,
+        .port = address.port,
+        .guard = open ? nullptr : credentials_.guard(),
+        .identity = open ? nullptr : credentials_.identity(),
+        .phase = [this] { return phase_.load(); },
+        .metrics = [this] { return telemetry::FormatMetrics(TakeReadings()); },
+    });
+    if (!status.ok()) {
+      return absl::UnavailableError(absl::StrCat("cannot serve metrics on ", address.ToString(),
+                                                 ": ", status.status().message()));
+    }
+    status_ = *std::move(status);
+    return absl::OkStatus();
+  }
+
+  telemetry::Readings TakeReadings() {
+    const access::CurrentIdentity* identity = credentials_.identity();
+    return {.host = host_.Stats(),
+            .calls = server_->counts(),
+            .threads = flags_.threads,
+            .simd = flags_.simd,
+            .started = started_,
+            .draining = phase_ == Phase::kDraining,
+            .stale_credentials = credentials_.stale(),
+            .certificate_expiry = identity ? std::optional(identity->Get()->expiry) : std::nullopt};
+  }
+
+  absl::Status Recover(absl::Status& last_writes) {
+    const std::string& path = flags_.data_dir;
+    const auto log = [](const std::string& line) { Log({Level::kWarn, "storage", line}); };
+    const auto closed = [path, &last_writes](const absl::Status& status) {
+      last_writes = InDirectory(path, status);
+    };
+    return InDirectory(path, host_.UseDataDirectory({path, flags_.salvage, log, closed}));
+  }
+
+  // Standard output has only the addresses, for the program that started this one.
+  void Announce(const Addresses& addresses) {
+    std::string all;
+    for (const rpc::Address& address : server_->addresses()) {
+      std::cout << "listening on " << address.ToString() << '\n';
+      absl::StrAppend(&all, all.empty() ? "" : ",", address.ToString());
+    }
+    std::string metrics;
+    if (status_ != nullptr) {
+      metrics = absl::StrCat(addresses.metrics->ip, ":", status_->port());
+      std::cout << "metrics on " << metrics << '\n';
+    }
+    std::cout.flush();
+    Log({Level::kInfo,
+         "ready",
+         "serving",
+         {{"release", TAUT_RELEASE},
+          {"listen", all},
+          {"metrics", metrics},
+          {"threads", static_cast<uint64_t>(flags_.threads)},
+          {"simd", flags_.simd},
+          {"worlds", host_.WorldCount()}}});
+  }
+
+  const Flags& flags_;
+  access::CredentialFiles& credentials_;
+  const absl::Time started_ = absl::Now();
+  std::atomic<Phase> phase_ = Phase::kStarting;
+  host::Host host_;
+  std::unique_ptr<rpc::Server> server_;
+  std::unique_ptr<telemetry::StatusServer> status_;
+};
+
 absl::Status Serve(Flags flags, absl::Status& last_writes) {
-  const int signals = CatchStopSignals();
-  if (signals < 0) return absl::InternalError(absl::StrCat("signalfd: ", std::strerror(errno)));
+  access::CredentialFiles credentials(flags.credentials);
+  Signals signals(credentials, /*stop_at_end_of_input=*/flags.is_private);
+  RaiseFileLimit();
   const absl::StatusOr<SimdLevel> simd = FindSimd(flags.simd);
   TAUT_TRY(simd.status());
 
@@ -141,63 +263,40 @@ absl::Status Serve(Flags flags, absl::Status& last_writes) {
     directory = *made;
     flags.listen = {absl::StrCat("unix:", directory, "/socket")};
   }
-  const auto addresses = ParseAddresses(flags);
+  const absl::StatusOr<Addresses> addresses = ParseAddresses(flags);
   TAUT_TRY(addresses.status());
+  TAUT_TRY(credentials.Load());
+  signals.WatchCredentials();
 
-  host::Host host(flags.threads, *simd);
-  if (flags.data_dir) TAUT_TRY(UseDataDirectory(*flags.data_dir, flags.salvage, host, last_writes));
-  const auto server = rpc::Server::Start(host, *addresses);
-  TAUT_TRY(server.status());
-  for (const rpc::Address& address : (*server)->addresses()) {
-    std::cout << "listening on " << address.ToString() << '\n';
-  }
-  std::cout.flush();
-  WaitForStop(signals, flags.is_private);
+  Daemon daemon(flags, *simd, credentials);
+  TAUT_TRY(daemon.Start(*addresses, last_writes));
+  signals.WaitForStop();
+  daemon.Drain(signals);
   return absl::OkStatus();
 }
 
-int Main(int argc, char** argv) {
-  Flags flags;
-  CLI::App app("Serves worlds of rigid bodies over gRPC, until SIGTERM or SIGINT.", "tautd");
-  app.set_version_flag("--version", TAUT_RELEASE);
-  CLI::Option* listen =
-      app.add_option("--listen", flags.listen, "IP:PORT or unix:PATH; port 0 takes any free one")
-          ->capture_default_str();
-  app.add_flag("--insecure", flags.insecure, "Allow an address that other machines can reach");
-  app.add_flag("--private", flags.is_private,
-               "Listen on a temporary Unix socket, and stop when standard input closes")
-      ->excludes(listen);
-  app.add_option("--threads", flags.threads, "Threads that simulate, for all worlds together")
-      ->check(CLI::Range(1, host::kMaxThreads))
-      ->capture_default_str();
-  app.add_option("--simd", flags.simd, "scalar, avx2, avx512 or neon")->capture_default_str();
-  CLI::Option* data_dir = app.add_option(
-      "--data-dir", flags.data_dir, "Keep worlds in this directory, through restarts and crashes");
-  app.add_flag("--salvage", flags.salvage,
-               "Open a world whose file is damaged as of its last good revision")
-      ->needs(data_dir);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError;
-  }
-
+absl::Status Run(const Flags& flags) {
+  telemetry::ConfigureLog(flags.log_format, flags.log_level);
   absl::Status last_writes;
-  absl::Status status = Serve(flags, last_writes);
-  status.Update(last_writes);
-  if (status.ok()) return EXIT_SUCCESS;
-  std::cerr << "tautd: " << status.message() << '\n';
-  return EXIT_FAILURE;
+  TAUT_TRY(Serve(flags, last_writes));
+  return last_writes;
 }
 
 }  // namespace
-}  // namespace taut
+}  // namespace taut::tautd
 
 int main(int argc, char** argv) {
+  absl::Status status;
   try {
-    return taut::Main(argc, argv);
+    taut::tautd::Flags flags;
+    if (const std::optional<int> exit = taut::tautd::ParseFlags(argc, argv, flags)) return *exit;
+    status = taut::tautd::Run(flags);
   } catch (const std::exception& error) {
-    std::cerr << "tautd: " << error.what() << '\n';
-    return EXIT_FAILURE;
+    status = absl::InternalError(error.what());
   }
+  if (!status.ok()) {
+    taut::telemetry::Log({taut::telemetry::Level::kError, "failed", std::string(status.message())});
+  }
+  taut::telemetry::FlushLog();
+  return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -8,6 +8,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "client/cli/watch.h"
+#include "taut/client/client.h"
 #include "taut/importer/report.h"
 
 namespace taut::cli {
@@ -16,6 +18,7 @@ struct RunOptions {
   std::string scene;
   uint64_t ticks = 0;
   std::optional<std::string> server;  // a private one if left out
+  client::Credentials credentials;
   std::optional<int> threads;
   std::optional<std::string> simd;
   std::optional<std::string> poses;
@@ -30,12 +33,6 @@ struct ImportOptions {
   std::string output;
   importer::Options settings;
   bool json = false;
-};
-
-struct WatchOptions {
-  std::optional<uint64_t> ticks;  // to stop after
-  uint64_t every = 30;
-  std::optional<uint32_t> body;
 };
 
 // Each command takes some of these.
@@ -77,35 +74,35 @@ struct QualityOptions {
 
 absl::Status Run(const RunOptions& options);
 absl::Status Import(const ImportOptions& options);
-absl::Status Watch(const std::string& server, const std::string& world,
-                   const WatchOptions& options);
 
-absl::Status ListWorlds(const std::string& server);
-absl::Status CreateWorld(const std::string& server, const std::string& world,
+// For the server to be ready and, unless `world` is empty, to have that world.
+absl::Status Wait(const client::Client& client, const std::string& world, absl::Duration timeout);
+absl::Status ListWorlds(const client::Client& client);
+absl::Status CreateWorld(const client::Client& client, const std::string& world,
                          const std::string& scene_file, bool real_time, uint32_t history_ticks);
-absl::Status DeleteWorld(const std::string& server, const std::string& world);
+absl::Status DeleteWorld(const client::Client& client, const std::string& world);
 
-absl::Status SaveWorld(const std::string& server, const std::string& world,
+absl::Status SaveWorld(const client::Client& client, const std::string& world,
                        const TransferOptions& options);
-absl::Status LoadWorld(const std::string& server, const std::string& world,
+absl::Status LoadWorld(const client::Client& client, const std::string& world,
                        const TransferOptions& options);
-absl::Status ForkWorld(const std::string& server, const std::string& world,
+absl::Status ForkWorld(const client::Client& client, const std::string& world,
                        const TransferOptions& options);
-absl::Status ExportScene(const std::string& server, const std::string& world,
+absl::Status ExportScene(const client::Client& client, const std::string& world,
                          const TransferOptions& options);
-absl::Status RecordWorld(const std::string& server, const std::string& world,
+absl::Status RecordWorld(const client::Client& client, const std::string& world,
                          const TransferOptions& options);
-absl::Status RewindWorld(const std::string& server, const std::string& world, uint64_t tick);
+absl::Status RewindWorld(const client::Client& client, const std::string& world, uint64_t tick);
 
 absl::StatusOr<Verdict> Replay(const ReplayOptions& options);
 absl::StatusOr<Verdict> Diff(const DiffOptions& options);
 
 // In these, `group` is a name or an id.
-absl::Status SetQuality(const std::string& server, const std::string& world,
+absl::Status SetQuality(const client::Client& client, const std::string& world,
                         const std::string& group, const QualityOptions& options);
-absl::Status ShowFeedback(const std::string& server, const std::string& world,
+absl::Status ShowFeedback(const client::Client& client, const std::string& world,
                           const std::string& group);
-absl::Status ProjectGroup(const std::string& server, const std::string& world,
+absl::Status ProjectGroup(const client::Client& client, const std::string& world,
                           const std::string& group, bool shock);
 
 }  // namespace taut::cli

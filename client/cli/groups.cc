@@ -64,9 +64,8 @@ absl::Status PrintFeedback(const Client& client, const std::string& world, uint3
 
 }  // namespace
 
-absl::Status SetQuality(const std::string& server, const std::string& world,
-                        const std::string& group, const QualityOptions& options) {
-  const Client client(server);
+absl::Status SetQuality(const Client& client, const std::string& world, const std::string& group,
+                        const QualityOptions& options) {
   const absl::StatusOr<v1::Group> old = FindGroup(client, world, group);
   TAUT_TRY(old.status());
   v1::Batch batch;
@@ -115,17 +114,15 @@ absl::Status SetQuality(const std::string& server, const std::string& world,
   return absl::OkStatus();
 }
 
-absl::Status ShowFeedback(const std::string& server, const std::string& world,
+absl::Status ShowFeedback(const Client& client, const std::string& world,
                           const std::string& group) {
-  const Client client(server);
   const absl::StatusOr<v1::Group> found = FindGroup(client, world, group);
   TAUT_TRY(found.status());
   return PrintFeedback(client, world, found->id());
 }
 
-absl::Status ProjectGroup(const std::string& server, const std::string& world,
-                          const std::string& group, bool shock) {
-  const Client client(server);
+absl::Status ProjectGroup(const Client& client, const std::string& world, const std::string& group,
+                          bool shock) {
   const absl::StatusOr<v1::Group> found = FindGroup(client, world, group);
   TAUT_TRY(found.status());
   v1::Batch batch;

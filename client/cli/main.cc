@@ -10,38 +10,23 @@
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "client/cli/arguments.h"
 #include "client/cli/commands.h"
 #include "client/cli/support.h"
+#include "client/cli/watch_arguments.h"
 #include "taut/client/client.h"
 
 namespace taut::cli {
 namespace {
 
+using client::Client;
+
 constexpr int kUsageError = 2;
-constexpr uint64_t kMostTicks = 100'000'000;  // a run keeps each tick's time
-constexpr uint64_t kMostInt = std::numeric_limits<int>::max();
-constexpr uint64_t kMostId = std::numeric_limits<uint32_t>::max();
-constexpr uint64_t kAny = std::numeric_limits<uint64_t>::max();
 constexpr uint64_t kMostHistoryTicks = 1024;
 
-// Decimal only. CLI11 by itself reads 010 as eight, and -1 as a huge unsigned number.
-CLI::Validator Whole(uint64_t least, uint64_t most) {
-  const auto normalise = [=](std::string& text) {
-    uint64_t value = 0;
-    if (!absl::SimpleAtoi(text, &value) || value < least || value > most) {
-      return absl::StrCat(text, " is not a whole number from ", least, " to ", most);
-    }
-    text = absl::StrCat(value);
-    return std::string();
-  };
-  return {normalise, ""};
-}
-
-struct Arguments {
-  std::string server = client::kDefaultAddress;
-  std::string world;
+struct Arguments : Session {
+  uint32_t timeout_seconds = 30;
   std::string scene;
   bool real_time = false;
   uint32_t history_ticks = 0;
@@ -51,7 +36,6 @@ struct Arguments {
   QualityOptions quality;
   RunOptions run;
   ImportOptions model;
-  WatchOptions watch;
   TransferOptions transfer;
   ReplayOptions replay;
   DiffOptions diff;
@@ -69,6 +53,7 @@ void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
       ->required()
       ->transform(Whole(1, kMostTicks));
   run.add_option("--server", options.server, "HOST:PORT or unix:PATH; default: a private server");
+  AddCredentials(run, options.credentials);
   run.add_option("--threads", options.threads, "Default: one for each core")
       ->transform(Whole(1, kMostInt));
   run.add_option("--simd", options.simd, "Default: the best that the CPU has")
@@ -127,71 +112,54 @@ void AddQualitySettings(CLI::App& command, QualityOptions& options) {
       ->check(on_or_off);
 }
 
-CLI::App& AddForServer(CLI::App& app, Arguments& given, const char* name, const char* description) {
-  CLI::App& command = *app.add_subcommand(name, description);
-  command.add_option("--server", given.server, "HOST:PORT or unix:PATH")->capture_default_str();
-  return command;
+void AddServerCommands(CLI::App& app, Arguments& given) {
+  CLI::App& wait = AddForServer(
+      app, given, "wait", "Wait until a server is ready", [&given](const Client& client) {
+        return Wait(client, given.world, absl::Seconds(given.timeout_seconds));
+      });
+  wait.add_option("world", given.world, "Also wait until this world exists");
+  wait.add_option("--timeout", given.timeout_seconds, "Seconds until it gives up; default: 30")
+      ->transform(Whole(1, kMostInt));
+
+  AddForServer(app, given, "worlds", "List a server's worlds", ListWorlds);
+
+  CLI::App& create = AddForWorld(
+      app, given, "create", "Create a world from a scene", [&given](const Client& client) {
+        return CreateWorld(client, given.world, given.scene, given.real_time, given.history_ticks);
+      });
+  create.add_option("scene", given.scene, "A scene file")->required();
+  create.add_flag("--real-time", given.real_time, "Let it tick by itself");
+  AddHistory(create, given.history_ticks);
+
+  AddForWorld(app, given, "delete", "Delete a world",
+              [&given](const Client& client) { return DeleteWorld(client, given.world); });
 }
 
-CLI::App& AddForWorld(CLI::App& app, Arguments& given, const char* name, const char* description) {
-  CLI::App& command = AddForServer(app, given, name, description);
-  command.add_option("world", given.world, "The world's name")->required();
-  return command;
-}
-
-void AddServerCommands(CLI::App& app, Arguments& given, absl::Status& status) {
-  const auto add_for_group = [&](const char* name, const char* description) -> CLI::App& {
-    CLI::App& command = AddForWorld(app, given, name, description);
+void AddGroupCommands(CLI::App& app, Arguments& given) {
+  const auto add = [&](const char* name, const char* description, Action action) -> CLI::App& {
+    CLI::App& command = AddForWorld(app, given, name, description, std::move(action));
     command.add_option("group", given.group, "The group's id or name")->required();
     return command;
   };
 
-  AddForServer(app, given, "worlds", "List a server's worlds").callback([&] {
-    status = ListWorlds(given.server);
+  CLI::App& quality = add("quality", "Set a group's quality", [&given](const Client& client) {
+    return SetQuality(client, given.world, given.group, given.quality);
   });
-
-  CLI::App& create = AddForWorld(app, given, "create", "Create a world from a scene");
-  create.add_option("scene", given.scene, "A scene file")->required();
-  create.add_flag("--real-time", given.real_time, "Let it tick by itself");
-  AddHistory(create, given.history_ticks);
-  create.callback([&] {
-    status =
-        CreateWorld(given.server, given.world, given.scene, given.real_time, given.history_ticks);
-  });
-
-  CLI::App& watch = AddForWorld(app, given, "watch", "Print a world's progress and its events");
-  watch.add_option("--every", given.watch.every, "Ticks between lines; default: 30")
-      ->transform(Whole(1, kMostTicks));
-  watch.add_option("--ticks", given.watch.ticks, "Stop after this many ticks")
-      ->transform(Whole(0, kMostTicks));
-  watch.add_option("--body", given.watch.body, "Also print the position of the body with this id")
-      ->transform(Whole(1, kMostId));
-  watch.callback([&] { status = Watch(given.server, given.world, given.watch); });
-
-  CLI::App& quality = add_for_group("quality", "Set a group's quality");
   AddQualitySettings(quality, given.quality);
-  quality.callback(
-      [&] { status = SetQuality(given.server, given.world, given.group, given.quality); });
 
-  add_for_group("feedback", "Print how well a group holds, and at what cost").callback([&] {
-    status = ShowFeedback(given.server, given.world, given.group);
-  });
+  add("feedback", "Print how well a group holds, and at what cost",
+      [&given](const Client& client) { return ShowFeedback(client, given.world, given.group); });
 
-  CLI::App& project = add_for_group("project", "Close a group's joints by moving their bodies");
-  project.add_flag("--shock", given.shock, "Move children alone, from the root outwards");
-  project.callback(
-      [&] { status = ProjectGroup(given.server, given.world, given.group, given.shock); });
-
-  AddForWorld(app, given, "delete", "Delete a world").callback([&] {
-    status = DeleteWorld(given.server, given.world);
-  });
+  add("project", "Close a group's joints by moving their bodies", [&given](const Client& client) {
+    return ProjectGroup(client, given.world, given.group, given.shock);
+  }).add_flag("--shock", given.shock, "Move children alone, from the root outwards");
 }
 
-void AddTransfers(CLI::App& app, Arguments& given, absl::Status& status) {
+void AddTransfers(CLI::App& app, Arguments& given) {
   TransferOptions& options = given.transfer;
   const auto add = [&](const char* name, const char* description, auto run) -> CLI::App& {
-    return *AddForWorld(app, given, name, description).callback([&given, &status, run] {
-      status = run(given.server, given.world, given.transfer);
+    return AddForWorld(app, given, name, description, [&given, run](const Client& client) {
+      return run(client, given.world, given.transfer);
     });
   };
 
@@ -218,10 +186,10 @@ void AddTransfers(CLI::App& app, Arguments& given, absl::Status& status) {
   record.add_option("--ticks", options.ticks, "Stop after this many ticks")
       ->transform(Whole(0, kMostTicks));
 
-  CLI::App& rewind =
-      AddForWorld(app, given, "rewind", "Take a world back to a tick in its history");
+  CLI::App& rewind = AddForWorld(
+      app, given, "rewind", "Take a world back to a tick in its history",
+      [&given](const Client& client) { return RewindWorld(client, given.world, given.tick); });
   rewind.add_option("tick", given.tick, "The tick")->required()->transform(Whole(0, kAny));
-  rewind.callback([&] { status = RewindWorld(given.server, given.world, given.tick); });
 }
 
 void AddComparisons(CLI::App& app, Arguments& given,
@@ -255,7 +223,12 @@ std::string Explain(const absl::Status& status, const std::string& server) {
   if (!absl::IsUnavailable(status) || !absl::StartsWith(message, "failed to connect")) {
     return static_cast<std::string>(message);
   }
-  return absl::StrCat("cannot reach ", server, "; is tautd running there? (", message, ")");
+  const bool is_there =
+      absl::StrContains(message, "andshake") || absl::StrContains(message, "Socket closed") ||
+      absl::StrContains(message, "Peer name") || absl::StrContains(message, "reset by peer");
+  const char* question = is_there ? "do the --tls flags match its TLS and its certificates?"
+                                  : "is tautd running there?";
+  return absl::StrCat("cannot reach ", server, "; ", question, " (", message, ")");
 }
 
 int Main(int argc, char** argv) {
@@ -267,11 +240,13 @@ int Main(int argc, char** argv) {
     return absl::StrCat("taut: ", Printable(error.what()), "\nRun with --help for the usage.\n");
   });
   Arguments given;
-  absl::Status status;
+  absl::Status& status = given.status;
   AddRun(app, given.run, status);
   AddImport(app, given.model, status);
-  AddServerCommands(app, given, status);
-  AddTransfers(app, given, status);
+  AddServerCommands(app, given);
+  AddWatch(app, given);
+  AddGroupCommands(app, given);
+  AddTransfers(app, given);
   std::optional<absl::StatusOr<Verdict>> verdict;
   AddComparisons(app, given, verdict);
   try {

@@ -156,15 +156,14 @@ void Report(const RunOptions& options, const v1::GetServerResponse& server, Outc
       times.size(), server.threads(), simd, Hex(outcome.hash), mean, p99, times.back());
 }
 
-absl::Status RunOn(const std::string& address, const RunOptions& options, v1::Scene scene) {
-  const Client client(address);
-  const auto server = client.Call(v1::GetServerRequest());
+absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene scene) {
+  std::random_device random;
+  const std::string world = absl::StrFormat("run-%08x%08x", random(), random());
+  const auto server = client.RoutedTo(world).Call(v1::GetServerRequest());
   TAUT_TRY(server.status());
   TAUT_TRY(CheckServer(options, *server));
 
   CatchInterrupts();  // so that the run can delete its world
-  std::random_device random;
-  const std::string world = absl::StrFormat("run-%08x%08x", random(), random());
   const absl::StatusOr<v1::World> created =
       client.CreateWorld(world, std::move(scene), v1::CLOCK_MANUAL, options.history_ticks);
   TAUT_TRY(BlameFile(options.scene, "scene", created.status()));
@@ -187,11 +186,15 @@ absl::Status Run(const RunOptions& options) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(options.scene);
   TAUT_TRY(scene.status());
   TAUT_TRY(CheckOutputs(options));
-  if (options.server) return RunOn(*options.server, options, *std::move(scene));
+  if (options.server) {
+    const absl::StatusOr<Client> client = Client::Connect(*options.server, options.credentials);
+    TAUT_TRY(client.status());
+    return RunOn(*client, options, *std::move(scene));
+  }
 
   auto server = client::PrivateServer::Start({.threads = options.threads, .simd = options.simd});
   TAUT_TRY(server.status());
-  absl::Status status = RunOn(server->address(), options, *std::move(scene));
+  absl::Status status = RunOn(Client(server->address()), options, *std::move(scene));
   // If the server died, that explains whatever the run saw.
   TAUT_TRY(server->Stop());
   return status;

@@ -25,20 +25,20 @@ void Say(const char* verb, const std::string& world, const v1::Version& version)
 
 }  // namespace
 
-absl::Status SaveWorld(const std::string& server, const std::string& world,
+absl::Status SaveWorld(const Client& client, const std::string& world,
                        const TransferOptions& options) {
-  const auto save = Client(server).SaveWorld(world, options.history);
+  const auto save = client.SaveWorld(world, options.history);
   TAUT_TRY(save.status());
   TAUT_TRY(WriteSave(options.file, save->data()));
   Say("saved", world, save->version());
   return absl::OkStatus();
 }
 
-absl::Status LoadWorld(const std::string& server, const std::string& world,
+absl::Status LoadWorld(const Client& client, const std::string& world,
                        const TransferOptions& options) {
   const absl::StatusOr<std::string> save = ReadSave(options.file);
   TAUT_TRY(save.status());
-  const auto loaded = Client(server).LoadWorld(world, *save, ClockOf(options), options.replace);
+  const auto loaded = client.LoadWorld(world, *save, ClockOf(options), options.replace);
   TAUT_TRY(BlameFile(options.file, "data", loaded.status()));
   Say("loaded", world, loaded->version());
   if (loaded->has_upgrade()) {
@@ -48,22 +48,22 @@ absl::Status LoadWorld(const std::string& server, const std::string& world,
   return absl::OkStatus();
 }
 
-absl::Status ForkWorld(const std::string& server, const std::string& world,
+absl::Status ForkWorld(const Client& client, const std::string& world,
                        const TransferOptions& options) {
   v1::ForkWorldRequest request;
   request.set_world(world);
   request.set_new_world(options.new_world);
   request.set_clock(ClockOf(options));
   request.set_history(options.history);
-  const auto forked = Client(server).Call(request);
+  const auto forked = client.Call(request);
   TAUT_TRY(forked.status());
   Say("created", options.new_world, forked->world().version());
   return absl::OkStatus();
 }
 
-absl::Status ExportScene(const std::string& server, const std::string& world,
+absl::Status ExportScene(const Client& client, const std::string& world,
                          const TransferOptions& options) {
-  absl::StatusOr<v1::Scene> scene = Client(server).ExportScene(world);
+  absl::StatusOr<v1::Scene> scene = client.ExportScene(world);
   TAUT_TRY(scene.status());
   const importer::Level level{*std::move(scene)};
   TAUT_TRY(importer::SaveScene(level, options.file));
@@ -72,9 +72,8 @@ absl::Status ExportScene(const std::string& server, const std::string& world,
   return absl::OkStatus();
 }
 
-absl::Status RecordWorld(const std::string& server, const std::string& world,
+absl::Status RecordWorld(const Client& client, const std::string& world,
                          const TransferOptions& options) {
-  const Client client(server);
   const auto started = RecordingFile::Start(client, world, options.file, options.ticks);
   TAUT_TRY(started.status());
   RecordingFile& file = **started;
@@ -96,8 +95,8 @@ absl::Status RecordWorld(const std::string& server, const std::string& world,
   return absl::OkStatus();
 }
 
-absl::Status RewindWorld(const std::string& server, const std::string& world, uint64_t tick) {
-  const auto rewound = Client(server).Rewind(world, tick);
+absl::Status RewindWorld(const Client& client, const std::string& world, uint64_t tick) {
+  const auto rewound = client.Rewind(world, tick);
   TAUT_TRY(rewound.status());
   Say("rewound", world, rewound->version());
   return absl::OkStatus();

@@ -72,9 +72,9 @@ class View {
 
 }  // namespace
 
-absl::Status Watch(const std::string& server, const std::string& world,
+absl::Status Watch(const client::Client& client, const std::string& world,
                    const WatchOptions& options) {
-  client::Watch watch = client::Client(server).WatchWorld(world);
+  client::Watch watch = client.WatchWorld(world);
   View view(options.body);
   std::optional<uint64_t> first_tick;
   uint64_t previous_tick = 0;

@@ -1,8 +1,9 @@
-// The subcommands that list, create and delete worlds.
+// The subcommands that wait for a server, and list, create and delete its worlds.
 #include <iostream>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "client/cli/commands.h"
 #include "client/cli/support.h"
 #include "taut/client/client.h"
@@ -27,10 +28,23 @@ std::string RowOf(const v1::World& world) {
 
 }  // namespace
 
-absl::Status ListWorlds(const std::string& server) {
+absl::Status Wait(const Client& client, const std::string& world, absl::Duration timeout) {
+  constexpr absl::Duration kInterval = absl::Milliseconds(50);
+  const absl::Time deadline = absl::Now() + timeout;
+  TAUT_TRY(client.RoutedTo(world).WithTimeout(timeout).WaitUntilReady());
+  if (world.empty()) return absl::OkStatus();
+  while (true) {
+    absl::Status status = client.WithTimeout(deadline - absl::Now()).GetWorld(world).status();
+    const bool may_come = absl::IsNotFound(status) || absl::IsUnavailable(status);
+    if (!may_come || absl::Now() + 2 * kInterval > deadline) return status;
+    absl::SleepFor(kInterval);
+  }
+}
+
+absl::Status ListWorlds(const Client& client) {
   std::string table = absl::StrFormat("%-24s %-9s %6s %10s %8s %11s %8s  %s\n", "NAME", "CLOCK",
                                       "HZ", "TICK", "BODIES", "CONSTRAINTS", "OVERRUNS", "HASH");
-  TAUT_TRY(Client(server).ForEachPage(v1::ListWorldsRequest(), [&](const auto& page) {
+  TAUT_TRY(client.ForEachPage(v1::ListWorldsRequest(), [&](const auto& page) {
     for (const v1::World& world : page.worlds()) {
       table += RowOf(world);
       if (world.storage_error().empty()) continue;
@@ -41,11 +55,11 @@ absl::Status ListWorlds(const std::string& server) {
   return absl::OkStatus();
 }
 
-absl::Status CreateWorld(const std::string& server, const std::string& world,
+absl::Status CreateWorld(const Client& client, const std::string& world,
                          const std::string& scene_file, bool real_time, uint32_t history_ticks) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(scene_file);
   TAUT_TRY(scene.status());
-  const absl::StatusOr<v1::World> created = Client(server).CreateWorld(
+  const absl::StatusOr<v1::World> created = client.CreateWorld(
       world, *std::move(scene), real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, history_ticks);
   TAUT_TRY(BlameFile(scene_file, "scene", created.status()));
   std::cout << absl::StrFormat("created %s: bodies %d, constraints %d\n", Printable(world),
@@ -53,8 +67,8 @@ absl::Status CreateWorld(const std::string& server, const std::string& world,
   return absl::OkStatus();
 }
 
-absl::Status DeleteWorld(const std::string& server, const std::string& world) {
-  return Client(server).DeleteWorld(world);
+absl::Status DeleteWorld(const Client& client, const std::string& world) {
+  return client.DeleteWorld(world);
 }
 
 }  // namespace taut::cli

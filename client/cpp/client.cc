@@ -1,45 +1,63 @@
 #include "taut/client/client.h"
 
+#include <algorithm>
 #include <cstddef>
-#include <mutex>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/cpp/connection.h"
 #include "client/cpp/large_shapes.h"
-#include "grpc/grpc.h"
-#include "grpcpp/create_channel.h"
-#include "grpcpp/security/credentials.h"
-#include "grpcpp/support/channel_arguments.h"
-#include "taut/v1/world_service.grpc.pb.h"
+#include "google/protobuf/empty.pb.h"
+#include "google/protobuf/wrappers.pb.h"
+#include "grpcpp/generic/generic_stub.h"
 
 namespace taut::client {
 namespace {
 
-using Stub = v1::WorldService::Stub;
+using Stub = Connection::Stub;
 
 constexpr size_t kSavePartBytes = 1 << 20;
+constexpr absl::Duration kReadinessInterval = absl::Milliseconds(50);
 
-absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
-}
-
-void SetTimeout(grpc::ClientContext& context, absl::Duration timeout) {
-  if (timeout == absl::InfiniteDuration()) return;
-  context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
+template <typename Request>
+std::string WorldOf(const Request& request) {
+  if constexpr (requires { request.world(); }) return request.world();
+  return "";
 }
 
 template <typename Request, typename Response>
-absl::StatusOr<Response> Invoke(Stub& stub,
+absl::StatusOr<Response> Invoke(const Client& client,
                                 grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                              Response*),
-                                const Request& request, absl::Duration timeout) {
+                                const Request& request) {
   grpc::ClientContext context;
-  SetTimeout(context, timeout);
+  Stub& stub = Connection::Prepare(client, WorldOf(request), context);
   Response response;
   const grpc::Status status = (stub.*method)(&context, request, &response);
   if (!status.ok()) return FromGrpc(status);
   return response;
+}
+
+// gRPC's health check, in messages of the same form, so that a program can link the real ones.
+absl::Status CheckHealth(const Client& client, const std::shared_ptr<grpc::Channel>& channel) {
+  using Request = google::protobuf::Empty;
+  using Response = google::protobuf::Int32Value;
+  constexpr int kServing = 1;
+  grpc::ClientContext context;
+  Connection::Prepare(client, "", context);
+  grpc::CompletionQueue queue;
+  grpc::TemplatedGenericStub<Request, Response> stub(channel);
+  const auto call = stub.PrepareUnaryCall(&context, "/grpc.health.v1.Health/Check", {}, &queue);
+  Response response;
+  grpc::Status status;
+  call->StartCall();
+  call->Finish(&response, &status, &queue);
+  void* tag = nullptr;
+  bool ok = false;
+  queue.Next(&tag, &ok);
+  if (!status.ok() || response.value() == kServing) return FromGrpc(status);
+  return absl::UnavailableError("the server is starting or draining");
 }
 
 template <typename Response, typename Field>
@@ -76,33 +94,14 @@ absl::Status FromError(const v1::Error& error) {
   return {static_cast<absl::StatusCode>(error.code()), error.message()};
 }
 
-// A streaming call, which is cancelled if it is dropped before its end.
-template <typename Stream>
-struct OpenCall {
-  ~OpenCall() {
-    if (end) return;
-    context.TryCancel();
-    stream->Finish();
-  }
-
-  const absl::Status& Finish() {
-    if (!end) end = FromGrpc(stream->Finish());
-    return *end;
-  }
-
-  grpc::ClientContext context;  // keeps the connection alive
-  std::unique_ptr<Stream> stream;
-  std::optional<absl::Status> end;
-};
-
 // Gives `join` each part of a reply that comes as a stream.
 template <typename Request, typename Response, typename Join>
-absl::Status ReadParts(Stub& stub,
+absl::Status ReadParts(const Client& client,
                        std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
                            grpc::ClientContext*, const Request&),
-                       const Request& request, absl::Duration timeout, Join join) {
+                       const Request& request, Join join) {
   grpc::ClientContext context;
-  SetTimeout(context, timeout);
+  Stub& stub = Connection::Prepare(client, request.world(), context);
   const auto stream = (stub.*method)(&context, request);
   for (Response part; stream->Read(&part);) join(part);
   return FromGrpc(stream->Finish());
@@ -125,29 +124,23 @@ absl::Status DownloadShapes(const Client& client, v1::Scene& scene) {
 
 }  // namespace
 
-struct Client::Connection {
-  Stub stub;
-};
 struct StepStream::Parts
-    : OpenCall<grpc::ClientReaderWriter<v1::StepStreamRequest, v1::StepStreamResponse>> {};
-struct Watch::Parts : OpenCall<grpc::ClientReader<v1::WatchWorldResponse>> {};
+    : OpenCall<grpc::ClientReaderWriter<v1::StepStreamRequest, v1::StepStreamResponse>> {
+  explicit Parts(Client opener) : client(std::move(opener)) {}
+
+  const Client client;
+};
 struct Recording::Parts : OpenCall<grpc::ClientReader<v1::RecordWorldResponse>> {};
 
-Client::Client(const std::string& address) {
-  // Never undone: the last client would tear gRPC down, which takes up to ten seconds after any
-  // write that had to wait.
-  static std::once_flag initialised;
-  std::call_once(initialised, grpc_init);
+Client::Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
-  grpc::ChannelArguments arguments;
-  // A step's reply is as large as what moved, and the default limit is about 55,000 bodies.
-  arguments.SetMaxReceiveMessageSize(-1);
-  // Otherwise http_proxy in the environment diverts even a connection to loopback.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // Otherwise all clients of a process share one socket, and one's large reply holds up the rest.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  connection_ = std::make_shared<Connection>(Connection{
-      Stub(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments))});
+// With no credentials there is nothing to refuse.
+Client::Client(const std::string& address) : Client(*Connection::Open(address, {})) {}
+
+absl::StatusOr<Client> Client::Connect(const std::string& address, const Credentials& credentials) {
+  absl::StatusOr<std::shared_ptr<Connection>> connection = Connection::Open(address, credentials);
+  if (!connection.ok()) return connection.status();
+  return Client(*std::move(connection));
 }
 
 Client Client::WithTimeout(absl::Duration timeout) const {
@@ -156,9 +149,28 @@ Client Client::WithTimeout(absl::Duration timeout) const {
   return copy;
 }
 
+Client Client::RoutedTo(std::string world) const {
+  Client copy = *this;
+  copy.route_ = std::move(world);
+  return copy;
+}
+
+absl::Status Client::WaitUntilReady() const {
+  const absl::Time deadline = absl::Now() + timeout_;
+  absl::Status obstacle = absl::UnavailableError("the server does not answer");
+  do {
+    absl::Status status = CheckHealth(WithTimeout(deadline - absl::Now()), connection_->channel());
+    if (absl::IsDeadlineExceeded(status)) break;
+    if (!absl::IsUnavailable(status)) return status;
+    obstacle = std::move(status);
+    absl::SleepFor(std::min(kReadinessInterval, deadline - absl::Now()));
+  } while (absl::Now() < deadline);
+  return obstacle;
+}
+
 #define TAUT_CALL(Method)                                                                       \
   absl::StatusOr<v1::Method##Response> Client::Call(const v1::Method##Request& request) const { \
-    return Invoke(connection_->stub, &Stub::Method, request, timeout_);                         \
+    return Invoke(*this, &Stub::Method, request);                                               \
   }
 TAUT_CALL(GetServer)
 TAUT_CALL(CreateWorld)
@@ -186,7 +198,8 @@ TAUT_CALL(GetUpload)
 
 absl::StatusOr<v1::World> Client::CreateWorld(const std::string& world, v1::Scene scene,
                                               v1::Clock clock, uint32_t history_ticks) const {
-  if (absl::Status status = UploadEach(*this, LargeShapesOf(scene), "scene."); !status.ok())
+  if (absl::Status status = UploadEach(RoutedTo(world), LargeShapesOf(scene), "scene.");
+      !status.ok())
     return status;
   auto request = For<v1::CreateWorldRequest>(world);
   request.set_clock(clock);
@@ -210,7 +223,8 @@ absl::StatusOr<v1::StepResponse> Client::Step(const std::string& world, uint32_t
 }
 
 absl::StatusOr<v1::BatchResult> Client::Apply(const std::string& world, v1::Batch batch) const {
-  if (absl::Status status = UploadEach(*this, LargeShapesOf(batch), "batches[0]."); !status.ok())
+  if (absl::Status status = UploadEach(RoutedTo(world), LargeShapesOf(batch), "batches[0].");
+      !status.ok())
     return status;
   auto request = For<v1::StepRequest>(world);
   *request.add_batches() = std::move(batch);
@@ -243,20 +257,26 @@ absl::StatusOr<v1::SaveWorldResponse> Client::SaveWorld(const std::string& world
     if (part.has_version()) *whole.mutable_version() = part.version();
     whole.mutable_data()->append(part.data());
   };
-  absl::Status status = ReadParts(connection_->stub, &Stub::SaveWorld, request, timeout_, join);
+  absl::Status status = ReadParts(*this, &Stub::SaveWorld, request, join);
   if (!status.ok()) return status;
   return whole;
 }
 
 absl::StatusOr<v1::World> Client::LoadWorld(const std::string& world, absl::string_view save,
                                             v1::Clock clock, bool replace) const {
+  auto request = For<v1::LoadWorldRequest>(world);
+  request.set_clock(clock);
+  request.set_replace(replace);
+  return LoadWorld(std::move(request), save);
+}
+
+absl::StatusOr<v1::World> Client::LoadWorld(v1::LoadWorldRequest request,
+                                            absl::string_view save) const {
   grpc::ClientContext context;
-  SetTimeout(context, timeout_);
   v1::LoadWorldResponse response;
-  const auto stream = connection_->stub.LoadWorld(&context, &response);
-  auto part = For<v1::LoadWorldRequest>(world);
-  part.set_clock(clock);
-  part.set_replace(replace);
+  const auto stream =
+      Connection::Prepare(*this, request.world(), context).LoadWorld(&context, &response);
+  v1::LoadWorldRequest part = std::move(request);
   do {
     part.set_data(std::string(save.substr(0, kSavePartBytes)));
     save.remove_prefix(part.data().size());
@@ -279,18 +299,17 @@ absl::StatusOr<v1::World> Client::ForkWorld(const std::string& world,
 absl::StatusOr<v1::Scene> Client::ExportScene(const std::string& world) const {
   v1::Scene scene;
   absl::Status status =
-      ReadParts(connection_->stub, &Stub::ExportScene, For<v1::ExportSceneRequest>(world), timeout_,
+      ReadParts(*this, &Stub::ExportScene, For<v1::ExportSceneRequest>(world),
                 [&](const v1::ExportSceneResponse& response) { scene.MergeFrom(response.part()); });
-  if (status.ok()) status = DownloadShapes(*this, scene);
+  if (status.ok()) status = DownloadShapes(RoutedTo(world), scene);
   if (!status.ok()) return status;
   return scene;
 }
 
 absl::StatusOr<v1::Upload> Client::UploadShape(const v1::Shape& shape) const {
   grpc::ClientContext context;
-  SetTimeout(context, timeout_);
   v1::UploadShapeResponse response;
-  const auto stream = connection_->stub.UploadShape(&context, &response);
+  const auto stream = Connection::Prepare(*this, "", context).UploadShape(&context, &response);
   // A write fails once the server has refused the shape, and Finish says why.
   ForEachPart(shape, [&](const v1::UploadShapeRequest& part) { return stream->Write(part); });
   stream->WritesDone();
@@ -313,24 +332,13 @@ absl::Status Client::UploadLargeShapes(v1::Batch& batch) const {
 }
 
 StepStream Client::OpenStepStream() const {
-  auto parts = std::make_unique<StepStream::Parts>();
-  SetTimeout(parts->context, timeout_);
-  parts->stream = connection_->stub.StepStream(&parts->context);
-  return StepStream(std::move(parts));
-}
-
-Watch Client::WatchWorld(const std::string& world) const {
-  auto parts = std::make_unique<Watch::Parts>();
-  SetTimeout(parts->context, timeout_);
-  parts->stream = connection_->stub.WatchWorld(&parts->context, For<v1::WatchWorldRequest>(world));
-  return Watch(std::move(parts));
+  return StepStream(std::make_unique<StepStream::Parts>(*this));
 }
 
 Recording Client::RecordWorld(const std::string& world) const {
   auto parts = std::make_unique<Recording::Parts>();
-  SetTimeout(parts->context, timeout_);
-  parts->stream =
-      connection_->stub.RecordWorld(&parts->context, For<v1::RecordWorldRequest>(world));
+  parts->stream = Connection::Prepare(*this, world, parts->context)
+                      .RecordWorld(&parts->context, For<v1::RecordWorldRequest>(world));
   return Recording(std::move(parts));
 }
 
@@ -339,6 +347,10 @@ StepStream::StepStream(StepStream&&) noexcept = default;
 StepStream::~StepStream() = default;
 
 absl::StatusOr<v1::StepResponse> StepStream::Step(v1::StepRequest request) {
+  if (parts_->stream == nullptr) {
+    parts_->stream = Connection::Prepare(parts_->client, request.world(), parts_->context)
+                         .StepStream(&parts_->context);
+  }
   v1::StepStreamRequest sent;
   *sent.mutable_step() = std::move(request);
   v1::StepStreamResponse received;
@@ -348,23 +360,6 @@ absl::StatusOr<v1::StepResponse> StepStream::Step(v1::StepRequest request) {
   const absl::Status& end = parts_->Finish();
   return end.ok() ? absl::InternalError("the server ended the stream without a reply") : end;
 }
-
-Watch::Watch(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
-Watch::Watch(Watch&&) noexcept = default;
-Watch::~Watch() = default;
-
-absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
-  v1::WatchWorldResponse whole;
-  for (v1::WatchWorldResponse part; !parts_->end && parts_->stream->Read(&part);) {
-    whole.MergeFrom(part);  // appends to the arrays
-    whole.set_more(false);
-    if (!part.more()) return whole;
-  }
-  if (const absl::Status& end = parts_->Finish(); !end.ok()) return end;
-  return std::nullopt;
-}
-
-void Watch::Cancel() { parts_->context.TryCancel(); }
 
 Recording::Recording(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 Recording::Recording(Recording&&) noexcept = default;

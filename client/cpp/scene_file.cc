@@ -1,43 +1,17 @@
 #include "taut/client/scene_file.h"
 
-#include <array>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
-#include <system_error>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "client/cpp/json_structure.h"
+#include "client/cpp/read_file.h"
 #include "google/protobuf/util/json_util.h"
 
 namespace taut::client {
 namespace {
 
-constexpr size_t kMaxFileBytes = 512 << 20;
-
-absl::Status FileError() {
-  return {errno == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kFailedPrecondition,
-          std::generic_category().message(errno)};
-}
-
-absl::StatusOr<std::string> ReadFile(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (file == nullptr) return FileError();
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
-    text.append(block.data(), size);
-    if (text.size() > kMaxFileBytes) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("a scene file may have at most ", kMaxFileBytes >> 20, " MiB"));
-    }
-  }
-  if (std::ferror(file.get()) != 0) return FileError();
-  return text;
-}
+constexpr size_t kMaxFileMib = 512;
 
 }  // namespace
 
@@ -57,7 +31,7 @@ absl::StatusOr<v1::Scene> ParseScene(absl::string_view json) {
 }
 
 absl::StatusOr<v1::Scene> LoadScene(const std::string& path) {
-  const absl::StatusOr<std::string> text = ReadFile(path);
+  const absl::StatusOr<std::string> text = ReadFile(path, "a scene file", kMaxFileMib);
   absl::StatusOr<v1::Scene> scene = text.ok() ? ParseScene(*text) : text.status();
   if (scene.ok()) return scene;
   return absl::Status(scene.status().code(), absl::StrCat(path, ": ", scene.status().message()));

@@ -1,10 +1,16 @@
+taut_proto_library(taut_reflection_proto ROOT ${TAUT_GRPC_PROTO_DIR}
+                   FILES grpc/reflection/v1/reflection.proto)
+
 add_library(taut_rpc STATIC
   address.cc
+  gate.cc
+  methods.cc
+  reflection.cc
   server.cc
-  streams.cc
-  wire.cc)
+  stream.cc
+  watch_stream.cc)
 taut_warnings(taut_rpc)
 taut_quick_build(taut_rpc)
 target_link_libraries(taut_rpc
-  PUBLIC taut_host
-  PRIVATE taut::grpc gRPC::grpc taut_error_details gRPC::grpc++_reflection)
+  PUBLIC taut_access taut_host taut_log
+  PRIVATE gRPC::grpc++ gRPC::grpc taut_error_details taut_reflection_proto)

@@ -2,179 +2,194 @@
 
 #include <chrono>
 #include <future>
-#include <stop_token>
+#include <string>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "grpc/grpc.h"
-#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpc/grpc_security.h"
+#include "grpc/support/log.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/impl/codegen/server_callback_handlers.h"
+#include "grpcpp/impl/service_type.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
-#include "server/host/limits.h"
-#include "server/rpc/streams.h"
-#include "server/rpc/wire.h"
+#include "server/rpc/methods.h"
+#include "server/rpc/stream.h"
 #include "server/simulation/errors.h"
-#include "taut/v1/world_service.grpc.pb.h"
 
 namespace taut::rpc {
 namespace {
 
+using telemetry::Level;
+
 constexpr int kMaxCallsPerConnection = 2048;
 // A silent peer is pinged after this long, and dropped after as long again.
 constexpr int kKeepaliveMs = 60'000;
+constexpr int kShortestPingIntervalMs = 5000;  // from a client
+constexpr int kHandshakeMs = 20'000;
 constexpr std::chrono::seconds kShutdownGrace(1);
 
-using Bytes = grpc::ByteBuffer;
-using Context = grpc::CallbackServerContext;
-using Generated = v1::WorldService;
+// Clients cause most of these lines, by a failed handshake or a string that is not UTF-8.
+void LogForLibrary(Level level, const char* library, absl::string_view message) {
+  static auto* const throttle = new telemetry::Throttle;
+  if (!telemetry::IsLogged(level)) return;
+  const std::optional<uint64_t> held_back = throttle->Admit();
+  if (!held_back) return;
+  // gRPC quotes a header that it cannot parse.
+  const std::string lower = absl::AsciiStrToLower(message);
+  const bool may_hold_token = absl::StrContains(lower, "authorization") ||
+                              absl::StrContains(lower, "bearer") ||
+                              absl::StrContains(lower, "metadata");
+  telemetry::Record record{level,
+                           "library",
+                           may_hold_token ? "a bad header" : std::string(message),
+                           {{"library", library}}};
+  if (*held_back > 0) record.fields.push_back({"suppressed", *held_back});
+  telemetry::Log(record);
+}
 
-class UnaryCall : public grpc::ServerUnaryReactor {
+void StartLibraries() {
+  gpr_set_log_function([](gpr_log_func_args* line) {
+    if (line->severity != GPR_LOG_SEVERITY_ERROR) return;
+    LogForLibrary(Level::kWarn, "grpc", line->message);
+    if (absl::StartsWithIgnoreCase(line->message, "assertion failed")) telemetry::FlushLog();
+  });
+  google::protobuf::SetLogHandler([](google::protobuf::LogLevel level, const char* /*file*/,
+                                     int /*line*/, const std::string& message) {
+    if (level != google::protobuf::LOGLEVEL_FATAL) {
+      return LogForLibrary(Level::kDebug, "protobuf", message);
+    }
+    telemetry::Log({Level::kError, "library", message, {{"library", "protobuf"}}});
+    telemetry::FlushLog();
+  });
+  // Never undone: after any write that had to wait, tearing gRPC down takes up to ten seconds.
+  grpc_init();
+  grpc_tracer_set_enabled("all", 0);  // GRPC_TRACE would print headers, and so tokens
+  grpc::EnableDefaultHealthCheckService(true);
+}
+
+// Looks for a new identity at each handshake. gRPC's C++ credentials either never do, or watch the
+// files for themselves and take up a key that does not match.
+class RenewableTls final : public grpc::ServerCredentials {
  public:
-  template <typename Request, typename Response, typename Handler>
-  void Start(Handler& handler, const Bytes& in, Bytes& out) {
-    Request request;
-    if (const absl::Status status = Parse(in, request); !status.ok()) return Finish(ToGrpc(status));
-    const auto reply = [this, &out](const absl::StatusOr<Response>& response) {
-      Finish(ToGrpc(response.ok() ? Serialize(*response, out) : response.status()));
-    };
-    handler.Handle(std::move(request), host::Call<Response>{reply, stop_.get_token()});
-  }
+  explicit RenewableTls(const access::CurrentIdentity& identity) : identity_(identity) {}
 
-  // gRPC calls this for a deadline too.
-  void OnCancel() override { stop_.request_stop(); }
-  void OnDone() override { delete this; }
+  void SetAuthMetadataProcessor(const std::shared_ptr<grpc::AuthMetadataProcessor>&) override {}
 
  private:
-  std::stop_source stop_;
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    grpc_server_credentials* credentials = grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(
+            identity_.Get()->client_authorities.empty()
+                ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY,
+            Fetch, this));
+    const int port = grpc_server_add_http2_port(server, address.c_str(), credentials);
+    grpc_server_credentials_release(credentials);
+    return port;
+  }
+
+  static grpc_ssl_certificate_config_reload_status Fetch(
+      void* data, grpc_ssl_server_certificate_config** config) {
+    auto& self = *static_cast<RenewableTls*>(data);
+    const std::lock_guard lock(self.mutex_);
+    const std::shared_ptr<const access::Identity> identity = self.identity_.Get();
+    if (std::exchange(self.given_, identity) == identity) {
+      return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    }
+    const grpc_ssl_pem_key_cert_pair pair = {identity->key.c_str(), identity->certificates.c_str()};
+    const std::string& authorities = identity->client_authorities;
+    *config = grpc_ssl_server_certificate_config_create(
+        authorities.empty() ? nullptr : authorities.c_str(), &pair, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+  }
+
+  const access::CurrentIdentity& identity_;
+  std::mutex mutex_;
+  std::shared_ptr<const access::Identity> given_;
 };
 
-// gRPC gives each method its callback form through a base class of its own.
-template <template <typename> typename First, template <typename> typename... Rest>
-struct Stack {
-  using Type = First<typename Stack<Rest...>::Type>;
-};
-template <template <typename> typename Last>
-struct Stack<Last> {
-  using Type = Last<Generated::Service>;
-};
-
-using RawService = Stack<
-    Generated::WithRawCallbackMethod_GetServer, Generated::WithRawCallbackMethod_CreateWorld,
-    Generated::WithRawCallbackMethod_GetWorld, Generated::WithRawCallbackMethod_ListWorlds,
-    Generated::WithRawCallbackMethod_UpdateWorld, Generated::WithRawCallbackMethod_DeleteWorld,
-    Generated::WithRawCallbackMethod_Step, Generated::WithRawCallbackMethod_GetShape,
-    Generated::WithRawCallbackMethod_ListShapes, Generated::WithRawCallbackMethod_GetBody,
-    Generated::WithRawCallbackMethod_ListBodies, Generated::WithRawCallbackMethod_GetConstraint,
-    Generated::WithRawCallbackMethod_ListConstraints, Generated::WithRawCallbackMethod_GetGroup,
-    Generated::WithRawCallbackMethod_ListGroups, Generated::WithRawCallbackMethod_ListIgnoredPairs,
-    Generated::WithRawCallbackMethod_ListPrefabs, Generated::WithRawCallbackMethod_ListInstances,
-    Generated::WithRawCallbackMethod_ListSources, Generated::WithRawCallbackMethod_Query,
-    Generated::WithRawCallbackMethod_GetUpload, Generated::WithRawCallbackMethod_UploadShape,
-    Generated::WithRawCallbackMethod_StepStream, Generated::WithRawCallbackMethod_WatchWorld,
-    Generated::WithRawCallbackMethod_SaveWorld, Generated::WithRawCallbackMethod_LoadWorld,
-    Generated::WithRawCallbackMethod_ForkWorld, Generated::WithRawCallbackMethod_ExportScene,
-    Generated::WithRawCallbackMethod_RecordWorld>::Type;
-
-class Service final : public RawService {
+// Registers methods as generated code does, but each as a stream of bytes both ways.
+class Service final : public grpc::Service {
  public:
-  explicit Service(host::Host& host) : host_(host) {}
-
-#define TAUT_UNARY(Method)                                                           \
-  grpc::ServerUnaryReactor* Method(Context*, const Bytes* in, Bytes* out) override { \
-    auto* call = new UnaryCall;                                                      \
-    call->Start<v1::Method##Request, v1::Method##Response>(host_, *in, *out);        \
-    return call;                                                                     \
-  }
-  TAUT_UNARY(GetServer)
-  TAUT_UNARY(CreateWorld)
-  TAUT_UNARY(GetWorld)
-  TAUT_UNARY(ListWorlds)
-  TAUT_UNARY(UpdateWorld)
-  TAUT_UNARY(DeleteWorld)
-  TAUT_UNARY(Step)
-  TAUT_UNARY(GetShape)
-  TAUT_UNARY(ListShapes)
-  TAUT_UNARY(GetBody)
-  TAUT_UNARY(ListBodies)
-  TAUT_UNARY(GetConstraint)
-  TAUT_UNARY(ListConstraints)
-  TAUT_UNARY(GetGroup)
-  TAUT_UNARY(ListGroups)
-  TAUT_UNARY(ListIgnoredPairs)
-  TAUT_UNARY(ListPrefabs)
-  TAUT_UNARY(ListInstances)
-  TAUT_UNARY(ListSources)
-  TAUT_UNARY(Query)
-  TAUT_UNARY(GetUpload)
-#undef TAUT_UNARY
-
-  grpc::ServerBidiReactor<Bytes, Bytes>* StepStream(Context*) override {
-    return StartStepStream(host_);
-  }
-  grpc::ServerWriteReactor<Bytes>* WatchWorld(Context*, const Bytes* request) override {
-    return StartWatch(host_, *request);
-  }
-  grpc::ServerReadReactor<Bytes>* UploadShape(Context* context, Bytes* response) override {
-    return StartUpload(host_, *context, *response);
+  Service(host::Host& host, const ServerOptions& options)
+      : entrance_{.guard = options.guard, .max_calls = options.max_calls} {
+    using Handler = grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>;
+    int index = 0;
+    for (const Method& method : methods_) {
+      telemetry::MethodCounts& counts = counts_[method.name];
+      const auto open = [this, &host, &method, &counts](grpc::CallbackServerContext* context) {
+        const std::shared_ptr<Stream> stream = method.serve(host);
+        stream->Open(*context, std::make_unique<Gate>(entrance_, method.name, method.rule, counts,
+                                                      [context] { return context->peer(); }));
+        return stream.get();
+      };
+      AddMethod(new grpc::internal::RpcServiceMethod(
+          method.path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
+      MarkMethodRawCallback(index++, new Handler(open));
+    }
   }
 
-  grpc::ServerUnaryReactor* ForkWorld(Context*, const Bytes* in, Bytes* out) override {
-    auto* call = new UnaryCall;
-    call->Start<v1::ForkWorldRequest, v1::ForkWorldResponse>(host_.transfers(), *in, *out);
-    return call;
-  }
-  grpc::ServerReadReactor<Bytes>* LoadWorld(Context* context, Bytes* response) override {
-    return StartLoad(host_, *context, *response);
-  }
-  grpc::ServerWriteReactor<Bytes>* SaveWorld(Context*, const Bytes* request) override {
-    return StartDownload<v1::SaveWorldRequest>(host_, *request);
-  }
-  grpc::ServerWriteReactor<Bytes>* ExportScene(Context*, const Bytes* request) override {
-    return StartDownload<v1::ExportSceneRequest>(host_, *request);
-  }
-  grpc::ServerWriteReactor<Bytes>* RecordWorld(Context*, const Bytes* request) override {
-    return StartDownload<v1::RecordWorldRequest>(host_, *request);
-  }
+  const telemetry::CallCounts& counts() const { return counts_; }
 
  private:
-  host::Host& host_;
+  const std::vector<Method> methods_ = ListMethods();
+  telemetry::CallCounts counts_;
+  Entrance entrance_;
 };
+
+void SetTransport(grpc::ServerBuilder& builder, size_t max_request_bytes) {
+  builder.SetMaxReceiveMessageSize(static_cast<int>(max_request_bytes));
+  // gRPC inflates a message before it looks at the size, and one can grow a thousandfold.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  // By default a second server would share the port, and take some of its connections.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeMs);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMs);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kShortestPingIntervalMs);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);  // nothing reads what it would count
+}
 
 }  // namespace
 
 struct Server::Parts {
-  explicit Parts(host::Host& served) : host(served), service(served) {}
+  Parts(host::Host& served, const ServerOptions& options)
+      : host(served), addresses(options.addresses), service(served, options) {}
 
   host::Host& host;
+  std::vector<Address> addresses;
+  std::vector<std::shared_ptr<grpc::ServerCredentials>> credentials;
   Service service;
   std::unique_ptr<grpc::Server> server;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(host::Host& host,
-                                                      std::vector<Address> addresses) {
-  TAUT_TRY(CheckAvailable(addresses));
-  // Never undone: after any write that had to wait, tearing gRPC down takes up to ten seconds.
-  grpc_init();
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-
-  auto parts = std::make_unique<Parts>(host);
+                                                      const ServerOptions& options) {
+  TAUT_TRY(CheckAvailable(options.addresses));
+  StartLibraries();
+  auto parts = std::make_unique<Parts>(host, options);
   grpc::ServerBuilder builder;
   builder.RegisterService(&parts->service);
-  builder.SetMaxReceiveMessageSize(host::kMaxRequestBytes);
-  // By default a second server would share the port, and take some of its connections.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMs);
+  SetTransport(builder, host.limits().max_request_bytes);
   std::vector<std::string> wanted;
-  for (Address& address : addresses) {
+  for (Address& address : parts->addresses) {
     // Unlike a client, a gRPC server takes the slashes of "unix://" as part of the path.
     wanted.push_back(address.is_unix() ? "unix:" + address.socket_path : address.ToString());
-    builder.AddListeningPort(wanted.back(), grpc::InsecureServerCredentials(),
+    parts->credentials.push_back(options.identity == nullptr || address.is_unix()
+                                     ? grpc::InsecureServerCredentials()
+                                     : std::make_shared<RenewableTls>(*options.identity));
+    builder.AddListeningPort(wanted.back(), parts->credentials.back(),
                              address.is_unix() ? nullptr : &address.port);
   }
   parts->server = builder.BuildAndStart();
@@ -182,22 +197,27 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(host::Host& host,
     return absl::UnavailableError(absl::StrCat("cannot listen on ", absl::StrJoin(wanted, " and "),
                                                "; is it in use, or not this machine's?"));
   }
-  parts->server->GetHealthCheckService()->SetServingStatus(Generated::service_full_name(), true);
-  return std::unique_ptr<Server>(new Server(std::move(parts), std::move(addresses)));
+  parts->server->GetHealthCheckService()->SetServingStatus("taut.v1.WorldService", true);
+  return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
 
-Server::Server(std::unique_ptr<Parts> parts, std::vector<Address> addresses)
-    : parts_(std::move(parts)), addresses_(std::move(addresses)) {}
+Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() {
-  parts_->server->GetHealthCheckService()->Shutdown();
+  StopBeingReady();
   parts_->host.Shutdown();
   const std::future<void> stopped = std::async(std::launch::async, [&] {
     parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   });
   // Deadline or not, gRPC waits for ever for a write to a peer that has stopped reading.
   while (stopped.wait_for(kShutdownGrace) == std::future_status::timeout)
-    CutConnections(addresses_);
+    CutConnections(parts_->addresses);
 }
+
+void Server::StopBeingReady() { parts_->server->GetHealthCheckService()->Shutdown(); }
+
+const std::vector<Address>& Server::addresses() const { return parts_->addresses; }
+
+const telemetry::CallCounts& Server::counts() const { return parts_->service.counts(); }
 
 }  // namespace taut::rpc

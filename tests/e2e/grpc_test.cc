@@ -115,7 +115,8 @@ TEST_F(GrpcTest, HealthIsServing) {
 
 TEST_F(GrpcTest, ALargeFullStateFitsTheDefaultMessageLimit) {
   Must(client_.CreateWorld("big", RainScene(70'000)));
-  const auto watch = stub_.WatchWorld(&context_, Parse<v1::WatchWorldRequest>("world: 'big'"));
+  const auto watch = stub_.WatchWorld(&context_);
+  ASSERT_TRUE(watch->Write(Parse<v1::WatchWorldRequest>("world: 'big'")));
   int bodies = 0;
   v1::WatchWorldResponse part;
   do {

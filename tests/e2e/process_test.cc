@@ -68,7 +68,7 @@ TEST(TautdTest, RefusesBadFlags) {
 }
 
 TEST(TautdTest, SigtermEndsEveryCallAndStreamWithItsReason) {
-  Process server({kTautd, "--listen", "127.0.0.1:0"});
+  Process server({kTautd, "--listen", "127.0.0.1:0", "--log-level", "warn"});
   const client::Client client = Connect(server.ReadAddress());
   Must(client.CreateWorld("live", SmallScene(), v1::CLOCK_REAL_TIME));
   Must(client.CreateWorld("busy", RainScene(20'000)));

@@ -12,24 +12,46 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "taut/client/watch.h"
 #include "taut/v1/world_service.pb.h"
 
 namespace taut::client {
 
 inline constexpr char kDefaultAddress[] = "127.0.0.1:8288";
 
+class Connection;
 class Recording;
 class StepStream;
-class Watch;
+
+// How a client and its server come to trust each other. The files are in PEM, and are read once.
+struct Credentials {
+  // Any of the four that follow also turns TLS on. A Unix socket never has it.
+  bool tls = false;
+  std::string ca_file;                     // default: the system's authorities
+  std::string certificate_file, key_file;  // for a server that asks for them
+  std::string server_name;                 // in its certificate; default: the address's host
+
+  // One or neither. The file holds only the token, and a new one there is in use within a second.
+  std::string token, token_file;
+  bool insecure = false;  // lets a token go to another machine without TLS
+};
 
 // Any number of threads may use one, and copies share a connection. Calls block.
 class Client {
  public:
   // `address` is HOST:PORT or unix:PATH. It connects at the first call, and again after a failure.
   explicit Client(const std::string& address = kDefaultAddress);
+  // The same, with TLS or a token. It fails only if the credentials cannot be used.
+  static absl::StatusOr<Client> Connect(const std::string& address, const Credentials& credentials);
 
   // A copy whose calls, and whole streams, fail after `timeout`. By default they wait for ever.
   Client WithTimeout(absl::Duration timeout) const;
+  // A call that names a world has that name in its `taut-world` header, by which a proxy finds the
+  // server. This gives a copy whose other calls, such as uploads, go to `world`'s server.
+  Client RoutedTo(std::string world) const;
+
+  // Waits until the server is there and says that it is ready, or for the timeout. Needs no token.
+  absl::Status WaitUntilReady() const;
 
   // It uploads the scene's large shapes first, as Apply does a batch's.
   absl::StatusOr<v1::World> CreateWorld(const std::string& world, v1::Scene scene = {},
@@ -51,6 +73,8 @@ class Client {
   absl::StatusOr<v1::World> LoadWorld(const std::string& world, absl::string_view save,
                                       v1::Clock clock = v1::CLOCK_MANUAL,
                                       bool replace = false) const;
+  // The same with every option. `request` is the first part, less its data.
+  absl::StatusOr<v1::World> LoadWorld(v1::LoadWorldRequest request, absl::string_view save) const;
   // The copy has a manual clock and no history yet. Call takes a request for any other.
   absl::StatusOr<v1::World> ForkWorld(const std::string& world, const std::string& new_world) const;
   // It downloads the large shapes too, so the scene needs nothing from this server.
@@ -65,7 +89,7 @@ class Client {
   absl::Status UploadLargeShapes(v1::Batch& batch) const;
 
   StepStream OpenStepStream() const;
-  Watch WatchWorld(const std::string& world) const;
+  Watch WatchWorld(const std::string& world, const WatchOptions& options = {}) const;
   Recording RecordWorld(const std::string& world) const;
 
   // Every unary call of the API, as it is.
@@ -106,10 +130,12 @@ class Client {
   }
 
  private:
-  struct Connection;
+  friend class Connection;
+  explicit Client(std::shared_ptr<Connection> connection);
 
   std::shared_ptr<Connection> connection_;
   absl::Duration timeout_ = absl::InfiniteDuration();
+  std::string route_;
 };
 
 // Exchanges with one world, for one thread at a time. Each reply covers all that happened since the
@@ -119,32 +145,13 @@ class StepStream {
   StepStream(StepStream&&) noexcept;
   ~StepStream();
 
-  // An error ends the stream, and every later call gives it again.
+  // The first call opens the stream. An error ends it, and every later call gives that again.
   absl::StatusOr<v1::StepResponse> Step(v1::StepRequest request);
 
  private:
   friend class Client;
   struct Parts;
   explicit StepStream(std::unique_ptr<Parts> parts);
-
-  std::unique_ptr<Parts> parts_;
-};
-
-// The snapshots of one world, for one thread at a time.
-class Watch {
- public:
-  Watch(Watch&&) noexcept;
-  ~Watch();
-
-  // Waits for the next snapshot, and joins its parts. Empty once the world has been deleted.
-  absl::StatusOr<std::optional<v1::WatchWorldResponse>> Next();
-  // Makes Next fail with CANCELLED. Any thread may call it.
-  void Cancel();
-
- private:
-  friend class Client;
-  struct Parts;
-  explicit Watch(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;
 };

@@ -1,0 +1,24 @@
+#ifndef TAUT_CLIENT_CLI_WATCH_H_
+#define TAUT_CLIENT_CLI_WATCH_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "taut/client/client.h"
+
+namespace taut::cli {
+
+struct WatchOptions {
+  std::optional<uint64_t> ticks;  // to stop after
+  uint64_t every = 30;
+  std::optional<uint32_t> body;
+};
+
+absl::Status Watch(const client::Client& client, const std::string& world,
+                   const WatchOptions& options);
+
+}  // namespace taut::cli
+
+#endif  // TAUT_CLIENT_CLI_WATCH_H_

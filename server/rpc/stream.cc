@@ -1,0 +1,186 @@
+#include "server/rpc/stream.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "google/rpc/error_details.pb.h"
+#include "google/rpc/status.pb.h"
+#include "grpcpp/impl/codegen/proto_utils.h"
+#include "server/simulation/errors.h"
+
+namespace taut::rpc {
+namespace {
+
+using google::protobuf::Message;
+using Codec = grpc::SerializationTraits<Message>;
+
+// With google.rpc.ErrorInfo and, if the status names a field, google.rpc.BadRequest.
+grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  const std::string message(status.message());
+  const std::string field(simulation::FieldOf(status));
+  google::rpc::Status details;
+  details.set_code(status.raw_code());
+  details.set_message(message);
+
+  google::rpc::ErrorInfo info;
+  info.set_reason(absl::StatusCodeToString(status.code()));
+  info.set_domain("taut");
+  if (!field.empty()) (*info.mutable_metadata())["field"] = field;
+  details.add_details()->PackFrom(info);
+  if (!field.empty()) {
+    google::rpc::BadRequest bad_request;
+    auto& violation = *bad_request.add_field_violations();
+    violation.set_field(field);
+    violation.set_description(message.substr(field.size() + 2));
+    details.add_details()->PackFrom(bad_request);
+  }
+  return {static_cast<grpc::StatusCode>(status.code()), message, details.SerializeAsString()};
+}
+
+Gate::Headers HeadersOf(const grpc::CallbackServerContext& context) {
+  Gate::Headers headers;
+  for (const auto& [key, value] : context.client_metadata()) {
+    if (key == "authorization") headers.authorization.emplace_back(value.data(), value.size());
+    if (key == "taut-world") headers.world.emplace_back(value.data(), value.size());
+  }
+  return headers;
+}
+
+}  // namespace
+
+void Stream::Open(grpc::CallbackServerContext& context, std::unique_ptr<Gate> gate) {
+  self_ = shared_from_this();
+  const std::lock_guard lock(mutex_);
+  context_ = &context;
+  gate_ = std::move(gate);
+  const auto on_revoked = [weak = weak_from_this()](const absl::Status& status) {
+    if (const auto self = weak.lock()) self->Abort(status);
+  };
+  const absl::Status status = gate_->Admit(HeadersOf(context), on_revoked);
+  if (!status.ok()) return End(status);
+  Read();
+}
+
+std::function<void()> Stream::Notifier() {
+  return [weak = weak_from_this()] {
+    const auto self = weak.lock();
+    if (self == nullptr) return;
+    const std::lock_guard lock(self->mutex_);
+    if (!self->ended() && !self->writing_) self->OnNotice();
+  };
+}
+
+// Streams parse for themselves because gRPC would take a malformed request for the client's last.
+absl::Status Stream::Parse(Message& request) {
+  if (incoming_.Length() > host::Host::kSmallRequestBytes) {
+    grpc::Slice whole;
+    if (!incoming_.DumpToSingleSlice(&whole).ok()) {
+      return absl::InvalidArgumentError("the request cannot be read");
+    }
+    incoming_ = grpc::ByteBuffer(&whole, 1);
+    TAUT_TRY(host_.CheckRoomToParse({reinterpret_cast<const char*>(whole.begin()), whole.size()},
+                                    *request.GetDescriptor()));
+  }
+  if (Codec::Deserialize(&incoming_, &request).ok()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("the request is not a valid ",
+                                                 request.GetDescriptor()->full_name(),
+                                                 ", or has a string that is not UTF-8"));
+}
+
+bool Stream::Take(Message& request) {
+  absl::Status status = Parse(request);
+  incoming_.Clear();
+  const std::lock_guard lock(mutex_);
+  if (status.ok() && !ended()) status = gate_->Check(request);
+  if (!status.ok()) End(status);
+  return !ended();
+}
+
+std::shared_ptr<const access::Caller> Stream::caller() {
+  const std::lock_guard lock(mutex_);
+  return gate_->caller();
+}
+
+void Stream::Read() {
+  if (!ended()) StartRead(&incoming_);
+}
+
+bool Stream::Serialize(const Message& response) {
+  if (ended()) return false;
+  outgoing_.Clear();
+  bool owned = false;
+  if (Codec::Serialize(response, &outgoing_, &owned).ok()) return true;
+  End(absl::InternalError("the reply could not be serialised"));
+  return false;
+}
+
+void Stream::Write(const grpc::Slice& bytes, grpc::WriteOptions options) {
+  if (ended()) return;
+  outgoing_ = grpc::ByteBuffer(&bytes, 1);
+  writing_ = true;
+  StartWrite(&outgoing_, options);
+}
+
+void Stream::Write(const Message& response) {
+  if (!Serialize(response)) return;
+  writing_ = true;
+  StartWrite(&outgoing_);
+}
+
+void Stream::EndWith(const Message& response) {
+  if (!Serialize(response)) return;
+  end_ = absl::OkStatus();
+  gate_->Close(*end_);
+  StartWriteAndFinish(&outgoing_, {}, grpc::Status::OK);
+}
+
+void Stream::End(const absl::Status& status) {
+  if (ended()) return;
+  end_ = status;
+  gate_->Close(status);
+  if (!writing_) Finish(ToGrpc(status));
+}
+
+void Stream::Abort(const absl::Status& status) {
+  {
+    const std::lock_guard lock(mutex_);
+    End(status);
+  }
+  stop_.request_stop();  // may reply at once, which takes the mutex
+}
+
+void Stream::OnLastRequest() {
+  const std::lock_guard lock(mutex_);
+  End(absl::InvalidArgumentError("the call has no request"));
+}
+
+void Stream::OnReadDone(bool ok) {
+  if (ok) return OnRequest();
+  // The reads of a cancelled call end in the same way, maybe before OnCancel.
+  if (context_->IsCancelled()) return OnCancel();
+  OnLastRequest();
+}
+
+void Stream::OnWriteDone(bool ok) {
+  {
+    const std::lock_guard lock(mutex_);
+    writing_ = false;
+    outgoing_.Clear();
+    if (ended()) return Finish(ToGrpc(*end_));
+    if (ok) return OnWritten();
+  }
+  OnCancel();
+}
+
+void Stream::OnCancel() { Abort(host::CallerGone()); }
+
+void Stream::OnDone() {
+  const std::shared_ptr<Stream> last = std::move(self_);
+  const std::lock_guard lock(mutex_);
+  gate_ = nullptr;
+}
+
+}  // namespace taut::rpc

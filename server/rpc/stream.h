@@ -1,0 +1,88 @@
+#ifndef TAUT_SERVER_RPC_STREAM_H_
+#define TAUT_SERVER_RPC_STREAM_H_
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+
+#include "absl/status/status.h"
+#include "google/protobuf/message.h"
+#include "grpcpp/server_context.h"
+#include "grpcpp/support/byte_buffer.h"
+#include "grpcpp/support/server_callback.h"
+#include "server/host/host.h"
+#include "server/rpc/gate.h"
+
+namespace taut::rpc {
+
+// One call of any kind. Even a unary call is served as a stream, because gRPC would otherwise take
+// in the whole request before anyone had seen its token.
+//
+// gRPC, the host's threads and a world's task all call in, on their own threads, so a stream is
+// shared with them. It may be ended at any time from outside, as when it is cancelled or its token
+// is revoked, and then Read, Write and End do nothing.
+class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>,
+               public std::enable_shared_from_this<Stream> {
+ public:
+  explicit Stream(host::Host& host) : host_(host) {}
+
+  // Asks for the first message, or ends the call if the gate refuses its headers. The stream then
+  // keeps itself alive until gRPC is done with it.
+  void Open(grpc::CallbackServerContext& context, std::unique_ptr<Gate> gate);
+
+ protected:
+  // After each Read one of these two comes, without `mutex_`, unless the call was cancelled.
+  virtual void OnRequest() = 0;
+  // The client has closed its side. By default that is refused, as a request that is missing.
+  virtual void OnLastRequest();
+  // These come with `mutex_`, while the stream is open and no write is under way.
+  virtual void OnWritten() {}
+  virtual void OnNotice() {}
+
+  // A way to call OnNotice that may outlive the stream. One that comes during a write is dropped,
+  // so OnWritten must look for news too.
+  std::function<void()> Notifier();
+
+  // For OnRequest. Parses the message, and checks that the caller has the method's role on the
+  // world that it names. Later messages must name the same or none. If false, the stream has ended.
+  bool Take(google::protobuf::Message& request);
+  // Null on a server without tokens.
+  std::shared_ptr<const access::Caller> caller();
+
+  // These need `mutex_`. One read and one write may be under way at a time.
+  void Read();
+  void Write(const grpc::Slice& bytes, grpc::WriteOptions options = {});
+  void Write(const google::protobuf::Message& response);
+  void EndWith(const google::protobuf::Message& response);
+  // After the write that is under way. The first status stands.
+  void End(const absl::Status& status);
+  bool ended() const { return end_.has_value(); }
+  bool writing() const { return writing_; }
+
+  host::Host& host_;
+  std::mutex mutex_;
+  std::stop_source stop_;  // the caller has gone, or has lost its token
+
+ private:
+  void OnReadDone(bool ok) final;
+  void OnWriteDone(bool ok) final;
+  void OnCancel() final;  // for a deadline too
+  void OnDone() final;
+
+  void Abort(const absl::Status& status);
+  absl::Status Parse(google::protobuf::Message& request);
+  bool Serialize(const google::protobuf::Message& response);
+
+  std::shared_ptr<Stream> self_;
+  grpc::CallbackServerContext* context_ = nullptr;
+  std::unique_ptr<Gate> gate_;
+  bool writing_ = false;
+  std::optional<absl::Status> end_;
+  grpc::ByteBuffer incoming_, outgoing_;
+};
+
+}  // namespace taut::rpc
+
+#endif  // TAUT_SERVER_RPC_STREAM_H_
