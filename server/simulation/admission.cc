@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kBytesPerPair = 640;
 constexpr size_t kWorkOfACreation = 16;
+// More than it costs, so that a heap of bodies that do not collide is refused in about a second.
+constexpr size_t kWorkOfAnOverlap = 8;
 
 size_t Excess(size_t a, size_t b) { return a - std::min(a, b); }
 
@@ -92,14 +94,14 @@ bool Admission::MayOverflow(const Usage& usage) const {
 }
 
 absl::Status Admission::Forecast(const World& world, Usage& usage) {
-  const PairForecast forecast =
-      ForecastPairs(world, {.pairs = limits_.max_contacts, .overlaps = limits_.max_work});
+  const PairForecast forecast = ForecastPairs(
+      world, {.pairs = limits_.max_contacts, .overlaps = limits_.max_work / kWorkOfAnOverlap});
   overlaps_ = forecast.overlaps;
   usage.pairs = forecast.pairs;
   TAUT_TRY(CheckCount("", forecast.pairs, limits_.max_contacts,
                       "or more pairs of bodies that touch or nearly do", "max-contacts"));
-  TAUT_TRY(CheckCount("", forecast.overlaps, limits_.max_work,
-                      "or more overlaps of bounds to look at in a tick", "max-work"));
+  TAUT_TRY(CheckCount("", kWorkOfAnOverlap * forecast.overlaps, limits_.max_work,
+                      "or more units of work on bounds that overlap", "max-work"));
   stirred_ = 0;
   return absl::OkStatus();
 }

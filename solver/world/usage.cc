@@ -122,28 +122,31 @@ PairForecast ForecastPairs(const World& world, const PairForecast& enough) {
     if (ShelfFor(body) == Shelf::kNowhere || !body.solid()) continue;
     seekers.push_back({LikelyBounds(state, slot), slot});
   }
-  // The state's trees have these where they were, if at all. Fixed bodies seek only dynamic ones,
+  // The state's trees have these where they were, if at all. Fixed bodies do not seek each other,
   // so that a level of overlapping parts costs nothing.
-  BoundsTree displaced_dynamic;
+  const auto is_fixed = [&](uint32_t slot) {
+    return ShelfFor(state.bodies[slot]) == Shelf::kFixed;
+  };
+  BoundsTree displaced;
   std::vector<BoundsTree::Entry> entries = seekers;
-  std::erase_if(entries, [&](const auto& entry) { return !state.bodies[entry.child].dynamic(); });
-  displaced_dynamic.Insert(entries);
+  std::erase_if(entries, [&](const auto& entry) { return is_fixed(entry.child); });
+  displaced.Insert(entries);
 
   const TreeQuery query = GetTreeQuery(world.simd());
   PairForecast forecast{.pairs = CountUndisturbed(state, state.pairs)};
   std::vector<uint32_t> hits;
   for (const auto& [bounds, slot] : seekers) {
-    const bool dynamic = state.bodies[slot].dynamic();
     hits.clear();
     query(state.tree(Shelf::kMoving), bounds, hits);
     query(state.tree(Shelf::kSleeping), bounds, hits);
-    if (dynamic) query(state.tree(Shelf::kFixed), bounds, hits);
+    if (state.bodies[slot].dynamic()) query(state.tree(Shelf::kFixed), bounds, hits);
     const size_t shelved = hits.size();
-    query(displaced_dynamic, bounds, hits);
+    query(displaced, bounds, hits);
     forecast.overlaps += hits.size();
     for (size_t i = 0; i < hits.size(); ++i) {
       const uint32_t other = hits[i];
-      const bool counts = i < shelved ? !state.displaced.Contains(other) : !dynamic || slot < other;
+      const bool counts =
+          i < shelved ? !state.displaced.Contains(other) : is_fixed(slot) || slot < other;
       if (counts && MayCollide(state, slot, other)) ++forecast.pairs;
     }
     if (Exceeds(forecast, enough)) return forecast;

@@ -115,6 +115,17 @@ TEST(AdmissionTest, AHeapCannotBeBuiltUpInSmallBatches) {
   EXPECT_EQ(simulation.CheckTick().ok(), bodies == 45);
 }
 
+TEST(AdmissionTest, AHeapThatMakesNoPairsIsStillWork) {
+  const WorldLimits limits{.max_contacts = 1000, .max_work = 100'000};
+  for (const char* body :
+       {"no_collide_group: 1", "motion: MOTION_KINEMATIC linear_velocity { x: 1 }"}) {
+    EXPECT_THAT(std::string(Create(HeapScene(200, body), limits).status().message()),
+                HasSubstr("--max-work"));
+  }
+  // The parts of a level never look for each other.
+  Must(Create(HeapScene(200, "motion: MOTION_STATIC"), limits));
+}
+
 TEST(AdmissionTest, BodiesThatFallIntoManySensorsHaltTheWorldBeforehand) {
   v1::Scene scene = RainScene(100);
   ParseInto("id: 2 box { half_extents { x: 1000 y: 1 z: 1000 } }", *scene.add_shapes());

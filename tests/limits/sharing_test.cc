@@ -77,6 +77,8 @@ TEST(BrakeTest, HaltsOnlyAGrowingWorldWhileMemoryIsShort) {
   auto small = Must(simulation::Simulation::Create(SmallScene()));
   auto large = Must(simulation::Simulation::Create(RainScene(kManyBodies)));
   host::Brake of_small(small, memory), of_large(large, memory);
+  // A refusal has the allocator give back what is free, which must not happen later.
+  EXPECT_FALSE(memory.Reserve(kBudget).ok());
   auto nearly_all = Must(memory.Reserve(kBudget - memory.resident_bytes() - (2 << 20)));
   EXPECT_EQ(of_small.Review(), absl::OkStatus());
   EXPECT_THAT(std::string(of_large.Review().message()), HasSubstr("--max-memory"));

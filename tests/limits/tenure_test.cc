@@ -99,14 +99,15 @@ TEST_F(TenureTest, TheHolderAloneDeletesAndABadHoldChangesNothing) {
 
 TEST_F(TenureTest, StepsKeepALeaseAndReadsDoNot) {
   Must(client_.CreateWorld("w", RainScene(kManyBodies)));
-  Must(client_.CreateWorld("kept"));
-  Must(Update("lease_seconds: 4294967295"));
+  Must(Call<v1::CreateWorldRequest>("world: 'kept' lease_seconds: 4294967295"));
   auto step = Parse<v1::StepRequest>("world: 'w' ticks: 100000 report: REPORT_EVENTS_ONLY");
   Must(Update("lease_seconds: 2"));
   auto long_step = std::async([client = client_, step] { return client.Call(step).status(); });
+  Must(Call<v1::ForkWorldRequest>("world: 'kept' new_world: 'stepped' lease_seconds: 2"));
   Must(Call<v1::ForkWorldRequest>("world: 'kept' new_world: 'read' lease_seconds: 3"));
   auto watch = client_.WatchWorld("read");
-  EXPECT_TRUE(Eventually([&] { return IsGone("read"); }));
+  EXPECT_TRUE(
+      Eventually([&] { return Must(client_.Step("stepped", 0)).has_version() && IsGone("read"); }));
   EXPECT_EQ(EndOf(watch), absl::OkStatus());
   EXPECT_FALSE(IsGone("w"));
   EXPECT_FALSE(IsGone("kept"));
