@@ -6,3 +6,8 @@ taut_warnings(solver_test_support)
 taut_exact_arithmetic(solver_test_support)
 target_include_directories(solver_test_support PUBLIC ${taut_SOURCE_DIR})
 target_link_libraries(solver_test_support PUBLIC taut::solver PRIVATE TBB::tbb)
+
+# Apart, because it replaces operator new.
+add_library(allocation_counter OBJECT allocations.cc)
+taut_warnings(allocation_counter)
+target_include_directories(allocation_counter PUBLIC ${taut_SOURCE_DIR})

@@ -124,7 +124,7 @@ void AddSheet(Builder& builder, int side) {
   }
 }
 
-void AddDrum(Builder& builder, float half_size) {
+void AddDrum(Builder& builder, float half_size, const Position& center) {
   const ShapeId wall = builder.Box(half_size + 1, 0.5F, half_size + 1);
   const float quarter = kPi / 2;
   for (const Vec3& turn : {Vec3{}, Vec3{0, 0, quarter}, Vec3{0, 0, kPi}, Vec3{0, 0, -quarter},
@@ -134,7 +134,7 @@ void AddDrum(Builder& builder, float half_size) {
     const Vec3 inward = {0, half_size + 0.5F, 0};
     builder.Add(
         {.properties = {.shape = wall, .motion = Motion::kKinematic, .center_of_mass = inward},
-         .position = Position{} - Rotate(rotation, inward),
+         .position = center - Rotate(rotation, inward),
          .rotation = rotation,
          .angular_velocity = {0, 0, 0.5F}});
   }

@@ -28,7 +28,7 @@ BodyId AddChain(Builder& builder, int links, const Position& start, GroupId grou
 void AddSheet(Builder& builder, int side);
 
 // A closed box of kinematic walls, turning about Z.
-void AddDrum(Builder& builder, float half_size);
+void AddDrum(Builder& builder, float half_size, const Position& center = {});
 
 }  // namespace taut::testing
 
