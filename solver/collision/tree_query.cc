@@ -7,26 +7,29 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/collision/tree_query.cc"
 #include "hwy/foreach_target.h"
-#include "solver/simd/lane_math-inl.h"
+#include "solver/simd/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE Mask OverlapAlong(const TreeNode& node, int axis, size_t first, Real min, Real max) {
-  return hn::And(hn::Load(RealTag(), &node.min[axis][first]) <= max,
-                 hn::Load(RealTag(), &node.max[axis][first]) >= min);
+using NodeTag = hn::CappedTag<float, TreeNode::kWidth>;
+
+HWY_INLINE auto OverlapAlong(const TreeNode& node, int axis, size_t first, const Aabb& box) {
+  const NodeTag d;
+  return hn::And(hn::Load(d, &node.min[axis][first]) <= hn::Set(d, Component(box.max, axis)),
+                 hn::Load(d, &node.max[axis][first]) >= hn::Set(d, Component(box.min, axis)));
 }
 
 // One bit for each child.
-HWY_INLINE uint32_t OverlappedChildren(const TreeNode& node, const Lane3& min, const Lane3& max) {
+HWY_INLINE uint32_t OverlappedChildren(const TreeNode& node, const Aabb& box) {
   uint32_t children = 0;
-  for (size_t first = 0; first < TreeNode::kWidth; first += kLanes) {
-    const Mask overlap = hn::And(hn::And(OverlapAlong(node, 0, first, min.x, max.x),
-                                         OverlapAlong(node, 1, first, min.y, max.y)),
-                                 OverlapAlong(node, 2, first, min.z, max.z));
+  for (size_t first = 0; first < TreeNode::kWidth; first += hn::MaxLanes(NodeTag())) {
+    const auto overlap =
+        hn::And(hn::And(OverlapAlong(node, 0, first, box), OverlapAlong(node, 1, first, box)),
+                OverlapAlong(node, 2, first, box));
     std::array<uint8_t, 8> bits = {};
-    hn::StoreMaskBits(RealTag(), overlap, bits.data());
+    hn::StoreMaskBits(NodeTag(), overlap, bits.data());
     children |= uint32_t{bits[0]} << first;
   }
   return children;
@@ -34,14 +37,13 @@ HWY_INLINE uint32_t OverlappedChildren(const TreeNode& node, const Lane3& min, c
 
 void Query(const BoundsTree& tree, const Aabb& box, std::vector<uint32_t>& items) {
   if (tree.root() == kNone) return;
-  const Lane3 min = All(box.min);
-  const Lane3 max = All(box.max);
+  const Aabb wanted = box;  // a copy stays in registers
   const TreeNode* const nodes = tree.nodes();
   std::array<uint32_t, BoundsTree::kMaxDepth * TreeNode::kWidth> stack;
   stack[0] = tree.root();
   for (size_t size = 1; size > 0;) {
     const TreeNode& node = nodes[stack[--size]];
-    uint32_t bits = OverlappedChildren(node, min, max);
+    uint32_t bits = OverlappedChildren(node, wanted);
     if (node.leaf) {
       for (; bits != 0; bits &= bits - 1) items.push_back(node.children[std::countr_zero(bits)]);
     } else {

@@ -85,7 +85,7 @@ template <bool kIsPoint, bool kAhead>
 void Visit(const SolveContext& context, const AtomBundle& bundle, AtomReading* first) {
   const InertiaPair& pair = LanesOf(bundle).inertia;
   if constexpr (!kAhead) LoadInertia(context.rows, bundle);
-  const JointPose pose = PoseOf<kIsPoint>(context.rows, bundle);
+  const JointPose pose = PoseOf<kIsPoint>(GatherPoses(context.rows, bundle), bundle);
   const JointPose uncoupled = Uncoupled(pose);
   ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind kind) HWY_ATTR {
     const Addresses readings = AddressesOf(first++, bundle.first_reading.data());

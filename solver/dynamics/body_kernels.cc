@@ -30,13 +30,6 @@ struct BodyLanes {
   Twist free;
 };
 
-template <typename Row>
-HWY_INLINE Addresses RowsFrom(const Row* first) {
-  Addresses addresses;
-  for (size_t lane = 0; lane < kLanes; ++lane) addresses[lane] = first + lane;
-  return addresses;
-}
-
 // exp(-rate * h), to second order.
 HWY_INLINE Real ShareKept(Real rate, Real h) {
   const Real x = rate * h;
@@ -130,15 +123,13 @@ HWY_INLINE void StorePose(const BodyRows& rows, uint32_t row, const BodyLanes& b
                           Mask new_inertia) {
   const Lane3& shift = body.travel.linear;
   const Quad flagged = {shift.x, shift.y, shift.z, Select(new_inertia, All(1), All(0))};
-  Scatter(flagged, RowsFrom(rows.travel + row), offsetof(TwistRow, linear));
-  Scatter(ToQuad(body.travel.angular), RowsFrom(rows.travel + row), offsetof(TwistRow, angular));
-  Scatter(flagged, RowsFrom(rows.pose + row), offsetof(PoseRow, shift));
-  Scatter(ToQuad(body.rotation), RowsFrom(rows.pose + row), offsetof(PoseRow, rotation));
+  ScatterEight({flagged, ToQuad(body.travel.angular)}, RowsFrom(rows.travel + row));
+  ScatterEight({flagged, ToQuad(body.rotation)}, RowsFrom(rows.pose + row));
 }
 
 HWY_INLINE void StoreInertia(const Addresses& rows, const BodyLanes& body, const LaneSymmetric& i) {
-  Scatter({i.xx, i.yy, i.zz, i.xy}, rows, 0);
-  Scatter({i.xz, i.yz, body.inverse_mass, body.gravity_scale}, rows, 4 * sizeof(float));
+  ScatterEight({{i.xx, i.yy, i.zz, i.xy}, {i.xz, i.yz, body.inverse_mass, body.gravity_scale}},
+               rows);
 }
 
 HWY_INLINE void LockInertia(const BodyRows& rows, uint32_t first_row) {
@@ -201,12 +192,12 @@ void Load(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
   for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
     const Addresses models = AddressesOf(state.bodies.data(), rows.slots + row);
     const Addresses motions = AddressesOf(state.motions.data(), rows.slots + row);
-    const Quad inverse = Gather(models, offsetof(Body, inverse_moments));
+    const auto [inverse, principal_axes] = GatherEight(models, offsetof(Body, inverse_moments));
     const Quad scalars = Gather(models, offsetof(Body, linear_damping));
     const Real inverse_mass = inverse[3];
     const Real gravity_scale = scalars[2];
     body->rotation = ToQuat(Gather(motions, offsetof(BodyMotion, rotation)));
-    body->principal_axes = ToQuat(Gather(models, offsetof(Body, principal_axes)));
+    body->principal_axes = ToQuat(principal_axes);
     body->travel = {Zero3(), Zero3()};
     body->linear_kept = ShareKept(scalars[0], h);
     body->angular_kept = ShareKept(scalars[1], h);

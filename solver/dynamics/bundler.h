@@ -23,8 +23,8 @@ struct Run {
 
 // A node, ready for the kernels.
 struct NodeLanes {
-  struct alignas(32) Block {
-    std::array<std::byte, 32> bytes;
+  struct alignas(64) Block {
+    std::array<std::byte, 64> bytes;
   };
 
   std::span<const Bundle> BundlesOf(const Run& run) const {

@@ -36,23 +36,21 @@ struct ContactPasses {
   HWY_INLINE static void LoadManifolds(const SolveContext& context, const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
     const Addresses manifolds = AddressesOf(context.state->manifolds.data(), bundle.items.data());
-    const Quad normal = Gather(manifolds, offsetof(Manifold, normal));
+    const auto [normal, tangent] = GatherEight(manifolds, offsetof(Manifold, normal));
     contact.normal = ToVector(normal);
     contact.friction = normal[3];
-    const Quad tangent = Gather(manifolds, offsetof(Manifold, tangent));
     contact.tangent1 = ToVector(tangent);
     contact.restitution = tangent[3];
     contact.tangent2 = Cross(contact.normal, contact.tangent1);
-    contact.arm_a = ToVector(Gather(manifolds, offsetof(Manifold, arm_a)));
-    contact.arm_b = ToVector(Gather(manifolds, offsetof(Manifold, arm_b)));
+    const auto [arm_a, arm_b] = GatherEight(manifolds, offsetof(Manifold, arm_a));
+    contact.arm_a = ToVector(arm_a);
+    contact.arm_b = ToVector(arm_b);
     const Real h = All(context.h);
     contact.friction_impulse = h * ToVector(Gather(manifolds, offsetof(Manifold, friction_force)));
     contact.peak_load = All(0);
 
-    const Quad lever1 = Gather(manifolds, offsetof(Manifold, lever1));
-    const Quad lever2 = Gather(manifolds, offsetof(Manifold, lever2));
-    const Quad separation = Gather(manifolds, offsetof(Manifold, separation));
-    const Quad force = Gather(manifolds, offsetof(Manifold, normal_force));
+    const auto [lever1, lever2] = GatherEight(manifolds, offsetof(Manifold, lever1));
+    const auto [separation, force] = GatherEight(manifolds, offsetof(Manifold, separation));
     for (uint32_t i = 0; i < bundle.variant; ++i) {
       ContactPoint& point = contact.points[i];
       point.lever1 = lever1[i];
@@ -96,11 +94,16 @@ struct ContactPasses {
   HWY_INLINE static void UpdateSeparations(const SolveContext& context, Real seconds,
                                            const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
-    Mask turned = HasNewInertia(AddressesOf(context.rows.travel, bundle.b.data()));
-    if constexpr (kTwoBodies)
-      turned = hn::Or(turned, HasNewInertia(AddressesOf(context.rows.travel, bundle.a.data())));
-    Bodies travel = GatherBodies(context.rows.travel, bundle);
-    if constexpr (!kTwoBodies) travel.a = {seconds * travel.a.linear, seconds * travel.a.angular};
+    const Octet b = GatherEight(AddressesOf(context.rows.travel, bundle.b.data()));
+    Mask turned = HasNewInertia(b);
+    Bodies travel = {.b = ToTwist(b)};
+    if constexpr (kTwoBodies) {
+      const Octet a = GatherEight(AddressesOf(context.rows.travel, bundle.a.data()));
+      turned = hn::Or(turned, HasNewInertia(a));
+      travel.a = ToTwist(a);
+    } else {
+      travel.a = {seconds * contact.surface.linear, seconds * contact.surface.angular};
+    }
     const Lane3 press = contact.Relative(travel).press;
     for (uint32_t i = 0; i < bundle.variant; ++i) {
       ContactPoint& point = contact.points[i];

@@ -48,10 +48,11 @@ struct JointPasses {
   template <bool kFirst>
   HWY_FLATTEN static void Refresh(const BodyRows& rows, const Bundle& bundle) {
     JointLanes& joint = LanesOf(bundle);
-    const Addresses a = AddressesOf(rows.pose, bundle.a.data());
-    const Addresses b = AddressesOf(rows.pose, bundle.b.data());
-    if (kFirst || Any(hn::Or(HasNewInertia(a), HasNewInertia(b)))) LoadInertia(rows, bundle);
-    const JointPose pose = PoseOf<kIsPoint>(rows, bundle);
+    const PoseRows bodies = GatherPoses(rows, bundle);
+    if (kFirst || Any(hn::Or(HasNewInertia(bodies.a), HasNewInertia(bodies.b)))) {
+      LoadInertia(rows, bundle);
+    }
+    const JointPose pose = PoseOf<kIsPoint>(bodies, bundle);
     if constexpr (!kIsPoint) joint.arm_b = pose.arm_b;
     Reaction before = {Zero3(), Zero3(), Zero3()};
     Reaction after = before;

@@ -114,8 +114,9 @@ HWY_INLINE void LoadAtoms(const SolveContext& context, const Softness& rigid, co
                     : LaneFeel{All(rigid.damping), All(rigid.rigid_bias_rate()), All(0), All(0)};
     SetRows(All(context.h) * ToVector(Gather(records, offsetof(Atom, force))), atom.impulse);
     if constexpr (requires { atom.law; }) {
-      atom.law = Gather(records, offsetof(Atom, law));
-      atom.shape = Gather(records, offsetof(Atom, shape));
+      const auto [law, shape] = GatherEight(records, offsetof(Atom, law));
+      atom.law = law;
+      atom.shape = shape;
     }
     // The first refresh moves these aside before it sets them.
     if constexpr (requires { atom.bias; }) {
@@ -150,15 +151,21 @@ HWY_INLINE void LoadInertia(const BodyRows& rows, const Bundle& bundle) {
   if (rows.locks != nullptr) LoadLocks(rows, bundle, joint.inertia);
 }
 
+struct PoseRows {
+  Octet a, b;
+};
+
+HWY_INLINE PoseRows GatherPoses(const BodyRows& rows, const Bundle& bundle) {
+  return {GatherEight(AddressesOf(rows.pose, bundle.a.data())),
+          GatherEight(AddressesOf(rows.pose, bundle.b.data()))};
+}
+
 template <bool kIsPoint>
-HWY_INLINE JointPose PoseOf(const BodyRows& rows, const Bundle& bundle) {
+HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle) {
   const JointLanes& joint = LanesOf(bundle);
-  const Addresses a = AddressesOf(rows.pose, bundle.a.data());
-  const Addresses b = AddressesOf(rows.pose, bundle.b.data());
-  const LaneQuat rotation_a = ToQuat(Gather(a, offsetof(PoseRow, rotation)));
-  const LaneQuat rotation_b = ToQuat(Gather(b, offsetof(PoseRow, rotation)));
-  const Lane3 shift =
-      ToVector(Gather(b, offsetof(PoseRow, shift))) - ToVector(Gather(a, offsetof(PoseRow, shift)));
+  const LaneQuat rotation_a = ToQuat(bodies.a.high);
+  const LaneQuat rotation_b = ToQuat(bodies.b.high);
+  const Lane3 shift = ToVector(bodies.b.low) - ToVector(bodies.a.low);
   JointPose pose;
   pose.arm_a = Rotate(rotation_a, joint.anchor_a);
   pose.arm_b = Rotate(rotation_b, joint.anchor_b);
@@ -184,13 +191,12 @@ HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
                            const Bundle& bundle) {
   const State& state = *context.state;
   JointLanes& joint = LanesOf(bundle);
-  Addresses records;
+  const Addresses records = AddressesOf(&state.joints[0], bundle.items.data());
   std::array<LaneValues, 3> offsets;
   LaneValues moves_a, pinned, aligned;
   bool has_feel = false;
   for (size_t lane = 0; lane < kLanes; ++lane) {
     const Joint& record = state.joints[bundle.items[lane]];
-    records[lane] = &record;
     const Vec3 offset = state.CenterOf(record, record.b) - state.CenterOf(record, record.a);
     offsets[0][lane] = offset.x;
     offsets[1][lane] = offset.y;
@@ -201,16 +207,18 @@ HWY_INLINE void LoadJoints(const SolveContext& context, const Softness& rigid,
     moves_a[lane] = record.parent_dominates ? 0 : 1;
   }
   joint.offset = {Fill(offsets[0]), Fill(offsets[1]), Fill(offsets[2])};
-  joint.anchor_a = ToVector(Gather(records, offsetof(Joint, anchor_a)));
-  joint.anchor_b = ToVector(Gather(records, offsetof(Joint, anchor_b)));
+  const auto [anchor_a, anchor_b] = GatherEight(records, offsetof(Joint, anchor_a));
+  joint.anchor_a = ToVector(anchor_a);
+  joint.anchor_b = ToVector(anchor_b);
   joint.moves_a = Fill(moves_a);
   joint.force_sum = Zero3();
   if constexpr (!kIsPoint) {
     joint.torque_sum = Zero3();
     joint.pinned = Fill(pinned);
     joint.aligned = Fill(aligned);
-    joint.frame_a = ToQuat(Gather(records, offsetof(Joint, frame_a)));
-    joint.frame_b = ToQuat(Gather(records, offsetof(Joint, frame_b)));
+    const auto [frame_a, frame_b] = GatherEight(records, offsetof(Joint, frame_a));
+    joint.frame_a = ToQuat(frame_a);
+    joint.frame_b = ToQuat(frame_b);
   }
   LoadAtoms<kIsPoint>(context, rigid, bundle, has_feel);
 }

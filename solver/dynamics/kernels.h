@@ -12,7 +12,7 @@
 
 namespace taut {
 
-inline constexpr uint32_t kMaxLanes = 8;
+inline constexpr uint32_t kMaxLanes = 16;
 
 // While it is solved, a body is one 32-byte row in each of several arrays. Constraints load the
 // rows of their bodies and transpose them into lanes.

@@ -41,24 +41,20 @@ HWY_INLINE Twist FreeAxes(const LockSet* locks, const uint32_t* rows) {
 
 HWY_INLINE Real CountLocks(const Lane3& free) { return All(3) - (free.x + free.y + free.z); }
 
-HWY_INLINE Twist GatherTwist(const Addresses& rows) {
-  return {ToVector(Gather(rows, offsetof(TwistRow, linear))),
-          ToVector(Gather(rows, offsetof(TwistRow, angular)))};
-}
+HWY_INLINE Twist ToTwist(const Octet& row) { return {ToVector(row.low), ToVector(row.high)}; }
+HWY_INLINE Twist GatherTwist(const Addresses& rows) { return ToTwist(GatherEight(rows)); }
 
 HWY_INLINE void ScatterTwist(const Twist& twist, const Addresses& rows) {
-  Scatter(ToQuad(twist.linear), rows, offsetof(TwistRow, linear));
-  Scatter(ToQuad(twist.angular), rows, offsetof(TwistRow, angular));
+  ScatterEight({ToQuad(twist.linear), ToQuad(twist.angular)}, rows);
 }
 
 HWY_INLINE Inertia GatherInertia(const Addresses& rows) {
-  const Quad low = Gather(rows, 0);
-  const Quad high = Gather(rows, 4 * sizeof(float));
+  const auto [low, high] = GatherEight(rows);
   return {high[2], {low[0], low[1], low[2], low[3], high[0], high[1]}};
 }
 
-HWY_INLINE Mask HasNewInertia(const Addresses& travel_or_pose) {
-  return Gather(travel_or_pose, 0)[3] > All(0);
+HWY_INLINE Mask HasNewInertia(const Octet& travel_or_pose) {
+  return travel_or_pose.low[3] > All(0);
 }
 
 HWY_INLINE Real GatherGravityScale(const Addresses& rows) {

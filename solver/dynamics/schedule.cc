@@ -8,7 +8,7 @@ namespace {
 
 // The lanes of this many bodies and their contacts fill about half of a 512 KB cache. kCellBodies
 // decides the order of solving, so changing it changes results.
-constexpr uint32_t kBatchBodies = 192;
+constexpr uint32_t kBatchBodies = 256;
 constexpr uint32_t kCellBodies = 384;
 
 }  // namespace

@@ -90,7 +90,7 @@ HWY_INLINE Mask Close(const LockAtom<Block>& atom, const JointPose& pose, const 
 // Returns whether any lane was open.
 template <bool kIsPoint>
 HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, float leeway) {
-  const JointPose pose = PoseOf<kIsPoint>(rows, bundle);
+  const JointPose pose = PoseOf<kIsPoint>(GatherPoses(rows, bundle), bundle);
   TwistPair step = {{Zero3(), Zero3()}, {Zero3(), Zero3()}};
   Mask open = hn::FirstN(RealTag(), 0);
   ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/) HWY_ATTR {

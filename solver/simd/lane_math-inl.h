@@ -8,7 +8,7 @@
 #define TAUT_SOLVER_SIMD_LANE_MATH_INL_H_
 #endif
 
-#include "solver/simd/lanes-inl.h"
+#include "solver/simd/gather-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {

@@ -21,8 +21,7 @@ namespace taut::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// AVX-512 also gets eight lanes: sixteen would leave more of them empty, and double the gathers.
-using RealTag = hn::CappedTag<float, 8>;
+using RealTag = hn::ScalableTag<float>;
 using Real = hn::Vec<RealTag>;
 using Mask = hn::Mask<RealTag>;
 inline constexpr size_t kLanes = hn::MaxLanes(RealTag());
@@ -67,89 +66,6 @@ HWY_INLINE LaneValues Spill(Real x) {
   hn::StoreU(x, RealTag(), values.data());
   return values;
 }
-
-// Four consecutive floats of each lane's record.
-using Quad = std::array<Real, 4>;
-using Addresses = std::array<const void*, kLanes>;
-
-template <typename T>
-HWY_INLINE Addresses AddressesOf(const T* records, const uint32_t* indices) {
-  Addresses addresses;
-  for (size_t lane = 0; lane < kLanes; ++lane) addresses[lane] = records + indices[lane];
-  return addresses;
-}
-
-HWY_INLINE const float* FloatsAt(const void* record, size_t offset) {
-  return reinterpret_cast<const float*>(static_cast<const char*>(record) + offset);
-}
-
-#if HWY_TARGET == HWY_SCALAR
-
-HWY_INLINE Quad Gather(const Addresses& records, size_t offset) {
-  const float* floats = FloatsAt(records[0], offset);
-  return {hn::LoadU(RealTag(), floats), hn::LoadU(RealTag(), floats + 1),
-          hn::LoadU(RealTag(), floats + 2), hn::LoadU(RealTag(), floats + 3)};
-}
-
-HWY_INLINE void Scatter(const Quad& quad, const Addresses& records, size_t offset) {
-  auto* floats = const_cast<float*>(FloatsAt(records[0], offset));
-  for (size_t i = 0; i < 4; ++i) hn::StoreU(quad[i], RealTag(), floats + i);
-}
-
-#else
-
-using BlockTag = hn::Full128<float>;
-
-// Transposes 4 x 4 floats within each 128-bit block.
-HWY_INLINE Quad Transposed(const Quad& rows) {
-  const RealTag d;
-  const hn::Repartition<double, RealTag> pairs;
-  const auto low01 = hn::BitCast(pairs, hn::InterleaveLower(d, rows[0], rows[1]));
-  const auto high01 = hn::BitCast(pairs, hn::InterleaveUpper(d, rows[0], rows[1]));
-  const auto low23 = hn::BitCast(pairs, hn::InterleaveLower(d, rows[2], rows[3]));
-  const auto high23 = hn::BitCast(pairs, hn::InterleaveUpper(d, rows[2], rows[3]));
-  return {hn::BitCast(d, hn::InterleaveLower(pairs, low01, low23)),
-          hn::BitCast(d, hn::InterleaveUpper(pairs, low01, low23)),
-          hn::BitCast(d, hn::InterleaveLower(pairs, high01, high23)),
-          hn::BitCast(d, hn::InterleaveUpper(pairs, high01, high23))};
-}
-
-// Row i holds the records i and, with eight lanes, i + 4.
-HWY_INLINE Real LoadRow(const Addresses& records, size_t row, size_t offset) {
-  const auto low = hn::LoadU(BlockTag(), FloatsAt(records[row], offset));
-#if HWY_TARGET == HWY_NEON
-  return low;
-#else
-  return hn::Combine(RealTag(), hn::LoadU(BlockTag(), FloatsAt(records[row + 4], offset)), low);
-#endif
-}
-
-HWY_INLINE void StoreRow(Real values, const Addresses& records, size_t row, size_t offset) {
-  auto* low = const_cast<float*>(FloatsAt(records[row], offset));
-#if HWY_TARGET == HWY_NEON
-  hn::StoreU(values, BlockTag(), low);
-#else
-  auto* high = const_cast<float*>(FloatsAt(records[row + 4], offset));
-  hn::StoreU(hn::LowerHalf(BlockTag(), values), BlockTag(), low);
-  hn::StoreU(hn::UpperHalf(BlockTag(), values), BlockTag(), high);
-#endif
-}
-
-HWY_INLINE Quad Gather(const Addresses& records, size_t offset) {
-  return Transposed({LoadRow(records, 0, offset), LoadRow(records, 1, offset),
-                     LoadRow(records, 2, offset), LoadRow(records, 3, offset)});
-}
-
-// The records must not be constants.
-HWY_INLINE void Scatter(const Quad& quad, const Addresses& records, size_t offset) {
-  const Quad rows = Transposed(quad);
-  StoreRow(rows[0], records, 0, offset);
-  StoreRow(rows[1], records, 1, offset);
-  StoreRow(rows[2], records, 2, offset);
-  StoreRow(rows[3], records, 3, offset);
-}
-
-#endif
 
 }  // namespace taut::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
