@@ -19,3 +19,12 @@ taut_test(e2e_test
   LIBRARIES taut::client taut::grpc taut::simulation taut_error_details taut_health
             taut_test_process taut_test_support)
 add_dependencies(e2e_test arena example_scenes pendulum taut tautd)
+
+set(large_scenes ${PROJECT_SOURCE_DIR}/client/examples/large_scenes)
+add_executable(service_bench ../bench/match.cc ../bench/service_bench.cc
+                             ${large_scenes}/building.cc ${large_scenes}/car.cc)
+taut_warnings(service_bench)
+taut_quick_build(service_bench)
+target_link_libraries(service_bench PRIVATE taut::client taut::grpc taut::simulation
+                                            solver_test_support taut_test_process taut_test_support)
+add_dependencies(service_bench tautd)
