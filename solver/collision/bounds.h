@@ -1,6 +1,7 @@
 #ifndef TAUT_SOLVER_COLLISION_BOUNDS_H_
 #define TAUT_SOLVER_COLLISION_BOUNDS_H_
 
+#include "solver/geometry/packed_box.h"
 #include "solver/state/state.h"
 
 namespace taut {
@@ -13,15 +14,19 @@ inline float ContactMargin(const State& state) {
 }
 
 // `local` moved to `origin`, rounded outwards.
-inline Aabb ToWorld(const Aabb& local, const Position& origin) {
-  const Vec3 rounded = origin - Position{};
-  const Vec3 error = 0x1p-22F * (Abs(rounded) + Max(Abs(local.min), Abs(local.max)));
+inline PackedBox ToWorld(const PackedBox& local, const Position& origin) {
+  const Float4 rounded = Packed(origin - Position{});
+  const Float4 error = 0x1p-22F * (Abs(rounded) + Max(Abs(local.min), Abs(local.max)));
   return {rounded + (local.min - error), rounded + (local.max + error)};
+}
+inline Aabb ToWorld(const Aabb& local, const Position& origin) {
+  return ToWorld(PackedBox(local), origin).Unpacked();
 }
 
 // Of a body that has a shape, relative to its centre of mass.
 inline Aabb LocalBounds(const Body& body, const BodyMotion& motion) {
   const Aabb box = RotatedBounds(*body.geometry, motion.rotation);
+  if (body.local_center == Vec3{}) return box;
   const Vec3 center = Rotate(motion.rotation, body.local_center);
   return {box.min - center, box.max - center};
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "solver/parallel/parallel.h"
+
 namespace taut {
 namespace {
 
@@ -11,6 +13,7 @@ constexpr uint32_t kWidth = TreeNode::kWidth;
 // A rebuild costs about as much as one query per item.
 constexpr uint32_t kChangesPerItemBeforeRebuild = 6;
 constexpr uint32_t kItemsPerChangeBeforeRefit = 4;
+constexpr uint32_t kItemsPerTask = 1024;
 
 Aabb BoundsOf(const TreeNode& node) {
   Aabb bounds;
@@ -34,6 +37,19 @@ void SelectFirst(std::span<Entry> entries, size_t count) {
   if (axis == 0) SelectAlong<&Vec3::x>(entries, count);
   if (axis == 1) SelectAlong<&Vec3::y>(entries, count);
   if (axis == 2) SelectAlong<&Vec3::z>(entries, count);
+}
+
+// Halves the entries again and again, until those of every node that Build will make lie together.
+void Arrange(std::span<Entry> entries, size_t items_per_child) {
+  while (entries.size() <= items_per_child && items_per_child > 1) items_per_child /= kWidth;
+  if (items_per_child == 1) return;
+  const size_t children = (entries.size() + items_per_child - 1) / items_per_child;
+  const size_t half = children / 2 * items_per_child;
+  SelectFirst(entries, half);
+  const std::array halves = {entries.first(half), entries.subspan(half)};
+  ParallelFor(2, entries.size() > kItemsPerTask ? 1 : 2, [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) Arrange(halves[i], items_per_child);
+  });
 }
 
 // The child that `box` enlarges least, and among those that hold it already the smallest.
@@ -69,7 +85,7 @@ void BoundsTree::InsertOne(const Entry& entry) {
   while (!nodes_[node].leaf) node = BestChild(nodes_[node], entry.box);
   EnlargeAbove(node, entry.box);
   Append(node, entry);
-  CountChange();
+  CountChanges(1);
 }
 
 void BoundsTree::Append(uint32_t node, const Entry& entry) {
@@ -119,15 +135,24 @@ void BoundsTree::EnlargeAbove(uint32_t node, const Aabb& box) {
 }
 
 void BoundsTree::Move(uint32_t item, const Aabb& box) {
-  const uint32_t place = places_[item];
-  nodes_.Edit(place / kWidth).SetBox(place % kWidth, box);
-  EnlargeAbove(place / kWidth, box);
-  CountChange();
+  Shift(item, box);
+  EnlargeAbove(places_[item] / kWidth, box);
+  CountChanges(1);
+}
+
+void BoundsTree::Cover(std::span<const uint32_t> shifted) {
+  if (shifted.empty()) return;
+  CountChanges(shifted.size());
+  if (RefitIfDue()) return;
+  for (const uint32_t item : shifted) {
+    const uint32_t leaf = places_[item] / kWidth;
+    EnlargeAbove(leaf, nodes_[leaf].Box(places_[item] % kWidth));
+  }
 }
 
 void BoundsTree::Remove(uint32_t item) {
   --header_.Edit().items;
-  CountChange();
+  CountChanges(1);
   for (uint32_t place = places_[item]; place != kNone;) {
     const uint32_t index = place / kWidth;
     TreeNode& node = nodes_.Edit(index);
@@ -141,10 +166,17 @@ void BoundsTree::Remove(uint32_t item) {
   header_.Edit() = {};
 }
 
-void BoundsTree::CountChange() {
+void BoundsTree::CountChanges(uint32_t count) {
   Header& header = header_.Edit();
-  ++header.changes_since_refit;
-  ++header.changes_since_build;
+  header.changes_since_refit += count;
+  header.changes_since_build += count;
+}
+
+bool BoundsTree::RefitIfDue() {
+  if (kItemsPerChangeBeforeRefit * header_->changes_since_refit <= header_->items) return false;
+  Refit(root());
+  header_.Edit().changes_since_refit = 0;
+  return true;
 }
 
 void BoundsTree::Tidy(std::vector<Entry>& entries) {
@@ -152,17 +184,23 @@ void BoundsTree::Tidy(std::vector<Entry>& entries) {
   if (header_->changes_since_build > kChangesPerItemBeforeRebuild * header_->items) {
     entries.clear();
     Rebuild(entries);
-  } else if (kItemsPerChangeBeforeRefit * header_->changes_since_refit > header_->items) {
-    Refit(root());
-    header_.Edit().changes_since_refit = 0;
+  } else {
+    RefitIfDue();
   }
 }
 
 Aabb BoundsTree::Refit(uint32_t node) {
   if (!nodes_[node].leaf) {
     TreeNode& parent = nodes_.Edit(node);
-    for (uint32_t lane = 0; lane < parent.count; ++lane) {
-      parent.SetBox(lane, Refit(parent.children[lane]));
+    const auto refit = [&](uint32_t begin, uint32_t end) {
+      for (uint32_t lane = begin; lane < end; ++lane) {
+        parent.SetBox(lane, Refit(parent.children[lane]));
+      }
+    };
+    if (node == root() && header_->items > kItemsPerTask) {
+      ParallelFor(parent.count, 1, refit);
+    } else {
+      refit(0, parent.count);
     }
   }
   return BoundsOf(nodes_[node]);
@@ -173,6 +211,7 @@ void BoundsTree::Rebuild(std::vector<Entry>& entries) {
   if (root() != kNone) Dismantle(root(), entries);
   size_t items_per_child = 1;
   while (items_per_child * kWidth < entries.size()) items_per_child *= kWidth;
+  Arrange(entries, items_per_child);
   const uint32_t top = Build(entries, items_per_child).child;
   header_.Edit() = {.root = top, .items = static_cast<uint32_t>(entries.size())};
 }
@@ -195,19 +234,12 @@ Entry BoundsTree::Build(std::span<Entry> entries, size_t items_per_child) {
     for (const Entry& entry : entries) Append(node, entry);
   } else {
     nodes_.Edit(node).leaf = false;
-    AddChildren(node, entries, items_per_child);
+    for (size_t first = 0; first < entries.size(); first += items_per_child) {
+      const size_t count = std::min(items_per_child, entries.size() - first);
+      Append(node, Build(entries.subspan(first, count), items_per_child / kWidth));
+    }
   }
   return {BoundsOf(nodes_[node]), node};
-}
-
-// Halves the entries until each part fills one child.
-void BoundsTree::AddChildren(uint32_t node, std::span<Entry> entries, size_t items_per_child) {
-  const size_t children = (entries.size() + items_per_child - 1) / items_per_child;
-  if (children == 1) return Append(node, Build(entries, items_per_child / kWidth));
-  const size_t half = children / 2 * items_per_child;
-  SelectFirst(entries, half);
-  AddChildren(node, entries.first(half), items_per_child);
-  AddChildren(node, entries.subspan(half), items_per_child);
 }
 
 }  // namespace taut

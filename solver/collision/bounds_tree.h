@@ -54,6 +54,13 @@ class BoundsTree {
   // `entries` is scratch space; in Insert it also brings the new items.
   void Insert(std::vector<Entry>& entries);
   void Move(uint32_t item, const Aabb& box);
+  // Move in two steps. Threads may shift different items at once; Cover then takes them all, and
+  // comes before any other use of the tree.
+  void Shift(uint32_t item, const Aabb& box) {
+    const uint32_t place = places_[item];
+    nodes_.Edit(place / TreeNode::kWidth).SetBox(place % TreeNode::kWidth, box);
+  }
+  void Cover(std::span<const uint32_t> shifted);
   void Remove(uint32_t item);
   void Tidy(std::vector<Entry>& entries);
 
@@ -76,12 +83,12 @@ class BoundsTree {
   void Split(uint32_t node, const Entry& extra);
   void Put(uint32_t node, uint32_t lane, const Entry& entry);
   void EnlargeAbove(uint32_t node, const Aabb& box);
-  void CountChange();
+  void CountChanges(uint32_t count);
+  bool RefitIfDue();
   Aabb Refit(uint32_t node);
   void Rebuild(std::vector<Entry>& entries);
   void Dismantle(uint32_t node, std::vector<Entry>& entries);
   Entry Build(std::span<Entry> entries, size_t items_per_child);
-  void AddChildren(uint32_t node, std::span<Entry> entries, size_t items_per_child);
 
   Pool<TreeNode> nodes_;
   TrackedArray<uint32_t> places_;  // by item: leaf * kWidth + lane

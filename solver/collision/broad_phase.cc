@@ -1,11 +1,14 @@
 #include "solver/collision/broad_phase.h"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "solver/collision/bounds.h"
 #include "solver/collision/filter.h"
 #include "solver/collision/shelves.h"
 #include "solver/state/activity.h"
+#include "solver/store/scratch.h"
 
 namespace taut {
 namespace {
@@ -37,35 +40,37 @@ void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float mar
   const Body& body = state.bodies[slot];
   if (body.shelf != ShelfFor(body)) worker.misplaced.push_back(slot);
   if (ShelfFor(body) == Shelf::kNowhere) return;
+  if (!body.dynamic() && ShelfFor(body) == Shelf::kMoving) worker.kinematic.push_back(slot);
   const BodyMotion& motion = state.motions[slot];
   BodyReach& reach = state.reaches.Edit(slot);
   const float seconds = state.tick_seconds();
   reach.next = {seconds * motion.linear_velocity,
                 TurnTravel(body, seconds * Length(motion.angular_velocity))};
 
-  Aabb local = LocalBounds(body, motion);
-  if (reach.next.turn > 0) {
-    local = Grown(local, reach.next.turn);
-    local = {Max(local.min, Splat(-body.outer_radius)), Min(local.max, Splat(body.outer_radius))};
-  }
+  PackedBox local(LocalBounds(body, motion));
+  if (reach.next.turn > 0) local = local.Grown(reach.next.turn).Within(body.outer_radius);
   if (reach.probe > 0) {
-    const Vec3 up = reach.probe * ToMatrix(motion.rotation).y;
-    local = Grown(Swept(Swept(local, up), -up), Length(reach.next.shift));
+    const Float4 up = Packed(reach.probe * ToMatrix(motion.rotation).y);
+    local = local.Swept(up).Swept(-up).Grown(Length(reach.next.shift));
   }
-  const Aabb needed = ToWorld(Grown(Swept(local, reach.next.shift), margin / 2), motion.center);
+  const Float4 shift = Packed(reach.next.shift);
+  const PackedBox needed = ToWorld(local.Swept(shift).Grown(margin / 2), motion.center);
   const float room = Clamp(kRoomPerRadius * body.outer_radius, kMinRoom, kMaxRoom);
-  const Vec3 limit = Splat(2 * body.outer_radius);
-  const Vec3 ahead = Min(Max(kTicksAhead * reach.next.shift, -limit), limit);
-  const Aabb roomy = body.awake() || body.dynamic() ? Swept(Grown(needed, room), ahead) : needed;
+  const Float4 limit = Splat4(2 * body.outer_radius);
+  const Float4 ahead = Min(Max(kTicksAhead * shift, -limit), limit);
+  const PackedBox roomy = body.awake() || body.dynamic() ? needed.Grown(room).Swept(ahead) : needed;
 
   const bool unsure = displaced || reach.crowded;
-  if (!unsure && Contains(reach.bounds, needed) &&
-      SumOfSides(reach.bounds) <= SumOfSides(roomy) + 6 * room) {
+  const PackedBox bounds(reach.bounds);
+  if (!unsure && bounds.Contains(needed) && bounds.SumOfSides() <= roomy.SumOfSides() + 6 * room) {
     return;
   }
   changes_[slot] = unsure ? Change::kUnsure : Change::kMoved;
-  previous_[slot] = std::exchange(reach.bounds, roomy);
+  previous_[slot] = std::exchange(reach.bounds, roomy.Unpacked());
   worker.moved.push_back(slot);
+  if (body.shelf == Shelf::kNowhere) return;
+  state.tree(body.shelf).Shift(slot, reach.bounds);
+  worker.shifted[static_cast<size_t>(body.shelf)].push_back(slot);
 }
 
 void BroadPhase::UpdateBounds(State& state) {
@@ -85,9 +90,11 @@ void BroadPhase::UpdateBounds(State& state) {
   }
 
   Collect(workers_, &Worker::moved, moved_);
-  for (const uint32_t slot : moved_) {
-    const Shelf shelf = state.bodies[slot].shelf;
-    if (shelf != Shelf::kNowhere) state.tree(shelf).Move(slot, state.reaches[slot].bounds);
+  Collect(workers_, &Worker::kinematic, kinematic_);
+  for (size_t shelf = 0; shelf < kShelves; ++shelf) {
+    Collect(
+        workers_, [&](Worker & worker) -> auto& { return worker.shifted[shelf]; }, slots_);
+    state.trees[shelf].Cover(slots_);
   }
   Collect(workers_, &Worker::misplaced, slots_);
   Reshelve(state, slots_);
@@ -115,19 +122,41 @@ bool BroadPhase::IsNew(const State& state, uint32_t slot, uint32_t other) const 
   return !Overlap(previous_[slot], before) && MayCollide(state, slot, other);
 }
 
+// Lists the solid bodies whose bounds overlap this one's. A crowd would take time by the square of
+// its size, so this stops once the body is sure to be crowded. It then returns false, and lists
+// only what is not dynamic.
+bool BroadPhase::FindHits(const State& state, uint32_t slot, std::vector<uint32_t>& hits) const {
+  const Aabb& bounds = state.reaches[slot].bounds;
+  const auto is_neighbor = [&](uint32_t other) {
+    return other != slot && SumOfSides(state.reaches[other].bounds) >= SumOfSides(bounds) &&
+           IsNew(state, slot, other);
+  };
+  bool has_room = true;
+  for (size_t enough = limits::kMaxNeighbors + 2; has_room; enough *= 3) {
+    hits.clear();
+    query_(state.tree(Shelf::kMoving), bounds, hits, enough);
+    query_(state.tree(Shelf::kSleeping), bounds, hits, enough);
+    if (hits.size() < enough) break;
+    has_room = std::cmp_less_equal(std::ranges::count_if(hits, is_neighbor), limits::kMaxNeighbors);
+  }
+  if (!has_room) hits.clear();
+  if (!state.bodies[slot].dynamic()) return has_room;
+  if (!has_room) {
+    std::ranges::copy_if(kinematic_, std::back_inserter(hits), [&](uint32_t other) {
+      return Overlap(bounds, state.reaches[other].bounds);
+    });
+  }
+  query_(state.tree(Shelf::kFixed), bounds, hits);
+  return has_room;
+}
+
 // Where both bodies have changed, the one with the smaller bounds reports the pair.
 void BroadPhase::Search(const State& state, uint32_t slot, Worker& worker) const {
   const Body& body = state.bodies[slot];
   if (!body.solid()) return;
-  const Aabb& bounds = state.reaches[slot].bounds;
-  worker.hits.clear();
-  query_(state.tree(Shelf::kMoving), bounds, worker.hits);
-  query_(state.tree(Shelf::kSleeping), bounds, worker.hits);
-  if (body.dynamic()) query_(state.tree(Shelf::kFixed), bounds, worker.hits);
-
-  const float size = SumOfSides(bounds);
+  size_t neighbors = FindHits(state, slot, worker.hits) ? 0 : limits::kMaxNeighbors + 1;
+  const float size = SumOfSides(state.reaches[slot].bounds);
   const size_t first = worker.found.size();
-  size_t neighbors = 0;
   for (const uint32_t other : worker.hits) {
     const bool is_dynamic = state.bodies[other].dynamic();
     if (other == slot || (is_dynamic && neighbors > limits::kMaxNeighbors)) continue;
@@ -158,7 +187,7 @@ void BroadPhase::FindPairs(State& state, std::vector<AwakePair>& awake) {
   });
   for (Worker& worker : workers_) {
     for (const auto [a, b] : worker.found) AddPair(state, a, b, awake);
-    worker.found.clear();
+    ClearScratch(worker.found);
   }
   MarkCrowded(state);
   WakeVacated(state);

@@ -35,11 +35,13 @@ class BroadPhase {
     uint32_t a, b;
   };
   struct Worker {
-    std::vector<uint32_t> moved, misplaced, crowded, hits;
+    std::vector<uint32_t> moved, misplaced, kinematic, crowded, hits;
+    std::array<std::vector<uint32_t>, kShelves> shifted;
     std::vector<Candidate> found;
   };
 
   void Forecast(State& state, uint32_t slot, bool displaced, float margin, Worker& worker);
+  bool FindHits(const State& state, uint32_t slot, std::vector<uint32_t>& hits) const;
   void Search(const State& state, uint32_t slot, Worker& worker) const;
   bool IsNew(const State& state, uint32_t slot, uint32_t other) const;
   void WakeVacated(State& state);
@@ -49,6 +51,7 @@ class BroadPhase {
   std::vector<Change> changes_;  // by slot; all kNone between ticks
   std::vector<Aabb> previous_;   // by slot, for a body that has changed
   std::vector<uint32_t> moved_, slots_;
+  std::vector<uint32_t> kinematic_;  // those in the tree of moving bodies
   std::array<std::vector<BoundsTree::Entry>, kShelves> entries_;
   PerWorker<Worker> workers_;
 };

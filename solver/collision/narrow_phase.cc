@@ -1,10 +1,12 @@
 #include "solver/collision/narrow_phase.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "solver/collision/bounds.h"
 #include "solver/collision/seams.h"
 #include "solver/state/activity.h"
+#include "solver/store/prefetch.h"
 
 namespace taut {
 namespace {
@@ -13,6 +15,9 @@ namespace {
 // A stale arm on a curve or an edge acts as a small push along the motion, so those get less.
 constexpr float kSlackOnFaces = 0.02F;
 constexpr float kSlackOnCurves = 0.005F;
+
+constexpr uint32_t kPairsPerTask = 256;
+constexpr size_t kPairsAhead = 3;
 
 float RelativeTravel(const Travel& a, const Travel& b) {
   return Length(b.shift - a.shift) + a.turn + b.turn;
@@ -30,33 +35,66 @@ float SlackFor(const PairFrame& frame, const Collision& collision, float margin)
   return Min(share * radius, margin / 2);
 }
 
+void PrefetchPair(const State& state, const AwakePair& pair) {
+  Prefetch(state.pairs[pair.slot]);
+  Prefetch(state.bodies[pair.a]);
+  Prefetch(state.motions[pair.a]);
+  Prefetch(state.bodies[pair.b]);
+  Prefetch(state.motions[pair.b]);
+  if (pair.manifold != kNone) Prefetch(state.manifolds[pair.manifold]);
+}
+
 }  // namespace
 
-uint32_t NarrowPhase::Update(State& state, std::span<AwakePair> pairs) {
+NarrowPhase::Tally NarrowPhase::Update(State& state, std::span<AwakePair> pairs) {
   workers_.Prepare();
   const float margin = ContactMargin(state);
-  ParallelFor(pairs.size(), 256, [&](uint32_t begin, uint32_t end) {
+  ParallelFor(pairs.size(), kPairsPerTask, [&](uint32_t begin, uint32_t end) {
     Worker& worker = workers_.local();
-    worker.stale.clear();
-    for (AwakePair& pair : pairs.subspan(begin, end - begin)) {
-      const BodyReach& a = state.reaches[pair.a];
-      const BodyReach& b = state.reaches[pair.b];
-      pair.slack -= RelativeTravel(a.last, b.last);
-      if (!Overlap(a.bounds, b.bounds)) {
-        worker.parted.push_back(&pair);
-      } else if (!(pair.slack > RelativeTravel(a.next, b.next))) {
-        worker.stale.push_back(&pair);
+    // In short stretches, so that what Sift reads is still in the cache for Recollide.
+    for (uint32_t first = begin; first < end; first += kPairsPerTask) {
+      Sift(state, pairs.subspan(first, std::min(kPairsPerTask, end - first)), worker);
+      const std::span<AwakePair* const> stale = worker.stale;
+      for (size_t i = 0; i < stale.size() + kPairsAhead; ++i) {
+        if (i < stale.size()) PrefetchPair(state, *stale[i]);
+        if (i >= kPairsAhead) Recollide(state, *stale[i - kPairsAhead], margin, worker);
       }
+      worker.collided += stale.size();
     }
-    for (AwakePair* pair : worker.stale) Recollide(state, *pair, margin, worker);
-    worker.collided += worker.stale.size();
   });
-  uint32_t collided = 0;
+  Tally tally;
   for (Worker& worker : workers_) {
+    tally += {std::exchange(worker.collided, 0), static_cast<uint32_t>(worker.parted.size())};
     Commit(state, worker);
-    collided += std::exchange(worker.collided, 0);
   }
-  return collided;
+  return tally;
+}
+
+void NarrowPhase::Sift(const State& state, std::span<AwakePair> pairs, Worker& worker) {
+  worker.stale.resize(pairs.size());
+  size_t stale = 0;
+  for (AwakePair& pair : pairs) {
+    const BodyReach& a = state.reaches[pair.a];
+    const BodyReach& b = state.reaches[pair.b];
+    pair.slack -= RelativeTravel(a.last, b.last);
+    if (!PackedBox(a.bounds).Overlaps(PackedBox(b.bounds))) {
+      worker.parted.push_back(&pair);
+      continue;
+    }
+    worker.stale[stale] = &pair;
+    stale += pair.slack > RelativeTravel(a.next, b.next) ? 0 : 1;  // too unpredictable to branch on
+  }
+  worker.stale.resize(stale);
+}
+
+// Their manifolds wait in the workers' lists, which would stay as large as a world's first tick.
+NarrowPhase::Tally NarrowPhase::Admit(State& state, std::span<AwakePair> pairs) {
+  const size_t most = size_t{kPairsPerTask} * 2 * ThreadCount();
+  Tally tally;
+  for (size_t first = 0; first < pairs.size(); first += most) {
+    tally += Update(state, pairs.subspan(first, std::min(most, pairs.size() - first)));
+  }
+  return tally;
 }
 
 void NarrowPhase::Recollide(State& state, AwakePair& pair, float margin, Worker& worker) {

@@ -18,9 +18,19 @@ namespace taut {
 
 class NarrowPhase {
  public:
+  struct Tally {
+    void operator+=(const Tally& more) {
+      collided += more.collided;
+      parted += more.parted;
+    }
+    uint32_t collided = 0, parted = 0;
+  };
+
   // Wakes the sleeping bodies that are touched. A pair whose bounds have parted is removed, and its
-  // entry's slot set to kNone. Returns the number of pairs looked at.
-  uint32_t Update(State& state, std::span<AwakePair> pairs);
+  // entry's slot set to kNone.
+  Tally Update(State& state, std::span<AwakePair> pairs);
+  // The same for pairs that are new, or newly awake.
+  Tally Admit(State& state, std::span<AwakePair> pairs);
 
  private:
   // Only one thread may take manifolds from the pool, so a change in their number waits for it.
@@ -38,6 +48,8 @@ class NarrowPhase {
     std::vector<Manifold> built = std::vector<Manifold>(kMaxPatches);
   };
 
+  // Lists the pairs that have parted, and those that have used up their slack.
+  static void Sift(const State& state, std::span<AwakePair> pairs, Worker& worker);
   static void Recollide(State& state, AwakePair& pair, float margin, Worker& worker);
   static void Keep(State& state, const PairFrame& frame, AwakePair& pair,
                    std::span<Manifold> manifolds, Worker& worker);

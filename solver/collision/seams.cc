@@ -5,6 +5,7 @@
 #include <span>
 
 #include "solver/collision/narrow/core_pair.h"
+#include "solver/parallel/parallel.h"
 
 namespace taut {
 namespace {
@@ -70,13 +71,21 @@ bool IsOnEdgeOfBox(const PlacedShape& a, const Patch& patch) {
 // The pairs are sorted by B, so each body's lie together.
 void SmoothSeams(State& state) {
   const std::span<AwakePair> pairs = state.awake_pairs.EditAll();
-  for (size_t begin = 0, end = 0; begin < pairs.size(); begin = end) {
-    uint32_t fixed = 0;
-    for (; end < pairs.size() && pairs[end].b == pairs[begin].b; ++end) {
-      fixed += MeetsFixed(pairs[end]) ? 1 : 0;
+  // Tasks split them where a body's begin.
+  const auto boundary = [&](size_t i) {
+    while (i > 0 && i < pairs.size() && pairs[i].b == pairs[i - 1].b) ++i;
+    return i;
+  };
+  ParallelFor(pairs.size(), 4096, [&](uint32_t first, uint32_t last) {
+    const size_t limit = boundary(last);
+    for (size_t begin = boundary(first), end = begin; begin < limit; begin = end) {
+      uint32_t fixed = 0;
+      for (; end < limit && pairs[end].b == pairs[begin].b; ++end) {
+        fixed += MeetsFixed(pairs[end]) ? 1 : 0;
+      }
+      if (fixed > 1) SmoothSeamsOfBody(state, pairs.subspan(begin, end - begin));
     }
-    if (fixed > 1) SmoothSeamsOfBody(state, pairs.subspan(begin, end - begin));
-  }
+  });
 }
 
 }  // namespace taut

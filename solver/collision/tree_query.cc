@@ -35,8 +35,7 @@ HWY_INLINE uint32_t OverlappedChildren(const TreeNode& node, const Aabb& box) {
   return children;
 }
 
-void Query(const BoundsTree& tree, const Aabb& box, std::vector<uint32_t>& items) {
-  if (tree.root() == kNone) return;
+void Query(const BoundsTree& tree, const Aabb& box, std::vector<uint32_t>& items, size_t enough) {
   const Aabb wanted = box;  // a copy stays in registers
   const TreeNode* const nodes = tree.nodes();
   std::array<uint32_t, BoundsTree::kMaxDepth * TreeNode::kWidth> stack;
@@ -46,6 +45,7 @@ void Query(const BoundsTree& tree, const Aabb& box, std::vector<uint32_t>& items
     uint32_t bits = OverlappedChildren(node, wanted);
     if (node.leaf) {
       for (; bits != 0; bits &= bits - 1) items.push_back(node.children[std::countr_zero(bits)]);
+      if (items.size() >= enough) return;
     } else {
       for (; bits != 0; bits &= bits - 1) stack[size++] = node.children[std::countr_zero(bits)];
     }
@@ -59,7 +59,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace taut {
 
-TreeQuery GetTreeQuery(SimdLevel level) { return TAUT_FOR_SIMD_LEVEL(level, Query); }
+TreeQuery GetTreeQuery(SimdLevel level) { return TreeQuery(TAUT_FOR_SIMD_LEVEL(level, Query)); }
 
 }  // namespace taut
 #endif

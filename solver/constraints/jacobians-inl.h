@@ -65,10 +65,10 @@ struct InertiaPair {
     return k;
   }
 
-  Inertia a, b;
-  bool has_locks;        // in any lane; if not, the rest is never touched
   Lane3 free_a, free_b;  // as in FreeAxes
   Real lock_count;
+  bool has_locks;  // in any lane; if not, the members above are never touched
+  Inertia a, b;
 };
 
 // Acts on B as it is and on A reversed, with each torque about its body's centre.

@@ -4,8 +4,27 @@
 
 #include "solver/dynamics/softness.h"
 #include "solver/dynamics/special_contacts.h"
+#include "solver/store/prefetch.h"
 
 namespace taut {
+namespace {
+
+// Asking for lanes a bundle ahead gains a batch this deep a fifth, where memory is slow. It would
+// cost a small batch a tenth.
+constexpr uint32_t kDepthPastCache = 3;
+
+void PrefetchResults(const State& state, Priority priority, const Bundle& bundle) {
+  for (const uint32_t item : std::span(bundle.items).first(bundle.count)) {
+    if (priority == Priority::kJoint) {
+      Prefetch(state.joints[item].first_atom);
+      Prefetch(state.joint_loads[item]);
+    } else {
+      Prefetch(state.manifolds[item]);
+    }
+  }
+}
+
+}  // namespace
 
 void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
   tick_ = &tick;
@@ -69,6 +88,7 @@ void BatchSolver::AllocateRows(const Batch& batch) {
   context_.rows = {slots_.data(),  velocity_.data(), start_velocity_.data(),
                    travel_.data(), pose_.data(),     mass_.data()};
   context_.poses_edited = batch.edits_poses;
+  context_.past_cache = batch.depth >= kDepthPastCache;
   if (tick_->state.census.locked > 0) {
     grow(locks_, batch.rows);
     context_.rows.locks = locks_.data();
@@ -188,7 +208,13 @@ void BatchSolver::Store(uint32_t node) {
   SolverWorker& worker = tick_->workers.local();
   const NodeLanes& lanes = lanes_[node];
   for (const Run& run : lanes.runs) {
-    worker.hash_gain += tick_->kernels[run.priority].store(context_, lanes.BundlesOf(run));
+    const std::span<const Bundle> bundles = lanes.BundlesOf(run);
+    for (size_t i = 0; i < bundles.size(); ++i) {
+      if (context_.past_cache && i + 1 < bundles.size()) {
+        PrefetchResults(tick_->state, run.priority, bundles[i + 1]);
+      }
+      worker.hash_gain += tick_->kernels[run.priority].store(context_, bundles.subspan(i, 1));
+    }
   }
   for (uint32_t i = 0; i < nodes_[node].body_count; ++i) {
     AdvanceDynamic(context_, tick_->query, nodes_[node].first_row + i, worker);

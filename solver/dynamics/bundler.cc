@@ -4,11 +4,22 @@
 #include <bit>
 #include <utility>
 
+#include "solver/store/prefetch.h"
+
 namespace taut {
 namespace {
 
 // For a body with more links than there are colours. Each such link gets a bundle to itself.
 constexpr uint32_t kOverflowColor = 64;
+constexpr size_t kLinksAhead = 8;
+
+void PrefetchItem(const State& state, const Link& link) {
+  if (link.priority == Priority::kJoint) {
+    Prefetch(state.joints[link.item].signature);
+  } else {
+    Prefetch(state.manifolds[link.item]);
+  }
+}
 
 void AssignMemory(const Kernels& kernels, const Node& node, NodeLanes& lanes) {
   const size_t body_bytes = (node.end_row - node.first_row) * kernels.bodies.bytes_per_row;
@@ -53,7 +64,9 @@ void Bundler::Build(const State& state, const Kernels& kernels, const Schedule& 
     FindGrades(links, parts);
     for (const Grade grade : grades_) {
       entries_.clear();
-      for (const Link& link : links) {
+      for (size_t i = 0; i < links.size(); ++i) {
+        if (i + kLinksAhead < links.size()) PrefetchItem(state, links[i + kLinksAhead]);
+        const Link& link = links[i];
         if (link.grade != grade || parts.Solves(link)) continue;
         if (priority == Priority::kJoint) {
           const uint32_t a = joint_row(link.a, link.a_is_dynamic);
@@ -91,7 +104,10 @@ uint32_t Bundler::TakeColor(uint32_t a, uint32_t b) {
 }
 
 void Bundler::AddJoint(const State& state, const Link& link, uint32_t a, uint32_t b) {
-  const Signature signature = state.joints[link.item].signature;
+  const Joint& joint = state.joints[link.item];
+  const Signature signature = joint.signature;
+  if (signature != 0) Prefetch(state.atoms[joint.first_atom]);
+  if (signature != SignatureOf(AtomKind::kPoint)) Prefetch(joint.frame_a);
   const auto kind =
       static_cast<uint32_t>(std::ranges::find(signatures_, signature) - signatures_.begin());
   if (kind == signatures_.size()) signatures_.push_back(signature);

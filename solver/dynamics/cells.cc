@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "solver/parallel/parallel.h"
+
 namespace taut {
 
 void CellCutter::Cut(const State& state, std::span<uint32_t> slots, uint32_t depth) {
@@ -9,13 +11,15 @@ void CellCutter::Cut(const State& state, std::span<uint32_t> slots, uint32_t dep
   spare_.resize(slots.size());
   bins_.resize(slots.size());
   const Position origin = state.motions[slots[0]].center;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    members_[i] = {state.motions[slots[i]].center - origin, slots[i]};
-  }
-  for (uint32_t cells = 1U << depth; cells > 1; cells /= 2) {
-    for (uint32_t first = 0; first < 1U << depth; first += cells) {
-      Halve(first, cells, depth, members_.data(), spare_.data());
+  ParallelFor(slots.size(), 2048, [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) {
+      members_[i] = {state.motions[slots[i]].center - origin, slots[i]};
     }
+  });
+  for (uint32_t cells = 1U << depth; cells > 1; cells /= 2) {
+    ForEachTask((1U << depth) / cells, [&](uint32_t part) {
+      Halve(part * cells, cells, depth, members_.data(), spare_.data());
+    });
     members_.swap(spare_);
   }
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = members_[i].slot;

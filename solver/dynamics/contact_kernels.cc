@@ -4,6 +4,7 @@
 #include "solver/dynamics/kernels.h"
 #include "solver/simd/dispatch.h"
 #include "solver/state/object_hash.h"
+#include "solver/store/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/dynamics/contact_kernels.cc"
@@ -21,6 +22,13 @@ struct ContactPasses {
 
   HWY_INLINE static Lanes& LanesOf(const Bundle& bundle) {
     return *reinterpret_cast<Lanes*>(bundle.lanes);
+  }
+
+  HWY_INLINE static void PrefetchNext(const SolveContext& context, const Bundle& bundle,
+                                      std::span<const Bundle> bundles) {
+    if (!context.past_cache || &bundle == &bundles.back()) return;
+    const Bundle& next = *(&bundle + 1);
+    PrefetchBytes(next.lanes, BytesPerBundle(next.variant));
   }
 
   HWY_INLINE static Bodies GatherBodies(const TwistRow* rows, const Bundle& bundle) {
@@ -119,6 +127,7 @@ struct ContactPasses {
     const Real seconds = All(context.h * static_cast<float>(pass.substep + 1));
     TwistRow* const rows = context.rows.velocity;
     for (const Bundle& bundle : bundles) {
+      PrefetchNext(context, bundle, bundles);
       if (!kBiased && !pass.repeat) UpdateSeparations(context, seconds, bundle);
       Bodies bodies = GatherBodies(rows, bundle);
       LanesOf(bundle).Solve(solver, bundle.variant, bodies);
@@ -187,7 +196,10 @@ struct ContactPasses {
                   std::span<const Bundle> bundles) {
     switch (pass.kind) {
       case PassKind::kPrepare:
-        for (const Bundle& bundle : bundles) Prepare(context, bundle);
+        for (const Bundle& bundle : bundles) {
+          PrefetchNext(context, bundle, bundles);
+          Prepare(context, bundle);
+        }
         return;
       case PassKind::kBiased:
         return Solve<true>(context, pass, softness, bundles);

@@ -24,16 +24,19 @@ class Islands {
   // All in the order of their ids.
   std::span<const uint32_t> dynamic_bodies() const { return dynamic_; }
   std::span<const uint32_t> kinematic_bodies() const { return kinematic_; }
-  std::span<const Link> links() const { return std::span(links_).first(link_count_); }
-  std::span<Link> links() { return std::span(links_).first(link_count_); }
+  std::span<const Link> links() const { return links_; }
+  std::span<Link> links() { return links_; }
 
  private:
-  void GatherLinks(const State& state);
+  void Prepare(const State& state, uint32_t tasks);
+  void JoinLinks(const State& state, uint32_t task, uint32_t tasks);
+  void Join(uint32_t a, uint32_t b, bool alone);
   uint32_t Root(uint32_t slot);
+  void Number(const State& state);
 
   std::vector<uint32_t> dynamic_, kinematic_;
   std::vector<Link> links_;
-  size_t link_count_ = 0;
+  std::vector<uint32_t> first_links_;         // of each task's contacts, and then the end
   std::vector<uint32_t> parent_, island_of_;  // by slot
   std::vector<uint32_t> sizes_;
 };

@@ -4,6 +4,7 @@
 #include "solver/dynamics/kernels.h"
 #include "solver/simd/dispatch.h"
 #include "solver/state/object_hash.h"
+#include "solver/store/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/dynamics/joint_kernels.cc"
@@ -125,10 +126,20 @@ struct JointPasses {
   }
 };
 
+// Bundles lie side by side, and most are as long as the one before.
+HWY_INLINE void PrefetchNext(const Pass& pass, const Bundle& bundle) {
+  constexpr size_t kInertia = offsetof(JointLanes, inertia);
+  constexpr size_t kAlwaysUsed = kInertia + offsetof(InertiaPair, has_locks);
+  const std::byte* next = (&bundle + 1)->lanes;
+  if (pass.kind != PassKind::kBiased) PrefetchBytes(next, kInertia);
+  PrefetchBytes(next + kAlwaysUsed, next - bundle.lanes - kAlwaysUsed);
+}
+
 void Run(const SolveContext& context, const Pass& pass, const Softness& softness,
          std::span<const Bundle> bundles) {
   if (pass.kind == PassKind::kBounce) return;
   for (const Bundle& bundle : bundles) {
+    if (context.past_cache && &bundle != &bundles.back()) PrefetchNext(pass, bundle);
     if (bundle.variant == kPointOnly) {
       JointPasses<true>::Run(context, pass, softness, bundle);
     } else {

@@ -16,10 +16,10 @@ namespace taut::HWY_NAMESPACE {
 
 // The bundle's atoms follow this, in the order of their kinds.
 struct JointLanes {
-  InertiaPair inertia;
   Real moves_a;  // 0 where the parent dominates, else 1
   Lane3 anchor_a, anchor_b;
   Lane3 offset;  // between the centres, as the tick began
+  InertiaPair inertia;
   // The bodies carry the warm start from one sub-step to the next along the rows that the impulses
   // were applied on. This brings it to the refreshed rows.
   Reaction owed;

@@ -70,6 +70,7 @@ struct SolveContext {
   float inverse_h = 0;
   BodyRows rows;
   bool poses_edited = false;  // by something other than the move, so that must read them back
+  bool past_cache = false;    // the lanes outgrow a core's cache, so every pass fetches them again
   ContactLog* log = nullptr;  // null if no contact is logged
 };
 

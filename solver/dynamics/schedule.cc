@@ -1,12 +1,15 @@
 #include "solver/dynamics/schedule.h"
 
+#include <atomic>
 #include <bit>
 #include <utility>
+
+#include "solver/parallel/parallel.h"
 
 namespace taut {
 namespace {
 
-// The lanes of this many bodies and their contacts fill about half of a 512 KB cache. kCellBodies
+// The lanes of this many bodies and their contacts fit a 512 KB cache. kCellBodies
 // decides the order of solving, so changing it changes results.
 constexpr uint32_t kBatchBodies = 256;
 constexpr uint32_t kCellBodies = 384;
@@ -77,32 +80,55 @@ void Schedule::PlaceBodies(const State& state, const Islands& islands) {
   }
 }
 
+// A counting sort by node and priority, which keeps the order of ids within each.
 void Schedule::PlaceLinks(std::span<const Link> links) {
+  const uint32_t tasks = TaskCount(links.size(), 2048);
   node_of_link_.resize(links.size());
+  tallies_.assign(tasks * nodes_.size(), {});
+  ForEachTask(tasks, [&](uint32_t task) {
+    CountLinks(ShareOf(links, task, tasks), ShareOf(node_of_link_, task, tasks),
+               ShareOf(tallies_, task, tasks));
+  });
+
+  uint32_t total = 0;
+  for (size_t index = 0; index < nodes_.size(); ++index) {
+    Node& node = nodes_[index];
+    for (size_t priority = 0; priority < kPriorities; ++priority) {
+      node.first_link[priority] = total;
+      for (size_t i = index; i < tallies_.size(); i += nodes_.size()) {
+        total += std::exchange(tallies_[i].links[priority], total);
+        node.fixed_ends += std::exchange(tallies_[i].fixed_ends, 0);
+      }
+      node.link_count[priority] = total - node.first_link[priority];
+    }
+  }
+
+  links_.resize(total);
+  ForEachTask(tasks, [&](uint32_t task) {
+    const std::span<Tally> places = ShareOf(tallies_, task, tasks);
+    const uint32_t* node = ShareOf(node_of_link_, task, tasks).data();
+    for (const Link& link : ShareOf(links, task, tasks)) {
+      links_[places[*node++].links[static_cast<size_t>(link.priority)]++] = link;
+    }
+  });
+}
+
+void Schedule::CountLinks(std::span<const Link> links, std::span<uint32_t> nodes,
+                          std::span<Tally> tallies) {
   for (size_t i = 0; i < links.size(); ++i) {
     const Link& link = links[i];
     const Home a = homes_[link.a_is_dynamic ? link.a : link.b];
     const Home b = homes_[link.b_is_dynamic ? link.b : link.a];
     const uint32_t above_both = a.leaf >> std::bit_width(a.leaf ^ b.leaf);
-    node_of_link_[i] = a.first_node + (link.apart() ? Batch::kBoosted : above_both);
-    if (link.direct || link.grade.stabilized) batches_[a.batch].edits_poses = true;
-    Node& node = nodes_[node_of_link_[i]];
-    ++node.link_count[static_cast<size_t>(link.priority)];
-    if (link.priority == Priority::kJoint && link.a_is_dynamic != link.b_is_dynamic)
-      ++node.fixed_ends;
-  }
-  uint32_t total = 0;
-  for (Node& node : nodes_) {
-    for (size_t priority = 0; priority < kPriorities; ++priority) {
-      node.first_link[priority] = total;
-      total += std::exchange(node.link_count[priority], 0);
+    nodes[i] = a.first_node + (link.apart() ? Batch::kBoosted : above_both);
+    if (link.direct || link.grade.stabilized) {
+      std::atomic_ref(batches_[a.batch].edits_poses).store(true, std::memory_order_relaxed);
     }
-  }
-  links_.resize(total);
-  for (size_t i = 0; i < links.size(); ++i) {
-    Node& node = nodes_[node_of_link_[i]];
-    const auto priority = static_cast<size_t>(links[i].priority);
-    links_[node.first_link[priority] + node.link_count[priority]++] = links[i];
+    Tally& tally = tallies[nodes[i]];
+    ++tally.links[static_cast<size_t>(link.priority)];
+    if (link.priority == Priority::kJoint && link.a_is_dynamic != link.b_is_dynamic) {
+      ++tally.fixed_ends;
+    }
   }
 }
 

@@ -67,9 +67,16 @@ class Schedule {
     uint32_t batch = 0;
   };
 
+  // What one task has for one node: first how many links, then where the next goes.
+  struct Tally {
+    std::array<uint32_t, kPriorities> links = {};
+    uint32_t fixed_ends = 0;
+  };
+
   void PackIslands(const Islands& islands);
   void PlaceBodies(const State& state, const Islands& islands);
   void PlaceLinks(std::span<const Link> links);
+  void CountLinks(std::span<const Link> links, std::span<uint32_t> nodes, std::span<Tally> tallies);
   void NumberRows();
 
   std::vector<Batch> batches_;
@@ -80,6 +87,7 @@ class Schedule {
   std::vector<Home> homes_;       // by slot
   std::vector<uint32_t> row_of_;  // by slot
   std::vector<uint32_t> batch_of_island_, node_of_link_;
+  std::vector<Tally> tallies_;  // by task, then by node
   CellCutter cutter_;
 };
 

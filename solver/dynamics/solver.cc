@@ -30,8 +30,8 @@ double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, C
     AdvanceKinematic(state, slot, workers_.local());
   }
 
-  Collect<SolverWorker, LostBody>(workers_, &SolverWorker::lost, lost_);
-  Collect<SolverWorker, uint32_t>(workers_, &SolverWorker::stopped, stopped_);
+  Collect(workers_, &SolverWorker::lost, lost_);
+  Collect(workers_, &SolverWorker::stopped, stopped_);
   double seconds = 0;
   for (SolverWorker& worker : workers_) {
     seconds += std::exchange(worker.seconds, 0);
@@ -40,7 +40,7 @@ double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, C
     stats.solver_threads += worker.leaves > 0 ? 1 : 0;
     stats.solver_tasks += std::exchange(worker.leaves, 0);
   }
-  Collect<SolverWorker, FastBody>(workers_, &SolverWorker::fast, fast_);
+  Collect(workers_, &SolverWorker::fast, fast_);
   if (!fast_.empty()) moving_sweep_.Run(state, query_, fast_, stopped_);
   return seconds;
 }

@@ -99,7 +99,8 @@ std::span<const Barrier> Obstacles::Find(uint32_t slot, const PoseRow& pose, con
 
 // The barriers on the way are known by a few points of the body, and a turn may bring others
 // deeper, so the pose is tested again where it ends.
-PoseRow Obstacles::Slide(uint32_t slot, const PoseRow& from, PoseRow to) {
+PoseRow Obstacles::Slide(uint32_t slot, const PoseRow& from, const PoseRow& goal) {
+  PoseRow to = goal;
   const Body& body = state_->bodies[slot];
   const float angle = 2 * Length(VectorPart(to.rotation * Conjugate(from.rotation)));
   const std::span<const Barrier> on_the_way =

@@ -32,8 +32,8 @@ class Obstacles {
   // last until the next call.
   std::span<const Barrier> Find(uint32_t slot, const PoseRow& pose, const Vec3& travel,
                                 float margin);
-  // The pose near `to` that the body reaches from `from` by sliding along what is in its way.
-  PoseRow Slide(uint32_t slot, const PoseRow& from, PoseRow to);
+  // The pose near `goal` that the body reaches from `from` by sliding along what is in its way.
+  PoseRow Slide(uint32_t slot, const PoseRow& from, const PoseRow& goal);
 
   uint64_t work = 0;
 
@@ -43,7 +43,7 @@ class Obstacles {
   float DepthAtStart(uint32_t slot, uint32_t obstacle);
 
   const State* state_ = nullptr;
-  TreeQuery query_ = nullptr;
+  TreeQuery query_;
   std::span<const uint32_t> unshelved_;
   std::vector<uint32_t> hits_;
   std::vector<Barrier> barriers_;

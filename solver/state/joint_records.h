@@ -67,7 +67,7 @@ inline constexpr float kNoBound = 1e9F;
 inline constexpr float kNoForceLimit = 1e30F;
 
 // Kernels load the first three groups of four floats.
-struct alignas(16) Atom {
+struct alignas(64) Atom {
   Vec3 force;  // or torque, by row
   uint32_t next = kNone;
   // One-row limit: low, high. One-row drive: target, velocity, force limit. Three-row drive:
@@ -82,45 +82,47 @@ struct alignas(16) Atom {
 
 // What the passes over all joints need to know of each.
 struct JointFlags {
-  bool breakable = false;
-  bool powered = false;  // a motor is running, however slowly, so its bodies stay awake
-  bool report = false;
-  bool mending = false;     // enabled again, and still drawing its bodies together; it cannot break
-  bool stabilized = false;  // and it has a rigid point atom
-  bool accurate = false;
+  bool breakable : 1 = false;
+  bool powered : 1 = false;  // a motor is running, however slowly, so its bodies stay awake
+  bool report : 1 = false;
+  bool mending : 1 = false;  // enabled again, and still drawing its bodies together; cannot break
+  bool stabilized : 1 = false;  // and it has a rigid point atom
+  bool accurate : 1 = false;
+  bool grouped : 1 = false;
   uint8_t rank = 0;  // its priority
-  bool grouped = false;
   bool graded() const { return stabilized || accurate || rank > 0 || grouped; }
   bool operator==(const JointFlags&) const = default;
 };
 
 // Anchors run from each centre of mass. Anchors and frames are in their bodies' own axes, and
-// kernels load each as four floats.
-struct alignas(16) Joint {
+// kernels load each as four floats. A tick reads only the first cache line of a ball socket.
+struct alignas(64) Joint {
   Vec3 anchor_a;
   uint32_t a = kNone;
   Vec3 anchor_b;
   uint32_t b = kNone;
-  Quat frame_a, frame_b;
-  Position world_anchor;  // stands in for the centre of the world body, whose anchor is then zero
   uint64_t definition_hash = 0;
-  ConstraintId id = 0;
   uint32_t first_atom = kNone;
   Signature signature = 0;
   Signature rigid_atoms = 0;  // those that follow the world's settings
-  float mending_rate = 0;     // 1/s, in place of tau / h
   uint32_t group = 0;         // slot
   JointFlags flags;
   bool collide_connected = false;
   bool parent_dominates = false;
-
   bool enabled = true;
   bool broken = false;
   bool listed = false;  // in State::awake_joints
+
+  alignas(64) Quat frame_a;
+  Quat frame_b;
+  Position world_anchor;  // stands in for the centre of the world body, whose anchor is then zero
+  ConstraintId id = 0;
+  float mending_rate = 0;  // 1/s, in place of tau / h
 };
+static_assert(sizeof(Joint) == 128);
 
 // What every tick changes.
-struct JointLoad {
+struct alignas(32) JointLoad {
   Vec3 force, torque;  // as in ConstraintState
   uint64_t hash = 0;   // the joint's part of the world's
 };

@@ -57,6 +57,8 @@ class TrackedArray {
     if (size == items_.size()) return;
     for (size_t i = size; i < std::min(guarded_size_, items_.size()); ++i) Remember(i);
     const size_t boundary = std::min(size, items_.size()) / kPageItems;
+    // Doubling would leave a third of a world's memory unused, on average.
+    if (size > items_.capacity()) items_.reserve(std::max(size, items_.capacity() * 5 / 4));
     items_.resize(size);
     dirty_.resize((size + kPageItems - 1) / kPageItems, 1);
     if (boundary < dirty_.size()) dirty_[boundary] = 1;

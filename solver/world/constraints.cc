@@ -38,6 +38,16 @@ End FromWorld(const State& state, uint32_t slot, const Position& anchor, const Q
   return {Unrotate(motion.rotation, anchor - motion.center), Conjugate(motion.rotation) * rotation};
 }
 
+Joint JointBetween(uint32_t a, const End& end_a, uint32_t b, const End& end_b) {
+  return {.anchor_a = end_a.anchor,
+          .a = a,
+          .anchor_b = end_b.anchor,
+          .b = b,
+          .frame_a = end_a.frame,
+          .frame_b = end_b.frame,
+          .world_anchor = a == kWorldSlot ? end_a.world_anchor : end_b.world_anchor};
+}
+
 absl::StatusOr<Joint> PlaceJoint(const State& state, uint32_t a, uint32_t b,
                                  const ConstraintDef& def, const JointPlan& plan) {
   const JointPlacement& p = plan.placement;
@@ -59,13 +69,7 @@ absl::StatusOr<Joint> PlaceJoint(const State& state, uint32_t a, uint32_t b,
                         absl::StrCat("must be within ", limits::kMaxLength, " m of its body"));
     }
   }
-  return Joint{end_a.anchor,
-               a,
-               end_b.anchor,
-               b,
-               end_a.frame,
-               end_b.frame,
-               a == kWorldSlot ? end_a.world_anchor : end_b.world_anchor};
+  return JointBetween(a, end_a, b, end_b);
 }
 
 // With the lengths that it leaves to the present distance.
@@ -104,8 +108,8 @@ void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointP
       .mending = def.enabled && (joint.flags.mending || !joint.enabled),
       .stabilized = def.stabilized && (joint.rigid_atoms & SignatureOf(AtomKind::kPoint)) != 0,
       .accurate = def.accurate,
-      .rank = static_cast<uint8_t>(def.priority),
-      .grouped = group != 0};
+      .grouped = group != 0,
+      .rank = static_cast<uint8_t>(def.priority)};
   const bool relist = joint.listed && joint.flags != flags;
   joint.flags = flags;
   joint.group = group;
@@ -205,12 +209,11 @@ absl::StatusOr<uint32_t> AddPlacedJoint(State& state, const ConstraintDef& def,
                                         const LocalFrames& frames) {
   TAUT_ASSIGN_OR_RETURN(ends, FindEnds(state, def));
   const auto [a, b] = ends;
-  const End end_a = FromLocal(state, a, frames.a);
-  const End end_b = FromLocal(state, b, frames.b);
-  return AddJoint(state,
-                  {end_a.anchor, a, end_b.anchor, b, frames.a.rotation, frames.b.rotation,
-                   a == kWorldSlot ? end_a.world_anchor : end_b.world_anchor},
-                  def);
+  Joint joint = JointBetween(a, FromLocal(state, a, frames.a), b, FromLocal(state, b, frames.b));
+  // Normalising them again could change their bits.
+  joint.frame_a = frames.a.rotation;
+  joint.frame_b = frames.b.rotation;
+  return AddJoint(state, joint, def);
 }
 
 absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {

@@ -6,6 +6,7 @@
 #include "solver/collision/seams.h"
 #include "solver/events/pair_events.h"
 #include "solver/events/sleep_events.h"
+#include "solver/store/scratch.h"
 #include "solver/world/joint_edits.h"
 
 namespace taut {
@@ -59,27 +60,30 @@ void Stepper::EndStage(TickStage stage) {
 
 void Stepper::WakeDisturbed(State& state) {
   PruneAwakeLists(state);
-  new_pairs_.clear();
+  ClearScratch(new_pairs_);
   waker_.Spread(state, new_pairs_);
-  for (const AwakeBody& body : state.awake_bodies) {
-    if (!state.bodies[body.slot].dynamic()) SteerKinematic(state, body.slot);
-  }
+  ParallelFor(state.awake_bodies.size(), 2048, [&](uint32_t begin, uint32_t end) {
+    for (const AwakeBody& body : std::span(state.awake_bodies.data() + begin, end - begin)) {
+      if (!state.bodies[body.slot].dynamic()) SteerKinematic(state, body.slot);
+    }
+  });
 }
 
 // A new contact may wake an island, whose own pairs must then be looked at in the same tick.
 void Stepper::FindContacts(State& state) {
-  stats_.collided = narrow_phase_.Update(state, state.awake_pairs.EditAll());
+  NarrowPhase::Tally tally = narrow_phase_.Update(state, state.awake_pairs.EditAll());
   size_t done = 0;
   do {
     waker_.Spread(state, new_pairs_);
-    stats_.collided += narrow_phase_.Update(state, std::span(new_pairs_).subspan(done));
+    tally += narrow_phase_.Admit(state, std::span(new_pairs_).subspan(done));
     done = new_pairs_.size();
   } while (!state.disturbed.members().empty());
+  stats_.collided = tally.collided;
 
   const auto removed = [](const AwakePair& pair) { return pair.slot == kNone; };
   std::erase_if(new_pairs_, removed);
   std::sort(new_pairs_.begin(), new_pairs_.end());
-  state.awake_pairs.RemoveIf(removed);
+  if (tally.parted > 0) state.awake_pairs.RemoveIf(removed);
   state.awake_pairs.Merge(new_pairs_);
 }
 

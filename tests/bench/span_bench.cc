@@ -113,6 +113,7 @@ void ParallelForEven(uint32_t count, absl::FunctionRef<void(uint32_t, uint32_t)>
   ParallelFor(count, 1, work);
 }
 
+uint32_t ThreadCount() { return kCores.back(); }
 uint32_t WorkerCount() { return 1; }
 uint32_t WorkerIndex() { return 0; }
 

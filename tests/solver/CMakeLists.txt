@@ -27,6 +27,9 @@ taut_test(solver_test
     world/validation_test.cc
   LIBRARIES solver_test_support)
 
+taut_test(allocation_test SOURCES world/allocation_test.cc
+          LIBRARIES allocation_counter solver_test_support)
+
 taut_test(bodies_test
   SOURCES
     bodies/blast_test.cc

@@ -50,5 +50,28 @@ TEST(BoundsTree, AgreesWithBruteForceThroughAnyEdits) {
   }
 }
 
+TEST(BoundsTree, FindsShiftedItemsWhetherFewOrMany) {
+  Random random(6);
+  BoundsTree tree;
+  std::vector<Aabb> boxes(3000);
+  std::vector<BoundsTree::Entry> entries;
+  for (uint32_t item = 0; item < boxes.size(); ++item) {
+    entries.push_back({boxes[item] = RandomBox(random, 1), item});
+  }
+  tree.Insert(entries);
+  for (const uint32_t stride : {100, 1, 7, 50}) {
+    std::vector<uint32_t> shifted;
+    for (uint32_t item = 0; item < boxes.size(); item += stride) {
+      tree.Shift(shifted.emplace_back(item), boxes[item] = RandomBox(random, 1));
+    }
+    tree.Cover(shifted);
+    for (uint32_t item = 0; item < boxes.size(); ++item) {
+      std::vector<uint32_t> found;
+      GetTreeQuery(SimdLevel::kScalar)(tree, boxes[item], found);
+      ASSERT_EQ(std::ranges::count(found, item), 1) << "stride " << stride;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace taut::testing

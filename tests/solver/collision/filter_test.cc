@@ -93,6 +93,31 @@ TEST(Pairs, CrowdOfStaticBodiesMakesFewPairs) {
   EXPECT_GE(b.events.size(), 600);
 }
 
+TEST(Pairs, GreatCrowdRidesOnALift) {
+  Builder b;
+  b.Add({.properties = {.shape = b.Box(5, 1, 5), .motion = Motion::kKinematic},
+         .position = {0, -1, 0},
+         .linear_velocity = {0, 0.6F, 0}});
+  const ShapeId ball = b.Sphere(0.5F);
+  std::vector<BodyId> crowd(4 * limits::kMaxNeighbors);
+  for (BodyId& id : crowd) id = b.Dynamic(ball, {0, 0.5, 0});
+  b.Step(5);
+  EXPECT_EQ(b.events.size(), crowd.size());
+  EXPECT_EQ(b.world.stats().pairs, crowd.size());
+  EXPECT_NEAR(b[crowd.back()].position.y, 0.55, 1e-3);
+}
+
+TEST(Pairs, BodiesThatPassThroughEachOtherAreNoCrowd) {
+  Builder b({.gravity = {}});
+  const ShapeId ball = b.Sphere(0.5F);
+  const size_t ghosts = 4 * limits::kMaxNeighbors;
+  for (size_t i = 0; i < ghosts; ++i) b.Add({.properties = {.shape = ball, .no_collide_group = 1}});
+  b.Dynamic(b.Cube(2), {0, 2.4, 0});
+  b.Step();
+  EXPECT_EQ(b.events.size(), 0);
+  EXPECT_EQ(b.world.stats().pairs, ghosts);
+}
+
 TEST(Pairs, CrowdIsReportedOnceAndStillStandsOnTheFloor) {
   Builder b;
   b.Floor();

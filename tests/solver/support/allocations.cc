@@ -12,7 +12,8 @@ std::atomic<uint64_t> count = 0;
 void* Allocate(size_t size, size_t alignment) {
   ++count;
   void* memory = nullptr;
-  if (posix_memalign(&memory, std::max(alignment, sizeof(void*)), size) != 0) throw std::bad_alloc();
+  if (posix_memalign(&memory, std::max(alignment, sizeof(void*)), size) != 0)
+    throw std::bad_alloc();
   return memory;
 }
 

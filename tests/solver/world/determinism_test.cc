@@ -105,6 +105,24 @@ TEST(Determinism, ThreadCountDoesNotMatter) {
   }
 }
 
+// Bounds, islands and the schedule are shared out only where there is this much to do.
+TEST(Determinism, ThreadCountDoesNotMatterInALargeWorld) {
+  std::optional<History> first;
+  for (const int threads : {1, 2, 3, 8}) {
+    WithThreads(threads, [&] {
+      Builder b;
+      const ShapeId tile = b.Box(1, 1, 30);
+      for (int i = -15; i < 15; ++i) b.Static(tile, {2.0 * i, -21, 0});
+      AddRubble(b, 3000, 30, {0, -19.4, 0});
+      AddSheet(b, 60);
+      const History history = Record(b, 40);
+      EXPECT_GT(b.world.stats().manifolds + b.world.stats().joints, 8192);
+      if (!first) first = history;
+      EXPECT_EQ(history, *first) << threads << " threads";
+    });
+  }
+}
+
 TEST(Determinism, SimdLevelDoesNotMatter) {
   Builder best = Mixed();
   const History expected = Record(best, 120);
