@@ -232,7 +232,7 @@ absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
     return absl::OkStatus();
   }));
   if (checksum != Checksum(head)) {
-    const absl::Status read =
+    absl::Status read =
         database_.Run("SELECT lease_seconds, hold FROM tenure", {}, [&](const Row& row) {
           head.terms.lease_seconds = static_cast<uint32_t>(row.Number(0));
           head.terms.hold = std::string(row.Bytes(1));

@@ -60,12 +60,12 @@ v1::StepRequest Request(int tick) {
 class Subject {
  public:
   // Without `journals` the world lives in memory.
-  Subject(uint32_t history_ticks, host::Journals* journals)
-      : runner_(kName, v1::CLOCK_MANUAL, Pile(history_ticks)) {
+  Subject(uint32_t history_ticks, host::Journals* journals, const host::Services& services)
+      : runner_(kName, {}, Pile(history_ticks), services) {
     if (journals == nullptr) return;
     std::promise<absl::StatusOr<std::shared_ptr<host::Journal>>> made;
     journals->RunOnWriter(kName, [&, image = runner_.Capture(true)] {
-      made.set_value(journals->Create(kName, image, v1::CLOCK_MANUAL, absl::CancelledError()));
+      made.set_value(journals->Create(kName, image, {}, absl::CancelledError()));
     });
     journal_ = Must(made.get_future().get());
     runner_.AddWitness(journal_);
@@ -99,9 +99,9 @@ class Subject {
 };
 
 // The two take turns to go first, so that cold caches and a change of speed hit them alike.
-void Compare(uint32_t history_ticks, host::Journals& journals) {
-  Subject plain(history_ticks, nullptr);
-  Subject durable(history_ticks, &journals);
+void Compare(uint32_t history_ticks, host::Journals& journals, const host::Services& services) {
+  Subject plain(history_ticks, nullptr, services);
+  Subject durable(history_ticks, &journals, services);
   for (int tick = 0; tick < kTicks; ++tick) {
     const bool plain_first = tick / 2 % 2 == 0;
     (plain_first ? plain : durable).Tick(Request(tick));
@@ -119,9 +119,13 @@ void Run(const std::string& directory) {
                           [](const std::string& line) { std::puts(line.c_str()); });
   std::puts("history in memory ms durable ms    added reply waits ms");
   {
+    const host::Limits limits;
+    host::MemoryBudget memory(limits.max_memory);
+    host::TaskThread alarms;
     host::Scheduler one_thread(1);
     one_thread.Post([&] {
-      for (const uint32_t history_ticks : {0, 60}) Compare(history_ticks, journals);
+      const host::Services services{limits, memory, one_thread, alarms};
+      for (const uint32_t history_ticks : {0, 60}) Compare(history_ticks, journals, services);
     });
   }
   journals.RunOnWriter(kName, [&] { Must(journals.Remove(kName, absl::CancelledError())); });

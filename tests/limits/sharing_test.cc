@@ -90,10 +90,10 @@ TEST(BrakeTest, HaltsOnlyAGrowingWorldWhileMemoryIsShort) {
 class StatsTest : public testing::Test {
  protected:
   template <typename Response, typename Request>
-  absl::StatusOr<Response> Ask(Request request) {
+  absl::StatusOr<Response> Ask(const Request& request) {
     const auto promise = std::make_shared<std::promise<absl::StatusOr<Response>>>();
     auto reply = promise->get_future();
-    host_.Handle(std::move(request), host::Call<Response>{[promise](absl::StatusOr<Response> r) {
+    host_.Handle(request, host::Call<Response>{[promise](absl::StatusOr<Response> r) {
                    promise->set_value(std::move(r));
                  }});
     return reply.get();

@@ -266,15 +266,15 @@ TEST_F(FullDiskTest, ACreationOrReplacementThatFailsLeavesNoTrace) {
 TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
   const auto directory = Must(storage::DataDirectory::Open(data_));
   auto world = Must(simulation::Simulation::Create(SceneOn(GroundMesh(2))));
-  Must(directory.Create("w", Must(storage::MakeCheckpoint(world.Capture(true)())),
-                        v1::CLOCK_MANUAL));
+  Must(directory.Create("w", Must(storage::MakeCheckpoint(world.Capture(true)())), {}));
   host::TaskThread writer;
   std::promise<void> disk;
   writer.RunSoon([stalled = disk.get_future().share()] { stalled.wait_for(kPatience); });
   const auto journal =
       std::make_shared<host::Journal>("w", 0, directory, writer, [](const std::string&) {});
   world.KeepJournal(true);
-  journal->Begin({world, v1::CLOCK_MANUAL});
+  const storage::Terms terms;
+  journal->Begin({world, terms});
 
   const simulation::ShapePtr shape = Must(simulation::MakeShape(GroundMesh(100), {}));
   const std::string key = simulation::KeyOf(*shape);
@@ -285,7 +285,7 @@ TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
   for (size_t i = 0; i < 5 * most_entries / 2; ++i) {
     Must(client::StatusOf(world.Apply(batch, 0, {{key, shape}})));
     world.Step(report);
-    journal->See({world, v1::CLOCK_MANUAL}, world.TakeJournal(), report);
+    journal->See({world, terms}, world.TakeJournal(), report);
   }
   // Each entry that waits holds the shape.
   EXPECT_LT(shape.use_count(), most_entries);
