@@ -48,8 +48,18 @@ struct Session {
   absl::Status status;
 };
 
+// CLI11 reads the variables of every subcommand, chosen or not. They share a Session, so another's
+// variable would override the chosen one's flag.
+inline void IgnoreOthersVariables(CLI::App& chosen) {
+  const auto is_other = [&](CLI::App* command) { return command != &chosen; };
+  for (CLI::App* other : chosen.get_parent()->get_subcommands(is_other)) {
+    for (CLI::Option* option : other->get_options()) option->envname("");
+  }
+}
+
 // The variables are apart from tautd's, so that both programs can run in one container.
 inline void AddCredentials(CLI::App& command, client::Credentials& credentials) {
+  command.preparse_callback([&command](size_t /*words*/) { IgnoreOthersVariables(command); });
   const auto add = [](CLI::Option* option, const char* variable) {
     option->envname(absl::StrCat("TAUT_CLIENT_", variable))->group("Access");
   };

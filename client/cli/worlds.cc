@@ -2,6 +2,7 @@
 #include <iostream>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "client/cli/commands.h"
@@ -33,12 +34,15 @@ absl::Status Wait(const Client& client, const std::string& world, absl::Duration
   const absl::Time deadline = absl::Now() + timeout;
   TAUT_TRY(client.RoutedTo(world).WithTimeout(timeout).WaitUntilReady());
   if (world.empty()) return absl::OkStatus();
-  while (true) {
+  absl::Status obstacle = absl::UnavailableError(absl::StrCat("no answer came about ", world));
+  while (absl::Now() < deadline) {
     absl::Status status = client.WithTimeout(deadline - absl::Now()).GetWorld(world).status();
-    const bool may_come = absl::IsNotFound(status) || absl::IsUnavailable(status);
-    if (!may_come || absl::Now() + 2 * kInterval > deadline) return status;
+    if (absl::IsDeadlineExceeded(status)) break;
+    if (!absl::IsNotFound(status) && !absl::IsUnavailable(status)) return status;
+    obstacle = std::move(status);
     absl::SleepFor(kInterval);
   }
+  return obstacle;
 }
 
 absl::Status ListWorlds(const Client& client) {
@@ -47,8 +51,11 @@ absl::Status ListWorlds(const Client& client) {
   TAUT_TRY(client.ForEachPage(v1::ListWorldsRequest(), [&](const auto& page) {
     for (const v1::World& world : page.worlds()) {
       table += RowOf(world);
-      if (world.storage_error().empty()) continue;
-      absl::StrAppendFormat(&table, "  storage error: %s\n", Printable(world.storage_error()));
+      for (const auto& [label, text] :
+           {std::pair("storage error", world.storage_error()), std::pair("held", world.hold()),
+            std::pair("halted", world.halted())}) {
+        if (!text.empty()) absl::StrAppendFormat(&table, "  %s: %s\n", label, Printable(text));
+      }
     }
   }));
   std::cout << table;

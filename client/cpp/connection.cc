@@ -28,6 +28,7 @@ constexpr size_t kMaxCredentialMib = 4;
 constexpr int kKeepaliveMs = 20'000;
 constexpr int kFirstReconnectMs = 100;
 constexpr int kSlowestReconnectMs = 2000;
+constexpr absl::Duration kReconnectWait = absl::Milliseconds(5);
 
 // gRPC ends the process if a header has other bytes.
 bool IsOneWord(absl::string_view text, size_t max_bytes) {
@@ -166,6 +167,12 @@ std::string Connection::CurrentToken() {
 
 Connection::Stub& Connection::Prepare(const Client& client, const std::string& world,
                                       grpc::ClientContext& context) {
+  // A call on a failed channel fails at once, and a new connection makes progress only while
+  // something waits on it. Otherwise gRPC would look at it every five seconds.
+  if (grpc::Channel& channel = *client.connection_->channel_;
+      channel.GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+    channel.WaitForConnected(absl::ToChronoTime(absl::Now() + kReconnectWait));
+  }
   if (client.timeout_ != absl::InfiniteDuration()) {
     context.set_deadline(absl::ToChronoTime(absl::Now() + client.timeout_));
   }
