@@ -3,14 +3,15 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 namespace taut::simulation {
 
 const char* FloatProblem(double value) {
   if (std::isnan(value)) return "is not a number";
   if (std::isinf(value)) return nullptr;
-  if (std::fabs(value) > std::numeric_limits<float>::max()) return "is too large for a float";
+  // Less than this rounds to the largest float, whose shortest digits are a little above it.
+  constexpr double kOverflow = 0x1.ffffffp127;
+  if (std::fabs(value) >= kOverflow) return "is too large for a float";
   if (value != 0 && static_cast<float>(value) == 0) return "is too small for a float";
   return nullptr;
 }
