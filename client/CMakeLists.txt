@@ -34,6 +34,7 @@ add_executable(taut
   cli/groups.cc
   cli/import.cc
   cli/main.cc
+  cli/move.cc
   cli/pose_file.cc
   cli/recording_file.cc
   cli/replay.cc

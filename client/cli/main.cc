@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/arguments.h"
 #include "client/cli/commands.h"
+#include "client/cli/move_arguments.h"
 #include "client/cli/support.h"
 #include "client/cli/watch_arguments.h"
 #include "taut/client/client.h"
@@ -247,6 +248,8 @@ int Main(int argc, char** argv) {
   AddWatch(app, given);
   AddGroupCommands(app, given);
   AddTransfers(app, given);
+  AddMove(app, given);
+  AddRelease(app, given);
   std::optional<absl::StatusOr<Verdict>> verdict;
   AddComparisons(app, given, verdict);
   try {
