@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "server/save/layout.h"
+#include "server/save/save_file.h"
+#include "tests/fuzz/promises.h"
+#include "tests/fuzz/targets.h"
+#include "tests/history/random_commands.h"
+#include "tests/save/every_feature.h"
+#include "tests/support/saves.h"
+
+namespace taut::fuzz {
+namespace {
+
+using simulation::Simulation;
+
+// Does as a forger would: when a refusal says what hash the objects give, it stores that one.
+absl::StatusOr<Simulation> LoadForged(std::string bytes) {
+  absl::StatusOr<Simulation> loaded = save::Load(bytes);
+  for (const bool past : {false, true}) {
+    const absl::string_view message = loaded.status().message();
+    uint64_t hash = 0;
+    if (!absl::StartsWith(message, past ? "past.hash: " : "present.hash: ") ||
+        !absl::SimpleHexAtoi(message.substr(message.rfind(' ') + 1), &hash)) {
+      continue;
+    }
+    bytes = test::WithObjects(bytes, [&](store::v1::Save& objects) {
+      (past ? objects.mutable_past() : objects.mutable_present())->set_hash(hash);
+    });
+    loaded = save::Load(bytes);
+  }
+  return loaded;
+}
+
+bool RunSave(const std::string& input) {
+  absl::StatusOr<Simulation> simulation = LoadForged(input);
+  if (!simulation.ok()) return false;
+  CheckState(*simulation);
+  CheckSave(*simulation);
+  // Taking things apart follows every link between them.
+  v1::Rewind rewind;
+  rewind.set_tick(simulation->oldest_tick());
+  simulation->Rewind(rewind).IgnoreError();
+  v1::Batch clear;
+  clear.add_commands()->mutable_clear();
+  Require(!simulation->Apply(clear).has_error(), "a loaded world can be cleared");
+  simulation::Report report;
+  simulation->Step(report);
+  CheckState(*simulation);
+  return true;
+}
+
+template <typename Message>
+void MutateEncoded(std::string& bytes, Mutator& mutator) {
+  Message message;
+  if (!message.ParseFromString(bytes) || mutator.OneIn(16)) return mutator.MutateBytes(bytes);
+  if (mutator.OneIn(6)) {
+    mutator.Graft(message, message);
+  } else {
+    mutator.Mutate(message);
+  }
+  bytes = message.SerializeAsString();
+}
+
+// All but a few changes keep the checksums right.
+void MutateSave(std::string& input, const std::string& /*donor*/, Mutator& mutator) {
+  absl::StatusOr<save::Container> container = save::Unpack(save::kSaveFile, input);
+  if (!container.ok() || container->sections.empty() || mutator.OneIn(50)) {
+    return mutator.MutateBytes(input);
+  }
+  std::vector<save::Section>& sections = container->sections;
+  const size_t among = mutator.OneIn(4) ? sections.size() : std::min<size_t>(sections.size(), 2);
+  save::Section& section = sections[mutator.Below(among)];
+  std::string bytes(section.bytes);
+  if (section.tag == save::kObjectsTag) {
+    MutateEncoded<store::v1::Save>(bytes, mutator);
+  } else if (section.tag == save::kShapeTag) {
+    MutateEncoded<v1::Shape>(bytes, mutator);
+  } else if (mutator.OneIn(2)) {
+    mutator.MutateWord(bytes);
+  } else {
+    mutator.MutateBytes(bytes);
+  }
+  section.bytes = bytes;
+  if (mutator.OneIn(50)) sections.erase(sections.begin() + (&section - sections.data()));
+  input = save::Pack(save::kSaveFile, *container);
+}
+
+std::vector<std::string> SaveSeeds() {
+  std::vector<std::string> seeds;
+  const auto add = [&](Simulation& simulation, bool with_history, bool other_version) {
+    const std::string bytes = save::Save(simulation, with_history).value();
+    seeds.push_back(other_version ? test::WithSimulationVersion(bytes, kSimulationVersion + 1)
+                                  : bytes);
+  };
+  Simulation every_feature = test::EveryFeature();
+  add(every_feature, false, false);
+  add(every_feature, true, false);
+  add(every_feature, false, true);
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    test::RandomCommands random(seed);
+    Simulation simulation = Simulation::Create({}, 0, std::nullopt, {}, 2).value();
+    simulation.Apply(test::RandomCommands::NewLevel());
+    simulation::Report report;
+    for (int tick = 0; tick < 20; ++tick) {
+      simulation.Step(report);
+      simulation.Apply(random.Next(/*for_stamp=*/false));
+    }
+    add(simulation, seed % 4 == 0, seed % 4 == 1);
+  }
+  return seeds;
+}
+
+}  // namespace
+
+const Target kSaves = {"saves", RunSave, MutateSave, SaveSeeds};
+
+}  // namespace taut::fuzz

@@ -1,0 +1,30 @@
+// What is fuzzed. Nothing here needs libFuzzer, so the ordinary tests run it too.
+#ifndef TAUT_TESTS_FUZZ_TARGETS_H_
+#define TAUT_TESTS_FUZZ_TARGETS_H_
+
+#include <string>
+#include <vector>
+
+#include "tests/fuzz/mutator.h"
+
+namespace taut::fuzz {
+
+struct Target {
+  const char* name;
+  // True if the input made a world. Throws if the product breaks a promise.
+  bool (*run)(const std::string& input);
+  // `donor` is another input, or the same one, from which it may take a part.
+  void (*mutate)(std::string& input, const std::string& donor, Mutator& mutator);
+  std::vector<std::string> (*seeds)();
+};
+
+// A taut.v1.CreateWorldRequest, then any number of taut.v1.StepRequest, each after its length.
+extern const Target kCommands;
+// The text of a scene file.
+extern const Target kScenes;
+// The bytes of a save.
+extern const Target kSaves;
+
+}  // namespace taut::fuzz
+
+#endif  // TAUT_TESTS_FUZZ_TARGETS_H_
