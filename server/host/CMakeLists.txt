@@ -5,8 +5,8 @@ add_library(taut_host STATIC
   audience.cc
   backlog.cc
   brake.cc
+  broadcast.cc
   exchange.cc
-  frame.cc
   host.cc
   hosted_world.cc
   journal.cc
@@ -24,10 +24,13 @@ add_library(taut_host STATIC
   tenure.cc
   transfer_outbox.cc
   transfers.cc
+  watcher.cc
   workshop.cc
   world_runner.cc)
 taut_warnings(taut_host)
 taut_quick_build(taut_host)
 taut_precompile(taut_host service)
 target_compile_definitions(taut_host PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(taut_host PUBLIC taut::simulation taut_storage PRIVATE TBB::tbb Threads::Threads)
+target_link_libraries(taut_host
+  PUBLIC taut::simulation taut_storage taut_streams
+  PRIVATE TBB::tbb Threads::Threads)

@@ -1,6 +1,7 @@
 #ifndef TAUT_SERVER_HOST_AUDIENCE_H_
 #define TAUT_SERVER_HOST_AUDIENCE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -8,12 +9,17 @@
 
 #include "absl/status/status.h"
 #include "server/host/subscription.h"
+#include "server/host/task_thread.h"
 #include "server/simulation/report.h"
-#include "taut/v1/world.pb.h"
+#include "server/simulation/simulation.h"
 
 namespace taut::host {
 
-// The readers of one world. A reader leaves by letting go of its subscription.
+class Broadcast;
+class Watcher;
+
+// The readers of one world: those that step it, and those that watch it. A reader leaves by letting
+// go of its subscription or its watcher.
 class Audience {
  public:
   // `world_id` tells the world from any other, even of the same name.
@@ -22,22 +28,31 @@ class Audience {
 
   // Does nothing if it is a member already.
   absl::Status Add(const std::shared_ptr<Subscription>& subscription);
+  // Every change so far must have been published.
+  absl::Status Add(const std::shared_ptr<Watcher>& watcher,
+                   const simulation::Simulation& simulation, TaskThread& courier);
   // Takes the contents of `report` if a reader wants them; if none does, the world goes on using
   // the same buffers.
-  void Publish(const v1::Version& version, simulation::Report& report);
-  // A watch ends with `for_watches`, and any other with `status`.
+  void Publish(const simulation::Simulation& simulation, simulation::Report& report);
+  // A watch ends with `for_watches`, and any other with `status`. New readers may join afterwards.
   void End(const absl::Status& status, const absl::Status& for_watches);
 
-  // Any thread may ask.
+  // Any thread may ask these two. The rest is for the world's task.
   size_t CountStreams() const;
+  // The ticks since the oldest snapshot that is due, and that some watch has not taken.
+  uint64_t Lag() const;
 
  private:
   std::vector<std::shared_ptr<Subscription>> Members();
+  absl::Status CheckRoomForStream() const;
+  void SetBroadcast(std::shared_ptr<Broadcast> broadcast);
 
-  uint64_t world_id_;
-  size_t max_streams_;
-  mutable std::mutex mutex_;
+  const uint64_t world_id_;
+  const size_t max_streams_;
+
+  mutable std::mutex mutex_;  // the world's task, which alone writes these, reads without it
   std::vector<std::weak_ptr<Subscription>> members_;
+  std::shared_ptr<Broadcast> broadcast_;  // null unless it has lately been watched
 };
 
 }  // namespace taut::host

@@ -6,6 +6,14 @@
 #include "server/host/limits.h"
 
 namespace taut::host {
+namespace {
+
+void Merge(Snapshot& older, const Snapshot& newer) {
+  older.version = newer.version;
+  simulation::Merge(older.changes, newer.changes, kMaxWaitingEvents);
+}
+
+}  // namespace
 
 void Backlog::Push(FramePtr frame) {
   if (overflowed_) return;

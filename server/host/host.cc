@@ -7,6 +7,7 @@
 #include "server/host/epoch.h"
 #include "server/host/exchange.h"
 #include "server/host/hosted_world.h"
+#include "server/host/watcher.h"
 #include "server/save/bounded_parse.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/read.h"
@@ -242,16 +243,16 @@ std::shared_ptr<Subscription> Host::NewSubscription(Subscription::Kind kind,
   return std::make_shared<Subscription>(kind, courier_, std::move(notify));
 }
 
-void Host::Watch(const v1::WatchWorldRequest& request,
-                 const std::shared_ptr<Subscription>& stream) {
+void Host::Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<Watcher>& stream) {
   const auto world = registry_.Find(request);
   if (!world.ok()) return stream->End(world.status());
+  if (absl::Status status = stream->Ask(request); !status.ok()) return stream->End(status);
   Call<std::monostate> call{[stream](const absl::StatusOr<std::monostate>& started) {
     if (!started.ok()) stream->End(started.status());
   }};
   (*world)->Submit(When::kBetweenTicks, 0, std::move(call),
-                   [stream](WorldRunner& runner, const auto& admitted) {
-                     const absl::Status status = runner.Watch(stream);
+                   [this, stream](WorldRunner& runner, const auto& admitted) {
+                     const absl::Status status = runner.Watch(stream, courier_);
                      if (!status.ok()) return admitted.reply(status);
                      admitted.reply(std::monostate());
                    });

@@ -20,6 +20,8 @@
 
 namespace taut::host {
 
+class Watcher;
+
 // The whole API over one server's worlds, without gRPC. Any thread may call, and no call blocks.
 class Host {
  public:
@@ -65,8 +67,8 @@ class Host {
 
   std::shared_ptr<Subscription> NewSubscription(Subscription::Kind kind,
                                                 std::function<void()> notify);
-  // Starts a kWatch subscription with a full state, or ends it with the reason why not.
-  void Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<Subscription>& stream);
+  // Starts a snapshot stream with its first request, or ends it with the reason why not.
+  void Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<Watcher>& stream);
 
   // For the calls that stream shapes, saves and recordings.
   Workshop& workshop() { return workshop_; }

@@ -10,19 +10,13 @@ void Subscription::Push(FramePtr frame) {
   if (end_) return;
   inbox_.Push(std::move(frame));
   // A reader that steps collects its frames with each reply, most often just one.
-  if (kind_ == Kind::kWatch || inbox_.size() > 1 || inbox_.overflowed()) CallCourier();
+  if (inbox_.size() > 1 || inbox_.overflowed()) CallCourier();
 }
 
 void Subscription::End(absl::Status status) {
   const std::lock_guard lock(inbox_mutex_);
   if (!end_) end_ = std::move(status);
   CallCourier();
-}
-
-Subscription::Next Subscription::TakeNext() {
-  const std::lock_guard lock(backlog_mutex_);
-  const bool ended = EmptyInbox();
-  return {backlog_.PopOldest(), ended ? end() : std::nullopt};
 }
 
 Subscription::Next Subscription::TakeAll() {
@@ -54,7 +48,7 @@ void Subscription::Deliver() {
     const std::lock_guard lock(backlog_mutex_);
     ended = EmptyInbox();
   }
-  if (kind_ == Kind::kWatch || (kind_ == Kind::kStepStream && ended)) notify_();
+  if (kind_ == Kind::kStepStream && ended) notify_();
 }
 
 // Needs `backlog_mutex_`. True once the last frame that will ever come is in the backlog.

@@ -15,14 +15,13 @@
 
 namespace taut::host {
 
-// Carries frames from a world to one reader.
+// Collects the frames of a world for the replies to one caller's steps.
 //
 // The world only leaves a pointer in an inbox. The courier thread moves it to the reader's backlog,
-// merging if the reader is behind, and tells the reader. So a reader's speed never reaches a tick.
+// merging if the reader is behind. So a reader's speed never reaches a tick.
 class Subscription : public std::enable_shared_from_this<Subscription> {
  public:
   enum class Kind : uint8_t {
-    kWatch,       // told of every frame, and of the end
     kStepStream,  // told of the end
     kOneReply,    // told nothing
   };
@@ -43,7 +42,6 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
   void End(absl::Status status);
 
   // For the reader.
-  Next TakeNext();
   Next TakeAll();
   std::optional<absl::Status> end();
 

@@ -93,7 +93,8 @@ v1::World WorldRunner::Describe() const {
 }
 
 WorldStats WorldRunner::Stats() const {
-  WorldStats stats{.name = name_, .streams = audience_.CountStreams()};
+  WorldStats stats{
+      .name = name_, .streams = audience_.CountStreams(), .stream_lag_ticks = audience_.Lag()};
   const std::lock_guard lock(summary_mutex_);
   stats.real_time = summary_.terms.clock == v1::CLOCK_REAL_TIME;
   stats.halted = !summary_.halted.ok();
@@ -108,11 +109,8 @@ WorldStats WorldRunner::Stats() const {
   return stats;
 }
 
-absl::Status WorldRunner::Watch(const std::shared_ptr<Subscription>& subscription) {
-  TAUT_TRY(audience_.Add(subscription));
-  subscription->Push(std::make_shared<Frame>(Snapshot{
-      simulation_.version(), {simulation::WholeState(simulation_.world())}, /*full=*/true}));
-  return absl::OkStatus();
+absl::Status WorldRunner::Watch(const std::shared_ptr<Watcher>& watcher, TaskThread& courier) {
+  return audience_.Add(watcher, simulation_, courier);
 }
 
 void WorldRunner::AddWitness(std::shared_ptr<Witness> witness) {
@@ -299,13 +297,12 @@ void WorldRunner::PublishEdits() {
 }
 
 void WorldRunner::Publish() {
-  const v1::Version version = simulation_.version();
-  published_revision_ = version.revision();
+  published_revision_ = simulation_.version().revision();
   for (const simulation::DroppedBatch& dropped : report_.dropped_batches) {
     totals_.CountFailedBatch(dropped.error.code());
   }
   ShowWitnesses(report_);
-  audience_.Publish(version, report_);
+  audience_.Publish(simulation_, report_);
 }
 
 void WorldRunner::ShowWitnesses(const simulation::Report& report) {

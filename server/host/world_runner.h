@@ -38,7 +38,7 @@ class WorldRunner {
   const simulation::Simulation& simulation() const { return simulation_; }
 
   void Enqueue(Exchange exchange) { exchanges_.push_back(std::move(exchange)); }
-  absl::Status Watch(const std::shared_ptr<Subscription>& subscription);
+  absl::Status Watch(const std::shared_ptr<Watcher>& watcher, TaskThread& courier);
   void AddWitness(std::shared_ptr<Witness> witness);
   simulation::Image Capture(bool with_history) { return simulation_.Capture(with_history); }
   // An error while the world is held.

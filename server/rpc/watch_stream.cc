@@ -3,12 +3,11 @@
 #include <string>
 #include <utility>
 
+#include "server/host/watcher.h"
 #include "server/rpc/stream.h"
 
 namespace taut::rpc {
 namespace {
-
-using host::Subscription;
 
 // Has one write in flight at most. What the reader has not taken waits in the host.
 class WatchStream final : public Stream {
@@ -19,34 +18,37 @@ class WatchStream final : public Stream {
   void OnRequest() override {
     v1::WatchWorldRequest request;
     if (!Take(request)) return;
-    subscription_ = host_.NewSubscription(Subscription::Kind::kWatch, Notifier());
-    host_.Watch(request, subscription_);
+    absl::Status status;
+    if (watcher_ == nullptr) {
+      watcher_ = std::make_shared<host::Watcher>(Notifier());
+      host_.Watch(request, watcher_);
+    } else {
+      status = watcher_->Ask(request);
+    }
+    const std::lock_guard lock(mutex_);
+    if (!status.ok()) End(status);
+    Read();
+  }
+
+  void OnLastRequest() override {
+    if (watcher_ == nullptr) Stream::OnLastRequest();
   }
 
   void OnWritten() override { WriteNext(); }
   void OnNotice() override { WriteNext(); }
 
   void WriteNext() {
-    if (frame_ == nullptr) {
-      Subscription::Next next = subscription_->TakeNext();
-      if (next.frame == nullptr && next.end) End(*next.end);
-      if (next.frame == nullptr) return;
-      frame_ = std::move(next.frame);
-      part_ = 0;
-    }
-    // gRPC sends the frame's own bytes, and keeps the frame until it has.
-    const std::string& message = frame_->messages()[part_];
-    const grpc::Slice slice(
-        const_cast<char*>(message.data()), message.size(),
-        [](void* frame) { delete static_cast<host::FramePtr*>(frame); },
-        new host::FramePtr(frame_));
-    if (++part_ == frame_->messages().size()) frame_ = nullptr;
-    Write(slice);
+    using Message = std::shared_ptr<const std::string>;
+    const host::Watcher::Next next = watcher_->Take();
+    if (next.end) End(*next.end);
+    if (next.message == nullptr) return;
+    // gRPC sends the shared bytes themselves, and keeps them until it has.
+    Write(grpc::Slice(
+        const_cast<char*>(next.message->data()), next.message->size(),
+        [](void* message) { delete static_cast<Message*>(message); }, new Message(next.message)));
   }
 
-  std::shared_ptr<Subscription> subscription_;
-  host::FramePtr frame_;  // partly written
-  size_t part_ = 0;
+  std::shared_ptr<host::Watcher> watcher_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What a reader that has fallen behind gets.
+// What a step stream that has fallen behind gets.
 #include "server/host/backlog.h"
 
 #include <atomic>
@@ -9,7 +9,6 @@
 
 #include "server/host/limits.h"
 #include "server/host/subscription.h"
-#include "taut/v1/watch.pb.h"
 #include "tests/support/messages.h"
 #include "tests/support/waiting.h"
 
@@ -22,8 +21,8 @@ using host::Snapshot;
 using host::Subscription;
 using Places = std::map<BodyId, double>;
 
-FramePtr FrameAt(uint64_t tick, Changes changes, bool full = false) {
-  Snapshot snapshot{.changes = {std::move(changes)}, .full = full};
+FramePtr FrameAt(uint64_t tick, Changes changes) {
+  Snapshot snapshot{.changes = {std::move(changes)}};
   simulation::ListRemovedConstraints(snapshot.changes);
   snapshot.version.set_tick(tick);
   return std::make_shared<host::Frame>(std::move(snapshot));
@@ -111,27 +110,11 @@ TEST(BacklogTest, AMergedFrameHasTheLatestStateOfEachOfItsCharacters) {
       backlog.Push(FrameAt(tick, std::move(changes)));
     }
     const FramePtr merged = backlog.PopAll();
-    v1::WatchWorldResponse message;
-    ASSERT_TRUE(message.ParseFromString(merged->messages().at(0)));
-    EXPECT_EQ(message.changes().characters_size(), grounds.size());
+    EXPECT_EQ(merged->snapshot().changes.characters.size(), grounds.size());
     for (const CharacterState& state : merged->snapshot().changes.characters) {
       EXPECT_EQ(state.ground, grounds[state.id]);
     }
   }
-}
-
-TEST(BacklogTest, TheLargestEventsFitAMessage) {
-  const Vec3 v = {0.1F, 0.1F, 0.1F};
-  Changes changes;
-  changes.events.resize(host::kMaxItemsPerMessage,
-                        {.kind = EventKind::kHit,
-                         .id = ~0U,
-                         .tag = ~0ULL,
-                         .tick = ~0ULL,
-                         .other_id = ~0U,
-                         .other_tag = ~0ULL,
-                         .contact = EventContact{{1, 1, 1}, v, 1, 1, ~0U, ~0U, ~0U, ~0U}});
-  EXPECT_LT(FrameAt(1, changes)->messages().at(0).size(), 2 << 20);
 }
 
 TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
@@ -148,10 +131,9 @@ TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
     }
     backlog.Push(std::make_shared<host::Frame>(Snapshot{.changes = changes}));
     if (tick % 30 != 0) continue;
-    v1::WatchWorldResponse part;
-    ASSERT_TRUE(part.ParseFromString(backlog.PopAll()->messages().at(0)));
-    for (const v1::GroupState& state : part.changes().groups()) mirror[state.id()] = state.work();
-    for (const GroupId id : part.changes().removed_groups()) mirror.erase(id);
+    const simulation::Report merged = backlog.PopAll()->snapshot().changes;
+    for (const GroupState& state : merged.groups) mirror[state.id] = state.work;
+    for (const GroupId id : merged.removed_groups) mirror.erase(id);
     EXPECT_EQ(mirror, world);
   }
 }
@@ -165,55 +147,17 @@ TEST(BacklogTest, EventsPastTheBoundAreCountedAsLost) {
   EXPECT_EQ(all->snapshot().changes.events.size(), host::kMaxWaitingEvents);
   EXPECT_EQ(all->snapshot().changes.events.back().tick, 66);
   EXPECT_EQ(all->snapshot().changes.lost_events, 100'000 - host::kMaxWaitingEvents);
-
-  v1::WatchWorldResponse last;
-  ASSERT_TRUE(last.ParseFromString(all->messages().back()));
-  EXPECT_EQ(last.changes().lost_events(), all->snapshot().changes.lost_events);
-}
-
-TEST(FrameTest, ALargeStateIsSentInSmallParts) {
-  const size_t count = 2 * host::kMaxItemsPerMessage + 1;
-  const FramePtr frame = FrameAt(7, {.bodies = std::vector<BodyState>(count, {.id = ~0U})}, true);
-  ASSERT_EQ(frame->messages().size(), 3);
-  size_t total = 0;
-  for (int i = 0; i < 3; ++i) {
-    v1::WatchWorldResponse part;
-    ASSERT_TRUE(part.ParseFromString(frame->messages()[i]));
-    EXPECT_LT(part.ByteSizeLong(), 2 << 20);
-    EXPECT_EQ(part.changes().full(), i == 0);
-    EXPECT_EQ(part.more(), i < 2);
-    EXPECT_EQ(part.version().tick(), 7);
-    total += part.changes().bodies().ids_size();
-  }
-  EXPECT_EQ(total, count);
-}
-
-TEST(FrameTest, ConstraintsAndTheLargestEventsShareTheRoomInAPart) {
-  const size_t count = host::kMaxItemsPerMessage + 1;
-  const Event event = {EventKind::kConstraintBroken, ~0U, ~0ULL, ~0ULL, {1, 2, 3}, {4, 5, 6}};
-  const FramePtr frame =
-      FrameAt(7, {.bodies = std::vector<BodyState>(count, {.id = ~0U}),
-                  .constraints = std::vector<ConstraintState>(count, {.id = ~0U}),
-                  .events = std::vector<Event>(count, event)});
-  v1::WatchWorldResponse whole;
-  for (const std::string& message : frame->messages()) {
-    EXPECT_LT(message.size(), 2 << 20);
-    ASSERT_TRUE(whole.MergeFromString(message));
-  }
-  EXPECT_EQ(whole.changes().bodies().ids_size(), count);
-  EXPECT_EQ(whole.changes().constraints().torques_size(), 3 * count);
-  EXPECT_EQ(whole.changes().events_size(), count);
 }
 
 TEST(SubscriptionTest, GivesWhatWaitsBeforeItsEnd) {
   host::TaskThread courier;
   const auto subscription =
-      std::make_shared<Subscription>(Subscription::Kind::kWatch, courier, [] {});
+      std::make_shared<Subscription>(Subscription::Kind::kStepStream, courier, [] {});
   subscription->Push(FrameAt(1, {}));
   subscription->End(absl::UnavailableError("bye"));
   subscription->Push(FrameAt(2, {}));
-  EXPECT_EQ(subscription->TakeNext().frame->snapshot().version.tick(), 1);
-  const Subscription::Next next = subscription->TakeNext();
+  EXPECT_EQ(subscription->TakeAll().frame->snapshot().version.tick(), 1);
+  const Subscription::Next next = subscription->TakeAll();
   EXPECT_EQ(next.frame, nullptr);
   EXPECT_EQ(next.end, absl::UnavailableError("bye"));
 }
@@ -229,7 +173,7 @@ TEST(SubscriptionTest, EndsRatherThanKeepRemovalsWithoutBound) {
     subscription->Push(FrameAt(tick, {.removed_bodies = std::move(removed)}));
   }
   ASSERT_TRUE(Eventually([&] { return told.load(); }));
-  const Subscription::Next next = subscription->TakeNext();
+  const Subscription::Next next = subscription->TakeAll();
   EXPECT_EQ(next.frame, nullptr);
   EXPECT_EQ(next.end.value_or(absl::OkStatus()).code(), Code::kResourceExhausted);
 }

@@ -7,13 +7,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/host/limits.h"
+#include "server/host/watcher.h"
 #include "tests/support/messages.h"
 #include "tests/support/waiting.h"
 
 namespace taut::test {
 namespace {
-
-using host::Subscription;
 
 template <typename Response>
 using Pending = std::future<absl::StatusOr<Response>>;
@@ -144,25 +143,32 @@ TEST_F(HostTest, WorldsAreBounded) {
   EXPECT_TRUE(Refused(Create("extra"), Code::kResourceExhausted, "world"));
 }
 
-TEST_F(HostTest, StreamsAreBoundedShareFramesAndFreeTheirPlaces) {
+TEST_F(HostTest, StreamsAreBoundedShareSnapshotsAndFreeTheirPlaces) {
   Must(Create("w", SmallScene()));
-  const auto watch = [&] {
-    auto stream = host_.NewSubscription(Subscription::Kind::kWatch, [] {});
-    host_.Watch(Parse<v1::WatchWorldRequest>("world: 'w'"), stream);
-    EXPECT_TRUE(Eventually([&] { return stream->TakeNext().frame || stream->end(); }));
-    return stream;
+  const auto await = [](host::Watcher& stream) {
+    host::Watcher::Next next;
+    EXPECT_TRUE(Eventually([&] {
+      next = stream.Take();
+      return next.message || next.end;
+    }));
+    return next;
   };
-  std::vector<std::shared_ptr<Subscription>> streams;
-  while (streams.size() < host::kMaxStreamsPerWorld) streams.push_back(watch());
-  EXPECT_TRUE(
-      Refused(watch()->end().value_or(absl::OkStatus()), Code::kResourceExhausted, "world"));
+  std::vector<std::shared_ptr<host::Watcher>> streams;
+  const auto watch = [&] {
+    streams.push_back(std::make_shared<host::Watcher>([] {}));
+    host_.Watch(Parse<v1::WatchWorldRequest>("world: 'w'"), streams.back());
+    return await(*streams.back()).end.value_or(absl::OkStatus());
+  };
+  while (streams.size() < host::kMaxStreamsPerWorld) Must(watch());
+  EXPECT_TRUE(Refused(watch(), Code::kResourceExhausted, "world"));
+  streams.pop_back();
 
   Must(Step("world: 'w' ticks: 1").get());
-  const host::FramePtr frame = streams.front()->TakeNext().frame;
-  EXPECT_NE(frame, nullptr);
-  EXPECT_EQ(frame, streams.back()->TakeNext().frame);
+  const auto message = await(*streams.front()).message;
+  EXPECT_NE(message, nullptr);
+  EXPECT_EQ(message, await(*streams.back()).message);
   streams.clear();
-  EXPECT_EQ(watch()->end(), std::nullopt);
+  EXPECT_EQ(watch(), absl::OkStatus());
 }
 
 TEST_F(HostTest, TheSizeOfAStepIsBounded) {

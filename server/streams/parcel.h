@@ -1,0 +1,47 @@
+// A snapshot, before and after its encoding.
+#ifndef TAUT_SERVER_STREAMS_PARCEL_H_
+#define TAUT_SERVER_STREAMS_PARCEL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/simulation/report.h"
+#include "taut/v1/watch.pb.h"
+
+namespace taut::streams {
+
+// As in v1::WatchWorldResponse. Every list of states or ids ascends.
+struct Snapshot {
+  v1::Version version;
+  double tick_rate = 0;
+  simulation::Report changes;
+  bool full = false;
+  std::vector<BodyState> moving_bodies;  // to be rounded to `precision`
+  double precision = 0;
+  std::vector<BodyId> entered_bodies, left_bodies;
+  std::vector<ConstraintId> left_constraints;
+  bool history_gone = false;
+  uint64_t request_number = 0;
+};
+
+// Shared by all the readers that get it.
+struct Parcel {
+  uint64_t tick = 0;
+  std::vector<std::string> messages;  // one or more serialised WatchWorldResponses
+  size_t bytes = 0;
+};
+
+using ParcelPtr = std::shared_ptr<const Parcel>;
+
+ParcelPtr Pack(const Snapshot& snapshot);
+
+// `bodies` ascend by id, and are not empty.
+v1::MovingBodies Quantise(std::span<const BodyState> bodies, double precision);
+
+}  // namespace taut::streams
+
+#endif  // TAUT_SERVER_STREAMS_PARCEL_H_
