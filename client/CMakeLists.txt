@@ -14,7 +14,9 @@ add_library(taut_client STATIC
   cpp/client.cc
   cpp/connection.cc
   cpp/large_shapes.cc
+  cpp/mirror/mirror.cc
   cpp/mirror/watch.cc
+  cpp/mirror/world_copy.cc
   cpp/private_server.cc)
 add_library(taut::client ALIAS taut_client)
 taut_warnings(taut_client)
@@ -22,10 +24,9 @@ taut_quick_build(taut_client)
 target_compile_features(taut_client PUBLIC cxx_std_20)
 target_include_directories(taut_client PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut_client
-  PUBLIC taut_scene_file absl::time
+  PUBLIC taut_scene_file absl::flat_hash_map absl::time
   PRIVATE taut::grpc gRPC::grpc absl::cleanup)
 
-add_subdirectory(cpp/mirror)
 add_subdirectory(import)
 
 add_executable(taut

@@ -1,105 +1,131 @@
 // `taut watch`: follows a world's snapshot stream.
+#include "client/cli/watch.h"
+
+#include <algorithm>
 #include <iostream>
 #include <map>
-#include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "client/cli/commands.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/events.h"
 #include "client/cli/feedback.h"
 #include "client/cli/support.h"
-#include "taut/client/client.h"
+#include "taut/client/mirror.h"
 
 namespace taut::cli {
 namespace {
 
-// As much of a world as the output shows.
-class View {
- public:
-  explicit View(std::optional<uint32_t> followed) : followed_(followed) {}
+std::optional<v1::Interest> InterestOf(const WatchOptions& options) {
+  if (!options.radius && !options.layers && options.only.empty()) return std::nullopt;
+  v1::Interest interest;
+  interest.mutable_bodies()->Add(options.only.begin(), options.only.end());
+  if (options.body) interest.add_bodies(*options.body);
+  if (!options.radius && !options.layers) return interest;
+  v1::Area& area = *interest.add_areas();
+  if (options.layers) area.set_layers(*options.layers);
+  if (!options.radius) return interest;
+  area.set_radius(*options.radius);
+  if (options.center.empty()) {
+    area.set_follow(options.body.value_or(0));
+  } else {
+    area.mutable_center()->set_x(options.center[0]);
+    area.mutable_center()->set_y(options.center[1]);
+    area.mutable_center()->set_z(options.center[2]);
+  }
+  return interest;
+}
 
-  void Update(const v1::Changes& changes) {
-    if (changes.full()) *this = View(followed_);
-    for (const uint32_t id : changes.removed_bodies()) {
-      bodies_.erase(id);
-      awake_.erase(id);
-    }
+void PrintIds(uint64_t tick, const char* verb,
+              const google::protobuf::RepeatedField<uint32_t>& ids) {
+  constexpr int kMostShown = 10;
+  if (ids.empty()) return;
+  const int shown = std::min(ids.size(), kMostShown);
+  std::cout << "tick " << tick << ": " << verb << ": "
+            << absl::StrJoin(ids.begin(), ids.begin() + shown, " ");
+  if (shown < ids.size()) std::cout << " and " << ids.size() - shown << " more";
+  std::cout << '\n';
+}
+
+class Printer {
+ public:
+  Printer(const WatchOptions& options, const client::WorldCopy& world)
+      : options_(options), world_(world) {}
+
+  bool done() const { return done_ || !std::cout; }
+
+  void Print(const v1::WatchWorldResponse& snapshot) {
+    if (done()) return;
+    const v1::Changes& changes = snapshot.changes();
+    const uint64_t tick = snapshot.version().tick();
+    if (changes.full()) groups_.clear();
     for (const uint32_t id : changes.removed_groups()) groups_.erase(id);
     for (const v1::GroupState& group : changes.groups()) groups_[group.id()] = group;
-    const v1::BodyStates& states = changes.bodies();
-    for (int i = 0; i < states.ids_size(); ++i) {
-      const uint32_t id = states.ids(i);
-      bodies_.insert(id);
-      if (states.activities(i) == v1::ACTIVITY_AWAKE) {
-        awake_.insert(id);
-      } else {
-        awake_.erase(id);
-      }
-      if (id != followed_) continue;
-      place_ = absl::StrFormat("at %8.3f %8.3f %8.3f", states.positions(3 * i),
-                               states.positions(3 * i + 1), states.positions(3 * i + 2));
-    }
-  }
 
-  std::string Line(const v1::Version& version) const {
-    std::string line = absl::StrFormat("tick %6d  hash %s  bodies %d  awake %-4d", version.tick(),
-                                       Hex(version.hash()), bodies_.size(), awake_.size());
-    if (followed_) {
-      absl::StrAppend(&line, "  body ", *followed_, " ",
-                      bodies_.contains(*followed_) ? place_ : "does not exist");
-    }
-    return line;
-  }
+    if (snapshot.history_gone()) std::cout << "could not resume, so events may be missing\n";
+    for (const std::string& line : DescribeEvents(changes)) std::cout << line << '\n';
+    PrintIds(tick, "entered", snapshot.entered_bodies());
+    PrintIds(tick, "left", snapshot.left_bodies());
 
-  // Each state is shown once, so a group that sleeps or stops reporting falls silent.
-  std::string TakeGroupLines() {
-    std::string lines;
-    for (const auto& [id, state] : groups_) {
-      absl::StrAppend(&lines, "  group ", id, ": ", DescribeGroup(state), "\n");
+    const bool is_first = !first_tick_;
+    if (is_first) first_tick_ = tick;
+    done_ = options_.ticks && tick >= *first_tick_ + *options_.ticks;
+    const uint64_t previous = std::exchange(previous_tick_, tick);
+    const bool is_edit = tick <= previous;
+    if (is_first || done_ || is_edit || tick / options_.every != previous / options_.every) {
+      PrintProgress(snapshot.version());
     }
-    groups_.clear();
-    return lines;
+    std::cout.flush();
   }
 
  private:
-  std::optional<uint32_t> followed_;
-  std::set<uint32_t> bodies_;
-  std::set<uint32_t> awake_;
-  std::string place_;
+  void PrintProgress(const v1::Version& version) {
+    const auto& bodies = world_.bodies();
+    const auto is_awake = [](const auto& body) {
+      return body.second.activity == v1::ACTIVITY_AWAKE;
+    };
+    std::cout << absl::StreamFormat("tick %6d  hash %s  bodies %d  awake %-4d", version.tick(),
+                                    Hex(version.hash()), bodies.size(),
+                                    std::count_if(bodies.begin(), bodies.end(), is_awake));
+    if (options_.body) std::cout << "  body " << *options_.body << " " << Place(*options_.body);
+    std::cout << '\n';
+    for (const auto& [id, state] : std::exchange(groups_, {})) {
+      std::cout << "  group " << id << ": " << DescribeGroup(state) << '\n';
+    }
+  }
+
+  std::string Place(uint32_t id) const {
+    const auto body = world_.bodies().find(id);
+    if (body == world_.bodies().end()) return "does not exist";
+    const auto& [x, y, z] = body->second.pose.position;
+    return absl::StrFormat("at %8.3f %8.3f %8.3f", x, y, z);
+  }
+
+  const WatchOptions& options_;
+  const client::WorldCopy& world_;
+  // Each state is shown once, so a group that sleeps or stops reporting falls silent.
   std::map<uint32_t, v1::GroupState> groups_;
+  std::optional<uint64_t> first_tick_;
+  uint64_t previous_tick_ = 0;
+  bool done_ = false;
 };
 
 }  // namespace
 
 absl::Status Watch(const client::Client& client, const std::string& world,
                    const WatchOptions& options) {
-  client::Watch watch = client.WatchWorld(world);
-  View view(options.body);
-  std::optional<uint64_t> first_tick;
-  uint64_t previous_tick = 0;
-  while (std::cout) {
-    const auto next = watch.Next();
-    TAUT_TRY(next.status());
-    const std::optional<v1::WatchWorldResponse>& snapshot = *next;
-    if (!snapshot) {
-      std::cout << "the world was deleted\n";
-      break;
-    }
-    view.Update(snapshot->changes());
-    for (const std::string& line : DescribeEvents(snapshot->changes())) std::cout << line << '\n';
-
-    const uint64_t tick = snapshot->version().tick();
-    const bool is_first = !first_tick;
-    if (is_first) first_tick = tick;
-    const bool is_last = options.ticks && tick >= *first_tick + *options.ticks;
-    const bool is_edit = tick <= previous_tick;
-    if (is_first || is_last || is_edit || tick / options.every != previous_tick / options.every) {
-      std::cout << view.Line(snapshot->version()) << '\n' << view.TakeGroupLines();
-    }
-    std::cout.flush();
-    if (is_last) break;
-    previous_tick = tick;
+  client::Mirror mirror(client, world,
+                        {.watch = {options.rate, InterestOf(options), options.precision},
+                         .patience = absl::Seconds(options.reconnect_seconds)});
+  Printer printer(options, mirror.world());
+  const auto print = [&](const v1::WatchWorldResponse& snapshot) { printer.Print(snapshot); };
+  while (!printer.done()) {
+    const absl::StatusOr<bool> exists = mirror.Update(print, absl::InfiniteDuration());
+    TAUT_TRY(exists.status());
+    if (*exists) continue;
+    std::cout << "the world was deleted\n";
+    break;
   }
   return absl::OkStatus();
 }

@@ -20,6 +20,22 @@ inline void AddWatch(CLI::App& app, Session& session) {
       ->transform(Whole(0, kMostTicks));
   watch.add_option("--body", options->body, "Also print the position of the body with this id")
       ->transform(Whole(1, kMostId));
+  watch.add_option("--rate", options->rate, "Snapshots a second; default: one for each tick");
+  watch.add_option("--precision", options->precision, "Round moving bodies to this many metres");
+  CLI::Option* radius = watch.add_option(
+      "--radius", options->radius, "Only bodies this near to --center, or else to --body or 0,0,0");
+  watch.add_option("--center", options->center, "X,Y,Z")
+      ->delimiter(',')
+      ->expected(3)
+      ->needs(radius);
+  watch.add_option("--layers", options->layers, "Only bodies on one of these layers, as a mask")
+      ->transform(Whole(0, kAny));
+  watch.add_option("--only", options->only, "ID,ID,...: these bodies, besides any chosen above")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(Whole(1, kMostId));
+  watch.add_option("--reconnect", options->reconnect_seconds, "Seconds to try for; default: 0")
+      ->transform(Whole(0, kMostInt));
 }
 
 }  // namespace taut::cli

@@ -163,7 +163,7 @@ absl::Status Client::WaitUntilReady() const {
     if (absl::IsDeadlineExceeded(status)) break;
     if (!absl::IsUnavailable(status)) return status;
     obstacle = std::move(status);
-    absl::SleepFor(std::min(kReadinessInterval, deadline - absl::Now()));
+    Connection::Pause(*this, std::min(kReadinessInterval, deadline - absl::Now()));
   } while (absl::Now() < deadline);
   return obstacle;
 }

@@ -185,4 +185,10 @@ Connection::Stub& Connection::Prepare(const Client& client, const std::string& w
   return client.connection_->stub_;
 }
 
+void Connection::Pause(const Client& client, absl::Duration duration) {
+  const absl::Time end = absl::Now() + duration;
+  client.connection_->channel_->WaitForConnected(absl::ToChronoTime(end));
+  absl::SleepFor(end - absl::Now());
+}
+
 }  // namespace taut::client

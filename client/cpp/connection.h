@@ -33,6 +33,10 @@ class Connection {
   static Stub& Prepare(const Client& client, const std::string& world,
                        grpc::ClientContext& context);
 
+  // Sleeps between two tries of a call. After a mere sleep the next would most likely fail too:
+  // gRPC gets on with connecting only while someone waits on it, and otherwise every five seconds.
+  static void Pause(const Client& client, absl::Duration duration);
+
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
 
  private:

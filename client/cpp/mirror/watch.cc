@@ -1,21 +1,103 @@
 #include "taut/client/watch.h"
 
+#include <mutex>
 #include <utility>
 
 #include "client/cpp/connection.h"
+#include "grpcpp/completion_queue.h"
 #include "taut/client/client.h"
 
 namespace taut::client {
+namespace {
 
-struct Watch::Parts
-    : OpenCall<grpc::ClientReaderWriter<v1::WatchWorldRequest, v1::WatchWorldResponse>> {};
-
-Watch Client::WatchWorld(const std::string& world, const WatchOptions& /*options*/) const {
+v1::WatchWorldRequest RequestFor(const WatchOptions& options) {
   v1::WatchWorldRequest request;
+  request.set_rate(options.rate);
+  if (options.interest) *request.mutable_interest() = *options.interest;
+  request.set_precision(options.precision);
+  return request;
+}
+
+}  // namespace
+
+// Asynchronous, because a blocking write would hold a game's loop up while a server is silent.
+struct Watch::Parts {
+  ~Parts() {
+    context.TryCancel();
+    queue.Shutdown();
+    void* tag = nullptr;
+    for (bool ok = false; queue.Next(&tag, &ok);) {
+    }
+  }
+
+  uint64_t Send(v1::WatchWorldRequest request) {
+    const std::lock_guard lock(mutex);
+    const uint64_t number = sent + 1;
+    unsent = std::move(request);
+    Flush();
+    return number;
+  }
+
+  // Needs `mutex`.
+  void Flush() {
+    if (writing || closed || !unsent) return;
+    writing = true;
+    ++sent;
+    stream->Write(*std::exchange(unsent, std::nullopt), &writing);
+  }
+
+  // Waits for a read or for the call's end, and meanwhile keeps the writes going.
+  bool Await() {
+    void* tag = nullptr;
+    bool ok = false;
+    while (queue.Next(&tag, &ok) && tag == &writing) {
+      const std::lock_guard lock(mutex);
+      writing = false;
+      closed = closed || !ok;
+      Flush();
+    }
+    return ok;
+  }
+
+  bool Read(v1::WatchWorldResponse& part) {
+    if (end) return false;
+    stream->Read(&part, this);
+    if (Await()) return true;
+    {
+      const std::lock_guard lock(mutex);
+      closed = true;
+    }
+    grpc::Status status;
+    stream->Finish(&status, this);
+    Await();
+    end = FromGrpc(status);
+    return false;
+  }
+
+  grpc::CompletionQueue queue;
+  grpc::ClientContext context;  // keeps the connection alive
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::WatchWorldRequest, v1::WatchWorldResponse>>
+      stream;
+  std::optional<absl::Status> end;
+
+  std::mutex mutex;
+  std::optional<v1::WatchWorldRequest> unsent;
+  uint64_t sent = 0;
+  bool writing = false;
+  bool closed = false;
+};
+
+Watch Client::WatchWorld(const std::string& world, const WatchOptions& options,
+                         std::optional<v1::Resume> resume) const {
+  v1::WatchWorldRequest request = RequestFor(options);
   request.set_world(world);
+  if (resume) *request.mutable_resume() = *std::move(resume);
   auto parts = std::make_unique<Watch::Parts>();
-  parts->stream = Connection::Prepare(*this, world, parts->context).WatchWorld(&parts->context);
-  parts->stream->Write(request);  // if it fails, so does the first read
+  // The headers then go with the first request, and the start has no event of its own.
+  parts->context.set_initial_metadata_corked(true);
+  parts->stream = Connection::Prepare(*this, world, parts->context)
+                      .AsyncWatchWorld(&parts->context, &parts->queue, nullptr);
+  parts->Send(std::move(request));  // if it fails, so does the first read
   return Watch(std::move(parts));
 }
 
@@ -25,14 +107,18 @@ Watch::~Watch() = default;
 
 absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
   v1::WatchWorldResponse whole;
-  for (v1::WatchWorldResponse part; !parts_->end && parts_->stream->Read(&part);) {
+  bool ok = parts_->Read(whole);
+  for (v1::WatchWorldResponse part; ok && whole.more();) {
+    ok = parts_->Read(part);
     whole.MergeFrom(part);  // appends to the arrays
-    whole.set_more(false);
-    if (!part.more()) return whole;
+    whole.set_more(part.more());
   }
-  if (const absl::Status& end = parts_->Finish(); !end.ok()) return end;
+  if (ok) return whole;
+  if (const absl::Status end = parts_->end.value_or(absl::OkStatus()); !end.ok()) return end;
   return std::nullopt;
 }
+
+uint64_t Watch::Change(const WatchOptions& options) { return parts_->Send(RequestFor(options)); }
 
 void Watch::Cancel() { parts_->context.TryCancel(); }
 

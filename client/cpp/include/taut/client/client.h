@@ -89,7 +89,8 @@ class Client {
   absl::Status UploadLargeShapes(v1::Batch& batch) const;
 
   StepStream OpenStepStream() const;
-  Watch WatchWorld(const std::string& world, const WatchOptions& options = {}) const;
+  Watch WatchWorld(const std::string& world, const WatchOptions& options = {},
+                   std::optional<v1::Resume> resume = std::nullopt) const;
   Recording RecordWorld(const std::string& world) const;
 
   // Every unary call of the API, as it is.
