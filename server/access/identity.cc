@@ -12,8 +12,12 @@
 namespace taut::access {
 namespace {
 
+template <auto kFree>
+struct Free {
+  void operator()(auto* object) const { kFree(object); }
+};
 template <typename Object, auto kFree>
-using Owned = std::unique_ptr<Object, decltype([](Object* object) { kFree(object); })>;
+using Owned = std::unique_ptr<Object, Free<kFree>>;
 using Certificate = Owned<X509, X509_free>;
 
 Owned<BIO, BIO_free> Open(const std::string& pem) {
@@ -86,7 +90,7 @@ absl::StatusOr<std::shared_ptr<const Identity>> Identity::Make(std::string certi
     return Bad("the key is not that of the first certificate");
   }
   if (!client_authorities.empty()) {
-    const absl::Status status = TrustClients(client_authorities, context.get());
+    absl::Status status = TrustClients(client_authorities, context.get());
     if (!status.ok()) return status;
   }
   return std::make_shared<const Identity>(

@@ -14,13 +14,13 @@ namespace taut::tautd {
 namespace {
 
 template <typename Response, typename Request>
-absl::Status Await(host::Host& host, Request request) {
+absl::Status Await(host::Host& host, Request&& request) {
   const auto reply = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> status = reply->get_future();
   const auto done = [reply](const absl::StatusOr<Response>& end) {
     reply->set_value(end.status());
   };
-  host.Handle(std::move(request), host::Call<Response>{done});
+  host.Handle(std::forward<Request>(request), host::Call<Response>{done});
   return status.get();
 }
 

@@ -1,11 +1,13 @@
 #include "server/telemetry/log.h"
 
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <condition_variable>
 #include <thread>
 #include <utility>
@@ -82,10 +84,20 @@ void WriteAll(absl::string_view text) {
   }
 }
 
+// Only a pipe can promise that: a file always looks ready, however slow its disk.
+bool FitsWithoutWaiting(const std::string& line) {
+  struct stat file {};
+  pollfd sink{.fd = STDERR_FILENO, .events = POLLOUT};
+  return line.size() <= PIPE_BUF && fstat(STDERR_FILENO, &file) == 0 && S_ISFIFO(file.st_mode) &&
+         poll(&sink, 1, 0) > 0;
+}
+
 class Writer {
  public:
   void Add(const std::string& line) {
     const std::lock_guard lock(mutex_);
+    // A line that is written at once survives a SIGKILL.
+    if (waiting_.empty() && !writing_ && FitsWithoutWaiting(line)) return WriteAll(line);
     if (!std::exchange(started_, true)) std::thread([this] { Run(); }).detach();
     if (waiting_.size() + line.size() > kMaxWaitingLogBytes) {
       ++dropped_;

@@ -226,6 +226,21 @@ TEST_F(OperationTest, EveryLineOfTheLogIsJsonAndAFloodIsHeldBack) {
               AllOf(testing::Ge(telemetry::Throttle::kBurst), testing::Lt(kFlood / 2)));
 }
 
+TEST_F(OperationTest, ALogThatNobodyReadsHoldsUpNoCallAndCountsItsLosses) {
+  Start();
+  const Client client = Connect(address_);
+  const std::string world(63, 'w');
+  // The test reads no line until the end.
+  ASSERT_TRUE(Eventually([&] {
+    for (int i = 0; i < 500; ++i) {
+      Must(client.CreateWorld(world));
+      Must(client.DeleteWorld(world));
+    }
+    return Metric("taut_log_dropped_lines_total") > 0;
+  }));
+  EXPECT_THAT(Stop(), HasSubstr("log_dropped"));
+}
+
 TEST(LogTest, AnyTextStaysOnItsLine) {
   using telemetry::LogFormat;
   const telemetry::Record record = {telemetry::Level::kWarn,
