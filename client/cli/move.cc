@@ -120,9 +120,9 @@ class Mover {
   }
 
   absl::Status Find(const MoveEnd& end, std::optional<v1::World>& world) const {
-    absl::StatusOr<v1::World> found = end.client.GetWorld(world_);
+    const absl::StatusOr<v1::World> found = end.client.GetWorld(world_);
     world.reset();
-    if (found.ok()) world = *std::move(found);
+    if (found.ok()) world = *found;
     return absl::IsNotFound(found.status()) ? absl::OkStatus() : At(end, found.status());
   }
 

@@ -169,8 +169,8 @@ void AddJointSessions(const v1::Scene& every_feature, std::vector<std::string>& 
 }
 
 std::vector<std::string> CommandSeeds() {
-  std::vector<std::string> seeds;
-  for (uint32_t seed = 0; seed < 24; ++seed) seeds.push_back(BytesOf(RandomSession(seed)));
+  std::vector<std::string> seeds(24);
+  for (uint32_t seed = 0; seed < seeds.size(); ++seed) seeds[seed] = BytesOf(RandomSession(seed));
 
   Session session;
   simulation::Uploads uploads;
