@@ -7,7 +7,8 @@ ARG BASE=debian:12-slim
 FROM $BASE AS build
 WORKDIR /src
 COPY scripts/build scripts/common.sh scripts/
-RUN scripts/build --install-only
+RUN scripts/build --install-only && \
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends ca-certificates
 COPY CMakeLists.txt ./
 COPY cmake cmake
 COPY proto proto
