@@ -13,4 +13,5 @@ taut_warnings(tautd)
 taut_quick_build(tautd)
 target_compile_definitions(tautd PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(tautd PRIVATE
-  taut_health taut_metrics taut_rpc taut_scene_file absl::cleanup CLI11::CLI11)
+  taut_health taut_metrics taut_rpc taut_scene_file absl::cleanup absl::synchronization
+  CLI11::CLI11)

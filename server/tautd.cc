@@ -15,6 +15,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "server/access/credential_files.h"
 #include "server/daemon/flags.h"
@@ -286,6 +287,8 @@ absl::Status Run(const Flags& flags) {
 }  // namespace taut::tautd
 
 int main(int argc, char** argv) {
+  // Debian's Abseil otherwise tracks every lock of gRPC's in one graph, under one global lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   absl::Status status;
   try {
     taut::tautd::Flags flags;

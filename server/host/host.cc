@@ -75,7 +75,9 @@ Host::Host(int threads, SimdLevel simd, const Limits& limits, Notify notify)
       simd_(simd),
       limits_(limits),
       services_{limits_, memory_, scheduler_, alarms_, std::move(notify)},
-      scheduler_(threads, kMaxSpareThreads) {}
+      scheduler_(threads, kMaxSpareThreads) {
+  courier_.GiveWayToTicks();
+}
 
 Host::~Host() {
   Shutdown();
