@@ -8,16 +8,19 @@
 #include <cstdio>
 #include <ctime>
 #include <deque>
-#include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "client/cpp/connection.h"
+#include "grpcpp/generic/generic_stub.h"
 #include "tests/e2e/server_fixture.h"
 
 ABSL_FLAG(int, seconds, 600, "How long to measure, from 1 to 3600");
@@ -32,7 +35,7 @@ using std::chrono::seconds;
 
 constexpr int kTickRate = 60, kReaderRate = 20, kReadersPerWorld = 2;
 constexpr int kPyramidBase = 10, kBoxesPerWorld = kPyramidBase * (kPyramidBase + 1);
-constexpr int kBadRequestsPerSecond = 1000, kBadCallers = 4;
+constexpr int kBadRequestsPerSecond = 1000, kMostUnanswered = 500;
 constexpr seconds kWarmUp(2), kSampleInterval(30);
 // Until then each world is still filling the minute that it keeps for readers that resume.
 constexpr seconds kMemorySettled(90);
@@ -58,80 +61,128 @@ v1::Scene TwoPyramids() {
   return scene;
 }
 
-// Each has a connection of its own. They share one thread, to leave the processors to the server.
-class Readers {
+// The method and the request. Refused by the host, by a worker, by a world's task, and as a stream.
+using BadRequest = std::pair<std::string, grpc::ByteBuffer>;
+
+template <typename Request>
+BadRequest Bad(const char* method, const std::string& world, const std::string& fields) {
+  auto request = Parse<Request>(fields);
+  request.set_world(world);
+  const grpc::Slice bytes(request.SerializeAsString());
+  return {absl::StrCat("/taut.v1.WorldService/", method), grpc::ByteBuffer(&bytes, 1)};
+}
+
+std::vector<BadRequest> BadRequestsFor(int worlds) {
+  std::vector<BadRequest> all;
+  for (int i = 0; i < worlds; ++i) {
+    const std::string world = NameOf(i);
+    all.insert(all.end(), {Bad<v1::GetWorldRequest>("GetWorld", "absent", ""),
+                           Bad<v1::StepRequest>("Step", world, "ticks: 4000000000"),
+                           Bad<v1::CreateWorldRequest>("CreateWorld", world + "x",
+                                                       "scene { bodies { shape: 7 } }"),
+                           Bad<v1::GetBodyRequest>("GetBody", world, "id: 999"),
+                           Bad<v1::WatchWorldRequest>("WatchWorld", world, "rate: -1")});
+  }
+  return all;
+}
+
+// The readers, and the sender of bad requests. Each has a connection of its own, but they share one
+// thread, to leave the processors to the server.
+class Clients {
  public:
-  Readers(const std::string& address, int worlds) {
-    auto request =
-        Parse<v1::WatchWorldRequest>(absl::StrCat("precision: 0.001 rate: ", kReaderRate));
+  Clients(const std::string& address, int worlds)
+      : bad_requests_(BadRequestsFor(worlds)),
+        bad_stub_((*client::Connection::Open(address, {}))->channel()) {
+    v1::WatchWorldRequest request;
+    request.set_rate(kReaderRate);
+    request.set_precision(0.001);
     for (int i = 0; i < kReadersPerWorld * worlds; ++i) {
       request.set_world(NameOf(i % worlds));
-      Reader& reader = readers_.emplace_back();
+      Call& reader = readers_.emplace_back();
       reader.context.set_initial_metadata_corked(true);
       const client::Client client(address);
       reader.stream = client::Connection::Prepare(client, request.world(), reader.context)
                           .AsyncWatchWorld(&reader.context, &queue_, nullptr);
       reader.stream->Write(request, &reader);
     }
-    thread_ = std::thread([this] { Read(); });
+    thread_ = std::thread([this] { Run(); });
   }
 
-  ~Readers() {
-    for (Reader& reader : readers_) reader.context.TryCancel();
+  ~Clients() {
+    for (Call& reader : readers_) reader.context.TryCancel();
     thread_.join();
   }
 
-  std::atomic<uint64_t> snapshots = 0, bytes = 0, bodies = 0;
+  std::atomic<uint64_t> snapshots = 0, bytes = 0, bodies = 0, refused = 0;
 
  private:
-  struct Reader {
+  struct Call {
     grpc::ClientContext context;
+    // For a reader.
     std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::WatchWorldRequest, v1::WatchWorldResponse>>
         stream;
     v1::WatchWorldResponse snapshot;
+    // For a bad request.
+    grpc::ByteBuffer reply;
+    grpc::Status status;
   };
 
-  void Read() {
-    void* tag = nullptr;
-    bool ok = false;
-    for (size_t open = readers_.size(); open > 0 && queue_.Next(&tag, &ok); open -= ok ? 0 : 1) {
-      if (!ok) continue;
-      Reader& reader = *static_cast<Reader*>(tag);
-      for (const v1::MovingBodies& moving : reader.snapshot.moving_bodies()) {
-        ++snapshots;
-        bytes += reader.snapshot.ByteSizeLong();
-        bodies += moving.id_deltas_size();
+  void Run() {
+    constexpr std::chrono::microseconds kInterval(1'000'000 / kBadRequestsPerSecond);
+    auto due = std::chrono::system_clock::now();
+    size_t sent = 0;
+    for (size_t reading = readers_.size(); reading > 0 || unanswered_ > 0;) {
+      for (; due <= std::chrono::system_clock::now(); due += kInterval) {
+        if (reading > 0) Send(bad_requests_[sent++ % bad_requests_.size()]);
       }
-      reader.stream->Read(&reader.snapshot, tag);
+      void* tag = nullptr;
+      bool ok = false;
+      if (queue_.AsyncNext(&tag, &ok, due) != grpc::CompletionQueue::GOT_EVENT) continue;
+      Call* call = static_cast<Call*>(tag);
+      if (call->stream == nullptr) {
+        CountReply(std::unique_ptr<Call>(call)->status.error_code());
+      } else if (ok) {
+        ReadOn(*call);
+      } else {
+        --reading;
+      }
     }
   }
 
+  void Send(const BadRequest& request) {
+    if (unanswered_ == kMostUnanswered) return;
+    ++unanswered_;
+    Call* call = new Call;
+    const auto sent =
+        bad_stub_.PrepareUnaryCall(&call->context, request.first, request.second, &queue_);
+    sent->StartCall();
+    sent->Finish(&call->reply, &call->status, call);
+  }
+
+  void CountReply(grpc::StatusCode code) {
+    --unanswered_;
+    if (code == grpc::NOT_FOUND || code == grpc::INVALID_ARGUMENT ||
+        code == grpc::RESOURCE_EXHAUSTED) {
+      ++refused;
+    }
+  }
+
+  void ReadOn(Call& reader) {
+    for (const v1::MovingBodies& moving : reader.snapshot.moving_bodies()) {
+      ++snapshots;
+      bytes += reader.snapshot.ByteSizeLong();
+      bodies += moving.id_deltas_size();
+    }
+    reader.stream->Read(&reader.snapshot, &reader);
+  }
+
+  const std::vector<BadRequest> bad_requests_;
+  grpc::GenericStub bad_stub_;
+  int unanswered_ = 0;
   grpc::CompletionQueue queue_;
-  std::deque<Reader> readers_;
+  std::deque<Call> readers_;
   std::thread thread_;
 };
-
-// Refused by the host, by a worker, by a world's task, and as a stream.
-void SendBadRequests(const client::Client& client, int worlds, std::atomic<uint64_t>& refused,
-                     const std::stop_token& stop) {
-  const auto scene = Parse<v1::Scene>("bodies { id: 1 shape: 7 }");
-  const std::vector<std::function<absl::Status(const std::string&)>> calls = {
-      [&](const std::string& world) { return client.GetWorld(world + "x").status(); },
-      [&](const std::string& world) { return client.Step(world, ~0U).status(); },
-      [&](const std::string& world) { return client.CreateWorld(world + "y", scene).status(); },
-      [&](const std::string& world) { return client.GetBody(world, 999).status(); },
-      [&](const std::string& world) {
-        return client.WatchWorld(world, {.rate = -1}).Next().status();
-      }};
-  constexpr std::chrono::microseconds kInterval(1'000'000 * kBadCallers / kBadRequestsPerSecond);
-  const Clock::time_point start = Clock::now();
-  for (size_t i = 0; !stop.stop_requested(); ++i) {
-    std::this_thread::sleep_until(start + i * kInterval);
-    const absl::Status status = calls[i % calls.size()](NameOf(i / calls.size() % worlds));
-    if (!status.ok() && !absl::IsUnavailable(status) && !absl::IsDeadlineExceeded(status))
-      ++refused;
-  }
-}
 
 double ProcessorSeconds(pid_t process) {
   clockid_t clock = 0;
@@ -176,7 +227,7 @@ bool Judge(const char* what, double value, const char* relation, double target) 
   return met;
 }
 
-bool JudgeRun(const std::vector<Sample>& samples, int worlds, const Readers& readers) {
+bool JudgeRun(const std::vector<Sample>& samples, int worlds, const Clients& clients) {
   const Sample& first = samples.front();
   const Sample& last = samples.back();
   const auto percent = [&](double Sample::*count, double per_second) {
@@ -193,8 +244,8 @@ bool JudgeRun(const std::vector<Sample>& samples, int worlds, const Readers& rea
                percent(&Sample::refused, kBadRequestsPerSecond), ">", kLeastLoadPercent);
   met &=
       Judge("boxes in a snapshot, % of all",
-            100.0 * readers.bodies / (kBoxesPerWorld * readers.snapshots), ">", kLeastLoadPercent);
-  met &= Judge("bytes of a snapshot for each box", 1.0 * readers.bytes / readers.bodies, "<", 16);
+            100.0 * clients.bodies / (kBoxesPerWorld * clients.snapshots), ">", kLeastLoadPercent);
+  met &= Judge("bytes of a snapshot for each box", 1.0 * clients.bytes / clients.bodies, "<", 16);
 
   const size_t settled = kMemorySettled / kSampleInterval;
   if (samples.size() <= settled + 1) {
@@ -217,7 +268,7 @@ void CatchUp(client::Watch& stalled, uint64_t from, uint64_t to) {
 }
 
 bool Run(seconds duration, int worlds, int threads) {
-  std::vector<std::string> words = {kTautd, "--listen", "127.0.0.1:0"};
+  std::vector<std::string> words = {kTautd, "--listen", "127.0.0.1:0", "--log-level", "warn"};
   if (threads != 0) words.insert(words.end(), {"--threads", absl::StrCat(threads)});
   Process server(words, STDERR_FILENO);
   const std::string address = server.ReadAddress();
@@ -225,20 +276,13 @@ bool Run(seconds duration, int worlds, int threads) {
   const v1::Scene scene = TwoPyramids();
   for (int i = 0; i < worlds; ++i) Must(client.CreateWorld(NameOf(i), scene, v1::CLOCK_REAL_TIME));
 
-  const Readers readers(address, worlds);
+  const Clients clients(address, worlds);
   client::Watch stalled = client::Client(address).WatchWorld(NameOf(0));
   const uint64_t stalled_at = Must(stalled.Next()).value().version().tick();
-  std::atomic<uint64_t> refused = 0;
-  std::vector<std::jthread> callers(kBadCallers);
-  for (std::jthread& caller : callers) {
-    caller = std::jthread([&, bad = Connect(address)](const std::stop_token& stop) {
-      SendBadRequests(bad, worlds, refused, stop);
-    });
-  }
 
   const auto measure = [&] {
-    Sample sample{.snapshots = 1.0 * readers.snapshots,
-                  .refused = 1.0 * refused,
+    Sample sample{.snapshots = 1.0 * clients.snapshots,
+                  .refused = 1.0 * clients.refused,
                   .server_seconds = ProcessorSeconds(server.pid()),
                   .client_seconds = ProcessorSeconds(getpid()),
                   .mib = MemoryKib(server.pid()) / 1024.0};
@@ -260,15 +304,15 @@ bool Run(seconds duration, int worlds, int threads) {
     samples.push_back(measure());
     PrintRow(samples.front(), samples.end()[-2], samples.back());
   }
-  callers.clear();
   CatchUp(stalled, stalled_at, Must(client.GetWorld(NameOf(0))).version().tick());
-  return JudgeRun(samples, worlds, readers);
+  return JudgeRun(samples, worlds, clients);
 }
 
 }  // namespace
 }  // namespace taut::test
 
 int main(int argc, char** argv) try {
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // as in tautd
   const size_t words = absl::ParseCommandLine(argc, argv).size();
   const int seconds = absl::GetFlag(FLAGS_seconds);
   const int worlds = absl::GetFlag(FLAGS_worlds);

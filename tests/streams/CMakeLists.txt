@@ -7,5 +7,6 @@ add_executable(load_bench ../bench/load_bench.cc)
 taut_warnings(load_bench)
 taut_quick_build(load_bench)
 target_link_libraries(load_bench PRIVATE
-  taut::client taut::grpc taut_test_process taut_test_support absl::flags absl::flags_parse)
+  taut::client taut::grpc taut_test_process taut_test_support absl::flags absl::flags_parse
+  absl::synchronization)
 add_dependencies(load_bench tautd)
