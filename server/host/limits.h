@@ -69,13 +69,10 @@ inline constexpr size_t kMaxJournalBacklogBytes = 32 << 20;
 inline constexpr std::chrono::milliseconds kMaxCommitDelay(50);  // when no reply waits
 inline constexpr std::chrono::milliseconds kMinRetryDelay(250);
 
-// For each reader that has fallen behind.
+// For each step stream that has fallen behind.
 inline constexpr size_t kMaxUnmergedFrames = 4;
 inline constexpr size_t kMaxWaitingEvents = 1 << 16;
 inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // each of bodies, constraints and groups
-
-// States, removals and events in one message of a snapshot stream: under 2 MiB in all.
-inline constexpr size_t kMaxItemsPerMessage = 1 << 13;
 
 }  // namespace taut::host
 

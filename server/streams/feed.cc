@@ -122,8 +122,9 @@ bool Feed::Serve(size_t index, Time now) {
   const ParcelPtr parcel = Pack(party.view.Advance(replica_));
   for (const auto& reader : ready) reader->Send(parcel);
   party.served = now;
+  ++party.snapshots;
   // The second snapshot is the first that falls on the rate's own ticks.
-  party.settled = ++party.snapshots > 2 && party.snapshots % kSnapshotsPerComparison != 0;
+  party.settled = party.snapshots > 2 && party.snapshots % kSnapshotsPerComparison != 0;
   if (left_behind) parties_.push_back(*std::move(left_behind));
   return true;
 }

@@ -152,8 +152,7 @@ AssertionResult MatchesConstraintsAndGroups(const client::WorldCopy& copy, const
 
 std::string RandomArea(RandomCommands& random) {
   const auto length = [&] { return 0.25 * (1 + random.Below(8)); };
-  const std::string layers =
-      random.Below(3) == 0 ? absl::StrCat(" layers: ", 1 << random.Below(3)) : "";
+  std::string layers = random.Below(3) == 0 ? absl::StrCat(" layers: ", 1 << random.Below(3)) : "";
   if (random.Below(6) == 0) return layers;
   std::string area = absl::StrCat("center { x: ", length() - 1, " y: 1.1 }", layers);
   if (random.Below(2) == 0) absl::StrAppend(&area, " follow: ", 2 + random.Below(7));

@@ -134,7 +134,7 @@ class Mirror::Parts {
     double pause = 0;
     bool world_ended = false;
     while (!stopping_) {
-      const absl::Status status = ReadStream(lock);
+      absl::Status status = ReadStream(lock);
       if (connection_.ok()) {
         broke = Seconds();
         pause = 0;

@@ -114,7 +114,7 @@ absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
     whole.set_more(part.more());
   }
   if (ok) return whole;
-  if (const absl::Status end = parts_->end.value_or(absl::OkStatus()); !end.ok()) return end;
+  if (absl::Status end = parts_->end.value_or(absl::OkStatus()); !end.ok()) return end;
   return std::nullopt;
 }
 
