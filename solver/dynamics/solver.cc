@@ -4,12 +4,21 @@
 #include <utility>
 
 namespace taut {
+namespace {
+
+// All worlds share it. Its lanes are larger than a small world's state, and stay in the core's
+// cache from one world to the next.
+BatchSolver& SolverOfSmallBatches() {
+  thread_local BatchSolver solver;
+  return solver;
+}
+
+}  // namespace
 
 double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, ContactLog& log,
                      Stopwatch stopwatch, StepStats& stats) {
   schedule_.Build(state, islands);
   large_.resize(std::max<size_t>(large_.size(), schedule_.large_batches()));
-  small_.Prepare();
   workers_.Prepare();
   const SolverTick tick = {state,
                            kernels_,
@@ -20,7 +29,7 @@ double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, C
                            log.empty() ? nullptr : &log};
   ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; ++i) {
-      BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : small_.local();
+      BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : SolverOfSmallBatches();
       const double start = stopwatch.Now();
       solver.Solve(tick, schedule_.batches()[i]);
       workers_.local().seconds += stopwatch.Now() - start;

@@ -32,7 +32,6 @@ class Solver {
   Schedule schedule_;
   // A thread that waits within a large batch may take up another batch, so each has its own solver.
   std::vector<BatchSolver> large_;
-  PerWorker<BatchSolver> small_;
   PerWorker<SolverWorker> workers_;
   MovingSweep moving_sweep_;
   std::vector<FastBody> fast_;
