@@ -83,16 +83,22 @@ v1::Scene Walls(int cubes) {
   return scene;
 }
 
-// Answers with as many bytes as the request has ticks, in one array.
+// Answers with as many bytes as the request has ticks, in one array. For the world "ticking" it
+// first runs a tick, on the thread that read the request: the least that any server could do.
 class BareService : public v1::WorldService::Service {
   using Stream = grpc::ServerReaderWriter<v1::StepStreamResponse, v1::StepStreamRequest>;
 
   grpc::Status StepStream(grpc::ServerContext* /*context*/, Stream* stream) override {
+    auto world = Must(simulation::Simulation::Create(Walls(1000)));
+    simulation::Report report;
     v1::StepStreamResponse response;
-    for (v1::StepStreamRequest request; stream->Read(&request); stream->Write(response)) {
-      const auto floats = static_cast<int>(request.step().ticks() / sizeof(float));
-      response.mutable_step()->mutable_tick_ms()->Resize(floats, 1);
-    }
+    testing::WithThreads(1, [&] {
+      for (v1::StepStreamRequest request; stream->Read(&request); stream->Write(response)) {
+        if (request.step().world() == "ticking") world.Step(report);
+        const auto floats = static_cast<int>(request.step().ticks() / sizeof(float));
+        response.mutable_step()->mutable_tick_ms()->Resize(floats, 1);
+      }
+    });
     return grpc::Status::OK;
   }
 };
@@ -120,13 +126,16 @@ void Exchange() {
   Must(server.client.CreateWorld("walls", scene));
   Stepper served(server.client, "walls");
   Stepper bare(client::Client(bare_address), "walls");
+  Stepper least(client::Client(bare_address), "ticking");
   auto local = Must(simulation::Simulation::Create(scene));
   simulation::Report report;
   std::vector<double> ticks;
   for (int round = 0; round < 100; ++round) {
     served.Time(20);
-    bare.request.set_ticks(served.reply.ByteSizeLong());
-    bare.Time(20);
+    for (Stepper* other : {&bare, &least}) {
+      other->request.set_ticks(served.reply.ByteSizeLong());
+      other->Time(20);
+    }
     testing::WithThreads(1, [&] {
       for (int i = 0; i < 22; ++i) ticks.push_back(Milliseconds([&] { local.Step(report); }));
     });
@@ -136,9 +145,9 @@ void Exchange() {
               Median(served.times), Percentile(served.times, 99));
   std::printf("  the tick in process %.3f ms, a bare exchange %.3f ms\n", Median(ticks),
               Median(bare.times));
-  std::printf("  %.2f times their sum; less the tick, %.2f times the bare exchange\n",
+  std::printf("  %.2f times their sum, and %.2f times a bare server that also ticks\n",
               Median(served.times) / (Median(ticks) + Median(bare.times)),
-              (Median(served.times) - Median(ticks)) / Median(bare.times));
+              Median(served.times) / Median(least.times));
 }
 
 // The server's processor time for a tick of each, in ms, while they run on their own clocks.

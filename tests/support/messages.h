@@ -43,19 +43,20 @@ v1::Scene SmallScene();
 // `count` balls with ids from 1, in a grid, which fall without ever touching.
 v1::Scene RainScene(int count);
 
-testing::AssertionResult Refused(const absl::Status& status, Code code, const std::string& field);
+::testing::AssertionResult Refused(const absl::Status& status, Code code, const std::string& field);
 
 template <typename Value>
-testing::AssertionResult Refused(const absl::StatusOr<Value>& result, Code code,
-                                 const std::string& field) {
+::testing::AssertionResult Refused(const absl::StatusOr<Value>& result, Code code,
+                                   const std::string& field) {
   return Refused(result.status(), code, field);
 }
 
-testing::AssertionResult Refused(const v1::BatchResult& result, Code code,
-                                 const std::string& field);
+::testing::AssertionResult Refused(const v1::BatchResult& result, Code code,
+                                   const std::string& field);
 
 // Whether `message` is exactly what `text` describes.
-testing::AssertionResult Equals(const google::protobuf::Message& message, const std::string& text);
+::testing::AssertionResult Equals(const google::protobuf::Message& message,
+                                  const std::string& text);
 
 }  // namespace taut::test
 
