@@ -18,7 +18,7 @@ endif()
 
 # Designated initialisers leave fields at their defaults on purpose.
 function(taut_warnings target)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
                                            $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 endfunction()
 
