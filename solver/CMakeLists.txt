@@ -110,3 +110,6 @@ target_sources(taut_solver PRIVATE
   world/stepper.cc
   world/usage.cc
   world/world.cc)
+
+# span_bench links its own parallel loops in place of these.
+set_source_files_properties(parallel/parallel.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
