@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(taut VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TAUT_BUILD_SERVICE "Build tautd and the clients, which need gRPC" ON)
+option(TAUT_BUILD_VIEWER "Build the page of `taut view`, which needs npm" ${PROJECT_IS_TOP_LEVEL})
 option(TAUT_BUILD_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(TAUT_UNITY "Compile sources in groups, for a quick build from nothing" OFF)
 set(TAUT_SANITIZE "" CACHE STRING "address (with undefined behaviour), thread, or empty")
@@ -26,6 +27,10 @@ endif()
 if(TAUT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()
 
 if(TAUT_UNITY)

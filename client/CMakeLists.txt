@@ -1,14 +1,19 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 
 # Apart, because the server also reads scene files.
-add_library(taut_scene_file STATIC cpp/json_structure.cc cpp/scene_file.cc)
+add_library(taut_scene_file STATIC
+  cpp/decode_text.cc
+  cpp/scene/fields.cc
+  cpp/scene/message_reader.cc
+  cpp/scene/nearest_name.cc
+  cpp/scene/plain_json.cc
+  cpp/scene/scene_file.cc)
 taut_warnings(taut_scene_file)
 taut_quick_build(taut_scene_file)
-target_compile_features(taut_scene_file PUBLIC cxx_std_20)
-target_include_directories(taut_scene_file PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
+taut_public_headers(taut_scene_file cpp/include)
 target_link_libraries(taut_scene_file
   PUBLIC taut::proto absl::status absl::statusor absl::strings
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE absl::cleanup $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_library(taut_client STATIC
   cpp/client.cc
@@ -21,8 +26,7 @@ add_library(taut_client STATIC
 add_library(taut::client ALIAS taut_client)
 taut_warnings(taut_client)
 taut_quick_build(taut_client)
-target_compile_features(taut_client PUBLIC cxx_std_20)
-target_include_directories(taut_client PUBLIC cpp/include PRIVATE ${PROJECT_SOURCE_DIR})
+taut_public_headers(taut_client cpp/include)
 target_link_libraries(taut_client
   PUBLIC taut_scene_file absl::flat_hash_map absl::time
   PRIVATE taut::grpc gRPC::grpc absl::cleanup)
@@ -34,6 +38,8 @@ add_executable(taut
   cli/feedback.cc
   cli/groups.cc
   cli/import.cc
+  cli/inspect.cc
+  cli/json.cc
   cli/main.cc
   cli/move.cc
   cli/pose_file.cc
@@ -42,6 +48,7 @@ add_executable(taut
   cli/run.cc
   cli/support.cc
   cli/transfer.cc
+  cli/view.cc
   cli/watch.cc
   cli/worlds.cc)
 taut_warnings(taut)
@@ -53,25 +60,8 @@ target_link_libraries(taut PRIVATE
   taut::client taut::importer taut::simulation absl::cleanup absl::str_format CLI11::CLI11
   nlohmann_json::nlohmann_json)
 
-add_subdirectory(examples/arena)
+add_subdirectory(viewer)
 
-add_executable(pendulum examples/pendulum.cc)
-taut_warnings(pendulum)
-taut_quick_build(pendulum)
-target_link_libraries(pendulum PRIVATE taut::client)
-
-add_executable(prediction examples/prediction.cc)
-taut_warnings(prediction)
-taut_quick_build(prediction)
-target_link_libraries(prediction PRIVATE taut::client taut::simulation)
-
-add_executable(example_scenes
-  examples/large_scenes/building.cc
-  examples/large_scenes/car.cc
-  examples/large_scenes/main.cc)
-taut_warnings(example_scenes)
-taut_quick_build(example_scenes)
-taut_exact_arithmetic(example_scenes)
-target_compile_features(example_scenes PRIVATE cxx_std_20)
-target_include_directories(example_scenes PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(example_scenes PRIVATE taut::proto)
+if(PROJECT_IS_TOP_LEVEL OR TAUT_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()

@@ -22,6 +22,14 @@ function(taut_warnings target)
                                            $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 endfunction()
 
+# For a library that is installed. `directory` holds its part of include/taut.
+function(taut_public_headers target directory)
+  cmake_path(ABSOLUTE_PATH directory NORMALIZE)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${directory}>
+                                       PRIVATE ${PROJECT_SOURCE_DIR})
+endfunction()
+
 # For code whose arithmetic reaches a world's state. The compiler may not fuse a multiply and an
 # add by itself, and g++ 12's vectoriser does so in spite of -ffp-contract=off.
 function(taut_exact_arithmetic target)

@@ -32,7 +32,7 @@ function(taut_proto_library name)
     VERBATIM)
 
   add_library(${name} ${ARG_TYPE} ${sources} ${headers})
-  target_include_directories(${name} SYSTEM PUBLIC ${directory})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${directory}>)
   target_link_libraries(${name} PUBLIC ${runtime})
   taut_quick_build(${name})
 endfunction()

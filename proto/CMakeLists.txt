@@ -1,6 +1,6 @@
 set(topics authoring batch body changes character command constraint constraint_parts
-           constraint_state drives feel group history joints math query read scene settings shape
-           single_constraints step transfer upload watch world world_service)
+           constraint_state draw drives feel group history joints math query read scene settings
+           shape single_constraints step transfer upload watch world world_service)
 list(TRANSFORM topics REPLACE "(.+)" "taut/v1/\\1.proto" OUTPUT_VARIABLE files)
 
 # The messages alone, for code that must not depend on gRPC.

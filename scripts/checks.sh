@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts that check deploy/ share. Sourcing it makes a directory, $scratch, which goes
+# What the scripts named check-* share. Sourcing it makes a directory, $scratch, which goes
 # when the script ends, as do the processes that `start` began.
 
 # shellcheck source=scripts/common.sh

@@ -44,6 +44,26 @@ install_api_tools() {
     micromamba create --quiet -y -p "$tools" -c conda-forge buf grpcurl
 }
 
+# Builds the Python client into a wheel in directory $1, from a copy, since pip writes beside it.
+build_wheel() {
+  install_packages protobuf-compiler python3-pip python3-setuptools python3-wheel
+  local copy=build/python/source
+  rm -rf "$copy"
+  mkdir -p "$copy"
+  cp -r --parents CMakeLists.txt client/python proto "$copy"
+  /usr/bin/python3 -m pip wheel --quiet --no-index --no-deps --no-build-isolation \
+    --wheel-dir "$1" "$copy/client/python"
+}
+
+# Makes a Python environment at $1 that sees Debian's gRPC and pytest.
+make_python_environment() {
+  install_packages python3-grpcio python3-pip python3-protobuf python3-pytest python3-venv
+  /usr/bin/python3 -m venv --clear --system-site-packages --without-pip "$1"
+}
+
+# Debian's Go libraries are not modules.
+run_go() { GO111MODULE=off CGO_ENABLED=0 GOPATH=$PWD/build/go:/usr/share/gocode go "$@"; }
+
 # Prints this machine's sources of Debian's own packages, as lines of type $1: deb or deb-src.
 debian_sources() {
   apt-get indextargets --format "$1 \$(REPO_URI) \$(RELEASE) main" 'Origin: Debian' \
@@ -62,5 +82,5 @@ configure_sanitized() {
   scripts/build --install-only
   install_packages clang libclang-rt-dev lld llvm
   cmake -S . -B "build/$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ \
-    -DTAUT_UNITY=ON -DTAUT_SANITIZE="$1" "${@:2}"
+    -DTAUT_UNITY=ON -DTAUT_BUILD_VIEWER=OFF -DTAUT_SANITIZE="$1" "${@:2}"
 }

@@ -1,4 +1,5 @@
 add_subdirectory(simulation)
+add_subdirectory(drawing)
 add_subdirectory(storage)
 add_subdirectory(save)
 add_subdirectory(host)

@@ -7,10 +7,10 @@ add_library(taut_solver STATIC)
 add_library(taut::solver ALIAS taut_solver)
 taut_warnings(taut_solver)
 taut_exact_arithmetic(taut_solver)
-target_include_directories(taut_solver PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
+taut_public_headers(taut_solver include)
 target_link_libraries(taut_solver
   PUBLIC absl::function_ref absl::status absl::statusor
-  PRIVATE absl::inlined_vector absl::strings Eigen3::Eigen hwy::hwy TBB::tbb)
+  PRIVATE absl::inlined_vector absl::strings $<BUILD_INTERFACE:Eigen3::Eigen> hwy::hwy TBB::tbb)
 
 # Kernels are built for AVX2, AVX-512 and NEON, and for one lane as the fallback.
 target_compile_definitions(taut_solver PRIVATE
@@ -103,6 +103,7 @@ target_sources(taut_solver PRIVATE
   world/groups.cc
   world/ids.cc
   world/joint_edits.cc
+  world/placement.cc
   world/presets.cc
   world/reporter.cc
   world/shapes.cc

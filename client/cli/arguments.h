@@ -19,6 +19,7 @@
 namespace taut::cli {
 
 inline constexpr uint64_t kMostTicks = 100'000'000;  // a run keeps each tick's time
+inline constexpr uint64_t kMostHistoryTicks = 1024;
 inline constexpr uint64_t kMostInt = std::numeric_limits<int>::max();
 inline constexpr uint64_t kMostId = std::numeric_limits<uint32_t>::max();
 inline constexpr uint64_t kAny = std::numeric_limits<uint64_t>::max();

@@ -25,14 +25,12 @@ struct RunOptions {
   uint64_t every = 1;
   std::optional<std::string> record;
   uint32_t history_ticks = 0;
-  bool json = false;
 };
 
 struct ImportOptions {
   std::string file;
   std::string output;
   importer::Options settings;
-  bool json = false;
 };
 
 // Each command takes some of these.
@@ -58,6 +56,10 @@ struct DiffOptions {
   uint64_t most = 20;
 };
 
+struct ShowOptions {
+  std::optional<uint32_t> body, constraint;  // in place of the world
+};
+
 // The exit status of a command that compares.
 enum class Verdict : uint8_t { kSame = 0, kDifferent = 1, kTrouble = 2, kUnverified = 3 };
 
@@ -74,6 +76,7 @@ struct QualityOptions {
 
 absl::Status Run(const RunOptions& options);
 absl::Status Import(const ImportOptions& options);
+absl::Status CheckScene(const std::string& path);
 
 // For the server to be ready and, unless `world` is empty, to have that world.
 absl::Status Wait(const client::Client& client, const std::string& world, absl::Duration timeout);
@@ -81,6 +84,13 @@ absl::Status ListWorlds(const client::Client& client);
 absl::Status CreateWorld(const client::Client& client, const std::string& world,
                          const std::string& scene_file, bool real_time, uint32_t history_ticks);
 absl::Status DeleteWorld(const client::Client& client, const std::string& world);
+absl::Status StepWorld(const client::Client& client, const std::string& world, uint32_t ticks);
+absl::Status SetClock(const client::Client& client, const std::string& world, v1::Clock clock);
+
+absl::Status ShowServer(const client::Client& client);
+absl::Status ShowWorld(const client::Client& client, const std::string& world,
+                       const ShowOptions& options);
+absl::Status ListGroups(const client::Client& client, const std::string& world);
 
 absl::Status SaveWorld(const client::Client& client, const std::string& world,
                        const TransferOptions& options);

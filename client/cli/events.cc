@@ -57,4 +57,13 @@ std::vector<std::string> DescribeEvents(const v1::Changes& changes) {
   return lines;
 }
 
+Json EventsToJson(const v1::Version& version, const v1::Changes& changes) {
+  Json json = {{"version", ToJson(version)},
+               {"events", ToJson(changes.events())},
+               {"lost_events", changes.lost_events()},
+               {"dropped_batches", ToJson(changes.dropped_batches())}};
+  if (changes.has_correction()) json["correction"] = ToJson(changes.correction());
+  return json;
+}
+
 }  // namespace taut::cli

@@ -6,6 +6,10 @@
 
 namespace taut::cli {
 
+std::string Heading(const v1::Group& group) {
+  return absl::StrFormat("group %d \"%s\": ", group.id(), Printable(group.name()));
+}
+
 std::string DescribeGroup(const v1::GroupState& state) {
   std::string line = absl::StrFormat("gap %.3f mm, angle %.4f rad, ", 1000 * state.linear_error(),
                                      state.angular_error());

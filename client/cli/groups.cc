@@ -1,5 +1,4 @@
 // The subcommands that tune, inspect and project a quality group.
-#include <iostream>
 #include <utility>
 #include <vector>
 
@@ -8,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/feedback.h"
+#include "client/cli/json.h"
 #include "client/cli/support.h"
 #include "taut/client/client.h"
 
@@ -42,23 +42,23 @@ absl::StatusOr<v1::Group> FindGroup(const Client& client, const std::string& wor
                                                  "\"; give an id"));
 }
 
-std::string Heading(const v1::Group& group) {
-  return absl::StrFormat("group %d \"%s\": ", group.id(), Printable(group.name()));
-}
-
 // The argument parser has checked the word.
 v1::Projection ProjectionCalled(const std::string& word) {
   if (word == "none") return v1::PROJECTION_NONE;
   return word == "shock" ? v1::PROJECTION_SHOCK : v1::PROJECTION_PLAIN;
 }
 
-absl::Status PrintFeedback(const Client& client, const std::string& world, uint32_t id) {
+// The text is `news` if there is any, and otherwise the group's feedback.
+absl::Status PrintGroup(const Client& client, const std::string& world, uint32_t id,
+                        const std::string& news = "") {
   v1::GetGroupRequest request;
   request.set_world(world);
   request.set_id(id);
   const auto reply = client.Call(request);
   TAUT_TRY(reply.status());
-  std::cout << Heading(reply->group()) << DescribeGroup(reply->state()) << '\n';
+  PrintResult(
+      Heading(reply->group()) + (news.empty() ? DescribeGroup(reply->state()) : news) + "\n",
+      ToJson(*reply));
   return absl::OkStatus();
 }
 
@@ -110,15 +110,14 @@ absl::Status SetQuality(const Client& client, const std::string& world, const st
     name("report", *options.report, on_or_off(old->report()));
   }
   TAUT_TRY(client.Apply(world, std::move(batch)).status());
-  std::cout << Heading(*old) << absl::StrJoin(changes, "; ") << '\n';
-  return absl::OkStatus();
+  return PrintGroup(client, world, old->id(), absl::StrJoin(changes, "; "));
 }
 
 absl::Status ShowFeedback(const Client& client, const std::string& world,
                           const std::string& group) {
   const absl::StatusOr<v1::Group> found = FindGroup(client, world, group);
   TAUT_TRY(found.status());
-  return PrintFeedback(client, world, found->id());
+  return PrintGroup(client, world, found->id());
 }
 
 absl::Status ProjectGroup(const Client& client, const std::string& world, const std::string& group,
@@ -130,7 +129,7 @@ absl::Status ProjectGroup(const Client& client, const std::string& world, const 
   command.set_id(found->id());
   command.set_projection(shock ? v1::PROJECTION_SHOCK : v1::PROJECTION_PLAIN);
   TAUT_TRY(client.Apply(world, std::move(batch)).status());
-  return PrintFeedback(client, world, found->id());
+  return PrintGroup(client, world, found->id());
 }
 
 }  // namespace taut::cli

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
+#include "client/cli/json.h"
 #include "client/cli/support.h"
-#include "nlohmann/json.hpp"
 #include "taut/importer/importer.h"
 
 namespace taut::cli {
@@ -26,7 +26,6 @@ std::array<Count, 4> CountsOf(const importer::Losses& losses) {
 }
 
 void PrintJson(const importer::Report& report) {
-  using Json = nlohmann::ordered_json;
   Json json = {{"bodies", Json::array()}, {"materials", Json::array()}};
   for (const auto& [id, name, shape, triangles] : report.bodies) {
     json["bodies"].push_back(
@@ -36,8 +35,7 @@ void PrintJson(const importer::Report& report) {
     json["materials"].push_back({{"id", id}, {"name", name}});
   }
   for (const Count& count : CountsOf(report.losses)) json[count.key] = count.value;
-  // All in ASCII, so that no name holds a control character.
-  std::cout << json.dump(-1, ' ', true, Json::error_handler_t::replace) << '\n';
+  std::cout << Dump(json) << '\n';
 }
 
 void PrintTables(const importer::Level& level, const std::string& path) {
@@ -64,7 +62,7 @@ absl::Status Import(const ImportOptions& options) {
   const absl::StatusOr<importer::Level> level = importer::Import(options.file, options.settings);
   TAUT_TRY(level.status());
   TAUT_TRY(importer::SaveScene(*level, options.output));
-  if (options.json) {
+  if (IsJsonOutput()) {
     PrintJson(level->report);
   } else {
     PrintTables(*level, options.output);

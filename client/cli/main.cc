@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
@@ -13,9 +14,12 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/arguments.h"
 #include "client/cli/commands.h"
+#include "client/cli/json.h"
 #include "client/cli/move_arguments.h"
 #include "client/cli/support.h"
+#include "client/cli/view_arguments.h"
 #include "client/cli/watch_arguments.h"
+#include "client/cpp/scene/nearest_name.h"
 #include "taut/client/client.h"
 
 namespace taut::cli {
@@ -24,7 +28,17 @@ namespace {
 using client::Client;
 
 constexpr int kUsageError = 2;
-constexpr uint64_t kMostHistoryTicks = 1024;
+constexpr char kJsonHelp[] = "Print each result as a line of JSON";
+constexpr char kFooter[] =
+    "Examples:\n"
+    "  taut view scene.json               see a scene run, in a browser\n"
+    "  taut create match scene.json       put it on the tautd at 127.0.0.1:8288\n"
+    "  taut step match 60 --json          run it for a second\n"
+    "\n"
+    "Each subcommand has its own --help. The exit status is 0 for success, 2 for a mistake in the\n"
+    "arguments' form, and 1 for any other failure. For replay and diff, 1 is a difference and 2 "
+    "is\n"
+    "any failure; 3 is a recording that was shown but not verified.";
 
 struct Arguments : Session {
   uint32_t timeout_seconds = 30;
@@ -34,6 +48,8 @@ struct Arguments : Session {
   uint64_t tick = 0;
   std::string group;
   bool shock = false;
+  uint32_t ticks = 1;
+  ShowOptions show;
   QualityOptions quality;
   RunOptions run;
   ImportOptions model;
@@ -66,7 +82,6 @@ void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
       ->transform(Whole(1, kMostTicks));
   run.add_option("--record", options.record, "Write a recording to this file");
   AddHistory(run, options.history_ticks);
-  run.add_flag("--json", options.json, "Print the result as one line of JSON");
   run.callback([&] { status = Run(options); });
 }
 
@@ -87,7 +102,6 @@ void AddImport(CLI::App& app, ImportOptions& options, absl::Status& status) {
   command
       .add_option("--first-id", settings.first_id, "Of bodies, shapes and materials; default: 1")
       ->transform(Whole(1, kMostInt));
-  command.add_flag("--json", options.json, "Print the names and their ids as one line of JSON");
   command.callback([&] { status = Import(options); });
 }
 
@@ -95,7 +109,8 @@ void AddQualitySettings(CLI::App& command, QualityOptions& options) {
   CLI::App& settings = *command.add_option_group("Settings", "What is left out stays as it is");
   settings.require_option(1, 0);
   const CLI::IsMember on_or_off({"on", "off"});
-  settings.add_option("--multiplier", options.multiplier, "Iterations for each of the world's")
+  settings
+      .add_option("--multiplier", options.multiplier, "Iterations for each of the world's, to 64")
       ->transform(Whole(1, kMostInt));
   settings.add_option("--solver", options.solver, "Solve rows one at a time, or all at once")
       ->check(CLI::IsMember({"iterative", "direct"}));
@@ -136,7 +151,45 @@ void AddServerCommands(CLI::App& app, Arguments& given) {
               [&given](const Client& client) { return DeleteWorld(client, given.world); });
 }
 
+void AddClockCommands(CLI::App& app, Arguments& given) {
+  AddForWorld(
+      app, given, "pause", "Stop a world's clock, so that only steps move it",
+      [&given](const Client& client) { return SetClock(client, given.world, v1::CLOCK_MANUAL); });
+  AddForWorld(app, given, "resume", "Let a world tick in real time",
+              [&given](const Client& client) {
+                return SetClock(client, given.world, v1::CLOCK_REAL_TIME);
+              });
+  AddForWorld(
+      app, given, "step", "Run some ticks of a paused world",
+      [&given](const Client& client) { return StepWorld(client, given.world, given.ticks); })
+      .add_option("ticks", given.ticks, "How many; default: 1")
+      ->transform(Whole(1, kMostTicks));
+}
+
+void AddInspections(CLI::App& app, Arguments& given) {
+  AddForServer(app, given, "server", "Print a server's release, threads and SIMD level",
+               ShowServer);
+
+  CLI::App& show = AddForWorld(
+      app, given, "show", "Print a world's settings and state, or one object's",
+      [&given](const Client& client) { return ShowWorld(client, given.world, given.show); });
+  CLI::Option* body = show.add_option("--body", given.show.body, "The body with this id")
+                          ->transform(Whole(1, kMostId));
+  show.add_option("--constraint", given.show.constraint, "The constraint with this id")
+      ->excludes(body)
+      ->transform(Whole(1, kMostId));
+}
+
+void AddCheck(CLI::App& app, Arguments& given) {
+  CLI::App& check = *app.add_subcommand("check", "Read a scene file, and name its first mistake");
+  check.add_option("scene", given.scene, "A scene file")->required();
+  check.callback([&given] { given.status = CheckScene(given.scene); });
+}
+
 void AddGroupCommands(CLI::App& app, Arguments& given) {
+  AddForWorld(app, given, "groups", "List a world's quality groups, and how well each holds",
+              [&given](const Client& client) { return ListGroups(client, given.world); });
+
   const auto add = [&](const char* name, const char* description, Action action) -> CLI::App& {
     CLI::App& command = AddForWorld(app, given, name, description, std::move(action));
     command.add_option("group", given.group, "The group's id or name")->required();
@@ -232,26 +285,54 @@ std::string Explain(const absl::Status& status, const std::string& server) {
   return absl::StrCat("cannot reach ", server, "; ", question, " (", message, ")");
 }
 
+std::string DescribeMistake(const CLI::App* app, const CLI::Error& error) {
+  std::string reason = error.what();
+  const std::vector<std::string> unknown = app->remaining();
+  if (app->get_subcommands().empty() && !unknown.empty()) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app->get_subcommands(nullptr))
+      names.push_back(command->get_name());
+    reason = absl::StrCat("\"", unknown[0], "\" is not a subcommand",
+                          client::SuggestNearest(unknown[0], names));
+  }
+  return absl::StrCat("taut: ", Printable(reason), "\nRun with --help for the usage.\n");
+}
+
 int Main(int argc, char** argv) {
-  CLI::App app("Imports and runs scenes, replays recordings, and manages the worlds of a tautd.",
-               "taut");
+  CLI::App app("Runs and shows scenes and recordings, and manages the worlds of a tautd.", "taut");
   app.set_version_flag("--version", TAUT_RELEASE);
   app.require_subcommand(1);
-  app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return absl::StrCat("taut: ", Printable(error.what()), "\nRun with --help for the usage.\n");
-  });
+  app.add_flag_callback("--json", UseJsonOutput, kJsonHelp);
+  app.failure_message(DescribeMistake);
   Arguments given;
   absl::Status& status = given.status;
+  std::optional<absl::StatusOr<Verdict>> verdict;
+  // --help lists the subcommands under the heading that follows them.
+  const auto file_under = [&](const char* heading) {
+    for (CLI::App* command : app.get_subcommands(nullptr)) {
+      if (command->get_group() != app.get_group()) continue;
+      command->group(heading);
+      command->add_flag_callback("--json", UseJsonOutput, kJsonHelp);
+    }
+  };
   AddRun(app, given.run, status);
+  AddView(app, given);
+  AddCheck(app, given);
   AddImport(app, given.model, status);
+  AddComparisons(app, given, verdict);
+  file_under("Without a server");
   AddServerCommands(app, given);
+  AddInspections(app, given);
   AddWatch(app, given);
+  AddClockCommands(app, given);
+  file_under("A server and its worlds");
   AddGroupCommands(app, given);
+  file_under("Quality groups");
   AddTransfers(app, given);
   AddMove(app, given);
   AddRelease(app, given);
-  std::optional<absl::StatusOr<Verdict>> verdict;
-  AddComparisons(app, given, verdict);
+  file_under("Copies and the past");
+  app.footer([&app] { return app.get_subcommands().empty() ? kFooter : ""; });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

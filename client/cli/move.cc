@@ -12,7 +12,6 @@
 // ever started. So an attempt that takes over a hold, or a release of it, shuts out the one before.
 #include "client/cli/move.h"
 
-#include <iostream>
 #include <optional>
 #include <random>
 #include <utility>
@@ -23,6 +22,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "client/cli/json.h"
 #include "client/cli/support.h"
 
 namespace taut::cli {
@@ -133,7 +133,8 @@ class Mover {
           source_.address, " has no such world, and the copy on ", target_.address, " is held as '",
           copy->hold(), "'. If the original is lost, start the copy with taut release --force"));
     }
-    std::cout << Printable(absl::StrCat(world_, " is already on ", target_.address)) << "\n";
+    PrintResult(Printable(absl::StrCat(world_, " is already on ", target_.address)) + "\n",
+                {{"name", world_}, {"version", ToJson(copy->version())}});
     return absl::OkStatus();
   }
 
@@ -247,9 +248,8 @@ class Mover {
         At(target_, SwapHold(target_.client, world_, copy_hold, next_hold).status());
     if (status.ok()) status = At(source_, DeleteHeld(source_.client, world_, original.hold()));
     if (!status.ok()) return Explain(status, "run this move again to finish it");
-    std::cout << Printable(absl::StrCat("moved ", world_, " to ", target_.address, ": ",
-                                        Describe(original.version())))
-              << "\n";
+    PrintVersion(absl::StrCat("moved ", world_, " to ", target_.address), world_,
+                 original.version());
     return absl::OkStatus();
   }
 
@@ -271,7 +271,11 @@ absl::Status ReleaseWorld(const Client& client, const std::string& world,
   TAUT_TRY(found.status());
   const std::string& hold = found->hold();
   if (hold.empty()) return absl::FailedPreconditionError(absl::StrCat(world, " is not held"));
-  if (options.remove) return DeleteHeld(client, world, hold);
+  if (options.remove) {
+    TAUT_TRY(DeleteHeld(client, world, hold));
+    PrintResult("", {{"name", world}});
+    return absl::OkStatus();
+  }
   if (Mark::Of(*found).stage != kLeaving && !options.force) {
     return absl::FailedPreconditionError(
         absl::StrCat(world, " is held as '", hold,
@@ -279,8 +283,7 @@ absl::Status ReleaseWorld(const Client& client, const std::string& world,
   }
   const auto released = SwapHold(client, world, hold, "");
   TAUT_TRY(released.status());
-  std::cout << "released " << Printable(world) << ": " << Describe(released->world().version())
-            << "\n";
+  PrintVersion("released " + world, world, released->world().version());
   return absl::OkStatus();
 }
 

@@ -1,12 +1,14 @@
 // `taut replay` and `taut diff`, which read files and need no server.
-#include <iostream>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
+#include "client/cli/json.h"
 #include "client/cli/pose_file.h"
 #include "client/cli/save_files.h"
 #include "client/cli/support.h"
@@ -21,20 +23,20 @@ namespace {
 using recording::Picture;
 using recording::Playback;
 
-void PrintEvents(const store::v1::RecordedView& view, const Picture& /*picture*/) {
-  for (const std::string& line : DescribeEvents(view.changes())) std::cout << line << '\n';
+void PrintEvents(const store::v1::RecordedView& view, const Picture& picture) {
+  const std::vector<std::string> lines = DescribeEvents(view.changes());
+  if (lines.empty()) return;
+  PrintResult(absl::StrJoin(lines, "\n") + "\n", EventsToJson(picture.version, view.changes()));
 }
 
-void PrintBody(const Picture& picture, uint32_t id) {
+std::string DescribeBody(const Picture& picture, uint32_t id, Json& json) {
   const auto found = picture.bodies.find(id);
-  if (found == picture.bodies.end()) {
-    std::cout << "body " << id << " does not exist\n";
-    return;
-  }
+  if (found == picture.bodies.end()) return absl::StrCat("body ", id, " does not exist\n");
+  json = ToJson(recording::InfoOf(found->second));
   const BodyState& state = found->second.state;
   const Position& p = state.position;
   const Vec3& v = state.linear_velocity;
-  std::cout << absl::StrFormat(
+  return absl::StrFormat(
       "body %d: %s, shape %d, at %.3f %.3f %.3f, moving at %.3f %.3f %.3f\n", id,
       EnumWords(v1::Activity_Name(simulation::Encode(state.activity)), "ACTIVITY_"),
       found->second.definition.shape(), p.x, p.y, p.z, v.x, v.y, v.z);
@@ -63,28 +65,39 @@ absl::Status WriteState(const std::string& path, Playback& playback) {
   return WriteSave(path, *save);
 }
 
-Verdict PrintVerdict(const Playback& playback, const recording::Stretch& stretch, bool to_end) {
+Verdict Judge(const Playback& playback, const recording::Stretch& stretch, bool to_end,
+              std::string& text, Json& json) {
+  json = {{"verdict", playback.simulation ? "verified" : "unverified"},
+          {"first", ToJson(playback.first)},
+          {"version", ToJson(playback.picture.version)},
+          {"bodies", playback.picture.bodies.size()},
+          {"stray_bytes", stretch.stray_bytes},
+          {"simulation_version", stretch.simulation_version}};
   if (const auto& mismatch = playback.mismatch) {
-    std::cout << absl::StrFormat(
-        "MISMATCH at tick %d, revision %d\n  %s\n  %s\n", mismatch->tick, mismatch->revision,
-        Printable(mismatch->reason),
-        mismatch->body.empty() ? "no body's state differs" : mismatch->body);
+    text = absl::StrFormat("MISMATCH at tick %d, revision %d\n  %s\n  %s\n", mismatch->tick,
+                           mismatch->revision, Printable(mismatch->reason),
+                           mismatch->body.empty() ? "no body's state differs" : mismatch->body);
+    json["verdict"] = "mismatch";
+    json["mismatch"] = {{"tick", mismatch->tick},
+                        {"revision", mismatch->revision},
+                        {"reason", mismatch->reason},
+                        {"body", mismatch->body}};
     return Verdict::kDifferent;
   }
-  std::cout << absl::StrFormat("%s from tick %d to %s, bodies %d\n",
-                               playback.simulation ? "verified" : "shown", playback.first.tick(),
-                               Describe(playback.picture.version), playback.picture.bodies.size());
+  text = absl::StrFormat("%s from tick %d to %s, bodies %d\n",
+                         playback.simulation ? "verified" : "shown", playback.first.tick(),
+                         Describe(playback.picture.version), playback.picture.bodies.size());
   if (stretch.stray_bytes > 0) {
-    std::cout << "the file was cut short: its last " << stretch.stray_bytes
-              << " bytes are not a whole moment\n";
+    absl::StrAppend(&text, "the file was cut short: its last ", stretch.stray_bytes,
+                    " bytes are not a whole moment\n");
   } else if (to_end) {
-    std::cout << "the file ends at tick " << playback.picture.version.tick()
-              << "; it does not say whether the recording was stopped there or broken off\n";
+    absl::StrAppend(&text, "the file ends at tick ", playback.picture.version.tick(),
+                    "; it does not say whether the recording was stopped there or broken off\n");
   }
   if (playback.simulation) return Verdict::kSame;
-  std::cout << absl::StrFormat(
-      "NOT VERIFIED: simulation version %d made it, and this is version %d\n",
-      stretch.simulation_version, kSimulationVersion);
+  absl::StrAppendFormat(&text,
+                        "NOT VERIFIED: simulation version %d made it, and this is version %d\n",
+                        stretch.simulation_version, kSimulationVersion);
   return Verdict::kUnverified;
 }
 
@@ -94,14 +107,18 @@ absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
   TAUT_TRY(CheckApart("--save", options.save, options.file, "the recording"));
   TAUT_TRY(CheckApart("--poses", options.poses, options.file, "the recording"));
   if (options.poses) TAUT_TRY(CheckApart("--save", options.save, *options.poses, "the poses"));
+  if (IsJsonOutput()) TAUT_TRY(CheckApart("--poses", options.poses, "/dev/stdout", "the JSON"));
   auto reader = recording::Reader::Open(options.file, {options.tick, options.revision});
   TAUT_TRY(InFile(options.file, reader.status()));
   absl::StatusOr<Playback> playback = Play(*reader, options.events ? PrintEvents : nullptr);
   TAUT_TRY(InFile(options.file, playback.status()));
 
+  std::string text;
+  Json json;
   const Verdict verdict =
-      PrintVerdict(*playback, reader->stretch(), !options.tick && !options.revision);
-  if (options.body) PrintBody(playback->picture, *options.body);
+      Judge(*playback, reader->stretch(), !options.tick && !options.revision, text, json);
+  if (options.body) text += DescribeBody(playback->picture, *options.body, json["body"]);
+  PrintResult(text, json);
   if (options.poses) TAUT_TRY(WritePoses(*options.poses, playback->picture));
   if (options.save) TAUT_TRY(WriteState(*options.save, *playback));
   return verdict;
@@ -116,12 +133,19 @@ absl::StatusOr<Verdict> Diff(const DiffOptions& options) {
   const bool is_a = absl::StartsWith(diff.status().message(), "a");
   TAUT_TRY(BlameFile(is_a ? options.a : options.b, is_a ? "a" : "b", diff.status()));
 
+  std::string text;
+  Json listed = Json::array();
   for (const save::Difference& difference : diff->first) {
-    std::cout << difference.object << ": " << difference.field
-              << (difference.field.empty() ? "" : ": ") << difference.a << " != " << difference.b
-              << '\n';
+    absl::StrAppend(&text, difference.object, ": ", difference.field,
+                    difference.field.empty() ? "" : ": ", difference.a, " != ", difference.b, "\n");
+    listed.push_back({{"object", difference.object},
+                      {"field", difference.field},
+                      {"a", difference.a},
+                      {"b", difference.b}});
   }
-  if (diff->count > diff->first.size()) std::cout << diff->count << " differences in all\n";
+  if (diff->count > diff->first.size())
+    absl::StrAppend(&text, diff->count, " differences in all\n");
+  PrintResult(text, {{"count", diff->count}, {"differences", listed}});
   return diff->count == 0 ? Verdict::kSame : Verdict::kDifferent;
 }
 

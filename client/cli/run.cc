@@ -14,6 +14,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
+#include "client/cli/json.h"
 #include "client/cli/pose_file.h"
 #include "client/cli/recording_file.h"
 #include "client/cli/support.h"
@@ -42,6 +43,7 @@ struct Outcome {
 absl::Status CheckOutputs(const RunOptions& options) {
   TAUT_TRY(CheckApart("--poses", options.poses, options.scene, "the scene"));
   TAUT_TRY(CheckApart("--record", options.record, options.scene, "the scene"));
+  if (IsJsonOutput()) TAUT_TRY(CheckApart("--poses", options.poses, "/dev/stdout", "the JSON"));
   if (options.poses) TAUT_TRY(CheckApart("--record", options.record, *options.poses, "the poses"));
   return CheckApart("--record", options.record, "/dev/stdout", "the report on standard output");
 }
@@ -132,7 +134,7 @@ absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
   return outcome;
 }
 
-void Report(const RunOptions& options, const v1::GetServerResponse& server, Outcome outcome) {
+void Report(const v1::GetServerResponse& server, Outcome outcome) {
   for (const std::string& line : outcome.first_events) std::cerr << line << '\n';
   if (outcome.events > kEventsShown) std::cerr << outcome.events << " events in all\n";
 
@@ -141,7 +143,7 @@ void Report(const RunOptions& options, const v1::GetServerResponse& server, Outc
   const double mean = std::accumulate(times.begin(), times.end(), 0.0) / times.size();
   const double p99 = times[(times.size() * 99 + 99) / 100 - 1];  // by nearest rank
   const std::string simd = Printable(server.simd());
-  if (options.json) {
+  if (IsJsonOutput()) {
     std::cout << absl::StrFormat(
         R"({"ticks": %d, "threads": %d, "simd": "%s", "hash": "%s", "mean_ms": %.6f, )"
         R"("p99_ms": %.6f, "max_ms": %.6f, "events": %d, "simulation_version": %d})"
@@ -166,7 +168,7 @@ absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene sc
   CatchInterrupts();  // so that the run can delete its world
   const absl::StatusOr<v1::World> created =
       client.CreateWorld(world, std::move(scene), v1::CLOCK_MANUAL, options.history_ticks);
-  TAUT_TRY(BlameFile(options.scene, "scene", created.status()));
+  TAUT_TRY(client::BlameSceneFile(options.scene, created.status()));
   const absl::Cleanup delete_world = [&] { client.DeleteWorld(world).IgnoreError(); };
 
   auto poses = OpenPoses(options, client, world);
@@ -176,7 +178,7 @@ absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene sc
   absl::StatusOr<Outcome> outcome = StepAll(options, client, world, *poses, recording->get());
   TAUT_TRY(outcome.status());
   if (*recording != nullptr) TAUT_TRY((*recording)->Finish());
-  Report(options, *server, *std::move(outcome));
+  Report(*server, *std::move(outcome));
   return absl::OkStatus();
 }
 

@@ -2,8 +2,10 @@
 #include <iostream>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
+#include "client/cli/json.h"
 #include "client/cli/recording_file.h"
 #include "client/cli/save_files.h"
 #include "client/cli/support.h"
@@ -20,7 +22,7 @@ v1::Clock ClockOf(const TransferOptions& options) {
 }
 
 void Say(const char* verb, const std::string& world, const v1::Version& version) {
-  std::cout << absl::StrFormat("%s %s: %s\n", verb, Printable(world), Describe(version));
+  PrintVersion(absl::StrCat(verb, " ", world), world, version);
 }
 
 }  // namespace
@@ -42,8 +44,9 @@ absl::Status LoadWorld(const Client& client, const std::string& world,
   TAUT_TRY(BlameFile(options.file, "data", loaded.status()));
   Say("loaded", world, loaded->version());
   if (loaded->has_upgrade()) {
-    std::cout << "it is from simulation version " << loaded->upgrade().from_simulation_version()
-              << ": it has every object and setting, but its hashes differ from those it had\n";
+    (IsJsonOutput() ? std::cerr : std::cout)
+        << "it is from simulation version " << loaded->upgrade().from_simulation_version()
+        << ": it has every object and setting, but its hashes differ from those it had\n";
   }
   return absl::OkStatus();
 }
@@ -67,13 +70,17 @@ absl::Status ExportScene(const Client& client, const std::string& world,
   TAUT_TRY(scene.status());
   const importer::Level level{*std::move(scene)};
   TAUT_TRY(importer::SaveScene(level, options.file));
-  std::cout << absl::StrFormat("exported %s: bodies %d, constraints %d\n", Printable(world),
-                               level.scene.bodies_size(), level.scene.constraints_size());
+  PrintResult(absl::StrFormat("exported %s: bodies %d, constraints %d\n", Printable(world),
+                              level.scene.bodies_size(), level.scene.constraints_size()),
+              {{"name", world},
+               {"bodies", level.scene.bodies_size()},
+               {"constraints", level.scene.constraints_size()}});
   return absl::OkStatus();
 }
 
 absl::Status RecordWorld(const Client& client, const std::string& world,
                          const TransferOptions& options) {
+  if (IsJsonOutput()) TAUT_TRY(CheckApart("--output", options.file, "/dev/stdout", "the JSON"));
   const auto started = RecordingFile::Start(client, world, options.file, options.ticks);
   TAUT_TRY(started.status());
   RecordingFile& file = **started;
@@ -92,6 +99,8 @@ absl::Status RecordWorld(const Client& client, const std::string& world,
   TAUT_TRY(file.Finish());
   std::cerr << absl::StrFormat("recorded %s from tick %d to %s\n", Printable(world),
                                file.first().tick(), Describe(file.last()));
+  PrintResult("",
+              {{"name", world}, {"first", ToJson(file.first())}, {"version", ToJson(file.last())}});
   return absl::OkStatus();
 }
 

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/events.h"
 #include "client/cli/feedback.h"
+#include "client/cli/json.h"
 #include "client/cli/support.h"
 #include "taut/client/mirror.h"
 
@@ -37,15 +38,15 @@ std::optional<v1::Interest> InterestOf(const WatchOptions& options) {
   return interest;
 }
 
-void PrintIds(uint64_t tick, const char* verb,
-              const google::protobuf::RepeatedField<uint32_t>& ids) {
+void ListIds(uint64_t tick, const char* verb, const google::protobuf::RepeatedField<uint32_t>& ids,
+             std::string& text) {
   constexpr int kMostShown = 10;
   if (ids.empty()) return;
   const int shown = std::min(ids.size(), kMostShown);
-  std::cout << "tick " << tick << ": " << verb << ": "
-            << absl::StrJoin(ids.begin(), ids.begin() + shown, " ");
-  if (shown < ids.size()) std::cout << " and " << ids.size() - shown << " more";
-  std::cout << '\n';
+  absl::StrAppend(&text, "tick ", tick, ": ", verb, ": ",
+                  absl::StrJoin(ids.begin(), ids.begin() + shown, " "));
+  if (shown < ids.size()) absl::StrAppend(&text, " and ", ids.size() - shown, " more");
+  text += '\n';
 }
 
 class Printer {
@@ -63,10 +64,15 @@ class Printer {
     for (const uint32_t id : changes.removed_groups()) groups_.erase(id);
     for (const v1::GroupState& group : changes.groups()) groups_[group.id()] = group;
 
-    if (snapshot.history_gone()) std::cout << "could not resume, so events may be missing\n";
-    for (const std::string& line : DescribeEvents(changes)) std::cout << line << '\n';
-    PrintIds(tick, "entered", snapshot.entered_bodies());
-    PrintIds(tick, "left", snapshot.left_bodies());
+    std::string text =
+        snapshot.history_gone() ? "could not resume, so events may be missing\n" : "";
+    for (const std::string& line : DescribeEvents(changes)) absl::StrAppend(&text, line, "\n");
+    ListIds(tick, "entered", snapshot.entered_bodies(), text);
+    ListIds(tick, "left", snapshot.left_bodies(), text);
+    Json json = EventsToJson(snapshot.version(), changes);
+    json["history_gone"] = snapshot.history_gone();
+    json["entered_bodies"] = snapshot.entered_bodies();
+    json["left_bodies"] = snapshot.left_bodies();
 
     const bool is_first = !first_tick_;
     if (is_first) first_tick_ = tick;
@@ -74,32 +80,35 @@ class Printer {
     const uint64_t previous = std::exchange(previous_tick_, tick);
     const bool is_edit = tick <= previous;
     if (is_first || done_ || is_edit || tick / options_.every != previous / options_.every) {
-      PrintProgress(snapshot.version());
+      AddProgress(snapshot.version(), text, json);
     }
+    if (!text.empty()) PrintResult(text, json);
     std::cout.flush();
   }
 
  private:
-  void PrintProgress(const v1::Version& version) {
+  void AddProgress(const v1::Version& version, std::string& text, Json& json) {
     const auto& bodies = world_.bodies();
-    const auto is_awake = [](const auto& body) {
-      return body.second.activity == v1::ACTIVITY_AWAKE;
-    };
-    std::cout << absl::StreamFormat("tick %6d  hash %s  bodies %d  awake %-4d", version.tick(),
-                                    Hex(version.hash()), bodies.size(),
-                                    std::count_if(bodies.begin(), bodies.end(), is_awake));
-    if (options_.body) std::cout << "  body " << *options_.body << " " << Place(*options_.body);
-    std::cout << '\n';
+    const size_t awake = std::ranges::count_if(
+        bodies, [](const auto& body) { return body.second.activity == v1::ACTIVITY_AWAKE; });
+    absl::StrAppendFormat(&text, "tick %6d  hash %s  bodies %d  awake %-4d", version.tick(),
+                          Hex(version.hash()), bodies.size(), awake);
+    json.update({{"bodies", bodies.size()}, {"awake", awake}, {"groups", Json::array()}});
+    if (options_.body) AddPlace(*options_.body, text, json["position"]);
+    text += '\n';
     for (const auto& [id, state] : std::exchange(groups_, {})) {
-      std::cout << "  group " << id << ": " << DescribeGroup(state) << '\n';
+      absl::StrAppend(&text, "  group ", id, ": ", DescribeGroup(state), "\n");
+      json["groups"].push_back(ToJson(state));
     }
   }
 
-  std::string Place(uint32_t id) const {
+  void AddPlace(uint32_t id, std::string& text, Json& position) const {
     const auto body = world_.bodies().find(id);
-    if (body == world_.bodies().end()) return "does not exist";
+    if (body == world_.bodies().end())
+      return absl::StrAppend(&text, "  body ", id, " does not exist");
     const auto& [x, y, z] = body->second.pose.position;
-    return absl::StrFormat("at %8.3f %8.3f %8.3f", x, y, z);
+    absl::StrAppendFormat(&text, "  body %d at %8.3f %8.3f %8.3f", id, x, y, z);
+    position = {{"x", x}, {"y", y}, {"z", z}};
   }
 
   const WatchOptions& options_;
@@ -124,7 +133,7 @@ absl::Status Watch(const client::Client& client, const std::string& world,
     const absl::StatusOr<bool> exists = mirror.Update(print, absl::InfiniteDuration());
     TAUT_TRY(exists.status());
     if (*exists) continue;
-    std::cout << "the world was deleted\n";
+    PrintResult("the world was deleted\n", {{"deleted", true}});
     break;
   }
   return absl::OkStatus();

@@ -1,11 +1,12 @@
-// The subcommands that wait for a server, and list, create and delete its worlds.
-#include <iostream>
+// The subcommands that wait for a server, and list, create, step and delete its worlds.
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "client/cli/commands.h"
+#include "client/cli/events.h"
+#include "client/cli/json.h"
 #include "client/cli/support.h"
 #include "taut/client/client.h"
 #include "taut/client/scene_file.h"
@@ -27,9 +28,7 @@ std::string RowOf(const v1::World& world) {
                          Hex(world.version().hash()));
 }
 
-}  // namespace
-
-absl::Status Wait(const Client& client, const std::string& world, absl::Duration timeout) {
+absl::Status AwaitReady(const Client& client, const std::string& world, absl::Duration timeout) {
   constexpr absl::Duration kInterval = absl::Milliseconds(50);
   const absl::Time deadline = absl::Now() + timeout;
   TAUT_TRY(client.RoutedTo(world).WithTimeout(timeout).WaitUntilReady());
@@ -45,11 +44,21 @@ absl::Status Wait(const Client& client, const std::string& world, absl::Duration
   return obstacle;
 }
 
+}  // namespace
+
+absl::Status Wait(const Client& client, const std::string& world, absl::Duration timeout) {
+  TAUT_TRY(AwaitReady(client, world, timeout));
+  PrintResult("", {{"ready", true}});
+  return absl::OkStatus();
+}
+
 absl::Status ListWorlds(const Client& client) {
+  Json worlds = Json::array();
   std::string table = absl::StrFormat("%-24s %-9s %6s %10s %8s %11s %8s  %s\n", "NAME", "CLOCK",
                                       "HZ", "TICK", "BODIES", "CONSTRAINTS", "OVERRUNS", "HASH");
   TAUT_TRY(client.ForEachPage(v1::ListWorldsRequest(), [&](const auto& page) {
     for (const v1::World& world : page.worlds()) {
+      worlds.push_back(ToJson(world));
       table += RowOf(world);
       for (const auto& [label, text] :
            {std::pair("storage error", world.storage_error()), std::pair("held", world.hold()),
@@ -58,7 +67,7 @@ absl::Status ListWorlds(const Client& client) {
       }
     }
   }));
-  std::cout << table;
+  PrintResult(table, {{"worlds", worlds}});
   return absl::OkStatus();
 }
 
@@ -68,14 +77,47 @@ absl::Status CreateWorld(const Client& client, const std::string& world,
   TAUT_TRY(scene.status());
   const absl::StatusOr<v1::World> created = client.CreateWorld(
       world, *std::move(scene), real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, history_ticks);
-  TAUT_TRY(BlameFile(scene_file, "scene", created.status()));
-  std::cout << absl::StrFormat("created %s: bodies %d, constraints %d\n", Printable(world),
-                               created->counts().bodies(), created->counts().constraints());
+  TAUT_TRY(client::BlameSceneFile(scene_file, created.status()));
+  PrintResult(absl::StrFormat("created %s: bodies %d, constraints %d\n", Printable(world),
+                              created->counts().bodies(), created->counts().constraints()),
+              ToJson(*created));
   return absl::OkStatus();
 }
 
 absl::Status DeleteWorld(const Client& client, const std::string& world) {
-  return client.DeleteWorld(world);
+  TAUT_TRY(client.DeleteWorld(world));
+  PrintResult("", {{"name", world}});
+  return absl::OkStatus();
+}
+
+absl::Status StepWorld(const Client& client, const std::string& world, uint32_t ticks) {
+  v1::StepRequest request;
+  request.set_world(world);
+  request.set_ticks(ticks);
+  request.set_report(v1::REPORT_EVENTS_ONLY);
+  const absl::StatusOr<v1::StepResponse> reply = client.Call(request);
+  TAUT_TRY(reply.status());
+  std::string text;
+  for (const std::string& line : DescribeEvents(reply->changes()))
+    absl::StrAppend(&text, line, "\n");
+  absl::StrAppend(&text, "stepped ", Printable(world), ": ", Describe(reply->version()), "\n");
+  Json json = EventsToJson(reply->version(), reply->changes());
+  json["name"] = world;
+  PrintResult(text, json);
+  if (!reply->has_halted()) return absl::OkStatus();
+  return absl::ResourceExhaustedError(reply->halted().message());
+}
+
+absl::Status SetClock(const Client& client, const std::string& world, v1::Clock clock) {
+  v1::UpdateWorldRequest request;
+  request.set_world(world);
+  request.set_clock(clock);
+  const absl::StatusOr<v1::UpdateWorldResponse> reply = client.Call(request);
+  TAUT_TRY(reply.status());
+  PrintResult(absl::StrFormat("%s %s: %s\n", clock == v1::CLOCK_MANUAL ? "paused" : "resumed",
+                              Printable(world), Describe(reply->world().version())),
+              ToJson(reply->world()));
+  return absl::OkStatus();
 }
 
 }  // namespace taut::cli

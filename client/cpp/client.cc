@@ -193,6 +193,7 @@ TAUT_CALL(ListPrefabs)
 TAUT_CALL(ListInstances)
 TAUT_CALL(ListSources)
 TAUT_CALL(Query)
+TAUT_CALL(Draw)
 TAUT_CALL(GetUpload)
 #undef TAUT_CALL
 

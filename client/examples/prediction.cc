@@ -8,16 +8,15 @@
 #include <cstdlib>
 #include <string>
 
-#include "server/save/save_file.h"
-#include "server/simulation/simulation.h"
 #include "taut/client/client.h"
 #include "taut/client/private_server.h"
 #include "taut/client/scene_file.h"
+#include "taut/local_world.h"
 
 namespace {
 
 namespace v1 = taut::v1;
-using taut::simulation::Simulation;
+using taut::LocalWorld;
 
 constexpr char kWorld[] = "prediction";
 constexpr char kScene[] = R"({
@@ -46,7 +45,7 @@ v1::Batch Input(uint32_t player, uint64_t tick, double push) {
 double OtherPush(uint64_t tick) { return tick < 70 ? -0.1 : 0.05; }
 
 // Runs one tick. The other player is taken to hold the stick where it was last heard to be.
-absl::Status Predict(Simulation& local, const v1::Batch& mine, taut::simulation::Report& report) {
+absl::StatusOr<v1::Changes> Predict(LocalWorld& local, const v1::Batch& mine) {
   const uint64_t now = local.version().tick();
   const uint64_t heard = now < kJoinTick + kDelayTicks ? kJoinTick : now - kDelayTicks;
   absl::Status status = taut::client::StatusOf(local.Apply(mine));
@@ -54,26 +53,26 @@ absl::Status Predict(Simulation& local, const v1::Batch& mine, taut::simulation:
   for (uint64_t tick = heard; tick <= now; ++tick) {
     status.Update(taut::client::StatusOf(local.Apply(Input(kOther, tick, OtherPush(heard)))));
   }
-  local.Step(report);
-  return status;
+  if (!status.ok()) return status;
+  return local.Step();
 }
 
 absl::Status Play(const taut::client::Client& client) {
   if (const auto stepped = client.Step(kWorld, kJoinTick); !stepped.ok()) return stepped.status();
   const absl::StatusOr<v1::SaveWorldResponse> save = client.SaveWorld(kWorld);
   if (!save.ok()) return save.status();
-  absl::StatusOr<Simulation> local = taut::save::Load(save->data());
+  absl::StatusOr<LocalWorld> local = LocalWorld::Load(save->data());
   if (!local.ok()) return local.status();
 
   taut::client::StepStream stream = client.OpenStepStream();
-  taut::simulation::Report report;
   bool agreed = false;
   for (uint64_t tick = kJoinTick; tick < kLastTick; ++tick) {
     const v1::Batch mine = Input(kMe, tick, 0.1);
-    if (absl::Status status = Predict(*local, mine, report); !status.ok()) return status;
-    if (const auto& correction = report.correction) {
-      std::printf("tick %3" PRIu64 ": late input for tick %" PRIu64 " moved %zu of the bodies\n",
-                  tick + 1, correction->tick, correction->bodies.size());
+    const absl::StatusOr<v1::Changes> changes = Predict(*local, mine);
+    if (!changes.ok()) return changes.status();
+    if (changes->has_correction()) {
+      std::printf("tick %3" PRIu64 ": late input for tick %" PRIu64 " moved %d of the bodies\n",
+                  tick + 1, changes->correction().tick(), changes->correction().bodies_size());
     }
 
     v1::StepRequest request;

@@ -21,9 +21,9 @@ add_library(taut::importer ALIAS taut_importer)
 taut_warnings(taut_importer)
 taut_quick_build(taut_importer)
 taut_exact_arithmetic(taut_importer)
-target_compile_features(taut_importer PUBLIC cxx_std_20)
-target_include_directories(taut_importer PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
+taut_public_headers(taut_importer include)
 target_link_libraries(taut_importer
   PUBLIC taut::proto absl::status absl::statusor
-  PRIVATE absl::cleanup absl::flat_hash_map absl::strings Eigen3::Eigen
-          nlohmann_json::nlohmann_json TinyGLTF::TinyGLTF tinyobjloader::tinyobjloader)
+  PRIVATE taut_scene_file absl::cleanup absl::flat_hash_map absl::strings
+          TinyGLTF::TinyGLTF tinyobjloader::tinyobjloader
+          $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

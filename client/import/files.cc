@@ -1,19 +1,15 @@
 #include "client/import/files.h"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <filesystem>
-#include <optional>
 #include <random>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/match.h"
 #include "client/import/errors.h"
 
 namespace taut::importer {
@@ -22,32 +18,6 @@ namespace {
 absl::Status SystemError(int number = errno) {
   return {number == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kFailedPrecondition,
           std::generic_category().message(number)};
-}
-
-std::optional<std::string> ToUtf8(const char* encoding, std::string& bytes) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) return std::nullopt;
-  const absl::Cleanup close_converter = [&] { iconv_close(converter); };
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  char* from = bytes.data();
-  for (size_t left = bytes.size(); left > 0;) {
-    char* to = block.data();
-    size_t room = block.size();
-    if (iconv(converter, &from, &left, &to, &room) == SIZE_MAX && errno != E2BIG) {
-      return std::nullopt;
-    }
-    text.append(block.data(), to);
-  }
-  return text;
-}
-
-// Both formats begin with ASCII, so a zero byte gives UTF-16 away even without a mark.
-const char* WideEncoding(absl::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  if (absl::StartsWith(bytes, "\xFF\xFE") || bytes[1] == '\0') return "UTF-16LE";
-  if (absl::StartsWith(bytes, "\xFE\xFF") || bytes[0] == '\0') return "UTF-16BE";
-  return nullptr;
 }
 
 absl::Status WriteAll(int file, absl::string_view text) {
@@ -80,20 +50,6 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) 
     if (count > 0) done += count;
   }
   return bytes;
-}
-
-absl::StatusOr<std::string> DecodeText(std::string bytes) {
-  const char* wide = WideEncoding(bytes);
-  std::optional<std::string> text = ToUtf8(wide != nullptr ? wide : "UTF-8", bytes);
-  constexpr absl::string_view kMark = "\xEF\xBB\xBF";
-  if (!text && wide == nullptr) {
-    if (absl::StartsWith(bytes, kMark)) bytes.erase(0, kMark.size());
-    text = ToUtf8("WINDOWS-1252", bytes);
-    if (!text) text = ToUtf8("ISO-8859-1", bytes);  // which has a letter for every byte
-  }
-  if (!text || absl::StrContains(*text, '\0')) return Invalid("it is neither text nor a GLB file");
-  if (absl::StartsWith(*text, kMark)) text->erase(0, kMark.size());
-  return *std::move(text);
 }
 
 absl::Status ReplaceFile(const std::string& path, absl::string_view text) {

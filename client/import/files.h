@@ -14,9 +14,6 @@ namespace taut::importer {
 // Takes only a regular file, of at most `max_bytes`.
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes = kMaxInputBytes);
 
-// From UTF-8, UTF-16 or, failing those, Windows-1252, to UTF-8 without a byte order mark.
-absl::StatusOr<std::string> DecodeText(std::string bytes);
-
 // Leaves either the whole of `text` at `path`, or what was there before.
 absl::Status ReplaceFile(const std::string& path, absl::string_view text);
 

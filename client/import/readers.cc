@@ -1,4 +1,5 @@
 #include "client/import/readers.h"
+#include "client/cpp/decode_text.h"
 
 #include <cstring>
 #include <utility>
@@ -46,8 +47,8 @@ absl::StatusOr<Model> ReadAnyFormat(std::string bytes, const std::string& path) 
   if (absl::StartsWith(bytes, "version https://git-lfs")) {
     return Invalid("it is only a Git LFS pointer; run `git lfs pull`");
   }
-  const absl::StatusOr<std::string> text = DecodeText(std::move(bytes));
-  TAUT_IMPORT_TRY(text.status());
+  const std::optional<std::string> text = client::DecodeText(std::move(bytes));
+  if (!text) return Invalid("it is neither text nor a GLB file");
   if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(*text), "{") ||
       absl::EndsWithIgnoreCase(path, ".gltf")) {
     return ReadGltf(*text, {}, path);

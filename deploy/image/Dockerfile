@@ -16,7 +16,8 @@ COPY solver solver
 COPY server server
 COPY client client
 ARG CMAKE_OPTIONS=-DTAUT_UNITY=ON
-RUN cmake -S . -B build -G Ninja -DTAUT_BUILD_TESTS=OFF $CMAKE_OPTIONS && scripts/build tautd taut
+RUN cmake -S . -B build -G Ninja -DTAUT_BUILD_TESTS=OFF -DTAUT_BUILD_VIEWER=OFF $CMAKE_OPTIONS && \
+    cmake --build build --parallel "$(nproc)" --target tautd taut
 COPY deploy/image/collect deploy/image/
 RUN deploy/image/collect /runtime build/bin/tautd build/bin/taut && mkdir /empty
 

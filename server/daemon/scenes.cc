@@ -34,9 +34,10 @@ class Loader {
     const size_t equals = scene.find('=');
     if (equals == std::string::npos) return absl::InvalidArgumentError("expected NAME=FILE");
     const std::string world = scene.substr(0, equals);
+    const std::string path = scene.substr(equals + 1);
     if (!named_.insert(world).second) return absl::InvalidArgumentError("the name is given twice");
     // Even for a recovered world, so that a bad file shows before the day when it is needed.
-    absl::StatusOr<v1::Scene> contents = client::LoadScene(scene.substr(equals + 1));
+    absl::StatusOr<v1::Scene> contents = client::LoadScene(path);
     TAUT_TRY(contents.status());
     if (recovered_.contains(world)) {
       Say("scene_skipped", "the data directory has this world", world);
@@ -46,7 +47,8 @@ class Loader {
     request.set_world(world);
     request.set_clock(clock_);
     *request.mutable_scene() = *std::move(contents);
-    TAUT_TRY(Await<v1::CreateWorldResponse>(host_, std::move(request)));
+    TAUT_TRY(
+        client::BlameSceneFile(path, Await<v1::CreateWorldResponse>(host_, std::move(request))));
     created_.push_back(world);
     Say("world_created", "from its scene file", world);
     return absl::OkStatus();

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "server/simulation/errors.h"
-#include "taut/usage.h"
+#include "solver/world/usage.h"
 
 namespace taut::host {
 namespace {

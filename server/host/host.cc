@@ -1,6 +1,5 @@
 #include "server/host/host.h"
 
-#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -49,7 +48,7 @@ absl::StatusOr<Simulation> Build(const v1::CreateWorldRequest& request, SimdLeve
 
 template <typename Request>
 auto ReadUntil(const std::stop_token& stop, const Simulation& simulation, const Request& request) {
-  if constexpr (std::is_same_v<Request, v1::QueryRequest>) {
+  if constexpr (requires { simulation::Read(simulation, request, InterruptOf(stop)); }) {
     return simulation::Read(simulation, request, InterruptOf(stop));
   } else {
     return simulation::Read(simulation, request);
@@ -239,6 +238,7 @@ template void Host::Handle(v1::ListIgnoredPairsRequest, Call<v1::ListIgnoredPair
 template void Host::Handle(v1::ListPrefabsRequest, Call<v1::ListPrefabsResponse>);
 template void Host::Handle(v1::ListInstancesRequest, Call<v1::ListInstancesResponse>);
 template void Host::Handle(v1::QueryRequest, Call<v1::QueryResponse>);
+template void Host::Handle(v1::DrawRequest, Call<v1::DrawResponse>);
 
 std::shared_ptr<Subscription> Host::NewSubscription(Subscription::Kind kind,
                                                     std::function<void()> notify) {

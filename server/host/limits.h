@@ -12,8 +12,8 @@
 namespace taut::host {
 
 inline constexpr size_t kMaxWorlds = 1024;
-inline constexpr size_t kMaxPendingRequests = 1024;
-inline constexpr size_t kMaxPendingBytes = 256 << 20;
+inline constexpr size_t kDefaultQueuedRequests = 1024;
+inline constexpr size_t kDefaultQueuedBytes = 256 << 20;
 inline constexpr size_t kMaxRequestBytes = 64 << 20;
 inline constexpr size_t kMaxStreamsPerWorld = 256;
 inline constexpr size_t kMaxTicksPerRequest = 100'000;
@@ -23,8 +23,8 @@ struct Limits : simulation::WorldLimits {
   size_t max_worlds = kMaxWorlds;
   size_t max_memory = 0;
   size_t max_request_bytes = kMaxRequestBytes;
-  size_t max_queued_requests = kMaxPendingRequests;
-  size_t max_queued_bytes = kMaxPendingBytes;
+  size_t max_queued_requests = kDefaultQueuedRequests;
+  size_t max_queued_bytes = kDefaultQueuedBytes;
   size_t max_streams = kMaxStreamsPerWorld;
   size_t max_ticks = kMaxTicksPerRequest;
 };

@@ -10,7 +10,7 @@
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/field_mask.h"
-#include "taut/usage.h"
+#include "solver/world/usage.h"
 
 namespace taut::host {
 namespace {

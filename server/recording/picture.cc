@@ -7,6 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/recording/reader.h"
+#include "server/simulation/encode.h"
+#include "server/simulation/encode_values.h"
 #include "server/simulation/errors.h"
 #include "taut/limits.h"
 
@@ -62,6 +64,17 @@ std::string Text(Activity activity) {
 }
 
 }  // namespace
+
+v1::BodyInfo InfoOf(const Picture::Body& body) {
+  v1::BodyInfo info;
+  v1::Body& whole = *info.mutable_body() = body.definition;
+  simulation::Set(body.state.position, whole.mutable_position());
+  simulation::Set(body.state.rotation, whole.mutable_rotation());
+  simulation::Set(body.state.linear_velocity, whole.mutable_linear_velocity());
+  simulation::Set(body.state.angular_velocity, whole.mutable_angular_velocity());
+  info.set_activity(simulation::Encode(body.state.activity));
+  return info;
+}
 
 absl::Status Update(Picture& picture, const store::v1::RecordedView& view) {
   if (view.changes().full()) picture = {};

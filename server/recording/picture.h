@@ -24,6 +24,9 @@ struct Picture {
   std::map<BodyId, Body> bodies;
 };
 
+// Without its mass properties, which only a simulation has.
+v1::BodyInfo InfoOf(const Picture::Body& body);
+
 // Refuses a view that is malformed, or that shows more than a world can hold.
 absl::Status Update(Picture& picture, const store::v1::RecordedView& view);
 

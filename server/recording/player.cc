@@ -7,128 +7,113 @@
 #include "server/simulation/errors.h"
 
 namespace taut::recording {
-namespace {
 
 using simulation::Simulation;
 
-class Player {
- public:
-  Player(Reader& reader, const Viewer& viewer) : reader_(reader), viewer_(viewer) {}
-
-  absl::StatusOr<Playback> Run() && {
-    const Stretch& stretch = reader_.stretch();
-    for (offset_ = stretch.begin; offset_ < stretch.end && !stopped_;) {
-      const absl::StatusOr<RawRecord> raw = reader_.Read(offset_);
-      TAUT_TRY(raw.status());
-      next_ = raw->next;
-      TAUT_TRY(Take(*raw));
-      offset_ = next_;
-    }
-    return std::move(result_);
+absl::StatusOr<bool> Player::Next() {
+  for (const uint64_t before = moments_; moments_ == before;) {
+    if (next_ >= reader_.stretch().end) return false;
+    offset_ = next_;
+    const absl::StatusOr<RawRecord> raw = reader_.Read(offset_);
+    TAUT_TRY(raw.status());
+    next_ = raw->next;
+    TAUT_TRY(Take(*raw));
   }
+  return true;
+}
 
- private:
-  absl::Status Take(const RawRecord& raw) {
-    std::optional<Simulation>& simulation = result_.simulation;
-    if (raw.kind == Kind::kSave) return Begin(raw.payload);
-    if (raw.kind == Kind::kEntry) {
-      return simulation ? Replay(raw.payload, *simulation) : absl::OkStatus();
-    }
-    const absl::StatusOr<store::v1::Record> record = ParseRecord(raw, offset_);
-    TAUT_TRY(record.status());
-    if (record->has_view()) return Show(record->view());
-    if (!record->has_upload() || !simulation) return absl::OkStatus();
-    const auto shape = reader_.MakeShape(record->upload().key());
-    entry_.uploads[record->upload().upload()] = shape;
-    return shape.status();
+absl::Status Player::Take(const RawRecord& raw) {
+  std::optional<Simulation>& simulation = result_.simulation;
+  if (raw.kind == Kind::kSave) return Begin(raw.payload);
+  if (raw.kind == Kind::kEntry) {
+    return simulation ? Replay(raw.payload, *simulation) : absl::OkStatus();
   }
+  const absl::StatusOr<store::v1::Record> record = ParseRecord(raw, offset_);
+  TAUT_TRY(record.status());
+  if (record->has_view()) return Show(record->view());
+  if (!record->has_upload() || !simulation) return absl::OkStatus();
+  const auto shape = reader_.MakeShape(record->upload().key());
+  entry_.uploads[record->upload().upload()] = shape;
+  return shape.status();
+}
 
-  // A later keyframe is only for seeking.
-  absl::Status Begin(const std::string& save) {
-    const Stretch& stretch = reader_.stretch();
-    if (offset_ != stretch.begin || stretch.simulation_version != kSimulationVersion) {
-      return absl::OkStatus();
-    }
-    const auto contents = save::Decode(
-        save, {.find_shape = [&](const std::string& key) { return reader_.MakeShape(key); }});
-    absl::StatusOr<Simulation> opened =
-        contents.ok() ? Simulation::Open(*contents) : contents.status();
-    if (!opened.ok()) {
-      return {opened.status().code(),
-              absl::StrCat("the save at byte ", offset_, ": ", opened.status().message())};
-    }
-    result_.simulation = *std::move(opened);
+// A later keyframe is only for seeking.
+absl::Status Player::Begin(const std::string& save) {
+  if (offset_ != begin_ || reader_.stretch().simulation_version != kSimulationVersion) {
     return absl::OkStatus();
   }
-
-  absl::Status Replay(const std::string& bytes, Simulation& simulation) {
-    store::v1::Entry& entry = entry_.entry;
-    if (!entry.ParseFromString(bytes)) return Damaged(offset_, "it is not a valid Entry");
-    if (entry.revision() != simulation.version().revision() + 1) {
-      return Damaged(offset_, absl::StrCat("revision ", entry.revision(), " cannot follow ",
-                                           simulation.version().revision()));
-    }
-    if (entry.kind_case() == store::v1::Entry::KIND_NOT_SET) return TooNew(offset_);
-    // It goes on after a mismatch, to the moment whose poses were recorded.
-    const absl::Status status = simulation.Replay(entry_, report_);
-    if (!status.ok()) Note(entry.tick(), entry.revision(), std::string(status.message()));
-    entry_.uploads.clear();
-    return absl::OkStatus();
+  const auto contents = save::Decode(
+      save, {.find_shape = [&](const std::string& key) { return reader_.MakeShape(key); }});
+  absl::StatusOr<Simulation> opened =
+      contents.ok() ? Simulation::Open(*contents) : contents.status();
+  if (!opened.ok()) {
+    return {opened.status().code(),
+            absl::StrCat("the save at byte ", offset_, ": ", opened.status().message())};
   }
+  result_.simulation = *std::move(opened);
+  return absl::OkStatus();
+}
 
-  absl::Status Show(const store::v1::RecordedView& view) {
-    if (const absl::Status status = Update(result_.picture, view); !status.ok()) {
-      return Damaged(offset_, status.message());
-    }
-    if (viewer_) viewer_(view, result_.picture);
-    if (view.has_version() && !std::exchange(begun_, true)) result_.first = view.version();
-    if (result_.simulation) Verify(view, *result_.simulation);
-    return absl::OkStatus();
+absl::Status Player::Replay(const std::string& bytes, Simulation& simulation) {
+  store::v1::Entry& entry = entry_.entry;
+  if (!entry.ParseFromString(bytes)) return Damaged(offset_, "it is not a valid Entry");
+  if (entry.revision() != simulation.version().revision() + 1) {
+    return Damaged(offset_, absl::StrCat("revision ", entry.revision(), " cannot follow ",
+                                         simulation.version().revision()));
   }
+  if (entry.kind_case() == store::v1::Entry::KIND_NOT_SET) return TooNew(offset_);
+  // It goes on after a mismatch, to the moment whose poses were recorded.
+  const absl::Status status = simulation.Replay(entry_, report_);
+  if (!status.ok()) Note(entry.tick(), entry.revision(), std::string(status.message()));
+  entry_.uploads.clear();
+  return absl::OkStatus();
+}
 
-  void Verify(const store::v1::RecordedView& view, const Simulation& simulation) {
-    const Picture& picture = result_.picture;
-    const World& world = simulation.world();
-    for (const BodyId id : view.changes().bodies().ids()) {
-      suspect_ = suspect_ || !Difference(picture, world, id).empty();
-    }
-    if (!view.has_version()) return;
-
-    const v1::Version& recorded = view.version();
-    const v1::Version replayed = simulation.version();
-    if (replayed.tick() != recorded.tick() || replayed.hash() != recorded.hash()) {
-      Note(recorded.tick(), recorded.revision(), "the hash differs from the recorded one");
-    }
-    // Otherwise a tick costs only as much as moved in it.
-    if (!suspect_ && !result_.mismatch && picture.bodies.size() == world.counts().bodies &&
-        next_ != reader_.stretch().end) {
-      return;
-    }
-    std::string body = FirstDifference(picture, world);
-    if (!body.empty()) Note(recorded.tick(), recorded.revision(), "the poses differ");
-    if (result_.mismatch) result_.mismatch->body = std::move(body);
-    stopped_ = result_.mismatch.has_value();
+absl::Status Player::Show(const store::v1::RecordedView& view) {
+  if (const absl::Status status = Update(result_.picture, view); !status.ok()) {
+    return Damaged(offset_, status.message());
   }
+  if (viewer_) viewer_(view, result_.picture);
+  if (view.has_version() && moments_++ == 0) result_.first = view.version();
+  if (result_.simulation) Verify(view, *result_.simulation);
+  return absl::OkStatus();
+}
 
-  void Note(uint64_t tick, uint64_t revision, std::string reason) {
-    if (!result_.mismatch) result_.mismatch = Mismatch{tick, revision, std::move(reason)};
+void Player::Verify(const store::v1::RecordedView& view, const Simulation& simulation) {
+  const Picture& picture = result_.picture;
+  const World& world = simulation.world();
+  for (const BodyId id : view.changes().bodies().ids()) {
+    suspect_ = suspect_ || !Difference(picture, world, id).empty();
   }
+  if (!view.has_version()) return;
 
-  Reader& reader_;
-  const Viewer& viewer_;
-  uint64_t offset_ = 0, next_ = 0;
-  Playback result_;
-  simulation::JournalEntry entry_;
-  simulation::Report report_;
-  bool begun_ = false;
-  bool suspect_ = false;  // a pose differs
-  bool stopped_ = false;
-};
+  const v1::Version& recorded = view.version();
+  const v1::Version replayed = simulation.version();
+  if (replayed.tick() != recorded.tick() || replayed.hash() != recorded.hash()) {
+    Note(recorded.tick(), recorded.revision(), "the hash differs from the recorded one");
+  }
+  // Otherwise a tick costs only as much as moved in it.
+  if (!suspect_ && !result_.mismatch && picture.bodies.size() == world.counts().bodies &&
+      next_ != reader_.stretch().end) {
+    return;
+  }
+  std::string body = FirstDifference(picture, world);
+  if (!body.empty()) Note(recorded.tick(), recorded.revision(), "the poses differ");
+  if (result_.mismatch) result_.mismatch->body = std::move(body);
+}
 
-}  // namespace
+void Player::Note(uint64_t tick, uint64_t revision, std::string reason) {
+  if (!result_.mismatch) result_.mismatch = Mismatch{tick, revision, std::move(reason)};
+}
 
 absl::StatusOr<Playback> Play(Reader& reader, const Viewer& viewer) {
-  return Player(reader, viewer).Run();
+  Player player(reader, reader.stretch().begin, viewer);
+  while (!player.playback().mismatch) {
+    const absl::StatusOr<bool> moved = player.Next();
+    TAUT_TRY(moved.status());
+    if (!*moved) break;
+  }
+  return std::move(player.playback());
 }
 
 }  // namespace taut::recording

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "server/recording/picture.h"
@@ -32,8 +33,38 @@ struct Playback {
 // Sees each part of each view, once the picture has it.
 using Viewer = std::function<void(const store::v1::RecordedView&, const Picture&)>;
 
-// Runs the reader's stretch, on the threads of the caller's oneTBB arena, and checks every hash and
-// pose. An error is the file's fault; a mismatch is not an error.
+// Runs a recording from the save at `begin`, on the threads of the caller's oneTBB arena, and
+// checks every hash and pose. An error is the file's fault; a mismatch is not an error.
+class Player {
+ public:
+  Player(Reader& reader, uint64_t begin, Viewer viewer = nullptr)
+      : reader_(reader), viewer_(std::move(viewer)), begin_(begin), next_(begin) {}
+
+  // Goes on to the next moment. False if the reader's stretch has no more.
+  absl::StatusOr<bool> Next();
+  // Take the simulation away to go on with the picture alone.
+  Playback& playback() { return result_; }
+
+ private:
+  absl::Status Take(const RawRecord& raw);
+  absl::Status Begin(const std::string& save);
+  absl::Status Replay(const std::string& bytes, simulation::Simulation& simulation);
+  absl::Status Show(const store::v1::RecordedView& view);
+  void Verify(const store::v1::RecordedView& view, const simulation::Simulation& simulation);
+  void Note(uint64_t tick, uint64_t revision, std::string reason);
+
+  Reader& reader_;
+  const Viewer viewer_;
+  const uint64_t begin_;
+  uint64_t offset_ = 0, next_;
+  Playback result_;
+  simulation::JournalEntry entry_;
+  simulation::Report report_;
+  uint64_t moments_ = 0;
+  bool suspect_ = false;  // a pose differs
+};
+
+// Plays the reader's stretch to its end, or to the first mismatch.
 absl::StatusOr<Playback> Play(Reader& reader, const Viewer& viewer = nullptr);
 
 }  // namespace taut::recording

@@ -79,6 +79,8 @@ absl::Status Reader::Scan(const Target& target, std::optional<v1::Version>& last
     if (keyframe == 0) return Damaged(offset, "no save comes before it");
     if (!last || target.tick || target.revision) stretch_.begin = keyframe;
     stretch_.end = next;
+    if (!last || keyframes_.back().offset != keyframe) keyframes_.push_back({keyframe, moments_});
+    ++moments_;
     last = record->view().version();
   }
   return absl::OkStatus();

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -32,6 +33,12 @@ struct Stretch {
   uint64_t stray_bytes = 0;  // after the last whole moment, if the file was cut short
 };
 
+// A save from which playing can begin.
+struct Keyframe {
+  uint64_t offset = 0;
+  uint64_t moment = 0;  // the number of moments before it
+};
+
 // A recording, of which it holds one record at a time in memory, and the places of the shapes.
 class Reader {
  public:
@@ -41,6 +48,9 @@ class Reader {
   static absl::StatusOr<Reader> Open(const std::string& path, const Target& target = {});
 
   const Stretch& stretch() const { return stretch_; }
+  // Both as far as the target, and at least one.
+  uint64_t moments() const { return moments_; }
+  const std::vector<Keyframe>& keyframes() const { return keyframes_; }
   // The record at an offset within the stretch.
   absl::StatusOr<RawRecord> Read(uint64_t offset);
 
@@ -61,6 +71,8 @@ class Reader {
 
   RecordReader file_;
   Stretch stretch_;
+  uint64_t moments_ = 0;
+  std::vector<Keyframe> keyframes_;
   absl::flat_hash_map<std::string, PlacedShape> shapes_;
 };
 

@@ -48,6 +48,12 @@ absl::Status TooNew(uint64_t offset) {
       absl::StrCat("the record at byte ", offset, " is of a newer format than this release reads"));
 }
 
+bool IsRecording(const std::string& path) {
+  std::string start(kMagic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), kMagic.size());
+  return start == kMagic;
+}
+
 RecordWriter::RecordWriter() : bytes_(kMagic) { Put(kFormatVersion, bytes_); }
 
 absl::Status RecordWriter::Append(Kind kind, absl::string_view payload) {

@@ -28,6 +28,9 @@ struct RawRecord {
   uint64_t next = 0;  // the offset of the record after it
 };
 
+// Whether the file begins as a recording does.
+bool IsRecording(const std::string& path);
+
 class RecordWriter {
  public:
   RecordWriter();

@@ -10,7 +10,7 @@
 #include "server/save/save_file.h"
 #include "server/simulation/errors.h"
 #include "solver/math/float_environment.h"
-#include "taut/record.h"
+#include "solver/save/record.h"
 
 namespace taut::save {
 namespace {

@@ -9,7 +9,7 @@
 #include "server/simulation/encode.h"
 #include "solver/math/float_environment.h"
 #include "solver/math/vec.h"
-#include "taut/record.h"
+#include "solver/save/record.h"
 
 namespace taut::save {
 namespace {

@@ -5,7 +5,7 @@
 #include "server/save/moment_codec.h"
 #include "server/simulation/decode.h"
 #include "server/simulation/errors.h"
-#include "taut/record.h"
+#include "solver/save/record.h"
 
 namespace taut::save {
 namespace {

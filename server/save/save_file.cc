@@ -11,7 +11,7 @@
 #include "server/save/moment_codec.h"
 #include "server/simulation/errors.h"
 #include "solver/math/float_environment.h"
-#include "taut/record.h"
+#include "solver/save/record.h"
 
 namespace taut::save {
 namespace {

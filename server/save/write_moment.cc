@@ -3,7 +3,7 @@
 #include "server/save/moment_codec.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/encode_values.h"
-#include "taut/record.h"
+#include "solver/save/record.h"
 
 namespace taut::save {
 namespace {

@@ -18,6 +18,7 @@ add_library(taut_simulation STATIC
   history.cc
   kept_batch.cc
   known_fields.cc
+  local_world.cc
   numbers.cc
   prefabs.cc
   queries.cc
@@ -34,8 +35,9 @@ taut_warnings(taut_simulation)
 taut_exact_arithmetic(taut_simulation)
 taut_precompile(taut_simulation service)
 target_compile_options(taut_simulation PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 only builds slower
-target_compile_features(taut_simulation PUBLIC cxx_std_20)
-target_include_directories(taut_simulation PUBLIC ${PROJECT_SOURCE_DIR})
+taut_public_headers(taut_simulation ../include)
+# The layers above use its other headers too.
+target_include_directories(taut_simulation INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(taut_simulation
   PUBLIC taut::proto taut::solver taut_store_proto absl::flat_hash_map absl::strings
   PRIVATE absl::flat_hash_set absl::inlined_vector PkgConfig::xxhash)

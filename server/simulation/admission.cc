@@ -165,7 +165,7 @@ absl::Status Admission::CheckGrowth(const World& world, const Usage& before, Hin
 Admission::Outcome Admission::Run(Stage& stage, const v1::Batch& batch, RequestScope& request,
                                   IdList& created, Hindsight* late) {
   const Effort effort = Effort::Of(batch);
-  if (effort.burdens == 0) return {stage.Run(batch, request, created)};
+  if (effort.growing == 0) return {stage.Run(batch, request, created)};
 
   const size_t creations = CountCreations(batch, stage.prefabs());
   absl::StatusOr<Reservation> memory = Reservation();
@@ -174,7 +174,7 @@ Admission::Outcome Admission::Run(Stage& stage, const v1::Batch& batch, RequestS
 
   const Usage before = UsageOf(stage.world());
   const size_t stirred = stirred_;
-  stirred_ += effort.burdens + effort.poses + (effort.sweeps > 0 ? before.displaced : 0);
+  stirred_ += effort.growing + effort.poses + (effort.world_wide > 0 ? before.displaced : 0);
   overlaps_ = 0;
   Outcome outcome;
   outcome.status = stage.Run(batch, request, created, [&] {

@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "server/simulation/stage.h"
 #include "server/simulation/world_limits.h"
-#include "taut/usage.h"
+#include "solver/world/usage.h"
 
 namespace taut::simulation {
 

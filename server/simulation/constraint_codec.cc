@@ -100,8 +100,9 @@ class Writer {
  private:
   Field Find(const char* name) const { return type_.FindFieldByName(name); }
 
+  // An absent rotation is the identity, so one that is all zero must stay.
   void ClearIfEmpty(Field field) {
-    if (field->message_type() == nullptr) return;
+    if (field->message_type() == nullptr || field->message_type() == v1::Quat::descriptor()) return;
     if (reflection_.GetMessage(*message_, field).ByteSizeLong() > 0) return;
     reflection_.ClearField(message_, field);
   }

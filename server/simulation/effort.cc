@@ -6,13 +6,13 @@
 namespace taut::simulation {
 namespace {
 
-bool IsSweep(const v1::Command& command) {
+bool MayTouchEveryBody(const v1::Command& command) {
   return command.has_update_shape() || command.has_update_settings() || command.has_clear() ||
          command.has_optimize_mass() || command.has_optimize_inertia();
 }
 
-// A new kind of command is a burden until it is listed here.
-bool IsBurden(const v1::Command& command) {
+// A new kind of command counts as growing until it is listed here.
+bool MayGrowWorld(const v1::Command& command) {
   switch (command.kind_case()) {
     case v1::Command::kApplyForce:
     case v1::Command::kApplyImpulse:
@@ -44,15 +44,15 @@ Effort Effort::Of(const v1::Batch& batch) {
     if (command.has_project_group()) ++effort.projections;
     if (command.has_apply_radial_impulse()) ++effort.radial_impulses;
     effort.poses += command.set_poses().ids_size();
-    if (IsSweep(command)) ++effort.sweeps;
-    if (IsBurden(command)) ++effort.burdens;
+    if (MayTouchEveryBody(command)) ++effort.world_wide;
+    if (MayGrowWorld(command)) ++effort.growing;
   }
   return effort;
 }
 
 Effort& Effort::Add(const Effort& other, int sign) {
   for (const auto count : {&Effort::commands, &Effort::projections, &Effort::radial_impulses,
-                           &Effort::poses, &Effort::sweeps, &Effort::burdens}) {
+                           &Effort::poses, &Effort::world_wide, &Effort::growing}) {
     this->*count += sign * other.*count;
   }
   return *this;
@@ -76,7 +76,7 @@ absl::Status Effort::CheckRequest(size_t max_commands) const {
 
 absl::Status Effort::CheckTick(size_t max_commands) const {
   TAUT_TRY(Check("tick", max_commands, " stamped for one tick"));
-  return CheckCount("tick", sweeps, kMaxStampedSweeps,
+  return CheckCount("tick", world_wide, kMaxStampedWorldWide,
                     "updates of shapes or settings, optimisations and clears stamped for one tick");
 }
 

@@ -17,7 +17,7 @@ struct Effort {
   static constexpr size_t kMaxRadialImpulses = 1024;
   static constexpr size_t kMaxPoses = 1 << 20;
   // For one tick alone: a request's commands stop at its deadline, but a tick has none.
-  static constexpr size_t kMaxStampedSweeps = 1024;
+  static constexpr size_t kMaxStampedWorldWide = 1024;
 
   static Effort Of(const v1::Batch& batch);
   Effort& operator+=(const Effort& other) { return Add(other, 1); }
@@ -25,7 +25,7 @@ struct Effort {
 
   // As WorldLimits::max_work counts it, in a world of that many bodies and constraints.
   size_t Work(size_t objects) const {
-    return commands + poses + (projections + radial_impulses + sweeps) * objects;
+    return commands + poses + (projections + radial_impulses + world_wide) * objects;
   }
 
   absl::Status CheckRequest(size_t max_commands) const;  // errors name "batches"
@@ -33,8 +33,8 @@ struct Effort {
 
   size_t commands = 0;
   size_t projections = 0, radial_impulses = 0, poses = 0;
-  size_t sweeps = 0;   // other commands that may touch every body
-  size_t burdens = 0;  // commands that may make the world larger or its ticks longer
+  size_t world_wide = 0;  // other commands that may touch every body
+  size_t growing = 0;     // commands that may make the world larger or its ticks longer
 
  private:
   Effort& Add(const Effort& other, int sign);

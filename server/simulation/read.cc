@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "server/drawing/draw.h"
 #include "server/simulation/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/queries.h"
@@ -244,6 +245,13 @@ absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
   *response.mutable_answers() = Answer(simulation, request.queries(), interrupt);
   TAUT_TRY(Poll(interrupt));
   return response;
+}
+
+absl::StatusOr<v1::DrawResponse> Read(const Simulation& simulation, const v1::DrawRequest& request,
+                                      const Interrupt& interrupt) {
+  absl::StatusOr<v1::DrawResponse> picture = drawing::Draw(simulation.world(), request, interrupt);
+  if (picture.ok()) *picture->mutable_version() = simulation.version();
+  return picture;
 }
 
 }  // namespace taut::simulation

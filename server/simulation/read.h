@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/simulation/simulation.h"
+#include "taut/v1/draw.pb.h"
 #include "taut/v1/query.pb.h"
 #include "taut/v1/read.pb.h"
 
@@ -45,6 +46,8 @@ absl::StatusOr<v1::ListSourcesResponse> Read(const Simulation& simulation,
 absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
                                        const v1::QueryRequest& request,
                                        const Interrupt& interrupt = nullptr);
+absl::StatusOr<v1::DrawResponse> Read(const Simulation& simulation, const v1::DrawRequest& request,
+                                      const Interrupt& interrupt = nullptr);
 
 }  // namespace taut::simulation
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -59,9 +60,11 @@ void CancelOutItems(std::vector<Item>& a, std::vector<Item>& b) {
   std::vector<size_t> used(b.size());
   std::vector<bool> matched(b.size());
   std::erase_if(a, [&](const Item& item) {
-    const auto run = std::ranges::equal_range(order, KeyOf(item), {}, key);
+    // Clang 14 cannot compile the subrange that equal_range returns.
+    const auto first = std::ranges::lower_bound(order, KeyOf(item), {}, key);
+    const std::span<const size_t> run(first, std::ranges::upper_bound(order, KeyOf(item), {}, key));
     if (run.empty()) return false;
-    size_t& skipped = used[run.begin() - order.begin()];
+    size_t& skipped = used[first - order.begin()];
     while (skipped < run.size() && matched[run[skipped]]) ++skipped;
     const auto twin = std::find_if(run.begin() + skipped, run.end(),
                                    [&](size_t i) { return !matched[i] && b[i] == item; });

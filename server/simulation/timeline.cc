@@ -69,7 +69,7 @@ absl::Status Timeline::Schedule(KeptPtr batch, bool has_commands) {
 // Limits judge a stamped batch when it runs in the present, or runs late for the first time.
 Admission::Outcome Timeline::RunOne(const KeptPtr& kept, RequestScope& request, size_t wasted) {
   const bool late = late_.contains(kept);
-  const bool judged = admission_ && kept->stamped() && kept->effort.burdens > 0 &&
+  const bool judged = admission_ && kept->stamped() && kept->effort.growing > 0 &&
                       (late || kept->tick >= agenda_.now());
   if (judged && wasted > kMaxWastedWork) {
     return {CheckCount("commands", wasted, kMaxWastedWork,

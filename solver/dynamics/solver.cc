@@ -46,8 +46,7 @@ double Solver::Solve(State& state, const Islands& islands, DirectParts& parts, C
     seconds += std::exchange(worker.seconds, 0);
     state.hash_sum += std::exchange(worker.hash_gain, 0);
     stats.manifolds += std::exchange(worker.manifolds, 0);
-    stats.solver_threads += worker.leaves > 0 ? 1 : 0;
-    stats.solver_tasks += std::exchange(worker.leaves, 0);
+    stats.solver_threads += std::exchange(worker.leaves, 0) > 0 ? 1 : 0;
   }
   Collect(workers_, &SolverWorker::fast, fast_);
   if (!fast_.empty()) moving_sweep_.Run(state, query_, fast_, stopped_);

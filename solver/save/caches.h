@@ -12,8 +12,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "solver/save/record.h"
 #include "solver/state/state.h"
-#include "taut/record.h"
 
 namespace taut {
 

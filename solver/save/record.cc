@@ -1,5 +1,5 @@
 // From a state to values that name no slot.
-#include "taut/record.h"
+#include "solver/save/record.h"
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-#include "taut/usage.h"
+#include "solver/world/usage.h"
 
 #include <algorithm>
 #include <vector>

@@ -94,6 +94,7 @@ TEST_F(TokensTest, EveryMethodRefusesTheWrongRole) {
       {"StepStream", {"write", "step { world: 'w' ticks: 1 }"}},
       {"WatchWorld", {"read"}},
       {"Query", {"read"}},
+      {"Draw", {"read"}},
       {"UploadShape",
        {"write", "part { mesh { coordinates: [0, 0, 0, 0, 0, 1, 1, 0, 0] indices: [0, 1, 2] } }"}},
       {"GetUpload", {"read", "key: 'none'", Code::kNotFound}},

@@ -1,6 +1,7 @@
 // What an operator sets and sees: flags, scenes, metrics, the log, readiness and draining.
 #include <sys/stat.h>
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -98,7 +99,7 @@ TEST_F(OperationTest, TheDocsNameEveryFlagAndMetric) {
 TEST_F(OperationTest, ScenesAreLoadedAllOrNoneAndNeverOverARecoveredWorld) {
   const Words flags = {"--data-dir", PathOf("data"), "--scene", Scene("lobby")};
   const std::string bad = scratch_.Write("a,b=c.json", R"({"bodies": [{"shape": 7}]})");
-  ExpectNoStart(flags + Words{"--scene", "x=" + bad}, 1, "scene.bodies[0].shape");
+  ExpectNoStart(flags + Words{"--scene", "x=" + bad}, 1, "line 1: bodies[0].shape");
   ExpectNoStart(flags + Words{"--scene", "x=" + PathOf("none")}, 1, "No such file");
   ExpectNoStart(flags + Words{"--scene", Scene("../x")}, 1, "world: ");
   ExpectNoStart(flags + Words{"--scene", Scene("lobby")}, 1, "given twice");
@@ -189,6 +190,43 @@ TEST_F(OperationTest, MetricsFollowTheWorldsAndTheCalls) {
   EXPECT_THAT(Get("/metrics").body, Not(HasSubstr(R"(world="w")")));
   EXPECT_TRUE(Eventually([&] { return Metric("taut_tick_seconds_count") == 10; }));
   EXPECT_EQ(Get("/other").code, 404);
+}
+
+TEST_F(OperationTest, MetricsShowAGroupsErrorAStalledReaderAndLateTicks) {
+  Start({"--scene", Scene("w")});
+  const Client client = Connect(address_);
+  EXPECT_TRUE(Eventually([&] {
+    Must(client.Step("w", 1));
+    const double gap =
+        Must(client.Call(Parse<v1::GetGroupRequest>("world: 'w' id: 1"))).state().linear_error();
+    return gap > 0 &&
+           std::fabs(Metric(R"(taut_world_group_error_meters{world="w"})") / gap - 1) < 1e-3;
+  }));
+
+  const std::string lag = R"(taut_world_stream_lag_ticks{world="rain"})";
+  Must(client.CreateWorld("rain", RainScene(5000)));
+  client::Watch stalled = Connect(address_).WatchWorld("rain");
+  Must(stalled.Next());
+  uint64_t tick = 0;
+  ASSERT_TRUE(Eventually([&] {
+    tick = Must(client.Step("rain", 1)).version().tick();
+    return Metric(lag) >= 10;
+  }));
+  while (Must(stalled.Next())->version().tick() < tick) {
+  }
+  EXPECT_TRUE(Eventually([&] { return Metric(lag) == 0; }));
+
+  EXPECT_EQ(Metric("taut_overruns_total"), 0);
+  Must(client.Call(Parse<v1::UpdateWorldRequest>("world: 'w' clock: CLOCK_REAL_TIME")));
+  server_->Signal(SIGSTOP);
+  absl::SleepFor(absl::Milliseconds(300));
+  server_->Signal(SIGCONT);
+  ASSERT_TRUE(Eventually([&] { return Metric("taut_overruns_total") > 0; }));
+  Must(client.Call(Parse<v1::UpdateWorldRequest>("world: 'w' clock: CLOCK_MANUAL")));
+  const v1::World world = Must(client.GetWorld("w"));
+  EXPECT_GT(world.skipped_ticks(), 0);
+  EXPECT_EQ(Metric("taut_skipped_ticks_total"), world.skipped_ticks());
+  EXPECT_EQ(Metric(R"(taut_world_overruns_total{world="w"})"), world.overruns());
 }
 
 TEST_F(OperationTest, OpenCallsAreLimited) {

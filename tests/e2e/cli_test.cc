@@ -110,9 +110,9 @@ TEST_F(CliTest, RunRefusesWhatItCannotHonourAndLeavesNoWorld) {
   ExpectFailure(run(scratch_.Write("a.json", R"({"groups": [{"solvr": "SOLVER_DIRECT"}]})")), 1,
                 R"(a.json: line 1: groups[0]: "solvr" is not a field of Group)");
   ExpectFailure(run(scratch_.Write("b.json", R"({"settings": {"tau": "NaN"}})")), 1,
-                "b.json: settings.tau: ");
+                "b.json: line 1: settings.tau: ");
   ExpectFailure(run(scratch_.Write("c.json", R"({"bodies": [{"motion": 8}]})")), 1,
-                "c.json: bodies[0].motion: ");
+                "c.json: line 1: bodies[0].motion: ");
   const std::string scene = scratch_.Write("d.json", "{}");
   ExpectFailure(run(scene, {"--poses", scene}), 1, "overwrite");
   EXPECT_EQ(ReadFile(scene), "{}");

@@ -149,7 +149,7 @@ TEST(AdmissionTest, TheBatchesOfOneTickShareTheLimitsOfARequest) {
            {"wake_body { id: 2 }", 2000},
            {"project_group { id: 1 }", Effort::kMaxProjections},
            {"apply_radial_impulse { radius: 1 speed: 1 }", Effort::kMaxRadialImpulses},
-           {"update_shape { id: 3 sphere { radius: 1 } }", Effort::kMaxStampedSweeps}}) {
+           {"update_shape { id: 3 sphere { radius: 1 } }", Effort::kMaxStampedWorldWide}}) {
     Simulation simulation = Must(Create(SmallScene(), {.max_commands = 2000}));
     Must(StatusOf(simulation.Apply(Stamped(Repeated(command, most), 5))));
     const v1::Batch more = Stamped(BatchOf({command}), 5, "bob");

@@ -1,6 +1,6 @@
 #include "tests/portability/stage.h"
 
-#include "taut/record.h"
+#include "solver/save/record.h"
 
 namespace taut::testing {
 namespace {

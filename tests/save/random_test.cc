@@ -4,7 +4,7 @@
 #include "gtest/gtest.h"
 #include "server/save/export.h"
 #include "server/save/save_file.h"
-#include "taut/record.h"
+#include "solver/save/record.h"
 #include "tests/solver/support/event_ledger.h"
 #include "tests/solver/support/random_edits.h"
 #include "tests/support/saves.h"

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/simulation/constraint_codec.h"
 #include "tests/server/commands_fixture.h"
 #include "tests/support/numeric_fields.h"
 
@@ -106,6 +107,14 @@ TEST_F(ConstraintsTest, ALimitChangesWholeUnlessAMaskNamesAPartOfIt) {
   EXPECT_TRUE(HingeHas("limit { min: -1 max: 2 }"));
   Do(Edit("hinge { limit { min: 0 max: 3 } }"));
   EXPECT_TRUE(HingeHas("limit { max: 3 }"));
+}
+
+// A save from elsewhere may hold one in a prefab, where nothing checks it until a spawn.
+TEST_F(ConstraintsTest, AZeroRotationIsNotWrittenAsTheIdentity) {
+  ConstraintDef def;
+  Must(simulation::ReadConstraint(
+      Parse<v1::Constraint>("weld {} local_frames { a { rotation {} } }"), def));
+  EXPECT_TRUE(Equals(simulation::WriteConstraint(def).local_frames().a(), "rotation {}"));
 }
 
 TEST_F(ConstraintsTest, ClearEmptiesTheWorldOrIsUndoneWithItsBatch) {

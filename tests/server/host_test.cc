@@ -92,7 +92,7 @@ TEST_F(HostTest, EditsWaitForALongStepAndCancelledOnesNeverRun) {
 TEST_F(HostTest, AFullQueueRefusesAtOnceAndEmptiesInOrder) {
   [[maybe_unused]] const auto long_step = StartLongStep();
   std::vector<Pending<v1::StepResponse>> queued;
-  for (size_t i = 1; i < host::kMaxPendingRequests; ++i) {
+  for (size_t i = 1; i < host::kDefaultQueuedRequests; ++i) {
     queued.push_back(Step("world: 'busy' batches { commands { create_group {} } }"));
   }
   EXPECT_TRUE(Refused(Step("world: 'busy'").get(), Code::kResourceExhausted, "world"));
@@ -106,14 +106,14 @@ TEST_F(HostTest, AFullQueueRefusesAtOnceAndEmptiesInOrder) {
 TEST_F(HostTest, QueuedBytesAreBounded) {
   [[maybe_unused]] const auto long_step = StartLongStep();
   auto request = Parse<v1::StepRequest>("world: 'busy'");
-  request.add_batches()->mutable_request_id()->assign(host::kMaxPendingBytes / 5 + 1, 'x');
+  request.add_batches()->mutable_request_id()->assign(host::kDefaultQueuedBytes / 5 + 1, 'x');
   for (int i = 0; i < 4; ++i) EXPECT_FALSE(IsReady(Send<v1::StepResponse>(request)));
   EXPECT_TRUE(Refused(Send<v1::StepResponse>(request).get(), Code::kResourceExhausted, "world"));
 }
 
 TEST_F(HostTest, ScenesWaitingToBeBuiltAreBounded) {
   v1::Scene huge;
-  huge.add_groups()->mutable_name()->assign(host::kMaxPendingBytes / 2, 'x');
+  huge.add_groups()->mutable_name()->assign(host::kDefaultQueuedBytes / 2, 'x');
   // Each one's bytes are given back, even though it fails.
   for (int i = 0; i < 2; ++i) {
     EXPECT_TRUE(Refused(Create("w", huge), Code::kInvalidArgument, "scene.groups[0].name"));

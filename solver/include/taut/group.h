@@ -57,7 +57,7 @@ struct GroupState {
   uint32_t rows = 0;        // of its joints and contacts
   uint32_t iterations = 0;  // passes over those rows, or solves of their system
   uint64_t work = 0;        // in updates of one row, or what costs as much
-  double seconds = 0;       // of processor time; needs World::SetClock, and is not deterministic
+  double seconds = 0;       // summed over threads; needs World::SetClock, and is not deterministic
   bool operator==(const GroupState&) const = default;
 };
 

@@ -21,7 +21,7 @@ inline constexpr int kMaxPriority = 15;
 inline constexpr float kMinTolerance = 1e-5F, kMaxTolerance = 1;  // m
 // A direct system that passes either of these is iterated. The first counts the blocks that loops
 // make its factorisation update; a tree has none. The second is for a sub-step, in the units of
-// GroupState::work.
+// GroupState::work. Both may change with the simulation version.
 inline constexpr size_t kMaxDirectFill = 1 << 16;
 inline constexpr size_t kMaxDirectWork = 1 << 22;
 
@@ -37,6 +37,8 @@ inline constexpr size_t kMaxCompoundChildren = 1 << 12;
 inline constexpr size_t kMaxMaterials = 256;  // of a mesh or a height field
 
 inline constexpr size_t kMaxQueryHits = 1 << 12;
+// Of one call. The query that would pass it is refused, and so are those after it.
+inline constexpr size_t kMaxBatchHits = 1 << 22;
 inline constexpr size_t kMaxIgnoredBodies = 1 << 10;  // by one query
 inline constexpr float kMaxQueryDistance = 1e6F;      // m
 

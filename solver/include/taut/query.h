@@ -9,15 +9,11 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "taut/limits.h"
 #include "taut/shape.h"
 #include "taut/types.h"
 
 namespace taut {
-
-namespace limits {
-// Of one call. The query that would pass it is refused, and so are those after it.
-inline constexpr size_t kMaxBatchHits = 1 << 22;
-}  // namespace limits
 
 // Errors name these "ray", "cast", "overlap" and "closest". A direction has any length but zero.
 

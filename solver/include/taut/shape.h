@@ -101,7 +101,7 @@ class Shape {
   uint64_t content_hash() const { return content_hash_; }
   // Of a mesh: those without area, which were left out. The others keep their numbers.
   uint32_t dropped_triangles() const;
-  // For the solver's own use.
+  // Internal: it may change in any release.
   const Geometry& geometry() const { return *geometry_; }
 
  private:

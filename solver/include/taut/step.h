@@ -93,7 +93,8 @@ struct Changes {
   std::vector<Event> events;                 // those of edits in their order, then a tick's by id
 };
 
-// The parts of a tick, in their order.
+// The parts of a tick, in their order. Internal: they, and StepStats::collided, may change in any
+// release.
 enum class TickStage : uint8_t {
   kPairs,     // waking, bounds, the search for pairs, and characters' plans
   kContacts,  // manifolds
@@ -113,8 +114,7 @@ struct StepStats {
   uint32_t manifolds = 0;  // solved
   uint32_t joints = 0;     // solved
   uint32_t islands = 0;
-  uint32_t solver_tasks = 0;    // batches of small islands, and cells of large ones
-  uint32_t solver_threads = 0;  // that ran them; this and `seconds` depend on timing
+  uint32_t solver_threads = 0;  // that took part; this and `seconds` depend on timing
   // By TickStage. Zero without World::SetClock.
   std::array<float, kTickStageNames.size()> seconds{};
 };

@@ -70,18 +70,10 @@ class World {
   // this process can restore one.
   std::shared_ptr<const SavedWorld> Save();
   void Restore(const SavedWorld& saved);
-  // The cost follows what the world no longer shares with the save.
-  Differences Compare(const SavedWorld& saved);
-
-  NextIds next_ids() const;
-  // Assigns no lower id from now on. Each is at least kFirstAssignedId, or 0.
-  void SkipIds(const NextIds& next);
 
   uint64_t tick() const;
   // Covers settings, definitions, poses, velocities, impulses and sleep. Current after every edit.
   uint64_t hash() const;
-  // The same value, computed from every object: a check on hash().
-  uint64_t RecomputeHash() const;
   SimdLevel simd() const;
   WorldCounts counts() const;
   const StepStats& stats() const;
@@ -164,6 +156,16 @@ class World {
   std::vector<GroupId> GroupIds() const;
   std::vector<BodyId> BodyIds() const;
   std::vector<ConstraintId> ConstraintIds() const;
+
+  // Internal: these four, NextIds and Differences may change in any release.
+  //
+  // The cost follows what the world no longer shares with the save.
+  Differences Compare(const SavedWorld& saved);
+  NextIds next_ids() const;
+  // Assigns no lower id from now on. Each is at least kFirstAssignedId, or 0.
+  void SkipIds(const NextIds& next);
+  // The value of hash(), computed from every object as a check.
+  uint64_t RecomputeHash() const;
 
  private:
   friend struct WorldAccess;

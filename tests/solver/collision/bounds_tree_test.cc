@@ -55,6 +55,7 @@ TEST(BoundsTree, FindsShiftedItemsWhetherFewOrMany) {
   BoundsTree tree;
   std::vector<Aabb> boxes(3000);
   std::vector<BoundsTree::Entry> entries;
+  entries.reserve(boxes.size());
   for (uint32_t item = 0; item < boxes.size(); ++item) {
     entries.push_back({boxes[item] = RandomBox(random, 1), item});
   }

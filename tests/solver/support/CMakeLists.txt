@@ -9,5 +9,6 @@ target_link_libraries(solver_test_support PUBLIC taut::solver PRIVATE TBB::tbb)
 
 # Apart, because it replaces operator new.
 add_library(allocation_counter OBJECT allocations.cc)
+target_compile_definitions(allocation_counter PRIVATE $<$<BOOL:${TAUT_SANITIZE}>:TAUT_SANITIZED>)
 taut_warnings(allocation_counter)
 target_include_directories(allocation_counter PUBLIC ${taut_SOURCE_DIR})

@@ -6,8 +6,21 @@
 #include <new>
 
 namespace {
-
 std::atomic<uint64_t> count = 0;
+}  // namespace
+
+uint64_t taut::testing::AllocationCount() { return count; }
+
+#ifdef TAUT_SANITIZED
+
+#include <sanitizer/allocator_interface.h>
+
+// A sanitizer has its own operator new, which calls this.
+void __sanitizer_malloc_hook(const volatile void* /*memory*/, size_t /*size*/) { ++count; }
+
+#else
+
+namespace {
 
 void* Allocate(size_t size, size_t alignment) {
   ++count;
@@ -18,8 +31,6 @@ void* Allocate(size_t size, size_t alignment) {
 }
 
 }  // namespace
-
-uint64_t taut::testing::AllocationCount() { return count; }
 
 // The forms for arrays and without exceptions call these.
 void* operator new(size_t size) { return Allocate(size, __STDCPP_DEFAULT_NEW_ALIGNMENT__); }
@@ -32,3 +43,5 @@ void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { st
 void operator delete(void* memory, size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
   std::free(memory);
 }
+
+#endif

@@ -23,7 +23,8 @@ class Connection;
 class Recording;
 class StepStream;
 
-// How a client and its server come to trust each other. The files are in PEM, and are read once.
+// How a client and its server come to trust each other. The TLS files are in PEM, and are read
+// once.
 struct Credentials {
   // Any of the four that follow also turns TLS on. A Unix socket never has it.
   bool tls = false;
@@ -116,6 +117,7 @@ class Client {
   absl::StatusOr<v1::ListInstancesResponse> Call(const v1::ListInstancesRequest& request) const;
   absl::StatusOr<v1::ListSourcesResponse> Call(const v1::ListSourcesRequest& request) const;
   absl::StatusOr<v1::QueryResponse> Call(const v1::QueryRequest& request) const;
+  absl::StatusOr<v1::DrawResponse> Call(const v1::DrawRequest& request) const;
   absl::StatusOr<v1::GetUploadResponse> Call(const v1::GetUploadRequest& request) const;
 
   // Calls `visit` with each response to a List request, to the last page.

@@ -1,7 +1,7 @@
 // What a world costs to keep and to step, for a server that holds worlds to limits. Asking changes
 // nothing.
-#ifndef TAUT_USAGE_H_
-#define TAUT_USAGE_H_
+#ifndef TAUT_SOLVER_WORLD_USAGE_H_
+#define TAUT_SOLVER_WORLD_USAGE_H_
 
 #include <cstddef>
 
@@ -43,4 +43,4 @@ float WidestGroupGap(const World& world);
 
 }  // namespace taut
 
-#endif  // TAUT_USAGE_H_
+#endif  // TAUT_SOLVER_WORLD_USAGE_H_

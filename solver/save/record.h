@@ -1,6 +1,6 @@
 // A world as plain values, from which another process can build the same world.
-#ifndef TAUT_RECORD_H_
-#define TAUT_RECORD_H_
+#ifndef TAUT_SOLVER_SAVE_RECORD_H_
+#define TAUT_SOLVER_SAVE_RECORD_H_
 
 #include <cstdint>
 #include <memory>
@@ -72,4 +72,4 @@ void CompareCaches(const World& a, const World& b, CacheDifference found);
 
 }  // namespace taut
 
-#endif  // TAUT_RECORD_H_
+#endif  // TAUT_SOLVER_SAVE_RECORD_H_

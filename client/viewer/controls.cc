@@ -1,0 +1,81 @@
+#include "client/viewer/controls.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "client/cpp/scene/message_reader.h"
+#include "server/simulation/errors.h"
+
+namespace taut::viewer {
+namespace {
+
+constexpr absl::Duration kGripTimeout = absl::Seconds(3);
+constexpr int kMostDepth = 8;
+
+Json ParseCall(const std::string& body) {
+  return Json::parse(body,
+                     [](int depth, Json::parse_event_t, Json&) { return depth <= kMostDepth; });
+}
+
+absl::Status ReadField(const Json& given, const char* field, google::protobuf::Message& message) {
+  return client::ReadMessage(given.at(field).dump(), message);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Controls::Call(absl::string_view name, const std::string& body) {
+  try {
+    return Answer(name, ParseCall(body));
+  } catch (const Json::exception& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+}
+
+void Controls::Tidy() {
+  if (absl::Now() > last_drag_ + kGripTimeout) source_.Release().IgnoreError();  // it tries again
+}
+
+absl::StatusOr<std::string> Controls::Answer(absl::string_view name, const Json& given) {
+  if (name == "open")
+    return Packet().Finish({{"title", title_}, {"autoplay", std::exchange(autoplay_, false)}});
+  if (name == "shapes") return PackShapes(source_, given.at("keys"));
+  if (name == "frame") {
+    Wish wish = {given.at("known_layout"), given.at("errors"), given.at("body")};
+    TAUT_TRY(ReadField(given, "draw", wish.draw));
+    return framer_.Frame(source_, wish);
+  }
+  TAUT_TRY(Obey(name, given));
+  return Packet().Finish(Json::object());
+}
+
+absl::Status Controls::Obey(absl::string_view name, const Json& given) {
+  if (name == "play") return source_.Play(given.at("playing"));
+  if (name == "step") return source_.Step();
+  if (name == "back") {
+    TAUT_TRY(source_.Play(false));
+    return source_.Seek(std::max<uint64_t>(source_.timeline().at, 1) - 1);
+  }
+  if (name == "seek") return source_.Seek(given.at("place"));
+  if (name == "rewind") return source_.Rewind();
+  if (name == "restart") return source_.Restart();
+  if (name == "release") return source_.Release();
+  if (name == "drag") {
+    Grip grip = {.body = given.at("body")};
+    TAUT_TRY(ReadField(given, "point", grip.point));
+    TAUT_TRY(ReadField(given, "target", grip.target));
+    last_drag_ = absl::Now();
+    return source_.Drag(grip);
+  }
+  if (name == "quality") {
+    v1::UpdateGroup update;
+    TAUT_TRY(ReadField(given, "group", *update.mutable_group()));
+    for (const auto& field : given.at("group").items()) {
+      if (field.key() != "id") update.mutable_update_mask()->add_paths(field.key());
+    }
+    return source_.UpdateGroup(update);
+  }
+  return absl::NotFoundError(absl::StrCat("there is no call ", simulation::Quote(name)));
+}
+
+}  // namespace taut::viewer

@@ -1,0 +1,95 @@
+// One moment of a world, read in the same way from a server, a simulation or a recording's picture.
+#ifndef TAUT_CLIENT_VIEWER_MOMENT_H_
+#define TAUT_CLIENT_VIEWER_MOMENT_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/recording/picture.h"
+#include "server/simulation/read.h"
+#include "taut/client/client.h"
+#include "taut/client/world_copy.h"
+
+namespace taut::viewer {
+
+// Answers the API's requests that only read, whatever their `world`.
+class Reads {
+ public:
+  Reads(const client::Client& client, std::string world)
+      : client_(&client), world_(std::move(world)) {}
+  explicit Reads(const simulation::Simulation& simulation) : simulation_(&simulation) {}
+
+  template <typename Request>
+  auto Call(Request request) const {
+    request.set_world(world_);
+    return client_ != nullptr ? client_->Call(request) : simulation::Read(*simulation_, request);
+  }
+
+  template <typename Request, typename Visit>
+  absl::Status ForEachPage(Visit visit) const {
+    Request request;
+    request.set_page_size(kPageSize);
+    do {
+      const auto page = Call(request);
+      if (!page.ok()) return page.status();
+      visit(*page);
+      request.set_page_token(page->next_page_token());
+    } while (!request.page_token().empty());
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr uint32_t kPageSize = 10'000;
+
+  const client::Client* client_ = nullptr;
+  const simulation::Simulation* simulation_ = nullptr;
+  std::string world_;
+};
+
+// What the bodies look like. Only an edit changes it.
+struct Layout {
+  struct Body {
+    uint32_t id = 0;
+    uint32_t shape = 0;
+    uint32_t group = 0;  // its own, or else that of one of its joints
+    v1::Motion motion = v1::MOTION_DYNAMIC;
+    v1::Presence presence = v1::PRESENCE_SOLID;
+    bool operator==(const Body&) const = default;
+  };
+
+  // The place in `bodies` of the one with this id.
+  std::optional<size_t> Find(uint32_t id) const;
+  bool operator==(const Layout&) const = default;
+
+  std::vector<Body> bodies;                // in order of id
+  std::map<uint32_t, std::string> shapes;  // a key for each, which changes with its geometry
+};
+
+using ShapesByKey = std::map<std::string, v1::Shape>;
+
+// Replaces `shapes` with the world's. A large one has only its `upload`.
+absl::StatusOr<Layout> ReadLayout(const Reads& reads, ShapesByKey& shapes);
+Layout LayoutOf(const recording::Picture& picture);
+
+// It refers to its Source, and is valid until the next call of that.
+struct Moment {
+  v1::Version version;
+  const Layout* layout = nullptr;
+  std::function<std::optional<client::BodyCopy>(uint32_t id)> state_of;
+  // One of these is set. A picture has only bodies.
+  std::optional<Reads> reads;
+  const recording::Picture* picture = nullptr;
+};
+
+// These leave the layout unset.
+Moment MomentOf(const simulation::Simulation& simulation);
+Moment MomentOf(const recording::Picture& picture);
+
+}  // namespace taut::viewer
+
+#endif  // TAUT_CLIENT_VIEWER_MOMENT_H_

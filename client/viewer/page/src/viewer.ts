@@ -1,0 +1,87 @@
+// Asks for a frame, and hands its parts to what shows them.
+import { call, type Frame } from "./api";
+import { Bodies } from "./bodies";
+import { bodyColor } from "./colors";
+import { byId, onKey, setText } from "./dom";
+import { Groups } from "./groups";
+import { inspect } from "./inspector";
+import { Options } from "./options";
+import type { Orders } from "./orders";
+import { Overlay } from "./overlay";
+import { Pointer } from "./pointer";
+import { Models } from "./shapes";
+import { Stage } from "./stage";
+import { Transport } from "./transport";
+
+const MOST_BODIES_WITH_SHADOWS = 1000;
+
+export class Viewer {
+  private readonly stage = new Stage(byId("stage", HTMLCanvasElement));
+  private readonly models = new Models();
+  private readonly bodies = new Bodies();
+  private readonly overlay = new Overlay();
+  private readonly options: Options;
+  private readonly pointer: Pointer;
+  private readonly transport: Transport;
+  private readonly groups: Groups;
+  private layout = 0;
+  private fitted = false;
+  private drawn = "";
+
+  constructor(orders: Orders) {
+    this.options = new Options(() => orders.stir());
+    this.pointer = new Pointer(this.stage, this.bodies, orders);
+    this.transport = new Transport(orders);
+    this.groups = new Groups(orders);
+    this.stage.scene.add(this.bodies.object, this.overlay.object);
+    onKey("f", () => this.fit());
+  }
+
+  /** `changed` is false if the picture is the one that was already shown. */
+  async refresh(): Promise<{ frame: Frame; changed: boolean }> {
+    const { coloring, drawing } = this.options;
+    const { selected, origin } = this.pointer;
+    const center = this.stage.orbit.target.clone();
+    const draw = { ...drawing, center: center.clone().add(origin).toArray() };
+    const packet = await call<Frame>("frame", {
+      known_layout: this.layout,
+      errors: coloring === "error",
+      body: selected,
+      draw,
+    });
+    const frame = packet.header;
+    if (frame.layout) {
+      await this.models.load(frame.layout.shapes);
+      this.bodies.arrange(packet.integers("layout"), this.models);
+      this.stage.shadows = this.bodies.all.length <= MOST_BODIES_WITH_SHADOWS;
+      this.layout = frame.layout.number;
+    }
+    origin.fromArray(frame.origin);
+    this.pointer.editable = frame.timeline.editable;
+    this.pointer.hold();
+
+    const picture = JSON.stringify([frame.version, this.layout, coloring, selected, draw]);
+    const changed = picture !== this.drawn;
+    this.drawn = picture;
+    if (changed) {
+      this.bodies.move(packet.floats("poses"), packet.floats("errors"));
+      this.bodies.paint((body) => bodyColor(body, coloring, body.id === selected));
+      this.overlay.show(packet, center);
+      if (!this.fitted) this.fit();
+      this.stage.draw();
+    }
+    this.transport.show(frame);
+    this.groups.show(frame);
+    inspect(frame.body);
+    const counts = `bodies ${this.bodies.all.length} · draw calls ${this.stage.drawCalls}`;
+    setText(byId("stats", HTMLElement), `${counts} · hash ${frame.version.hash}`);
+    return { frame, changed };
+  }
+
+  private fit(): void {
+    const selected = this.bodies.all.find(({ id }) => id === this.pointer.selected);
+    const box = selected?.box ?? this.bodies.focus();
+    this.fitted = !box.isEmpty();
+    this.stage.fit(box);
+  }
+}

@@ -1,0 +1,139 @@
+// A recording, played from its keyframes. It is simulated as well where that gives the recorded
+// poses, which adds the joints, contacts and groups that the file does not show.
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "client/viewer/source.h"
+#include "server/recording/player.h"
+#include "server/simulation/errors.h"
+
+namespace taut::viewer {
+namespace {
+
+using recording::Keyframe;
+using recording::Playback;
+
+constexpr absl::Duration kMostLag = absl::Milliseconds(100);  // past this it plays slower
+
+class RecordedSource final : public Source {
+ public:
+  explicit RecordedSource(recording::Reader reader) : reader_(std::move(reader)) {}
+
+  absl::StatusOr<Moment> Look() override {
+    const absl::Time now = absl::Now();
+    for (due_ = std::max(due_, now - kMostLag); playing_ && due_ <= now;) {
+      TAUT_TRY(NextTick());
+      due_ += absl::Seconds(1 / std::clamp(playback().picture.tick_rate, 1.0, 1e4));
+      playing_ = at_ < last();
+      if (absl::Now() > now + kMostLag) break;
+    }
+    if (!player_) TAUT_TRY(Seek(0));
+
+    const Playback& shown = playback();
+    Moment moment = shown.simulation ? MomentOf(*shown.simulation) : MomentOf(shown.picture);
+    TAUT_TRY(List(moment));
+    moment.layout = &layout_;
+    return moment;
+  }
+
+  Timeline timeline() const override {
+    return {.last = last(), .at = at_, .playing = playing_, .notice = notice_};
+  }
+
+  absl::StatusOr<v1::Shape> GetShape(const std::string& key) override {
+    return reader_.ReadShape(key);
+  }
+
+  absl::Status Play(bool playing) override {
+    if (!player_ || (playing && at_ == last())) TAUT_TRY(Seek(0));
+    playing_ = playing;
+    due_ = absl::Now();
+    return absl::OkStatus();
+  }
+
+  absl::Status Step() override {
+    TAUT_TRY(Play(false));
+    return NextTick();
+  }
+
+  absl::Status Seek(uint64_t place) override {
+    playing_ = false;
+    place = std::min(place, last());
+    const Keyframe& keyframe =
+        *--std::ranges::upper_bound(reader_.keyframes(), place, {}, &Keyframe::moment);
+    if (!player_ || place < at_ || at_ < keyframe.moment) {
+      player_.emplace(reader_, keyframe.offset);
+      listed_.reset();
+      notice_.clear();
+      TAUT_TRY(NextMoment());
+      at_ = keyframe.moment;
+    }
+    while (at_ < place) TAUT_TRY(NextMoment());
+    return absl::OkStatus();
+  }
+
+ private:
+  uint64_t last() const { return reader_.moments() - 1; }
+  Playback& playback() { return player_->playback(); }
+
+  absl::Status NextMoment() {
+    if (const absl::Status status = player_->Next().status(); !status.ok()) {
+      player_.reset();
+      playing_ = false;
+      return status;
+    }
+    ++at_;
+    Playback& shown = playback();
+    if (shown.mismatch && shown.simulation) {
+      shown.simulation.reset();
+      notice_ = absl::StrCat("From tick ", shown.mismatch->tick, " the replay differs (",
+                             shown.mismatch->reason, "), so only the recorded bodies are shown.");
+    } else if (!shown.mismatch && !shown.simulation) {
+      notice_ = "Another simulation version made this recording, so only its bodies are shown.";
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status NextTick() {
+    const uint64_t tick = playback().picture.version.tick();
+    while (at_ < last() && playback().picture.version.tick() == tick) TAUT_TRY(NextMoment());
+    return absl::OkStatus();
+  }
+
+  absl::Status List(const Moment& moment) {
+    const Playback& shown = playback();
+    if (!shown.simulation) {
+      layout_ = LayoutOf(shown.picture);
+    } else if (listed_ != shown.simulation->edits()) {
+      ShapesByKey unused;
+      absl::StatusOr<Layout> layout = ReadLayout(*moment.reads, unused);
+      TAUT_TRY(layout.status());
+      layout_ = {std::move(layout->bodies), shown.picture.shapes};
+      listed_ = shown.simulation->edits();
+    }
+    return absl::OkStatus();
+  }
+
+  recording::Reader reader_;
+  std::optional<recording::Player> player_;
+  uint64_t at_ = 0;
+  bool playing_ = false;
+  absl::Time due_;  // of the next tick
+  std::string notice_;
+  Layout layout_;
+  std::optional<uint64_t> listed_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Source>> OpenRecording(const std::string& path) {
+  absl::StatusOr<recording::Reader> reader = recording::Reader::Open(path);
+  TAUT_TRY(reader.status());
+  auto source = std::make_unique<RecordedSource>(*std::move(reader));
+  TAUT_TRY(source->Seek(0));
+  return source;
+}
+
+}  // namespace taut::viewer

@@ -1,0 +1,70 @@
+// What the viewer shows and steers: a live world or a recording.
+#ifndef TAUT_CLIENT_VIEWER_SOURCE_H_
+#define TAUT_CLIENT_VIEWER_SOURCE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/viewer/moment.h"
+#include "taut/client/client.h"
+
+namespace taut::viewer {
+
+struct Timeline {
+  // In ticks for a live world. A recording counts its moments, since a rewind repeats ticks.
+  uint64_t first = 0, last = 0, at = 0;
+  bool playing = false;
+  bool editable = false;     // the present of a live world
+  bool rewindable = false;   // its past
+  bool restartable = false;  // the world of a scene file
+  std::string notice;        // such as why it has halted
+};
+
+// A body in the user's hand.
+struct Grip {
+  uint32_t body = 0;
+  v1::Vec3 point;   // in the body's frame
+  v1::Vec3 target;  // in the world
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Catches up with the clock.
+  virtual absl::StatusOr<Moment> Look() = 0;
+  virtual Timeline timeline() const = 0;
+  // By a key in the latest moment's layout.
+  virtual absl::StatusOr<v1::Shape> GetShape(const std::string& key) = 0;
+
+  virtual absl::Status Play(bool playing) = 0;
+  // Pauses, and goes on by one tick.
+  virtual absl::Status Step() = 0;
+  // Pauses, and shows that place on the timeline, or the nearest. It changes no world's state.
+  virtual absl::Status Seek(uint64_t place) = 0;
+
+  // Takes the world back to the moment shown.
+  virtual absl::Status Rewind() { return Unchangeable(); }
+  virtual absl::Status Restart() { return Unchangeable(); }
+  virtual absl::Status UpdateGroup(const v1::UpdateGroup& /*update*/) { return Unchangeable(); }
+  virtual absl::Status Drag(const Grip& /*grip*/) { return Unchangeable(); }
+  virtual absl::Status Release() { return absl::OkStatus(); }
+
+ private:
+  static absl::Status Unchangeable() {
+    return absl::FailedPreconditionError("a recording cannot be changed");
+  }
+};
+
+// `scene` is what the world was created from, if the viewer may create it again.
+absl::StatusOr<std::unique_ptr<Source>> OpenLiveWorld(const client::Client& client,
+                                                      const std::string& world,
+                                                      std::optional<v1::Scene> scene);
+absl::StatusOr<std::unique_ptr<Source>> OpenRecording(const std::string& path);
+
+}  // namespace taut::viewer
+
+#endif  // TAUT_CLIENT_VIEWER_SOURCE_H_

@@ -1,0 +1,181 @@
+// The forms that a call to a world takes. methods.cc gives each method one.
+#ifndef TAUT_SERVER_RPC_METHOD_STREAMS_H_
+#define TAUT_SERVER_RPC_METHOD_STREAMS_H_
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "server/access/tokens.h"
+#include "server/rpc/reflection.h"
+#include "server/rpc/stream.h"
+#include "server/simulation/known_fields.h"
+
+namespace taut::rpc {
+
+// A call that ends with its one reply.
+class OneReply : public Stream {
+ public:
+  using Stream::Stream;
+
+ protected:
+  template <typename Response>
+  host::Call<Response> Answer() {
+    return {[this, keep = shared_from_this()](const absl::StatusOr<Response>& response) {
+              const std::lock_guard lock(mutex_);
+              response.ok() ? EndWith(*response) : End(response.status());
+            },
+            stop_.get_token()};
+  }
+};
+
+template <typename Request, typename Response>
+class Unary final : public OneReply {
+ public:
+  using OneReply::OneReply;
+
+ private:
+  void OnRequest() override {
+    Request request;
+    if (!Take(request)) return;
+    if constexpr (std::is_same_v<Request, v1::ForkWorldRequest>) {
+      host_.transfers().Handle(std::move(request), Answer<Response>());
+    } else if constexpr (std::is_same_v<Request, v1::ListWorldsRequest>) {
+      host_.Handle(request, Answer<Response>(), [reader = caller()](const std::string& world) {
+        return reader == nullptr || reader->May(access::Role::kRead, world);
+      });
+    } else {
+      host_.Handle(std::move(request), Answer<Response>());
+    }
+  }
+};
+
+// The host's `kWorker` takes the `Parts` once all have come.
+template <auto kWorker, typename Parts, typename Request, typename Response>
+class Upload final : public OneReply {
+ public:
+  using OneReply::OneReply;
+
+ private:
+  void OnRequest() override {
+    Request request;
+    if (!Take(request)) {
+      parts_ = nullptr;
+      return;
+    }
+    const absl::Status status = parts_->Add(std::move(request));
+    // What it has reserved is free by the time that the client hears.
+    if (!status.ok()) parts_ = nullptr;
+    const std::lock_guard lock(mutex_);
+    status.ok() ? Read() : End(status);
+  }
+
+  void OnLastRequest() override {
+    if (const std::lock_guard lock(mutex_); ended()) return;
+    (host_.*kWorker)().Finish(std::move(parts_), Answer<Response>());
+  }
+
+  std::shared_ptr<Parts> parts_ = std::make_shared<Parts>((host_.*kWorker)());
+};
+
+// Has one write in flight at most. What the reader has not taken waits in the host.
+template <typename Request>
+class Download final : public Stream {
+ public:
+  using Stream::Stream;
+
+ private:
+  void OnRequest() override {
+    Request request;
+    if (!Take(request)) return;
+    auto outbox = host_.transfers().Start(request, {Notifier(), stop_.get_token()});
+    const std::lock_guard lock(mutex_);
+    if (!outbox.ok()) return End(outbox.status());
+    outbox_ = *std::move(outbox);
+    OnNotice();
+  }
+
+  void OnWritten() override { OnNotice(); }
+
+  void OnNotice() override {
+    if (outbox_ == nullptr) return;
+    const host::Outbox::Next next = outbox_->Take();
+    if (next.message) Write(grpc::Slice(*next.message));
+    if (next.end) End(*next.end);
+  }
+
+  std::shared_ptr<host::Outbox> outbox_;
+};
+
+// Reads a request only when the last reply is written, so gRPC's flow control holds back a client
+// that sends faster than it reads.
+class StepStream final : public Stream {
+ public:
+  using Stream::Stream;
+
+ private:
+  void OnRequest() override {
+    v1::StepStreamRequest request;
+    if (!Take(request)) return;
+    {
+      const std::lock_guard lock(mutex_);
+      const absl::Status status =
+          simulation::CheckKnownFields(request, {v1::StepRequest::descriptor()});
+      if (!status.ok()) return End(status);
+      if (subscription_ == nullptr) {
+        subscription_ = host_.NewSubscription(host::Subscription::Kind::kStepStream, Notifier());
+      }
+      stepping_ = true;
+    }
+    const auto reply = [this, keep = shared_from_this()](absl::StatusOr<v1::StepResponse> step) {
+      const std::lock_guard lock(mutex_);
+      stepping_ = false;
+      if (!step.ok()) return End(step.status());
+      v1::StepStreamResponse response;
+      *response.mutable_step() = *std::move(step);
+      Write(response);
+    };
+    host_.Handle(std::move(*request.mutable_step()), {reply, stop_.get_token()}, subscription_);
+  }
+
+  void OnLastRequest() override {
+    const std::lock_guard lock(mutex_);
+    End(absl::OkStatus());
+  }
+
+  void OnWritten() override {
+    OnNotice();
+    Read();
+  }
+
+  void OnNotice() override {
+    if (const auto end = subscription_->end(); end && !stepping_) End(*end);
+  }
+
+  std::shared_ptr<host::Subscription> subscription_;
+  bool stepping_ = false;  // its reply comes before the stream's end
+};
+
+class ReflectionStream final : public Stream {
+ public:
+  using Stream::Stream;
+
+ private:
+  void OnRequest() override {
+    ReflectionRequest request;
+    if (!Take(request)) return;
+    const std::lock_guard lock(mutex_);
+    Write(Reflect(request));
+  }
+
+  void OnLastRequest() override {
+    const std::lock_guard lock(mutex_);
+    End(absl::OkStatus());
+  }
+
+  void OnWritten() override { Read(); }
+};
+
+}  // namespace taut::rpc
+
+#endif  // TAUT_SERVER_RPC_METHOD_STREAMS_H_
