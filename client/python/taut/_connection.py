@@ -1,0 +1,110 @@
+"""The channel, and calls by their names in the service."""
+
+import ipaddress
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import grpc
+from google.protobuf import symbol_database
+from google.protobuf.message import Message
+
+from taut._errors import Error, from_call
+from taut.v1 import world_service_pb2
+
+FilePath = str | os.PathLike[str]
+
+_SERVICE = world_service_pb2.DESCRIPTOR.services_by_name["WorldService"]
+_HEADER_VALUE = re.compile(r"[!-~]{1,512}")
+_OPTIONS = [
+    ("grpc.max_receive_message_length", -1),  # a step's reply is as large as what moved
+    ("grpc.enable_http_proxy", 0),  # or http_proxy would divert even loopback
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+]
+
+
+def _is_local(address: str) -> bool:
+    host = address.rpartition(":")[0].strip("[]")
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or address.startswith("unix:")
+
+
+class Connection:
+    def __init__(
+        self,
+        address: str,
+        token: str | None,
+        pem_files: tuple[FilePath | None, FilePath | None, FilePath | None] | None,
+        insecure: bool,
+        timeout: float | None,
+    ) -> None:
+        """`pem_files` are the authorities, the key and the certificate, or None without TLS."""
+        if token is not None and not _HEADER_VALUE.fullmatch(token):
+            raise ValueError("a token is one word of up to 512 ASCII characters")
+        if pem_files is not None and not address.startswith("unix:"):
+            pems = [None if path is None else Path(path).read_bytes() for path in pem_files]
+            credentials = grpc.ssl_channel_credentials(*pems)
+            self._channel = grpc.secure_channel(address, credentials, _OPTIONS)
+        elif token is None or insecure or _is_local(address):
+            self._channel = grpc.insecure_channel(address, _OPTIONS)
+        else:
+            raise ValueError(f"the token would travel to {address} in the clear; use TLS")
+        self._headers = [] if token is None else [("authorization", f"Bearer {token}")]
+        self._timeout = timeout
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
+        self._channel.close()
+
+    def call(self, request: Message, world: str = "") -> Any:
+        """A unary call, which is named after its request."""
+        method = type(request).__name__.removesuffix("Request")
+        return self._start("unary_unary", method, request, world or getattr(request, "world", ""))
+
+    def send(self, method: str, requests: Iterable[Message], world: str) -> Any:
+        return self._start("stream_unary", method, iter(requests), world)
+
+    def receive(self, method: str, request: Message, world: str) -> "Stream":
+        """On the wire, one request is the same as a stream that closes after it."""
+        return Stream(self._start("unary_stream", method, request, world))
+
+    def _start(self, form: str, method: str, argument: Any, world: str) -> Any:
+        if self._closed:
+            raise Error("CANCELLED", "the client is closed")
+        reply: Any = symbol_database.Default().GetSymbol(
+            _SERVICE.methods_by_name[method].output_type.full_name
+        )
+        start = getattr(self._channel, form)(
+            f"/{_SERVICE.full_name}/{method}",
+            request_serializer=lambda request: request.SerializeToString(),
+            response_deserializer=reply.FromString,
+        )
+        # What cannot be a header is no world's name either, and the server will say so.
+        route = [("taut-world", world)] if _HEADER_VALUE.fullmatch(world) else []
+        timeout = None if form == "unary_stream" else self._timeout
+        try:
+            return start(argument, metadata=self._headers + route, timeout=timeout)
+        except grpc.RpcError as failure:
+            raise from_call(failure) from None
+
+
+class Stream:
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    def cancel(self) -> None:
+        self._call.cancel()
+
+    def __iter__(self) -> Iterator[Any]:
+        try:
+            yield from self._call
+        except grpc.RpcError as failure:
+            raise from_call(failure) from None
+        finally:
+            self.cancel()

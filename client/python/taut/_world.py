@@ -1,0 +1,191 @@
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+from taut._connection import Connection, FilePath
+from taut._errors import raise_if_set
+from taut._messages import Fields, build, convert, mask_of
+from taut._objects import Body, Constraint, Group, Shape, Vector
+from taut._recording import Recording
+from taut._uploads import upload_if_large
+from taut.v1 import (
+    batch_pb2,
+    command_pb2,
+    draw_pb2,
+    query_pb2,
+    read_pb2,
+    shape_pb2,
+    step_pb2,
+    transfer_pb2,
+    watch_pb2,
+    world_pb2,
+    world_service_pb2,
+)
+
+if TYPE_CHECKING:
+    from taut._client import Client
+
+
+def _join(parts: Iterable[watch_pb2.WatchWorldResponse]) -> Iterator[watch_pb2.WatchWorldResponse]:
+    snapshot = watch_pb2.WatchWorldResponse()
+    for part in parts:
+        snapshot.MergeFrom(part)
+        snapshot.more = part.more
+        if not part.more:
+            yield snapshot
+            snapshot = watch_pb2.WatchWorldResponse()
+
+
+@dataclass(frozen=True)
+class World:
+    """A world on a server. Keyword arguments are the fields of the API's messages."""
+
+    client: Client = field(repr=False)
+    name: str
+
+    @property
+    def info(self) -> world_pb2.World:
+        return cast(world_pb2.World, self._call(world_service_pb2.GetWorldRequest).world)
+
+    @property
+    def tick(self) -> int:
+        return self.info.version.tick
+
+    @property
+    def hash(self) -> int:
+        return self.info.version.hash
+
+    def add_shape(self, **fields: Any) -> Shape:
+        shape = build(shape_pb2.Shape, **fields)
+        upload_if_large(self._connection, self.name, shape)
+        return Shape(self, *self.apply({"create_shape": shape}))
+
+    def add_sphere(self, radius: float) -> Shape:
+        return self.add_shape(sphere={"radius": radius})
+
+    def add_box(self, half_extents: Vector) -> Shape:
+        return self.add_shape(box={"half_extents": half_extents})
+
+    def add_capsule(self, radius: float, half_height: float) -> Shape:
+        return self.add_shape(capsule={"radius": radius, "half_height": half_height})
+
+    def add_body(
+        self,
+        shape: Shape | int | None,
+        position: Vector = (0, 0, 0),
+        *,
+        motion: Literal["dynamic", "kinematic", "static"] = "dynamic",
+        mass: float | None = None,
+        **fields: Any,
+    ) -> Body:
+        body = {"shape": shape, "position": position, "motion": motion, "mass": mass, **fields}
+        return Body(self, *self.apply({"create_body": body}))
+
+    def add_constraint(
+        self, parent: Body | int | None, child: Body | int | None, **fields: Any
+    ) -> Constraint:
+        """None is the fixed world. A keyword names the kind: ball_socket={"anchor": (0, 2, 0)}."""
+        constraint = {"body_a": parent, "body_b": child, **fields}
+        return Constraint(self, *self.apply({"create_constraint": constraint}))
+
+    def add_group(self, name: str = "", **quality: Any) -> Group:
+        return Group(self, *self.apply({"create_group": {"name": name, **quality}}))
+
+    def body(self, id: int) -> Body:
+        return Body(self, id)
+
+    def constraint(self, id: int) -> Constraint:
+        return Constraint(self, id)
+
+    def group(self, id: int) -> Group:
+        return Group(self, id)
+
+    def bodies(self) -> list[Body]:
+        pages = self.client.pages(read_pb2.ListBodiesRequest(world=self.name))
+        return [Body(self, info.body.id) for page in pages for info in page.bodies]
+
+    def apply(self, *commands: Fields | command_pb2.Command, **batch: Any) -> list[int]:
+        """Applies all of the commands or none. Returns the ids of what they created."""
+        result = self.step(
+            0, batches=[{"commands": commands, **batch}], report="events_only"
+        ).results[0]
+        raise_if_set(result.error)
+        return list(result.created_ids)
+
+    def step(
+        self,
+        ticks: int | None = None,
+        *,
+        batches: Iterable[Fields | batch_pb2.Batch] = (),
+        queries: Iterable[Fields | query_pb2.Query] = (),
+        **fields: Any,
+    ) -> step_pb2.StepResponse:
+        """One exchange. A batch or a query that fails raises nothing: its result has the error.
+
+        It runs one tick unless given `ticks` or `until_tick`. A real-time world takes 0 ticks, and
+        replies after its next.
+        """
+        if ticks is None and "until_tick" not in fields:
+            ticks = 1
+        reply = self._call(
+            step_pb2.StepRequest, ticks=ticks or None, batches=batches, queries=queries, **fields
+        )
+        return cast(step_pb2.StepResponse, reply)
+
+    def query(self, **query: Any) -> query_pb2.Answer:
+        answer = self._call(query_pb2.QueryRequest, queries=[query]).answers[0]
+        raise_if_set(answer.error)
+        return cast(query_pb2.Answer, answer)
+
+    def ray(
+        self, origin: Vector, direction: Vector, max_distance: float, **query: Any
+    ) -> query_pb2.Hit | None:
+        ray = {"origin": origin, "direction": direction, "max_distance": max_distance}
+        return next(iter(self.query(ray=ray, **query).hits), None)
+
+    def draw(self, **fields: Any) -> draw_pb2.DrawResponse:
+        return cast(draw_pb2.DrawResponse, self._call(draw_pb2.DrawRequest, **fields))
+
+    def watch(
+        self, *, rate: float = 0, interest: Fields | watch_pb2.Interest | None = None
+    ) -> Iterator[watch_pb2.WatchWorldResponse]:
+        """Whole snapshots, from a full state as of this call until the world is deleted."""
+        fields = {"world": self.name, "rate": rate, "interest": interest}
+        request = convert(watch_pb2.WatchWorldRequest, fields, self.name)
+        snapshots = _join(self._connection.receive("WatchWorld", request, self.name))
+        return itertools.chain(list(itertools.islice(snapshots, 1)), snapshots)
+
+    def update(self, *, if_hold: str = "", **fields: Any) -> None:
+        """Changes the fields that are given: clock="real_time", settings={"gravity": (0, 0, 0)}."""
+        kind = world_service_pb2.UpdateWorldRequest
+        paths = list(mask_of(kind.DESCRIPTOR, fields))
+        changes = {"update_mask": {"paths": paths}, **fields} if paths else {}
+        self._call(kind, if_hold=if_hold, **changes)
+
+    def rewind(self, tick: int) -> None:
+        self.step(0, rewind={"tick": tick}, report="events_only")
+
+    def save(self, *, history: bool = False) -> bytes:
+        request = transfer_pb2.SaveWorldRequest(world=self.name, history=history)
+        parts = self._connection.receive("SaveWorld", request, self.name)
+        return b"".join(part.data for part in parts)
+
+    def fork(self, name: str, **fields: Any) -> World:
+        self._call(transfer_pb2.ForkWorldRequest, new_world=name, **fields)
+        return self.client._adopt(name)
+
+    def record(self, path: FilePath) -> Recording:
+        return Recording(self._connection, self.name, path)
+
+    def delete(self) -> None:
+        self._call(world_service_pb2.DeleteWorldRequest)
+
+    @property
+    def _connection(self) -> Connection:
+        return self.client._connection
+
+    def _call(self, kind: Any, **fields: Any) -> Any:
+        return self.client.call(convert(kind, {"world": self.name, **fields}, self.name))
