@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -34,13 +35,7 @@ class Reads {
   absl::Status ForEachPage(Visit visit) const {
     Request request;
     request.set_page_size(kPageSize);
-    do {
-      const auto page = Call(request);
-      if (!page.ok()) return page.status();
-      visit(*page);
-      request.set_page_token(page->next_page_token());
-    } while (!request.page_token().empty());
-    return absl::OkStatus();
+    return client::internal::ForEachPage(*this, std::move(request), std::move(visit));
   }
 
  private:

@@ -27,10 +27,7 @@ void Keep(v1::Primitives& list, int count, int vertices_each) {
 Pose Facing(const Vec3& origin, const Vec3& direction) {
   // Scaled first, so that the square of a tiny one is not zero.
   const float size = Component(Abs(direction), LargestAxis(Abs(direction)));
-  const Vec3 x = Normalized(Vec3{direction.x / size, direction.y / size, direction.z / size});
-  // The shortest arc is ill-defined near -X, so there it follows a half turn about Z.
-  if (x.x < 0) return {origin, Normalized(Quat{0, x.z, -x.y, 1 - x.x}) * Quat{0, 0, 1, 0}};
-  return {origin, Normalized(Quat{0, -x.z, x.y, 1 + x.x})};
+  return {origin, TowardsDirection({direction.x / size, direction.y / size, direction.z / size})};
 }
 
 Canvas::Canvas(const Style& style, v1::DrawResponse& picture)

@@ -48,4 +48,12 @@ Vec3 ToRotationVector(const Quat& q) {
   return static_cast<float>(2 * FirstQuadrantAngle(sine, std::fabs(q.w)) / sine) * u;
 }
 
+Quat TowardsDirection(const Vec3& direction) {
+  const Vec3 to = Normalized(direction);
+  const float side = to.y * to.y + to.z * to.z;
+  if (to.x < 0 && side < 1e-12F) return {0, 1, 0, 0};
+  // 1 + x would cancel near -X.
+  return Normalized(Quat{0, -to.z, to.y, to.x >= 0 ? 1 + to.x : side / (1 - to.x)});
+}
+
 }  // namespace taut

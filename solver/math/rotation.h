@@ -51,6 +51,8 @@ constexpr Vec3 Unrotate(const Mat3& m, const Vec3& v) {
 Quat FromRotationVector(const Vec3& v);
 // Its inverse, by the shorter way round.
 Vec3 ToRotationVector(const Quat& q);
+// The shortest arc from X to a direction. That to -X is a half turn about Y.
+Quat TowardsDirection(const Vec3& direction);
 
 }  // namespace taut
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -22,6 +23,22 @@ inline constexpr char kDefaultAddress[] = "127.0.0.1:8288";
 class Connection;
 class Recording;
 class StepStream;
+
+// Internal: it may change in any release.
+namespace internal {
+
+template <typename Caller, typename Request, typename Visit>
+absl::Status ForEachPage(const Caller& caller, Request request, Visit visit) {
+  do {
+    const auto page = caller.Call(request);
+    if (!page.ok()) return page.status();
+    visit(*page);
+    request.set_page_token(page->next_page_token());
+  } while (!request.page_token().empty());
+  return absl::OkStatus();
+}
+
+}  // namespace internal
 
 // How a client and its server come to trust each other. The TLS files are in PEM, and are read
 // once.
@@ -123,13 +140,7 @@ class Client {
   // Calls `visit` with each response to a List request, to the last page.
   template <typename Request, typename Visit>
   absl::Status ForEachPage(Request request, Visit visit) const {
-    do {
-      const auto page = Call(request);
-      if (!page.ok()) return page.status();
-      visit(*page);
-      request.set_page_token(page->next_page_token());
-    } while (!request.page_token().empty());
-    return absl::OkStatus();
+    return internal::ForEachPage(*this, std::move(request), std::move(visit));
   }
 
  private:
