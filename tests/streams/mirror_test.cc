@@ -1,6 +1,8 @@
 // The client's watch and mirror, and `taut watch`, against a real server.
 #include "taut/client/mirror.h"
 
+#include <sys/wait.h>
+
 #include <csignal>
 #include <functional>
 #include <string>
@@ -183,6 +185,7 @@ TEST_F(MirrorTest, FollowsAReplacementAndEndsWithADeletionOrARefusal) {
 
 TEST_F(MirrorTest, NeverBlocksOnASilentServerAndGivesUpOnAMissingOne) {
   kill(server_.pid(), SIGSTOP);
+  ASSERT_EQ(waitpid(server_.pid(), nullptr, WUNTRACED), server_.pid());  // it stops a little later
   {
     client::Mirror mirror(client::Client(server_.address()), "w");
     v1::Interest large;
