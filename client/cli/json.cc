@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "client/cli/support.h"
-#include "server/simulation/numbers.h"
+#include "server/simulation/codec/numbers.h"
 
 namespace taut::cli {
 namespace {
@@ -52,7 +52,7 @@ Json ValueToJson(const Message& message, const FieldDescriptor& field, int index
     case FieldDescriptor::CPPTYPE_DOUBLE:
       return RealToJson(TAUT_GET(Double));
     case FieldDescriptor::CPPTYPE_FLOAT:
-      return RealToJson(simulation::Widen(TAUT_GET(Float)));
+      return RealToJson(simulation::ShortestDouble(TAUT_GET(Float)));
     case FieldDescriptor::CPPTYPE_INT32:
       return TAUT_GET(Int32);
     case FieldDescriptor::CPPTYPE_INT64:

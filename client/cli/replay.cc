@@ -12,24 +12,24 @@
 #include "client/cli/pose_file.h"
 #include "client/cli/save_files.h"
 #include "client/cli/support.h"
-#include "server/recording/player.h"
-#include "server/save/diff.h"
-#include "server/save/save_file.h"
-#include "server/simulation/encode.h"
+#include "server/simulation/codec/encode.h"
+#include "server/simulation/recording/player.h"
+#include "server/simulation/save/diff.h"
+#include "server/simulation/save/save_file.h"
 
 namespace taut::cli {
 namespace {
 
-using recording::Picture;
 using recording::Playback;
+using recording::RecordedFrame;
 
-void PrintEvents(const store::v1::RecordedView& view, const Picture& picture) {
+void PrintEvents(const store::v1::RecordedView& view, const RecordedFrame& picture) {
   const std::vector<std::string> lines = DescribeEvents(view.changes());
   if (lines.empty()) return;
   PrintResult(absl::StrJoin(lines, "\n") + "\n", EventsToJson(picture.version, view.changes()));
 }
 
-std::string DescribeBody(const Picture& picture, uint32_t id, Json& json) {
+std::string DescribeBody(const RecordedFrame& picture, uint32_t id, Json& json) {
   const auto found = picture.bodies.find(id);
   if (found == picture.bodies.end()) return absl::StrCat("body ", id, " does not exist\n");
   json = ToJson(recording::InfoOf(found->second));
@@ -42,7 +42,7 @@ std::string DescribeBody(const Picture& picture, uint32_t id, Json& json) {
       found->second.definition.shape(), p.x, p.y, p.z, v.x, v.y, v.z);
 }
 
-absl::Status WritePoses(const std::string& path, const Picture& picture) {
+absl::Status WritePoses(const std::string& path, const RecordedFrame& picture) {
   std::vector<uint32_t> ids;
   std::vector<BodyState> states;
   for (const auto& [id, body] : picture.bodies) {
@@ -65,12 +65,12 @@ absl::Status WriteState(const std::string& path, Playback& playback) {
   return WriteSave(path, *save);
 }
 
-Verdict Judge(const Playback& playback, const recording::Stretch& stretch, bool to_end,
+Verdict Judge(const Playback& playback, const recording::Segment& stretch, bool to_end,
               std::string& text, Json& json) {
   json = {{"verdict", playback.simulation ? "verified" : "unverified"},
           {"first", ToJson(playback.first)},
-          {"version", ToJson(playback.picture.version)},
-          {"bodies", playback.picture.bodies.size()},
+          {"version", ToJson(playback.frame.version)},
+          {"bodies", playback.frame.bodies.size()},
           {"stray_bytes", stretch.stray_bytes},
           {"simulation_version", stretch.simulation_version}};
   if (const auto& mismatch = playback.mismatch) {
@@ -86,12 +86,12 @@ Verdict Judge(const Playback& playback, const recording::Stretch& stretch, bool 
   }
   text = absl::StrFormat("%s from tick %d to %s, bodies %d\n",
                          playback.simulation ? "verified" : "shown", playback.first.tick(),
-                         Describe(playback.picture.version), playback.picture.bodies.size());
+                         Describe(playback.frame.version), playback.frame.bodies.size());
   if (stretch.stray_bytes > 0) {
     absl::StrAppend(&text, "the file was cut short: its last ", stretch.stray_bytes,
                     " bytes are not a whole moment\n");
   } else if (to_end) {
-    absl::StrAppend(&text, "the file ends at tick ", playback.picture.version.tick(),
+    absl::StrAppend(&text, "the file ends at tick ", playback.frame.version.tick(),
                     "; it does not say whether the recording was stopped there or broken off\n");
   }
   if (playback.simulation) return Verdict::kSame;
@@ -116,10 +116,10 @@ absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
   std::string text;
   Json json;
   const Verdict verdict =
-      Judge(*playback, reader->stretch(), !options.tick && !options.revision, text, json);
-  if (options.body) text += DescribeBody(playback->picture, *options.body, json["body"]);
+      Judge(*playback, reader->segment(), !options.tick && !options.revision, text, json);
+  if (options.body) text += DescribeBody(playback->frame, *options.body, json["body"]);
   PrintResult(text, json);
-  if (options.poses) TAUT_TRY(WritePoses(*options.poses, playback->picture));
+  if (options.poses) TAUT_TRY(WritePoses(*options.poses, playback->frame));
   if (options.save) TAUT_TRY(WriteState(*options.save, *playback));
   return verdict;
 }

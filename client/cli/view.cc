@@ -13,7 +13,7 @@
 #include "client/cli/json.h"
 #include "client/cli/support.h"
 #include "client/viewer/page_server.h"
-#include "server/recording/record_file.h"
+#include "server/simulation/recording/record_file.h"
 #include "taut/client/private_server.h"
 #include "taut/client/scene_file.h"
 

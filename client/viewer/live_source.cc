@@ -6,8 +6,8 @@
 #include "absl/time/clock.h"
 #include "client/viewer/hand.h"
 #include "client/viewer/source.h"
-#include "server/save/save_file.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/save/save_file.h"
 #include "taut/client/mirror.h"
 
 namespace taut::viewer {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/encode.h"
+#include "server/simulation/codec/encode.h"
 #include "server/simulation/errors.h"
 
 namespace taut::viewer {
@@ -58,7 +58,7 @@ absl::StatusOr<Layout> ReadLayout(const Reads& reads, ShapesByKey& shapes) {
   return layout;
 }
 
-Layout LayoutOf(const recording::Picture& picture) {
+Layout LayoutOf(const recording::RecordedFrame& picture) {
   Layout layout{.shapes = picture.shapes};
   for (const auto& [id, body] : picture.bodies) layout.bodies.push_back(LookOf(body.definition));
   return layout;
@@ -72,7 +72,7 @@ Moment MomentOf(const simulation::Simulation& simulation) {
   return {.version = simulation.version(), .state_of = state_of, .reads = Reads(simulation)};
 }
 
-Moment MomentOf(const recording::Picture& picture) {
+Moment MomentOf(const recording::RecordedFrame& picture) {
   const auto state_of = [&bodies = picture.bodies](uint32_t id) {
     const auto body = bodies.find(id);
     return body != bodies.end() ? std::optional(CopyOf(body->second.state)) : std::nullopt;

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/recording/picture.h"
-#include "server/simulation/read.h"
+#include "server/simulation/reads/read.h"
+#include "server/simulation/recording/recorded_frame.h"
 #include "taut/client/client.h"
 #include "taut/client/world_copy.h"
 
@@ -69,7 +69,7 @@ using ShapesByKey = std::map<std::string, v1::Shape>;
 
 // Replaces `shapes` with the world's. A large one has only its `upload`.
 absl::StatusOr<Layout> ReadLayout(const Reads& reads, ShapesByKey& shapes);
-Layout LayoutOf(const recording::Picture& picture);
+Layout LayoutOf(const recording::RecordedFrame& picture);
 
 // It refers to its Source, and is valid until the next call of that.
 struct Moment {
@@ -78,12 +78,12 @@ struct Moment {
   std::function<std::optional<client::BodyCopy>(uint32_t id)> state_of;
   // One of these is set. A picture has only bodies.
   std::optional<Reads> reads;
-  const recording::Picture* picture = nullptr;
+  const recording::RecordedFrame* picture = nullptr;
 };
 
 // These leave the layout unset.
 Moment MomentOf(const simulation::Simulation& simulation);
-Moment MomentOf(const recording::Picture& picture);
+Moment MomentOf(const recording::RecordedFrame& picture);
 
 }  // namespace taut::viewer
 

@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/viewer/source.h"
-#include "server/recording/player.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/recording/player.h"
 
 namespace taut::viewer {
 namespace {
@@ -25,14 +25,14 @@ class RecordedSource final : public Source {
     const absl::Time now = absl::Now();
     for (due_ = std::max(due_, now - kMostLag); playing_ && due_ <= now;) {
       TAUT_TRY(NextTick());
-      due_ += absl::Seconds(1 / std::clamp(playback().picture.tick_rate, 1.0, 1e4));
+      due_ += absl::Seconds(1 / std::clamp(playback().frame.tick_rate, 1.0, 1e4));
       playing_ = at_ < last();
       if (absl::Now() > now + kMostLag) break;
     }
     if (!player_) TAUT_TRY(Seek(0));
 
     const Playback& shown = playback();
-    Moment moment = shown.simulation ? MomentOf(*shown.simulation) : MomentOf(shown.picture);
+    Moment moment = shown.simulation ? MomentOf(*shown.simulation) : MomentOf(shown.frame);
     TAUT_TRY(List(moment));
     moment.layout = &layout_;
     return moment;
@@ -62,20 +62,20 @@ class RecordedSource final : public Source {
     playing_ = false;
     place = std::min(place, last());
     const Keyframe& keyframe =
-        *--std::ranges::upper_bound(reader_.keyframes(), place, {}, &Keyframe::moment);
-    if (!player_ || place < at_ || at_ < keyframe.moment) {
+        *--std::ranges::upper_bound(reader_.keyframes(), place, {}, &Keyframe::frame);
+    if (!player_ || place < at_ || at_ < keyframe.frame) {
       player_.emplace(reader_, keyframe.offset);
       listed_.reset();
       notice_.clear();
       TAUT_TRY(NextMoment());
-      at_ = keyframe.moment;
+      at_ = keyframe.frame;
     }
     while (at_ < place) TAUT_TRY(NextMoment());
     return absl::OkStatus();
   }
 
  private:
-  uint64_t last() const { return reader_.moments() - 1; }
+  uint64_t last() const { return reader_.frames() - 1; }
   Playback& playback() { return player_->playback(); }
 
   absl::Status NextMoment() {
@@ -97,20 +97,20 @@ class RecordedSource final : public Source {
   }
 
   absl::Status NextTick() {
-    const uint64_t tick = playback().picture.version.tick();
-    while (at_ < last() && playback().picture.version.tick() == tick) TAUT_TRY(NextMoment());
+    const uint64_t tick = playback().frame.version.tick();
+    while (at_ < last() && playback().frame.version.tick() == tick) TAUT_TRY(NextMoment());
     return absl::OkStatus();
   }
 
   absl::Status List(const Moment& moment) {
     const Playback& shown = playback();
     if (!shown.simulation) {
-      layout_ = LayoutOf(shown.picture);
+      layout_ = LayoutOf(shown.frame);
     } else if (listed_ != shown.simulation->edits()) {
       ShapesByKey unused;
       absl::StatusOr<Layout> layout = ReadLayout(*moment.reads, unused);
       TAUT_TRY(layout.status());
-      layout_ = {std::move(layout->bodies), shown.picture.shapes};
+      layout_ = {std::move(layout->bodies), shown.frame.shapes};
       listed_ = shown.simulation->edits();
     }
     return absl::OkStatus();

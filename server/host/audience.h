@@ -10,8 +10,8 @@
 #include "absl/status/status.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/report.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/changes/report.h"
+#include "server/simulation/state_machine/simulation.h"
 
 namespace taut::host {
 

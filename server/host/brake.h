@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "server/host/memory_budget.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 
 namespace taut::host {
 

@@ -11,7 +11,7 @@
 
 #include "absl/status/status.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "server/streams/feed.h"
 #include "server/streams/update.h"
 

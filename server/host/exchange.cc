@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "server/host/epoch.h"
-#include "server/simulation/effort.h"
-#include "server/simulation/encode.h"
+#include "server/simulation/admission/batch_cost.h"
+#include "server/simulation/codec/encode.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/queries.h"
+#include "server/simulation/reads/queries.h"
 
 namespace taut::host {
 
@@ -20,7 +20,7 @@ namespace {
 v1::Changes Encode(v1::Report wanted, const simulation::Report& collected, const World& world) {
   simulation::ChangeLists lists = simulation::ListsOf(collected);
   Changes whole;
-  if (wanted == v1::REPORT_FULL) whole = simulation::WholeState(world);
+  if (wanted == v1::REPORT_FULL) whole = simulation::FullState(world);
   if (wanted == v1::REPORT_FULL || wanted == v1::REPORT_EVENTS_ONLY) {
     lists.bodies = whole.bodies;
     lists.constraints = whole.constraints;
@@ -48,8 +48,8 @@ v1::TickStats Encode(const StepStats& stats) {
 
 absl::Status Exchange::Check(const v1::StepRequest& request, const Limits& limits) {
   TAUT_TRY(CheckCount("batches", request.batches_size(), kMaxBatchesPerRequest, "batches"));
-  simulation::Effort effort;
-  for (const v1::Batch& batch : request.batches()) effort += simulation::Effort::Of(batch);
+  simulation::BatchCost effort;
+  for (const v1::Batch& batch : request.batches()) effort += simulation::BatchCost::Of(batch);
   TAUT_TRY(effort.CheckRequest(limits.max_commands));
   TAUT_TRY(simulation::CheckQueries(request.queries()));
   return CheckCount("ticks", request.ticks(), limits.max_ticks, "ticks", "max-ticks");

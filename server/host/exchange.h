@@ -11,7 +11,7 @@
 #include "server/host/stats.h"
 #include "server/host/subscription.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/v1/step.pb.h"
 
 namespace taut::host {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "server/simulation/report.h"
+#include "server/simulation/changes/report.h"
 #include "taut/v1/world.pb.h"
 
 namespace taut::host {

@@ -7,9 +7,9 @@
 #include "server/host/exchange.h"
 #include "server/host/hosted_world.h"
 #include "server/host/watcher.h"
-#include "server/save/bounded_parse.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/read.h"
+#include "server/simulation/reads/read.h"
+#include "server/simulation/save/bounded_parse.h"
 
 namespace taut::host {
 

@@ -8,11 +8,11 @@
 #include "server/host/call.h"
 #include "server/host/limits.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/kept_batch.h"
+#include "server/simulation/rollback/buffered_batch.h"
 
 namespace taut::host {
 
-using simulation::Image;
+using simulation::DeferredSave;
 using simulation::JournalEntry;
 
 namespace {
@@ -35,7 +35,7 @@ Journal::Journal(std::string world, uint64_t checkpoint_revision,
       log_(std::move(log)),
       checkpoint_revision_(checkpoint_revision) {}
 
-Image Journal::Capture(const Sight& world) {
+DeferredSave Journal::Capture(const Sight& world) {
   checkpoint_revision_ = world.simulation.version().revision();
   tail_ = {};
   return world.simulation.Capture(/*with_history=*/true);
@@ -44,7 +44,7 @@ Image Journal::Capture(const Sight& world) {
 void Journal::Begin(const Sight& world) {
   const uint64_t revision = world.simulation.version().revision();
   // Otherwise a server that kept crashing would have ever more to run again.
-  Image checkpoint = revision == checkpoint_revision_ ? nullptr : Capture(world);
+  DeferredSave checkpoint = revision == checkpoint_revision_ ? nullptr : Capture(world);
   const std::lock_guard lock(mutex_);
   head_ = {revision, world.terms};
   durable_revision_ = revision;
@@ -67,7 +67,7 @@ bool Journal::See(const Sight& world, std::span<const JournalEntry> entries,
   if (closed_) return false;
   if (entries.empty() && world.terms == head_.terms) return true;
   const bool overflows = backlog_.bytes > kMaxJournalBacklogBytes;
-  Image image;
+  DeferredSave image;
   if (overflows || tail_.ticks >= kTicksPerCheckpoint || tail_.bytes >= kBytesPerCheckpoint) {
     lock.unlock();
     image = Capture(world);
@@ -91,7 +91,7 @@ bool Journal::See(const Sight& world, std::span<const JournalEntry> entries,
 void Journal::End(const Sight& world, const absl::Status& why) {
   if (why.ok()) return;  // it was abandoned before the world was deleted
   const bool changed = world.simulation.version().revision() != checkpoint_revision_;
-  Image checkpoint = changed ? Capture(world) : nullptr;
+  DeferredSave checkpoint = changed ? Capture(world) : nullptr;
   const std::lock_guard lock(mutex_);
   if (checkpoint) backlog_.checkpoint = std::move(checkpoint);
   ending_ = true;
@@ -203,7 +203,7 @@ absl::Status Journal::Append(const Backlog& backlog, const storage::WorldFile::H
   return file_->Append(&*restart, backlog.entries, head);
 }
 
-absl::Status Journal::AddCheckpoint(const Image& image) {
+absl::Status Journal::AddCheckpoint(const DeferredSave& image) {
   TAUT_TRY(OpenFile());
   const absl::StatusOr<storage::Checkpoint> checkpoint = storage::MakeCheckpoint(image());
   if (checkpoint.ok()) return file_->AddCheckpoint(*checkpoint);

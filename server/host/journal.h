@@ -56,10 +56,10 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
 
  private:
   struct Backlog {
-    simulation::Image restart;  // stands for entries that were given up, before `entries`
+    simulation::DeferredSave restart;  // stands for entries that were given up, before `entries`
     std::vector<simulation::JournalEntry> entries;
     size_t bytes = 0;
-    simulation::Image checkpoint;  // at one of `entries`, or earlier
+    simulation::DeferredSave checkpoint;  // at one of `entries`, or earlier
   };
   struct Waiter {
     uint64_t changes = 0;
@@ -71,7 +71,7 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
     size_t bytes = 0;
   };
 
-  simulation::Image Capture(const Sight& world);
+  simulation::DeferredSave Capture(const Sight& world);
   // These three need `mutex_`.
   void WriteBy(Time time);
   void PutBack(Backlog older);
@@ -79,7 +79,7 @@ class Journal : public Witness, public std::enable_shared_from_this<Journal> {
 
   void Write();
   absl::Status Append(const Backlog& backlog, const storage::WorldFile::Head& head);
-  absl::Status AddCheckpoint(const simulation::Image& image);
+  absl::Status AddCheckpoint(const simulation::DeferredSave& image);
   absl::Status OpenFile();
   void AnswerWaiters();
   void Close(const absl::Status& status);

@@ -54,7 +54,7 @@ absl::StatusOr<Journals::Resumed> Journals::Resume(const std::string& world,
 }
 
 absl::StatusOr<std::shared_ptr<Journal>> Journals::Create(const std::string& world,
-                                                          const simulation::Image& image,
+                                                          const simulation::DeferredSave& image,
                                                           const storage::Terms& terms,
                                                           const absl::Status& farewell) {
   const absl::StatusOr<storage::Checkpoint> first = storage::MakeCheckpoint(image());

@@ -38,7 +38,7 @@ class Journals {
   // These two are for such a task. The journal that had the name is abandoned with `farewell`,
   // unless they fail.
   absl::StatusOr<std::shared_ptr<Journal>> Create(const std::string& world,
-                                                  const simulation::Image& image,
+                                                  const simulation::DeferredSave& image,
                                                   const storage::Terms& terms,
                                                   const absl::Status& farewell);
   absl::Status Remove(const std::string& world, const absl::Status& farewell);

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "server/simulation/agenda.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/rollback/input_buffer.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/limits.h"
 
 namespace taut::host {
@@ -39,7 +39,7 @@ constexpr auto kFlags = std::to_array<LimitFlag>({
      "Unanswered requests to a world"},
     {"max-queued-bytes", &Limits::max_queued_bytes, 1, kVast,
      "Size of the unanswered requests to a world, or of all scenes that wait to be built", true},
-    {"max-stamped-batches", &Limits::max_stamped_batches, 0, simulation::Agenda::kMaxWaiting,
+    {"max-stamped-batches", &Limits::max_stamped_batches, 0, simulation::InputBuffer::kMaxWaiting,
      "Stamped batches that wait in a world"},
     {"max-streams", &Limits::max_streams, 0, kMany, "Watches and step streams on a world"},
 });

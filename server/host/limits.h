@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "server/simulation/world_limits.h"
+#include "server/simulation/admission/world_limits.h"
 
 namespace taut::host {
 
@@ -49,14 +49,14 @@ inline constexpr size_t kMaxWorldNameBytes = 63;
 
 inline constexpr size_t kMaxBatchesPerRequest = 1024;
 
-// Shapes, whose weight is as simulation::WeightOf counts it.
-inline constexpr size_t kBytesPerWeight = 4;
+// Shapes, whose complexity is as simulation::ComplexityOf counts it.
+inline constexpr size_t kBytesPerComplexity = 4;
 inline constexpr size_t kMaxUploadBytes = 256 << 20;
 inline constexpr size_t kMaxUnpreparedBytes = 512 << 20;  // in all uploads and requests
 inline constexpr size_t kMaxUnusedUploadBytes = 512 << 20;
 inline constexpr std::chrono::minutes kUploadLifetime(10);  // once no world uses it
-inline constexpr size_t kMaxImmediateWeight = 1 << 12;      // a millisecond or so
-inline constexpr size_t kMaxQuickWeight = 1 << 18;
+inline constexpr size_t kMaxImmediateComplexity = 1 << 12;  // a millisecond or so
+inline constexpr size_t kMaxQuickComplexity = 1 << 18;
 
 // For each world.
 inline constexpr int kMaxTicksBehind = 4;

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/admission.h"
+#include "server/simulation/admission/admission.h"
 
 namespace taut::host {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "server/recording/sampler.h"
-#include "server/recording/writer.h"
+#include "server/simulation/recording/sampler.h"
+#include "server/simulation/recording/writer.h"
 #include "taut/v1/transfer.pb.h"
 
 namespace taut::host {

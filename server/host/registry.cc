@@ -12,8 +12,8 @@
 #include "server/host/hosted_world.h"
 #include "server/host/journals.h"
 #include "server/host/limits.h"
-#include "server/simulation/known_fields.h"
-#include "server/simulation/read.h"
+#include "server/simulation/codec/known_fields.h"
+#include "server/simulation/reads/read.h"
 
 namespace taut::host {
 
@@ -115,7 +115,7 @@ absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
     TAUT_TRY(resumed.status());
     storage::Recovered& world = resumed->world;
     // Whatever the limits are now, a stored world opens.
-    world.simulation.Limit(services_.NewAdmission());
+    world.simulation.SetAdmission(services_.NewAdmission());
     return std::make_shared<HostedWorld>(name, world.terms, std::move(world.simulation),
                                          world.upgrade, resumed->journal, services_);
   };
@@ -241,9 +241,9 @@ absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(Wish wish) {
 void Registry::Install(const std::shared_ptr<Claim>& claim,
                        absl::StatusOr<simulation::Simulation> simulation, storage::Terms terms,
                        std::optional<v1::Upgrade> upgrade, Call<v1::World> call) {
-  const simulation::Image image = journals_ != nullptr && simulation.ok()
-                                      ? simulation->Capture(/*with_history=*/true)
-                                      : nullptr;
+  const simulation::DeferredSave image = journals_ != nullptr && simulation.ok()
+                                             ? simulation->Capture(/*with_history=*/true)
+                                             : nullptr;
   const auto newcomer = std::make_shared<Newcomer>(Newcomer{
       claim, std::move(simulation), std::move(terms), std::move(upgrade), std::move(call)});
   const auto admit = [this, newcomer, image] {
@@ -255,7 +255,8 @@ void Registry::Install(const std::shared_ptr<Claim>& claim,
   journals_->RunOnWriter(claim->wish().name, admit);
 }
 
-absl::StatusOr<v1::World> Registry::Admit(Newcomer& newcomer, const simulation::Image& image) {
+absl::StatusOr<v1::World> Registry::Admit(Newcomer& newcomer,
+                                          const simulation::DeferredSave& image) {
   TAUT_TRY(newcomer.simulation.status());
   TAUT_TRY(CheckOpen());
   if (newcomer.call.stop.stop_requested()) return CallerGone();

@@ -18,9 +18,9 @@
 #include "server/host/services.h"
 #include "server/host/stats.h"
 #include "server/host/task_thread.h"
-#include "server/save/save_file.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/save/save_file.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "server/storage/terms.h"
 #include "taut/v1/world_service.pb.h"
 
@@ -100,7 +100,7 @@ class Registry {
   struct Newcomer;
 
   Slot FindByName(const std::string& name);
-  absl::StatusOr<v1::World> Admit(Newcomer& newcomer, const simulation::Image& image);
+  absl::StatusOr<v1::World> Admit(Newcomer& newcomer, const simulation::DeferredSave& image);
   void RunRemoval(const std::string& name, std::function<void()> removal);
   // It goes ahead only if `condemn` succeeds.
   absl::Status Remove(const std::string& name, const absl::Status& farewell,

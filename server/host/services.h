@@ -11,9 +11,9 @@
 #include "server/host/scheduler.h"
 #include "server/host/stats.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/admission.h"
+#include "server/simulation/admission/admission.h"
+#include "server/simulation/codec/shapes.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/shapes.h"
 
 namespace taut::host {
 
@@ -25,10 +25,11 @@ struct Services {
 
   // Keep the result while the shape is prepared. Errors name the field within the shape.
   absl::StatusOr<simulation::Reservation> AdmitShape(const ShapeDef& def) const {
-    constexpr size_t kMemoryPerWeight = 8 * kBytesPerWeight;  // with a mesh's tree as it is built
+    constexpr size_t kMemoryPerComplexity =
+        8 * kBytesPerComplexity;  // with a mesh's tree as it is built
     const char* field = std::holds_alternative<MeshDef>(def) ? "mesh" : "height_field";
     TAUT_TRY(simulation::Within(field, simulation::CheckTriangles(def, limits)));
-    auto reservation = memory.Reserve(kMemoryPerWeight * simulation::WeightOf(def));
+    auto reservation = memory.Reserve(kMemoryPerComplexity * simulation::ComplexityOf(def));
     TAUT_TRY(simulation::Within("kind", reservation.status()));
     return reservation;
   }

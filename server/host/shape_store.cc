@@ -30,12 +30,12 @@ bool SameContent(const ShapeDef& a, const ShapeDef& b) {
 }  // namespace
 
 // A key comes only from preparing, which this search saves where that is slow.
-ShapePtr ShapeStore::FindEqual(const ShapeDef& def, size_t weight) {
+ShapePtr ShapeStore::FindEqual(const ShapeDef& def, size_t complexity) {
   std::vector<ShapePtr> candidates;
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [key, entry] : entries_) {
-      if (entry.weight == weight) candidates.push_back(entry.shape);
+      if (entry.complexity == complexity) candidates.push_back(entry.shape);
     }
   }
   const auto found = std::ranges::find_if(
@@ -44,9 +44,9 @@ ShapePtr ShapeStore::FindEqual(const ShapeDef& def, size_t weight) {
 }
 
 absl::StatusOr<ShapePtr> ShapeStore::Prepare(ShapeDef def) {
-  const size_t weight = simulation::WeightOf(def);
-  if (weight > kMaxQuickWeight) {
-    if (ShapePtr held = FindEqual(def, weight)) return held;
+  const size_t complexity = simulation::ComplexityOf(def);
+  if (complexity > kMaxQuickComplexity) {
+    if (ShapePtr held = FindEqual(def, complexity)) return held;
   }
   const absl::StatusOr<ShapePtr> made = Shape::Create(std::move(def));
   TAUT_TRY(made.status());
@@ -54,7 +54,7 @@ absl::StatusOr<ShapePtr> ShapeStore::Prepare(ShapeDef def) {
 }
 
 absl::StatusOr<ShapePtr> ShapeStore::Adopt(const ShapePtr& shape) {
-  const Entry entry{shape, simulation::WeightOf(shape->def()), Now()};
+  const Entry entry{shape, simulation::ComplexityOf(shape->def()), Now()};
   std::unique_lock lock(mutex_);
   ShapePtr held = entries_.try_emplace(simulation::KeyOf(*shape), entry).first->second.shape;
   lock.unlock();
@@ -98,7 +98,7 @@ bool ShapeStore::Sweep(Time now) {
   for (const auto& place : unused) {
     Entry& entry = place->second;
     if (entry.retained && now - entry.last_used < kUploadLifetime) {
-      bytes += kBytesPerWeight * entry.weight + kBytesOfAnEntry;
+      bytes += kBytesPerComplexity * entry.complexity + kBytesOfAnEntry;
       if (bytes <= max_unused_bytes_) continue;
     }
     dropped.push_back(std::move(entry.shape));

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "server/host/limits.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/shapes.h"
+#include "server/simulation/codec/shapes.h"
 
 namespace taut::host {
 
@@ -36,12 +36,12 @@ class ShapeStore {
  private:
   struct Entry {
     simulation::ShapePtr shape;
-    size_t weight = 0;
+    size_t complexity = 0;
     Time last_used;
     bool retained = false;
   };
 
-  simulation::ShapePtr FindEqual(const ShapeDef& def, size_t weight);
+  simulation::ShapePtr FindEqual(const ShapeDef& def, size_t complexity);
 
   const size_t max_unused_bytes_;
   std::mutex mutex_;

@@ -11,8 +11,8 @@
 #include "server/host/epoch.h"
 #include "server/host/hosted_world.h"
 #include "server/host/recorder.h"
-#include "server/save/export.h"
-#include "server/save/save_file.h"
+#include "server/simulation/save/export.h"
+#include "server/simulation/save/save_file.h"
 
 namespace taut::host {
 
@@ -82,7 +82,7 @@ absl::Status CheckLaterPart(const v1::LoadWorldRequest& part) {
 }  // namespace
 
 struct Transfers::Captured {
-  simulation::Image image;
+  simulation::DeferredSave image;
   v1::Version version;
 };
 
@@ -207,7 +207,8 @@ absl::StatusOr<SaveContents> Transfers::Decode(Load& load, const std::stop_token
 absl::StatusOr<Simulation> Transfers::Open(const SaveContents& contents,
                                            const std::stop_token& stop) const {
   TAUT_TRY(CheckWanted(stop));
-  const Simulation::Vetting vetting{services_.NewAdmission(), [&] { return CheckWanted(stop); }};
+  const Simulation::AdmissionOptions vetting{services_.NewAdmission(),
+                                             [&] { return CheckWanted(stop); }};
   TAUT_TRY(services_.memory.Reserve(0).status());
   // An arena of this thread alone, so that a history takes no thread from any world.
   return tbb::task_arena(1).execute(

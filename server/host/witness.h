@@ -4,7 +4,7 @@
 #include <span>
 
 #include "absl/status/status.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "server/storage/terms.h"
 
 namespace taut::host {

@@ -7,16 +7,16 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "server/host/limits.h"
+#include "server/simulation/codec/known_fields.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/known_fields.h"
 
 namespace taut::host {
 
 using simulation::CheckCount;
+using simulation::ComplexityOf;
 using simulation::Refuse;
 using simulation::ShapePtr;
 using simulation::Uploads;
-using simulation::WeightOf;
 
 namespace {
 
@@ -24,7 +24,7 @@ constexpr std::chrono::seconds kSweepInterval(1);
 constexpr size_t kBytesOfAPart = 256;  // so that empty parts are bounded too
 
 void Collect(v1::Shape& shape, std::vector<v1::Shape*>& shapes) {
-  if (shape.has_upload() || WeightOf(shape) > 0) shapes.push_back(&shape);
+  if (shape.has_upload() || ComplexityOf(shape) > 0) shapes.push_back(&shape);
 }
 
 void Collect(v1::Prefab& prefab, std::vector<v1::Shape*>& shapes) {
@@ -72,7 +72,7 @@ absl::Status Workshop::Upload::Add(v1::UploadShapeRequest request) {
   }
   if (!part.mesh().vertices().empty())
     return Refuse("mesh.vertices", "an upload takes coordinates");
-  const size_t bytes = kBytesPerWeight * WeightOf(part) + kBytesOfAPart;
+  const size_t bytes = kBytesPerComplexity * ComplexityOf(part) + kBytesOfAPart;
   TAUT_TRY(CheckCount("part", bytes_ + bytes, kMaxUploadBytes, "bytes in one upload"));
   TAUT_TRY(workshop_.Reserve("part", bytes));
   bytes_ += bytes;
@@ -95,9 +95,9 @@ absl::Status Workshop::Reserve(absl::string_view field, size_t bytes) {
   return status;
 }
 
-void Workshop::Run(size_t weight, std::function<void()> job) {
-  if (weight <= kMaxImmediateWeight) return job();
-  (weight <= kMaxQuickWeight ? quick_jobs_ : slow_jobs_).RunSoon(std::move(job));
+void Workshop::Run(size_t complexity, std::function<void()> job) {
+  if (complexity <= kMaxImmediateComplexity) return job();
+  (complexity <= kMaxQuickComplexity ? quick_jobs_ : slow_jobs_).RunSoon(std::move(job));
 }
 
 absl::Status Workshop::CheckWanted(const std::stop_token& stop) const {
@@ -106,11 +106,11 @@ absl::Status Workshop::CheckWanted(const std::stop_token& stop) const {
 }
 
 void Workshop::Prepare(std::vector<v1::Shape*> shapes, size_t bytes, Call<Uploads> call) {
-  size_t weight = 0;
-  for (const v1::Shape* shape : shapes) weight += WeightOf(*shape);
-  if (weight <= kMaxImmediateWeight) return call.reply(PrepareAll(shapes, call.stop));
+  size_t complexity = 0;
+  for (const v1::Shape* shape : shapes) complexity += ComplexityOf(*shape);
+  if (complexity <= kMaxImmediateComplexity) return call.reply(PrepareAll(shapes, call.stop));
   if (absl::Status status = Reserve("world", bytes); !status.ok()) return call.reply(status);
-  Run(weight, [this, bytes, shapes = std::move(shapes), call = std::move(call)] {
+  Run(complexity, [this, bytes, shapes = std::move(shapes), call = std::move(call)] {
     absl::StatusOr<Uploads> uploads = PrepareAll(shapes, call.stop);
     Release(bytes);
     call.reply(std::move(uploads));
@@ -152,7 +152,7 @@ absl::StatusOr<ShapePtr> Workshop::PrepareOne(v1::Shape shape) {
 }
 
 absl::StatusOr<ShapePtr> Workshop::Make(ShapeDef def) {
-  if (WeightOf(def) == 0) return Shape::Create(std::move(def));
+  if (ComplexityOf(def) == 0) return Shape::Create(std::move(def));
   absl::StatusOr<ShapePtr> made = store_.Prepare(std::move(def));
   SweepLater();
   return made;
@@ -167,8 +167,8 @@ absl::Status Workshop::Offer(const ShapePtr& shape) {
 }
 
 void Workshop::Finish(std::shared_ptr<Upload> upload, Call<v1::UploadShapeResponse> call) {
-  const size_t weight = upload->bytes_ / kBytesPerWeight;
-  Run(weight, [this, upload = std::move(upload), call = std::move(call)]() mutable {
+  const size_t complexity = upload->bytes_ / kBytesPerComplexity;
+  Run(complexity, [this, upload = std::move(upload), call = std::move(call)]() mutable {
     absl::StatusOr<v1::UploadShapeResponse> response = Assemble(*upload, call.stop);
     upload = nullptr;
     call.reply(std::move(response));
@@ -201,7 +201,7 @@ absl::StatusOr<v1::GetUploadResponse> Workshop::Read(const v1::GetUploadRequest&
   const std::string& token = request.page_token();
   uint32_t number = 0;
   if (!token.empty() && (!absl::SimpleAtoi(token, &number) ||
-                         number > WeightOf(shape->def()) / simulation::kMaxInlineWeight)) {
+                         number > ComplexityOf(shape->def()) / simulation::kMaxInlineComplexity)) {
     return Refuse("page_token", absl::StrCat(simulation::Quote(token), " is not from a page"));
   }
   v1::GetUploadResponse response;

@@ -13,7 +13,7 @@
 #include "server/host/call.h"
 #include "server/host/shape_store.h"
 #include "server/host/task_thread.h"
-#include "server/simulation/admission.h"
+#include "server/simulation/admission/admission.h"
 #include "taut/v1/scene.pb.h"
 #include "taut/v1/step.pb.h"
 #include "taut/v1/upload.pb.h"

@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "server/simulation/encode.h"
+#include "server/simulation/codec/encode.h"
+#include "server/simulation/codec/field_mask.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/field_mask.h"
 #include "solver/world/usage.h"
 
 namespace taut::host {

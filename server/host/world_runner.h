@@ -18,7 +18,7 @@
 #include "server/host/stats.h"
 #include "server/host/tenure.h"
 #include "server/host/witness.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/v1/world_service.pb.h"
 
 namespace taut::host {
@@ -40,7 +40,7 @@ class WorldRunner {
   void Enqueue(Exchange exchange) { exchanges_.push_back(std::move(exchange)); }
   absl::Status Watch(const std::shared_ptr<Watcher>& watcher, TaskThread& courier);
   void AddWitness(std::shared_ptr<Witness> witness);
-  simulation::Image Capture(bool with_history) { return simulation_.Capture(with_history); }
+  simulation::DeferredSave Capture(bool with_history) { return simulation_.Capture(with_history); }
   // An error while the world is held.
   absl::Status CheckNotHeld() const { return RefusalOfHold(terms_.hold); }
   // Not while stepping().

@@ -9,7 +9,7 @@
 #include "server/access/tokens.h"
 #include "server/rpc/reflection.h"
 #include "server/rpc/stream.h"
-#include "server/simulation/known_fields.h"
+#include "server/simulation/codec/known_fields.h"
 
 namespace taut::rpc {
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/save/save_file.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/save/save_file.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "server/storage/data_directory.h"
 #include "taut/simd.h"
 #include "taut/v1/world.pb.h"

@@ -7,8 +7,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "server/save/save_file.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/save/save_file.h"
 
 namespace taut::storage {
 
@@ -69,7 +69,8 @@ absl::Status DamagedShape(absl::string_view key) {
 
 absl::StatusOr<Checkpoint> MakeCheckpoint(const simulation::SaveContents& contents) {
   Checkpoint checkpoint{.revision = contents.inputs.revision()};
-  absl::StatusOr<std::string> save = save::Encode(contents, {.shapes_apart = &checkpoint.shapes});
+  absl::StatusOr<std::string> save =
+      save::Encode(contents, {.external_shapes = &checkpoint.shapes});
   TAUT_TRY(save.status());
   checkpoint.save = *std::move(save);
   return checkpoint;

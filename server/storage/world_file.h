@@ -11,7 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "server/simulation/save_contents.h"
+#include "server/simulation/state_machine/save_contents.h"
 #include "server/storage/database.h"
 #include "server/storage/terms.h"
 

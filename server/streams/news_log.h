@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "server/simulation/report.h"
+#include "server/simulation/changes/report.h"
 #include "server/streams/region.h"
 
 namespace taut::streams {

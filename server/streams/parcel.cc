@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "server/simulation/encode.h"
+#include "server/simulation/codec/encode.h"
 #include "server/streams/limits.h"
 
 namespace taut::streams {

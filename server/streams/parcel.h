@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "server/simulation/report.h"
+#include "server/simulation/changes/report.h"
 #include "taut/v1/watch.pb.h"
 
 namespace taut::streams {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/simulation/codec/known_fields.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/known_fields.h"
 #include "server/streams/limits.h"
 #include "taut/limits.h"
 

@@ -57,7 +57,7 @@ RollCall CallRoll(const Simulation& simulation) {
 
 Update Observer::Whole(const Simulation& simulation) {
   edits_ = simulation.edits();
-  Report whole{simulation::WholeState(simulation.world())};
+  Report whole{simulation::FullState(simulation.world())};
   Update update =
       Describe(simulation, std::make_shared<Report>(std::move(whole)), Redefined::kReported);
   update.full = true;
@@ -81,7 +81,7 @@ Update Observer::Extend(const Simulation& simulation, const Update& latest, cons
   // The number of objects bounds their states, but not the ids of those that were removed.
   const bool start_again = CountRemovals(*merged) > limits::kMaxBodies;
   if (start_again) {
-    Changes whole = simulation::WholeState(simulation.world());
+    Changes whole = simulation::FullState(simulation.world());
     whole.events = std::move(merged->events);
     static_cast<Changes&>(*merged) = std::move(whole);
     merged->removed_constraints.clear();

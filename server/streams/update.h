@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "server/simulation/report.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/changes/report.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/v1/world.pb.h"
 
 namespace taut::streams {

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "tests/solver/support/threads.h"
 
 namespace taut::testing {

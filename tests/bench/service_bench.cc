@@ -11,7 +11,7 @@
 
 #include "client/examples/large_scenes/scenes.h"
 #include "grpcpp/grpcpp.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/client/client.h"
 #include "taut/client/private_server.h"
 #include "taut/v1/world_service.grpc.pb.h"

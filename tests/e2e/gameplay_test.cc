@@ -2,8 +2,8 @@
 #include <string>
 #include <vector>
 
-#include "server/simulation/effort.h"
-#include "server/simulation/queries.h"
+#include "server/simulation/admission/batch_cost.h"
+#include "server/simulation/reads/queries.h"
 #include "tests/e2e/server_fixture.h"
 
 namespace taut::test {
@@ -217,8 +217,8 @@ TEST_F(GameplayTest, PosesAreSetInBulk) {
   EXPECT_EQ(Version().hash(), hash);
 
   v1::Batch many;
-  many.add_commands()->mutable_set_poses()->mutable_ids()->Resize(simulation::Effort::kMaxPoses + 1,
-                                                                  4);
+  many.add_commands()->mutable_set_poses()->mutable_ids()->Resize(
+      simulation::BatchCost::kMaxPoses + 1, 4);
   EXPECT_TRUE(Refused(client_.Apply("w", many), Code::kResourceExhausted, "batches"));
 }
 
@@ -231,7 +231,7 @@ TEST_F(GameplayTest, ABlastPushesByItsDistance) {
   EXPECT_NEAR(Body(2).linear_velocity().x(), 5, 1e-4);
 
   v1::Batch many;
-  for (size_t i = 0; i <= simulation::Effort::kMaxRadialImpulses; ++i)
+  for (size_t i = 0; i <= simulation::BatchCost::kMaxRadialImpulses; ++i)
     many.MergeFrom(BatchOf({at + "}"}));
   EXPECT_TRUE(Refused(client_.Apply("w", many), Code::kResourceExhausted, "batches"));
 }

@@ -9,7 +9,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/impl/client_unary_call.h"
-#include "server/simulation/shapes.h"
+#include "server/simulation/codec/shapes.h"
 #include "taut/v1/world_service.grpc.pb.h"
 #include "tests/e2e/server_fixture.h"
 

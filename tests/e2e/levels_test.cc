@@ -4,7 +4,7 @@
 #include <string>
 
 #include "google/protobuf/util/json_util.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "tests/e2e/server_fixture.h"
 #include "tests/support/levels.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/client/scene_file.h"
 #include "tests/e2e/server_fixture.h"
 

@@ -5,9 +5,9 @@
 
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/util/delimited_message_util.h"
-#include "server/save/export.h"
-#include "server/save/save_file.h"
-#include "server/simulation/queries.h"
+#include "server/simulation/reads/queries.h"
+#include "server/simulation/save/export.h"
+#include "server/simulation/save/save_file.h"
 #include "taut/v1/world_service.pb.h"
 #include "tests/fuzz/promises.h"
 #include "tests/fuzz/targets.h"
@@ -54,7 +54,7 @@ std::string BytesOf(const Session& session) {
 // Late batches are left to wait, so that they can share a correction as they do in a server. Taking
 // an image would make it.
 void ApplyChecked(Simulation& simulation, const v1::Batch& batch) {
-  const simulation::Image before =
+  const simulation::DeferredSave before =
       batch.has_tick() ? nullptr : simulation.Capture(/*with_history=*/false);
   const v1::Version version = simulation.version();
   if (!simulation.Apply(batch).has_error() || !before) return;

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "server/save/export.h"
-#include "server/save/save_file.h"
+#include "server/simulation/save/export.h"
+#include "server/simulation/save/save_file.h"
 
 namespace taut::fuzz {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 
 namespace taut::fuzz {
 

@@ -4,8 +4,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "server/save/layout.h"
-#include "server/save/save_file.h"
+#include "server/simulation/save/layout.h"
+#include "server/simulation/save/save_file.h"
 #include "tests/fuzz/promises.h"
 #include "tests/fuzz/targets.h"
 #include "tests/history/random_commands.h"

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "google/protobuf/util/json_util.h"
-#include "server/save/export.h"
+#include "server/simulation/save/export.h"
 #include "taut/client/scene_file.h"
 #include "tests/fuzz/promises.h"
 #include "tests/fuzz/targets.h"

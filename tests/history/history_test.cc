@@ -2,14 +2,14 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/agenda.h"
-#include "server/simulation/encode.h"
-#include "tests/server/commands_fixture.h"
+#include "server/simulation/codec/encode.h"
+#include "server/simulation/rollback/input_buffer.h"
+#include "tests/simulation/commands_fixture.h"
 
 namespace taut::test {
 namespace {
 
-using simulation::Agenda;
+using simulation::InputBuffer;
 using simulation::Report;
 using simulation::Simulation;
 using testing::ElementsAre;
@@ -251,7 +251,7 @@ TEST_F(HistoryTest, WhatIsOutsideTheWindowIsRefusedAndChangesNothing) {
   const v1::BatchResult late = sim_.Apply(Stamped(39, {"wake_body { id: 2 }"}));
   EXPECT_TRUE(Refused(late, Code::kOutOfRange, "batches[0].tick"));
   EXPECT_THAT(late.error().message(), HasSubstr("covers ticks 40 to 100"));
-  EXPECT_TRUE(Refused(sim_.Apply(Stamped(101 + Agenda::kMaxTicksAhead, {})), Code::kOutOfRange,
+  EXPECT_TRUE(Refused(sim_.Apply(Stamped(101 + InputBuffer::kMaxTicksAhead, {})), Code::kOutOfRange,
                       "batches[0].tick"));
   EXPECT_TRUE(Refused(Rewind(101), Code::kOutOfRange, "tick"));
   EXPECT_TRUE(Refused(sim_.SetHistory(1025), Code::kInvalidArgument, "history_ticks"));
@@ -274,8 +274,8 @@ TEST_F(HistoryTest, WhatIsOutsideTheWindowIsRefusedAndChangesNothing) {
 }
 
 TEST_F(HistoryTest, TheQueueOfStampedBatchesIsBoundedAndDrains) {
-  for (size_t i = 0; i < Agenda::kMaxWaiting; ++i) {
-    Accept(Stamped(i / Agenda::kMaxStampedPerTick, {}, "s", i));
+  for (size_t i = 0; i < InputBuffer::kMaxWaiting; ++i) {
+    Accept(Stamped(i / InputBuffer::kMaxStampedPerTick, {}, "s", i));
   }
   EXPECT_TRUE(Refused(sim_.Apply(Stamped(99, {})), Code::kResourceExhausted, "batches[0].tick"));
   Step(1);

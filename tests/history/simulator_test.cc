@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/save/save_file.h"
-#include "server/simulation/queries.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/reads/queries.h"
+#include "server/simulation/save/save_file.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "tests/history/random_commands.h"
 #include "tests/support/messages.h"
 

@@ -1,13 +1,13 @@
 // Limits decide whether a change is made, and never what it does.
-#include "server/simulation/admission.h"
+#include "server/simulation/admission/admission.h"
 
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/effort.h"
-#include "server/simulation/read.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/admission/batch_cost.h"
+#include "server/simulation/reads/read.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/client/client.h"
 #include "tests/limits/scenes.h"
 
@@ -16,7 +16,7 @@ namespace {
 
 using client::StatusOf;
 using simulation::Admission;
-using simulation::Effort;
+using simulation::BatchCost;
 using simulation::Simulation;
 using simulation::WorldLimits;
 using testing::HasSubstr;
@@ -95,7 +95,7 @@ TEST(AdmissionTest, WhatIsRefusedLeavesNoTraceAndAJournalReplaysWithoutLimits) {
 
 TEST(AdmissionTest, AWorldPastItsLimitsMayDoAllButGrow) {
   Simulation simulation = Must(Simulation::Create(SmallScene()));
-  simulation.Limit(Admission({.max_bodies = 2}));
+  simulation.SetAdmission(Admission({.max_bodies = 2}));
   Step(simulation);
   EXPECT_TRUE(Refused(simulation.Apply(Ball(10)), kExhausted, "batches[0].commands"));
   v1::Batch swap = Ball(10);
@@ -147,9 +147,9 @@ TEST(AdmissionTest, TheBatchesOfOneTickShareTheLimitsOfARequest) {
   };
   for (const auto& [command, most] : std::vector<Case>{
            {"wake_body { id: 2 }", 2000},
-           {"project_group { id: 1 }", Effort::kMaxProjections},
-           {"apply_radial_impulse { radius: 1 speed: 1 }", Effort::kMaxRadialImpulses},
-           {"update_shape { id: 3 sphere { radius: 1 } }", Effort::kMaxStampedWorldWide}}) {
+           {"project_group { id: 1 }", BatchCost::kMaxProjections},
+           {"apply_radial_impulse { radius: 1 speed: 1 }", BatchCost::kMaxRadialImpulses},
+           {"update_shape { id: 3 sphere { radius: 1 } }", BatchCost::kMaxStampedWholeWorld}}) {
     Simulation simulation = Must(Create(SmallScene(), {.max_commands = 2000}));
     Must(StatusOf(simulation.Apply(Stamped(Repeated(command, most), 5))));
     const v1::Batch more = Stamped(BatchOf({command}), 5, "bob");
@@ -182,7 +182,7 @@ TEST(AdmissionTest, ASaveIsHeldToTheLimitsInItsPastToo) {
   Simulation simulation = Must(Simulation::Create(HeapScene(50), 0, std::nullopt, {}, 30));
   Step(simulation, 2);
   Must(StatusOf(simulation.Apply(BatchOf({"clear {}"}))));
-  const Simulation::Vetting vetting{Admission({.max_contacts = 100})};
+  const Simulation::AdmissionOptions vetting{Admission({.max_contacts = 100})};
   Must(Simulation::Open(simulation.Capture(/*with_history=*/false)(), 0, std::nullopt, vetting));
   EXPECT_EQ(Simulation::Open(simulation.Capture(/*with_history=*/true)(), 0, std::nullopt, vetting)
                 .status()

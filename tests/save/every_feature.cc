@@ -6,7 +6,7 @@
 
 #include "absl/strings/substitute.h"
 #include "google/protobuf/text_format.h"
-#include "server/simulation/encode.h"
+#include "server/simulation/codec/encode.h"
 #include "tests/solver/support/any_joint.h"
 
 namespace taut::test {

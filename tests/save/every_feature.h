@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 
 namespace taut::test {
 

@@ -2,8 +2,8 @@
 #include <string>
 
 #include "gtest/gtest.h"
-#include "server/save/export.h"
-#include "server/save/save_file.h"
+#include "server/simulation/save/export.h"
+#include "server/simulation/save/save_file.h"
 #include "solver/save/record.h"
 #include "tests/solver/support/event_ledger.h"
 #include "tests/solver/support/random_edits.h"

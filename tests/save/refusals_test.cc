@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "server/save/layout.h"
-#include "server/save/save_file.h"
+#include "server/simulation/save/layout.h"
+#include "server/simulation/save/save_file.h"
 #include "tests/save/every_feature.h"
 #include "tests/support/messages.h"
 #include "tests/support/saves.h"

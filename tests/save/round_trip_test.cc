@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/save/diff.h"
-#include "server/save/export.h"
-#include "server/save/layout.h"
-#include "server/save/save_file.h"
+#include "server/simulation/save/diff.h"
+#include "server/simulation/save/export.h"
+#include "server/simulation/save/layout.h"
+#include "server/simulation/save/save_file.h"
 #include "solver/math/vec.h"
 #include "tests/save/every_feature.h"
 #include "tests/support/levels.h"

@@ -3,12 +3,7 @@ find_package(TBB CONFIG REQUIRED)
 taut_test(server_test
   SOURCES
     backlog_test.cc
-    commands_test.cc
-    constraints_test.cc
-    groups_test.cc
     host_test.cc
-    prefabs_test.cc
     scheduling_test.cc
-    simulation_test.cc
     uploads_test.cc
   LIBRARIES taut_host taut_test_support TBB::tbb)

@@ -279,8 +279,9 @@ TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
   const simulation::ShapePtr shape = Must(simulation::MakeShape(GroundMesh(100), {}));
   const std::string key = simulation::KeyOf(*shape);
   const v1::Batch batch = BatchOf({"update_shape { id: 1 upload: '" + key + "' }"});
-  const size_t most_entries = 1 + host::kMaxJournalBacklogBytes /
-                                      (host::kBytesPerWeight * simulation::WeightOf(shape->def()));
+  const size_t most_entries =
+      1 + host::kMaxJournalBacklogBytes /
+              (host::kBytesPerComplexity * simulation::ComplexityOf(shape->def()));
   simulation::Report report;
   for (size_t i = 0; i < 5 * most_entries / 2; ++i) {
     Must(client::StatusOf(world.Apply(batch, 0, {{key, shape}})));

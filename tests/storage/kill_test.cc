@@ -5,8 +5,8 @@
 #include <random>
 #include <thread>
 
-#include "server/save/save_file.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/save/save_file.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "tests/storage/fixture.h"
 #include "tests/support/levels.h"
 

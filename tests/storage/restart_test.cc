@@ -2,7 +2,7 @@
 #include <future>
 
 #include "server/host/limits.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "server/storage/world_file.h"
 #include "tests/storage/fixture.h"
 #include "tests/support/levels.h"

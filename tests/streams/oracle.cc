@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/encode.h"
+#include "server/simulation/codec/encode.h"
 #include "solver/geometry/geometry.h"
 #include "solver/math/rotation.h"
 #include "tests/support/messages.h"

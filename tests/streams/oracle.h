@@ -7,7 +7,7 @@
 #include <set>
 
 #include "gtest/gtest.h"
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "taut/client/world_copy.h"
 #include "taut/v1/watch.pb.h"
 #include "tests/history/random_commands.h"

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "server/simulation/encode.h"
+#include "server/simulation/codec/encode.h"
 #include "tests/streams/oracle.h"
 #include "tests/streams/studio.h"
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/simulation/simulation.h"
+#include "server/simulation/state_machine/simulation.h"
 #include "server/streams/feed.h"
 #include "tests/support/messages.h"
 

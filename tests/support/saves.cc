@@ -1,6 +1,6 @@
 #include "tests/support/saves.h"
 
-#include "server/save/layout.h"
+#include "server/simulation/save/layout.h"
 
 namespace taut::test {
 

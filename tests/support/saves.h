@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "server/save/container.h"
+#include "server/simulation/save/container.h"
 #include "taut/store/v1/save.pb.h"
 
 namespace taut::test {

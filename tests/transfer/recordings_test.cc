@@ -7,17 +7,17 @@
 #include <vector>
 
 #include "server/host/transfer_quota.h"
-#include "server/recording/player.h"
+#include "server/simulation/recording/player.h"
 #include "tests/support/levels.h"
 #include "tests/transfer/transfer_fixture.h"
 
 namespace taut::test {
 namespace {
 
-using recording::Kind;
 using recording::Playback;
 using recording::RawRecord;
 using recording::Reader;
+using recording::RecordKind;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -35,7 +35,8 @@ std::vector<RawRecord> RecordsOf(const std::string& path) {
   return records;
 }
 
-absl::StatusOr<Playback> PlayFile(const std::string& path, const recording::Target& target = {}) {
+absl::StatusOr<Playback> PlayFile(const std::string& path,
+                                  const recording::SeekTarget& target = {}) {
   absl::StatusOr<Reader> reader = Reader::Open(path, target);
   return reader.ok() ? Play(*reader) : reader.status();
 }
@@ -93,7 +94,7 @@ class RecordingsTest : public TransferFixture {
   }
 
   template <typename Message>
-  std::string Tamper(const std::string& path, Kind kind,
+  std::string Tamper(const std::string& path, RecordKind kind,
                      const std::function<void(Message&)>& edit) {
     std::vector<RawRecord> records = RecordsOf(path);
     for (RawRecord& record : records) {
@@ -114,8 +115,8 @@ void ExpectEverything(const std::string& path) {
   const Playback playback = Must(Play(reader));
   EXPECT_FALSE(playback.mismatch) << playback.mismatch.value().reason;
   EXPECT_EQ(playback.simulation.has_value(),
-            reader.stretch().simulation_version == kSimulationVersion);
-  const recording::Picture& picture = playback.picture;
+            reader.segment().simulation_version == kSimulationVersion);
+  const recording::RecordedFrame& picture = playback.frame;
   EXPECT_EQ(playback.first.tick(), 10);
   EXPECT_EQ(picture.version.tick(), 35);
   EXPECT_EQ(picture.tick_rate, 50);
@@ -146,8 +147,8 @@ TEST(RecordingFixtureTest, TheFirstFormatStillOpens) {
 }
 
 TEST_F(RecordingsTest, OneOfAnotherSimulationVersionIsShownAndNotVerified) {
-  const std::string path =
-      Tamper<store::v1::Record>(RecordEverything(), Kind::kRecord, [](store::v1::Record& record) {
+  const std::string path = Tamper<store::v1::Record>(
+      RecordEverything(), RecordKind::kRecord, [](store::v1::Record& record) {
         if (record.has_start()) record.mutable_start()->set_simulation_version(0);
       });
   ExpectEverything(path);
@@ -164,7 +165,7 @@ TEST_F(RecordingsTest, AMismatchNamesTheFirstTickAndBody) {
     Step(20);
   });
   const Exit exit =
-      Replay(Tamper<store::v1::Entry>(path, Kind::kEntry, [](store::v1::Entry& entry) {
+      Replay(Tamper<store::v1::Entry>(path, RecordKind::kEntry, [](store::v1::Entry& entry) {
         v1::Batch batch;
         if (!entry.has_batch() || !batch.ParseFromString(entry.batch())) return;
         batch.mutable_commands(0)->mutable_apply_impulse()->mutable_impulse()->set_x(1.001);
@@ -177,7 +178,7 @@ TEST_F(RecordingsTest, AMismatchNamesTheFirstTickAndBody) {
     if (record.view().version().tick() != 12) return;
     record.mutable_view()->mutable_changes()->mutable_bodies()->set_positions(0, 9);
   };
-  EXPECT_THAT(Replay(Tamper<store::v1::Record>(path, Kind::kRecord, move)),
+  EXPECT_THAT(Replay(Tamper<store::v1::Record>(path, RecordKind::kRecord, move)),
               Exits(1, "MISMATCH at tick 12, revision 13\n  the poses differ\n  body 2"));
 }
 
@@ -196,7 +197,7 @@ TEST_F(RecordingsTest, SeekingStartsAtAKeyframeAndALargeShapeIsStoredOnce) {
   };
   const std::string path = Record(play, "level");
   const std::vector<RawRecord> records = RecordsOf(path);
-  EXPECT_EQ(std::ranges::count(records, Kind::kSave, &RawRecord::kind), 3);
+  EXPECT_EQ(std::ranges::count(records, RecordKind::kSave, &RawRecord::kind), 3);
   const auto is_large = [](const RawRecord& record) { return record.payload.size() > 20'000; };
   EXPECT_EQ(std::ranges::count_if(records, is_large), 2);
 
@@ -234,8 +235,8 @@ TEST_F(RecordingsTest, AnUnknownKindIsOfANewerFormat) {
   const std::vector<RawRecord> known = RecordsOf(Record([&] { Step(3); }));
   const std::string field_99 = "\x98\x06\x01";
   for (const RawRecord& unknown :
-       {RawRecord{static_cast<Kind>(4)}, RawRecord{Kind::kRecord, field_99},
-        RawRecord{Kind::kEntry, "\x08\x04" + field_99}}) {
+       {RawRecord{static_cast<RecordKind>(4)}, RawRecord{RecordKind::kRecord, field_99},
+        RawRecord{RecordKind::kEntry, "\x08\x04" + field_99}}) {
     std::vector<RawRecord> records = known;
     records.push_back(unknown);
     records.push_back(known.back());
@@ -269,7 +270,7 @@ TEST_F(RecordingsTest, AForgeryIsRefusedOrMismatchesOrIsHarmless) {
     if (seed % 8 == 0) {
       record = honest[random() % honest.size()];
     } else if (seed % 8 == 1) {
-      record.kind = static_cast<Kind>(1 + random() % 3);
+      record.kind = static_cast<RecordKind>(1 + random() % 3);
     } else {
       record.payload[random() % record.payload.size()] = static_cast<char>(random());
     }

@@ -1,1 +1,0 @@
-target_sources(taut_simulation PRIVATE canvas.cc draw.cc joint_sketch.cc)

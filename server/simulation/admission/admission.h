@@ -1,0 +1,83 @@
+#ifndef TAUT_SERVER_SIMULATION_ADMISSION_ADMISSION_H_
+#define TAUT_SERVER_SIMULATION_ADMISSION_ADMISSION_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/simulation/admission/world_limits.h"
+#include "server/simulation/commands/world_state.h"
+#include "solver/world/usage.h"
+
+namespace taut::simulation {
+
+// Memory that is set aside until this is dropped.
+using Reservation = std::shared_ptr<void>;
+using ReserveMemory = std::function<absl::StatusOr<Reservation>(size_t bytes)>;
+
+// What a body or a constraint takes, with its share of a tick's scratch space.
+inline constexpr size_t kBytesPerObject = 1024;
+
+// Errors name no field.
+absl::Status CheckTriangles(const ShapeDef& def, const WorldLimits& limits);
+absl::Status CheckObjects(size_t bodies, size_t constraints, const WorldLimits& limits);
+// Errors name "history_ticks".
+absl::Status CheckHistoryLength(uint32_t ticks, const WorldLimits& limits);
+
+// Its bodies and constraints.
+inline size_t CountObjects(const World& world) {
+  const WorldCounts counts = world.counts();
+  return counts.bodies + counts.constraints;
+}
+
+// The work of the latest tick, as WorldLimits::max_work counts it, without what slept.
+size_t WorkDone(const World& world);
+
+// Holds one world to its limits. A world that is past one may do all but go further past it.
+class Admission {
+ public:
+  // How the present differs from the past tick at which a late batch runs.
+  struct PresentCounts {
+    uint64_t now = 0;
+    size_t bodies = 0, constraints = 0;  // now, with those of the late batches so far
+  };
+
+  explicit Admission(const WorldLimits& limits, ReserveMemory reserve = nullptr)
+      : limits_(limits), reserve_(std::move(reserve)) {}
+
+  const WorldLimits& limits() const { return limits_; }
+
+  // Errors of these two name no field.
+  absl::Status CheckNew(const World& world);
+  absl::Status CheckTick(const World& world);
+
+  struct Result {
+    absl::Status status;
+    bool refused = false;  // for a limit: the batch might have run without one
+    size_t wasted = 0;     // work that the refusal cost
+  };
+  // WorldState::Run, but undone if it takes the world past a limit.
+  Result Run(WorldState& state, const v1::Batch& batch, RequestScope& request, IdList& created,
+             PresentCounts* late = nullptr);
+
+ private:
+  absl::Status CheckQuality(const Usage& usage, const Usage& allowed) const;
+  absl::Status CheckGrowth(const World& world, const Usage& before, PresentCounts* late);
+  bool MayOverflow(const Usage& usage) const;
+  absl::Status Forecast(const World& world, Usage& usage);
+  absl::Status CheckRoomForPairs(size_t pairs) const;
+
+  WorldLimits limits_;
+  ReserveMemory reserve_;
+  size_t moved_since_forecast_ =
+      1;                 // about how many bodies were made or moved since the last good forecast
+  size_t overlaps_ = 0;  // that the latest forecast looked at
+};
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_ADMISSION_ADMISSION_H_

@@ -1,0 +1,144 @@
+// A shape read back: whole if it is light, and otherwise in parts.
+#include <algorithm>
+#include <span>
+#include <variant>
+
+#include "server/simulation/codec/encode_values.h"
+#include "server/simulation/codec/shapes.h"
+
+namespace taut::simulation {
+namespace {
+
+// Picks what one part holds of a shape's lists, which it sees laid end to end.
+class Window {
+ public:
+  explicit Window(size_t number) : begin_(number * kMaxInlineComplexity) {}
+
+  // An item belongs to the part in which it begins.
+  template <typename Item>
+  std::span<const Item> Take(std::span<const Item> items, size_t complexity_each) {
+    const auto before = [&](size_t limit) {
+      return limit <= passed_ ? 0
+                              : std::min(items.size(), (limit - passed_ - 1) / complexity_each + 1);
+    };
+    const size_t first = before(begin_);
+    const size_t last = before(begin_ + kMaxInlineComplexity);
+    passed_ += items.size() * complexity_each;
+    return items.subspan(first, last - first);
+  }
+
+  template <typename Number>
+  void Copy(const std::vector<Number>& numbers, google::protobuf::RepeatedField<Number>* out) {
+    const std::span<const Number> taken = Take<Number>(numbers, 1);
+    out->Add(taken.begin(), taken.end());
+  }
+
+  bool first() const { return begin_ == 0; }
+  bool more() const { return passed_ > begin_ + kMaxInlineComplexity; }
+
+ private:
+  size_t begin_;
+  size_t passed_ = 0;
+};
+
+void Set(const Material& material, v1::Material* out) {
+  if (material.id) out->set_id(*material.id);
+  if (material.friction) out->set_friction(ShortestDouble(*material.friction));
+  if (material.restitution) out->set_restitution(ShortestDouble(*material.restitution));
+}
+
+// `out` is a Shape or a CompoundChild.
+void SetConvex(const SphereDef& def, auto& out) {
+  out.mutable_sphere()->set_radius(ShortestDouble(def.radius));
+}
+
+void SetConvex(const BoxDef& def, auto& out) {
+  simulation::Set(def.half_extents, out.mutable_box()->mutable_half_extents());
+}
+
+void SetConvex(const CapsuleDef& def, auto& out) {
+  out.mutable_capsule()->set_radius(ShortestDouble(def.radius));
+  out.mutable_capsule()->set_half_height(ShortestDouble(def.half_height));
+}
+
+void SetConvex(const CylinderDef& def, auto& out) {
+  out.mutable_cylinder()->set_radius(ShortestDouble(def.radius));
+  out.mutable_cylinder()->set_half_height(ShortestDouble(def.half_height));
+}
+
+void SetConvex(const ConvexHullDef& def, auto& out) {
+  for (const Vec3& point : def.points)
+    simulation::Set(point, out.mutable_convex_hull()->add_points());
+}
+
+void SetMaterials(const auto& def, Window& window, auto& out) {
+  window.Copy(def.triangle_materials, out.mutable_triangle_materials());
+  if (!window.first()) return;
+  for (const Material& material : def.materials) Set(material, out.add_materials());
+}
+
+void SetPart(const auto& convex, Window& window, v1::Shape& out) {
+  if (window.first()) SetConvex(convex, out);
+}
+
+void SetPart(const MeshDef& def, Window& window, v1::Shape& out) {
+  v1::Mesh& mesh = *out.mutable_mesh();
+  for (const Vec3& vertex : window.Take<Vec3>(def.vertices, 3)) {
+    for (const float coordinate : {vertex.x, vertex.y, vertex.z}) mesh.add_coordinates(coordinate);
+  }
+  window.Copy(def.indices, mesh.mutable_indices());
+  SetMaterials(def, window, mesh);
+}
+
+void SetPart(const HeightFieldDef& def, Window& window, v1::Shape& out) {
+  v1::HeightField& field = *out.mutable_height_field();
+  field.set_columns(def.columns);
+  field.set_rows(def.rows);
+  field.set_spacing_x(ShortestDouble(def.spacing_x));
+  field.set_spacing_z(ShortestDouble(def.spacing_z));
+  window.Copy(def.heights, field.mutable_heights());
+  window.Copy(def.holes, field.mutable_holes());
+  SetMaterials(def, window, field);
+}
+
+void SetPart(const CompoundDef& def, Window& window, v1::Shape& out) {
+  v1::Compound& compound = *out.mutable_compound();
+  for (const CompoundChild& child : def.children) {
+    if (window.Take<CompoundChild>({&child, 1}, ComplexityOf(child)).empty()) continue;
+    v1::CompoundChild& added = *compound.add_children();
+    std::visit([&](const auto& kind) { SetConvex(kind, added); }, child.shape);
+    simulation::Set(child.position, added.mutable_position());
+    simulation::Set(child.rotation, added.mutable_rotation());
+    const Material& material = child.material;
+    if (material.id || material.friction || material.restitution) {
+      Set(material, added.mutable_material());
+    }
+    added.set_relative_density(ShortestDouble(child.relative_density));
+  }
+}
+
+}  // namespace
+
+bool EncodePart(const ShapeDef& def, size_t number, v1::Shape& part) {
+  Window window(number);
+  std::visit([&](const auto& kind) { SetPart(kind, window, part); }, def);
+  return window.more();
+}
+
+v1::Shape Encode(ShapeId id, const Shape& shape) {
+  v1::Shape result;
+  result.set_id(id);
+  result.set_dropped_triangles(shape.dropped_triangles());
+  if (ComplexityOf(shape.def()) > kMaxInlineComplexity) {
+    result.set_upload(KeyOf(shape));
+    return result;
+  }
+  EncodePart(shape.def(), 0, result);
+  if (const auto* mesh = std::get_if<MeshDef>(&shape.def())) {
+    result.mutable_mesh()->clear_coordinates();
+    for (const Vec3& vertex : mesh->vertices) Set(vertex, result.mutable_mesh()->add_vertices());
+  }
+  return result;
+}
+
+}  // namespace taut::simulation

@@ -1,0 +1,54 @@
+#ifndef TAUT_SERVER_SIMULATION_COMMANDS_WORLD_STATE_H_
+#define TAUT_SERVER_SIMULATION_COMMANDS_WORLD_STATE_H_
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "server/simulation/changes/report.h"
+#include "server/simulation/commands/commands.h"
+#include "server/simulation/commands/group_edits.h"
+#include "server/simulation/state_machine/save_contents.h"
+#include "taut/v1/batch.pb.h"
+
+namespace taut::simulation {
+
+// A world and its prefabs at one moment: what batches and ticks act on.
+class WorldState {
+ public:
+  WorldState(World world, Prefabs prefabs)
+      : world_(std::move(world)), prefabs_(std::move(prefabs)) {}
+
+  // Runs all of the commands or none. Errors name the field within the batch. `verdict` sees
+  // the world after the last command, and may still have them undone.
+  absl::Status Run(const v1::Batch& batch, RequestScope& request, IdList& created,
+                   const Interrupt& verdict = nullptr);
+  // Both overwrite `report`.
+  void Step(Report& report);
+  void Flush(Report& report);
+
+  // These three need every edit to have been reported.
+  SavedState Save() { return {world_.Save(), prefabs_}; }
+  void Restore(const SavedState& saved);
+  // What brings a copy of `saved` up to date. It lists the bodies in `correction`, too.
+  Report ChangesSince(const SavedState& saved, Correction correction);
+
+  uint64_t tick() const { return world_.tick(); }
+  uint64_t hash() const { return world_.hash() + prefabs_.hash(); }
+  uint64_t edits() const { return edits_; }
+  World& world() { return world_; }
+  const World& world() const { return world_; }
+  const Prefabs& prefabs() const { return prefabs_; }
+
+ private:
+  void Complete(Report& report);
+
+  World world_;
+  Prefabs prefabs_;
+  GroupEdits group_edits_;  // that are not reported yet
+  uint64_t edits_ = 0;
+};
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_COMMANDS_WORLD_STATE_H_

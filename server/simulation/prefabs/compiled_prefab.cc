@@ -1,0 +1,226 @@
+#include "server/simulation/prefabs/compiled_prefab.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <variant>
+
+#include "absl/strings/str_cat.h"
+#include "server/simulation/errors.h"
+#include "solver/constraints/joint_plan.h"
+#include "solver/math/checks.h"
+#include "solver/math/float_environment.h"
+#include "solver/math/rotation.h"
+
+namespace taut::simulation {
+namespace {
+
+// Gives the ids that a world assigned the places that follow its chosen ones.
+class Numbering {
+ public:
+  explicit Numbering(const std::vector<uint32_t>& ids) {
+    const auto assigned = std::ranges::lower_bound(ids, kFirstAssignedId);
+    if (assigned != ids.begin()) last_chosen_ = assigned[-1];
+    greatest_ = last_chosen_ + (ids.end() - assigned);
+  }
+
+  uint32_t operator()(uint32_t id) const {
+    return id < kFirstAssignedId ? id : last_chosen_ + 1 + (id - kFirstAssignedId);
+  }
+  uint32_t greatest() const { return greatest_; }
+
+ private:
+  uint32_t last_chosen_ = 0;
+  uint32_t greatest_ = 0;
+};
+
+// Turns in doubles, so that a level's far parts lose nothing to rounding.
+Position Turn(const Quat& rotation, const Position& p) {
+  const double x = rotation.x, y = rotation.y, z = rotation.z, w = rotation.w;
+  const double s = 2 / (x * x + y * y + z * z + w * w);
+  const Position t = {s * (y * p.z - z * p.y), s * (z * p.x - x * p.z), s * (x * p.y - y * p.x)};
+  return {p.x + w * t.x + (y * t.z - z * t.y), p.y + w * t.y + (z * t.x - x * t.z),
+          p.z + w * t.z + (x * t.y - y * t.x)};
+}
+
+// From the coordinates of `parent` to those that `parent` is in, and back.
+Frame OutOf(const Frame& parent, const Frame& frame) {
+  const Position& origin = parent.position;
+  const Position p = Turn(parent.rotation, frame.position);
+  return {{origin.x + p.x, origin.y + p.y, origin.z + p.z}, parent.rotation * frame.rotation};
+}
+
+Frame Into(const Frame& parent, const Frame& frame) {
+  const Position& origin = parent.position;
+  const Position& p = frame.position;
+  const Quat back = Conjugate(parent.rotation);
+  return {Turn(back, {p.x - origin.x, p.y - origin.y, p.z - origin.z}), back * frame.rotation};
+}
+
+// Turning a kind's anchors and axes would not do: a kind that leaves out its axis or its reference
+// takes them from the world's axes, and its targets are in that frame.
+absl::Status GiveLocalFrames(const World& world, ConstraintDef& def) {
+  if (def.local_frames) return absl::OkStatus();
+  const absl::StatusOr<JointPlan> plan = PlanJoint(def);
+  TAUT_TRY(plan.status());
+  const JointPlacement& placement = plan->placement;
+  const auto local = [&](BodyId id, const Frame& frame) {
+    if (id == kWorldBody) return frame;
+    const BodyState state = world.GetBody(id)->state;
+    return Into({state.position, state.rotation}, frame);
+  };
+  const BodyInfo child = *world.GetBody(def.body_b != kWorldBody ? def.body_b : def.body_a);
+  const Position anchor = placement.anchor.value_or(
+      child.state.position + Rotate(child.state.rotation, child.mass.center_of_mass));
+  def.local_frames = {
+      local(def.body_a, {anchor, RotationOfA(placement)}),
+      local(def.body_b, {placement.anchor_b.value_or(anchor), RotationOfB(placement)})};
+  ClearPlacement(def.joint);
+  return absl::OkStatus();
+}
+
+template <typename Renumber>
+void RenumberShapes(BodyProperties& properties, Renumber renumber) {
+  if (properties.shape != 0) properties.shape = renumber(properties.shape);
+  if (properties.character && properties.character->crouch_shape != 0) {
+    properties.character->crouch_shape = renumber(properties.character->crouch_shape);
+  }
+}
+
+absl::Status CheckSpawn(const SpawnDef& spawn, const World& world) {
+  TAUT_TRY(CheckComponents("position", spawn.position, world.settings().max_distance));
+  TAUT_TRY(CheckRotation("rotation", spawn.rotation));
+  TAUT_TRY(CheckLength("linear_velocity", spawn.linear_velocity, limits::kMaxSpeed));
+  return CheckLength("angular_velocity", spawn.angular_velocity, limits::kMaxSpin);
+}
+
+// Words the refusal of one object as that of the spawn's field that is at fault.
+absl::Status AsSpawnError(absl::string_view kind, uint32_t id, const absl::Status& status) {
+  if (status.ok()) return status;
+  absl::string_view field = FieldOf(status);
+  field = field.substr(0, field.find('.'));
+  if (status.code() == absl::StatusCode::kAlreadyExists) {
+    field = "id_base";
+  } else if (field != "position" && field != "linear_velocity" && field != "angular_velocity") {
+    field = "prefab";
+  }
+  return Refuse(field, absl::StrCat("cannot make ", kind, " ", id, " (", status.message(), ")"),
+                status.code());
+}
+
+// 0 stays 0: it names the fixed world, or no group.
+uint32_t Shifted(uint32_t id, const SpawnDef& spawn) { return id == 0 ? 0 : id + spawn.id_base; }
+
+BodyDef Placed(BodyDef body, const Vec3& center_of_mass, const SpawnDef& spawn, const Frame& pose) {
+  BodyProperties& properties = body.properties;
+  body.id = Shifted(body.id, spawn);
+  properties.group = Shifted(properties.group, spawn);
+  properties.no_collide_group = Shifted(properties.no_collide_group, spawn);
+  properties.tag = spawn.tag.value_or(properties.tag);
+  const Frame frame = OutOf(pose, {body.position, body.rotation});
+  body.position = frame.position;
+  body.rotation = frame.rotation;
+  if (properties.motion == Motion::kStatic) return body;
+
+  const Vec3 arm = (frame.position - pose.position) + Rotate(frame.rotation, center_of_mass);
+  body.linear_velocity = Rotate(pose.rotation, body.linear_velocity) + spawn.linear_velocity +
+                         Cross(spawn.angular_velocity, arm);
+  body.angular_velocity = Rotate(pose.rotation, body.angular_velocity) + spawn.angular_velocity;
+  return body;
+}
+
+}  // namespace
+
+void ClearPlacement(JointDef& joint) {
+  std::visit(
+      [](auto& kind) {
+        if constexpr (requires { kind.anchor; }) kind.anchor = {};
+        if constexpr (requires { kind.anchor_b; }) kind.anchor_b = {};
+        if constexpr (requires { kind.axis; }) kind.axis = {};
+        if constexpr (requires { kind.axis_b; }) kind.axis_b = {};
+        if constexpr (requires { kind.reference; }) kind.reference = {};
+      },
+      joint);
+}
+
+absl::StatusOr<CompiledPrefab> CompiledPrefab::Compile(const World& world) {
+  const StandardFloatEnvironment environment;
+  const std::vector<ShapeId> shape_ids = world.ShapeIds();
+  const Numbering group_number(world.GroupIds());
+  const Numbering body_number(world.BodyIds());
+  const Numbering constraint_number(world.ConstraintIds());
+  CompiledPrefab result{.shapes = shape_ids.size(),
+                        .id_span = std::max({group_number.greatest(), body_number.greatest(),
+                                             constraint_number.greatest()}),
+                        .hash = world.hash()};
+
+  for (const GroupId id : world.GroupIds()) {
+    result.groups.push_back(*world.GetGroup(id));
+    result.groups.back().id = group_number(id);
+  }
+  std::map<uint32_t, BodyId> first_with_group;
+  for (const BodyId id : world.BodyIds()) {
+    auto [properties, state, mass] = *world.GetBody(id);
+    RenumberShapes(properties, [&](ShapeId shape) {
+      return std::ranges::upper_bound(shape_ids, shape) - shape_ids.begin();
+    });
+    properties.group = group_number(properties.group);
+    if (uint32_t& group = properties.no_collide_group; group != 0) {
+      group = first_with_group.emplace(group, body_number(id)).first->second;
+    }
+    const bool asleep =
+        properties.motion == Motion::kDynamic && state.activity == Activity::kAsleep;
+    result.bodies.push_back({body_number(id), properties, state.position, state.rotation,
+                             state.linear_velocity, state.angular_velocity, asleep});
+    result.centers_of_mass.push_back(mass.center_of_mass);
+  }
+  for (const ConstraintId id : world.ConstraintIds()) {
+    ConstraintDef& def = result.constraints.emplace_back(*world.GetConstraint(id));
+    TAUT_TRY(GiveLocalFrames(world, def));
+    def.id = constraint_number(id);
+    def.body_a = body_number(def.body_a);
+    def.body_b = body_number(def.body_b);
+    def.group = group_number(def.group);
+  }
+  for (const auto& [a, b] : world.IgnoredPairs()) {
+    result.ignored_pairs.emplace_back(body_number(a), body_number(b));
+  }
+  return result;
+}
+
+absl::Status CompiledPrefab::Instantiate(const SpawnDef& spawn, ShapeId first_shape,
+                                         World& world) const {
+  const StandardFloatEnvironment environment;
+  TAUT_TRY(CheckSpawn(spawn, world));
+  const Frame pose = {spawn.position, Normalized(spawn.rotation)};
+  const bool may_sleep = world.settings().allow_sleep && spawn.linear_velocity == Vec3{} &&
+                         spawn.angular_velocity == Vec3{};
+
+  for (GroupDef group : groups) {
+    group.id = Shifted(group.id, spawn);
+    TAUT_TRY(AsSpawnError("group", group.id, world.CreateGroup(group).status()));
+  }
+  for (size_t i = 0; i < bodies.size(); ++i) {
+    BodyDef body = Placed(bodies[i], centers_of_mass[i], spawn, pose);
+    RenumberShapes(body.properties, [&](ShapeId place) { return first_shape + (place - 1); });
+    body.asleep &= may_sleep;
+    TAUT_TRY(AsSpawnError("body", body.id, world.CreateBody(body).status()));
+  }
+  for (ConstraintDef def : constraints) {
+    for (uint32_t* id : {&def.id, &def.body_a, &def.body_b, &def.group}) *id = Shifted(*id, spawn);
+    if (def.local_frames) {
+      auto& [a, b] = *def.local_frames;
+      if (def.body_a == kWorldBody) a = OutOf(pose, a);
+      if (def.body_b == kWorldBody) b = OutOf(pose, b);
+    }
+    TAUT_TRY(AsSpawnError("constraint", def.id, world.CreateConstraint(def).status()));
+  }
+  for (const auto& [a, b] : ignored_pairs) {
+    const BodyId first = Shifted(a, spawn);
+    TAUT_TRY(AsSpawnError("an ignored pair of body", first,
+                          world.SetPairIgnored(first, Shifted(b, spawn), true)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace taut::simulation

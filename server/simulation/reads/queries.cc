@@ -1,0 +1,246 @@
+#include "server/simulation/reads/queries.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "server/simulation/codec/decode.h"
+#include "server/simulation/codec/encode.h"
+#include "server/simulation/codec/encode_values.h"
+#include "server/simulation/codec/known_fields.h"
+#include "server/simulation/codec/shapes.h"
+#include "server/simulation/errors.h"
+#include "taut/pose_history.h"
+
+namespace taut::simulation {
+namespace {
+
+// The solver is asked for at most about this many hits at once, which bounds the work that is
+// wasted on a request that passes kMaxQueryResults.
+constexpr size_t kHitsPerRound = 4 * kMaxQueryResults;
+// A round cannot be interrupted, but costs a look at every awake body. So they start short and
+// grow.
+constexpr int kFirstRound = 256, kGrowthOfRounds = 4;
+
+void Set(const Hit& hit, v1::Hit* out) {
+  out->set_body(hit.body);
+  out->set_part(hit.part);
+  out->set_tag(hit.tag);
+  simulation::Set(hit.point, out->mutable_point());
+  simulation::Set(hit.normal, out->mutable_normal());
+  out->set_distance(ShortestDouble(hit.distance));
+  out->set_material(hit.material);
+}
+
+void Set(const Contact& contact, v1::Contact* out) {
+  out->set_other(contact.other);
+  out->set_other_tag(contact.other_tag);
+  SetTouch(contact, out);
+  simulation::Set(contact.force, out->mutable_force());
+}
+
+QueryFilter DecodeFilter(const v1::QueryFilter& filter) {
+  QueryFilter result{.ignore = {filter.ignore().begin(), filter.ignore().end()},
+                     .ignore_group = filter.ignore_group(),
+                     .sensors = filter.sensors()};
+  if (filter.has_mask()) result.mask = filter.mask();
+  if (filter.has_solids()) result.solids = filter.solids();
+  if (filter.has_query_only()) result.query_only = filter.query_only();
+  return result;
+}
+
+// Queries that the solver answers in one call, and whose answers are then read in order.
+struct QueryList {
+  std::vector<Query> queries;
+  Answers answers;
+  size_t next = 0;
+};
+
+struct Round {
+  QueryList& For(const v1::Query& query) { return query.has_at_tick() ? past : present; }
+
+  QueryList present, past;
+  std::vector<double> ticks;  // of `past`
+};
+
+// Answers the queries of one request, within its limits.
+class QueryRunner {
+ public:
+  explicit QueryRunner(const Simulation& simulation)
+      : simulation_(simulation), world_(simulation.world()) {}
+
+  // Answers some queries from the first that has no answer.
+  void RunRound(const Queries& queries, int most,
+                google::protobuf::RepeatedPtrField<v1::Answer>& answers) {
+    std::vector<absl::Status> statuses;
+    Round round;
+    size_t hits = 0;
+    const int end = std::min(queries.size(), answers.size() + most);
+    for (int i = answers.size(); i < end && hits < kHitsPerRound; ++i) {
+      statuses.push_back(CountResults(0));
+      if (!statuses.back().ok()) continue;
+      statuses.back() = Admit(queries[i], round);
+      hits += std::min<size_t>(queries[i].max_hits(), limits::kMaxQueryHits);
+    }
+    world_.Ask(round.present.queries, round.present.answers);
+    if (!round.ticks.empty()) {
+      simulation_.poses()->Ask(round.ticks, round.past.queries, round.past.answers);
+    }
+
+    for (absl::Status& status : statuses) {
+      const int index = answers.size();
+      const v1::Query& query = queries[index];
+      v1::Answer& answer = *answers.Add();
+      if (status.ok()) {
+        status = query.has_contacts() ? SetContacts(query.contacts().id(), answer)
+                                      : SetHits(round.For(query), answer);
+      }
+      if (!status.ok()) *answer.mutable_error() = Encode(Within("queries", index, status));
+    }
+  }
+
+ private:
+  // Adds the query to the round, unless it is refused or is for contacts.
+  absl::Status Admit(const v1::Query& query, Round& round) {
+    TAUT_TRY(CheckKnownFields(query));
+    if (query.has_contacts()) {
+      if (query.has_at_tick()) return Refuse("at_tick", "a contacts query takes none");
+      if (!query.has_filter() && !query.has_max_hits()) return absl::OkStatus();
+      return Refuse(query.has_filter() ? "filter" : "max_hits", "a contacts query takes none");
+    }
+    Decoder decoder;
+    Query decoded{DecodeKind(decoder, query), DecodeFilter(query.filter())};
+    if (query.has_max_hits()) decoded.max_hits = query.max_hits();
+    TAUT_TRY(decoder.status());
+    if (query.has_at_tick()) {
+      TAUT_TRY(CheckTick(query.at_tick()));
+      round.ticks.push_back(query.at_tick());
+    }
+    round.For(query).queries.push_back(std::move(decoded));
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckTick(double tick) const {
+    if (!(std::abs(tick) <= 0x1p62)) {
+      return Refuse("at_tick", absl::StrCat("must be a number of ticks, but is ", tick));
+    }
+    if (simulation_.poses() == nullptr) {
+      return Refuse("at_tick", "the world keeps no history; set its history_ticks",
+                    absl::StatusCode::kFailedPrecondition);
+    }
+    const uint64_t oldest = simulation_.oldest_tick();
+    const bool outside =
+        tick < static_cast<double>(oldest) || tick > static_cast<double>(world_.tick());
+    if (!outside) return absl::OkStatus();
+    return Refuse("at_tick",
+                  absl::StrCat("the history holds ticks ", oldest, " to ", world_.tick()),
+                  absl::StatusCode::kOutOfRange);
+  }
+
+  decltype(Query::kind) DecodeKind(Decoder& decoder, const v1::Query& query) {
+    if (const v1::RayQuery& ray = query.ray(); query.has_ray()) {
+      return RayQuery{Decode(ray.origin()), decoder.Vector("ray.direction", ray.direction()),
+                      decoder.Number("ray.max_distance", ray.max_distance())};
+    }
+    if (const v1::CastQuery& cast = query.cast(); query.has_cast()) {
+      return decoder.Part("cast", [&] {
+        return CastQuery{ShapeOf(decoder, cast), Decode(cast.position()), decoder.RotationOf(cast),
+                         decoder.Vector("direction", cast.direction()),
+                         decoder.Number("max_distance", cast.max_distance())};
+      });
+    }
+    if (const v1::OverlapQuery& overlap = query.overlap(); query.has_overlap()) {
+      return decoder.Part("overlap", [&] {
+        return OverlapQuery{ShapeOf(decoder, overlap), Decode(overlap.position()),
+                            decoder.RotationOf(overlap)};
+      });
+    }
+    if (const v1::ClosestQuery& closest = query.closest(); query.has_closest()) {
+      return ClosestQuery{Decode(closest.point()),
+                          decoder.Number("closest.max_distance", closest.max_distance())};
+    }
+    decoder.Fail(Refuse("kind", "needs one of ray, cast, overlap, closest and contacts"));
+    return {};
+  }
+
+  ShapePtr ShapeOf(Decoder& decoder, const auto& query) {
+    absl::StatusOr<ShapePtr> shape =
+        query.has_inline_shape() ? MakeInline(query.inline_shape()) : Find(query.shape());
+    decoder.Fail(shape.status());
+    return shape.value_or(nullptr);
+  }
+
+  absl::StatusOr<ShapePtr> Find(ShapeId id) const {
+    if (id == 0) return Refuse("shape", "needs the id of a shape, or else inline_shape");
+    absl::StatusOr<ShapePtr> shape = world_.GetShape(id);
+    if (shape.ok()) return shape;
+    return Refuse("shape", absl::StrCat("there is no shape ", id), absl::StatusCode::kNotFound);
+  }
+
+  absl::StatusOr<ShapePtr> MakeInline(const v1::Shape& shape) {
+    if (shape.id() != 0) return Refuse("inline_shape.id", "must be left out");
+    if (shape.has_mesh() || shape.has_height_field() || shape.has_upload()) {
+      return Refuse("inline_shape", "must be convex or a compound, and not an upload");
+    }
+    const size_t complexity = shape_complexity_ + ComplexityOf(shape);
+    TAUT_TRY(CheckCount("inline_shape", complexity, kMaxQueryShapeComplexity,
+                        "numbers in the inline shapes of one request"));
+    shape_complexity_ = complexity;
+    absl::StatusOr<ShapePtr> made = MakeShape(shape, {});
+    TAUT_TRY(Within("inline_shape", made.status()));
+    return made;
+  }
+
+  absl::Status SetHits(QueryList& asked, v1::Answer& answer) {
+    const Answers& found = asked.answers;
+    const size_t query = asked.next++;
+    TAUT_TRY(found.statuses[query]);
+    TAUT_TRY(CountResults(found.HitsOf(query).size()));
+    for (const Hit& hit : found.HitsOf(query)) Set(hit, answer.add_hits());
+    return absl::OkStatus();
+  }
+
+  absl::Status SetContacts(BodyId id, v1::Answer& answer) {
+    TAUT_TRY(CountResults(0));
+    const absl::StatusOr<std::vector<Contact>> contacts = world_.GetContacts(id);
+    TAUT_TRY(Within("contacts", contacts.status()));
+    TAUT_TRY(CountResults(contacts->size()));
+    for (const Contact& contact : *contacts) Set(contact, answer.add_contacts());
+    return absl::OkStatus();
+  }
+
+  // Once it has failed it always does.
+  absl::Status CountResults(size_t results) {
+    results_ += results;
+    if (results_ <= kMaxQueryResults) return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        absl::StrCat("a reply holds at most ", kMaxQueryResults, " hits and contacts"));
+  }
+
+  const Simulation& simulation_;
+  const World& world_;
+  size_t results_ = 0;
+  size_t shape_complexity_ = 0;
+};
+
+}  // namespace
+
+absl::Status CheckQueries(const Queries& queries) {
+  return CheckCount("queries", queries.size(), kMaxQueries, "queries");
+}
+
+google::protobuf::RepeatedPtrField<v1::Answer> Answer(const Simulation& simulation,
+                                                      const Queries& queries,
+                                                      const Interrupt& interrupt) {
+  google::protobuf::RepeatedPtrField<v1::Answer> answers;
+  QueryRunner runner(simulation);
+  for (int most = kFirstRound; answers.size() < queries.size() && Poll(interrupt).ok();
+       most = std::min(kGrowthOfRounds * most, queries.size())) {
+    runner.RunRound(queries, most, answers);
+  }
+  return answers;
+}
+
+}  // namespace taut::simulation

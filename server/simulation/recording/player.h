@@ -1,0 +1,72 @@
+#ifndef TAUT_SERVER_SIMULATION_RECORDING_PLAYER_H_
+#define TAUT_SERVER_SIMULATION_RECORDING_PLAYER_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "server/simulation/recording/reader.h"
+#include "server/simulation/recording/recorded_frame.h"
+#include "server/simulation/state_machine/simulation.h"
+
+namespace taut::recording {
+
+// The first change after which the simulation is not what was recorded.
+struct Mismatch {
+  uint64_t tick = 0, revision = 0;
+  std::string reason;
+  std::string body;  // how the first that differs does so; empty if none does
+};
+
+struct Playback {
+  v1::Version first;
+  RecordedFrame frame;  // at the end of the stretch, or just after a mismatch
+  // At the same moment. Absent if another simulation version made the recording, which is then
+  // only shown.
+  std::optional<simulation::Simulation> simulation;
+  std::optional<Mismatch> mismatch;
+};
+
+// Sees each part of each view, once the picture has it.
+using ViewCallback = std::function<void(const store::v1::RecordedView&, const RecordedFrame&)>;
+
+// Runs a recording from the save at `begin`, on the threads of the caller's oneTBB arena, and
+// checks every hash and pose. An error is the file's fault; a mismatch is not an error.
+class Player {
+ public:
+  Player(Reader& reader, uint64_t begin, ViewCallback on_view = nullptr)
+      : reader_(reader), on_view_(std::move(on_view)), begin_(begin), next_(begin) {}
+
+  // Goes on to the next moment. False if the reader's stretch has no more.
+  absl::StatusOr<bool> Next();
+  // Take the simulation away to go on with the picture alone.
+  Playback& playback() { return result_; }
+
+ private:
+  absl::Status Take(const RawRecord& raw);
+  absl::Status Begin(const std::string& save);
+  absl::Status Replay(const std::string& bytes, simulation::Simulation& simulation);
+  absl::Status Show(const store::v1::RecordedView& view);
+  void Verify(const store::v1::RecordedView& view, const simulation::Simulation& simulation);
+  void SetMismatch(uint64_t tick, uint64_t revision, std::string reason);
+
+  Reader& reader_;
+  const ViewCallback on_view_;
+  const uint64_t begin_;
+  uint64_t offset_ = 0, next_;
+  Playback result_;
+  simulation::JournalEntry entry_;
+  simulation::Report report_;
+  uint64_t frames_ = 0;
+  bool pose_differs_ = false;  // a pose differs
+};
+
+// Plays the reader's stretch to its end, or to the first mismatch.
+absl::StatusOr<Playback> Play(Reader& reader, const ViewCallback& on_view = nullptr);
+
+}  // namespace taut::recording
+
+#endif  // TAUT_SERVER_SIMULATION_RECORDING_PLAYER_H_

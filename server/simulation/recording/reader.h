@@ -1,0 +1,84 @@
+#ifndef TAUT_SERVER_SIMULATION_RECORDING_READER_H_
+#define TAUT_SERVER_SIMULATION_RECORDING_READER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "server/simulation/codec/shapes.h"
+#include "server/simulation/recording/record_file.h"
+#include "taut/store/v1/recording.pb.h"
+
+namespace taut::recording {
+
+// Where to stop: at the first moment that has this tick, or this revision or a later one. With
+// neither, at the last.
+struct SeekTarget {
+  std::optional<uint64_t> tick;
+  std::optional<uint64_t> revision;
+};
+
+// The part of a recording that leads to a target.
+struct Segment {
+  uint32_t simulation_version = 0;
+  // The offsets of a save and of the record after the target's last. For a tick or a revision the
+  // save is the latest keyframe, and otherwise the first.
+  uint64_t begin = 0, end = 0;
+  uint64_t stray_bytes = 0;  // after the last whole moment, if the file was cut short
+};
+
+// A save from which playing can begin.
+struct Keyframe {
+  uint64_t offset = 0;
+  uint64_t frame = 0;  // the number of moments before it
+};
+
+// A recording, of which it holds one record at a time in memory, and the places of the shapes.
+class Reader {
+ public:
+  static constexpr size_t kMaxKeyBytes = 64;
+
+  // Reads and checks the file as far as the target. OUT_OF_RANGE if it has no such moment.
+  static absl::StatusOr<Reader> Open(const std::string& path, const SeekTarget& target = {});
+
+  const Segment& segment() const { return segment_; }
+  // Both as far as the target, and at least one.
+  uint64_t frames() const { return frames_; }
+  const std::vector<Keyframe>& keyframes() const { return keyframes_; }
+  // The record at an offset within the stretch.
+  absl::StatusOr<RawRecord> Read(uint64_t offset);
+
+  // As it was recorded.
+  absl::StatusOr<v1::Shape> ReadShape(const std::string& key);
+  // Prepared, and shared while anything uses it.
+  absl::StatusOr<simulation::ShapePtr> MakeShape(const std::string& key);
+
+ private:
+  struct PlacedShape {
+    uint64_t offset = 0;
+    std::weak_ptr<const Shape> made;
+  };
+
+  explicit Reader(RecordReader file) : file_(std::move(file)) {}
+
+  absl::Status Scan(const SeekTarget& target, std::optional<v1::Version>& last);
+
+  RecordReader file_;
+  Segment segment_;
+  uint64_t frames_ = 0;
+  std::vector<Keyframe> keyframes_;
+  absl::flat_hash_map<std::string, PlacedShape> shapes_;
+};
+
+// Of a record of RecordKind::kRecord, which is at `offset`.
+absl::StatusOr<store::v1::Record> ParseRecord(const RawRecord& raw, uint64_t offset);
+
+}  // namespace taut::recording
+
+#endif  // TAUT_SERVER_SIMULATION_RECORDING_READER_H_

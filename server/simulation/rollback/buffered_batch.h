@@ -1,0 +1,55 @@
+#ifndef TAUT_SERVER_SIMULATION_ROLLBACK_BUFFERED_BATCH_H_
+#define TAUT_SERVER_SIMULATION_ROLLBACK_BUFFERED_BATCH_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "server/simulation/admission/batch_cost.h"
+#include "server/simulation/codec/shapes.h"
+#include "taut/v1/batch.pb.h"
+#include "taut/world.h"
+
+namespace taut::simulation {
+
+// A batch that is to run later, or may have to run again. Encoded, it is a tenth of the size.
+struct BufferedBatch {
+  bool stamped() const { return !next_ids.has_value(); }
+  size_t size() const;  // in bytes, with its uploads
+
+  uint64_t tick = 0;  // the number of ticks done when it runs
+  std::string source;
+  uint64_t sequence = 0;
+  std::string request_id;
+  std::string encoded;
+  Uploads uploads;
+  // Just after it first ran, unless it is stamped. If a correction drops it, the batches after it
+  // still get the ids that their senders were told.
+  std::optional<NextIds> next_ids;
+  BatchCost cost;
+};
+
+using BatchPtr = std::shared_ptr<const BufferedBatch>;
+
+// About what their shapes take in memory or on a disk.
+size_t BytesOf(const Uploads& uploads);
+
+// Takes those of `uploads` that the batch names.
+BatchPtr BufferBatch(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
+                     std::optional<NextIds> next_ids);
+
+// The batch without commands that takes the place of a stamped one.
+BatchPtr WithdrawalOf(const BufferedBatch& stamped);
+
+// The checks that need no world. Errors name the field within the batch.
+absl::Status CheckWellFormed(const v1::Batch& batch);
+absl::Status CheckStamped(const v1::Batch& batch, const Uploads& uploads);
+// Of a request id or a source.
+absl::Status CheckLabel(absl::string_view field, const std::string& label);
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_ROLLBACK_BUFFERED_BATCH_H_

@@ -1,0 +1,98 @@
+#ifndef TAUT_SERVER_SIMULATION_ROLLBACK_TIMELINE_H_
+#define TAUT_SERVER_SIMULATION_ROLLBACK_TIMELINE_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/simulation/admission/admission.h"
+#include "server/simulation/commands/world_state.h"
+#include "server/simulation/rollback/history.h"
+#include "server/simulation/rollback/input_buffer.h"
+
+namespace taut::simulation {
+
+// A stage with its past and its future: it runs each tick's batches, and goes back when it must.
+//
+// Only Schedule may be called between a late batch and Correct.
+class Timeline {
+ public:
+  // Sees the world between the batches and the step of each tick, and may stop the work.
+  using Inspect = std::function<absl::Status(const World&)>;
+
+  explicit Timeline(WorldState state) : state_(std::move(state)), input_buffer_(state_.tick()) {}
+
+  // Runs an unstamped batch. If that succeeds and there is a history, AddToHistory must follow.
+  absl::Status Run(const v1::Batch& batch, RequestScope& request, IdList& created);
+  void AddToHistory(BatchPtr batch);
+  // Takes a stamped batch. Errors name "tick".
+  absl::Status Schedule(BatchPtr batch, bool has_commands);
+
+  // Simulates again from the earliest late batch. False if there was none.
+  bool Correct();
+  // Returns the batches that it discards. Errors name "tick".
+  absl::StatusOr<std::vector<BatchPtr>> Rewind(uint64_t tick, bool keep_stamped);
+  void SetHistory(uint32_t ticks);
+
+  // Both overwrite `report` with all that neither has reported yet.
+  void Step(Report& report);
+  void Flush(Report& report);
+  SavedState Save();
+  // A stamped batch that a limit refuses as it first runs is replaced by an empty one, as if its
+  // sender had withdrawn it. These are the empty ones, from the latest Step or Correct.
+  std::vector<BatchPtr> TakeWithdrawals() { return std::exchange(withdrawals_, {}); }
+
+  // For a new timeline, whose stage is at the first of `checkpoints` and whose agenda is filled:
+  // lives through a saved history, up to `now`. After an error it is of no use.
+  absl::Status Resimulate(std::span<const uint64_t> checkpoints, uint32_t length,
+                          uint64_t oldest_tick, uint64_t now, const Inspect& inspect,
+                          const Interrupt& interrupt);
+
+  WorldState& state() { return state_; }
+  const WorldState& state() const { return state_; }
+  InputBuffer& input_buffer() { return input_buffer_; }
+  std::optional<Admission>& admission() { return admission_; }
+  const History* history() const { return history_ ? &*history_ : nullptr; }
+  bool is_correction_due() const { return earliest_late_.has_value(); }
+  uint64_t oldest_tick() const { return history_ ? history_->oldest_tick() : state_.tick(); }
+
+ private:
+  absl::Status CheckInWindow(uint64_t tick) const;
+  absl::Status CheckDepth(uint64_t from, uint64_t to) const;
+  Admission::Result RunOne(const BatchPtr& buffered, RequestScope& request, size_t wasted);
+  size_t RunBuffered(std::span<const BatchPtr> batches, std::vector<DroppedBatch>& drops);
+  size_t RunBatches(bool with_unstamped, std::vector<DroppedBatch>& drops);
+  size_t RunTick(Report& report, bool with_unstamped);
+  void AddRefusals(Report& report);
+  void ResimulateTick(Report& report);
+  void ResimulatePresent(Report& report);
+  History::TickRecord RollBack(History& history, uint64_t tick);
+  void Record(const Report& report, size_t bytes);
+  void TrimHistory();
+  void DeferReport(Report report);
+  void DeferEdits();
+  void PrependDeferred(Report& report);
+
+  WorldState state_;
+  InputBuffer input_buffer_;
+  std::optional<History> history_;
+  std::optional<uint64_t> earliest_late_;
+  std::optional<Report> deferred_report_;  // from before the stage's own next report
+  Interrupt interrupt_;                    // during Resimulate
+
+  std::optional<Admission> admission_;
+  absl::flat_hash_set<BatchPtr> late_;  // that have not run yet
+  Admission::PresentCounts present_;    // during Correct
+  std::vector<BatchPtr> withdrawals_;
+  std::vector<DroppedBatch> refusals_;  // which no history keeps, since a replay has none
+};
+
+}  // namespace taut::simulation
+
+#endif  // TAUT_SERVER_SIMULATION_ROLLBACK_TIMELINE_H_

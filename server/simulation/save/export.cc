@@ -1,0 +1,131 @@
+// A scene is held to the rules of creation, which a live world may have outgrown.
+#include "server/simulation/save/export.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "server/simulation/codec/encode.h"
+#include "server/simulation/save/state_codec.h"
+#include "solver/math/float_environment.h"
+#include "solver/math/vec.h"
+#include "solver/save/record.h"
+
+namespace taut::save {
+namespace {
+
+// A scene cannot choose an assigned id. It leaves those out, and they are assigned again in the
+// same order, without their gaps.
+class Renumbering {
+ public:
+  explicit Renumbering(std::vector<uint32_t> ids) : assigned_(std::move(ids)) {
+    std::erase_if(assigned_, [](uint32_t id) { return id < kFirstAssignedId; });
+  }
+
+  static uint32_t Own(uint32_t id) { return id < kFirstAssignedId ? id : 0; }
+  uint32_t Reference(uint32_t id) const {
+    if (id < kFirstAssignedId) return id;
+    return kFirstAssignedId + (std::ranges::lower_bound(assigned_, id) - assigned_.begin());
+  }
+
+ private:
+  std::vector<uint32_t> assigned_;
+};
+
+Position Confined(const Position& p, double bound) {
+  const auto confine = [&](double x) { return std::clamp(x, -bound, bound); };
+  return {confine(p.x), confine(p.y), confine(p.z)};
+}
+
+Vec3 AtMost(const Vec3& v, float limit) {
+  const float length = Length(v);
+  return length <= limit ? v : (0.99999F * limit / length) * v;
+}
+
+class Exporter {
+ public:
+  explicit Exporter(const World& world)
+      : world_(world),
+        shapes_(world.ShapeIds()),
+        groups_(world.GroupIds()),
+        bodies_(world.BodyIds()) {}
+
+  v1::Body Body(const BodyRecord& record) const {
+    const BodyState& now = record.state;
+    const WorldSettings& settings = world_.settings();
+    BodyDef def{Renumbering::Own(now.id), record.properties,
+                Confined(now.position, settings.max_distance), now.rotation};
+    // With its target gone, nothing would stop it.
+    if (!record.target) {
+      def.linear_velocity = AtMost(now.linear_velocity, limits::kMaxSpeed);
+      def.angular_velocity = AtMost(now.angular_velocity, limits::kMaxSpin);
+    }
+    BodyProperties& p = def.properties;
+    def.asleep = now.activity != Activity::kAwake && p.motion == Motion::kDynamic &&
+                 p.allow_sleep && settings.allow_sleep;
+    p.shape = shapes_.Reference(p.shape);
+    p.group = groups_.Reference(p.group);
+    if (p.character) p.character->crouch_shape = shapes_.Reference(p.character->crouch_shape);
+    return BodyMessage(def);
+  }
+
+  v1::Constraint Constraint(const ConstraintRecord& record) const {
+    ConstraintDef def = record.def;
+    simulation::ClearPlacement(def.joint);
+    def.local_frames = {Reachable(def.body_a, record.frames.a),
+                        Reachable(def.body_b, record.frames.b)};
+    def.parent_dominates = def.parent_dominates && def.body_b != kWorldBody &&
+                           world_.GetBody(def.body_b)->properties.motion == Motion::kDynamic;
+    def.id = Renumbering::Own(def.id);
+    def.body_a = bodies_.Reference(def.body_a);
+    def.body_b = bodies_.Reference(def.body_b);
+    def.group = groups_.Reference(def.group);
+    return simulation::Encode(def);
+  }
+
+  void SetPair(BodyId a, BodyId b, v1::BodyPair& out) const {
+    out.set_body_a(bodies_.Reference(a));
+    out.set_body_b(bodies_.Reference(b));
+  }
+
+ private:
+  // A kind that has no anchor puts one at its child, however far away its parent is.
+  Frame Reachable(BodyId body, const Frame& frame) const {
+    if (body == kWorldBody) return {Confined(frame.position, limits::kMaxDistance), frame.rotation};
+    const Vec3 center = world_.GetBody(body)->mass.center_of_mass;
+    const Vec3 arm = (frame.position - Position{}) - center;
+    return Length(arm) <= limits::kMaxLength ? frame : Frame{Position{} + center, frame.rotation};
+  }
+
+  const World& world_;
+  Renumbering shapes_, groups_, bodies_;
+};
+
+}  // namespace
+
+v1::Scene Export(const simulation::SavedState& saved_state, simulation::Uploads& uploads) {
+  const StandardFloatEnvironment environment;
+  const World world = WorldAt(saved_state);
+  const WorldRecord record = RecordOf(world);
+  const Exporter exporter(world);
+  v1::Scene scene;
+  *scene.mutable_settings() = simulation::Encode(record.settings);
+  for (const auto& [id, shape] : record.shapes) {
+    v1::Shape& added = *scene.add_shapes() = simulation::Encode(Renumbering::Own(id), *shape);
+    added.clear_dropped_triangles();
+    if (added.has_upload()) uploads.insert_or_assign(added.upload(), shape);
+  }
+  for (GroupDef def : record.groups) {
+    def.id = Renumbering::Own(def.id);
+    *scene.add_groups() = simulation::Encode(def);
+  }
+  for (const BodyRecord& body : record.bodies) *scene.add_bodies() = exporter.Body(body);
+  for (const ConstraintRecord& constraint : record.constraints) {
+    *scene.add_constraints() = exporter.Constraint(constraint);
+  }
+  for (const auto& [a, b] : record.ignored_pairs)
+    exporter.SetPair(a, b, *scene.add_ignored_pairs());
+  return scene;
+}
+
+}  // namespace taut::save

@@ -1,0 +1,35 @@
+// One moment of a world, to and from the message that every version reads.
+#ifndef TAUT_SERVER_SIMULATION_SAVE_STATE_CODEC_H_
+#define TAUT_SERVER_SIMULATION_SAVE_STATE_CODEC_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "server/simulation/state_machine/save_contents.h"
+#include "taut/store/v1/save.pb.h"
+#include "taut/world.h"
+
+namespace taut::save {
+
+// A world of the caller's own, which holds the moment's state.
+World WorldAt(const simulation::SavedState& saved_state);
+
+// The definition, pose and velocities.
+v1::Body BodyMessage(const BodyDef& def);
+
+// `index_of` gives a shape's place among those that are stored.
+void WriteState(const World& world, const simulation::Prefabs& prefabs,
+                absl::FunctionRef<uint32_t(const simulation::ShapePtr&)> index_of,
+                store::v1::Moment& out);
+
+// With `caches` it also checks the hash. Errors name the field within `message`.
+absl::StatusOr<simulation::SavedState> ReadState(
+    const store::v1::Moment& message, std::optional<absl::string_view> caches,
+    absl::FunctionRef<absl::StatusOr<simulation::ShapePtr>(uint32_t index)> shape_at);
+
+}  // namespace taut::save
+
+#endif  // TAUT_SERVER_SIMULATION_SAVE_STATE_CODEC_H_

@@ -1,0 +1,245 @@
+// A simulation to what a save holds, and back from that and from a journal's entries.
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/simulation/codec/known_fields.h"
+#include "server/simulation/errors.h"
+#include "server/simulation/state_machine/simulation_impl.h"
+
+namespace taut::simulation {
+namespace {
+
+using Inputs = store::v1::Inputs;
+
+// The first checkpoint is before the oldest tick by at most half of the history.
+constexpr uint64_t kMaxTicksToResimulate = uint64_t{2} * Simulation::kMaxHistoryTicks;
+constexpr size_t kMaxCheckpoints = 64;
+// No world gets this far, and so neither count can wrap.
+constexpr uint64_t kMaxCount = uint64_t{1} << 62;
+
+void Encode(const BufferedBatch& batch, store::v1::KeptBatch& out) {
+  out.set_tick(batch.tick);
+  out.set_batch(batch.encoded);
+  if (!batch.next_ids) return;
+  store::v1::NextIds& ids = *out.mutable_next_ids();
+  ids.set_shape(batch.next_ids->shape);
+  ids.set_body(batch.next_ids->body);
+  ids.set_constraint(batch.next_ids->constraint);
+  ids.set_group(batch.next_ids->group);
+}
+
+absl::StatusOr<v1::Batch> DecodeBatch(const std::string& encoded) {
+  v1::Batch batch;
+  if (!batch.ParseFromString(encoded)) return Refuse("batch", "is not an encoded batch");
+  return batch;
+}
+
+absl::StatusOr<BatchPtr> Decode(const store::v1::KeptBatch& buffered, const Uploads& uploads) {
+  const absl::StatusOr<v1::Batch> batch = DecodeBatch(buffered.batch());
+  TAUT_TRY(batch.status());
+  TAUT_TRY(Within("batch", CheckWellFormed(*batch)));
+  if (batch->has_tick() == buffered.has_next_ids() ||
+      (batch->has_tick() && batch->tick() != buffered.tick())) {
+    return Refuse("batch.tick", "does not agree with where the batch is kept");
+  }
+  if (batch->has_tick()) {
+    TAUT_TRY(Within("batch", CheckStamped(*batch, uploads)));
+    return BufferBatch(*batch, uploads, buffered.tick(), std::nullopt);
+  }
+  const store::v1::NextIds& ids = buffered.next_ids();
+  for (const uint32_t id : {ids.shape(), ids.body(), ids.constraint(), ids.group()}) {
+    if (id != 0 && id < kFirstAssignedId)
+      return Refuse("next_ids", "has one that is never assigned");
+  }
+  return BufferBatch(*batch, uploads, buffered.tick(),
+                     NextIds{ids.shape(), ids.body(), ids.constraint(), ids.group()});
+}
+
+// Those that run from `first_tick` on. Unless `with_history`, only those that wait.
+absl::StatusOr<std::vector<BatchPtr>> DecodeBatches(const SaveContents& contents,
+                                                    uint64_t first_tick, uint64_t now,
+                                                    bool with_history) {
+  std::vector<BatchPtr> batches;
+  uint64_t tick = 0;
+  size_t stamped = 0;  // at that tick
+  for (int i = 0; i < contents.inputs.batches_size(); ++i) {
+    const store::v1::KeptBatch& buffered = contents.inputs.batches(i);
+    if (!with_history && (buffered.has_next_ids() || buffered.tick() < now)) continue;
+    if (buffered.tick() < std::max(tick, first_tick) ||
+        (buffered.has_next_ids() && buffered.tick() > now)) {
+      return Within("batches", i, Refuse("tick", "is out of order, or outside the history"));
+    }
+    if (std::exchange(tick, buffered.tick()) != buffered.tick()) stamped = 0;
+    if (!buffered.has_next_ids()) ++stamped;
+    TAUT_TRY(CheckCount("batches", stamped, InputBuffer::kMaxStampedPerTick, "for one tick"));
+    absl::StatusOr<BatchPtr> batch = Decode(buffered, contents.uploads);
+    TAUT_TRY(Within("batches", i, batch.status()));
+    batches.push_back(*std::move(batch));
+  }
+  return batches;
+}
+
+absl::Status CheckWindow(const Inputs& inputs, uint64_t first_tick, uint64_t now) {
+  const auto& ticks = inputs.checkpoint_ticks();
+  TAUT_TRY(CheckCount("checkpoint_ticks", ticks.size(), kMaxCheckpoints, "checkpoints"));
+  if (ticks.empty() || ticks[0] != first_tick || *ticks.rbegin() > now ||
+      std::ranges::adjacent_find(ticks, std::greater_equal()) != ticks.end()) {
+    return Refuse("checkpoint_ticks", "must ascend from the past state's tick to the present's");
+  }
+  TAUT_TRY(
+      CheckCount("checkpoint_ticks", now - first_tick, kMaxTicksToResimulate, "ticks of history"));
+  if (inputs.history_ticks() == 0 || inputs.oldest_tick() < first_tick ||
+      inputs.oldest_tick() > now) {
+    return Refuse("oldest_tick", "is outside the history");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadRequestsAndSources(const Inputs& inputs, RequestLog& requests, Sources& sources) {
+  for (int i = 0; i < inputs.requests_size(); ++i) {
+    const store::v1::Request& request = inputs.requests(i);
+    TAUT_TRY(Within("requests", i, CheckLabel("id", request.id())));
+    if (request.id().empty() || requests.Find(request.id()) != nullptr ||
+        request.result().has_error()) {
+      return Within("requests", i, Refuse("id", "is empty, repeated, or of a batch that failed"));
+    }
+    requests.Add(request);
+  }
+  for (int i = 0; i < inputs.sources_size(); ++i) {
+    TAUT_TRY(Within("sources", i, CheckLabel("name", inputs.sources(i).name())));
+    sources.Record(inputs.sources(i).name(), inputs.sources(i).sequence());
+  }
+  return absl::OkStatus();
+}
+
+// The timeline's stage is at the save's present.
+absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline,
+                          const Simulation::AdmissionOptions& options) {
+  const Inputs& inputs = contents.inputs;
+  WorldState& state = timeline.state();
+  const uint64_t now = state.tick(), hash = state.hash();
+  TAUT_TRY(Simulation::CheckHistoryTicks(inputs.history_ticks()));
+  if (inputs.revision() > kMaxCount || now > kMaxCount) {
+    return Refuse("revision", "it or the tick is more than a world can reach");
+  }
+  if (contents.past) {
+    state.Restore(*contents.past);
+    TAUT_TRY(CheckWindow(inputs, state.tick(), now));
+  }
+  const auto batches = DecodeBatches(contents, state.tick(), now, contents.past.has_value());
+  TAUT_TRY(batches.status());
+  for (const BatchPtr& batch : *batches) timeline.input_buffer().Add(batch);
+  if (!contents.past) {
+    timeline.SetHistory(inputs.history_ticks());
+    return absl::OkStatus();
+  }
+  const auto& ticks = inputs.checkpoint_ticks();
+  const auto inspect = [&](const World& world) {
+    return options.admission ? Admission(*options.admission).CheckTick(world) : absl::OkStatus();
+  };
+  TAUT_TRY(timeline.Resimulate({ticks.data(), static_cast<size_t>(ticks.size())},
+                               inputs.history_ticks(), inputs.oldest_tick(), now, inspect,
+                               options.interrupt));
+  if (state.hash() == hash) return absl::OkStatus();
+  return Refuse("batches", "the save's history does not lead to its present state",
+                absl::StatusCode::kDataLoss);
+}
+
+}  // namespace
+
+DeferredSave Simulation::Capture(bool with_history) {
+  impl_->Correct();
+  Timeline& timeline = impl_->timeline;
+  SaveContents contents{.present = timeline.Save()};
+  Inputs& inputs = contents.inputs;
+  inputs.set_revision(impl_->revision);
+  inputs.set_history_ticks(history_ticks());
+  for (const v1::Source& source : impl_->sources.least_recent_first())
+    *inputs.add_sources() = source;
+  if (const History* history = timeline.history(); with_history && history != nullptr) {
+    contents.past = history->checkpoints().begin()->second;
+    for (const auto& [tick, moment] : history->checkpoints()) inputs.add_checkpoint_ticks(tick);
+    inputs.set_oldest_tick(history->oldest_tick());
+  }
+  std::vector<BatchPtr> batches = timeline.input_buffer().List(/*waiting_only=*/!contents.past);
+  return [contents = std::move(contents), batches = std::move(batches),
+          requests = impl_->requests.oldest_first()] {
+    SaveContents whole = contents;
+    for (const auto& request : requests) *whole.inputs.add_requests() = *request;
+    for (const BatchPtr& batch : batches) {
+      Encode(*batch, *whole.inputs.add_batches());
+      whole.uploads.insert(batch->uploads.begin(), batch->uploads.end());
+    }
+    return whole;
+  };
+}
+
+absl::StatusOr<Simulation> Simulation::Open(const SaveContents& contents, uint64_t epoch,
+                                            std::optional<SimdLevel> simd,
+                                            const AdmissionOptions& options) {
+  absl::StatusOr<World> world = World::Create({}, simd);
+  TAUT_TRY(world.status());
+  WorldState state(*std::move(world), {});
+  state.Restore(contents.present);
+  auto impl = std::make_unique<Impl>(std::move(state), epoch);
+  impl->revision = contents.inputs.revision();
+  TAUT_TRY(Within("inputs", CheckKnownFields(contents.inputs)));
+  TAUT_TRY(
+      Within("inputs", ReadRequestsAndSources(contents.inputs, impl->requests, impl->sources)));
+  TAUT_TRY(Within("inputs", ReadTimeline(contents, impl->timeline, options)));
+  Simulation simulation(std::move(impl));
+  TAUT_TRY(simulation.Admit(options));
+  return simulation;
+}
+
+absl::Status Simulation::Impl::ApplyEntry(const JournalEntry& given, Simulation& simulation,
+                                          Report& report) {
+  const store::v1::Entry& entry = given.entry;
+  TAUT_TRY(CheckKnownFields(entry));
+  switch (entry.kind_case()) {
+    case store::v1::Entry::kBatch: {
+      const absl::StatusOr<v1::Batch> batch = DecodeBatch(entry.batch());
+      TAUT_TRY(batch.status());
+      RequestScope request{given.uploads};
+      return Within("batch", ApplyOnce(*batch, request).status());
+    }
+    case store::v1::Entry::kTicked:
+      simulation.Step(report);
+      return absl::OkStatus();
+    case store::v1::Entry::kCorrected:
+      Correct();
+      return absl::OkStatus();
+    case store::v1::Entry::kRewind:
+      return Within("rewind", simulation.Rewind(entry.rewind(), epoch));
+    case store::v1::Entry::kHistoryTicks:
+      return simulation.SetHistory(entry.history_ticks());
+    case store::v1::Entry::KIND_NOT_SET:
+      break;
+  }
+  return Refuse("kind", "the entry is empty");
+}
+
+absl::Status Simulation::Replay(const JournalEntry& entry, Report& report) {
+  const store::v1::Entry& expected = entry.entry;
+  report = {};
+  const absl::Status status = impl_->ApplyEntry(entry, *this, report);
+  // A late batch waits for the entry of its correction, and so does the report.
+  if (!(status.ok() && expected.has_ticked()) && !impl_->timeline.is_correction_due()) {
+    Flush(report);
+  }
+  impl_->revision = expected.revision();
+  TAUT_TRY(status);
+  const v1::Version now = version();
+  if (now.tick() == expected.tick() && now.hash() == expected.hash()) return absl::OkStatus();
+  const auto hex = [](uint64_t hash) { return absl::Hex(hash, absl::kZeroPad16); };
+  return Refuse("hash",
+                absl::StrCat("revision ", expected.revision(), " should leave tick ",
+                             expected.tick(), " with ", hex(expected.hash()), ", but leaves tick ",
+                             now.tick(), " with ", hex(now.hash())),
+                absl::StatusCode::kDataLoss);
+}
+
+}  // namespace taut::simulation

@@ -1,0 +1,279 @@
+#include "server/simulation/state_machine/simulation.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "server/simulation/codec/encode.h"
+#include "server/simulation/codec/known_fields.h"
+#include "server/simulation/errors.h"
+#include "server/simulation/state_machine/simulation_impl.h"
+
+namespace taut::simulation {
+namespace {
+
+bool HasSender(const v1::Batch& batch) { return !batch.source().empty() || batch.sequence() != 0; }
+
+}  // namespace
+
+absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t epoch,
+                                              std::optional<SimdLevel> simd, Uploads uploads,
+                                              uint32_t history_ticks,
+                                              const AdmissionOptions& options) {
+  TAUT_TRY(CheckHistoryTicks(history_ticks));
+  if (options.admission) {
+    TAUT_TRY(
+        CheckObjects(scene.bodies_size(), scene.constraints_size(), options.admission->limits()));
+  }
+  TAUT_TRY(CheckKnownFields(scene));
+  Prefabs prefabs;
+  RequestScope request{.uploads = std::move(uploads), .interrupt = options.interrupt};
+  absl::StatusOr<World> world = BuildWorld(scene, simd, prefabs, request);
+  TAUT_TRY(world.status());
+  prefabs.EndTransaction(/*keep=*/true);
+  Changes creation;  // the scene is the starting state, not a change to it
+  world->Flush(creation);
+  auto impl = std::make_unique<Impl>(WorldState(*std::move(world), std::move(prefabs)), epoch);
+  impl->timeline.SetHistory(history_ticks);
+  Simulation simulation(std::move(impl));
+  TAUT_TRY(simulation.Admit(options));
+  return simulation;
+}
+
+absl::Status Simulation::Admit(const AdmissionOptions& options) {
+  if (!options.admission) return absl::OkStatus();
+  Admission& admission = impl_->timeline.admission().emplace(*options.admission);
+  TAUT_TRY(CheckHistoryLength(history_ticks(), admission.limits()));
+  TAUT_TRY(impl_->timeline.input_buffer().CheckLimits(admission.limits(), CountObjects(world())));
+  return admission.CheckNew(world());
+}
+
+void Simulation::SetAdmission(Admission admission) {
+  impl_->timeline.admission() = std::move(admission);
+}
+
+absl::Status Simulation::CheckTick() {
+  impl_->Correct();
+  std::optional<Admission>& admission = impl_->timeline.admission();
+  return admission ? admission->CheckTick(world()) : absl::OkStatus();
+}
+
+Simulation::Simulation(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Simulation::Simulation(Simulation&&) noexcept = default;
+Simulation& Simulation::operator=(Simulation&&) noexcept = default;
+Simulation::~Simulation() = default;
+
+void Simulation::Impl::Commit(absl::FunctionRef<void(JournalEntry&)> describe) {
+  ++revision;
+  if (!keeps_journal) return;
+  JournalEntry& added = journal.emplace_back();
+  added.entry.set_revision(revision);
+  added.entry.set_tick(timeline.state().tick());
+  added.entry.set_hash(timeline.state().hash());
+  describe(added);
+}
+
+// So the journal says what a limit decided, and its replay needs no limits.
+void Simulation::Impl::CommitWithdrawals(uint64_t tick, uint64_t hash) {
+  for (const BatchPtr& empty : timeline.TakeWithdrawals()) {
+    sources.Record(empty->source, empty->sequence);
+    Commit([&](JournalEntry& added) {
+      added.entry.set_tick(tick);
+      added.entry.set_hash(hash);
+      added.entry.set_batch(empty->encoded);
+    });
+  }
+}
+
+void Simulation::Impl::Correct() {
+  if (!timeline.is_correction_due()) return;
+  const uint64_t hash = timeline.state().hash();
+  if (!timeline.Correct()) return;
+  CommitWithdrawals(timeline.state().tick(), hash);
+  Commit([](JournalEntry& added) { added.entry.set_corrected(true); });
+}
+
+v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, RequestScope& request) {
+  absl::StatusOr<v1::BatchResult> applied = impl_->ApplyOnce(batch, request);
+  if (applied.ok()) return *std::move(applied);
+
+  v1::BatchResult result;
+  result.set_revision(impl_->revision);
+  *result.mutable_error() = Encode(Within("batches", index, applied.status()));
+  return result;
+}
+
+v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, Uploads uploads) {
+  RequestScope request{std::move(uploads)};
+  return Apply(batch, index, request);
+}
+
+absl::StatusOr<v1::BatchResult> Simulation::Impl::ApplyOnce(const v1::Batch& batch,
+                                                            RequestScope& request) {
+  TAUT_TRY(CheckWellFormed(batch));
+  const std::string& id = batch.request_id();
+  if (id.empty()) return Accept(batch, request);
+
+  const uint64_t fingerprint = RequestLog::Fingerprint(batch.SerializeAsString());
+  if (const RequestLog::Entry* earlier = requests.Find(id)) {
+    if (earlier->fingerprint() != fingerprint) {
+      return Refuse("request_id", absl::StrCat(Quote(id), " was used for a different batch"),
+                    absl::StatusCode::kAlreadyExists);
+    }
+    v1::BatchResult result = earlier->result();
+    result.set_repeated_request(true);
+    return result;
+  }
+  // A failed batch changed nothing, so its retry may run.
+  absl::StatusOr<v1::BatchResult> result = Accept(batch, request);
+  if (!result.ok() || result->repeated_request()) return result;
+  RequestLog::Entry entry;
+  entry.set_id(id);
+  entry.set_fingerprint(fingerprint);
+  *entry.mutable_result() = *result;
+  if (batch.has_tick()) entry.set_tick(batch.tick());
+  requests.Add(std::move(entry));
+  return result;
+}
+
+absl::StatusOr<v1::BatchResult> Simulation::Impl::Accept(const v1::Batch& batch,
+                                                         RequestScope& request) {
+  if (!batch.has_tick()) Correct();
+  v1::BatchResult result;
+  result.set_revision(revision);
+  BatchPtr buffered;
+  if (batch.has_tick()) {
+    TAUT_TRY(CheckStamped(batch, request.uploads));
+    buffered = BufferBatch(batch, request.uploads, batch.tick(), std::nullopt);
+    result.set_repeated_request(timeline.input_buffer().Has(*buffered));
+    if (result.repeated_request()) return result;
+  }
+  if (batch.has_expected_revision() && batch.expected_revision() != revision) {
+    return Refuse(
+        "expected_revision",
+        absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision),
+        absl::StatusCode::kAborted);
+  }
+  if (batch.has_tick()) {
+    TAUT_TRY(timeline.Schedule(buffered, !batch.commands().empty()));
+  } else {
+    if (batch.commands().empty() && batch.request_id().empty() && !HasSender(batch)) return result;
+    TAUT_TRY(timeline.Run(batch, request, *result.mutable_created_ids()));
+    if (keeps_journal || timeline.history() != nullptr) {
+      const World& world = timeline.state().world();
+      buffered = BufferBatch(batch, request.uploads, world.tick(), world.next_ids());
+      timeline.AddToHistory(buffered);
+    }
+  }
+  if (HasSender(batch)) sources.Record(batch.source(), batch.sequence());
+  Commit([&](JournalEntry& added) {
+    added.entry.set_batch(buffered->encoded);
+    added.uploads = buffered->uploads;
+  });
+  result.set_revision(revision);
+  return result;
+}
+
+absl::Status Simulation::UpdateSettings(const v1::UpdateSettings& update) {
+  v1::Batch batch;
+  *batch.add_commands()->mutable_update_settings() = update;
+  RequestScope request;
+  const absl::Status status = impl_->ApplyOnce(batch, request).status();
+  absl::string_view message = status.message();
+  if (absl::ConsumePrefix(&message, "commands: ")) {
+    return Refuse("settings", message, status.code());
+  }
+  return {status.code(), absl::StripPrefix(message, "commands[0].update_settings.")};
+}
+
+absl::Status Simulation::CheckHistoryTicks(uint32_t ticks) {
+  if (ticks <= kMaxHistoryTicks) return absl::OkStatus();
+  return Refuse("history_ticks",
+                absl::StrCat("must be at most ", kMaxHistoryTicks, ", but is ", ticks));
+}
+
+absl::Status Simulation::SetHistory(uint32_t ticks) {
+  TAUT_TRY(CheckHistoryTicks(ticks));
+  if (ticks == history_ticks()) return absl::OkStatus();
+  impl_->Correct();
+  impl_->timeline.SetHistory(ticks);
+  impl_->Commit([&](JournalEntry& added) { added.entry.set_history_ticks(ticks); });
+  return absl::OkStatus();
+}
+
+absl::Status Simulation::Rewind(const v1::Rewind& rewind, uint64_t epoch) {
+  TAUT_TRY(CheckKnownFields(rewind));
+  impl_->Correct();
+  const auto discarded = impl_->timeline.Rewind(rewind.tick(), rewind.keep_stamped());
+  TAUT_TRY(discarded.status());
+  absl::flat_hash_set<absl::string_view> ids;
+  for (const BatchPtr& batch : *discarded) ids.insert(batch->request_id);
+  // A stamped batch that another replaced is in the log alone.
+  impl_->requests.RemoveIf([&](const RequestLog::Entry& entry) {
+    return entry.has_tick() ? !rewind.keep_stamped() && entry.tick() >= rewind.tick()
+                            : ids.contains(entry.id());
+  });
+  impl_->epoch = epoch;
+  impl_->Commit([&](JournalEntry& added) { *added.entry.mutable_rewind() = rewind; });
+  return absl::OkStatus();
+}
+
+void Simulation::Step(Report& report) {
+  impl_->Correct();
+  const uint64_t tick = world().tick(), hash = impl_->timeline.state().hash();
+  impl_->timeline.Step(report);
+  impl_->CommitWithdrawals(tick, hash);
+  impl_->Commit([](JournalEntry& added) { added.entry.set_ticked(true); });
+}
+
+void Simulation::Flush(Report& report) {
+  impl_->Correct();
+  impl_->timeline.Flush(report);
+}
+
+void Simulation::KeepJournal(bool keep) {
+  impl_->keeps_journal = keep;
+  if (!keep) impl_->journal.clear();
+}
+
+std::vector<JournalEntry> Simulation::TakeJournal() { return std::exchange(impl_->journal, {}); }
+
+void Simulation::SetClock(World::Clock seconds_now) {
+  impl_->timeline.state().world().SetClock(seconds_now);
+}
+
+v1::Version Simulation::version() const {
+  v1::Version version;
+  version.set_tick(world().tick());
+  version.set_revision(impl_->revision);
+  version.set_epoch(impl_->epoch);
+  version.set_hash(impl_->timeline.state().hash());
+  return version;
+}
+
+const World& Simulation::world() const { return impl_->timeline.state().world(); }
+const Prefabs& Simulation::prefabs() const { return impl_->timeline.state().prefabs(); }
+uint64_t Simulation::oldest_tick() const { return impl_->timeline.oldest_tick(); }
+uint64_t Simulation::edits() const { return impl_->timeline.state().edits(); }
+std::vector<v1::Source> Simulation::sources() const { return impl_->sources.SortedByName(); }
+
+uint32_t Simulation::history_ticks() const {
+  const History* history = impl_->timeline.history();
+  return history == nullptr ? 0 : history->length();
+}
+
+size_t Simulation::memory_bytes() const {
+  const size_t state = StateBytes(world());
+  const History* history = impl_->timeline.history();
+  if (history == nullptr) return 2 * state;
+  return (2 + history->checkpoints().size()) * state + history->bytes();
+}
+
+const PoseHistory* Simulation::poses() const {
+  const History* history = impl_->timeline.history();
+  return history == nullptr ? nullptr : &history->poses();
+}
+
+}  // namespace taut::simulation
