@@ -1,20 +1,5 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 
-# Apart, because the server also reads scene files.
-add_library(taut_scene_file STATIC
-  cpp/decode_text.cc
-  cpp/scene/fields.cc
-  cpp/scene/message_reader.cc
-  cpp/scene/nearest_name.cc
-  cpp/scene/plain_json.cc
-  cpp/scene/scene_file.cc)
-taut_warnings(taut_scene_file)
-taut_quick_build(taut_scene_file)
-taut_public_headers(taut_scene_file cpp/include)
-target_link_libraries(taut_scene_file
-  PUBLIC taut::proto absl::status absl::statusor absl::strings
-  PRIVATE absl::cleanup $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-
 add_library(taut_client STATIC
   cpp/client.cc
   cpp/connection.cc
@@ -39,9 +24,9 @@ add_executable(taut
   cli/groups.cc
   cli/import.cc
   cli/inspect.cc
-  cli/json.cc
   cli/main.cc
   cli/move.cc
+  cli/output.cc
   cli/pose_file.cc
   cli/recording_file.cc
   cli/replay.cc
@@ -50,7 +35,8 @@ add_executable(taut
   cli/transfer.cc
   cli/view.cc
   cli/watch.cc
-  cli/worlds.cc)
+  cli/worlds.cc
+  json/json.cc)
 taut_warnings(taut)
 taut_quick_build(taut)
 taut_precompile(taut service)

@@ -6,7 +6,8 @@ set(libraries solver)
 set(headers solver/include/taut)
 if(TAUT_BUILD_SERVICE)
   list(APPEND libraries client grpc importer proto scene_file simulation store_proto)
-  list(APPEND headers client/cpp/include/taut client/import/include/taut server/simulation/include/taut)
+  list(APPEND headers client/cpp/include/taut client/import/include/taut
+                      server/scene_file/include/taut server/simulation/include/taut)
 
   # `taut view` looks for its page at ../share/taut/viewer from itself.
   install(TARGETS taut tautd DESTINATION bin COMPONENT programs)

@@ -18,6 +18,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "server/access/credential_files.h"
+#include "server/base/log.h"
 #include "server/daemon/flags.h"
 #include "server/daemon/scenes.h"
 #include "server/daemon/signals.h"
@@ -25,7 +26,6 @@
 #include "server/rpc/address.h"
 #include "server/rpc/server.h"
 #include "server/simulation/errors.h"
-#include "server/telemetry/log.h"
 #include "server/telemetry/metrics.h"
 #include "server/telemetry/status_server.h"
 #include "taut/simd.h"
@@ -33,8 +33,8 @@
 namespace taut::tautd {
 namespace {
 
-using telemetry::Level;
-using telemetry::Log;
+using logging::Level;
+using logging::Log;
 using telemetry::Phase;
 
 constexpr absl::Duration kDrainCheckInterval = absl::Milliseconds(100);
@@ -122,11 +122,11 @@ absl::Status InDirectory(const std::string& path, const absl::Status& status) {
 
 void LogNotice(const std::string& world, const std::string& message) {
   // A client can make its world halt and go on at will.
-  static auto* const throttle = new telemetry::Throttle;
-  const std::optional<uint64_t> held_back = throttle->Admit();
-  if (!held_back) return;
-  telemetry::Record record{Level::kWarn, "world_notice", message, {{"world", world}}};
-  if (*held_back > 0) record.fields.push_back({"suppressed", *held_back});
+  static auto* const limiter = new logging::RateLimiter;
+  const std::optional<uint64_t> suppressed = limiter->Admit();
+  if (!suppressed) return;
+  logging::Record record{Level::kWarn, "world_notice", message, {{"world", world}}};
+  if (*suppressed > 0) record.fields.push_back({"suppressed", *suppressed});
   Log(record);
 }
 
@@ -146,7 +146,7 @@ class Daemon {
     TAUT_TRY(LoadScenes(flags_.scenes,
                         flags_.real_time_scenes ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, host_));
     auto server = rpc::Server::Start(host_, {.addresses = addresses.api,
-                                             .guard = credentials_.guard(),
+                                             .authenticator = credentials_.authenticator(),
                                              .identity = credentials_.identity(),
                                              .max_calls = flags_.max_calls});
     TAUT_TRY(server.status());
@@ -179,10 +179,10 @@ class Daemon {
     auto status = telemetry::StatusServer::Start({
         .ip = address.ip,
         .port = address.port,
-        .guard = open ? nullptr : credentials_.guard(),
+        .authenticator = open ? nullptr : credentials_.authenticator(),
         .identity = open ? nullptr : credentials_.identity(),
         .phase = [this] { return phase_.load(); },
-        .metrics = [this] { return telemetry::FormatMetrics(TakeReadings()); },
+        .metrics = [this] { return telemetry::FormatMetrics(TakeSample()); },
     });
     if (!status.ok()) {
       return absl::UnavailableError(absl::StrCat("cannot serve metrics on ", address.ToString(),
@@ -192,7 +192,7 @@ class Daemon {
     return absl::OkStatus();
   }
 
-  telemetry::Readings TakeReadings() {
+  telemetry::MetricsSample TakeSample() {
     const access::CurrentIdentity* identity = credentials_.identity();
     return {.host = host_.Stats(),
             .calls = server_->counts(),
@@ -277,7 +277,7 @@ absl::Status Serve(Flags flags, absl::Status& last_writes) {
 }
 
 absl::Status Run(const Flags& flags) {
-  telemetry::ConfigureLog(flags.log_format, flags.log_level);
+  logging::ConfigureLog(flags.log_format, flags.log_level);
   absl::Status last_writes;
   TAUT_TRY(Serve(flags, last_writes));
   return last_writes;
@@ -298,8 +298,8 @@ int main(int argc, char** argv) {
     status = absl::InternalError(error.what());
   }
   if (!status.ok()) {
-    taut::telemetry::Log({taut::telemetry::Level::kError, "failed", std::string(status.message())});
+    taut::logging::Log({taut::logging::Level::kError, "failed", std::string(status.message())});
   }
-  taut::telemetry::FlushLog();
+  taut::logging::FlushLog();
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -18,10 +18,10 @@
 
 namespace taut::cli {
 
-inline constexpr uint64_t kMostTicks = 100'000'000;  // a run keeps each tick's time
-inline constexpr uint64_t kMostHistoryTicks = 1024;
-inline constexpr uint64_t kMostInt = std::numeric_limits<int>::max();
-inline constexpr uint64_t kMostId = std::numeric_limits<uint32_t>::max();
+inline constexpr uint64_t kMaxTicks = 100'000'000;  // a run keeps each tick's time
+inline constexpr uint64_t kMaxHistoryTicks = 1024;
+inline constexpr uint64_t kMaxInt = std::numeric_limits<int>::max();
+inline constexpr uint64_t kMaxId = std::numeric_limits<uint32_t>::max();
 inline constexpr uint64_t kAny = std::numeric_limits<uint64_t>::max();
 
 // Decimal only. CLI11 by itself reads 010 as eight, and -1 as a huge unsigned number.

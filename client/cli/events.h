@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "taut/v1/changes.pb.h"
 #include "taut/v1/world.pb.h"
 

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "taut/importer/importer.h"
 

@@ -6,7 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/feedback.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "taut/client/scene_file.h"
 #include "taut/local_world.h"

@@ -14,12 +14,12 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/arguments.h"
 #include "client/cli/commands.h"
-#include "client/cli/json.h"
 #include "client/cli/move_arguments.h"
+#include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "client/cli/view_arguments.h"
 #include "client/cli/watch_arguments.h"
-#include "client/cpp/scene/nearest_name.h"
+#include "server/scene_file/nearest_name.h"
 #include "taut/client/client.h"
 
 namespace taut::cli {
@@ -60,7 +60,7 @@ struct Arguments : Session {
 
 void AddHistory(CLI::App& command, uint32_t& ticks) {
   command.add_option("--history-ticks", ticks, "How many past ticks to keep; default: 0")
-      ->transform(Whole(0, kMostHistoryTicks));
+      ->transform(Whole(0, kMaxHistoryTicks));
 }
 
 void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
@@ -68,18 +68,18 @@ void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
   run.add_option("scene", options.scene, "A scene file")->required();
   run.add_option("--ticks", options.ticks, "How many ticks to run")
       ->required()
-      ->transform(Whole(1, kMostTicks));
+      ->transform(Whole(1, kMaxTicks));
   run.add_option("--server", options.server, "HOST:PORT or unix:PATH; default: a private server");
   AddCredentials(run, options.credentials);
   run.add_option("--threads", options.threads, "Default: one for each core")
-      ->transform(Whole(1, kMostInt));
+      ->transform(Whole(1, kMaxInt));
   run.add_option("--simd", options.simd, "Default: the best that the CPU has")
       ->check(CLI::IsMember({"scalar", "avx2", "avx512", "neon"}));
   CLI::Option* poses =
       run.add_option("--poses", options.poses, "Write dynamic bodies' states to this CSV file");
   run.add_option("--every", options.every, "Write them after every Mth tick; default: 1")
       ->needs(poses)
-      ->transform(Whole(1, kMostTicks));
+      ->transform(Whole(1, kMaxTicks));
   run.add_option("--record", options.record, "Write a recording to this file");
   AddHistory(run, options.history_ticks);
   run.callback([&] { status = Run(options); });
@@ -101,7 +101,7 @@ void AddImport(CLI::App& app, ImportOptions& options, absl::Status& status) {
   command.add_flag("--merge", settings.merge, "Make one mesh, so that no seam catches a body");
   command
       .add_option("--first-id", settings.first_id, "Of bodies, shapes and materials; default: 1")
-      ->transform(Whole(1, kMostInt));
+      ->transform(Whole(1, kMaxInt));
   command.callback([&] { status = Import(options); });
 }
 
@@ -111,7 +111,7 @@ void AddQualitySettings(CLI::App& command, QualityOptions& options) {
   const CLI::IsMember on_or_off({"on", "off"});
   settings
       .add_option("--multiplier", options.multiplier, "Iterations for each of the world's, to 64")
-      ->transform(Whole(1, kMostInt));
+      ->transform(Whole(1, kMaxInt));
   settings.add_option("--solver", options.solver, "Solve rows one at a time, or all at once")
       ->check(CLI::IsMember({"iterative", "direct"}));
   settings.add_option("--direct-motors", options.direct_motors, "Put motors in a direct solve")
@@ -135,7 +135,7 @@ void AddServerCommands(CLI::App& app, Arguments& given) {
       });
   wait.add_option("world", given.world, "Also wait until this world exists");
   wait.add_option("--timeout", given.timeout_seconds, "Seconds until it gives up; default: 30")
-      ->transform(Whole(1, kMostInt));
+      ->transform(Whole(1, kMaxInt));
 
   AddForServer(app, given, "worlds", "List a server's worlds", ListWorlds);
 
@@ -163,7 +163,7 @@ void AddClockCommands(CLI::App& app, Arguments& given) {
       app, given, "step", "Run some ticks of a paused world",
       [&given](const Client& client) { return StepWorld(client, given.world, given.ticks); })
       .add_option("ticks", given.ticks, "How many; default: 1")
-      ->transform(Whole(1, kMostTicks));
+      ->transform(Whole(1, kMaxTicks));
 }
 
 void AddInspections(CLI::App& app, Arguments& given) {
@@ -174,10 +174,10 @@ void AddInspections(CLI::App& app, Arguments& given) {
       app, given, "show", "Print a world's settings and state, or one object's",
       [&given](const Client& client) { return ShowWorld(client, given.world, given.show); });
   CLI::Option* body = show.add_option("--body", given.show.body, "The body with this id")
-                          ->transform(Whole(1, kMostId));
+                          ->transform(Whole(1, kMaxId));
   show.add_option("--constraint", given.show.constraint, "The constraint with this id")
       ->excludes(body)
-      ->transform(Whole(1, kMostId));
+      ->transform(Whole(1, kMaxId));
 }
 
 void AddCheck(CLI::App& app, Arguments& given) {
@@ -238,7 +238,7 @@ void AddTransfers(CLI::App& app, Arguments& given) {
   CLI::App& record = add("record", "Record a world until Ctrl-C, or until it ends", RecordWorld);
   record.add_option("-o,--output", options.file, "The file to write")->required();
   record.add_option("--ticks", options.ticks, "Stop after this many ticks")
-      ->transform(Whole(0, kMostTicks));
+      ->transform(Whole(0, kMaxTicks));
 
   CLI::App& rewind = AddForWorld(
       app, given, "rewind", "Take a world back to a tick in its history",
@@ -258,7 +258,7 @@ void AddComparisons(CLI::App& app, Arguments& given,
       ->transform(Whole(0, kAny));
   replay.add_flag("--events", options.events, "Print the events and corrections on the way");
   replay.add_option("--body", options.body, "Print the body with this id, where it stops")
-      ->transform(Whole(1, kMostId));
+      ->transform(Whole(1, kMaxId));
   replay.add_option("--poses", options.poses, "Write every body's state there to this CSV file");
   replay.add_option("--save", options.save, "Write a save of the world there to this file");
   replay.callback([&] { verdict = Replay(options); });
@@ -267,7 +267,7 @@ void AddComparisons(CLI::App& app, Arguments& given,
   diff.add_option("a", given.diff.a, "A save")->required();
   diff.add_option("b", given.diff.b, "Another")->required();
   diff.add_option("--limit", given.diff.most, "The most differences to list; default: 20")
-      ->transform(Whole(0, kMostInt));
+      ->transform(Whole(0, kMaxInt));
   diff.callback([&] { verdict = Diff(given.diff); });
 }
 
@@ -293,7 +293,7 @@ std::string DescribeMistake(const CLI::App* app, const CLI::Error& error) {
     for (const CLI::App* command : app->get_subcommands(nullptr))
       names.push_back(command->get_name());
     reason = absl::StrCat("\"", unknown[0], "\" is not a subcommand",
-                          client::SuggestNearest(unknown[0], names));
+                          scene_file::SuggestNearest(unknown[0], names));
   }
   return absl::StrCat("taut: ", Printable(reason), "\nRun with --help for the usage.\n");
 }

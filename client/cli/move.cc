@@ -22,7 +22,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/support.h"
 
 namespace taut::cli {
@@ -107,10 +107,10 @@ class Mover {
     CatchInterrupts();
     if (const absl::Status copied = HoldAndCopy(*original); !copied.ok()) {
       DeleteHeld(target_.client, world_, Hold(kArriving)).IgnoreError();
-      return GiveUp(copied);
+      return AbortMove(copied);
     }
     const auto committed = SwapHold(source_.client, world_, Hold(kLeaving), Hold(kLeft));
-    if (!committed.ok()) return GiveUp(At(source_, committed.status()));
+    if (!committed.ok()) return AbortMove(At(source_, committed.status()));
     return Finish(committed->world(), Hold(kArriving), "");
   }
 
@@ -213,7 +213,7 @@ class Mover {
   }
 
   // A commit whose reply was lost may have happened. If so, the release fails.
-  absl::Status GiveUp(const absl::Status& cause) const {
+  absl::Status AbortMove(const absl::Status& cause) const {
     if (SwapHold(source_.client, world_, Hold(kLeaving), "").ok()) {
       DeleteHeld(target_.client, world_, Hold(kArriving)).IgnoreError();
       return Explain(cause, absl::StrCat(world_, " goes on at ", source_.address));

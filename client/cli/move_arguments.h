@@ -28,7 +28,7 @@ inline void AddMove(CLI::App& app, Session& session) {
                   });
   move.add_option("--to", options->to, "HOST:PORT or unix:PATH")->required();
   move.add_option("--timeout", options->timeout_seconds, "Seconds for each call; default: 60")
-      ->transform(Whole(1, kMostInt));
+      ->transform(Whole(1, kMaxInt));
 }
 
 inline void AddRelease(CLI::App& app, Session& session) {

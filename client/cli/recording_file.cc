@@ -17,7 +17,7 @@ absl::StatusOr<std::unique_ptr<RecordingFile>> RecordingFile::Start(const client
                                                                     const std::string& path,
                                                                     std::optional<uint64_t> ticks) {
   std::unique_ptr<RecordingFile> file(new RecordingFile(client.RecordWorld(world), path));
-  const absl::StatusOr<bool> written = file->WriteMoment();
+  const absl::StatusOr<bool> written = file->WriteFrame();
   TAUT_TRY(written.status());
   if (!*written) return absl::AbortedError("the recording ended before its save");
   file->first_ = file->last_;
@@ -43,7 +43,7 @@ absl::Status RecordingFile::CannotWrite() const {
 }
 
 // False if the world has been deleted.
-absl::StatusOr<bool> RecordingFile::WriteMoment() {
+absl::StatusOr<bool> RecordingFile::WriteFrame() {
   for (std::string bytes;;) {
     const auto next = stream_.Next();
     TAUT_TRY(next.status());
@@ -66,16 +66,17 @@ absl::StatusOr<bool> RecordingFile::WriteMoment() {
 
 absl::Status RecordingFile::WriteUntil(uint64_t tick) {
   while (last_.tick() < tick) {
-    const absl::StatusOr<bool> written = WriteMoment();
+    const absl::StatusOr<bool> written = WriteFrame();
     if (!written.ok() || !*written) return written.status();
   }
   return absl::OkStatus();
 }
 
 bool RecordingFile::Reached(uint64_t revision) {
-  constexpr std::chrono::milliseconds kMoment(50);
+  constexpr std::chrono::milliseconds kPollInterval(50);
   std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, kMoment, [&] { return ended_ || last_.revision() >= revision; });
+  return changed_.wait_for(lock, kPollInterval,
+                           [&] { return ended_ || last_.revision() >= revision; });
 }
 
 absl::Status RecordingFile::CatchUp(uint64_t revision) {

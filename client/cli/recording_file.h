@@ -17,7 +17,7 @@
 
 namespace taut::cli {
 
-// Writes a world's recording to a file, on a thread of its own, and only in whole moments.
+// Writes a world's recording to a file, on a thread of its own, and only in whole frames.
 class RecordingFile {
  public:
   static constexpr uint64_t kNever = std::numeric_limits<uint64_t>::max();
@@ -45,7 +45,7 @@ class RecordingFile {
   RecordingFile(client::Recording stream, std::string path)
       : stream_(std::move(stream)), path_(std::move(path)) {}
 
-  absl::StatusOr<bool> WriteMoment();
+  absl::StatusOr<bool> WriteFrame();
   absl::Status WriteUntil(uint64_t tick);
   absl::Status CannotWrite() const;
 

@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/pose_file.h"
 #include "client/cli/save_files.h"
 #include "client/cli/support.h"
@@ -65,8 +65,8 @@ absl::Status WriteState(const std::string& path, Playback& playback) {
   return WriteSave(path, *save);
 }
 
-Verdict Judge(const Playback& playback, const recording::Segment& stretch, bool to_end,
-              std::string& text, Json& json) {
+Verdict CompareHashes(const Playback& playback, const recording::Segment& stretch, bool to_end,
+                      std::string& text, Json& json) {
   json = {{"verdict", playback.simulation ? "verified" : "unverified"},
           {"first", ToJson(playback.first)},
           {"version", ToJson(playback.frame.version)},
@@ -104,10 +104,12 @@ Verdict Judge(const Playback& playback, const recording::Segment& stretch, bool 
 }  // namespace
 
 absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
-  TAUT_TRY(CheckApart("--save", options.save, options.file, "the recording"));
-  TAUT_TRY(CheckApart("--poses", options.poses, options.file, "the recording"));
-  if (options.poses) TAUT_TRY(CheckApart("--save", options.save, *options.poses, "the poses"));
-  if (IsJsonOutput()) TAUT_TRY(CheckApart("--poses", options.poses, "/dev/stdout", "the JSON"));
+  TAUT_TRY(CheckNotSameFile("--save", options.save, options.file, "the recording"));
+  TAUT_TRY(CheckNotSameFile("--poses", options.poses, options.file, "the recording"));
+  if (options.poses)
+    TAUT_TRY(CheckNotSameFile("--save", options.save, *options.poses, "the poses"));
+  if (IsJsonOutput())
+    TAUT_TRY(CheckNotSameFile("--poses", options.poses, "/dev/stdout", "the JSON"));
   auto reader = recording::Reader::Open(options.file, {options.tick, options.revision});
   TAUT_TRY(InFile(options.file, reader.status()));
   absl::StatusOr<Playback> playback = Play(*reader, options.events ? PrintEvents : nullptr);
@@ -116,7 +118,7 @@ absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
   std::string text;
   Json json;
   const Verdict verdict =
-      Judge(*playback, reader->segment(), !options.tick && !options.revision, text, json);
+      CompareHashes(*playback, reader->segment(), !options.tick && !options.revision, text, json);
   if (options.body) text += DescribeBody(playback->frame, *options.body, json["body"]);
   PrintResult(text, json);
   if (options.poses) TAUT_TRY(WritePoses(*options.poses, playback->frame));
@@ -131,7 +133,7 @@ absl::StatusOr<Verdict> Diff(const DiffOptions& options) {
   TAUT_TRY(b.status());
   const absl::StatusOr<save::Diff> diff = save::Compare(*a, *b, options.most);
   const bool is_a = absl::StartsWith(diff.status().message(), "a");
-  TAUT_TRY(BlameFile(is_a ? options.a : options.b, is_a ? "a" : "b", diff.status()));
+  TAUT_TRY(WithFileName(is_a ? options.a : options.b, is_a ? "a" : "b", diff.status()));
 
   std::string text;
   Json listed = Json::array();

@@ -14,7 +14,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/pose_file.h"
 #include "client/cli/recording_file.h"
 #include "client/cli/support.h"
@@ -30,7 +30,7 @@ using client::Client;
 // A request holds about this much work: the client sleeps through it and ticks run back to back,
 // yet progress shows and Ctrl-C is heard.
 constexpr double kRequestMs = 250;
-constexpr double kMostTicksPerRequest = 10'000;
+constexpr double kMaxTicksPerRequest = 10'000;
 constexpr size_t kEventsShown = 10;
 
 struct Outcome {
@@ -41,11 +41,14 @@ struct Outcome {
 };
 
 absl::Status CheckOutputs(const RunOptions& options) {
-  TAUT_TRY(CheckApart("--poses", options.poses, options.scene, "the scene"));
-  TAUT_TRY(CheckApart("--record", options.record, options.scene, "the scene"));
-  if (IsJsonOutput()) TAUT_TRY(CheckApart("--poses", options.poses, "/dev/stdout", "the JSON"));
-  if (options.poses) TAUT_TRY(CheckApart("--record", options.record, *options.poses, "the poses"));
-  return CheckApart("--record", options.record, "/dev/stdout", "the report on standard output");
+  TAUT_TRY(CheckNotSameFile("--poses", options.poses, options.scene, "the scene"));
+  TAUT_TRY(CheckNotSameFile("--record", options.record, options.scene, "the scene"));
+  if (IsJsonOutput())
+    TAUT_TRY(CheckNotSameFile("--poses", options.poses, "/dev/stdout", "the JSON"));
+  if (options.poses)
+    TAUT_TRY(CheckNotSameFile("--record", options.record, *options.poses, "the poses"));
+  return CheckNotSameFile("--record", options.record, "/dev/stdout",
+                          "the report on standard output");
 }
 
 absl::Status CheckServer(const RunOptions& options, const v1::GetServerResponse& server) {
@@ -125,7 +128,7 @@ absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
 
     const double mean_ms =
         std::accumulate(response->tick_ms().begin(), response->tick_ms().end(), 0.0) / ticks;
-    stride = std::clamp(kRequestMs / mean_ms, 1.0, kMostTicksPerRequest);
+    stride = std::clamp(kRequestMs / mean_ms, 1.0, kMaxTicksPerRequest);
     if (show_progress) {
       std::cerr << absl::StrFormat("\rtick %d of %d, %.3f ms each\033[K", done, options.ticks,
                                    mean_ms);

@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "client/json/json.h"
 #include "taut/v1/world.pb.h"
 
 namespace taut::cli {
@@ -32,10 +33,10 @@ size_t PrintableLength(absl::string_view text) {
 // Where writing to `path` would make a file. Empty if that cannot be told.
 std::filesystem::path PlaceOf(const std::string& path) {
   namespace fs = std::filesystem;
-  constexpr int kMostLinks = 40;  // that Linux follows
+  constexpr int kMaxLinks = 40;  // that Linux follows
   std::error_code error;
   fs::path place = fs::absolute(path, error);
-  for (int i = 0; i < kMostLinks && fs::is_symlink(place, error); ++i) {
+  for (int i = 0; i < kMaxLinks && fs::is_symlink(place, error); ++i) {
     place = place.parent_path() / fs::read_symlink(place, error);
   }
   return fs::weakly_canonical(place, error);
@@ -69,11 +70,9 @@ std::string Printable(absl::string_view text) {
   return result;
 }
 
-std::string Hex(uint64_t hash) { return absl::StrCat(absl::Hex(hash, absl::kZeroPad16)); }
-
 std::string Describe(const v1::Version& version) {
   return absl::StrCat("tick ", version.tick(), ", revision ", version.revision(), ", hash ",
-                      Hex(version.hash()));
+                      client::Hex(version.hash()));
 }
 
 std::string EnumWords(absl::string_view name, absl::string_view prefix) {
@@ -82,8 +81,8 @@ std::string EnumWords(absl::string_view name, absl::string_view prefix) {
   return words;
 }
 
-absl::Status BlameFile(const std::string& path, absl::string_view field,
-                       const absl::Status& status) {
+absl::Status WithFileName(const std::string& path, absl::string_view field,
+                          const absl::Status& status) {
   absl::string_view message = status.message();
   if (!absl::ConsumePrefix(&message, field) ||
       !(absl::ConsumePrefix(&message, ".") || absl::ConsumePrefix(&message, ": "))) {
@@ -92,8 +91,8 @@ absl::Status BlameFile(const std::string& path, absl::string_view field,
   return {status.code(), absl::StrCat(path, ": ", message)};
 }
 
-absl::Status CheckApart(absl::string_view flag, const std::optional<std::string>& output,
-                        const std::string& input, absl::string_view what) {
+absl::Status CheckNotSameFile(absl::string_view flag, const std::optional<std::string>& output,
+                              const std::string& input, absl::string_view what) {
   if (!output || !AreOneFile(*output, input)) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(flag, " would overwrite ", what));
 }

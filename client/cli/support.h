@@ -24,7 +24,6 @@ namespace taut::cli {
 // it on its way out.
 std::string Printable(absl::string_view text);
 
-std::string Hex(uint64_t hash);
 // Such as "tick 12, revision 14, hash 0123456789abcdef".
 std::string Describe(const v1::Version& version);
 
@@ -32,12 +31,12 @@ std::string Describe(const v1::Version& version);
 std::string EnumWords(absl::string_view name, absl::string_view prefix);
 
 // Makes a refusal of a request's `field` name the file from which that came.
-absl::Status BlameFile(const std::string& path, absl::string_view field,
-                       const absl::Status& status);
+absl::Status WithFileName(const std::string& path, absl::string_view field,
+                          const absl::Status& status);
 
 // Refuses an `output`, given by `flag`, that is the file `input`, which holds `what`.
-absl::Status CheckApart(absl::string_view flag, const std::optional<std::string>& output,
-                        const std::string& input, absl::string_view what);
+absl::Status CheckNotSameFile(absl::string_view flag, const std::optional<std::string>& output,
+                              const std::string& input, absl::string_view what);
 
 // The first signal only sets Interrupted, and a second ends the program at once.
 void CatchInterrupts();

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/recording_file.h"
 #include "client/cli/save_files.h"
 #include "client/cli/support.h"
@@ -21,7 +21,7 @@ v1::Clock ClockOf(const TransferOptions& options) {
   return options.real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL;
 }
 
-void Say(const char* verb, const std::string& world, const v1::Version& version) {
+void PrintOutcome(const char* verb, const std::string& world, const v1::Version& version) {
   PrintVersion(absl::StrCat(verb, " ", world), world, version);
 }
 
@@ -32,7 +32,7 @@ absl::Status SaveWorld(const Client& client, const std::string& world,
   const auto save = client.SaveWorld(world, options.history);
   TAUT_TRY(save.status());
   TAUT_TRY(WriteSave(options.file, save->data()));
-  Say("saved", world, save->version());
+  PrintOutcome("saved", world, save->version());
   return absl::OkStatus();
 }
 
@@ -41,8 +41,8 @@ absl::Status LoadWorld(const Client& client, const std::string& world,
   const absl::StatusOr<std::string> save = ReadSave(options.file);
   TAUT_TRY(save.status());
   const auto loaded = client.LoadWorld(world, *save, ClockOf(options), options.replace);
-  TAUT_TRY(BlameFile(options.file, "data", loaded.status()));
-  Say("loaded", world, loaded->version());
+  TAUT_TRY(WithFileName(options.file, "data", loaded.status()));
+  PrintOutcome("loaded", world, loaded->version());
   if (loaded->has_upgrade()) {
     (IsJsonOutput() ? std::cerr : std::cout)
         << "it is from simulation version " << loaded->upgrade().from_simulation_version()
@@ -60,7 +60,7 @@ absl::Status ForkWorld(const Client& client, const std::string& world,
   request.set_history(options.history);
   const auto forked = client.Call(request);
   TAUT_TRY(forked.status());
-  Say("created", options.new_world, forked->world().version());
+  PrintOutcome("created", options.new_world, forked->world().version());
   return absl::OkStatus();
 }
 
@@ -80,7 +80,8 @@ absl::Status ExportScene(const Client& client, const std::string& world,
 
 absl::Status RecordWorld(const Client& client, const std::string& world,
                          const TransferOptions& options) {
-  if (IsJsonOutput()) TAUT_TRY(CheckApart("--output", options.file, "/dev/stdout", "the JSON"));
+  if (IsJsonOutput())
+    TAUT_TRY(CheckNotSameFile("--output", options.file, "/dev/stdout", "the JSON"));
   const auto started = RecordingFile::Start(client, world, options.file, options.ticks);
   TAUT_TRY(started.status());
   RecordingFile& file = **started;
@@ -107,7 +108,7 @@ absl::Status RecordWorld(const Client& client, const std::string& world,
 absl::Status RewindWorld(const Client& client, const std::string& world, uint64_t tick) {
   const auto rewound = client.Rewind(world, tick);
   TAUT_TRY(rewound.status());
-  Say("rewound", world, rewound->version());
+  PrintOutcome("rewound", world, rewound->version());
   return absl::OkStatus();
 }
 

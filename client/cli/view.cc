@@ -10,7 +10,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "client/viewer/page_server.h"
 #include "server/simulation/recording/record_file.h"

@@ -22,7 +22,7 @@ inline void AddView(CLI::App& app, Session& session) {
                 "Do not start a scene or a recording when the page opens");
   view.add_option("--history-ticks", options->history_ticks,
                   "How far a scene can go back; default: 300")
-      ->transform(Whole(0, kMostHistoryTicks));
+      ->transform(Whole(0, kMaxHistoryTicks));
 }
 
 }  // namespace taut::cli

@@ -11,7 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/events.h"
 #include "client/cli/feedback.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "taut/client/mirror.h"
 
@@ -40,9 +40,9 @@ std::optional<v1::Interest> InterestOf(const WatchOptions& options) {
 
 void ListIds(uint64_t tick, const char* verb, const google::protobuf::RepeatedField<uint32_t>& ids,
              std::string& text) {
-  constexpr int kMostShown = 10;
+  constexpr int kMaxShown = 10;
   if (ids.empty()) return;
-  const int shown = std::min(ids.size(), kMostShown);
+  const int shown = std::min(ids.size(), kMaxShown);
   absl::StrAppend(&text, "tick ", tick, ": ", verb, ": ",
                   absl::StrJoin(ids.begin(), ids.begin() + shown, " "));
   if (shown < ids.size()) absl::StrAppend(&text, " and ", ids.size() - shown, " more");

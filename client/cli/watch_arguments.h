@@ -15,11 +15,11 @@ inline void AddWatch(CLI::App& app, Session& session) {
                                   return Watch(client, session.world, *options);
                                 });
   watch.add_option("--every", options->every, "Ticks between lines; default: 30")
-      ->transform(Whole(1, kMostTicks));
+      ->transform(Whole(1, kMaxTicks));
   watch.add_option("--ticks", options->ticks, "Stop after this many ticks")
-      ->transform(Whole(0, kMostTicks));
+      ->transform(Whole(0, kMaxTicks));
   watch.add_option("--body", options->body, "Also print the position of the body with this id")
-      ->transform(Whole(1, kMostId));
+      ->transform(Whole(1, kMaxId));
   watch.add_option("--rate", options->rate, "Snapshots a second; default: one for each tick");
   watch.add_option("--precision", options->precision, "Round moving bodies to this many metres");
   CLI::Option* radius = watch.add_option(
@@ -33,9 +33,9 @@ inline void AddWatch(CLI::App& app, Session& session) {
   watch.add_option("--only", options->only, "ID,ID,...: these bodies, besides any chosen above")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(Whole(1, kMostId));
+      ->transform(Whole(1, kMaxId));
   watch.add_option("--reconnect", options->reconnect_seconds, "Seconds to try for; default: 0")
-      ->transform(Whole(0, kMostInt));
+      ->transform(Whole(0, kMaxInt));
 }
 
 }  // namespace taut::cli

@@ -6,7 +6,7 @@
 #include "absl/time/clock.h"
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
-#include "client/cli/json.h"
+#include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "taut/client/client.h"
 #include "taut/client/scene_file.h"

@@ -124,13 +124,13 @@ absl::Status DownloadShapes(const Client& client, v1::Scene& scene) {
 
 }  // namespace
 
-struct StepStream::Parts
+struct StepStream::Impl
     : OpenCall<grpc::ClientReaderWriter<v1::StepStreamRequest, v1::StepStreamResponse>> {
-  explicit Parts(Client opener) : client(std::move(opener)) {}
+  explicit Impl(Client opener) : client(std::move(opener)) {}
 
   const Client client;
 };
-struct Recording::Parts : OpenCall<grpc::ClientReader<v1::RecordWorldResponse>> {};
+struct Recording::Impl : OpenCall<grpc::ClientReader<v1::RecordWorldResponse>> {};
 
 Client::Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
@@ -333,46 +333,46 @@ absl::Status Client::UploadLargeShapes(v1::Batch& batch) const {
 }
 
 StepStream Client::OpenStepStream() const {
-  return StepStream(std::make_unique<StepStream::Parts>(*this));
+  return StepStream(std::make_unique<StepStream::Impl>(*this));
 }
 
 Recording Client::RecordWorld(const std::string& world) const {
-  auto parts = std::make_unique<Recording::Parts>();
-  parts->stream = Connection::Prepare(*this, world, parts->context)
-                      .RecordWorld(&parts->context, For<v1::RecordWorldRequest>(world));
-  return Recording(std::move(parts));
+  auto impl = std::make_unique<Recording::Impl>();
+  impl->stream = Connection::Prepare(*this, world, impl->context)
+                     .RecordWorld(&impl->context, For<v1::RecordWorldRequest>(world));
+  return Recording(std::move(impl));
 }
 
-StepStream::StepStream(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+StepStream::StepStream(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 StepStream::StepStream(StepStream&&) noexcept = default;
 StepStream::~StepStream() = default;
 
 absl::StatusOr<v1::StepResponse> StepStream::Step(v1::StepRequest request) {
-  if (parts_->stream == nullptr) {
-    parts_->stream = Connection::Prepare(parts_->client, request.world(), parts_->context)
-                         .StepStream(&parts_->context);
+  if (impl_->stream == nullptr) {
+    impl_->stream = Connection::Prepare(impl_->client, request.world(), impl_->context)
+                        .StepStream(&impl_->context);
   }
   v1::StepStreamRequest sent;
   *sent.mutable_step() = std::move(request);
   v1::StepStreamResponse received;
-  if (!parts_->end && parts_->stream->Write(sent) && parts_->stream->Read(&received)) {
+  if (!impl_->end && impl_->stream->Write(sent) && impl_->stream->Read(&received)) {
     return std::move(*received.mutable_step());
   }
-  const absl::Status& end = parts_->Finish();
+  const absl::Status& end = impl_->Finish();
   return end.ok() ? absl::InternalError("the server ended the stream without a reply") : end;
 }
 
-Recording::Recording(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Recording::Recording(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Recording::Recording(Recording&&) noexcept = default;
 Recording::~Recording() = default;
 
 absl::StatusOr<std::optional<v1::RecordWorldResponse>> Recording::Next() {
-  if (v1::RecordWorldResponse part; !parts_->end && parts_->stream->Read(&part)) return part;
-  if (const absl::Status& end = parts_->Finish(); !end.ok()) return end;
+  if (v1::RecordWorldResponse part; !impl_->end && impl_->stream->Read(&part)) return part;
+  if (const absl::Status& end = impl_->Finish(); !end.ok()) return end;
   return std::nullopt;
 }
 
-void Recording::Cancel() { parts_->context.TryCancel(); }
+void Recording::Cancel() { impl_->context.TryCancel(); }
 
 absl::Status StatusOf(const v1::BatchResult& result) { return FromError(result.error()); }
 absl::Status StatusOf(const v1::Answer& answer) { return FromError(answer.error()); }

@@ -24,7 +24,7 @@ namespace taut::client {
 namespace {
 
 // For the server to start, and to stop.
-constexpr absl::Duration kPatience = absl::Seconds(30);
+constexpr absl::Duration kTimeout = absl::Seconds(30);
 
 absl::Status SystemError(absl::string_view what, int error) {
   return absl::UnavailableError(absl::StrCat(what, ": ", std::generic_category().message(error)));
@@ -66,7 +66,7 @@ absl::StatusOr<pid_t> Spawn(const PrivateServerOptions& options, int input, int 
 
 // Empty if no whole line comes in time.
 std::string ReadLine(int descriptor) {
-  const absl::Time deadline = absl::Now() + kPatience;
+  const absl::Time deadline = absl::Now() + kTimeout;
   std::string line;
   while (absl::Now() < deadline) {
     pollfd source{.fd = descriptor, .events = POLLIN};
@@ -80,7 +80,7 @@ std::string ReadLine(int descriptor) {
 }
 
 absl::Status WaitForExit(pid_t pid) {
-  const absl::Time deadline = absl::Now() + kPatience;
+  const absl::Time deadline = absl::Now() + kTimeout;
   int status = 0;
   // If the program reaps its children itself, waitpid fails and there is nothing to report.
   while (waitpid(pid, &status, WNOHANG) == 0) {
@@ -134,7 +134,7 @@ PrivateServer::~PrivateServer() { Stop().IgnoreError(); }
 
 absl::Status PrivateServer::Stop() {
   if (pid_ == 0) return absl::OkStatus();
-  // The lifeline alone is not enough: a child made by fork may hold a copy.
+  // The pipe alone is not enough: a child made by fork may hold a copy.
   kill(pid_, SIGTERM);
   close(std::exchange(lifeline_, -1));
   absl::Status end = WaitForExit(std::exchange(pid_, 0));

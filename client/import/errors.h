@@ -32,8 +32,8 @@ absl::Status At(const absl::Status& status, const Words&... place) {
 
 // Text from a file, cut to a length that suits a message.
 inline std::string Quoted(absl::string_view text) {
-  constexpr size_t kMostBytes = 80;
-  return absl::StrCat("\"", text.substr(0, kMostBytes), text.size() > kMostBytes ? "...\"" : "\"");
+  constexpr size_t kMaxBytes = 80;
+  return absl::StrCat("\"", text.substr(0, kMaxBytes), text.size() > kMaxBytes ? "...\"" : "\"");
 }
 
 }  // namespace taut::importer

@@ -30,7 +30,7 @@ std::string PathOf(absl::string_view uri) {
   return path;
 }
 
-bool LeadsOut(const fs::path& relative) {
+bool EscapesDirectory(const fs::path& relative) {
   return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
 }
 
@@ -56,14 +56,14 @@ absl::StatusOr<fs::path> GltfBuffers::Locate(const std::string& uri) const {
   }
   const std::string path = PathOf(uri);
   const fs::path relative = fs::path(path).lexically_normal();
-  if (absl::StrContains(path, '\0') || LeadsOut(relative)) {
+  if (absl::StrContains(path, '\0') || EscapesDirectory(relative)) {
     return Invalid("it must be a path inside the file's directory");
   }
   std::error_code error;
   const fs::path home = fs::canonical(directory_, error);
   fs::path file = error ? fs::path() : fs::canonical(home / relative, error);
   if (error) return absl::NotFoundError(error.message());
-  if (LeadsOut(file.lexically_relative(home))) {
+  if (EscapesDirectory(file.lexically_relative(home))) {
     return Invalid("it is a link that leads out of the file's directory");
   }
   return file;

@@ -161,7 +161,7 @@ absl::Status TakeMembers(const json& root, std::span<const Field> fields, const 
   return absl::OkStatus();
 }
 
-bool CanHonour(const std::string& extension) {
+bool IsSupported(const std::string& extension) {
   constexpr const char* kAboutLooks[] = {"KHR_materials_", "KHR_texture_",  "EXT_texture_",
                                          "MSFT_texture_",  "KHR_technique", "KHR_lights_",
                                          "EXT_lights_"};
@@ -176,7 +176,7 @@ absl::Status CheckPreamble(const json& kept) {
     return Invalid("asset.version: it is glTF ", Quoted(version), ", not 2.0");
   }
   for (const json& extension : kept.value("extensionsRequired", json::array())) {
-    if (CanHonour(extension)) continue;
+    if (IsSupported(extension)) continue;
     return absl::UnimplementedError(
         absl::StrCat("extensionsRequired: ", Quoted(extension.get<std::string>()),
                      " cannot be read; export the file without it"));

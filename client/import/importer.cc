@@ -6,12 +6,12 @@
 #include <set>
 #include <utility>
 
-#include "client/cpp/decode_text.h"
 #include "client/import/errors.h"
 #include "client/import/files.h"
 #include "client/import/import_limits.h"
 #include "client/import/layout.h"
 #include "client/import/readers.h"
+#include "server/scene_file/decode_text.h"
 #include "solver/include/taut/limits.h"
 
 namespace taut::importer {
@@ -79,7 +79,7 @@ absl::Status Fill(const std::string& path, const Options& options, Level& level)
   TAUT_IMPORT_TRY(model.status());
   level.report = {.losses = model->losses, .files = model->files};
   const std::vector<std::string> materials = std::move(model->materials);
-  const std::string name = client::DecodeText(std::filesystem::path(path).stem()).value_or("");
+  const std::string name = scene_file::DecodeText(std::filesystem::path(path).stem()).value_or("");
   const absl::StatusOr<Layout> layout = LayOut(*std::move(model), options, name);
   TAUT_IMPORT_TRY(layout.status());
   level.report.losses.degenerate_triangles = layout->degenerate_triangles;

@@ -76,9 +76,9 @@ ShapeKey KeyOf(uint32_t surface, const Matrix3d& stretch) {
   return key;
 }
 
-class Arranger {
+class SceneBuilder {
  public:
-  Arranger(const Model& model, const Options& options)
+  SceneBuilder(const Model& model, const Options& options)
       : model_(model), upright_(TurnUpright(options.up_axis)), scale_(options.scale) {}
 
   absl::Status PlaceMerged(const std::string& name) {
@@ -180,15 +180,15 @@ absl::StatusOr<Layout> LayOut(Model model, const Options& options, const std::st
   for (Object& object : model.objects) {
     if (object.name.empty()) object.name = name;
   }
-  Arranger arranger(model, options);
+  SceneBuilder builder(model, options);
   if (options.merge) {
-    TAUT_IMPORT_TRY(arranger.PlaceMerged(name));
+    TAUT_IMPORT_TRY(builder.PlaceMerged(name));
   } else {
     for (const Object& object : model.objects) {
-      TAUT_IMPORT_TRY(At(arranger.Place(object), "object ", Quoted(object.name)));
+      TAUT_IMPORT_TRY(At(builder.Place(object), "object ", Quoted(object.name)));
     }
   }
-  Layout layout = std::move(arranger).Finish();
+  Layout layout = std::move(builder).Finish();
   if (!layout.bodies.empty()) return layout;
   if (layout.degenerate_triangles > 0) {
     return Invalid("none of its ", layout.degenerate_triangles,

@@ -25,7 +25,7 @@ class ObjReader {
     Parse();
     TAUT_IMPORT_TRY(lines_.status());
     TAUT_IMPORT_TRY(CutFaces());
-    SharePointsOut();
+    DistributePoints();
     model_.losses.points_and_lines = lines_.points_and_lines();
     return std::move(model_);
   }
@@ -135,7 +135,7 @@ class ObjReader {
   }
 
   // The file has one list of vertices. Each surface gets those that it uses.
-  void SharePointsOut() {
+  void DistributePoints() {
     struct Copy {
       const Surface* owner = nullptr;
       uint32_t index = 0;

@@ -5,11 +5,11 @@ pkg_check_modules(viewer_libevent REQUIRED IMPORTED_TARGET GLOBAL libevent_core 
 target_sources(taut PRIVATE
   controls.cc
   frames.cc
-  hand.cc
   live_source.cc
-  moment.cc
+  mouse_joint.cc
   page_server.cc
-  recorded_source.cc)
+  recorded_source.cc
+  world_view.cc)
 target_link_libraries(taut PRIVATE Eigen3::Eigen PkgConfig::viewer_libevent)
 
 if(NOT TAUT_BUILD_VIEWER)

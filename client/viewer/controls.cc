@@ -4,52 +4,52 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "client/cpp/scene/message_reader.h"
+#include "server/scene_file/message_reader.h"
 #include "server/simulation/errors.h"
 
 namespace taut::viewer {
 namespace {
 
-constexpr absl::Duration kGripTimeout = absl::Seconds(3);
-constexpr int kMostDepth = 8;
+constexpr absl::Duration kDragTimeout = absl::Seconds(3);
+constexpr int kMaxDepth = 8;
 
 Json ParseCall(const std::string& body) {
   return Json::parse(body,
-                     [](int depth, Json::parse_event_t, Json&) { return depth <= kMostDepth; });
+                     [](int depth, Json::parse_event_t, Json&) { return depth <= kMaxDepth; });
 }
 
 absl::Status ReadField(const Json& given, const char* field, google::protobuf::Message& message) {
-  return client::ReadMessage(given.at(field).dump(), message);
+  return scene_file::ReadMessage(given.at(field).dump(), message);
 }
 
 }  // namespace
 
 absl::StatusOr<std::string> Controls::Call(absl::string_view name, const std::string& body) {
   try {
-    return Answer(name, ParseCall(body));
+    return Dispatch(name, ParseCall(body));
   } catch (const Json::exception& error) {
     return absl::InvalidArgumentError(error.what());
   }
 }
 
-void Controls::Tidy() {
-  if (absl::Now() > last_drag_ + kGripTimeout) source_.Release().IgnoreError();  // it tries again
+void Controls::ReleaseStaleDrag() {
+  if (absl::Now() > last_drag_ + kDragTimeout) source_.Release().IgnoreError();  // it tries again
 }
 
-absl::StatusOr<std::string> Controls::Answer(absl::string_view name, const Json& given) {
+absl::StatusOr<std::string> Controls::Dispatch(absl::string_view name, const Json& given) {
   if (name == "open")
     return Packet().Finish({{"title", title_}, {"autoplay", std::exchange(autoplay_, false)}});
   if (name == "shapes") return PackShapes(source_, given.at("keys"));
   if (name == "frame") {
-    Wish wish = {given.at("known_layout"), given.at("errors"), given.at("body")};
-    TAUT_TRY(ReadField(given, "draw", wish.draw));
-    return framer_.Frame(source_, wish);
+    FrameRequest request = {given.at("known_layout"), given.at("errors"), given.at("body")};
+    TAUT_TRY(ReadField(given, "draw", request.draw));
+    return frame_encoder_.Frame(source_, request);
   }
-  TAUT_TRY(Obey(name, given));
+  TAUT_TRY(RunCommand(name, given));
   return Packet().Finish(Json::object());
 }
 
-absl::Status Controls::Obey(absl::string_view name, const Json& given) {
+absl::Status Controls::RunCommand(absl::string_view name, const Json& given) {
   if (name == "play") return source_.Play(given.at("playing"));
   if (name == "step") return source_.Step();
   if (name == "back") {
@@ -61,11 +61,11 @@ absl::Status Controls::Obey(absl::string_view name, const Json& given) {
   if (name == "restart") return source_.Restart();
   if (name == "release") return source_.Release();
   if (name == "drag") {
-    Grip grip = {.body = given.at("body")};
-    TAUT_TRY(ReadField(given, "point", grip.point));
-    TAUT_TRY(ReadField(given, "target", grip.target));
+    DragTarget drag = {.body = given.at("body")};
+    TAUT_TRY(ReadField(given, "point", drag.point));
+    TAUT_TRY(ReadField(given, "target", drag.target));
     last_drag_ = absl::Now();
-    return source_.Drag(grip);
+    return source_.Drag(drag);
   }
   if (name == "quality") {
     v1::UpdateGroup update;

@@ -21,16 +21,16 @@ class Controls {
 
   absl::StatusOr<std::string> Call(absl::string_view name, const std::string& body);
   // Lets go of a body whose page has fallen silent.
-  void Tidy();
+  void ReleaseStaleDrag();
 
  private:
-  absl::StatusOr<std::string> Answer(absl::string_view name, const Json& given);
-  absl::Status Obey(absl::string_view name, const Json& given);
+  absl::StatusOr<std::string> Dispatch(absl::string_view name, const Json& given);
+  absl::Status RunCommand(absl::string_view name, const Json& given);
 
   Source& source_;
   const std::string title_;
   bool autoplay_;
-  Framer framer_;
+  FrameEncoder frame_encoder_;
   absl::Time last_drag_;
 };
 

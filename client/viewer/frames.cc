@@ -9,10 +9,10 @@
 namespace taut::viewer {
 namespace {
 
-using cli::ToJson;
+using client::ToJson;
 
 constexpr double kOriginGrid = 1024;  // m
-constexpr uint32_t kMostGroups = 256;
+constexpr uint32_t kMaxGroups = 256;
 
 Json Describe(const Timeline& timeline) {
   return {{"first", timeline.first},
@@ -25,21 +25,21 @@ Json Describe(const Timeline& timeline) {
           {"notice", timeline.notice}};
 }
 
-std::optional<std::array<double, 3>> ChooseOrigin(const Moment& moment) {
-  const std::vector<Layout::Body>& bodies = moment.layout->bodies;
+std::optional<std::array<double, 3>> ChooseOrigin(const WorldView& view) {
+  const std::vector<Layout::Body>& bodies = view.layout->bodies;
   auto chosen = std::ranges::find(bodies, v1::MOTION_DYNAMIC, &Layout::Body::motion);
   if (chosen == bodies.end()) chosen = bodies.begin();
   if (chosen == bodies.end()) return std::nullopt;
-  const std::optional<client::BodyCopy> state = moment.state_of(chosen->id);
+  const std::optional<client::BodyCopy> state = view.state_of(chosen->id);
   if (!state) return std::nullopt;
   std::array<double, 3> origin = state->pose.position;
   for (double& coordinate : origin) coordinate = std::round(coordinate / kOriginGrid) * kOriginGrid;
   return origin;
 }
 
-absl::Status AddGroups(const Reads& reads, Json& header) {
+absl::Status AddGroups(const WorldReader& reads, Json& header) {
   v1::ListGroupsRequest request;
-  request.set_page_size(kMostGroups);
+  request.set_page_size(kMaxGroups);
   const auto page = reads.Call(request);
   TAUT_TRY(page.status());
   for (int i = 0; i < std::min(page->groups_size(), page->states_size()); ++i) {
@@ -50,7 +50,7 @@ absl::Status AddGroups(const Reads& reads, Json& header) {
 }
 
 // Two for each body: the gap and the angle, or -1 if it has no joint.
-absl::Status AddErrors(const Reads& reads, const Layout& layout, Packet& packet) {
+absl::Status AddErrors(const WorldReader& reads, const Layout& layout, Packet& packet) {
   std::vector<float> errors(2 * layout.bodies.size(), -1);
   const auto blame = [&](uint32_t body, const v1::ConstraintState& state) {
     const std::optional<size_t> place = layout.Find(body);
@@ -70,7 +70,7 @@ absl::Status AddErrors(const Reads& reads, const Layout& layout, Packet& packet)
   return absl::OkStatus();
 }
 
-absl::Status AddDrawing(const Reads& reads, const v1::DrawRequest& request, Json& header,
+absl::Status AddDrawing(const WorldReader& reads, const v1::DrawRequest& request, Json& header,
                         Packet& packet) {
   if (!request.constraints() && !request.contacts() && !request.bounds()) return absl::OkStatus();
   const auto drawing = reads.Call(request);
@@ -84,15 +84,15 @@ absl::Status AddDrawing(const Reads& reads, const v1::DrawRequest& request, Json
 }
 
 // Null if there is no such body.
-Json Inspect(const Moment& moment, uint32_t id) {
-  if (moment.reads) {
+Json Inspect(const WorldView& view, uint32_t id) {
+  if (view.reads) {
     v1::GetBodyRequest request;
     request.set_id(id);
-    const auto reply = moment.reads->Call(request);
+    const auto reply = view.reads->Call(request);
     return reply.ok() ? ToJson(reply->body()) : Json();
   }
-  const auto found = moment.picture->bodies.find(id);
-  return found != moment.picture->bodies.end() ? ToJson(recording::InfoOf(found->second)) : Json();
+  const auto found = view.frame->bodies.find(id);
+  return found != view.frame->bodies.end() ? ToJson(recording::InfoOf(found->second)) : Json();
 }
 
 // Moves a shape's long lists to `packet`, under names that begin with `prefix`.
@@ -117,30 +117,30 @@ void MoveBulk(v1::Shape& shape, const std::string& prefix, Packet& packet) {
 
 }  // namespace
 
-absl::StatusOr<std::string> Framer::Frame(Source& source, const Wish& wish) {
-  const absl::StatusOr<Moment> moment = source.Look();
-  TAUT_TRY(moment.status());
-  if (*moment->layout != layout_) {
-    layout_ = *moment->layout;
+absl::StatusOr<std::string> FrameEncoder::Frame(Source& source, const FrameRequest& request) {
+  const absl::StatusOr<WorldView> view = source.CurrentView();
+  TAUT_TRY(view.status());
+  if (*view->layout != layout_) {
+    layout_ = *view->layout;
     ++layout_number_;
   }
 
   Packet packet;
-  Json header = {{"version", ToJson(moment->version)},
+  Json header = {{"version", ToJson(view->version)},
                  {"timeline", Describe(source.timeline())},
                  {"groups", Json::array()},
-                 {"body", wish.body == 0 ? Json() : Inspect(*moment, wish.body)}};
-  if (wish.known_layout != layout_number_) AddLayout(header, packet);
-  AddPoses(*moment, header, packet);
-  if (moment->reads) {
-    TAUT_TRY(AddGroups(*moment->reads, header));
-    TAUT_TRY(AddDrawing(*moment->reads, wish.draw, header, packet));
-    if (wish.errors) TAUT_TRY(AddErrors(*moment->reads, layout_, packet));
+                 {"body", request.body == 0 ? Json() : Inspect(*view, request.body)}};
+  if (request.known_layout != layout_number_) AddLayout(header, packet);
+  AddPoses(*view, header, packet);
+  if (view->reads) {
+    TAUT_TRY(AddGroups(*view->reads, header));
+    TAUT_TRY(AddDrawing(*view->reads, request.draw, header, packet));
+    if (request.errors) TAUT_TRY(AddErrors(*view->reads, layout_, packet));
   }
   return packet.Finish(std::move(header));
 }
 
-void Framer::AddLayout(Json& header, Packet& packet) const {
+void FrameEncoder::AddLayout(Json& header, Packet& packet) const {
   std::vector<uint32_t> numbers;
   for (const Layout::Body& body : layout_.bodies) {
     numbers.insert(numbers.end(),
@@ -152,14 +152,14 @@ void Framer::AddLayout(Json& header, Packet& packet) const {
 }
 
 // Eight for each body: its position, its rotation and its activity, which is 0 if it is gone.
-void Framer::AddPoses(const Moment& moment, Json& header, Packet& packet) {
-  if (!origin_) origin_ = ChooseOrigin(moment);
+void FrameEncoder::AddPoses(const WorldView& view, Json& header, Packet& packet) {
+  if (!origin_) origin_ = ChooseOrigin(view);
   const std::array<double, 3> origin = origin_.value_or(std::array<double, 3>{});
   std::vector<float> numbers;
   numbers.reserve(8 * layout_.bodies.size());
   for (const Layout::Body& body : layout_.bodies) {
     const client::BodyCopy state =
-        moment.state_of(body.id).value_or(client::BodyCopy{.activity = v1::ACTIVITY_UNSPECIFIED});
+        view.state_of(body.id).value_or(client::BodyCopy{.activity = v1::ACTIVITY_UNSPECIFIED});
     for (int axis = 0; axis < 3; ++axis)
       numbers.push_back(state.pose.position[axis] - origin[axis]);
     numbers.insert(numbers.end(), state.pose.rotation.begin(), state.pose.rotation.end());

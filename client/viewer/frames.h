@@ -15,20 +15,20 @@
 namespace taut::viewer {
 
 // What the page wants in a frame, besides poses and groups.
-struct Wish {
+struct FrameRequest {
   uint64_t known_layout = 0;  // the number of the layout that it has
   bool errors = false;        // each body's worst joint error
   uint32_t body = 0;          // to inspect
   v1::DrawRequest draw;
 };
 
-class Framer {
+class FrameEncoder {
  public:
-  absl::StatusOr<std::string> Frame(Source& source, const Wish& wish);
+  absl::StatusOr<std::string> Frame(Source& source, const FrameRequest& request);
 
  private:
   void AddLayout(Json& header, Packet& packet) const;
-  void AddPoses(const Moment& moment, Json& header, Packet& packet);
+  void AddPoses(const WorldView& view, Json& header, Packet& packet);
 
   Layout layout_;
   uint64_t layout_number_ = 1;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "client/viewer/hand.h"
+#include "client/viewer/mouse_joint.h"
 #include "client/viewer/source.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/save/save_file.h"
@@ -21,7 +21,7 @@ constexpr absl::Duration kSnapshotWait = absl::Seconds(2);
 constexpr double kSnapshotRate = 60;
 // A world that is edited at every tick is not listed again until this many times as long has passed
 // as the last listing took.
-constexpr int kListingRest = 10;
+constexpr int kListingBackoff = 10;
 
 class LiveSource final : public Source {
  public:
@@ -30,16 +30,16 @@ class LiveSource final : public Source {
         client_(streams_.WithTimeout(kCallTimeout)),
         name_(name),
         scene_(std::move(scene)),
-        hand_(client_, name) {}
+        mouse_joint_(client_, name) {}
 
-  absl::StatusOr<Moment> Look() override {
+  absl::StatusOr<WorldView> CurrentView() override {
     TAUT_TRY(Refresh());
     if (past_ && world_.version().revision() != past_->revision) past_.reset();
     TAUT_TRY(CatchUp());
-    Moment moment = past_ ? MomentOf(past_->simulation) : Present();
-    TAUT_TRY(ListIfEdited(moment));
-    moment.layout = &layout_;
-    return moment;
+    WorldView view = past_ ? ViewOf(past_->simulation) : Present();
+    TAUT_TRY(ListIfEdited(view));
+    view.layout = &layout_;
+    return view;
   }
 
   Timeline timeline() const override {
@@ -79,7 +79,7 @@ class LiveSource final : public Source {
   }
 
   absl::Status Seek(uint64_t tick) override {
-    TAUT_TRY(hand_.Release());
+    TAUT_TRY(mouse_joint_.Release());
     TAUT_TRY(Play(false));
     tick = std::max(tick, world_.oldest_tick());
     if (tick >= world_.version().tick()) {
@@ -103,12 +103,13 @@ class LiveSource final : public Source {
   // The groups keep the quality that they were given, so that two runs can be compared.
   absl::Status Restart() override {
     if (!scene_) return absl::FailedPreconditionError("only a scene file can start again");
-    TAUT_TRY(hand_.Release());
+    TAUT_TRY(mouse_joint_.Release());
     TAUT_TRY(Refresh());
     for (v1::Group& group : *scene_->mutable_groups()) {
       v1::GetGroupRequest request;
       request.set_id(group.id());
-      if (const auto now = Reads(client_, name_).Call(request); now.ok()) group = now->group();
+      if (const auto now = WorldReader(client_, name_).Call(request); now.ok())
+        group = now->group();
     }
     mirror_.reset();
     past_.reset();
@@ -123,12 +124,12 @@ class LiveSource final : public Source {
     return client_.Apply(name_, std::move(batch)).status();
   }
 
-  absl::Status Drag(const Grip& grip) override {
+  absl::Status Drag(const DragTarget& drag) override {
     TAUT_TRY(CheckPresent());
-    return IsPlaying() ? hand_.Pull(grip) : hand_.Place(grip);
+    return IsPlaying() ? mouse_joint_.Pull(drag) : mouse_joint_.Place(drag);
   }
 
-  absl::Status Release() override { return hand_.Release(); }
+  absl::Status Release() override { return mouse_joint_.Release(); }
 
  private:
   struct Past {
@@ -148,7 +149,7 @@ class LiveSource final : public Source {
     TAUT_TRY(world.status());
     const bool rewound = world->version().epoch() != world_.version().epoch();
     world_ = *std::move(world);
-    return rewound ? hand_.ReleaseAfterRewind() : absl::OkStatus();
+    return rewound ? mouse_joint_.ReleaseAfterRewind() : absl::OkStatus();
   }
 
   absl::Status CopyPresent() {
@@ -186,34 +187,34 @@ class LiveSource final : public Source {
     return absl::UnavailableError("the server has not sent the world yet");
   }
 
-  Moment Present() const {
+  WorldView Present() const {
     const auto state_of = [&bodies = mirror_->world().bodies()](uint32_t id) {
       const auto body = bodies.find(id);
       return body != bodies.end() ? std::optional(body->second) : std::nullopt;
     };
     return {.version = *mirror_->world().version(),
             .state_of = state_of,
-            .reads = Reads(client_, name_)};
+            .reads = WorldReader(client_, name_)};
   }
 
   // A tick raises both the revision and the tick, and an edit only the revision.
-  absl::Status ListIfEdited(const Moment& moment) {
-    const v1::Version& version = moment.version;
+  absl::Status ListIfEdited(const WorldView& view) {
+    const v1::Version& version = view.version;
     const std::pair edits(version.epoch(), version.revision() - version.tick());
     const absl::Time start = absl::Now();
     if (edits == listed_ || (IsPlaying() && start < next_listing_)) return absl::OkStatus();
-    absl::StatusOr<Layout> layout = ReadLayout(*moment.reads, shapes_);
+    absl::StatusOr<Layout> layout = ReadLayout(*view.reads, shapes_);
     TAUT_TRY(layout.status());
     layout_ = *std::move(layout);
     listed_ = edits;
-    next_listing_ = absl::Now() + kListingRest * (absl::Now() - start);
+    next_listing_ = absl::Now() + kListingBackoff * (absl::Now() - start);
     return absl::OkStatus();
   }
 
   const Client streams_, client_;  // without a timeout, and with one
   const std::string name_;
   std::optional<v1::Scene> scene_;
-  Hand hand_;
+  MouseJoint mouse_joint_;
   v1::World world_;
 
   std::optional<client::Mirror> mirror_;

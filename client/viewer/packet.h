@@ -7,11 +7,11 @@
 #include <cstdint>
 #include <string>
 
-#include "client/cli/json.h"
+#include "client/json/json.h"
 
 namespace taut::viewer {
 
-using cli::Json;
+using client::Json;
 
 class Packet {
  public:
@@ -27,7 +27,7 @@ class Packet {
 
   std::string Finish(Json header) const {
     header["arrays"] = arrays_;
-    std::string text = cli::Dump(header);
+    std::string text = client::Dump(header);
     text.resize((text.size() + kWord - 1) / kWord * kWord, ' ');
     const auto length = static_cast<uint32_t>(text.size());
     return std::string(reinterpret_cast<const char*>(&length), kWord) + text + bulk_;

@@ -20,13 +20,13 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "client/cli/support.h"
-#include "client/cpp/read_file.h"
+#include "server/base/read_file.h"
+#include "server/simulation/errors.h"
 
 namespace taut::viewer {
 namespace {
 
-constexpr int kSilenceSeconds = 60;        // after which a connection is closed
+constexpr int kIdleTimeoutSeconds = 60;    // after which a connection is closed
 constexpr int kMaxHeaderBytes = 64 << 10;  // other programs' cookies for this host come along
 constexpr int kMaxCallBytes = 64 << 10;
 constexpr size_t kMaxAssetMib = 16;
@@ -55,7 +55,7 @@ absl::StatusOr<Assets> LoadAssets() {
   for (const auto& [name, type] : {std::pair("index.html", "text/html; charset=utf-8"),
                                    {"viewer.css", "text/css"},
                                    {"viewer.js", "text/javascript"}}) {
-    absl::StatusOr<std::string> text = client::ReadFile(directory / name, "a page", kMaxAssetMib);
+    absl::StatusOr<std::string> text = taut::ReadFile(directory / name, "a page", kMaxAssetMib);
     if (!text.ok()) {
       return absl::FailedPreconditionError(
           absl::StrCat("this taut was built or installed without the viewer's page (",
@@ -163,7 +163,7 @@ absl::Status ServePage(Controls& controls, const PageOptions& options) {
   const std::unique_ptr<evhttp, decltype(&evhttp_free)> http(
       base ? evhttp_new(base.get()) : nullptr, evhttp_free);
   if (!http) return Failure("cannot start the page's server");
-  evhttp_set_timeout(http.get(), kSilenceSeconds);
+  evhttp_set_timeout(http.get(), kIdleTimeoutSeconds);
   evhttp_set_max_headers_size(http.get(), kMaxHeaderBytes);
   evhttp_set_max_body_size(http.get(), kMaxCallBytes);
   evhttp_set_allowed_methods(http.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST);
@@ -175,7 +175,7 @@ absl::Status ServePage(Controls& controls, const PageOptions& options) {
   while (!options.should_stop()) {
     event_base_loopexit(base.get(), &kPollTime);
     if (event_base_dispatch(base.get()) < 0) return Failure("the page's server failed");
-    controls.Tidy();
+    controls.ReleaseStaleDrag();
   }
   return absl::OkStatus();
 }

@@ -15,27 +15,27 @@ namespace {
 using recording::Keyframe;
 using recording::Playback;
 
-constexpr absl::Duration kMostLag = absl::Milliseconds(100);  // past this it plays slower
+constexpr absl::Duration kMaxLag = absl::Milliseconds(100);  // past this it plays slower
 
 class RecordedSource final : public Source {
  public:
   explicit RecordedSource(recording::Reader reader) : reader_(std::move(reader)) {}
 
-  absl::StatusOr<Moment> Look() override {
+  absl::StatusOr<WorldView> CurrentView() override {
     const absl::Time now = absl::Now();
-    for (due_ = std::max(due_, now - kMostLag); playing_ && due_ <= now;) {
+    for (due_ = std::max(due_, now - kMaxLag); playing_ && due_ <= now;) {
       TAUT_TRY(NextTick());
       due_ += absl::Seconds(1 / std::clamp(playback().frame.tick_rate, 1.0, 1e4));
       playing_ = at_ < last();
-      if (absl::Now() > now + kMostLag) break;
+      if (absl::Now() > now + kMaxLag) break;
     }
     if (!player_) TAUT_TRY(Seek(0));
 
     const Playback& shown = playback();
-    Moment moment = shown.simulation ? MomentOf(*shown.simulation) : MomentOf(shown.frame);
-    TAUT_TRY(List(moment));
-    moment.layout = &layout_;
-    return moment;
+    WorldView view = shown.simulation ? ViewOf(*shown.simulation) : ViewOf(shown.frame);
+    TAUT_TRY(List(view));
+    view.layout = &layout_;
+    return view;
   }
 
   Timeline timeline() const override {
@@ -67,10 +67,10 @@ class RecordedSource final : public Source {
       player_.emplace(reader_, keyframe.offset);
       listed_.reset();
       notice_.clear();
-      TAUT_TRY(NextMoment());
+      TAUT_TRY(NextFrame());
       at_ = keyframe.frame;
     }
-    while (at_ < place) TAUT_TRY(NextMoment());
+    while (at_ < place) TAUT_TRY(NextFrame());
     return absl::OkStatus();
   }
 
@@ -78,7 +78,7 @@ class RecordedSource final : public Source {
   uint64_t last() const { return reader_.frames() - 1; }
   Playback& playback() { return player_->playback(); }
 
-  absl::Status NextMoment() {
+  absl::Status NextFrame() {
     if (const absl::Status status = player_->Next().status(); !status.ok()) {
       player_.reset();
       playing_ = false;
@@ -98,17 +98,17 @@ class RecordedSource final : public Source {
 
   absl::Status NextTick() {
     const uint64_t tick = playback().frame.version.tick();
-    while (at_ < last() && playback().frame.version.tick() == tick) TAUT_TRY(NextMoment());
+    while (at_ < last() && playback().frame.version.tick() == tick) TAUT_TRY(NextFrame());
     return absl::OkStatus();
   }
 
-  absl::Status List(const Moment& moment) {
+  absl::Status List(const WorldView& view) {
     const Playback& shown = playback();
     if (!shown.simulation) {
       layout_ = LayoutOf(shown.frame);
     } else if (listed_ != shown.simulation->edits()) {
       ShapesByKey unused;
-      absl::StatusOr<Layout> layout = ReadLayout(*moment.reads, unused);
+      absl::StatusOr<Layout> layout = ReadLayout(*view.reads, unused);
       TAUT_TRY(layout.status());
       layout_ = {std::move(layout->bodies), shown.frame.shapes};
       listed_ = shown.simulation->edits();

@@ -8,13 +8,13 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/viewer/moment.h"
+#include "client/viewer/world_view.h"
 #include "taut/client/client.h"
 
 namespace taut::viewer {
 
 struct Timeline {
-  // In ticks for a live world. A recording counts its moments, since a rewind repeats ticks.
+  // In ticks for a live world. A recording counts its frames, since a rewind repeats ticks.
   uint64_t first = 0, last = 0, at = 0;
   bool playing = false;
   bool editable = false;     // the present of a live world
@@ -24,7 +24,7 @@ struct Timeline {
 };
 
 // A body in the user's hand.
-struct Grip {
+struct DragTarget {
   uint32_t body = 0;
   v1::Vec3 point;   // in the body's frame
   v1::Vec3 target;  // in the world
@@ -35,7 +35,7 @@ class Source {
   virtual ~Source() = default;
 
   // Catches up with the clock.
-  virtual absl::StatusOr<Moment> Look() = 0;
+  virtual absl::StatusOr<WorldView> CurrentView() = 0;
   virtual Timeline timeline() const = 0;
   // By a key in the latest moment's layout.
   virtual absl::StatusOr<v1::Shape> GetShape(const std::string& key) = 0;
@@ -50,7 +50,7 @@ class Source {
   virtual absl::Status Rewind() { return Unchangeable(); }
   virtual absl::Status Restart() { return Unchangeable(); }
   virtual absl::Status UpdateGroup(const v1::UpdateGroup& /*update*/) { return Unchangeable(); }
-  virtual absl::Status Drag(const Grip& /*grip*/) { return Unchangeable(); }
+  virtual absl::Status Drag(const DragTarget& /*drag*/) { return Unchangeable(); }
   virtual absl::Status Release() { return absl::OkStatus(); }
 
  private:

@@ -1,6 +1,11 @@
 find_package(OpenSSL REQUIRED)
 
-add_library(taut_access STATIC credential_files.cc file_watch.cc guard.cc identity.cc tokens.cc)
+add_library(taut_access STATIC
+  authenticator.cc
+  credential_files.cc
+  file_watch.cc
+  identity.cc
+  tokens.cc)
 taut_warnings(taut_access)
 taut_quick_build(taut_access)
 target_compile_features(taut_access PUBLIC cxx_std_20)

@@ -5,29 +5,29 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "client/cpp/read_file.h"
+#include "server/base/log.h"
+#include "server/base/read_file.h"
 #include "server/simulation/errors.h"
-#include "server/telemetry/log.h"
 
 namespace taut::access {
 namespace {
 
-using telemetry::Level;
+using logging::Level;
 
 constexpr size_t kMaxFileMib = 16;
 
 // Errors name the flag and not the path, since a common mistake is to give the secret in its place.
-absl::Status Blame(absl::string_view flag, const absl::Status& status) {
+absl::Status WithFlag(absl::string_view flag, const absl::Status& status) {
   if (status.ok()) return status;
   return {status.code(), absl::StrCat(flag, ": ", status.message())};
 }
 
 absl::Status Read(absl::string_view flag, const std::string& path, std::string& text) {
   if (path.empty()) return absl::OkStatus();
-  absl::StatusOr<std::string> read = client::ReadFile(path, "the file", kMaxFileMib);
-  TAUT_TRY(Blame(flag, read.status()));
+  absl::StatusOr<std::string> read = taut::ReadFile(path, "the file", kMaxFileMib);
+  TAUT_TRY(WithFlag(flag, read.status()));
   // An empty list of authorities would otherwise mean that no client is asked for a certificate.
-  if (read->empty()) return Blame(flag, absl::InvalidArgumentError("the file is empty"));
+  if (read->empty()) return WithFlag(flag, absl::InvalidArgumentError("the file is empty"));
   text = *std::move(read);
   return absl::OkStatus();
 }
@@ -53,8 +53,8 @@ void CredentialFiles::Reload() {
                                      identity_renewable_ ? LoadIdentity() : absl::OkStatus()}) {
     if (status.ok()) continue;
     failed = true;
-    telemetry::Log({Level::kError, "reload_failed",
-                    absl::StrCat(status.message(), "; what was loaded before stays in force")});
+    logging::Log({Level::kError, "reload_failed",
+                  absl::StrCat(status.message(), "; what was loaded before stays in force")});
   }
   stale_ = failed;
 }
@@ -73,15 +73,15 @@ absl::Status CredentialFiles::LoadTokens() {
   const Digest digest = DigestOf(text);
   if (digest == token_file_digest_) return absl::OkStatus();
   absl::StatusOr<Tokens> tokens = Tokens::Parse(text);
-  TAUT_TRY(Blame("--token-file", tokens.status()));
+  TAUT_TRY(WithFlag("--token-file", tokens.status()));
   token_file_digest_ = digest;
   const uint64_t count = tokens->size();
-  if (!guard_) guard_.emplace(Tokens());
-  const uint64_t revoked = guard_->Replace(*std::move(tokens));
-  telemetry::Log({Level::kInfo,
-                  "tokens_loaded",
-                  "the token file is in force",
-                  {{"tokens", count}, {"calls_ended", revoked}}});
+  if (!authenticator_) authenticator_.emplace(Tokens());
+  const uint64_t revoked = authenticator_->Replace(*std::move(tokens));
+  logging::Log({Level::kInfo,
+                "tokens_loaded",
+                "the token file is in force",
+                {{"tokens", count}, {"calls_ended", revoked}}});
   return absl::OkStatus();
 }
 
@@ -96,14 +96,14 @@ absl::Status CredentialFiles::LoadIdentity() {
   }
   const auto identity =
       Identity::Make(std::move(certificates), std::move(key), std::move(authorities));
-  TAUT_TRY(Blame("TLS", identity.status()));
+  TAUT_TRY(WithFlag("TLS", identity.status()));
   identity_.Set(*identity);
   const absl::Time expiry = (*identity)->expiry;
   const bool expired = expiry < absl::Now();
-  telemetry::Log({expired ? Level::kError : Level::kInfo,
-                  "certificate_loaded",
-                  expired ? "the certificate has expired" : "new connections get this certificate",
-                  {{"expires", absl::FormatTime(expiry, absl::UTCTimeZone())}}});
+  logging::Log({expired ? Level::kError : Level::kInfo,
+                "certificate_loaded",
+                expired ? "the certificate has expired" : "new connections get this certificate",
+                {{"expires", absl::FormatTime(expiry, absl::UTCTimeZone())}}});
   return absl::OkStatus();
 }
 

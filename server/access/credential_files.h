@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "server/access/guard.h"
+#include "server/access/authenticator.h"
 #include "server/access/identity.h"
 
 namespace taut::access {
@@ -34,7 +34,7 @@ class CredentialFiles {
   std::vector<std::string> RenewablePaths() const;
 
   // Null without the files.
-  Guard* guard() { return guard_ ? &*guard_ : nullptr; }
+  Authenticator* authenticator() { return authenticator_ ? &*authenticator_ : nullptr; }
   const CurrentIdentity* identity() const { return paths_.key.empty() ? nullptr : &identity_; }
   // Whether the latest reload failed. Any thread may ask.
   bool stale() const { return stale_; }
@@ -46,7 +46,7 @@ class CredentialFiles {
   const CredentialPaths paths_;
   bool tokens_renewable_ = false, identity_renewable_ = false;
   Digest token_file_digest_{};
-  std::optional<Guard> guard_;
+  std::optional<Authenticator> authenticator_;
   CurrentIdentity identity_;
   std::atomic<bool> stale_ = false;
 };

@@ -63,19 +63,19 @@ absl::string_view NameOf(Role role) {
   return kNames[static_cast<size_t>(role)];
 }
 
-bool Caller::May(Role role, absl::string_view world) const {
+bool Principal::May(Role role, absl::string_view world) const {
   return std::ranges::any_of(grants, [&](const Grant& grant) {
     return grant.role >= role &&
            (grant.is_prefix ? absl::StartsWith(world, grant.worlds) : world == grant.worlds);
   });
 }
 
-bool Caller::MaySomewhere(Role role) const {
+bool Principal::MaySomewhere(Role role) const {
   return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.role >= role; });
 }
 
 // Only the empty prefix matches the empty name.
-bool Caller::MayEverywhere(Role role) const { return May(role, ""); }
+bool Principal::MayEverywhere(Role role) const { return May(role, ""); }
 
 Digest DigestOf(absl::string_view token) {
   // To find the algorithm costs more than to run it.
@@ -119,7 +119,7 @@ absl::Status Tokens::AddLine(absl::string_view line) {
   const absl::StatusOr<Digest> digest = ParseToken(words[1]);
   if (!digest.ok()) return digest.status();
 
-  Caller caller{.name = std::string(words[0])};
+  Principal caller{.name = std::string(words[0])};
   for (size_t i = 2; i < words.size(); ++i) {
     absl::StatusOr<Grant> grant = ParseGrant(words[i]);
     if (!grant.ok()) {
@@ -128,15 +128,15 @@ absl::Status Tokens::AddLine(absl::string_view line) {
     }
     caller.grants.push_back(*std::move(grant));
   }
-  if (!callers_.emplace(*digest, std::make_shared<Caller>(std::move(caller))).second) {
+  if (!principals_.emplace(*digest, std::make_shared<Principal>(std::move(caller))).second) {
     return absl::InvalidArgumentError("an earlier line has the same token");
   }
   return absl::OkStatus();
 }
 
-std::shared_ptr<const Caller> Tokens::Find(const Digest& digest) const {
-  const auto found = callers_.find(digest);
-  return found == callers_.end() ? nullptr : found->second;
+std::shared_ptr<const Principal> Tokens::Find(const Digest& digest) const {
+  const auto found = principals_.find(digest);
+  return found == principals_.end() ? nullptr : found->second;
 }
 
 }  // namespace taut::access

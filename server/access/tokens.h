@@ -32,7 +32,7 @@ struct Grant {
 };
 
 // The holder of one token.
-struct Caller {
+struct Principal {
   bool May(Role role, absl::string_view world) const;
   bool MaySomewhere(Role role) const;
   bool MayEverywhere(Role role) const;
@@ -52,13 +52,13 @@ class Tokens {
   static absl::StatusOr<Tokens> Parse(absl::string_view text);
 
   // Null if nobody has it.
-  std::shared_ptr<const Caller> Find(const Digest& digest) const;
-  size_t size() const { return callers_.size(); }
+  std::shared_ptr<const Principal> Find(const Digest& digest) const;
+  size_t size() const { return principals_.size(); }
 
  private:
   absl::Status AddLine(absl::string_view line);
 
-  std::map<Digest, std::shared_ptr<const Caller>> callers_;
+  std::map<Digest, std::shared_ptr<const Principal>> principals_;
 };
 
 }  // namespace taut::access

@@ -16,15 +16,16 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "server/host/scheduler.h"
+#include "server/scheduler/limits.h"
+#include "server/scheduler/scheduler.h"
 #include "taut/simd.h"
 
 namespace taut::tautd {
 namespace {
 
 constexpr int kUsageError = 2;
-constexpr uint64_t kMostDrainSeconds = 7 * 24 * 3600;
-constexpr uint64_t kMostCalls = 1 << 30;
+constexpr uint64_t kMaxDrainSeconds = 7 * 24 * 3600;
+constexpr uint64_t kMaxCalls = 1 << 30;
 
 // Removes a unit such as "Mi" or "MiB" from the end of `text`, and returns its power of two.
 int TakeUnit(absl::string_view& text) {
@@ -105,7 +106,7 @@ void AddAccess(CLI::App& app, Flags& flags) {
 void AddWorlds(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("Worlds");
   AddNumber(app, "--threads", flags.threads, "Threads that simulate, for all worlds together", 1,
-            host::kMaxThreads);
+            scheduler::kMaxThreads);
   app.add_option("--simd", flags.simd, "scalar, avx2, avx512 or neon")->capture_default_str();
   AddText(app, "--data-dir", flags.data_dir, "DIRECTORY",
           "Keep worlds here, through restarts and crashes");
@@ -128,13 +129,13 @@ void AddOperation(CLI::App& app, Flags& flags) {
   AddChoice(app, "--log-level", flags.log_level, {"debug", "info", "warn", "error"},
             "The least that is logged");
   AddNumber(app, "--drain-seconds", flags.drain_seconds,
-            "How long its worlds may go on after SIGTERM", 0, kMostDrainSeconds);
+            "How long its worlds may go on after SIGTERM", 0, kMaxDrainSeconds);
 }
 
 void AddLimits(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("Limits");
-  AddNumber(app, "--max-calls", flags.max_calls, "Open calls and streams", 1, kMostCalls);
-  for (const host::LimitFlag& flag : host::LimitFlags()) {
+  AddNumber(app, "--max-calls", flags.max_calls, "Open calls and streams", 1, kMaxCalls);
+  for (const worlds::LimitFlag& flag : worlds::LimitFlags()) {
     AddNumber(app, absl::StrCat("--", flag.name), flags.limits.*flag.value, flag.help, flag.least,
               flag.greatest, flag.is_bytes);
   }
@@ -171,7 +172,7 @@ std::vector<std::string> AddEnvironment(CLI::App& app, std::vector<std::string>&
 }  // namespace
 
 std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
-  flags.threads = host::Scheduler::DefaultThreads();
+  flags.threads = scheduler::Scheduler::DefaultThreads();
   flags.simd = SimdLevelName(SupportedSimdLevels().back());
   CLI::App app("Serves worlds of rigid bodies over gRPC, until SIGTERM or SIGINT.", "tautd");
   app.set_version_flag("--version", TAUT_RELEASE);
@@ -202,7 +203,7 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
     }
     return kUsageError;
   }
-  if (flags.is_private && app.count("--log-level") == 0) flags.log_level = telemetry::Level::kWarn;
+  if (flags.is_private && app.count("--log-level") == 0) flags.log_level = logging::Level::kWarn;
   return std::nullopt;
 }
 

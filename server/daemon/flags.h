@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "server/access/credential_files.h"
-#include "server/host/limits.h"
-#include "server/telemetry/log.h"
+#include "server/base/log.h"
+#include "server/worlds/limits.h"
 
 namespace taut::tautd {
 
@@ -28,12 +28,12 @@ struct Flags {
 
   std::string metrics_listen;
   bool metrics_insecure = false;
-  telemetry::LogFormat log_format = telemetry::LogFormat::kText;
-  telemetry::Level log_level = telemetry::Level::kInfo;
+  logging::LogFormat log_format = logging::LogFormat::kText;
+  logging::Level log_level = logging::Level::kInfo;
   int drain_seconds = 0;
 
   size_t max_calls = 32'768;
-  host::Limits limits;
+  worlds::Limits limits;
 };
 
 // Takes each flag from the arguments, or else from its variable in the environment. Returns an exit

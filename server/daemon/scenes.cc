@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/log.h"
 #include "server/simulation/errors.h"
-#include "server/telemetry/log.h"
-#include "taut/client/scene_file.h"
+#include "taut/scene_file.h"
 
 namespace taut::tautd {
 namespace {
@@ -20,14 +20,14 @@ absl::Status Await(host::Host& host, Request&& request) {
   const auto done = [reply](const absl::StatusOr<Response>& end) {
     reply->set_value(end.status());
   };
-  host.Handle(std::forward<Request>(request), host::Call<Response>{done});
+  host.Handle(std::forward<Request>(request), Call<Response>{done});
   return status.get();
 }
 
 class Loader {
  public:
   Loader(v1::Clock clock, host::Host& host) : clock_(clock), host_(host) {
-    for (const host::WorldStats& world : host.Stats().worlds) recovered_.insert(world.name);
+    for (const worlds::WorldStats& world : host.Stats().worlds) recovered_.insert(world.name);
   }
 
   absl::Status Load(const std::string& scene) {
@@ -37,20 +37,20 @@ class Loader {
     const std::string path = scene.substr(equals + 1);
     if (!named_.insert(world).second) return absl::InvalidArgumentError("the name is given twice");
     // Even for a recovered world, so that a bad file shows before the day when it is needed.
-    absl::StatusOr<v1::Scene> contents = client::LoadScene(path);
+    absl::StatusOr<v1::Scene> contents = scene_file::LoadScene(path);
     TAUT_TRY(contents.status());
     if (recovered_.contains(world)) {
-      Say("scene_skipped", "the data directory has this world", world);
+      LogWorld("scene_skipped", "the data directory has this world", world);
       return absl::OkStatus();
     }
     v1::CreateWorldRequest request;
     request.set_world(world);
     request.set_clock(clock_);
     *request.mutable_scene() = *std::move(contents);
-    TAUT_TRY(
-        client::BlameSceneFile(path, Await<v1::CreateWorldResponse>(host_, std::move(request))));
+    TAUT_TRY(scene_file::BlameSceneFile(path,
+                                        Await<v1::CreateWorldResponse>(host_, std::move(request))));
     created_.push_back(world);
-    Say("world_created", "from its scene file", world);
+    LogWorld("world_created", "from its scene file", world);
     return absl::OkStatus();
   }
 
@@ -59,13 +59,13 @@ class Loader {
       v1::DeleteWorldRequest request;
       request.set_world(world);
       const absl::Status status = Await<v1::DeleteWorldResponse>(host_, std::move(request));
-      if (status.ok()) Say("world_deleted", "another scene failed", world);
+      if (status.ok()) LogWorld("world_deleted", "another scene failed", world);
     }
   }
 
  private:
-  static void Say(const char* event, const char* message, const std::string& world) {
-    telemetry::Log({telemetry::Level::kInfo, event, message, {{"world", world}}});
+  static void LogWorld(const char* event, const char* message, const std::string& world) {
+    logging::Log({logging::Level::kInfo, event, message, {{"world", world}}});
   }
 
   const v1::Clock clock_;

@@ -12,13 +12,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "server/telemetry/log.h"
+#include "server/base/log.h"
 
 namespace taut::tautd {
 namespace {
 
 // A certificate and its key are not replaced at the same moment.
-constexpr absl::Duration kSettling = absl::Milliseconds(200);
+constexpr absl::Duration kReloadDelay = absl::Milliseconds(200);
 
 int MillisecondsUntil(absl::Time time) {
   if (time == absl::InfiniteFuture()) return -1;
@@ -44,8 +44,8 @@ Signals::~Signals() { close(signals_); }
 void Signals::WatchCredentials() {
   // The watch comes first, so that no change falls between the two.
   if (const absl::Status status = files_.Watch(credentials_.RenewablePaths()); !status.ok()) {
-    telemetry::Log({telemetry::Level::kWarn, "watch_failed",
-                    absl::StrCat(status.message(), "; send SIGHUP when the credentials change")});
+    logging::Log({logging::Level::kWarn, "watch_failed",
+                  absl::StrCat(status.message(), "; send SIGHUP when the credentials change")});
   }
   credentials_.Reload();
 }
@@ -72,7 +72,7 @@ bool Signals::WaitForStop(absl::Time deadline) {
       return true;
     }
     if (files.revents != 0 && files_.TakeChange()) {
-      reload_at_ = std::min(reload_at_, absl::Now() + kSettling);
+      reload_at_ = std::min(reload_at_, absl::Now() + kReloadDelay);
     }
   }
   return false;

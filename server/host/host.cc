@@ -3,27 +3,27 @@
 #include <utility>
 #include <variant>
 
-#include "server/host/epoch.h"
-#include "server/host/exchange.h"
-#include "server/host/hosted_world.h"
-#include "server/host/watcher.h"
+#include "server/scheduler/limits.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/reads/read.h"
 #include "server/simulation/save/bounded_parse.h"
+#include "server/worlds/epoch.h"
+#include "server/worlds/hosted_world.h"
+#include "server/worlds/pending_step.h"
 
 namespace taut::host {
 
 using simulation::Simulation;
 using simulation::Uploads;
 using simulation::Within;
-using Reply = HostedWorld::Reply;
-using When = HostedWorld::When;
+using Reply = worlds::HostedWorld::Reply;
+using When = worlds::HostedWorld::When;
 
 namespace {
 
-// What can be told before its shapes are prepared.
-absl::Status CheckCreation(const v1::CreateWorldRequest& request, const Limits& limits) {
-  TAUT_TRY(CheckRequest(request));
+// What can be told before its shapes are cooked.
+absl::Status CheckCreation(const v1::CreateWorldRequest& request, const worlds::Limits& limits) {
+  TAUT_TRY(worlds::CheckRequest(request));
   TAUT_TRY(Simulation::CheckHistoryTicks(request.history_ticks()));
   TAUT_TRY(simulation::CheckHistoryLength(request.history_ticks(), limits));
   const v1::Scene& scene = request.scene();
@@ -32,7 +32,7 @@ absl::Status CheckCreation(const v1::CreateWorldRequest& request, const Limits& 
 }
 
 absl::StatusOr<Simulation> Build(const v1::CreateWorldRequest& request, SimdLevel simd,
-                                 absl::StatusOr<Uploads> uploads, const Services& services,
+                                 absl::StatusOr<Uploads> uploads, const worlds::Services& services,
                                  const std::stop_token& stop) {
   TAUT_TRY(uploads.status());
   const v1::Scene& scene = request.scene();
@@ -40,8 +40,8 @@ absl::StatusOr<Simulation> Build(const v1::CreateWorldRequest& request, SimdLeve
                                               (scene.bodies_size() + scene.constraints_size()));
   TAUT_TRY(Within("scene", memory.status()));
   auto simulation =
-      Simulation::Create(scene, NewEpoch(), simd, *std::move(uploads), request.history_ticks(),
-                         {services.NewAdmission(), InterruptOf(stop)});
+      Simulation::Create(scene, worlds::NewEpoch(), simd, *std::move(uploads),
+                         request.history_ticks(), {services.NewAdmission(), InterruptOf(stop)});
   TAUT_TRY(Within("scene", simulation.status()));
   return simulation;
 }
@@ -55,50 +55,50 @@ auto ReadUntil(const std::stop_token& stop, const Simulation& simulation, const 
   }
 }
 
-void SubmitStep(HostedWorld& world, v1::StepRequest request, Uploads uploads, size_t bytes,
-                Call<v1::StepResponse> call, std::shared_ptr<Subscription> feed) {
-  const Reply moment = request.reply_before_durable() ? Reply::kAtOnce : Reply::kWhenDurable;
-  world.SubmitDurably(
-      When::kBetweenTicks, moment, bytes, std::move(call),
-      [request = std::move(request), uploads = std::move(uploads), feed = std::move(feed)](
-          WorldRunner& runner, Call<v1::StepResponse> admitted) mutable {
-        runner.Enqueue(
-            {std::move(request), std::move(uploads), std::move(admitted), std::move(feed)});
-      });
+void SubmitStep(worlds::HostedWorld& world, v1::StepRequest request, Uploads uploads, size_t bytes,
+                Call<v1::StepResponse> call, std::shared_ptr<watch::Subscription> subscription) {
+  const Reply reply_when = request.reply_before_durable() ? Reply::kAtOnce : Reply::kWhenDurable;
+  world.SubmitDurably(When::kBetweenTicks, reply_when, bytes, std::move(call),
+                      [request = std::move(request), uploads = std::move(uploads),
+                       subscription = std::move(subscription)](
+                          worlds::WorldRunner& runner, Call<v1::StepResponse> admitted) mutable {
+                        runner.Enqueue({std::move(request), std::move(uploads), std::move(admitted),
+                                        std::move(subscription)});
+                      });
 }
 
 }  // namespace
 
-Host::Host(int threads, SimdLevel simd, const Limits& limits, Notify notify)
+Host::Host(int threads, SimdLevel simd, const worlds::Limits& limits, worlds::Notify notify)
     : threads_(threads),
       simd_(simd),
       limits_(limits),
-      services_{limits_, memory_, scheduler_, alarms_, std::move(notify)},
-      scheduler_(threads, kMaxSpareThreads) {
-  courier_.GiveWayToTicks();
+      services_{limits_, memory_, scheduler_, timers_, std::move(notify)},
+      scheduler_(threads, scheduler::kMaxOverflowThreads) {
+  fanout_thread_.LowerPriority();
 }
 
 Host::~Host() {
   Shutdown();
   // Before the scheduler, to which all post.
   transfers_.Stop();
-  workshop_.Stop();
-  alarms_.Stop();
+  cooker_.Stop();
+  timers_.Stop();
 }
 
-absl::Status Host::UseDataDirectory(const StorageOptions& options) {
+absl::Status Host::UseDataDirectory(const worlds::StorageOptions& options) {
   return registry_.Recover(options, simd_,
-                           [this](ShapeDef def) { return workshop_.Make(std::move(def)); });
+                           [this](ShapeDef def) { return cooker_.Make(std::move(def)); });
 }
 
 void Host::Shutdown() {
   transfers_.Close();
-  workshop_.Close();
+  cooker_.Close();
   registry_.Shutdown();
 }
 
-HostStats Host::Stats() {
-  HostStats stats = registry_.Stats();
+worlds::HostStats Host::Stats() {
+  worlds::HostStats stats = registry_.Stats();
   stats.memory_bytes = memory_.resident_bytes();
   stats.max_memory_bytes = memory_.max_bytes();
   stats.displaced_turns = scheduler_.displaced_turns();
@@ -118,7 +118,7 @@ absl::Status Host::CheckRoomToParse(absl::string_view encoded,
 }
 
 void Host::Handle(const v1::GetServerRequest& request, const Call<v1::GetServerResponse>& call) {
-  if (absl::Status status = CheckRequest(request); !status.ok()) return call.reply(status);
+  if (absl::Status status = worlds::CheckRequest(request); !status.ok()) return call.reply(status);
   v1::GetServerResponse response;
   response.set_release(TAUT_RELEASE);
   response.set_simulation_version(kSimulationVersion);
@@ -139,11 +139,11 @@ void Host::Handle(v1::CreateWorldRequest request, Call<v1::CreateWorldResponse> 
       absl::StatusOr<Simulation> built =
           Build(*held, simd_, std::move(uploads), services_, call.stop);
       registry_.Install(claim, std::move(built),
-                        storage::TermsOf(held->clock(), held->lease_seconds()), std::nullopt,
-                        ReplyWithWorld(std::move(call)));
+                        storage::MakeMetadata(held->clock(), held->lease_seconds()), std::nullopt,
+                        worlds::ReplyWithWorld(std::move(call)));
     });
   };
-  workshop_.Prepare(ShapesToPrepare(*held->mutable_scene()), bytes, {build, std::move(call.stop)});
+  cooker_.Cook(shapes::ShapesToCook(*held->mutable_scene()), bytes, {build, std::move(call.stop)});
 }
 
 void Host::Handle(const v1::GetWorldRequest& request, const Call<v1::GetWorldResponse>& call) {
@@ -155,7 +155,7 @@ void Host::Handle(const v1::GetWorldRequest& request, const Call<v1::GetWorldRes
 }
 
 void Host::Handle(const v1::ListWorldsRequest& request, const Call<v1::ListWorldsResponse>& call,
-                  const Registry::Filter& visible) {
+                  const worlds::Registry::Filter& visible) {
   call.reply(registry_.List(request, visible));
 }
 
@@ -163,10 +163,10 @@ void Host::Handle(v1::UpdateWorldRequest request, Call<v1::UpdateWorldResponse> 
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
   const size_t bytes = request.ByteSizeLong();
-  (*world)->SubmitDurably(When::kBetweenExchanges, Reply::kWhenDurable, bytes,
-                          (*world)->Renewing(std::move(call)),
+  (*world)->SubmitDurably(When::kBetweenSteps, Reply::kWhenDurable, bytes,
+                          (*world)->WithLeaseRenewal(std::move(call)),
                           [this, hosted = world->get(), request = std::move(request)](
-                              WorldRunner& runner, const auto& admitted) {
+                              worlds::WorldRunner& runner, const auto& admitted) {
                             const absl::Status status = runner.Update(request);
                             if (!status.ok()) return admitted.reply(status);
                             v1::UpdateWorldResponse response;
@@ -182,15 +182,15 @@ void Host::Handle(const v1::DeleteWorldRequest& request,
 }
 
 void Host::Handle(v1::StepRequest request, Call<v1::StepResponse> call,
-                  std::shared_ptr<Subscription> stream) {
+                  std::shared_ptr<watch::Subscription> stream) {
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
-  call = (*world)->Renewing(std::move(call));
-  if (absl::Status status = Exchange::Check(request, limits_); !status.ok())
+  call = (*world)->WithLeaseRenewal(std::move(call));
+  if (absl::Status status = worlds::PendingStep::Check(request, limits_); !status.ok())
     return call.reply(status);
-  if (stream == nullptr) stream = NewSubscription(Subscription::Kind::kOneReply, nullptr);
+  if (stream == nullptr) stream = NewSubscription(watch::Subscription::Kind::kOneReply, nullptr);
   const size_t bytes = request.ByteSizeLong();
-  if (ShapesToPrepare(request).empty()) {
+  if (shapes::ShapesToCook(request).empty()) {
     return SubmitStep(**world, std::move(request), {}, bytes, std::move(call), std::move(stream));
   }
   const auto held = std::make_shared<v1::StepRequest>(std::move(request));
@@ -198,11 +198,11 @@ void Host::Handle(v1::StepRequest request, Call<v1::StepResponse> call,
     if (!uploads.ok()) return call.reply(uploads.status());
     SubmitStep(*world, std::move(*held), *std::move(uploads), bytes, call, stream);
   };
-  workshop_.Prepare(ShapesToPrepare(*held), bytes, {submit, std::move(call.stop)});
+  cooker_.Cook(shapes::ShapesToCook(*held), bytes, {submit, std::move(call.stop)});
 }
 
 void Host::Handle(const v1::GetUploadRequest& request, const Call<v1::GetUploadResponse>& call) {
-  call.reply(workshop_.Read(request));
+  call.reply(cooker_.Read(request));
 }
 
 // Unlike other reads it waits for the disk: a client forgets what it is told has been applied.
@@ -210,7 +210,7 @@ void Host::Handle(const v1::ListSourcesRequest& request, Call<v1::ListSourcesRes
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
   (*world)->SubmitDurably(When::kBetweenTicks, Reply::kWhenDurable, 0, std::move(call),
-                          [request](WorldRunner& runner, const auto& admitted) {
+                          [request](worlds::WorldRunner& runner, const auto& admitted) {
                             admitted.reply(simulation::Read(runner.simulation(), request));
                           });
 }
@@ -220,10 +220,11 @@ void Host::Handle(Request request, Call<Response> call) {
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
   const size_t bytes = request.ByteSizeLong();
-  (*world)->Submit(When::kBetweenTicks, bytes, std::move(call),
-                   [request = std::move(request)](WorldRunner& runner, const auto& admitted) {
-                     admitted.reply(ReadUntil(admitted.stop, runner.simulation(), request));
-                   });
+  (*world)->Submit(
+      When::kBetweenTicks, bytes, std::move(call),
+      [request = std::move(request)](worlds::WorldRunner& runner, const auto& admitted) {
+        admitted.reply(ReadUntil(admitted.stop, runner.simulation(), request));
+      });
 }
 
 template void Host::Handle(v1::GetShapeRequest, Call<v1::GetShapeResponse>);
@@ -240,21 +241,22 @@ template void Host::Handle(v1::ListInstancesRequest, Call<v1::ListInstancesRespo
 template void Host::Handle(v1::QueryRequest, Call<v1::QueryResponse>);
 template void Host::Handle(v1::DrawRequest, Call<v1::DrawResponse>);
 
-std::shared_ptr<Subscription> Host::NewSubscription(Subscription::Kind kind,
-                                                    std::function<void()> notify) {
-  return std::make_shared<Subscription>(kind, courier_, std::move(notify));
+std::shared_ptr<watch::Subscription> Host::NewSubscription(watch::Subscription::Kind kind,
+                                                           std::function<void()> notify) {
+  return std::make_shared<watch::Subscription>(kind, fanout_thread_, std::move(notify));
 }
 
-void Host::Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<Watcher>& stream) {
+void Host::Watch(const v1::WatchWorldRequest& request,
+                 const std::shared_ptr<watch::Watcher>& stream) {
   const auto world = registry_.Find(request);
   if (!world.ok()) return stream->End(world.status());
-  if (absl::Status status = stream->Ask(request); !status.ok()) return stream->End(status);
+  if (absl::Status status = stream->SetRequest(request); !status.ok()) return stream->End(status);
   Call<std::monostate> call{[stream](const absl::StatusOr<std::monostate>& started) {
     if (!started.ok()) stream->End(started.status());
   }};
   (*world)->Submit(When::kBetweenTicks, 0, std::move(call),
-                   [this, stream](WorldRunner& runner, const auto& admitted) {
-                     const absl::Status status = runner.Watch(stream, courier_);
+                   [this, stream](worlds::WorldRunner& runner, const auto& admitted) {
+                     const absl::Status status = runner.Watch(stream, fanout_thread_);
                      if (!status.ok()) return admitted.reply(status);
                      admitted.reply(std::monostate());
                    });

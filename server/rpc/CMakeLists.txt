@@ -3,7 +3,7 @@ taut_proto_library(taut_reflection_proto ROOT ${TAUT_GRPC_PROTO_DIR}
 
 add_library(taut_rpc STATIC
   address.cc
-  gate.cc
+  interceptor.cc
   methods.cc
   reflection.cc
   server.cc

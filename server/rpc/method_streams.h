@@ -20,7 +20,7 @@ class OneReply : public Stream {
 
  protected:
   template <typename Response>
-  host::Call<Response> Answer() {
+  Call<Response> Answer() {
     return {[this, keep = shared_from_this()](const absl::StatusOr<Response>& response) {
               const std::lock_guard lock(mutex_);
               response.ok() ? EndWith(*response) : End(response.status());
@@ -37,7 +37,7 @@ class Unary final : public OneReply {
  private:
   void OnRequest() override {
     Request request;
-    if (!Take(request)) return;
+    if (!ParseRequest(request)) return;
     if constexpr (std::is_same_v<Request, v1::ForkWorldRequest>) {
       host_.transfers().Handle(std::move(request), Answer<Response>());
     } else if constexpr (std::is_same_v<Request, v1::ListWorldsRequest>) {
@@ -59,7 +59,7 @@ class Upload final : public OneReply {
  private:
   void OnRequest() override {
     Request request;
-    if (!Take(request)) {
+    if (!ParseRequest(request)) {
       parts_ = nullptr;
       return;
     }
@@ -87,24 +87,24 @@ class Download final : public Stream {
  private:
   void OnRequest() override {
     Request request;
-    if (!Take(request)) return;
+    if (!ParseRequest(request)) return;
     auto outbox = host_.transfers().Start(request, {Notifier(), stop_.get_token()});
     const std::lock_guard lock(mutex_);
     if (!outbox.ok()) return End(outbox.status());
     outbox_ = *std::move(outbox);
-    OnNotice();
+    OnNotify();
   }
 
-  void OnWritten() override { OnNotice(); }
+  void OnWritten() override { OnNotify(); }
 
-  void OnNotice() override {
+  void OnNotify() override {
     if (outbox_ == nullptr) return;
-    const host::Outbox::Next next = outbox_->Take();
+    const transfer::Outbox::Next next = outbox_->Take();
     if (next.message) Write(grpc::Slice(*next.message));
     if (next.end) End(*next.end);
   }
 
-  std::shared_ptr<host::Outbox> outbox_;
+  std::shared_ptr<transfer::Outbox> outbox_;
 };
 
 // Reads a request only when the last reply is written, so gRPC's flow control holds back a client
@@ -116,14 +116,14 @@ class StepStream final : public Stream {
  private:
   void OnRequest() override {
     v1::StepStreamRequest request;
-    if (!Take(request)) return;
+    if (!ParseRequest(request)) return;
     {
       const std::lock_guard lock(mutex_);
       const absl::Status status =
           simulation::CheckKnownFields(request, {v1::StepRequest::descriptor()});
       if (!status.ok()) return End(status);
       if (subscription_ == nullptr) {
-        subscription_ = host_.NewSubscription(host::Subscription::Kind::kStepStream, Notifier());
+        subscription_ = host_.NewSubscription(watch::Subscription::Kind::kStepStream, Notifier());
       }
       stepping_ = true;
     }
@@ -144,15 +144,15 @@ class StepStream final : public Stream {
   }
 
   void OnWritten() override {
-    OnNotice();
+    OnNotify();
     Read();
   }
 
-  void OnNotice() override {
+  void OnNotify() override {
     if (const auto end = subscription_->end(); end && !stepping_) End(*end);
   }
 
-  std::shared_ptr<host::Subscription> subscription_;
+  std::shared_ptr<watch::Subscription> subscription_;
   bool stepping_ = false;  // its reply comes before the stream's end
 };
 
@@ -163,7 +163,7 @@ class ReflectionStream final : public Stream {
  private:
   void OnRequest() override {
     ReflectionRequest request;
-    if (!Take(request)) return;
+    if (!ParseRequest(request)) return;
     const std::lock_guard lock(mutex_);
     Write(Reflect(request));
   }

@@ -20,13 +20,13 @@ Method OfWorlds(const std::string& name, decltype(Method::serve) serve, Role rol
                 const char* event = nullptr) {
   const auto& service = *v1::GetServerRequest::descriptor()->file()->service(0);
   const google::protobuf::Descriptor* request = service.FindMethodByName(name)->input_type();
-  Rule rule{.role = role, .event = event};
+  MethodPolicy policy{.role = role, .event = event};
   if (request == v1::StepStreamRequest::descriptor()) {
-    rule.world.push_back(request->FindFieldByName("step"));
+    policy.world.push_back(request->FindFieldByName("step"));
     request = v1::StepRequest::descriptor();
   }
-  if (const auto* world = request->FindFieldByName("world")) rule.world.push_back(world);
-  return {name, absl::StrCat("/", service.full_name(), "/", name), std::move(rule), serve};
+  if (const auto* world = request->FindFieldByName("world")) policy.world.push_back(world);
+  return {name, absl::StrCat("/", service.full_name(), "/", name), std::move(policy), serve};
 }
 
 // The two versions differ only in their names.
@@ -41,17 +41,17 @@ Method OfReflection(absl::string_view version) {
 
 std::vector<Method> ListMethods() {
   using enum Role;
-  using ShapeUpload = Upload<&host::Host::workshop, host::Workshop::Upload, v1::UploadShapeRequest,
+  using ShapeUpload = Upload<&host::Host::cooker, shapes::Cooker::Upload, v1::UploadShapeRequest,
                              v1::UploadShapeResponse>;
-  using WorldUpload = Upload<&host::Host::transfers, host::Transfers::Load, v1::LoadWorldRequest,
-                             v1::LoadWorldResponse>;
+  using WorldUpload = Upload<&host::Host::transfers, transfer::Transfers::Load,
+                             v1::LoadWorldRequest, v1::LoadWorldResponse>;
 #define TAUT_UNARY(Name) #Name, New < Unary < v1::Name##Request, v1::Name##Response>>
   return {
       OfWorlds(TAUT_UNARY(GetServer), kRead),
       OfWorlds(TAUT_UNARY(CreateWorld), kAdmin, "world_created"),
       OfWorlds(TAUT_UNARY(GetWorld), kRead),
       OfWorlds(TAUT_UNARY(ListWorlds), kRead),
-      OfWorlds(TAUT_UNARY(UpdateWorld), kWrite),  // the gate asks more for some fields
+      OfWorlds(TAUT_UNARY(UpdateWorld), kWrite),  // the interceptor asks more for some fields
       OfWorlds(TAUT_UNARY(DeleteWorld), kAdmin, "world_deleted"),
       OfWorlds("SaveWorld", New<Download<v1::SaveWorldRequest>>, kRead),
       OfWorlds("LoadWorld", New<WorldUpload>, kAdmin, "world_loaded"),

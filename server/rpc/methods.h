@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "server/host/host.h"
-#include "server/rpc/gate.h"
+#include "server/rpc/interceptor.h"
 
 namespace taut::rpc {
 
@@ -16,7 +16,7 @@ class Stream;
 struct Method {
   std::string name;  // "Step"
   std::string path;  // "/taut.v1.WorldService/Step"
-  Rule rule;
+  MethodPolicy policy;
   std::shared_ptr<Stream> (*serve)(host::Host& host) = nullptr;
 };
 

@@ -25,7 +25,7 @@
 namespace taut::rpc {
 namespace {
 
-using telemetry::Level;
+using logging::Level;
 
 constexpr int kMaxCallsPerConnection = 2048;
 // A silent peer is pinged after this long, and dropped after as long again.
@@ -36,36 +36,36 @@ constexpr std::chrono::seconds kShutdownGrace(1);
 
 // Clients cause most of these lines, by a failed handshake or a string that is not UTF-8.
 void LogForLibrary(Level level, const char* library, absl::string_view message) {
-  static auto* const throttle = new telemetry::Throttle;
-  if (!telemetry::IsLogged(level)) return;
-  const std::optional<uint64_t> held_back = throttle->Admit();
-  if (!held_back) return;
+  static auto* const limiter = new logging::RateLimiter;
+  if (!logging::IsLogged(level)) return;
+  const std::optional<uint64_t> suppressed = limiter->Admit();
+  if (!suppressed) return;
   // gRPC quotes a header that it cannot parse.
   const std::string lower = absl::AsciiStrToLower(message);
   const bool may_hold_token = absl::StrContains(lower, "authorization") ||
                               absl::StrContains(lower, "bearer") ||
                               absl::StrContains(lower, "metadata");
-  telemetry::Record record{level,
-                           "library",
-                           may_hold_token ? "a bad header" : std::string(message),
-                           {{"library", library}}};
-  if (*held_back > 0) record.fields.push_back({"suppressed", *held_back});
-  telemetry::Log(record);
+  logging::Record record{level,
+                         "library",
+                         may_hold_token ? "a bad header" : std::string(message),
+                         {{"library", library}}};
+  if (*suppressed > 0) record.fields.push_back({"suppressed", *suppressed});
+  logging::Log(record);
 }
 
 void StartLibraries() {
   gpr_set_log_function([](gpr_log_func_args* line) {
     if (line->severity != GPR_LOG_SEVERITY_ERROR) return;
     LogForLibrary(Level::kWarn, "grpc", line->message);
-    if (absl::StartsWithIgnoreCase(line->message, "assertion failed")) telemetry::FlushLog();
+    if (absl::StartsWithIgnoreCase(line->message, "assertion failed")) logging::FlushLog();
   });
   google::protobuf::SetLogHandler([](google::protobuf::LogLevel level, const char* /*file*/,
                                      int /*line*/, const std::string& message) {
     if (level != google::protobuf::LOGLEVEL_FATAL) {
       return LogForLibrary(Level::kDebug, "protobuf", message);
     }
-    telemetry::Log({Level::kError, "library", message, {{"library", "protobuf"}}});
-    telemetry::FlushLog();
+    logging::Log({Level::kError, "library", message, {{"library", "protobuf"}}});
+    logging::FlushLog();
   });
   // Never undone: after any write that had to wait, tearing gRPC down takes up to ten seconds.
   grpc_init();
@@ -120,15 +120,16 @@ class RenewableTls final : public grpc::ServerCredentials {
 class Service final : public grpc::Service {
  public:
   Service(host::Host& host, const ServerOptions& options)
-      : entrance_{.guard = options.guard, .max_calls = options.max_calls} {
+      : shared_{.authenticator = options.authenticator, .max_calls = options.max_calls} {
     using Handler = grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>;
     int index = 0;
     for (const Method& method : methods_) {
       telemetry::MethodCounts& counts = counts_[method.name];
       const auto open = [this, &host, &method, &counts](grpc::CallbackServerContext* context) {
         const std::shared_ptr<Stream> stream = method.serve(host);
-        stream->Open(*context, std::make_unique<Gate>(entrance_, method.name, method.rule, counts,
-                                                      [context] { return context->peer(); }));
+        stream->Open(*context,
+                     std::make_unique<Interceptor>(shared_, method.name, method.policy, counts,
+                                                   [context] { return context->peer(); }));
         return stream.get();
       };
       AddMethod(new grpc::internal::RpcServiceMethod(
@@ -142,7 +143,7 @@ class Service final : public grpc::Service {
  private:
   const std::vector<Method> methods_ = ListMethods();
   telemetry::CallCounts counts_;
-  Entrance entrance_;
+  InterceptorState shared_;
 };
 
 void SetTransport(grpc::ServerBuilder& builder, size_t max_request_bytes) {
@@ -165,8 +166,8 @@ void SetTransport(grpc::ServerBuilder& builder, size_t max_request_bytes) {
 
 }  // namespace
 
-struct Server::Parts {
-  Parts(host::Host& served, const ServerOptions& options)
+struct Server::Impl {
+  Impl(host::Host& served, const ServerOptions& options)
       : host(served), addresses(options.addresses), service(served, options) {}
 
   host::Host& host;
@@ -180,46 +181,46 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(host::Host& host,
                                                       const ServerOptions& options) {
   TAUT_TRY(CheckAvailable(options.addresses));
   StartLibraries();
-  auto parts = std::make_unique<Parts>(host, options);
+  auto impl = std::make_unique<Impl>(host, options);
   grpc::ServerBuilder builder;
-  builder.RegisterService(&parts->service);
+  builder.RegisterService(&impl->service);
   SetTransport(builder, host.limits().max_request_bytes);
   std::vector<std::string> wanted;
-  for (Address& address : parts->addresses) {
+  for (Address& address : impl->addresses) {
     // Unlike a client, a gRPC server takes the slashes of "unix://" as part of the path.
     wanted.push_back(address.is_unix() ? "unix:" + address.socket_path : address.ToString());
-    parts->credentials.push_back(options.identity == nullptr || address.is_unix()
-                                     ? grpc::InsecureServerCredentials()
-                                     : std::make_shared<RenewableTls>(*options.identity));
-    builder.AddListeningPort(wanted.back(), parts->credentials.back(),
+    impl->credentials.push_back(options.identity == nullptr || address.is_unix()
+                                    ? grpc::InsecureServerCredentials()
+                                    : std::make_shared<RenewableTls>(*options.identity));
+    builder.AddListeningPort(wanted.back(), impl->credentials.back(),
                              address.is_unix() ? nullptr : &address.port);
   }
-  parts->server = builder.BuildAndStart();
-  if (parts->server == nullptr) {
+  impl->server = builder.BuildAndStart();
+  if (impl->server == nullptr) {
     return absl::UnavailableError(absl::StrCat("cannot listen on ", absl::StrJoin(wanted, " and "),
                                                "; is it in use, or not this machine's?"));
   }
-  parts->server->GetHealthCheckService()->SetServingStatus("taut.v1.WorldService", true);
-  return std::unique_ptr<Server>(new Server(std::move(parts)));
+  impl->server->GetHealthCheckService()->SetServingStatus("taut.v1.WorldService", true);
+  return std::unique_ptr<Server>(new Server(std::move(impl)));
 }
 
-Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Server::Server(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
 Server::~Server() {
   StopBeingReady();
-  parts_->host.Shutdown();
+  impl_->host.Shutdown();
   const std::future<void> stopped = std::async(std::launch::async, [&] {
-    parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+    impl_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   });
   // Deadline or not, gRPC waits for ever for a write to a peer that has stopped reading.
   while (stopped.wait_for(kShutdownGrace) == std::future_status::timeout)
-    CutConnections(parts_->addresses);
+    CutConnections(impl_->addresses);
 }
 
-void Server::StopBeingReady() { parts_->server->GetHealthCheckService()->Shutdown(); }
+void Server::StopBeingReady() { impl_->server->GetHealthCheckService()->Shutdown(); }
 
-const std::vector<Address>& Server::addresses() const { return parts_->addresses; }
+const std::vector<Address>& Server::addresses() const { return impl_->addresses; }
 
-const telemetry::CallCounts& Server::counts() const { return parts_->service.counts(); }
+const telemetry::CallCounts& Server::counts() const { return impl_->service.counts(); }
 
 }  // namespace taut::rpc

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/access/guard.h"
+#include "server/access/authenticator.h"
 #include "server/access/identity.h"
 #include "server/host/host.h"
 #include "server/rpc/address.h"
@@ -17,7 +17,7 @@ namespace taut::rpc {
 // What these point to must outlive the server.
 struct ServerOptions {
   std::vector<Address> addresses;
-  access::Guard* guard = nullptr;                     // default: no tokens
+  access::Authenticator* authenticator = nullptr;     // default: no tokens
   const access::CurrentIdentity* identity = nullptr;  // for TCP; default: no TLS
   size_t max_calls = 0;
 };
@@ -38,10 +38,10 @@ class Server {
   const telemetry::CallCounts& counts() const;
 
  private:
-  struct Parts;
-  explicit Server(std::unique_ptr<Parts> parts);
+  struct Impl;
+  explicit Server(std::unique_ptr<Impl> impl);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace taut::rpc

@@ -40,8 +40,8 @@ grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), message, details.SerializeAsString()};
 }
 
-Gate::Headers HeadersOf(const grpc::CallbackServerContext& context) {
-  Gate::Headers headers;
+Interceptor::Headers HeadersOf(const grpc::CallbackServerContext& context) {
+  Interceptor::Headers headers;
   for (const auto& [key, value] : context.client_metadata()) {
     if (key == "authorization") headers.authorization.emplace_back(value.data(), value.size());
     if (key == "taut-world") headers.world.emplace_back(value.data(), value.size());
@@ -51,15 +51,15 @@ Gate::Headers HeadersOf(const grpc::CallbackServerContext& context) {
 
 }  // namespace
 
-void Stream::Open(grpc::CallbackServerContext& context, std::unique_ptr<Gate> gate) {
+void Stream::Open(grpc::CallbackServerContext& context, std::unique_ptr<Interceptor> interceptor) {
   self_ = shared_from_this();
   const std::lock_guard lock(mutex_);
   context_ = &context;
-  gate_ = std::move(gate);
+  interceptor_ = std::move(interceptor);
   const auto on_revoked = [weak = weak_from_this()](const absl::Status& status) {
     if (const auto self = weak.lock()) self->Abort(status);
   };
-  const absl::Status status = gate_->Admit(HeadersOf(context), on_revoked);
+  const absl::Status status = interceptor_->Admit(HeadersOf(context), on_revoked);
   if (!status.ok()) return End(status);
   Read();
 }
@@ -69,7 +69,7 @@ std::function<void()> Stream::Notifier() {
     const auto self = weak.lock();
     if (self == nullptr) return;
     const std::lock_guard lock(self->mutex_);
-    if (!self->ended() && !self->writing_) self->OnNotice();
+    if (!self->ended() && !self->writing_) self->OnNotify();
   };
 }
 
@@ -90,18 +90,18 @@ absl::Status Stream::Parse(Message& request) {
                                                  ", or has a string that is not UTF-8"));
 }
 
-bool Stream::Take(Message& request) {
+bool Stream::ParseRequest(Message& request) {
   absl::Status status = Parse(request);
   incoming_.Clear();
   const std::lock_guard lock(mutex_);
-  if (status.ok() && !ended()) status = gate_->Check(request);
+  if (status.ok() && !ended()) status = interceptor_->Check(request);
   if (!status.ok()) End(status);
   return !ended();
 }
 
-std::shared_ptr<const access::Caller> Stream::caller() {
+std::shared_ptr<const access::Principal> Stream::caller() {
   const std::lock_guard lock(mutex_);
-  return gate_->caller();
+  return interceptor_->caller();
 }
 
 void Stream::Read() {
@@ -133,14 +133,14 @@ void Stream::Write(const Message& response) {
 void Stream::EndWith(const Message& response) {
   if (!Serialize(response)) return;
   end_ = absl::OkStatus();
-  gate_->Close(*end_);
+  interceptor_->Close(*end_);
   StartWriteAndFinish(&outgoing_, {}, grpc::Status::OK);
 }
 
 void Stream::End(const absl::Status& status) {
   if (ended()) return;
   end_ = status;
-  gate_->Close(status);
+  interceptor_->Close(status);
   if (!writing_) Finish(ToGrpc(status));
 }
 
@@ -175,12 +175,12 @@ void Stream::OnWriteDone(bool ok) {
   OnCancel();
 }
 
-void Stream::OnCancel() { Abort(host::CallerGone()); }
+void Stream::OnCancel() { Abort(CallerGone()); }
 
 void Stream::OnDone() {
   const std::shared_ptr<Stream> last = std::move(self_);
   const std::lock_guard lock(mutex_);
-  gate_ = nullptr;
+  interceptor_ = nullptr;
 }
 
 }  // namespace taut::rpc

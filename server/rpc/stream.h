@@ -13,7 +13,7 @@
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
 #include "server/host/host.h"
-#include "server/rpc/gate.h"
+#include "server/rpc/interceptor.h"
 
 namespace taut::rpc {
 
@@ -28,9 +28,9 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
  public:
   explicit Stream(host::Host& host) : host_(host) {}
 
-  // Asks for the first message, or ends the call if the gate refuses its headers. The stream then
-  // keeps itself alive until gRPC is done with it.
-  void Open(grpc::CallbackServerContext& context, std::unique_ptr<Gate> gate);
+  // Asks for the first message, or ends the call if the interceptor refuses its headers. The stream
+  // then keeps itself alive until gRPC is done with it.
+  void Open(grpc::CallbackServerContext& context, std::unique_ptr<Interceptor> interceptor);
 
  protected:
   // After each Read one of these two comes, without `mutex_`, unless the call was cancelled.
@@ -39,17 +39,17 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   virtual void OnLastRequest();
   // These come with `mutex_`, while the stream is open and no write is under way.
   virtual void OnWritten() {}
-  virtual void OnNotice() {}
+  virtual void OnNotify() {}
 
-  // A way to call OnNotice that may outlive the stream. One that comes during a write is dropped,
+  // A way to call OnNotify that may outlive the stream. One that comes during a write is dropped,
   // so OnWritten must look for news too.
   std::function<void()> Notifier();
 
   // For OnRequest. Parses the message, and checks that the caller has the method's role on the
   // world that it names. Later messages must name the same or none. If false, the stream has ended.
-  bool Take(google::protobuf::Message& request);
+  bool ParseRequest(google::protobuf::Message& request);
   // Null on a server without tokens.
-  std::shared_ptr<const access::Caller> caller();
+  std::shared_ptr<const access::Principal> caller();
 
   // These need `mutex_`. One read and one write may be under way at a time.
   void Read();
@@ -77,7 +77,7 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
 
   std::shared_ptr<Stream> self_;
   grpc::CallbackServerContext* context_ = nullptr;
-  std::unique_ptr<Gate> gate_;
+  std::unique_ptr<Interceptor> interceptor_;
   bool writing_ = false;
   std::optional<absl::Status> end_;
   grpc::ByteBuffer incoming_, outgoing_;

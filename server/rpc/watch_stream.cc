@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "server/host/watcher.h"
 #include "server/rpc/stream.h"
+#include "server/watch/watcher.h"
 
 namespace taut::rpc {
 namespace {
@@ -17,13 +17,13 @@ class WatchStream final : public Stream {
  private:
   void OnRequest() override {
     v1::WatchWorldRequest request;
-    if (!Take(request)) return;
+    if (!ParseRequest(request)) return;
     absl::Status status;
     if (watcher_ == nullptr) {
-      watcher_ = std::make_shared<host::Watcher>(Notifier());
+      watcher_ = std::make_shared<watch::Watcher>(Notifier());
       host_.Watch(request, watcher_);
     } else {
-      status = watcher_->Ask(request);
+      status = watcher_->SetRequest(request);
     }
     const std::lock_guard lock(mutex_);
     if (!status.ok()) End(status);
@@ -35,11 +35,11 @@ class WatchStream final : public Stream {
   }
 
   void OnWritten() override { WriteNext(); }
-  void OnNotice() override { WriteNext(); }
+  void OnNotify() override { WriteNext(); }
 
   void WriteNext() {
     using Message = std::shared_ptr<const std::string>;
-    const host::Watcher::Next next = watcher_->Take();
+    const watch::Watcher::Next next = watcher_->Take();
     if (next.end) End(*next.end);
     if (next.message == nullptr) return;
     // gRPC sends the shared bytes themselves, and keeps them until it has.
@@ -48,7 +48,7 @@ class WatchStream final : public Stream {
         [](void* message) { delete static_cast<Message*>(message); }, new Message(next.message)));
   }
 
-  std::shared_ptr<host::Watcher> watcher_;
+  std::shared_ptr<watch::Watcher> watcher_;
 };
 
 }  // namespace

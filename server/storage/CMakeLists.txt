@@ -3,8 +3,12 @@ find_package(SQLite3 REQUIRED)
 add_library(taut_storage STATIC
   data_directory.cc
   database.cc
+  journal.cc
+  journal_store.cc
   recovery.cc
   world_file.cc)
 taut_warnings(taut_storage)
 taut_quick_build(taut_storage)
-target_link_libraries(taut_storage PUBLIC taut::simulation PRIVATE SQLite::SQLite3 PkgConfig::xxhash)
+target_link_libraries(taut_storage
+  PUBLIC taut::simulation taut_task_thread
+  PRIVATE SQLite::SQLite3 PkgConfig::xxhash)

@@ -28,7 +28,7 @@ namespace {
 constexpr char kWorld[] = ".world";
 constexpr char kDraft[] = ".taut-draft";
 constexpr char kReady[] = ".taut-ready";
-constexpr char kLog[] = "-wal";
+constexpr char kWal[] = "-wal";
 constexpr char kCapital = '+';  // stands before each, and is in no world's name
 
 std::string StemOf(const std::string& world) {
@@ -60,7 +60,7 @@ absl::Status Unlink(const std::string& path) {
 }
 
 absl::Status RemoveDraft(const std::string& draft) {
-  for (const char* helper : {kLog, "-journal"}) TAUT_TRY(Unlink(draft + helper));
+  for (const char* helper : {kWal, "-journal"}) TAUT_TRY(Unlink(draft + helper));
   return Unlink(draft);
 }
 
@@ -103,9 +103,9 @@ std::string DataDirectory::PathOf(const std::string& world, absl::string_view su
   return path_ / absl::StrCat(StemOf(world), suffix);
 }
 
-absl::StatusOr<DataDirectory::Stock> DataDirectory::TakeStock(
+absl::StatusOr<DataDirectory::Listing> DataDirectory::Scan(
     const std::function<absl::Status(const std::string& world)>& check_name) const {
-  Stock stock;
+  Listing listing;
   std::set<std::string> worlds;
   std::error_code error;
   for (fs::directory_iterator next(path_, error), end; !error && next != end;
@@ -122,24 +122,25 @@ absl::StatusOr<DataDirectory::Stock> DataDirectory::TakeStock(
     }
     if (status.ok() && suffix == kDraft) status = RemoveDraft(file);
     if (!status.ok()) {
-      stock.strays.push_back(absl::StrCat("the file \"", absl::CHexEscape(file.filename().string()),
-                                          "\" is SKIPPED: ", status.message()));
+      listing.skipped.push_back(absl::StrCat("the file \"",
+                                             absl::CHexEscape(file.filename().string()),
+                                             "\" is SKIPPED: ", status.message()));
     } else if (suffix != kDraft) {
       worlds.insert(world);
     }
   }
   if (error) return SystemError("cannot list it", error.value());
-  stock.worlds.assign(worlds.begin(), worlds.end());
-  return stock;
+  listing.worlds.assign(worlds.begin(), worlds.end());
+  return listing;
 }
 
 absl::Status DataDirectory::Create(const std::string& world, const Checkpoint& first,
-                                   const Terms& terms) const {
+                                   const Metadata& metadata) const {
   const std::string draft = PathOf(world, kDraft);
   const std::string ready = PathOf(world, kReady);
   TAUT_TRY(FinishCreating(world));
   TAUT_TRY(RemoveDraft(draft));
-  absl::Status status = WorldFile::Create(draft, first, terms);
+  absl::Status status = WorldFile::Create(draft, first, metadata);
   if (status.ok()) status = Sync(draft);
   if (status.ok()) status = Rename(draft, ready);
   if (status.ok()) status = Sync(path_);
@@ -156,8 +157,8 @@ absl::Status DataDirectory::FinishCreating(const std::string& world) const {
   const std::string ready = PathOf(world, kReady);
   if (!Exists(ready)) return absl::OkStatus();
   const std::string file = PathOf(world, kWorld);
-  if (Exists(file + kLog)) {
-    TAUT_TRY(Unlink(file + kLog));
+  if (Exists(file + kWal)) {
+    TAUT_TRY(Unlink(file + kWal));
     TAUT_TRY(Sync(path_));
   }
   TAUT_TRY(Rename(ready, file));
@@ -175,27 +176,27 @@ absl::Status DataDirectory::Remove(const std::string& world) const {
   TAUT_TRY(Unlink(file));
   // The file must not come back without its log.
   TAUT_TRY(Sync(path_));
-  Unlink(file + kLog).IgnoreError();
+  Unlink(file + kWal).IgnoreError();
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> DataDirectory::Archive(
-    const std::string& world, const std::function<absl::Status()>& displace) const {
+    const std::string& world, const std::function<absl::Status()>& replace) const {
   const std::string file = PathOf(world, kWorld);
   std::string archive;
-  for (int number = 1; archive.empty() || Exists(archive) || Exists(archive + kLog); ++number) {
+  for (int number = 1; archive.empty() || Exists(archive) || Exists(archive + kWal); ++number) {
     archive = PathOf(world, absl::StrCat(".", number, ".archive"));
   }
   absl::Status status;
-  if (Exists(file + kLog)) status = LinkOrCopy(file + kLog, archive + kLog);
+  if (Exists(file + kWal)) status = LinkOrCopy(file + kWal, archive + kWal);
   if (status.ok()) status = LinkOrCopy(file, archive);
   if (status.ok()) status = Sync(path_);
-  if (status.ok()) status = displace();
+  if (status.ok()) status = replace();
   if (status.ok()) return fs::path(archive).filename().string();
   // After a failure half way, the archive may be all that is left, now or after a crash.
   if (Exists(file) && !Exists(PathOf(world, kReady)) && Sync(path_).ok()) {
     Unlink(archive).IgnoreError();
-    Unlink(archive + kLog).IgnoreError();
+    Unlink(archive + kWal).IgnoreError();
   }
   return status;
 }

@@ -17,9 +17,9 @@ namespace taut::storage {
 // thread may call, but only one at a time for one world.
 class DataDirectory {
  public:
-  struct Stock {
-    std::vector<std::string> worlds;  // in order
-    std::vector<std::string> strays;  // a line for each file that was passed over
+  struct Listing {
+    std::vector<std::string> worlds;   // in order
+    std::vector<std::string> skipped;  // a line for each file that was passed over
   };
 
   // Makes the directory if need be, and locks it until this is destroyed or the process ends.
@@ -33,17 +33,18 @@ class DataDirectory {
 
   // It also removes what a crash left half written, so it comes first. A file whose name is no
   // world's is left alone.
-  absl::StatusOr<Stock> TakeStock(
+  absl::StatusOr<Listing> Scan(
       const std::function<absl::Status(const std::string& world)>& check_name) const;
 
   // Takes the place of any world of this name, whose file is not to be written again.
-  absl::Status Create(const std::string& world, const Checkpoint& first, const Terms& terms) const;
+  absl::Status Create(const std::string& world, const Checkpoint& first,
+                      const Metadata& metadata) const;
   absl::StatusOr<WorldFile> OpenWorld(const std::string& world) const;
   absl::Status Remove(const std::string& world) const;
-  // Gives a world's file a second name, which it returns, and has `displace` take the first with
+  // Gives a world's file a second name, which it returns, and has `replace` take the first with
   // Create or Remove. A failure that leaves the file in its place leaves no archive.
   absl::StatusOr<std::string> Archive(const std::string& world,
-                                      const std::function<absl::Status()>& displace) const;
+                                      const std::function<absl::Status()>& replace) const;
 
  private:
   DataDirectory(std::filesystem::path path, int lock) : path_(std::move(path)), lock_(lock) {}

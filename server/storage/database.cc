@@ -57,7 +57,7 @@ absl::StatusOr<Database> Database::Open(const std::string& path, bool create) {
   return database;
 }
 
-void Database::MergeLogOnClose() {
+void Database::MergeWalOnClose() {
   sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 

@@ -49,7 +49,7 @@ class Database {
   absl::Status Transact(const std::function<absl::Status()>& work);
 
   // Has the destructor move the write-ahead log into the file. Otherwise it touches neither.
-  void MergeLogOnClose();
+  void MergeWalOnClose();
 
  private:
   struct Release {

@@ -21,10 +21,10 @@ struct Attempt {
 };
 
 // A failure to read may pass, and says nothing of the file.
-bool MayPass(const absl::Status& status) { return absl::IsUnavailable(status); }
+bool IsTransient(const absl::Status& status) { return absl::IsUnavailable(status); }
 
 absl::Status AsDamage(absl::string_view place, const absl::Status& status) {
-  if (status.ok() || MayPass(status)) return status;
+  if (status.ok() || IsTransient(status)) return status;
   return absl::DataLossError(absl::StrCat(place, place.empty() ? "" : ": ", status.message()));
 }
 
@@ -45,7 +45,7 @@ class Reader {
       attempt.good_revision = revision;
       return absl::OkStatus();
     });
-    if (MayPass(attempt.damage)) return attempt.damage;
+    if (IsTransient(attempt.damage)) return attempt.damage;
     return attempt;
   }
 
@@ -102,14 +102,14 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
                                absl::Status& damage) {
   const absl::StatusOr<WorldFile::Head> head = file.ReadHead();
   damage = head.status();
-  if (MayPass(damage) || (!damage.ok() && !options.salvage)) return damage;
+  if (IsTransient(damage) || (!damage.ok() && !options.salvage)) return damage;
   const absl::StatusOr<std::vector<uint64_t>> checkpoints = file.ListCheckpoints();
   TAUT_TRY(checkpoints.status());
 
   Reader reader(file, options);
   for (const uint64_t checkpoint : *checkpoints) {
     absl::StatusOr<Attempt> attempt = reader.Run(checkpoint, UINT64_MAX);
-    if (MayPass(attempt.status())) return attempt.status();
+    if (IsTransient(attempt.status())) return attempt.status();
     damage.Update(attempt.status());
     if (!attempt.ok()) continue;
 
@@ -125,15 +125,15 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
       attempt = reader.Run(checkpoint, reached);  // without the entry that went wrong
       TAUT_TRY(attempt.status());
     }
-    if (damage.ok()) damage = file.CheckWhole();
-    if (MayPass(damage)) return damage;
+    if (damage.ok()) damage = file.CheckIntegrity();
+    if (IsTransient(damage)) return damage;
 
     Recovered& world = attempt->world;
-    world.account = absl::StrCat("recovered revision ", reached, " from the checkpoint at ",
+    world.summary = absl::StrCat("recovered revision ", reached, " from the checkpoint at ",
                                  checkpoint, " and ", reached - checkpoint, " entries");
-    if (head.ok()) world.terms = head->terms;
+    if (head.ok()) world.metadata = head->metadata;
     if (head.ok() && reached < head->revision) {
-      absl::StrAppend(&world.account, "; revisions ", reached + 1, " to ", head->revision,
+      absl::StrAppend(&world.summary, "; revisions ", reached + 1, " to ", head->revision,
                       " are LOST");
     }
     return std::move(world);
@@ -152,21 +152,21 @@ absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::str
   if (!recovered.ok() || (damage.ok() && !recovered->upgrade)) return recovered;
 
   std::optional<v1::Upgrade>& upgrade = recovered->upgrade;
-  std::string& account = recovered->account;
-  if (!damage.ok()) absl::StrAppend(&account, "; its file was damaged (", damage.message(), ")");
+  std::string& summary = recovered->summary;
+  if (!damage.ok()) absl::StrAppend(&summary, "; its file was damaged (", damage.message(), ")");
   if (upgrade) {
-    absl::StrAppend(&account, "; upgraded from simulation version ",
+    absl::StrAppend(&summary, "; upgraded from simulation version ",
                     upgrade->from_simulation_version(), " to ", kSimulationVersion,
                     ", under which ", upgrade->failed_entries(), " of those entries failed");
   }
   const auto checkpoint = MakeCheckpoint(recovered->simulation.Capture(/*with_history=*/true)());
   TAUT_TRY(checkpoint.status());
-  const auto rewrite = [&] { return directory.Create(world, *checkpoint, recovered->terms); };
+  const auto rewrite = [&] { return directory.Create(world, *checkpoint, recovered->metadata); };
   if (!damage.ok() || upgrade->replayed_entries() > 0) {
     const absl::StatusOr<std::string> archive = directory.Archive(world, rewrite);
     TAUT_TRY(archive.status());
     if (upgrade) upgrade->set_archive(*archive);
-    absl::StrAppend(&account, "; the old file is kept as ", *archive);
+    absl::StrAppend(&summary, "; the old file is kept as ", *archive);
   } else {
     TAUT_TRY(rewrite());
   }

@@ -24,10 +24,10 @@ struct RecoveryOptions {
 
 struct Recovered {
   simulation::Simulation simulation;
-  Terms terms;
+  Metadata metadata;
   uint64_t checkpoint_revision = 0;  // the latest in its file
   std::optional<v1::Upgrade> upgrade;
-  std::string account;  // of what was done, for the log
+  std::string summary;  // of what was done, for the log
 };
 
 // Opens a world's latest good checkpoint, and runs the entries after it. After an upgrade or any

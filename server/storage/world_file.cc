@@ -45,14 +45,17 @@ uint64_t Checksum(absl::string_view a, absl::string_view b) {
   return XXH3_64bits_withSeed(a.data(), a.size(), XXH3_64bits(b.data(), b.size())) >> 1;
 }
 
-bool HasTenure(const Terms& terms) { return terms.lease_seconds != 0 || !terms.hold.empty(); }
+bool HasLeaseOrHold(const Metadata& metadata) {
+  return metadata.lease_seconds != 0 || !metadata.hold.empty();
+}
 
 // It covers the table of a lease and a hold only while there is either. So it tells whether to read
 // that table, and neither damage nor a release that lacks it can let a held world go.
 uint64_t Checksum(const WorldFile::Head& head) {
-  const Terms& terms = head.terms;
-  std::string text = absl::StrCat(static_cast<int>(terms.clock));
-  if (HasTenure(terms)) absl::StrAppend(&text, " ", terms.lease_seconds, " ", terms.hold);
+  const Metadata& metadata = head.metadata;
+  std::string text = absl::StrCat(static_cast<int>(metadata.clock));
+  if (HasLeaseOrHold(metadata))
+    absl::StrAppend(&text, " ", metadata.lease_seconds, " ", metadata.hold);
   return Checksum(absl::StrCat(head.revision), text);
 }
 
@@ -77,7 +80,7 @@ absl::StatusOr<Checkpoint> MakeCheckpoint(const simulation::SaveContents& conten
 }
 
 absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first,
-                               const Terms& terms) {
+                               const Metadata& metadata) {
   if (first.revision > kMaxRevision) return absl::OutOfRangeError("its revision is over 2^62");
   absl::StatusOr<Database> database = Database::Open(path, /*create=*/true);
   TAUT_TRY(database.status());
@@ -87,8 +90,8 @@ absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first,
                    ";", kSchema, "COMMIT");
   TAUT_TRY(database->RunScript(script.c_str()));
   WorldFile file(*std::move(database));
-  TAUT_TRY(file.Append(&first, {}, {first.revision, terms}));
-  file.database_.MergeLogOnClose();
+  TAUT_TRY(file.Append(&first, {}, {first.revision, metadata}));
+  file.database_.MergeWalOnClose();
   return file.database_.RunScript("PRAGMA journal_mode = WAL");
 }
 
@@ -119,21 +122,21 @@ absl::Status WorldFile::Append(const Checkpoint* restart,
     for (const simulation::JournalEntry& entry : entries) TAUT_TRY(PutEntry(entry));
     return PutHead(head);
   });
-  written_terms_ = status.ok() ? std::optional(head.terms) : std::nullopt;
+  written_metadata_ = status.ok() ? std::optional(head.metadata) : std::nullopt;
   return status;
 }
 
 absl::Status WorldFile::PutHead(const Head& head) {
-  const Terms& terms = head.terms;
-  if (HasTenure(terms) && terms != written_terms_) {
+  const Metadata& metadata = head.metadata;
+  if (HasLeaseOrHold(metadata) && metadata != written_metadata_) {
     TAUT_TRY(
         database_.RunScript("CREATE TABLE IF NOT EXISTS tenure (id INTEGER PRIMARY KEY, "
                             "lease_seconds INTEGER, hold BLOB)"));
     TAUT_TRY(database_.Run("REPLACE INTO tenure VALUES (1, ?, ?)",
-                           {uint64_t{terms.lease_seconds}, terms.hold}));
+                           {uint64_t{metadata.lease_seconds}, metadata.hold}));
   }
   return database_.Run("REPLACE INTO head VALUES (1, ?, ?, ?)",
-                       {head.revision, static_cast<uint64_t>(terms.clock), Checksum(head)});
+                       {head.revision, static_cast<uint64_t>(metadata.clock), Checksum(head)});
 }
 
 absl::Status WorldFile::AddCheckpoint(const Checkpoint& checkpoint) {
@@ -202,13 +205,13 @@ absl::Status WorldFile::DropBefore(uint64_t revision) {
   return absl::OkStatus();
 }
 
-absl::Status WorldFile::MergeLog() {
-  database_.MergeLogOnClose();
+absl::Status WorldFile::MergeWal() {
+  database_.MergeWalOnClose();
   // Closing would do this too, but would hide a failure.
   return database_.RunScript("PRAGMA wal_checkpoint");
 }
 
-absl::Status WorldFile::CheckWhole() {
+absl::Status WorldFile::CheckIntegrity() {
   // Not quick_check, which passes an index that differs from its table.
   TAUT_TRY(database_.Run("PRAGMA integrity_check(1)", {}, [](const Row& row) {
     if (row.Bytes(0) == "ok") return absl::OkStatus();
@@ -228,15 +231,15 @@ absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
   std::optional<uint64_t> checksum;
   TAUT_TRY(database_.Run("SELECT revision, clock, checksum FROM head", {}, [&](const Row& row) {
     head.revision = row.Number(0);
-    head.terms.clock = static_cast<v1::Clock>(static_cast<int>(row.Number(1)));
+    head.metadata.clock = static_cast<v1::Clock>(static_cast<int>(row.Number(1)));
     checksum = row.Number(2);
     return absl::OkStatus();
   }));
   if (checksum != Checksum(head)) {
     absl::Status read =
         database_.Run("SELECT lease_seconds, hold FROM tenure", {}, [&](const Row& row) {
-          head.terms.lease_seconds = static_cast<uint32_t>(row.Number(0));
-          head.terms.hold = std::string(row.Bytes(1));
+          head.metadata.lease_seconds = static_cast<uint32_t>(row.Number(0));
+          head.metadata.hold = std::string(row.Bytes(1));
           return absl::OkStatus();
         });
     if (absl::IsUnavailable(read)) return read;
@@ -244,7 +247,7 @@ absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
   if (checksum != Checksum(head)) {
     return absl::DataLossError("the record of its latest revision is damaged");
   }
-  if (head.terms.clock != v1::CLOCK_REAL_TIME) head.terms.clock = v1::CLOCK_MANUAL;
+  if (head.metadata.clock != v1::CLOCK_REAL_TIME) head.metadata.clock = v1::CLOCK_MANUAL;
   return head;
 }
 

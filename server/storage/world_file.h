@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "server/simulation/state_machine/save_contents.h"
 #include "server/storage/database.h"
-#include "server/storage/terms.h"
+#include "server/storage/metadata.h"
 
 namespace taut::storage {
 
@@ -32,14 +32,15 @@ class WorldFile {
  public:
   struct Head {
     uint64_t revision = 0;  // the latest
-    Terms terms;
+    Metadata metadata;
   };
   // `keys` are those of the uploads that the entry names.
   using VisitEntry =
       std::function<absl::Status(store::v1::Entry entry, const std::vector<std::string>& keys)>;
 
   // Unlike the other writes, it neither syncs the file nor cleans up after a failure.
-  static absl::Status Create(const std::string& path, const Checkpoint& first, const Terms& terms);
+  static absl::Status Create(const std::string& path, const Checkpoint& first,
+                             const Metadata& metadata);
   static absl::StatusOr<WorldFile> Open(const std::string& path);
 
   // `entries` follow `restart` if that is given, and it then takes the place of all that the file
@@ -49,10 +50,10 @@ class WorldFile {
   // Its revision is one that the file has reached. Drops all that is older than the one before it.
   absl::Status AddCheckpoint(const Checkpoint& checkpoint);
   // Moves the log into the file, so that there is none beside it once this is destroyed.
-  absl::Status MergeLog();
+  absl::Status MergeWal();
 
   // Looks at what later writes rely on, not all of which a recovery reads.
-  absl::Status CheckWhole();
+  absl::Status CheckIntegrity();
   absl::StatusOr<Head> ReadHead();
   absl::StatusOr<std::vector<uint64_t>> ListCheckpoints();  // newest first
   absl::StatusOr<std::string> ReadCheckpoint(uint64_t revision);
@@ -70,7 +71,7 @@ class WorldFile {
   absl::Status DropBefore(uint64_t revision);
 
   Database database_;
-  std::optional<Terms> written_terms_;  // if it is known what their table has
+  std::optional<Metadata> written_metadata_;  // if it is known what their table has
 };
 
 }  // namespace taut::storage

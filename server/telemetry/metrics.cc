@@ -15,14 +15,14 @@
 #include "absl/status/status.h"
 #include "prometheus/metric_family.h"
 #include "prometheus/text_serializer.h"
-#include "server/telemetry/log.h"
+#include "server/base/log.h"
 
 namespace taut::telemetry {
 namespace {
 
-using host::WorldStats;
 using prometheus::ClientMetric;
 using prometheus::MetricType;
+using worlds::WorldStats;
 
 class Page {
  public:
@@ -49,35 +49,35 @@ class Page {
   std::vector<prometheus::MetricFamily> families_;
 };
 
-ClientMetric::Histogram HistogramOf(const host::Totals& totals) {
+ClientMetric::Histogram HistogramOf(const worlds::Totals& totals) {
   ClientMetric::Histogram histogram{.sample_sum = totals.tick_seconds};
   for (size_t i = 0; i < totals.ticks.size(); ++i) {
     histogram.sample_count += totals.ticks[i];
     histogram.bucket.push_back(
-        {histogram.sample_count, i < host::kTickSecondsBounds.size()
-                                     ? host::kTickSecondsBounds[i]
+        {histogram.sample_count, i < worlds::kTickSecondsBounds.size()
+                                     ? worlds::kTickSecondsBounds[i]
                                      : std::numeric_limits<double>::infinity()});
   }
   return histogram;
 }
 
-void AddServer(const Readings& readings, Page& page) {
+void AddServer(const MetricsSample& sample, Page& page) {
   page.Metric("taut_build_info", "Always 1")
-      .Add(1, {{"release", TAUT_RELEASE}, {"simd", readings.simd}});
-  page.Metric("taut_threads", "Threads that simulate").Add(readings.threads);
-  page.Metric("taut_draining", "1 once it has been told to stop").Add(readings.draining);
+      .Add(1, {{"release", TAUT_RELEASE}, {"simd", sample.simd}});
+  page.Metric("taut_threads", "Threads that simulate").Add(sample.threads);
+  page.Metric("taut_draining", "1 once it has been told to stop").Add(sample.draining);
   page.Metric("taut_credentials_stale", "1 if the tokens or the certificate could not be reloaded")
-      .Add(readings.stale_credentials);
-  if (readings.certificate_expiry) {
+      .Add(sample.stale_credentials);
+  if (sample.certificate_expiry) {
     page.Metric("taut_certificate_expiry_timestamp_seconds", "When the certificate expires")
-        .Add(absl::ToUnixSeconds(*readings.certificate_expiry));
+        .Add(absl::ToUnixSeconds(*sample.certificate_expiry));
   }
   page.Metric("taut_log_dropped_lines_total", "Lines that the log's reader was too slow for")
-      .Add(DroppedLogLines());
+      .Add(logging::DroppedLogLines());
 }
 
-void AddHost(const host::HostStats& host, Page& page) {
-  const host::Totals& totals = host.totals;
+void AddHost(const worlds::HostStats& host, Page& page) {
+  const worlds::Totals& totals = host.totals;
   page.Metric("taut_worlds", "Worlds").Add(host.worlds.size());
   page.Metric("taut_tick_seconds", "The time of a tick").Add(HistogramOf(totals));
   page.Metric("taut_tick_stage_seconds_total", "Time in each stage of ticks");
@@ -167,13 +167,13 @@ void AddProcess(absl::Time started, Page& page) {
 
 }  // namespace
 
-std::string FormatMetrics(const Readings& readings) {
+std::string FormatMetrics(const MetricsSample& sample) {
   Page page;
-  AddServer(readings, page);
-  AddHost(readings.host, page);
-  AddWorlds(readings.host.worlds, page);
-  AddCalls(readings.calls, page);
-  AddProcess(readings.started, page);
+  AddServer(sample, page);
+  AddHost(sample.host, page);
+  AddWorlds(sample.host.worlds, page);
+  AddCalls(sample.calls, page);
+  AddProcess(sample.started, page);
   return page.Text();
 }
 

@@ -5,14 +5,14 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "server/host/stats.h"
 #include "server/telemetry/call_counts.h"
+#include "server/worlds/stats.h"
 
 namespace taut::telemetry {
 
 // A server at one moment.
-struct Readings {
-  host::HostStats host;
+struct MetricsSample {
+  worlds::HostStats host;
   const CallCounts& calls;
   int threads = 0;
   std::string simd;
@@ -24,7 +24,7 @@ struct Readings {
 
 // In Prometheus's text format, with the process's own use of the machine. They are made at each
 // scrape and kept nowhere, so a deleted world leaves no series behind.
-std::string FormatMetrics(const Readings& readings);
+std::string FormatMetrics(const MetricsSample& sample);
 
 }  // namespace taut::telemetry
 

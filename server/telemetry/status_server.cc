@@ -22,7 +22,7 @@
 namespace taut::telemetry {
 namespace {
 
-constexpr int kSilenceSeconds = 10;  // after which a connection is closed
+constexpr int kIdleTimeoutSeconds = 10;  // after which a connection is closed
 constexpr int kMaxHeaderBytes = 8 << 10;
 constexpr timeval kAcceptPause = {.tv_sec = 1};
 
@@ -74,7 +74,7 @@ class StatusServer::Loop {
         event_base_once(base_, stop_, EV_READ, stop, base_, nullptr) != 0) {
       return SystemError();
     }
-    evhttp_set_timeout(http_, kSilenceSeconds);
+    evhttp_set_timeout(http_, kIdleTimeoutSeconds);
     evhttp_set_max_headers_size(http_, kMaxHeaderBytes);
     evhttp_set_max_body_size(http_, 0);
     evhttp_set_allowed_methods(http_, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
@@ -148,12 +148,13 @@ class StatusServer::Loop {
         return {403, "the metrics need a client certificate\n"};
       }
     }
-    if (options_.guard != nullptr) {
+    if (options_.authenticator != nullptr) {
       const char* header =
           evhttp_find_header(evhttp_request_get_input_headers(request), "Authorization");
-      const auto pass = options_.guard->Admit(header == nullptr ? "" : header, [](auto&) {});
-      if (!pass.ok()) return {401, absl::StrCat(pass.status().message(), "\n")};
-      if (!(*pass)->caller()->MayEverywhere(access::Role::kRead)) {
+      const auto session =
+          options_.authenticator->Admit(header == nullptr ? "" : header, [](auto&) {});
+      if (!session.ok()) return {401, absl::StrCat(session.status().message(), "\n")};
+      if (!(*session)->principal()->MayEverywhere(access::Role::kRead)) {
         return {403, "the metrics need a token with read:*\n"};
       }
     }

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/access/guard.h"
+#include "server/access/authenticator.h"
 #include "server/access/identity.h"
 
 namespace taut::telemetry {
@@ -18,7 +18,7 @@ enum class Phase : uint8_t { kStarting, kReady, kDraining };
 struct StatusOptions {
   std::string ip;  // an IPv6 one in brackets
   int port = 0;
-  access::Guard* guard = nullptr;                     // default: no tokens
+  access::Authenticator* authenticator = nullptr;     // default: no tokens
   const access::CurrentIdentity* identity = nullptr;  // default: no TLS
   // These are called on the server's thread; `metrics` only after Phase::kStarting.
   std::function<Phase()> phase;

@@ -12,7 +12,7 @@
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "nlohmann/json.hpp"
-#include "server/telemetry/log.h"
+#include "server/base/log.h"
 #include "tests/access/fixture.h"
 
 namespace taut::test {
@@ -261,7 +261,7 @@ TEST_F(OperationTest, EveryLineOfTheLogIsJsonAndAFloodIsHeldBack) {
   }
   EXPECT_THAT(events, testing::IsSupersetOf({"storage", "ready", "world_created", "stopping"}));
   EXPECT_THAT(events.count("call_failed"),
-              AllOf(testing::Ge(telemetry::Throttle::kBurst), testing::Lt(kFlood / 2)));
+              AllOf(testing::Ge(logging::RateLimiter::kBurst), testing::Lt(kFlood / 2)));
 }
 
 TEST_F(OperationTest, ALogThatNobodyReadsHoldsUpNoCallAndCountsItsLosses) {
@@ -280,11 +280,11 @@ TEST_F(OperationTest, ALogThatNobodyReadsHoldsUpNoCallAndCountsItsLosses) {
 }
 
 TEST(LogTest, AnyTextStaysOnItsLine) {
-  using telemetry::LogFormat;
-  const telemetry::Record record = {telemetry::Level::kWarn,
-                                    "event",
-                                    "a\nb",
-                                    {{"world", "x=\"\xC3\xA9\xF0\x9F\x99\x82\xFF"}, {"n", 7U}}};
+  using logging::LogFormat;
+  const logging::Record record = {logging::Level::kWarn,
+                                  "event",
+                                  "a\nb",
+                                  {{"world", "x=\"\xC3\xA9\xF0\x9F\x99\x82\xFF"}, {"n", 7U}}};
   const std::string world = R"("x=\"\u00e9\ud83d\ude42\ufffd")";
   EXPECT_EQ(FormatRecord(record, LogFormat::kText, absl::UnixEpoch()),
             "1970-01-01T00:00:00.000Z warn event: a\\u000ab world=" + world + " n=7\n");
@@ -292,12 +292,12 @@ TEST(LogTest, AnyTextStaysOnItsLine) {
               testing::EndsWith(R"("message":"a\u000ab","world":)" + world + ",\"n\":7}\n"));
 }
 
-TEST(LogTest, TheThrottleCountsWhatItHeldBack) {
-  telemetry::Throttle throttle;
-  const auto now = telemetry::Throttle::Clock::now();
-  for (int i = 0; i < telemetry::Throttle::kBurst; ++i) EXPECT_EQ(throttle.Admit(now), 0);
-  for (int i = 0; i < 3; ++i) EXPECT_EQ(throttle.Admit(now), std::nullopt);
-  EXPECT_EQ(throttle.Admit(now + std::chrono::seconds(1)), 3);
+TEST(LogTest, TheRateLimiterCountsWhatItSuppressed) {
+  logging::RateLimiter limiter;
+  const auto now = logging::RateLimiter::Clock::now();
+  for (int i = 0; i < logging::RateLimiter::kBurst; ++i) EXPECT_EQ(limiter.Admit(now), 0);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(limiter.Admit(now), std::nullopt);
+  EXPECT_EQ(limiter.Admit(now + std::chrono::seconds(1)), 3);
 }
 
 }  // namespace

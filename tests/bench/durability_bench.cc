@@ -9,15 +9,16 @@
 #include <stdexcept>
 #include <string>
 
-#include "server/host/journals.h"
-#include "server/host/scheduler.h"
-#include "server/host/world_runner.h"
+#include "server/scheduler/scheduler.h"
+#include "server/storage/journal_store.h"
+#include "server/storage/limits.h"
+#include "server/worlds/world_runner.h"
 #include "tests/support/messages.h"
 
 namespace taut::test {
 namespace {
 
-constexpr int kTicks = 3 * host::kTicksPerCheckpoint;
+constexpr int kTicks = 3 * storage::kTicksPerCheckpoint;
 constexpr int kSide = 10;
 constexpr int kPlayers = 8;
 constexpr char kName[] = "durability-bench";
@@ -60,15 +61,15 @@ v1::StepRequest Request(int tick) {
 class Subject {
  public:
   // Without `journals` the world lives in memory.
-  Subject(uint32_t history_ticks, host::Journals* journals, const host::Services& services)
+  Subject(uint32_t history_ticks, storage::JournalStore* journals, const worlds::Services& services)
       : runner_(kName, {}, Pile(history_ticks), services) {
     if (journals == nullptr) return;
-    std::promise<absl::StatusOr<std::shared_ptr<host::Journal>>> made;
+    std::promise<absl::StatusOr<std::shared_ptr<storage::Journal>>> made;
     journals->RunOnWriter(kName, [&, image = runner_.Capture(true)] {
       made.set_value(journals->Create(kName, image, {}, absl::CancelledError()));
     });
     journal_ = Must(made.get_future().get());
-    runner_.AddWitness(journal_);
+    runner_.AddObserver(journal_);
   }
 
   // One exchange, whose reply waits for the disk.
@@ -78,28 +79,29 @@ class Subject {
       if (journal_ == nullptr || !response.ok()) return replied->set_value(response.status());
       journal_->WhenDurable([replied](const auto& done) { replied->set_value(done.status()); });
     };
-    const auto feed = std::make_shared<host::Subscription>(host::Subscription::Kind::kOneReply,
-                                                           courier_, nullptr);
+    const auto feed = std::make_shared<watch::Subscription>(watch::Subscription::Kind::kOneReply,
+                                                            fanout_thread_, nullptr);
     const double start = ThreadSeconds();
     runner_.Enqueue({std::move(request), {}, {reply}, feed});
     runner_.Advance();
     thread_seconds += ThreadSeconds() - start;
-    const host::Time ticked = host::Now();
+    const Time ticked = Now();
     Must(replied->get_future().get());
-    waited_seconds += std::chrono::duration<double>(host::Now() - ticked).count();
+    waited_seconds += std::chrono::duration<double>(Now() - ticked).count();
   }
 
   double thread_seconds = 0;
   double waited_seconds = 0;
 
  private:
-  host::TaskThread courier_;
-  host::WorldRunner runner_;
-  std::shared_ptr<host::Journal> journal_;
+  TaskThread fanout_thread_;
+  worlds::WorldRunner runner_;
+  std::shared_ptr<storage::Journal> journal_;
 };
 
 // The two take turns to go first, so that cold caches and a change of speed hit them alike.
-void Compare(uint32_t history_ticks, host::Journals& journals, const host::Services& services) {
+void Compare(uint32_t history_ticks, storage::JournalStore& journals,
+             const worlds::Services& services) {
   Subject plain(history_ticks, nullptr, services);
   Subject durable(history_ticks, &journals, services);
   for (int tick = 0; tick < kTicks; ++tick) {
@@ -115,16 +117,16 @@ void Compare(uint32_t history_ticks, host::Journals& journals, const host::Servi
 }
 
 void Run(const std::string& directory) {
-  host::Journals journals(Must(storage::DataDirectory::Open(directory)),
-                          [](const std::string& line) { std::puts(line.c_str()); });
+  storage::JournalStore journals(Must(storage::DataDirectory::Open(directory)),
+                                 [](const std::string& line) { std::puts(line.c_str()); });
   std::puts("history in memory ms durable ms    added reply waits ms");
   {
-    const host::Limits limits;
-    host::MemoryBudget memory(limits.max_memory);
-    host::TaskThread alarms;
-    host::Scheduler one_thread(1);
+    const worlds::Limits limits;
+    scheduler::MemoryBudget memory(limits.max_memory);
+    TaskThread timers;
+    scheduler::Scheduler one_thread(1);
     one_thread.Post([&] {
-      const host::Services services{limits, memory, one_thread, alarms};
+      const worlds::Services services{limits, memory, one_thread, timers};
       for (const uint32_t history_ticks : {0, 60}) Compare(history_ticks, journals, services);
     });
   }

@@ -1,4 +1,4 @@
 taut_test(limits_test
-  SOURCES admission_test.cc flags_test.cc sharing_test.cc tenure_test.cc
+  SOURCES admission_test.cc flags_test.cc sharing_test.cc lease_test.cc
   LIBRARIES taut::client taut_host taut_test_process taut_test_support)
 add_dependencies(limits_test tautd)

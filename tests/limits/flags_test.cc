@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "server/host/limits.h"
+#include "server/worlds/limits.h"
 #include "tests/limits/scenes.h"
 #include "tests/storage/fixture.h"
 #include "tests/support/levels.h"
@@ -39,8 +39,8 @@ class LimitsTest : public StorageTest {
 
 TEST(LimitsPageTest, StatesEveryFlagWithItsDefault) {
   const std::string page = ReadFile(TAUT_SOURCE_DIR "/docs/limits.md");
-  for (const host::LimitFlag& flag : host::LimitFlags()) {
-    const size_t value = host::Limits().*flag.value;
+  for (const worlds::LimitFlag& flag : worlds::LimitFlags()) {
+    const size_t value = worlds::Limits().*flag.value;
     std::string text = absl::StrCat(value);
     for (int i = static_cast<int>(text.size()) - 3; i > 0; i -= 3) text.insert(i, ",");
     if (flag.is_bytes && value > 0) text = absl::StrCat(value >> 20, " MiB");
@@ -94,7 +94,7 @@ TEST_F(LimitsTest, WhatAWorldHoldsIsBoundedHoweverItGetsThere) {
   EXPECT_THAT(Call<v1::UpdateWorldRequest>("world: 'w' settings { substeps: 64 iterations: 16 }"),
               IsPast("max-work"));
   EXPECT_THAT(client_.UploadShape(GroundMesh(6)), IsPast("max-triangles"));
-  EXPECT_EQ(Moment(World().version()), Moment(world.version()));
+  EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(world.version()));
 
   Must(client_.UploadShape(GroundMesh(5)));
   Must(client_.Apply("w", CreationOf(RainScene(9), 100)));
@@ -204,7 +204,7 @@ TEST_F(LimitsTest, FiftyThousandBodiesAtOnePointAreRefusedByDefault) {
   EXPECT_THAT(step.changes().dropped_batches(0).error().message(), HasSubstr("--max-contacts"));
   Kill();
   Start();
-  EXPECT_EQ(Moment(World().version()), Moment(step.version()));
+  EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(step.version()));
 }
 
 TEST_F(LimitsTest, WorkThatHoldsEveryThreadStarvesNoOtherWorld) {
@@ -240,7 +240,7 @@ TEST_F(LimitsTest, ADeadlineUndoesABatchAndAbandonsAScene) {
   Start();
   const v1::World world = Must(client_.CreateWorld("w", RainScene(kManyBodies)));
   EXPECT_EQ(Impatient().Apply("w", EndlessBatch()).status().code(), Code::kDeadlineExceeded);
-  EXPECT_EQ(Moment(Must(client_.Step("w", 0)).version()), Moment(world.version()));
+  EXPECT_EQ(WithoutEpoch(Must(client_.Step("w", 0)).version()), WithoutEpoch(world.version()));
 
   v1::Scene chain = RainScene(kManyBodies);
   for (int id = 1; id < kManyBodies; ++id) {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "server/host/brake.h"
 #include "server/host/host.h"
-#include "server/host/machine.h"
+#include "server/scheduler/machine.h"
+#include "server/worlds/tick_admission.h"
 #include "tests/e2e/process.h"
 #include "tests/limits/scenes.h"
 #include "tests/support/waiting.h"
@@ -21,45 +21,47 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-host::CgroupLimits LimitsOf(const std::vector<std::pair<std::string, std::string>>& files) {
+scheduler::CgroupLimits LimitsOf(const std::vector<std::pair<std::string, std::string>>& files) {
   const ScratchDirectory root;
   for (const auto& [name, text] : files) {
     std::filesystem::create_directories((root.path() / name).parent_path());
     root.Write(name, text);
   }
-  return host::ReadCgroupLimits(root.path());
+  return scheduler::ReadCgroupLimits(root.path());
 }
 
 TEST(CgroupTest, TheTightestQuotaOfEitherVersionCounts) {
-  const host::CgroupLimits two = LimitsOf({{"proc/self/cgroup", "0::/pods/mine\n"},
-                                           {"sys/fs/cgroup/pods/cpu.max", "250000 100000\n"},
-                                           {"sys/fs/cgroup/pods/memory.max", "max\n"},
-                                           {"sys/fs/cgroup/pods/mine/cpu.max", "800000 100000\n"},
-                                           {"sys/fs/cgroup/pods/mine/memory.max", "1000000\n"}});
+  const scheduler::CgroupLimits two =
+      LimitsOf({{"proc/self/cgroup", "0::/pods/mine\n"},
+                {"sys/fs/cgroup/pods/cpu.max", "250000 100000\n"},
+                {"sys/fs/cgroup/pods/memory.max", "max\n"},
+                {"sys/fs/cgroup/pods/mine/cpu.max", "800000 100000\n"},
+                {"sys/fs/cgroup/pods/mine/memory.max", "1000000\n"}});
   EXPECT_EQ(two.memory_bytes, 1'000'000);
-  EXPECT_EQ(host::ThreadsWithin(two, 64), 2);
-  EXPECT_EQ(host::ThreadsWithin(two, 1), 1);
+  EXPECT_EQ(scheduler::ThreadsWithin(two, 64), 2);
+  EXPECT_EQ(scheduler::ThreadsWithin(two, 1), 1);
 
-  const host::CgroupLimits one =
+  const scheduler::CgroupLimits one =
       LimitsOf({{"proc/self/cgroup", "4:memory:/docker/a\n2:cpu,cpuacct:/docker/a\n"},
                 {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n"},
                 {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
                 {"sys/fs/cgroup/memory/memory.limit_in_bytes", "4096\n"}});
   EXPECT_EQ(one.memory_bytes, 4096);
-  EXPECT_EQ(host::ThreadsWithin(one, 64), 1);
+  EXPECT_EQ(scheduler::ThreadsWithin(one, 64), 1);
 
-  const host::CgroupLimits none = LimitsOf({{"proc/self/cgroup", "1:cpu:/\n0::/\nnonsense\n"},
-                                            {"sys/fs/cgroup/cpu.max", "max 100000\n"},
-                                            {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
-                                            {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}});
-  EXPECT_EQ(host::ThreadsWithin(none, 64), 64);
-  EXPECT_EQ(host::ThreadsWithin(LimitsOf({}), 64), 64);
+  const scheduler::CgroupLimits none =
+      LimitsOf({{"proc/self/cgroup", "1:cpu:/\n0::/\nnonsense\n"},
+                {"sys/fs/cgroup/cpu.max", "max 100000\n"},
+                {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
+                {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}});
+  EXPECT_EQ(scheduler::ThreadsWithin(none, 64), 64);
+  EXPECT_EQ(scheduler::ThreadsWithin(LimitsOf({}), 64), 64);
 }
 
-TEST(SpareThreadsTest, TakeTheTasksBehindLongTurnsUpToTheirNumber) {
+TEST(OverflowThreadsTest, TakeTheTasksBehindLongTurnsUpToTheirNumber) {
   std::atomic<int> running = 0;
   std::atomic<bool> released = false;
-  host::Scheduler scheduler(2, /*max_spares=*/3);
+  scheduler::Scheduler scheduler(2, /*max_overflow_threads=*/3);
   for (int i = 0; i < 7; ++i) {
     scheduler.Post([&] {
       EXPECT_TRUE(++running <= 5 || released);
@@ -71,20 +73,20 @@ TEST(SpareThreadsTest, TakeTheTasksBehindLongTurnsUpToTheirNumber) {
   released = true;
 }
 
-TEST(BrakeTest, HaltsOnlyAGrowingWorldWhileMemoryIsShort) {
+TEST(TickAdmissionTest, HaltsOnlyAGrowingWorldWhileMemoryIsShort) {
   constexpr size_t kBudget = size_t{1} << 40;
-  host::MemoryBudget memory(kBudget);
+  scheduler::MemoryBudget memory(kBudget);
   auto small = Must(simulation::Simulation::Create(SmallScene()));
   auto large = Must(simulation::Simulation::Create(RainScene(kManyBodies)));
-  host::Brake of_small(small, memory), of_large(large, memory);
+  worlds::TickAdmission of_small(small, memory), of_large(large, memory);
   // A refusal has the allocator give back what is free, which must not happen later.
   EXPECT_FALSE(memory.Reserve(kBudget).ok());
   auto nearly_all = Must(memory.Reserve(kBudget - memory.resident_bytes() - (2 << 20)));
-  EXPECT_EQ(of_small.Review(), absl::OkStatus());
-  EXPECT_THAT(std::string(of_large.Review().message()), HasSubstr("--max-memory"));
+  EXPECT_EQ(of_small.Check(), absl::OkStatus());
+  EXPECT_THAT(std::string(of_large.Check().message()), HasSubstr("--max-memory"));
   EXPECT_TRUE(of_large.next_try());
   nearly_all = nullptr;
-  EXPECT_EQ(of_large.Review(), absl::OkStatus());
+  EXPECT_EQ(of_large.Check(), absl::OkStatus());
 }
 
 class StatsTest : public testing::Test {
@@ -93,7 +95,7 @@ class StatsTest : public testing::Test {
   absl::StatusOr<Response> Ask(const Request& request) {
     const auto promise = std::make_shared<std::promise<absl::StatusOr<Response>>>();
     auto reply = promise->get_future();
-    host_.Handle(request, host::Call<Response>{[promise](absl::StatusOr<Response> r) {
+    host_.Handle(request, taut::Call<Response>{[promise](absl::StatusOr<Response> r) {
                    promise->set_value(std::move(r));
                  }});
     return reply.get();
@@ -106,22 +108,22 @@ class StatsTest : public testing::Test {
   absl::Status Step(const std::string& text) {
     return Ask<v1::StepResponse>(Parse<v1::StepRequest>(text)).status();
   }
-  std::vector<std::string> News() {
+  std::vector<std::string> Notices() {
     const std::lock_guard lock(mutex_);
-    return news_;
+    return notices_;
   }
-  static uint64_t Ticks(const host::Totals& totals) {
+  static uint64_t Ticks(const worlds::Totals& totals) {
     return std::accumulate(totals.ticks.begin(), totals.ticks.end(), uint64_t{0});
   }
 
   std::mutex mutex_;
-  std::vector<std::string> news_;
+  std::vector<std::string> notices_;
   host::Host host_{1,
                    SupportedSimdLevels().back(),
                    {{.max_contacts = 20}},
                    [this](const std::string& world, const std::string& message) {
                      const std::lock_guard lock(mutex_);
-                     news_.push_back(world + ": " + message);
+                     notices_.push_back(world + ": " + message);
                    }};
 };
 
@@ -132,9 +134,9 @@ TEST_F(StatsTest, DescribeEachWorldAndOutliveIt) {
   Must(Step("world: 'w' ticks: 10 batches { commands { delete_body { id: 99 } } }"));
   EXPECT_EQ(Step("world: 'w' ticks: 100001").code(), Code::kResourceExhausted);
 
-  const host::HostStats stats = host_.Stats();
+  const worlds::HostStats stats = host_.Stats();
   ASSERT_EQ(stats.worlds.size(), 1);
-  const host::WorldStats& world = stats.worlds[0];
+  const worlds::WorldStats& world = stats.worlds[0];
   EXPECT_EQ(world.name, "w");
   EXPECT_EQ(Ticks(world.totals), 10);
   const auto& stages = world.totals.stage_seconds;
@@ -163,9 +165,10 @@ TEST_F(StatsTest, TheOperatorHearsOfHaltsAndExpiries) {
   Must(Step("world: 'w' batches { commands { clear {} } }"));
   EXPECT_FALSE(host_.Stats().worlds[0].halted);
   Must(Create("world: 'brief' lease_seconds: 1"));
-  ASSERT_TRUE(Eventually([&] { return News().size() == 3; }));
-  EXPECT_THAT(News(), ElementsAre(HasSubstr("--max-contacts"), "w: it is within its limits again",
-                                  "brief: it is deleted: its lease ran out"));
+  ASSERT_TRUE(Eventually([&] { return Notices().size() == 3; }));
+  EXPECT_THAT(Notices(),
+              ElementsAre(HasSubstr("--max-contacts"), "w: it is within its limits again",
+                          "brief: it is deleted: its lease ran out"));
   EXPECT_EQ(host_.Stats().expired_worlds, 1);
 }
 

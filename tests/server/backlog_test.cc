@@ -1,5 +1,5 @@
 // What a step stream that has fallen behind gets.
-#include "server/host/backlog.h"
+#include "server/watch/backlog.h"
 
 #include <atomic>
 #include <map>
@@ -7,25 +7,25 @@
 #include <numeric>
 #include <random>
 
-#include "server/host/limits.h"
-#include "server/host/subscription.h"
+#include "server/watch/limits.h"
+#include "server/watch/subscription.h"
 #include "tests/support/messages.h"
 #include "tests/support/waiting.h"
 
 namespace taut::test {
 namespace {
 
-using host::Backlog;
-using host::FramePtr;
-using host::Snapshot;
-using host::Subscription;
+using watch::Backlog;
+using watch::Delta;
+using watch::FramePtr;
+using watch::Subscription;
 using Places = std::map<BodyId, double>;
 
 FramePtr FrameAt(uint64_t tick, Changes changes) {
-  Snapshot snapshot{.changes = {std::move(changes)}};
+  Delta snapshot{.changes = {std::move(changes)}};
   simulation::ListRemovedConstraints(snapshot.changes);
   snapshot.version.set_tick(tick);
-  return std::make_shared<host::Frame>(std::move(snapshot));
+  return std::make_shared<watch::Frame>(std::move(snapshot));
 }
 
 // Moves, creates and removes some of twenty bodies.
@@ -57,7 +57,7 @@ TEST(BacklogTest, AReaderOfAnySpeedEndsWithTheWorldsStateAndEveryEvent) {
       Changes changes = Stir(world, random);
       changes.events.push_back({.tick = tick});
       backlog.Push(FrameAt(tick, std::move(changes)));
-      ASSERT_LE(backlog.size(), host::kMaxUnmergedFrames + 1);
+      ASSERT_LE(backlog.size(), watch::kMaxUnmergedFrames + 1);
       if (tick < 1000 && random() % slowness == 0) read(backlog.PopOldest());
     }
     read(backlog.PopAll());
@@ -73,7 +73,7 @@ TEST(BacklogTest, AReaderThatLostEventsStillEndsWithTheConstraintsStates) {
   std::map<ConstraintId, float> world;
   for (uint64_t tick = 1; tick <= 200; ++tick) {
     Changes changes;
-    changes.events.resize(host::kMaxWaitingEvents / 6, {.kind = EventKind::kBodyCrowded});
+    changes.events.resize(watch::kMaxWaitingEvents / 6, {.kind = EventKind::kBodyCrowded});
     for (ConstraintId id = 1; id <= 40; ++id) {
       // A constraint may go, and another take its id, within one tick.
       if (random() % 6 == 0 && world.erase(id) > 0) changes.events.push_back({.id = id});
@@ -84,7 +84,7 @@ TEST(BacklogTest, AReaderThatLostEventsStillEndsWithTheConstraintsStates) {
   }
   std::map<ConstraintId, float> mirror;
   while (const FramePtr frame = backlog.PopOldest()) {
-    const Snapshot& snapshot = frame->snapshot();
+    const Delta& snapshot = frame->snapshot();
     EXPECT_GT(snapshot.changes.lost_events, 0);
     for (const ConstraintState& state : snapshot.changes.constraints)
       mirror[state.id] = state.angle;
@@ -129,7 +129,7 @@ TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
       if (choice == 0 && world.erase(id) > 0) changes.removed_groups.push_back(id);
       if (choice == 1) changes.groups.push_back({.id = id, .work = world[id] = tick});
     }
-    backlog.Push(std::make_shared<host::Frame>(Snapshot{.changes = changes}));
+    backlog.Push(std::make_shared<watch::Frame>(Delta{.changes = changes}));
     if (tick % 30 != 0) continue;
     const simulation::Report merged = backlog.PopAll()->snapshot().changes;
     for (const GroupState& state : merged.groups) mirror[state.id] = state.work;
@@ -144,15 +144,15 @@ TEST(BacklogTest, EventsPastTheBoundAreCountedAsLost) {
     backlog.Push(FrameAt(tick, {.events = std::vector<Event>(1000, {.tick = tick})}));
   }
   const FramePtr all = backlog.PopAll();
-  EXPECT_EQ(all->snapshot().changes.events.size(), host::kMaxWaitingEvents);
+  EXPECT_EQ(all->snapshot().changes.events.size(), watch::kMaxWaitingEvents);
   EXPECT_EQ(all->snapshot().changes.events.back().tick, 66);
-  EXPECT_EQ(all->snapshot().changes.lost_events, 100'000 - host::kMaxWaitingEvents);
+  EXPECT_EQ(all->snapshot().changes.lost_events, 100'000 - watch::kMaxWaitingEvents);
 }
 
 TEST(SubscriptionTest, GivesWhatWaitsBeforeItsEnd) {
-  host::TaskThread courier;
+  TaskThread fanout_thread;
   const auto subscription =
-      std::make_shared<Subscription>(Subscription::Kind::kStepStream, courier, [] {});
+      std::make_shared<Subscription>(Subscription::Kind::kStepStream, fanout_thread, [] {});
   subscription->Push(FrameAt(1, {}));
   subscription->End(absl::UnavailableError("bye"));
   subscription->Push(FrameAt(2, {}));
@@ -164,11 +164,11 @@ TEST(SubscriptionTest, GivesWhatWaitsBeforeItsEnd) {
 
 TEST(SubscriptionTest, EndsRatherThanKeepRemovalsWithoutBound) {
   std::atomic<bool> told = false;
-  host::TaskThread courier;
-  const auto subscription = std::make_shared<Subscription>(Subscription::Kind::kStepStream, courier,
-                                                           [&] { told = true; });
+  TaskThread fanout_thread;
+  const auto subscription = std::make_shared<Subscription>(Subscription::Kind::kStepStream,
+                                                           fanout_thread, [&] { told = true; });
   for (uint32_t tick = 1; tick <= 20; ++tick) {
-    std::vector<BodyId> removed(host::kMaxWaitingRemovals / 8);
+    std::vector<BodyId> removed(watch::kMaxWaitingRemovals / 8);
     std::iota(removed.begin(), removed.end(), tick * removed.size());
     subscription->Push(FrameAt(tick, {.removed_bodies = std::move(removed)}));
   }

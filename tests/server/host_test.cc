@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/host/limits.h"
-#include "server/host/watcher.h"
+#include "server/watch/watcher.h"
+#include "server/worlds/limits.h"
 #include "tests/support/messages.h"
 #include "tests/support/waiting.h"
 
@@ -29,7 +29,7 @@ class HostTest : public testing::Test {
     const auto promise = std::make_shared<std::promise<absl::StatusOr<Response>>>();
     Pending<Response> pending = promise->get_future();
     const auto reply = [promise](absl::StatusOr<Response> r) { promise->set_value(std::move(r)); };
-    host_.Handle(std::forward<Request>(request), host::Call<Response>{reply, stop});
+    host_.Handle(std::forward<Request>(request), taut::Call<Response>{reply, stop});
     return pending;
   }
 
@@ -92,7 +92,7 @@ TEST_F(HostTest, EditsWaitForALongStepAndCancelledOnesNeverRun) {
 TEST_F(HostTest, AFullQueueRefusesAtOnceAndEmptiesInOrder) {
   [[maybe_unused]] const auto long_step = StartLongStep();
   std::vector<Pending<v1::StepResponse>> queued;
-  for (size_t i = 1; i < host::kDefaultQueuedRequests; ++i) {
+  for (size_t i = 1; i < worlds::kDefaultQueuedRequests; ++i) {
     queued.push_back(Step("world: 'busy' batches { commands { create_group {} } }"));
   }
   EXPECT_TRUE(Refused(Step("world: 'busy'").get(), Code::kResourceExhausted, "world"));
@@ -106,14 +106,14 @@ TEST_F(HostTest, AFullQueueRefusesAtOnceAndEmptiesInOrder) {
 TEST_F(HostTest, QueuedBytesAreBounded) {
   [[maybe_unused]] const auto long_step = StartLongStep();
   auto request = Parse<v1::StepRequest>("world: 'busy'");
-  request.add_batches()->mutable_request_id()->assign(host::kDefaultQueuedBytes / 5 + 1, 'x');
+  request.add_batches()->mutable_request_id()->assign(worlds::kDefaultQueuedBytes / 5 + 1, 'x');
   for (int i = 0; i < 4; ++i) EXPECT_FALSE(IsReady(Send<v1::StepResponse>(request)));
   EXPECT_TRUE(Refused(Send<v1::StepResponse>(request).get(), Code::kResourceExhausted, "world"));
 }
 
 TEST_F(HostTest, ScenesWaitingToBeBuiltAreBounded) {
   v1::Scene huge;
-  huge.add_groups()->mutable_name()->assign(host::kDefaultQueuedBytes / 2, 'x');
+  huge.add_groups()->mutable_name()->assign(worlds::kDefaultQueuedBytes / 2, 'x');
   // Each one's bytes are given back, even though it fails.
   for (int i = 0; i < 2; ++i) {
     EXPECT_TRUE(Refused(Create("w", huge), Code::kInvalidArgument, "scene.groups[0].name"));
@@ -139,27 +139,27 @@ TEST_F(HostTest, ShutdownAnswersRunningAndLaterRequests) {
 }
 
 TEST_F(HostTest, WorldsAreBounded) {
-  for (size_t i = 0; i < host::kMaxWorlds; ++i) Must(Create(absl::StrCat("w", i)));
+  for (size_t i = 0; i < worlds::kMaxWorlds; ++i) Must(Create(absl::StrCat("w", i)));
   EXPECT_TRUE(Refused(Create("extra"), Code::kResourceExhausted, "world"));
 }
 
 TEST_F(HostTest, StreamsAreBoundedShareSnapshotsAndFreeTheirPlaces) {
   Must(Create("w", SmallScene()));
-  const auto await = [](host::Watcher& stream) {
-    host::Watcher::Next next;
+  const auto await = [](watch::Watcher& stream) {
+    watch::Watcher::Next next;
     EXPECT_TRUE(Eventually([&] {
       next = stream.Take();
       return next.message || next.end;
     }));
     return next;
   };
-  std::vector<std::shared_ptr<host::Watcher>> streams;
+  std::vector<std::shared_ptr<watch::Watcher>> streams;
   const auto watch = [&] {
-    streams.push_back(std::make_shared<host::Watcher>([] {}));
+    streams.push_back(std::make_shared<watch::Watcher>([] {}));
     host_.Watch(Parse<v1::WatchWorldRequest>("world: 'w'"), streams.back());
     return await(*streams.back()).end.value_or(absl::OkStatus());
   };
-  while (streams.size() < host::kMaxStreamsPerWorld) Must(watch());
+  while (streams.size() < worlds::kMaxStreamsPerWorld) Must(watch());
   EXPECT_TRUE(Refused(watch(), Code::kResourceExhausted, "world"));
   streams.pop_back();
 
@@ -178,7 +178,7 @@ TEST_F(HostTest, TheSizeOfAStepIsBounded) {
       Refused(Step("world: 'w' until_tick: 100001").get(), Code::kResourceExhausted, "until_tick"));
   auto many_batches = Parse<v1::StepRequest>("world: 'w'");
   v1::StepRequest many_commands = many_batches;
-  for (size_t i = 0; i <= host::kMaxBatchesPerRequest; ++i) many_batches.add_batches();
+  for (size_t i = 0; i <= worlds::kMaxBatchesPerRequest; ++i) many_batches.add_batches();
   v1::Batch& batch = *many_commands.add_batches();
   for (size_t i = 0; i <= host_.limits().max_commands; ++i) batch.add_commands();
   for (const v1::StepRequest& request : {many_batches, many_commands}) {

@@ -6,16 +6,16 @@
 
 #include "gmock/gmock.h"
 #include "oneapi/tbb/parallel_for.h"
-#include "server/host/limits.h"
-#include "server/host/pacer.h"
-#include "server/host/scheduler.h"
-#include "server/host/task_thread.h"
+#include "server/base/task_thread.h"
+#include "server/scheduler/limits.h"
+#include "server/scheduler/pacer.h"
+#include "server/scheduler/scheduler.h"
 #include "tests/support/waiting.h"
 
 namespace taut::test {
 namespace {
 
-using host::Scheduler;
+using scheduler::Scheduler;
 using std::chrono::milliseconds;
 
 class ThreadCountTest : public testing::TestWithParam<int> {};
@@ -69,12 +69,12 @@ TEST(SchedulerTest, AWaitingTaskNeverTakesUpAnothersWork) {
 TEST(TaskThreadTest, RunsTasksInOrderOfTimeAndNeverEarly) {
   std::vector<int> order;
   std::atomic<bool> done = false;
-  host::TaskThread thread;
-  const host::Time start = host::Now();
+  TaskThread thread;
+  const Time start = Now();
   thread.RunAt(start + std::chrono::hours(1), [&] { order.push_back(3); });
   thread.RunSoon([&] {
     thread.RunAt(start + milliseconds(20), [&] {
-      EXPECT_GE(host::Now(), start + milliseconds(20));
+      EXPECT_GE(Now(), start + milliseconds(20));
       order.push_back(2);
       done = true;
     });
@@ -85,10 +85,10 @@ TEST(TaskThreadTest, RunsTasksInOrderOfTimeAndNeverEarly) {
   EXPECT_THAT(order, testing::ElementsAre(1, 2));
 }
 
-host::Time At(int ms) { return host::Time(milliseconds(ms)); }
+Time At(int ms) { return Time(milliseconds(ms)); }
 
 TEST(PacerTest, TicksKeepToTheirGridAndALateOneIsAnOverrun) {
-  host::Pacer pacer;
+  scheduler::Pacer pacer;
   pacer.Start(At(0), 100);
   EXPECT_EQ(pacer.next_tick(), At(10));
   pacer.FinishTick(At(17), 100);
@@ -103,13 +103,13 @@ TEST(PacerTest, TicksKeepToTheirGridAndALateOneIsAnOverrun) {
 }
 
 TEST(PacerTest, ALongStallIsNotRepaid) {
-  host::Pacer pacer;
+  scheduler::Pacer pacer;
   pacer.Start(At(0), 100);
   pacer.FinishTick(At(1015), 100);
   int catch_up = 0;
   for (; pacer.next_tick() <= At(1015); ++catch_up) pacer.FinishTick(At(1015), 100);
-  EXPECT_EQ(catch_up, host::kMaxTicksBehind);
-  EXPECT_EQ(pacer.skipped_ticks(), 100 - host::kMaxTicksBehind);
+  EXPECT_EQ(catch_up, scheduler::kMaxTicksBehind);
+  EXPECT_EQ(pacer.skipped_ticks(), 100 - scheduler::kMaxTicksBehind);
   EXPECT_EQ(pacer.next_tick(), At(1020));
 }
 

@@ -6,26 +6,25 @@
 #include <thread>
 #include <vector>
 
-#include "server/host/workshop.h"
+#include "server/shapes/cooker.h"
 #include "tests/support/levels.h"
 #include "tests/support/messages.h"
 
 namespace taut::test {
 namespace {
 
-using host::Now;
-using host::ShapeStore;
-using host::Workshop;
+using shapes::Cooker;
+using shapes::ShapeStore;
 using simulation::KeyOf;
 using simulation::ShapePtr;
 using std::chrono::minutes;
 
-ShapePtr Prepare(ShapeStore& store, const v1::Shape& shape) {
-  return Must(store.Prepare(Must(simulation::DecodeShape(shape))));
+ShapePtr Cook(ShapeStore& store, const v1::Shape& shape) {
+  return Must(store.Cook(Must(simulation::DecodeShape(shape))));
 }
 
 std::string Upload(ShapeStore& store, const v1::Shape& shape) {
-  const ShapePtr made = Prepare(store, shape);
+  const ShapePtr made = Cook(store, shape);
   store.Retain(*made);
   return KeyOf(*made);
 }
@@ -34,19 +33,19 @@ TEST(ShapeStoreTest, EqualContentIsHeldOnce) {
   ShapeStore store;
   for (const int cells : {2, 180}) {  // the second is found without preparing it
     v1::Shape shape = GroundMesh(cells);
-    const ShapePtr first = Prepare(store, shape);
-    EXPECT_EQ(Prepare(store, shape), first);
+    const ShapePtr first = Cook(store, shape);
+    EXPECT_EQ(Cook(store, shape), first);
     const int last_height = shape.mesh().coordinates_size() - 2;
     for (const float height : {-0.0F, 1e-3F}) {
       shape.mutable_mesh()->set_coordinates(last_height, height);
-      EXPECT_NE(Prepare(store, shape), first);
+      EXPECT_NE(Cook(store, shape), first);
     }
   }
 }
 
 TEST(ShapeStoreTest, AnInlineShapeGoesWithItsLastUser) {
   ShapeStore store;
-  ShapePtr user = Prepare(store, GroundMesh(2));
+  ShapePtr user = Cook(store, GroundMesh(2));
   const std::string key = KeyOf(*user);
   EXPECT_TRUE(store.Sweep(Now() + minutes(99)));
   EXPECT_EQ(store.Find(key), user);
@@ -76,27 +75,25 @@ TEST(ShapeStoreTest, TheLongestUnusedUploadsMakeRoom) {
 
 class WorkshopTest : public testing::Test {
  protected:
-  ~WorkshopTest() override { workshop_.Stop(); }
+  ~WorkshopTest() override { cooker_.Stop(); }
 
-  std::shared_ptr<Workshop::Upload> Begin() {
-    return std::make_shared<Workshop::Upload>(workshop_);
-  }
+  std::shared_ptr<Cooker::Upload> Begin() { return std::make_shared<Cooker::Upload>(cooker_); }
 
-  static absl::Status Add(Workshop::Upload& upload, const v1::Shape& part) {
+  static absl::Status Add(Cooker::Upload& upload, const v1::Shape& part) {
     v1::UploadShapeRequest request;
     *request.mutable_part() = part;
     return upload.Add(std::move(request));
   }
 
-  absl::StatusOr<v1::UploadShapeResponse> Finish(std::shared_ptr<Workshop::Upload> upload,
+  absl::StatusOr<v1::UploadShapeResponse> Finish(std::shared_ptr<Cooker::Upload> upload,
                                                  const std::stop_token& stop = {}) {
     const auto promise = std::make_shared<std::promise<absl::StatusOr<v1::UploadShapeResponse>>>();
-    workshop_.Finish(std::move(upload),
-                     {[promise](auto r) { promise->set_value(std::move(r)); }, stop});
+    cooker_.Finish(std::move(upload),
+                   {[promise](auto r) { promise->set_value(std::move(r)); }, stop});
     return promise->get_future().get();
   }
 
-  Workshop workshop_;
+  Cooker cooker_;
 };
 
 TEST_F(WorkshopTest, PartsMustAgree) {
@@ -117,7 +114,7 @@ TEST_F(WorkshopTest, PartsMustAgree) {
 TEST_F(WorkshopTest, UploadsAreBoundedEachAndTogether) {
   v1::Shape part;  // 16 MiB, as it is counted
   for (int i = 0; i < (1 << 16) - 1; ++i) part.mutable_compound()->add_children();
-  const auto fill = [&](Workshop::Upload& upload) {
+  const auto fill = [&](Cooker::Upload& upload) {
     for (int i = 0; i < 16; ++i) Must(Add(upload, part));
   };
   auto first = Begin();
@@ -140,7 +137,7 @@ TEST_F(WorkshopTest, ACancelledUploadLeavesNothing) {
   EXPECT_EQ(Finish(upload, stop.get_token()).status().code(), Code::kCancelled);
   v1::GetUploadRequest request;
   request.set_key(KeyOf(*Must(simulation::MakeShape(GroundMesh(40), {}))));
-  EXPECT_TRUE(Refused(workshop_.Read(request), Code::kNotFound, "key"));
+  EXPECT_TRUE(Refused(cooker_.Read(request), Code::kNotFound, "key"));
 }
 
 TEST_F(WorkshopTest, ASceneComesOutWithNothingLeftToPrepare) {
@@ -152,9 +149,9 @@ TEST_F(WorkshopTest, ASceneComesOutWithNothingLeftToPrepare) {
     thread = std::this_thread::get_id();
     promise.set_value(std::move(uploads));
   };
-  workshop_.Prepare(host::ShapesToPrepare(scene), 0, {reply});
+  cooker_.Cook(shapes::ShapesToCook(scene), 0, {reply});
   const simulation::Uploads uploads = Must(promise.get_future().get());
-  workshop_.Stop();
+  cooker_.Stop();
   EXPECT_NE(thread, std::this_thread::get_id());
   ASSERT_EQ(uploads.size(), 1);
   const std::string expected = "id: 1 upload: '" + uploads.begin()->first + "'";

@@ -4,8 +4,9 @@
 #include <fstream>
 #include <future>
 
-#include "server/host/journal.h"
-#include "server/host/limits.h"
+#include "server/shapes/limits.h"
+#include "server/storage/journal.h"
+#include "server/storage/limits.h"
 #include "server/storage/recovery.h"
 #include "tests/storage/fixture.h"
 #include "tests/support/levels.h"
@@ -51,18 +52,18 @@ class DamageTest : public StorageTest {
   void ExpectSalvaged(const v1::Version& version, const std::string& logged) {
     const std::string before = Bytes("w.world");
     Start({"--salvage"});
-    EXPECT_EQ(Moment(World().version()), Moment(version));
+    EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(version));
     const v1::Version later = Must(client_.Step("w", 1)).version();
     EXPECT_THAT(Kill(), HasSubstr(logged));
     EXPECT_TRUE(Bytes("w.1.archive") == before);
     Start();
-    EXPECT_EQ(Moment(World().version()), Moment(later));
+    EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(later));
   }
 
   // Without --salvage, and with nothing lost.
   void ExpectRewritten(const std::string& logged) {
     Start();
-    EXPECT_EQ(Moment(World().version()), Moment(at_20_));
+    EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(at_20_));
     Must(client_.Step("w", 1));
     EXPECT_THAT(Stop(), AllOf(HasSubstr(logged), HasSubstr("kept as w.1.archive")));
   }
@@ -224,11 +225,11 @@ TEST_F(FullDiskTest, AShutdownWithoutRoomKeepsWhatWasAcknowledged) {
 
 TEST_F(FullDiskTest, ALogThatCannotBeMergedFailsTheShutdown) {
   Must(client_.CreateWorld("w"));
-  Must(client_.Step("w", host::kTicksPerCheckpoint));
+  Must(client_.Step("w", storage::kTicksPerCheckpoint));
   LimitFiles(0);
   EXPECT_THAT(Stop(1), HasSubstr("its -wal file cannot be merged"));
   Start();
-  EXPECT_EQ(World().version().tick(), host::kTicksPerCheckpoint);
+  EXPECT_EQ(World().version().tick(), storage::kTicksPerCheckpoint);
 }
 
 TEST_F(FullDiskTest, ARealTimeWorldTicksOnAndCatchesUp) {
@@ -267,26 +268,26 @@ TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
   const auto directory = Must(storage::DataDirectory::Open(data_));
   auto world = Must(simulation::Simulation::Create(SceneOn(GroundMesh(2))));
   Must(directory.Create("w", Must(storage::MakeCheckpoint(world.Capture(true)())), {}));
-  host::TaskThread writer;
+  TaskThread writer;
   std::promise<void> disk;
   writer.RunSoon([stalled = disk.get_future().share()] { stalled.wait_for(kPatience); });
   const auto journal =
-      std::make_shared<host::Journal>("w", 0, directory, writer, [](const std::string&) {});
+      std::make_shared<storage::Journal>("w", 0, directory, writer, [](const std::string&) {});
   world.KeepJournal(true);
-  const storage::Terms terms;
-  journal->Begin({world, terms});
+  const storage::Metadata metadata;
+  journal->Begin({world, metadata});
 
   const simulation::ShapePtr shape = Must(simulation::MakeShape(GroundMesh(100), {}));
   const std::string key = simulation::KeyOf(*shape);
   const v1::Batch batch = BatchOf({"update_shape { id: 1 upload: '" + key + "' }"});
   const size_t most_entries =
-      1 + host::kMaxJournalBacklogBytes /
-              (host::kBytesPerComplexity * simulation::ComplexityOf(shape->def()));
+      1 + storage::kMaxJournalBacklogBytes /
+              (shapes::kBytesPerComplexity * simulation::ComplexityOf(shape->def()));
   simulation::Report report;
   for (size_t i = 0; i < 5 * most_entries / 2; ++i) {
     Must(client::StatusOf(world.Apply(batch, 0, {{key, shape}})));
     world.Step(report);
-    journal->See({world, terms}, world.TakeJournal(), report);
+    journal->Observe({world, metadata}, world.TakeJournal(), report);
   }
   // Each entry that waits holds the shape.
   EXPECT_LT(shape.use_count(), most_entries);
@@ -298,8 +299,8 @@ TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
   EXPECT_EQ(Must(durable.get_future().get()), world.version().revision());
   writer.Stop();
   journal->Abandon(absl::CancelledError());
-  EXPECT_EQ(Moment(Must(storage::Recover(directory, "w", {})).simulation.version()),
-            Moment(world.version()));
+  EXPECT_EQ(WithoutEpoch(Must(storage::Recover(directory, "w", {})).simulation.version()),
+            WithoutEpoch(world.version()));
 }
 
 }  // namespace

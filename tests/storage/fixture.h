@@ -15,7 +15,7 @@
 namespace taut::test {
 
 // All of a version but its epoch.
-inline auto Moment(const v1::Version& version) {
+inline auto WithoutEpoch(const v1::Version& version) {
   return std::tuple(version.revision(), version.tick(), version.hash());
 }
 

@@ -44,7 +44,7 @@ class Player {
  public:
   Player() {
     local_.KeepJournal(true);
-    moments_[0] = Moment(local_.version());
+    moments_[0] = WithoutEpoch(local_.version());
   }
 
   // False once the server is gone.
@@ -63,7 +63,7 @@ class Player {
     const v1::World world = Must(client.GetWorld("w"));
     const uint64_t revision = world.version().revision();
     ASSERT_GE(revision, durable_);
-    ASSERT_EQ(Moment(world.version()), moments_.at(revision));
+    ASSERT_EQ(WithoutEpoch(world.version()), moments_.at(revision));
     EXPECT_EQ(world.durable_revision(), revision);
     const auto listed = Must(client.Call(Parse<v1::ListSourcesRequest>("world: 'w'")));
     EXPECT_EQ(Text(listed.sources()), sources_.lower_bound(revision)->second);
@@ -153,7 +153,7 @@ class Player {
   }
 
   void Confirm(const Sent& sent, const v1::StepResponse& reply) {
-    ASSERT_EQ(Moment(reply.version()), moments_.at(sent.after));
+    ASSERT_EQ(WithoutEpoch(reply.version()), moments_.at(sent.after));
     EXPECT_GE(reply.durable_revision(),
               sent.request.reply_before_durable() ? durable_ : sent.after);
     durable_ = reply.durable_revision();

@@ -1,9 +1,10 @@
 // What a data directory keeps through a restart.
 #include <future>
 
-#include "server/host/limits.h"
 #include "server/simulation/state_machine/simulation.h"
+#include "server/storage/limits.h"
 #include "server/storage/world_file.h"
+#include "server/worlds/limits.h"
 #include "tests/storage/fixture.h"
 #include "tests/support/levels.h"
 #include "tests/support/saves.h"
@@ -29,7 +30,7 @@ TEST_F(RestartTest, AShutdownWritesACheckpointAndKeepsTheHistory) {
   EXPECT_EQ(Files(), (Names{"lock", "w.world"}));
 
   Start();
-  EXPECT_EQ(Moment(World().version()), Moment(last));
+  EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(last));
   EXPECT_NE(World().version().epoch(), last.epoch());
   EXPECT_FALSE(World().has_upgrade());
   EXPECT_EQ(Must(client_.Rewind("w", 40)).version().hash(), earlier.hash());
@@ -38,12 +39,12 @@ TEST_F(RestartTest, AShutdownWritesACheckpointAndKeepsTheHistory) {
 
 TEST_F(RestartTest, AShutdownMergesTheLogOfAWorldThatWroteNothing) {
   Must(client_.CreateWorld("w", SmallScene()));
-  const v1::Version version = Must(client_.Step("w", host::kTicksPerCheckpoint)).version();
+  const v1::Version version = Must(client_.Step("w", storage::kTicksPerCheckpoint)).version();
   Must(client_.CreateWorld("idle"));
   Kill();
   for (int i = 0; i < 2; ++i) {
     Start();
-    EXPECT_EQ(Moment(World().version()), Moment(version));
+    EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(version));
     Stop();
     EXPECT_EQ(Files(), (Names{"idle.world", "lock", "w.world"}));
   }
@@ -71,7 +72,7 @@ TEST_F(RestartTest, AStrayFileIsLoggedAndLeftAlone) {
 TEST_F(RestartTest, AShutdownInTheMiddleOfAStepKeepsItsTicks) {
   Must(client_.CreateWorld("w", RainScene(3000)));
   auto step = std::async(std::launch::async, [client = client_] {
-    return client.Step("w", host::kMaxTicksPerRequest).status();
+    return client.Step("w", worlds::kMaxTicksPerRequest).status();
   });
   uint64_t seen = 0;
   ASSERT_TRUE(Eventually([&] { return (seen = World().version().tick()) > 0; }));
@@ -114,7 +115,7 @@ TEST_F(RestartTest, ClocksAndSettingsAreKept) {
 
   Start();
   EXPECT_EQ(World("paused").clock(), v1::CLOCK_MANUAL);
-  EXPECT_EQ(Moment(World("paused").version()), Moment(paused.version()));
+  EXPECT_EQ(WithoutEpoch(World("paused").version()), WithoutEpoch(paused.version()));
   const v1::World world = World();
   EXPECT_EQ(world.history_ticks(), 8U);
   EXPECT_EQ(world.settings().tick_rate(), 200);
@@ -138,7 +139,7 @@ TEST_F(RestartTest, DeletedReplacedAndForkedWorldsStaySo) {
   Start();
   EXPECT_TRUE(Refused(client_.GetWorld("gone"), Code::kNotFound, "world"));
   for (const char* name : {"w", "replaced", "fork"}) {
-    EXPECT_EQ(Moment(World(name).version()), Moment(version)) << name;
+    EXPECT_EQ(WithoutEpoch(World(name).version()), WithoutEpoch(version)) << name;
     Must(client_.DeleteWorld(name));
   }
   EXPECT_EQ(Files(), Names{"lock"});
@@ -146,7 +147,7 @@ TEST_F(RestartTest, DeletedReplacedAndForkedWorldsStaySo) {
 
 TEST_F(RestartTest, NamesThatDifferInCaseHaveFilesThatDifferInMore) {
   const std::vector<std::string> names = {
-      "ab", "Ab", "aB", "lock", "a.world", std::string(host::kMaxWorldNameBytes, 'A')};
+      "ab", "Ab", "aB", "lock", "a.world", std::string(worlds::kMaxWorldNameBytes, 'A')};
   for (size_t i = 0; i < names.size(); ++i) {
     Must(client_.CreateWorld(names[i]));
     Must(client_.Step(names[i], i));
@@ -162,17 +163,17 @@ TEST_F(RestartTest, OldEntriesCheckpointsAndShapesAreDropped) {
   v1::Batch batch;
   (*batch.add_commands()->mutable_update_shape() = GroundMesh(101)).set_id(1);
   Must(client_.Apply("w", batch));
-  for (int i = 0; i < 8; ++i) Must(client_.Step("w", host::kTicksPerCheckpoint));
+  for (int i = 0; i < 8; ++i) Must(client_.Step("w", storage::kTicksPerCheckpoint));
   const v1::Version version = Must(client_.Step("w", 1)).version();
   Kill();
   EXPECT_EQ(Sql("SELECT count(DISTINCT revision) FROM checkpoints"), 2U);
-  EXPECT_LE(Sql("SELECT count(*) FROM entries"), 2 * host::kTicksPerCheckpoint + 1);
+  EXPECT_LE(Sql("SELECT count(*) FROM entries"), 2 * storage::kTicksPerCheckpoint + 1);
   EXPECT_EQ(Sql("SELECT count(*) FROM shapes"), 1U);
   EXPECT_LT(Sql("SELECT sum(length(data)) FROM checkpoints"),
             Sql("SELECT length(shape) FROM shapes") / 10);
 
   Start();
-  EXPECT_EQ(Moment(World().version()), Moment(version));
+  EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(version));
   const auto shape = Must(Call<v1::GetShapeRequest>("world: 'w' id: 1")).shape();
   EXPECT_EQ(Must(client_.DownloadShape(shape.upload())).SerializeAsString(),
             GroundMesh(101).SerializeAsString());
@@ -183,7 +184,7 @@ TEST_F(RestartTest, ACheckpointInManyPartsIsJoined) {
   Kill();
   EXPECT_GT(Sql("SELECT count(*) FROM checkpoints"), 1U);
   Start();
-  EXPECT_EQ(Moment(World().version()), Moment(world.version()));
+  EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(world.version()));
 }
 
 TEST_F(RestartTest, TwoServersCannotShareADirectory) {
@@ -246,7 +247,7 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
 
   Start();
   EXPECT_FALSE(World().has_upgrade());
-  EXPECT_EQ(Moment(World().version()), Moment(later));
+  EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(later));
 }
 
 // A killed server left these, with an upload, a rewind and a late batch after the last checkpoint.

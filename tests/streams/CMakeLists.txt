@@ -1,6 +1,6 @@
 taut_test(streams_test
   SOURCES feed_test.cc mirror_test.cc oracle.cc property_test.cc ../history/random_commands.cc
-  LIBRARIES taut::client taut_streams taut_test_process taut_test_support)
+  LIBRARIES taut::client taut_watch taut_test_process taut_test_support)
 add_dependencies(streams_test taut tautd)
 
 add_executable(load_bench ../bench/load_bench.cc)

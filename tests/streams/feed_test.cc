@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/cpp/mirror/playhead.h"
+#include "tests/streams/feed_harness.h"
 #include "tests/streams/oracle.h"
-#include "tests/streams/studio.h"
 
 namespace taut::test {
 namespace {
@@ -19,32 +19,32 @@ using testing::IsEmpty;
 using testing::Not;
 using Response = v1::WatchWorldResponse;
 
-std::shared_ptr<Inbox> Open(Studio& studio, const std::string& request) {
-  auto inbox = studio.Open(Parse<v1::WatchWorldRequest>(request));
-  studio.Serve();
+std::shared_ptr<Inbox> Open(FeedHarness& harness, const std::string& request) {
+  auto inbox = harness.Open(Parse<v1::WatchWorldRequest>(request));
+  harness.Serve();
   return inbox;
 }
 
-void Play(Studio& studio, int ticks) {
+void Play(FeedHarness& harness, int ticks) {
   for (int i = 0; i < ticks; ++i) {
-    studio.Tick();
-    studio.Serve();
+    harness.Tick();
+    harness.Serve();
   }
 }
 
-void Edit(Studio& studio, const v1::Batch& batch) {
-  ASSERT_EQ(studio.sim.Apply(batch).error().message(), "");
-  studio.Flush();
-  studio.Serve();
+void Edit(FeedHarness& harness, const v1::Batch& batch) {
+  ASSERT_EQ(harness.sim.Apply(batch).error().message(), "");
+  harness.Flush();
+  harness.Serve();
 }
 
-void Edit(Studio& studio, const std::string& command) { Edit(studio, BatchOf({command})); }
+void Edit(FeedHarness& harness, const std::string& command) { Edit(harness, BatchOf({command})); }
 
-Response Latest(const std::shared_ptr<Inbox>& inbox) { return Join(*inbox->parcels.back()); }
+Response Latest(const std::shared_ptr<Inbox>& inbox) { return Join(*inbox->snapshots.back()); }
 
 std::vector<uint64_t> TicksOf(const std::shared_ptr<Inbox>& inbox) {
   std::vector<uint64_t> ticks;
-  for (const auto& parcel : inbox->parcels) ticks.push_back(parcel->tick);
+  for (const auto& encoded : inbox->snapshots) ticks.push_back(encoded->tick);
   return ticks;
 }
 
@@ -53,41 +53,41 @@ std::string ResumeFrom(const v1::Version& version) {
 }
 
 TEST(RateTest, SnapshotsFallOnTheRatesOwnTicksAndAreSharedByItsReaders) {
-  Studio studio(RainScene(3));
-  const auto early = Open(studio, "rate: 20");
-  const auto uneven = Open(studio, "rate: 25");
-  const auto fast = Open(studio, "rate: 1000");
-  Play(studio, 4);
-  const auto late = Open(studio, "rate: 20");
-  Play(studio, 8);
+  FeedHarness harness(RainScene(3));
+  const auto early = Open(harness, "rate: 20");
+  const auto uneven = Open(harness, "rate: 25");
+  const auto fast = Open(harness, "rate: 1000");
+  Play(harness, 4);
+  const auto late = Open(harness, "rate: 20");
+  Play(harness, 8);
   EXPECT_THAT(TicksOf(early), ElementsAre(0, 3, 6, 9, 12));
   EXPECT_THAT(TicksOf(late), ElementsAre(4, 6, 9, 12));
   EXPECT_THAT(TicksOf(uneven), ElementsAre(0, 3, 5, 8, 10, 12));
   EXPECT_EQ(TicksOf(fast).size(), 13);
-  EXPECT_EQ(early->parcels.back(), late->parcels.back());
+  EXPECT_EQ(early->snapshots.back(), late->snapshots.back());
 }
 
 TEST(RateTest, AWorldThatStopsShowsItsLastStateAndThenSetsNoAlarm) {
-  Studio studio(RainScene(3));
-  const auto quick = Open(studio, "rate: 20");
-  const auto slow = Open(studio, "rate: 0.5");
-  Play(studio, 4);
+  FeedHarness harness(RainScene(3));
+  const auto quick = Open(harness, "rate: 20");
+  const auto slow = Open(harness, "rate: 0.5");
+  Play(harness, 4);
   for (const auto& inbox : {quick, slow}) {
     EXPECT_NE(TicksOf(inbox).back(), 4);
-    const streams::Time alarm = studio.feed.schedule().unsent.value_or(studio.now);
-    ASSERT_GT(alarm, studio.now);
-    studio.now = alarm;
-    studio.Serve();
+    const Time alarm = harness.feed.schedule().unsent.value_or(harness.now);
+    ASSERT_GT(alarm, harness.now);
+    harness.now = alarm;
+    harness.Serve();
     EXPECT_EQ(TicksOf(inbox).back(), 4);
   }
-  EXPECT_EQ(studio.feed.schedule().unsent, std::nullopt);
+  EXPECT_EQ(harness.feed.schedule().unsent, std::nullopt);
 }
 
 TEST(InterestTest, ABodyEntersAtTheEdgeAndLeavesPastTheMargin) {
-  Studio studio(SmallScene());
-  const auto inbox = Open(studio, "interest { areas { center { y: 20 } radius: 2 } margin: 1 }");
+  FeedHarness harness(SmallScene());
+  const auto inbox = Open(harness, "interest { areas { center { y: 20 } radius: 2 } margin: 1 }");
   const auto move_to = [&](double x) {
-    Edit(studio, absl::StrCat("teleport { id: 4 position { x: ", x, " y: 20 } }"));
+    Edit(harness, absl::StrCat("teleport { id: 4 position { x: ", x, " y: 20 } }"));
     const Response snapshot = Latest(inbox);
     return std::array{snapshot.entered_bodies_size(), snapshot.changes().bodies().ids_size(),
                       snapshot.left_bodies_size()};
@@ -113,30 +113,30 @@ TEST(InterestTest, ARegionThatSweepsAStillWorldFindsBodiesOfEverySize) {
     body.mutable_position()->set_x(anywhere());
     body.mutable_position()->set_z(anywhere());
   }
-  Studio studio(scene);
+  FeedHarness harness(scene);
   const auto wish =
       Parse<v1::WatchWorldRequest>("interest { areas { follow: 5 radius: 45 } margin: 3 }");
-  const auto inbox = studio.Open(wish);
+  const auto inbox = harness.Open(wish);
   client::WorldCopy copy;
   int entered = 0;
   for (int x = -150; x <= 150; x += 7) {
-    Edit(studio, absl::StrCat("teleport { id: 5 position { x: ", x, " z: ", x / 3, " } }"));
+    Edit(harness, absl::StrCat("teleport { id: 5 position { x: ", x, " z: ", x / 3, " } }"));
     const Ids before = BodiesOf(copy);
     Must(copy.Apply(Latest(inbox)));
-    ASSERT_TRUE(Matches(copy, studio.sim, wish, &before));
+    ASSERT_TRUE(Matches(copy, harness.sim, wish, &before));
     entered += Latest(inbox).entered_bodies_size();
   }
   EXPECT_GT(entered, 100);
 }
 
 TEST(InterestTest, EventsGoOnlyToThoseWhomTheyConcern) {
-  Studio studio(SmallScene());
-  const auto near = Open(studio, "rate: 1 interest { areas { center { y: 50 } radius: 2 } }");
-  const auto far = Open(studio, "rate: 1 interest { bodies: 4 }");
+  FeedHarness harness(SmallScene());
+  const auto near = Open(harness, "rate: 1 interest { areas { center { y: 50 } radius: 2 } }");
+  const auto far = Open(harness, "rate: 1 interest { bodies: 4 }");
   // They come, and fall out of the area, between two snapshots.
-  Edit(studio, BatchOf({"create_body { id: 8 shape: 2 position { y: 50 } report_contacts: true }",
-                        "create_body { id: 9 shape: 2 position { y: 50.9 } }"}));
-  Play(studio, 60);
+  Edit(harness, BatchOf({"create_body { id: 8 shape: 2 position { y: 50 } report_contacts: true }",
+                         "create_body { id: 9 shape: 2 position { y: 50.9 } }"}));
+  Play(harness, 60);
   const Response heard = Latest(near);
   EXPECT_THAT(heard.entered_bodies(), IsEmpty());
   ASSERT_THAT(heard.changes().events(), Not(IsEmpty()));
@@ -169,7 +169,7 @@ TEST(RoundingTest, AMovingBodyTakesAtMostSixteenBytesAndIsAsRightAsPromised) {
         const std::vector<BodyState> bodies = Scatter(count, reach, id_gap);
         Response snapshot;
         const v1::MovingBodies& moving = *snapshot.add_moving_bodies() =
-            streams::Quantise(bodies, 0.001);
+            watch::Quantize(bodies, 0.001);
         EXPECT_LE(snapshot.ByteSizeLong(), 16 * count + 64);
         EXPECT_TRUE(moving.step() == 0.001 || reach > 500 || id_gap > 1);
         client::WorldCopy copy;
@@ -191,20 +191,20 @@ TEST(RoundingTest, AMovingBodyTakesAtMostSixteenBytesAndIsAsRightAsPromised) {
 }
 
 TEST(RoundingTest, ABodyThatComesToRestIsSentOnceExactlyAndThenCostsNothing) {
-  Studio studio(SmallScene());
-  const auto inbox = Open(studio, "precision: 0.01 interest { bodies: 2 }");
-  Play(studio, 120);
+  FeedHarness harness(SmallScene());
+  const auto inbox = Open(harness, "precision: 0.01 interest { bodies: 2 }");
+  Play(harness, 120);
   std::string forms;
-  for (const auto& parcel : inbox->parcels) {
-    const Response snapshot = Join(*parcel);
+  for (const auto& encoded : inbox->snapshots) {
+    const Response snapshot = Join(*encoded);
     forms += snapshot.moving_bodies_size() > 0 ? 'r' : snapshot.changes().has_bodies() ? 'x' : '-';
   }
   EXPECT_THAT(forms, testing::MatchesRegex("r+x-+"));
-  EXPECT_LT(inbox->parcels.back()->bytes, 48);
+  EXPECT_LT(inbox->snapshots.back()->bytes, 48);
 }
 
 TEST(PartsTest, EachIsUnderTwoMibAndTogetherTheyHoldEverything) {
-  constexpr size_t kCount = streams::kMaxItemsPerMessage + 1;
+  constexpr size_t kCount = watch::kMaxItemsPerMessage + 1;
   const Vec3 v = {0.1F, 0.1F, 0.1F};
   const Event event = {EventKind::kHit,
                        ~0U,
@@ -215,24 +215,24 @@ TEST(PartsTest, EachIsUnderTwoMibAndTogetherTheyHoldEverything) {
                        ~0U,
                        ~0ULL,
                        EventContact{{1, 1, 1}, v, 1, 1, ~0U, ~0U, ~0U, ~0U}};
-  streams::Snapshot snapshot{.full = true, .moving_bodies = Scatter(kCount, 10, 1), .precision = 1};
+  watch::Snapshot snapshot{.full = true, .moving_bodies = Scatter(kCount, 10, 1), .precision = 1};
   snapshot.version.set_tick(7);
   snapshot.changes.bodies.resize(kCount, {.id = ~0U});
   snapshot.changes.constraints.resize(kCount, {.id = ~0U});
   snapshot.changes.events.resize(2 * kCount, event);
   snapshot.changes.lost_events = 5;
   snapshot.entered_bodies.resize(kCount, ~0U);
-  const streams::ParcelPtr parcel = streams::Pack(snapshot);
-  ASSERT_EQ(parcel->messages.size(), 7);
+  const watch::EncodedSnapshotPtr encoded = watch::EncodeSnapshot(snapshot);
+  ASSERT_EQ(encoded->messages.size(), 7);
   for (size_t i = 0; i < 7; ++i) {
     Response part;
-    ASSERT_TRUE(part.ParseFromString(parcel->messages[i]));
-    EXPECT_LT(parcel->messages[i].size(), 2 << 20);
+    ASSERT_TRUE(part.ParseFromString(encoded->messages[i]));
+    EXPECT_LT(encoded->messages[i].size(), 2 << 20);
     EXPECT_EQ(part.changes().full(), i == 0);
     EXPECT_EQ(part.more(), i < 6);
     EXPECT_EQ(part.version().tick(), 7);
   }
-  const Response whole = Join(*parcel);
+  const Response whole = Join(*encoded);
   EXPECT_EQ(whole.changes().bodies().ids_size(), kCount);
   EXPECT_EQ(whole.changes().constraints().torques_size(), 3 * kCount);
   EXPECT_EQ(whole.changes().events_size(), 2 * kCount);
@@ -244,10 +244,10 @@ TEST(PartsTest, EachIsUnderTwoMibAndTogetherTheyHoldEverything) {
 }
 
 TEST(ResumeTest, GivesWhatWasMissedOrSaysThatItIsGone) {
-  Studio studio(SmallScene());
-  const v1::Version start = studio.sim.version();
-  Edit(studio, "delete_body { id: 3 }");
-  Response resumed = Latest(Open(studio, ResumeFrom(start)));
+  FeedHarness harness(SmallScene());
+  const v1::Version start = harness.sim.version();
+  Edit(harness, "delete_body { id: 3 }");
+  Response resumed = Latest(Open(harness, ResumeFrom(start)));
   // Those that are awake come again, since the reader may hold them to another precision.
   EXPECT_THAT(resumed.changes().bodies().ids(), testing::AllOf(Contains(2), Not(Contains(1))));
   resumed.mutable_changes()->clear_bodies();
@@ -257,7 +257,7 @@ TEST(ResumeTest, GivesWhatWasMissedOrSaysThatItIsGone) {
     events { kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 })"));
 
   const auto is_gone = [&](const v1::Version& version) {
-    const Response first = Latest(Open(studio, ResumeFrom(version)));
+    const Response first = Latest(Open(harness, ResumeFrom(version)));
     EXPECT_EQ(first.changes().full(), first.history_gone());
     return first.history_gone();
   };
@@ -268,55 +268,55 @@ TEST(ResumeTest, GivesWhatWasMissedOrSaysThatItIsGone) {
   EXPECT_TRUE(is_gone(other_epoch));
   EXPECT_TRUE(is_gone(future));
 
-  studio.now += streams::kResumeWindow;
-  studio.Serve();
+  harness.now += watch::kResumeWindow;
+  harness.Serve();
   EXPECT_FALSE(is_gone(start));
-  studio.now += seconds(1);
-  studio.Serve();
+  harness.now += seconds(1);
+  harness.Serve();
   EXPECT_TRUE(is_gone(start));
-  EXPECT_FALSE(is_gone(studio.sim.version()));
+  EXPECT_FALSE(is_gone(harness.sim.version()));
 }
 
 // Publishes a report that no small world would make.
-void Invent(Studio& studio, Changes changes) {
-  studio.sim.Step(studio.report);
-  studio.report = {std::move(changes)};
-  studio.Publish();
-  studio.Serve();
+void Invent(FeedHarness& harness, Changes changes) {
+  harness.sim.Step(harness.report);
+  harness.report = {std::move(changes)};
+  harness.Publish();
+  harness.Serve();
 }
 
 TEST(SlowReaderTest, IsToldOfEveryEventThatItLosesAndALowRateLosesNone) {
-  Studio studio(SmallScene());
-  const v1::Version start = studio.sim.version();
-  const auto stalled = Open(studio, "");
-  const auto seldom = Open(studio, "rate: 0.1");
+  FeedHarness harness(SmallScene());
+  const v1::Version start = harness.sim.version();
+  const auto stalled = Open(harness, "");
+  const auto seldom = Open(harness, "rate: 0.1");
   stalled->has_room = false;
   for (uint64_t tick = 1; tick <= 100; ++tick) {
-    Invent(studio, {.events = std::vector<Event>(1000, {.tick = tick})});
+    Invent(harness, {.events = std::vector<Event>(1000, {.tick = tick})});
   }
   stalled->has_room = true;
-  studio.now += seconds(20);
-  studio.Serve();
+  harness.now += seconds(20);
+  harness.Serve();
 
-  ASSERT_EQ(stalled->parcels.size(), 2);
+  ASSERT_EQ(stalled->snapshots.size(), 2);
   const v1::Changes merged = Latest(stalled).changes();
   EXPECT_EQ(merged.events_size(), 65'000);
   EXPECT_EQ(merged.lost_events(), 35'000);
   EXPECT_EQ(merged.events(0).tick(), 36);
   int heard = 0;
-  for (const auto& parcel : seldom->parcels) heard += Join(*parcel).changes().events_size();
+  for (const auto& encoded : seldom->snapshots) heard += Join(*encoded).changes().events_size();
   EXPECT_EQ(heard, 100'000);
-  EXPECT_TRUE(Latest(Open(studio, ResumeFrom(start))).history_gone());
+  EXPECT_TRUE(Latest(Open(harness, ResumeFrom(start))).history_gone());
 }
 
 TEST(SlowReaderTest, GetsAFullStateOnceTooManyRemovalsAreBehind) {
-  Studio studio(SmallScene());
-  const auto stalled = Open(studio, "");
+  FeedHarness harness(SmallScene());
+  const auto stalled = Open(harness, "");
   stalled->has_room = false;
-  Edit(studio, "delete_body { id: 3 }");
-  Invent(studio, {.removed_bodies = std::vector<BodyId>(streams::kMaxKeptRemovals, 99)});
+  Edit(harness, "delete_body { id: 3 }");
+  Invent(harness, {.removed_bodies = std::vector<BodyId>(watch::kMaxKeptRemovals, 99)});
   stalled->has_room = true;
-  studio.Serve();
+  harness.Serve();
   const v1::Changes changes = Latest(stalled).changes();
   EXPECT_TRUE(changes.full());
   EXPECT_THAT(changes.bodies().ids(), ElementsAre(1, 2, 4));
@@ -379,7 +379,7 @@ TEST(PlayheadTest, RunsEvenlyBehindUnevenSnapshotsAndStopsAtTheLast) {
   for (int frame = 0; frame < 3000; ++frame) {
     const double now = frame * kFrame;
     if (now >= arrival && sent <= 600) {
-      playhead.Note(sent, 60, now, /*fresh=*/sent == 0);
+      playhead.OnSnapshot(sent, 60, now, /*fresh=*/sent == 0);
       sent += 3;
       arrival = sent / 60.0 + 0.001 * (random() % 40);
     }

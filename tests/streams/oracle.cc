@@ -91,11 +91,11 @@ bool IsCopyOf(const client::BodyCopy& copy, const BodyState& state, double preci
 
 AssertionResult MatchesBodies(const client::WorldCopy& copy, const World& world,
                               const v1::WatchWorldRequest& wish, const Ids* held_before) {
-  Ids strays = BodiesOf(copy);
+  Ids skipped = BodiesOf(copy);
   const double margin = wish.interest().margin();
   for (const BodyState& state : world.BodyStates()) {
     const bool was_held = held_before != nullptr && held_before->contains(state.id);
-    if (strays.erase(state.id) == 0) {
+    if (skipped.erase(state.id) == 0) {
       if (!IsWanted(world, state.id, wish, (was_held ? margin : 0) - kTooCloseToCall)) continue;
       return AssertionFailure() << "body " << state.id << " is missing";
     }
@@ -107,8 +107,8 @@ AssertionResult MatchesBodies(const client::WorldCopy& copy, const World& world,
       return AssertionFailure() << "body " << state.id << " has another state";
     }
   }
-  if (strays.empty()) return AssertionSuccess();
-  return AssertionFailure() << "body " << *strays.begin() << " does not exist";
+  if (skipped.empty()) return AssertionSuccess();
+  return AssertionFailure() << "body " << *skipped.begin() << " does not exist";
 }
 
 AssertionResult MatchesCharacters(const client::WorldCopy& copy, const World& world) {

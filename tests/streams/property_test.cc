@@ -7,8 +7,8 @@
 #include <string>
 
 #include "server/simulation/codec/encode.h"
+#include "tests/streams/feed_harness.h"
 #include "tests/streams/oracle.h"
-#include "tests/streams/studio.h"
 
 namespace taut::test {
 namespace {
@@ -77,12 +77,12 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
 
   void Serve() {
     studio_.Serve();
-    EXPECT_GT(studio_.feed.schedule().unsent.value_or(streams::Time::max()), studio_.now);
+    EXPECT_GT(studio_.feed.schedule().unsent.value_or(Time::max()), studio_.now);
     for (Player& player : players_) {
       if (player.inbox == nullptr) continue;
-      for (const auto& parcel : std::exchange(player.inbox->parcels, {})) {
+      for (const auto& encoded : std::exchange(player.inbox->snapshots, {})) {
         EXPECT_TRUE(player.inbox->has_room);
-        if (!player.deaf) Receive(player, Join(*parcel));
+        if (!player.deaf) Receive(player, Join(*encoded));
       }
     }
   }
@@ -174,7 +174,7 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
   }
 
   RandomCommands random_{static_cast<uint32_t>(GetParam())};
-  Studio studio_{{}, /*history_ticks=*/20};
+  FeedHarness studio_{{}, /*history_ticks=*/20};
   std::array<Player, 6> players_;
 };
 
@@ -185,7 +185,7 @@ TEST_P(StreamPropertyTest, EveryCopyIsThePartOfTheWorldThatItAskedFor) {
       ChangeWorld();
     } while (random_.Below(4) == 0);
     Serve();
-    if (random_.Below(100) == 0) Pause(streams::kResumeWindow + std::chrono::seconds(1));
+    if (random_.Below(100) == 0) Pause(watch::kResumeWindow + std::chrono::seconds(1));
     if (random_.Below(2) == 0) continue;
     ChangePlayer(players_[random_.Below(players_.size())]);
     Serve();

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "server/host/transfer_quota.h"
 #include "server/simulation/recording/player.h"
+#include "server/transfer/quota.h"
 #include "tests/support/levels.h"
 #include "tests/transfer/transfer_fixture.h"
 
@@ -293,14 +293,14 @@ TEST_F(RecordingsTest, ALargeWorldComesInPartsAndASlowReaderIsEndedWithoutAGap) 
   client::Recording stream = client_.RecordWorld("rain");
   auto part = stream.Next();
   EXPECT_FALSE(Must(part).value().has_version());
-  const uint32_t ticks = host::kMaxRecordingLagBytes / (kBodies * kBytesOfAState) * 5 / 4;
+  const uint32_t ticks = transfer::kMaxRecordingLagBytes / (kBodies * kBytesOfAState) * 5 / 4;
   Step(ticks, "rain");
 
   std::string start;
   uint64_t next_tick = 0;
   for (; part.ok(); part = stream.Next()) {
     const v1::RecordWorldResponse& taken = part->value();
-    ASSERT_LE(taken.data().size(), host::kTransferPartBytes);
+    ASSERT_LE(taken.data().size(), transfer::kTransferPartBytes);
     if (next_tick < 3) start += taken.data();
     if (taken.has_version()) {
       ASSERT_EQ(taken.version().tick(), next_tick++);
@@ -314,7 +314,7 @@ TEST_F(RecordingsTest, ALargeWorldComesInPartsAndASlowReaderIsEndedWithoutAGap) 
 
 TEST_F(RecordingsTest, TheyAreCountedAndACancelledOneGivesUpItsPlace) {
   std::vector<client::Recording> streams;
-  for (size_t i = 0; i < host::kMaxRecordings; ++i) {
+  for (size_t i = 0; i < transfer::kMaxRecordings; ++i) {
     ASSERT_TRUE(Must(streams.emplace_back(client_.RecordWorld("w")).Next()));
   }
   EXPECT_TRUE(Refused(client_.RecordWorld("w").Next(), Code::kResourceExhausted, "world"));

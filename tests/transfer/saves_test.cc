@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "grpcpp/create_channel.h"
-#include "server/host/transfer_quota.h"
+#include "server/transfer/quota.h"
 #include "taut/client/scene_file.h"
 #include "taut/v1/world_service.grpc.pb.h"
 #include "tests/support/levels.h"
@@ -193,7 +193,7 @@ TEST_F(SavesTest, TransfersAreCountedAndACancelledOneLeavesNothing) {
     loads.push_back(BeginLoad({absl::StrCat("world: 'slow", loads.size(), "' data: 'x'")}));
     return absl::IsResourceExhausted(LoadParts({"world: 'w'"}));
   }));
-  EXPECT_GE(loads.size(), host::kMaxTransfers);
+  EXPECT_GE(loads.size(), transfer::kMaxTransfers);
   EXPECT_TRUE(Refused(client_.SaveWorld("w"), Code::kResourceExhausted, "world"));
   EXPECT_TRUE(Refused(client_.ForkWorld("w", "copy"), Code::kResourceExhausted, "world"));
 
@@ -233,7 +233,7 @@ TEST_F(SavesTest, TheServerStopsWhileTransfersAreStalled) {
   const auto saving = stub_.SaveWorld(&context, Parse<v1::SaveWorldRequest>("world: 'rain'"));
   v1::SaveWorldResponse part;
   ASSERT_TRUE(saving->Read(&part));
-  EXPECT_EQ(part.data().size(), host::kTransferPartBytes);
+  EXPECT_EQ(part.data().size(), transfer::kTransferPartBytes);
   const auto loading = BeginLoad({"world: 'slow'"});
   Step(1, "rain");
   EXPECT_EQ(server_.Stop(), absl::OkStatus());

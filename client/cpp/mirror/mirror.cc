@@ -26,7 +26,7 @@ double Seconds() {
 }
 
 // A proxy that loses its server may give any of the last three.
-bool MayPass(const absl::Status& status) {
+bool IsTransient(const absl::Status& status) {
   return absl::IsUnavailable(status) || absl::IsAborted(status) ||
          absl::IsDeadlineExceeded(status) || absl::IsCancelled(status) ||
          absl::IsInternal(status) || absl::IsUnknown(status);
@@ -34,12 +34,12 @@ bool MayPass(const absl::Status& status) {
 
 }  // namespace
 
-class Mirror::Parts {
+class Mirror::Impl {
  public:
-  Parts(Client client, std::string name, MirrorOptions options)
+  Impl(Client client, std::string name, MirrorOptions options)
       : client_(std::move(client)), name_(std::move(name)), options_(std::move(options)) {}
 
-  ~Parts() {
+  ~Impl() {
     {
       const std::lock_guard lock(mutex_);
       stopping_ = true;
@@ -98,7 +98,7 @@ class Mirror::Parts {
                        world_.version()->epoch() != snapshot.version().epoch();
     if (absl::Status status = world_.Apply(snapshot); !status.ok()) return status;
     tick_rate_ = std::max(snapshot.tick_rate(), 1.0);
-    playhead_.Note(snapshot.version().tick(), tick_rate_, arrival.time, fresh);
+    playhead_.OnSnapshot(snapshot.version().tick(), tick_rate_, arrival.time, fresh);
     return absl::OkStatus();
   }
 
@@ -145,7 +145,7 @@ class Mirror::Parts {
       // After a restart the world may be yet to be made again, or its streams all taken.
       const bool may_return =
           has_connected_ && (absl::IsNotFound(status) || absl::IsResourceExhausted(status));
-      if (!(status.ok() || MayPass(status) || may_return) || Seconds() - broke >= patience) {
+      if (!(status.ok() || IsTransient(status) || may_return) || Seconds() - broke >= patience) {
         return status;
       }
       connection_ = status.ok() ? absl::UnavailableError("the world has ended") : status;
@@ -218,17 +218,17 @@ class Mirror::Parts {
 };
 
 Mirror::Mirror(Client client, std::string world, MirrorOptions options)
-    : parts_(std::make_unique<Parts>(std::move(client), std::move(world), std::move(options))) {}
+    : impl_(std::make_unique<Impl>(std::move(client), std::move(world), std::move(options))) {}
 Mirror::Mirror(Mirror&&) noexcept = default;
 Mirror::~Mirror() = default;
 
 absl::StatusOr<bool> Mirror::Update(const Listener& listener, absl::Duration wait) {
-  return parts_->Update(listener, wait);
+  return impl_->Update(listener, wait);
 }
 
-void Mirror::Change(WatchOptions options) { parts_->Change(std::move(options)); }
-const WorldCopy& Mirror::world() const { return parts_->world(); }
-double Mirror::tick() const { return parts_->tick(); }
-absl::Status Mirror::connection() const { return parts_->connection(); }
+void Mirror::Change(WatchOptions options) { impl_->Change(std::move(options)); }
+const WorldCopy& Mirror::world() const { return impl_->world(); }
+double Mirror::tick() const { return impl_->tick(); }
+absl::Status Mirror::connection() const { return impl_->connection(); }
 
 }  // namespace taut::client

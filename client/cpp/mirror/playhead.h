@@ -11,7 +11,7 @@ namespace taut::client {
 class Playhead {
  public:
   // `fresh` says that earlier ticks no longer count, as after a rewind.
-  void Note(uint64_t tick, double tick_rate, double arrival, bool fresh) {
+  void OnSnapshot(uint64_t tick, double tick_rate, double arrival, bool fresh) {
     // An edit says nothing of how the world's time runs.
     if (fresh || tick != latest_) arrival_ = arrival;
     if (fresh) tick_ = tick;
@@ -26,8 +26,8 @@ class Playhead {
     const double wanted = latest_ + (now - arrival_ - delay) * tick_rate_;
     const double steady = tick_ + elapsed * tick_rate_;
     const double seconds_behind = (wanted - steady) / tick_rate_;
-    const double haste = std::clamp(seconds_behind / kEasingSeconds, -kMostHaste, kMostHaste);
-    double next = steady + haste * elapsed * tick_rate_;
+    const double speedup = std::clamp(seconds_behind / kEasingSeconds, -kMaxSpeedup, kMaxSpeedup);
+    double next = steady + speedup * elapsed * tick_rate_;
     // Having run out of snapshots, it waits there until it has its whole delay in hand again.
     if (starved_ || seconds_behind > kJumpSeconds) next = wanted;
     starved_ = next >= latest_ || (starved_ && next <= tick_);
@@ -39,7 +39,7 @@ class Playhead {
 
  private:
   static constexpr double kEasingSeconds = 0.5;
-  static constexpr double kMostHaste = 0.1;  // the share by which it runs fast or slow
+  static constexpr double kMaxSpeedup = 0.1;  // the share by which it runs fast or slow
   static constexpr double kJumpSeconds = 0.5;
 
   uint64_t latest_ = 0;

@@ -21,8 +21,8 @@ v1::WatchWorldRequest RequestFor(const WatchOptions& options) {
 }  // namespace
 
 // Asynchronous, because a blocking write would hold a game's loop up while a server is silent.
-struct Watch::Parts {
-  ~Parts() {
+struct Watch::Impl {
+  ~Impl() {
     context.TryCancel();
     queue.Shutdown();
     void* tag = nullptr;
@@ -92,34 +92,34 @@ Watch Client::WatchWorld(const std::string& world, const WatchOptions& options,
   v1::WatchWorldRequest request = RequestFor(options);
   request.set_world(world);
   if (resume) *request.mutable_resume() = *std::move(resume);
-  auto parts = std::make_unique<Watch::Parts>();
+  auto impl = std::make_unique<Watch::Impl>();
   // The headers then go with the first request, and the start has no event of its own.
-  parts->context.set_initial_metadata_corked(true);
-  parts->stream = Connection::Prepare(*this, world, parts->context)
-                      .AsyncWatchWorld(&parts->context, &parts->queue, nullptr);
-  parts->Send(std::move(request));  // if it fails, so does the first read
-  return Watch(std::move(parts));
+  impl->context.set_initial_metadata_corked(true);
+  impl->stream = Connection::Prepare(*this, world, impl->context)
+                     .AsyncWatchWorld(&impl->context, &impl->queue, nullptr);
+  impl->Send(std::move(request));  // if it fails, so does the first read
+  return Watch(std::move(impl));
 }
 
-Watch::Watch(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Watch::Watch(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Watch::Watch(Watch&&) noexcept = default;
 Watch::~Watch() = default;
 
 absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
   v1::WatchWorldResponse whole;
-  bool ok = parts_->Read(whole);
+  bool ok = impl_->Read(whole);
   for (v1::WatchWorldResponse part; ok && whole.more();) {
-    ok = parts_->Read(part);
+    ok = impl_->Read(part);
     whole.MergeFrom(part);  // appends to the arrays
     whole.set_more(part.more());
   }
   if (ok) return whole;
-  if (absl::Status end = parts_->end.value_or(absl::OkStatus()); !end.ok()) return end;
+  if (absl::Status end = impl_->end.value_or(absl::OkStatus()); !end.ok()) return end;
   return std::nullopt;
 }
 
-uint64_t Watch::Change(const WatchOptions& options) { return parts_->Send(RequestFor(options)); }
+uint64_t Watch::Change(const WatchOptions& options) { return impl_->Send(RequestFor(options)); }
 
-void Watch::Cancel() { parts_->context.TryCancel(); }
+void Watch::Cancel() { impl_->context.TryCancel(); }
 
 }  // namespace taut::client

@@ -10,7 +10,7 @@ namespace taut::client {
 namespace {
 
 constexpr double kRememberedSeconds = 1;
-constexpr size_t kLeastRememberedSnapshots = 4;
+constexpr size_t kMinRememberedSnapshots = 4;
 
 bool IsWellFormed(const v1::BodyStates& states) {
   const int64_t count = states.ids_size();
@@ -121,8 +121,8 @@ Pose Between(const Pose& from, const Pose& to, double share) {
   for (int i = 0; i < 3; ++i) pose.position[i] = std::lerp(from.position[i], to.position[i], share);
   double cosine = 0;
   for (int i = 0; i < 4; ++i) cosine += from.rotation[i] * to.rotation[i];
-  constexpr double kLeastAngle = 1e-6;
-  const double angle = std::max(std::acos(std::min(std::abs(cosine), 1.0)), kLeastAngle);
+  constexpr double kMinAngle = 1e-6;
+  const double angle = std::max(std::acos(std::min(std::abs(cosine), 1.0)), kMinAngle);
   const double of_from = std::sin((1 - share) * angle) / std::sin(angle);
   const double of_to = std::copysign(std::sin(share * angle) / std::sin(angle), cosine);
   for (int i = 0; i < 4; ++i)
@@ -216,7 +216,7 @@ void WorldCopy::ForgetOldSamples(const v1::WatchWorldResponse& snapshot) {
   if (ticks_.empty() || ticks_.back() != tick) ticks_.push_back(tick);
   const double horizon = tick - kRememberedSeconds * snapshot.tick_rate();
   size_t old = 0;
-  while (ticks_.size() - old > kLeastRememberedSnapshots && ticks_[old + 1] <= horizon) ++old;
+  while (ticks_.size() - old > kMinRememberedSnapshots && ticks_[old + 1] <= horizon) ++old;
   if (2 * old < ticks_.size()) return;
   ticks_.erase(ticks_.begin(), ticks_.begin() + old);
   for (auto& [id, samples] : trails_) {

@@ -2,7 +2,7 @@
 import type { Frame, GroupReport, Quality } from "./api";
 import { groupColor } from "./colors";
 import { byId, make, setText, swatch } from "./dom";
-import type { Orders } from "./orders";
+import type { CommandQueue } from "./command_queue";
 import { type Line, PLOTTED_TICKS, plot } from "./plot";
 
 const MOST_PLOTTED = 6;
@@ -35,9 +35,9 @@ export class Groups {
   private chosen = 0;
   private listed = "";
 
-  constructor(private readonly orders: Orders) {
+  constructor(private readonly commands: CommandQueue) {
     const set = (quality: Partial<Quality>): void =>
-      orders.give("quality", { group: { id: this.chosen, ...quality } });
+      commands.push("quality", { group: { id: this.chosen, ...quality } });
     this.solver.onchange = () => set({ solver: this.solver.value });
     this.multiplier.onchange = () => set({ multiplier: Number(this.multiplier.value) });
     this.projection.onchange = () => set({ projection: this.projection.value });
@@ -87,7 +87,7 @@ export class Groups {
     const row = make("tr", make("td", button), make("td"), make("td"));
     row.onclick = () => {
       this.chosen = report.group.id;
-      this.orders.stir();
+      this.commands.requestFrame();
     };
     return row;
   }

@@ -1,6 +1,6 @@
 import { call } from "./api";
 import { byId, dropFocusAfterClicks, setText } from "./dom";
-import { Orders } from "./orders";
+import { CommandQueue } from "./command_queue";
 import { Viewer } from "./viewer";
 
 const IDLE_MS = 100;
@@ -20,25 +20,25 @@ async function main(): Promise<void> {
   setText(byId("title", HTMLElement), title);
 
   dropFocusAfterClicks();
-  const orders = new Orders();
-  const viewer = new Viewer(orders);
+  const commands = new CommandQueue();
+  const viewer = new Viewer(commands);
   let starting = autoplay;
   let refusal: { error: unknown; until: number } | undefined;
   for (;;) {
-    await orders.send((error) => {
+    await commands.send((error) => {
       refusal = { error, until: performance.now() + REFUSAL_MS };
     });
     try {
       const { frame, changed } = await viewer.refresh();
       if (refusal && performance.now() < refusal.until) notify(refusal.error);
       else notify(frame.timeline.notice || (frame.truncated ? TRUNCATED : ""));
-      if (starting) orders.give("play", { playing: true });
+      if (starting) commands.push("play", { playing: true });
       starting = false;
-      if (!changed && !frame.timeline.playing) await orders.rest(IDLE_MS);
+      if (!changed && !frame.timeline.playing) await commands.sleep(IDLE_MS);
       await new Promise(requestAnimationFrame);
     } catch (error) {
       notify(error);
-      await orders.rest(RETRY_MS);
+      await commands.sleep(RETRY_MS);
     }
   }
 }

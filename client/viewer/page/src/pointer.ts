@@ -1,7 +1,7 @@
 // Picking and dragging. A body moves in the plane that faces the camera.
 import * as THREE from "three";
 import { type Bodies, type Body, Motion } from "./bodies";
-import type { Orders } from "./orders";
+import type { CommandQueue } from "./command_queue";
 import type { Stage } from "./stage";
 
 const CLICK_PIXELS = 4;
@@ -27,7 +27,7 @@ export class Pointer {
   constructor(
     private readonly stage: Stage,
     private readonly bodies: Bodies,
-    private readonly orders: Orders,
+    private readonly commands: CommandQueue,
   ) {
     // In the capture phase, so that it comes before the orbit's own listener.
     stage.canvas.addEventListener("pointerdown", (event) => this.down(event), { capture: true });
@@ -40,7 +40,7 @@ export class Pointer {
   hold(): void {
     const { body, point, moved, target } = this.press ?? {};
     if (!body || !point || !moved || !target) return;
-    this.orders.give("drag", {
+    this.commands.push("drag", {
       body: body.id,
       point,
       target: target.clone().add(this.origin),
@@ -92,9 +92,9 @@ export class Pointer {
   private up(): void {
     if (!this.press) return;
     if (!this.press.moved) this.selected = this.press.body?.id ?? 0;
-    else if (this.press.point) this.orders.give("release");
+    else if (this.press.point) this.commands.push("release");
     this.press = undefined;
     this.stage.orbit.enabled = true;
-    this.orders.stir();
+    this.commands.requestFrame();
   }
 }

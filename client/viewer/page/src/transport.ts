@@ -1,7 +1,7 @@
 // The bar that plays, steps and scrubs.
 import type { Frame, Timeline } from "./api";
 import { byId, onKey, setText } from "./dom";
-import type { Orders } from "./orders";
+import type { CommandQueue } from "./command_queue";
 
 export class Transport {
   private readonly play = byId("play", HTMLButtonElement);
@@ -12,14 +12,14 @@ export class Transport {
   private timeline?: Timeline;
   private scrubbing = false;
 
-  constructor(orders: Orders) {
+  constructor(commands: CommandQueue) {
     const step = byId("step", HTMLButtonElement);
-    this.play.onclick = () => orders.give("play", { playing: !this.timeline?.playing });
-    this.back.onclick = () => orders.give("back");
-    step.onclick = () => orders.give("step");
-    this.rewind.onclick = () => orders.give("rewind");
-    this.restart.onclick = () => orders.give("restart");
-    this.scrub.oninput = () => orders.give("seek", { place: this.scrub.valueAsNumber });
+    this.play.onclick = () => commands.push("play", { playing: !this.timeline?.playing });
+    this.back.onclick = () => commands.push("back");
+    step.onclick = () => commands.push("step");
+    this.rewind.onclick = () => commands.push("rewind");
+    this.restart.onclick = () => commands.push("restart");
+    this.scrub.oninput = () => commands.push("seek", { place: this.scrub.valueAsNumber });
     this.scrub.onpointerdown = () => {
       this.scrubbing = true;
     };

@@ -6,7 +6,7 @@ import { byId, onKey, setText } from "./dom";
 import { Groups } from "./groups";
 import { inspect } from "./inspector";
 import { Options } from "./options";
-import type { Orders } from "./orders";
+import type { CommandQueue } from "./command_queue";
 import { Overlay } from "./overlay";
 import { Pointer } from "./pointer";
 import { Models } from "./shapes";
@@ -28,11 +28,11 @@ export class Viewer {
   private fitted = false;
   private drawn = "";
 
-  constructor(orders: Orders) {
-    this.options = new Options(() => orders.stir());
-    this.pointer = new Pointer(this.stage, this.bodies, orders);
-    this.transport = new Transport(orders);
-    this.groups = new Groups(orders);
+  constructor(commands: CommandQueue) {
+    this.options = new Options(() => commands.requestFrame());
+    this.pointer = new Pointer(this.stage, this.bodies, commands);
+    this.transport = new Transport(commands);
+    this.groups = new Groups(commands);
     this.stage.scene.add(this.bodies.object, this.overlay.object);
     onKey("f", () => this.fit());
   }

@@ -164,10 +164,10 @@ class StepStream {
 
  private:
   friend class Client;
-  struct Parts;
-  explicit StepStream(std::unique_ptr<Parts> parts);
+  struct Impl;
+  explicit StepStream(std::unique_ptr<Impl> impl);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 // The file that records one world, as it grows. For one thread at a time.
@@ -184,10 +184,10 @@ class Recording {
 
  private:
   friend class Client;
-  struct Parts;
-  explicit Recording(std::unique_ptr<Parts> parts);
+  struct Impl;
+  explicit Recording(std::unique_ptr<Impl> impl);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 // OK if the batch was applied.

@@ -51,8 +51,8 @@ class Mirror {
   absl::Status connection() const;
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace taut::client

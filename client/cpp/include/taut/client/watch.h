@@ -33,10 +33,10 @@ class Watch {
 
  private:
   friend class Client;
-  struct Parts;
-  explicit Watch(std::unique_ptr<Parts> parts);
+  struct Impl;
+  explicit Watch(std::unique_ptr<Impl> impl);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace taut::client

@@ -1,0 +1,15 @@
+find_package(Threads REQUIRED)
+
+add_library(taut_log STATIC log.cc)
+taut_warnings(taut_log)
+taut_quick_build(taut_log)
+target_compile_features(taut_log PUBLIC cxx_std_20)
+target_include_directories(taut_log PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(taut_log PUBLIC absl::strings absl::time PRIVATE Threads::Threads)
+
+add_library(taut_task_thread STATIC task_thread.cc)
+taut_warnings(taut_task_thread)
+taut_quick_build(taut_task_thread)
+target_compile_features(taut_task_thread PUBLIC cxx_std_20)
+target_include_directories(taut_task_thread PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(taut_task_thread PRIVATE Threads::Threads)

@@ -1,0 +1,144 @@
+#include "server/rpc/interceptor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/simulation/errors.h"
+#include "taut/v1/world_service.pb.h"
+
+namespace taut::rpc {
+namespace {
+
+using access::Role;
+using google::protobuf::DynamicCastToGenerated;
+using google::protobuf::Message;
+using logging::Level;
+using simulation::Refuse;
+
+const std::string& WorldOf(const Message& request, const MethodPolicy& policy) {
+  const Message* holder = &request;
+  for (size_t i = 0; i + 1 < policy.world.size(); ++i) {
+    holder = &holder->GetReflection()->GetMessage(*holder, policy.world[i]);
+  }
+  return holder->GetReflection()->GetStringReference(*holder, policy.world.back(), nullptr);
+}
+
+// A lease deletes a world and a hold takes it away, so whatever is not known to be less is an
+// admin's.
+bool NeedsAdmin(const v1::UpdateWorldRequest& request) {
+  const auto is_for_admin = [](absl::string_view path) {
+    const absl::string_view name = path.substr(0, path.find('.'));
+    return name != "world" && name != "update_mask" && name != "clock" && name != "settings" &&
+           name != "history_ticks";
+  };
+  std::vector<const google::protobuf::FieldDescriptor*> present;
+  v1::UpdateWorldRequest::GetReflection()->ListFields(request, &present);
+  return std::ranges::any_of(request.update_mask().paths(), is_for_admin) ||
+         std::ranges::any_of(present, [&](auto* field) { return is_for_admin(field->name()); });
+}
+
+// The rest are a client's own business.
+Level LevelOf(absl::StatusCode code) {
+  using enum absl::StatusCode;
+  if (code == kInternal || code == kUnknown) return Level::kError;
+  if (code == kUnauthenticated || code == kPermissionDenied) return Level::kWarn;
+  return code == kResourceExhausted || code == kDataLoss ? Level::kInfo : Level::kDebug;
+}
+
+}  // namespace
+
+Interceptor::Interceptor(InterceptorState& shared, const std::string& method,
+                         const MethodPolicy& policy, telemetry::MethodCounts& counts,
+                         std::function<std::string()> peer)
+    : shared_(shared), method_(method), policy_(policy), counts_(counts), peer_(std::move(peer)) {}
+
+Interceptor::~Interceptor() {
+  if (!counted_) return;
+  --shared_.open_calls;
+  --counts_.open;
+}
+
+absl::Status Interceptor::Admit(const Headers& headers,
+                                access::Authenticator::OnRevoked on_revoked) {
+  if (shared_.authenticator != nullptr) {
+    auto session = shared_.authenticator->Admit(
+        headers.authorization.size() == 1 ? headers.authorization[0] : "", std::move(on_revoked));
+    TAUT_TRY(session.status());
+    session_ = *std::move(session);
+    TAUT_TRY(session_->Require({.role = policy_.role}));
+  }
+  if (headers.world.size() > 1) {
+    return absl::InvalidArgumentError("a call may have only one taut-world header");
+  }
+  if (!headers.world.empty()) routed_to_ = headers.world[0];
+  counted_ = true;
+  ++counts_.open;
+  if (++shared_.open_calls <= shared_.max_calls) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the server is at its limit of ", shared_.max_calls, " open calls"));
+}
+
+absl::Status Interceptor::Check(const Message& request) {
+  counts_.requests.fetch_add(1, std::memory_order_relaxed);
+  if (policy_.world.empty()) return absl::OkStatus();
+  const std::string& world = WorldOf(request, policy_);
+  if (!world_) return CheckFirst(request, world);
+  if (world.empty() || world == *world_) return absl::OkStatus();
+  return Refuse("world", "a stream keeps to the world of its first request",
+                absl::StatusCode::kFailedPrecondition);
+}
+
+absl::Status Interceptor::CheckFirst(const Message& request, const std::string& world) {
+  // A proxy has chosen this server by the header, so the world may well live on another.
+  if (routed_to_ && !world.empty() && *routed_to_ != world) {
+    return Refuse("world",
+                  absl::StrCat(simulation::Quote(world), " is not the taut-world header's ",
+                               simulation::Quote(*routed_to_)));
+  }
+  const auto* update = DynamicCastToGenerated<v1::UpdateWorldRequest>(&request);
+  const bool needs_admin = session_ != nullptr && update != nullptr && NeedsAdmin(*update);
+  TAUT_TRY(Require("world", needs_admin ? Role::kAdmin : policy_.role, world));
+  if (const auto* fork = DynamicCastToGenerated<v1::ForkWorldRequest>(&request)) {
+    TAUT_TRY(Require("new_world", Role::kAdmin, fork->new_world()));
+    new_world_ = fork->new_world();
+  }
+  world_ = world;
+  return absl::OkStatus();
+}
+
+absl::Status Interceptor::Require(absl::string_view field, Role role, const std::string& world) {
+  if (session_ == nullptr) return absl::OkStatus();
+  return simulation::Within(field, session_->Require({role, world}));
+}
+
+std::shared_ptr<const access::Principal> Interceptor::caller() const {
+  return session_ == nullptr ? nullptr : session_->principal();
+}
+
+std::vector<logging::Field> Interceptor::Describe() const {
+  return {{"method", method_}, {"caller", session_ ? caller()->name : ""}, {"peer", peer_()}};
+}
+
+void Interceptor::Close(const absl::Status& status) {
+  const auto code = static_cast<size_t>(status.code());
+  counts_.ended[code].fetch_add(1, std::memory_order_relaxed);
+  if (status.ok()) {
+    if (policy_.event == nullptr || !logging::IsLogged(Level::kInfo)) return;
+    logging::Record record{Level::kInfo, policy_.event, "done", Describe()};
+    record.fields.push_back({"world", world_.value_or("")});
+    record.fields.push_back({"new_world", new_world_});
+    return logging::Log(record);
+  }
+  const Level level = LevelOf(status.code());
+  if (!logging::IsLogged(level)) return;
+  const std::optional<uint64_t> suppressed = shared_.limiters[code].Admit();
+  if (!suppressed) return;
+  // Nothing that the client sent, and so not the status's message: a token may be in any field.
+  logging::Record record{level, "call_failed", absl::StatusCodeToString(status.code()), Describe()};
+  record.fields.push_back({"field", std::string(simulation::FieldOf(status))});
+  if (*suppressed > 0) record.fields.push_back({"suppressed", *suppressed});
+  logging::Log(record);
+}
+
+}  // namespace taut::rpc

@@ -1,0 +1,38 @@
+// What a snapshot stream takes and keeps. docs/streams.md lists these.
+#ifndef TAUT_SERVER_WATCH_LIMITS_H_
+#define TAUT_SERVER_WATCH_LIMITS_H_
+
+#include <chrono>
+#include <cstddef>
+
+namespace taut::watch {
+
+// In a request.
+inline constexpr double kMinRate = 0.1, kMaxRate = 1000;          // Hz
+inline constexpr double kMinPrecision = 1e-6, kMaxPrecision = 1;  // m
+inline constexpr double kMaxLength = 1e8;                         // m
+inline constexpr size_t kMaxAreas = 16;
+inline constexpr size_t kMaxListedBodies = 1 << 16;
+
+// What a world remembers for readers that are behind or away.
+inline constexpr std::chrono::seconds kResumeWindow(60);
+inline constexpr size_t kMaxCursors = 1 << 14;
+inline constexpr size_t kMaxKeptEvents = 1 << 16;
+inline constexpr size_t kMaxKeptRemovals = 1 << 18;  // each of bodies, constraints and groups
+
+// Encoded for one reader. Later ticks are merged once either is reached.
+inline constexpr size_t kMaxWaitingSnapshots = 5;
+inline constexpr size_t kMaxWaitingBytes = 4 << 20;
+
+// States, ids and events in one message: under 2 MiB in all.
+inline constexpr size_t kMaxItemsPerMessage = 1 << 13;
+inline constexpr size_t kMaxBytesPerMovingBody = 16;
+
+// For each step stream that has fallen behind.
+inline constexpr size_t kMaxUnmergedFrames = 4;
+inline constexpr size_t kMaxWaitingEvents = 1 << 16;
+inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // each of bodies, constraints and groups
+
+}  // namespace taut::watch
+
+#endif  // TAUT_SERVER_WATCH_LIMITS_H_

@@ -1,0 +1,111 @@
+#include "server/watch/subscribers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/simulation/errors.h"
+#include "server/watch/fanout.h"
+
+namespace taut::watch {
+namespace {
+
+bool IsStream(const std::shared_ptr<Subscription>& subscription) {
+  return subscription != nullptr && subscription->kind() != Subscription::Kind::kOneReply;
+}
+
+}  // namespace
+
+absl::Status Subscribers::Add(const std::shared_ptr<Subscription>& subscription) {
+  if (subscription->world_id == world_id_) return absl::OkStatus();
+  if (subscription->world_id) {
+    return simulation::Refuse("world", "a stream keeps to the world of its first request",
+                              absl::StatusCode::kFailedPrecondition);
+  }
+  if (IsStream(subscription)) TAUT_TRY(CheckRoomForStream());
+  subscription->world_id = world_id_;
+  const std::lock_guard lock(mutex_);
+  subscriptions_.push_back(subscription);
+  return absl::OkStatus();
+}
+
+absl::Status Subscribers::Add(const std::shared_ptr<Watcher>& watcher,
+                              const simulation::Simulation& simulation, TaskThread& fanout_thread) {
+  TAUT_TRY(CheckRoomForStream());
+  while (fanout_ == nullptr || !fanout_->Add(watcher, simulation)) {
+    SetFanout(std::make_shared<Fanout>(simulation, fanout_thread));
+  }
+  return absl::OkStatus();
+}
+
+void Subscribers::Publish(const simulation::Simulation& simulation, simulation::Report& report) {
+  const auto subscriptions = Subscriptions();
+  const auto wants_states = [](const auto& subscription) { return subscription->wants_states; };
+  const bool has_events =
+      !report.events.empty() || !report.dropped_batches.empty() || report.correction;
+  FramePtr events;
+  if (has_events && !std::ranges::all_of(subscriptions, wants_states)) {
+    Delta events_only{simulation.version()};
+    events_only.changes.events = report.events;
+    events_only.changes.dropped_batches = report.dropped_batches;
+    events_only.changes.correction = report.correction;
+    events = std::make_shared<Frame>(std::move(events_only));
+  }
+  FramePtr everything;
+  if (fanout_ != nullptr || std::ranges::any_of(subscriptions, wants_states)) {
+    everything = std::make_shared<Frame>(Delta{simulation.version(), std::exchange(report, {})});
+  }
+  for (const auto& subscription : subscriptions) {
+    if (const FramePtr& frame = subscription->wants_states ? everything : events)
+      subscription->Push(frame);
+  }
+  if (fanout_ != nullptr &&
+      !fanout_->Publish(simulation, {everything, &everything->snapshot().changes})) {
+    SetFanout(nullptr);
+  }
+}
+
+void Subscribers::End(const absl::Status& status, const absl::Status& for_watches) {
+  for (const auto& subscription : Subscriptions()) subscription->End(status);
+  if (fanout_ != nullptr) fanout_->End(for_watches);
+  SetFanout(nullptr);
+  const std::lock_guard lock(mutex_);
+  subscriptions_.clear();
+}
+
+size_t Subscribers::CountStreams() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count_if(subscriptions_,
+                               [](const auto& weak) { return IsStream(weak.lock()); }) +
+         (fanout_ == nullptr ? 0 : fanout_->CountWatchers());
+}
+
+uint64_t Subscribers::Lag() const {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Fanout> fanout = fanout_;
+  lock.unlock();
+  return fanout == nullptr ? 0 : fanout->Lag();
+}
+
+std::vector<std::shared_ptr<Subscription>> Subscribers::Subscriptions() {
+  std::vector<std::shared_ptr<Subscription>> present;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(subscriptions_, [&](const std::weak_ptr<Subscription>& weak) {
+    std::shared_ptr<Subscription> subscription = weak.lock();
+    if (subscription == nullptr) return true;
+    present.push_back(std::move(subscription));
+    return false;
+  });
+  return present;
+}
+
+absl::Status Subscribers::CheckRoomForStream() const {
+  return simulation::CheckCount("world", CountStreams() + 1, max_streams_, "streams",
+                                "max-streams");
+}
+
+void Subscribers::SetFanout(std::shared_ptr<Fanout> fanout) {
+  const std::lock_guard lock(mutex_);
+  fanout_.swap(fanout);
+}
+
+}  // namespace taut::watch

@@ -1,0 +1,73 @@
+#include "server/watch/subscription.h"
+
+#include "absl/strings/str_cat.h"
+#include "server/watch/limits.h"
+
+namespace taut::watch {
+
+void Subscription::Push(FramePtr frame) {
+  const std::lock_guard lock(inbox_mutex_);
+  if (end_) return;
+  inbox_.Push(std::move(frame));
+  // A reader that steps collects its frames with each reply, most often just one.
+  if (inbox_.size() > 1 || inbox_.overflowed()) ScheduleRun();
+}
+
+void Subscription::End(absl::Status status) {
+  const std::lock_guard lock(inbox_mutex_);
+  if (!end_) end_ = std::move(status);
+  ScheduleRun();
+}
+
+Subscription::Next Subscription::TakeAll() {
+  const std::lock_guard lock(backlog_mutex_);
+  const bool ended = EmptyInbox();
+  return {backlog_.PopAll(), ended ? end() : std::nullopt};
+}
+
+std::optional<absl::Status> Subscription::end() {
+  const std::lock_guard lock(inbox_mutex_);
+  return end_;
+}
+
+// Needs `inbox_mutex_`.
+void Subscription::ScheduleRun() {
+  if (std::exchange(run_scheduled_, true)) return;
+  fanout_thread_.RunSoon([weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->Deliver();
+  });
+}
+
+void Subscription::Deliver() {
+  {
+    const std::lock_guard lock(inbox_mutex_);
+    run_scheduled_ = false;
+  }
+  bool ended = false;
+  {
+    const std::lock_guard lock(backlog_mutex_);
+    ended = EmptyInbox();
+  }
+  if (kind_ == Kind::kStepStream && ended) notify_();
+}
+
+// Needs `backlog_mutex_`. True once the last frame that will ever come is in the backlog.
+bool Subscription::EmptyInbox() {
+  std::unique_lock lock(inbox_mutex_);
+  Backlog arrived = std::exchange(inbox_, {});
+  const bool ended = end_.has_value();
+  lock.unlock();
+
+  const bool has_gap = arrived.overflowed();
+  while (FramePtr frame = arrived.PopOldest()) backlog_.Push(std::move(frame));
+  if (!has_gap && !backlog_.overflowed()) return ended;
+
+  lock.lock();
+  inbox_ = {};
+  end_ = absl::ResourceExhaustedError(
+      absl::StrCat("over ", kMaxWaitingRemovals,
+                   " bodies, constraints or groups were removed while this reader was behind"));
+  return true;
+}
+
+}  // namespace taut::watch

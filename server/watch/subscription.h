@@ -1,0 +1,72 @@
+#ifndef TAUT_SERVER_WATCH_SUBSCRIPTION_H_
+#define TAUT_SERVER_WATCH_SUBSCRIPTION_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "server/base/task_thread.h"
+#include "server/watch/backlog.h"
+#include "server/watch/frame.h"
+
+namespace taut::watch {
+
+// Collects the frames of a world for the replies to one caller's steps.
+//
+// The world only leaves a pointer in an inbox. The fan-out thread moves it to the reader's backlog,
+// merging if the reader is behind. So a reader's speed never reaches a tick.
+class Subscription : public std::enable_shared_from_this<Subscription> {
+ public:
+  enum class Kind : uint8_t {
+    kStepStream,  // told of the end
+    kOneReply,    // told nothing
+  };
+
+  struct Next {
+    FramePtr frame;                   // null if none waits
+    std::optional<absl::Status> end;  // set if no frame will follow those that wait
+  };
+
+  // `notify` runs on the fan-out thread.
+  Subscription(Kind kind, TaskThread& fanout_thread, std::function<void()> notify)
+      : kind_(kind), fanout_thread_(fanout_thread), notify_(std::move(notify)) {}
+
+  Kind kind() const { return kind_; }
+
+  // For the world.
+  void Push(FramePtr frame);
+  void End(absl::Status status);
+
+  // For the reader.
+  Next TakeAll();
+  std::optional<absl::Status> end();
+
+  // Set by the world that it joins, which alone uses `wants_states`.
+  std::optional<uint64_t> world_id;
+  bool wants_states = true;
+
+ private:
+  void ScheduleRun();
+  void Deliver();
+  bool EmptyInbox();
+
+  const Kind kind_;
+  TaskThread& fanout_thread_;
+  const std::function<void()> notify_;
+
+  std::mutex backlog_mutex_;  // taken before `inbox_mutex_`
+  Backlog backlog_;
+
+  std::mutex inbox_mutex_;
+  Backlog inbox_;  // merges only if the fan-out thread itself falls behind
+  bool run_scheduled_ = false;
+  std::optional<absl::Status> end_;
+};
+
+}  // namespace taut::watch
+
+#endif  // TAUT_SERVER_WATCH_SUBSCRIPTION_H_

@@ -1,0 +1,148 @@
+#include "server/worlds/hosted_world.h"
+
+#include <iterator>
+
+#include "server/simulation/errors.h"
+#include "server/worlds/limits.h"
+
+namespace taut::worlds {
+
+HostedWorld::HostedWorld(std::string name, storage::Metadata metadata,
+                         simulation::Simulation simulation, std::optional<v1::Upgrade> upgrade,
+                         std::shared_ptr<storage::Journal> journal, const Services& services)
+    : services_(services),
+      upgrade_(std::move(upgrade)),
+      journal_(std::move(journal)),
+      runner_(std::move(name), std::move(metadata), std::move(simulation), services) {
+  if (journal_ != nullptr) runner_.AddObserver(journal_);
+}
+
+v1::World HostedWorld::Describe() const {
+  // Read first, so that it is never ahead of the version.
+  const uint64_t durable = journal_ == nullptr ? 0 : journal_->durable_revision();
+  v1::World world = runner_.Describe();
+  if (upgrade_) *world.mutable_upgrade() = *upgrade_;
+  if (journal_ != nullptr) {
+    world.set_durable_revision(durable);
+    world.set_storage_error(static_cast<std::string>(StorageError().message()));
+  }
+  return world;
+}
+
+WorldStats HostedWorld::Stats() const {
+  WorldStats stats = runner_.Stats();
+  stats.storage_failing = journal_ != nullptr && !StorageError().ok();
+  stats.totals.refusals += refusals_;
+  const std::lock_guard lock(mutex_);
+  stats.queued_requests = pending_requests_;
+  return stats;
+}
+
+void HostedWorld::SetDurableRevision(uint64_t revision, v1::StepResponse& response) {
+  response.set_durable_revision(revision);
+}
+
+void HostedWorld::SetDurableRevision(uint64_t revision, v1::UpdateWorldResponse& response) {
+  response.mutable_world()->set_durable_revision(revision);
+}
+
+void HostedWorld::AwaitJournal(Reply reply_when, Replier<uint64_t> done) {
+  if (reply_when == Reply::kAtOnce) return done(journal_->durable_revision());
+  journal_->WhenDurable(std::move(done));
+}
+
+absl::Status HostedWorld::StorageError() const { return journal_->error(); }
+
+void HostedWorld::Wake() {
+  {
+    const std::lock_guard lock(mutex_);
+    woken_ = true;
+    if (std::exchange(has_task_, true)) return;
+  }
+  PostTask();
+}
+
+void HostedWorld::End(absl::Status status, absl::Status for_watches) {
+  {
+    const std::lock_guard lock(mutex_);
+    ended_ = std::move(status);
+    ended_for_watches_ = std::move(for_watches);
+  }
+  Wake();
+}
+
+absl::Status HostedWorld::Admit(size_t bytes) {
+  using simulation::CheckCount;
+  const Limits& limits = services_.limits;
+  const std::lock_guard lock(mutex_);
+  TAUT_TRY(CheckCount("world", pending_requests_ + 1, limits.max_queued_requests,
+                      "pending requests", "max-queued-requests"));
+  TAUT_TRY(CheckCount("world", pending_bytes_ + bytes, limits.max_queued_bytes, "pending bytes",
+                      "max-queued-bytes"));
+  ++pending_requests_;
+  pending_bytes_ += bytes;
+  return absl::OkStatus();
+}
+
+void HostedWorld::Release(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  --pending_requests_;
+  pending_bytes_ -= bytes;
+}
+
+void HostedWorld::Post(Job job) {
+  {
+    const std::lock_guard lock(mutex_);
+    mailbox_.push_back(std::move(job));
+  }
+  Wake();
+}
+
+void HostedWorld::PostTask() {
+  services_.scheduler.Post([self = shared_from_this()] { self->Run(); });
+}
+
+void HostedWorld::Run() {
+  while (true) {
+    if (!Work()) {
+      SetTimer();
+      const std::lock_guard lock(mutex_);
+      has_task_ = woken_;
+      if (!has_task_) return;
+    }
+    // Ticks run back to back on one thread unless another world needs it.
+    if (!services_.scheduler.TakeAnotherTurn()) return PostTask();
+  }
+}
+
+// False if there is nothing more to do for now.
+bool HostedWorld::Work() {
+  std::vector<Job> jobs = std::exchange(deferred_, {});
+  std::unique_lock lock(mutex_);
+  woken_ = false;
+  std::move(mailbox_.begin(), mailbox_.end(), std::back_inserter(jobs));
+  mailbox_.clear();
+  const absl::Status ended = ended_;
+  const absl::Status ended_for_watches = ended_for_watches_;
+  lock.unlock();
+
+  if (!ended.ok()) runner_.End(ended, ended_for_watches);
+  for (Job& job : jobs) {
+    if (job.when == When::kBetweenSteps && runner_.stepping()) {
+      deferred_.push_back(std::move(job));
+    } else {
+      job.run(ended.ok() && job.when == When::kBetweenTicks ? runner_.CheckNotHeld() : ended);
+    }
+  }
+  return runner_.Advance();
+}
+
+void HostedWorld::SetTimer() {
+  const std::optional<Time> next_tick = runner_.next_tick();
+  if (!next_tick || std::exchange(timer_, next_tick) == next_tick) return;
+  services_.timers.RunAt(*next_tick, [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->Wake();
+  });
+}
+
+}  // namespace taut::worlds

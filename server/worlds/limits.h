@@ -1,0 +1,48 @@
+// What one server takes. docs/limits.md lists these with the solver's own.
+#ifndef TAUT_SERVER_WORLDS_LIMITS_H_
+#define TAUT_SERVER_WORLDS_LIMITS_H_
+
+#include <cstddef>
+#include <span>
+
+#include "server/simulation/admission/world_limits.h"
+
+namespace taut::worlds {
+
+inline constexpr size_t kMaxWorlds = 1024;
+inline constexpr size_t kDefaultQueuedRequests = 1024;
+inline constexpr size_t kDefaultQueuedBytes = 256 << 20;
+inline constexpr size_t kMaxRequestBytes = 64 << 20;
+inline constexpr size_t kMaxStreamsPerWorld = 256;
+inline constexpr size_t kMaxTicksPerRequest = 100'000;
+
+// Those that an operator may set. LimitFlags says what each one is.
+struct Limits : simulation::WorldLimits {
+  size_t max_worlds = kMaxWorlds;
+  size_t max_memory = 0;
+  size_t max_request_bytes = kMaxRequestBytes;
+  size_t max_queued_requests = kDefaultQueuedRequests;
+  size_t max_queued_bytes = kDefaultQueuedBytes;
+  size_t max_streams = kMaxStreamsPerWorld;
+  size_t max_ticks = kMaxTicksPerRequest;
+};
+
+struct LimitFlag {
+  const char* name;  // without its dashes: "max-worlds"
+  size_t Limits::*value;
+  size_t least, greatest;
+  const char* help;
+  bool is_bytes = false;
+};
+
+// One for each member of Limits.
+std::span<const LimitFlag> LimitFlags();
+
+inline constexpr size_t kMaxHoldBytes = 512;
+inline constexpr size_t kMaxWorldNameBytes = 63;
+
+inline constexpr size_t kMaxBatchesPerRequest = 1024;
+
+}  // namespace taut::worlds
+
+#endif  // TAUT_SERVER_WORLDS_LIMITS_H_
