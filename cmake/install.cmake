@@ -31,7 +31,7 @@ foreach(library IN LISTS libraries)
   install(TARGETS taut_${library} EXPORT taut
           ARCHIVE COMPONENT libraries INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endforeach()
-install(DIRECTORY ${headers} TYPE INCLUDE COMPONENT libraries)
+install(DIRECTORY ${headers} TYPE INCLUDE COMPONENT libraries PATTERN embed EXCLUDE)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/taut)
 install(EXPORT taut NAMESPACE taut:: FILE taut-targets.cmake

@@ -45,8 +45,8 @@ absl::StatusOr<SimdLevel> FindSimd(const std::string& name) {
     if (SimdLevelName(level) == name) return level;
     absl::StrAppend(&choices, " ", std::string(SimdLevelName(level)));
   }
-  return simulation::Refuse("--simd", absl::StrCat(simulation::Quote(name),
-                                                   " is not a level that this CPU runs:", choices));
+  return FieldError("--simd", absl::StrCat(simulation::Quote(name),
+                                           " is not a level that this CPU runs:", choices));
 }
 
 // Other machines must meet TLS, and show a token or a certificate. `waiver` is the flag that lifts
@@ -79,16 +79,17 @@ absl::StatusOr<Addresses> ParseAddresses(const Flags& flags) {
   Addresses addresses;
   for (const std::string& text : flags.listen) {
     const absl::StatusOr<rpc::Address> address = rpc::Address::Parse(text);
-    TAUT_TRY(address.status());
-    TAUT_TRY(CheckExposure(*address, flags, "read, change and delete every world", "--insecure"));
+    TAUT_RETURN_IF_ERROR(address.status());
+    TAUT_RETURN_IF_ERROR(
+        CheckExposure(*address, flags, "read, change and delete every world", "--insecure"));
     addresses.api.push_back(*address);
   }
   if (flags.metrics_listen.empty()) return addresses;
   const absl::StatusOr<rpc::Address> address = rpc::Address::Parse(flags.metrics_listen);
-  TAUT_TRY(address.status());
-  if (address->is_unix()) return simulation::Refuse("--metrics-listen", "expected IP:PORT");
+  TAUT_RETURN_IF_ERROR(address.status());
+  if (address->is_unix()) return FieldError("--metrics-listen", "expected IP:PORT");
   if (!flags.metrics_insecure) {
-    TAUT_TRY(CheckExposure(*address, flags, "list every world", "--metrics-insecure"));
+    TAUT_RETURN_IF_ERROR(CheckExposure(*address, flags, "list every world", "--metrics-insecure"));
   }
   addresses.metrics = *address;
   return addresses;
@@ -141,15 +142,15 @@ class Daemon {
   // Sets `last_writes` when the daemon is destroyed, if there is a data directory.
   absl::Status Start(const Addresses& addresses, absl::Status& last_writes) {
     // First, so that a long recovery does not look like a dead process.
-    if (addresses.metrics) TAUT_TRY(ServeStatus(*addresses.metrics));
-    if (!flags_.data_dir.empty()) TAUT_TRY(Recover(last_writes));
-    TAUT_TRY(LoadScenes(flags_.scenes,
-                        flags_.real_time_scenes ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, host_));
+    if (addresses.metrics) TAUT_RETURN_IF_ERROR(ServeStatus(*addresses.metrics));
+    if (!flags_.data_dir.empty()) TAUT_RETURN_IF_ERROR(Recover(last_writes));
+    TAUT_RETURN_IF_ERROR(LoadScenes(
+        flags_.scenes, flags_.real_time_scenes ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, host_));
     auto server = rpc::Server::Start(host_, {.addresses = addresses.api,
                                              .authenticator = credentials_.authenticator(),
                                              .identity = credentials_.identity(),
                                              .max_calls = flags_.max_calls});
-    TAUT_TRY(server.status());
+    TAUT_RETURN_IF_ERROR(server.status());
     server_ = *std::move(server);
     phase_ = Phase::kReady;
     Announce(addresses);
@@ -251,7 +252,7 @@ absl::Status Serve(Flags flags, absl::Status& last_writes) {
   Signals signals(credentials, /*stop_at_end_of_input=*/flags.is_private);
   RaiseFileLimit();
   const absl::StatusOr<SimdLevel> simd = FindSimd(flags.simd);
-  TAUT_TRY(simd.status());
+  TAUT_RETURN_IF_ERROR(simd.status());
 
   std::string directory;
   const absl::Cleanup remove_directory = [&] {
@@ -260,17 +261,17 @@ absl::Status Serve(Flags flags, absl::Status& last_writes) {
   };
   if (flags.is_private) {
     const absl::StatusOr<std::string> made = MakePrivateDirectory();
-    TAUT_TRY(made.status());
+    TAUT_RETURN_IF_ERROR(made.status());
     directory = *made;
     flags.listen = {absl::StrCat("unix:", directory, "/socket")};
   }
   const absl::StatusOr<Addresses> addresses = ParseAddresses(flags);
-  TAUT_TRY(addresses.status());
-  TAUT_TRY(credentials.Load());
+  TAUT_RETURN_IF_ERROR(addresses.status());
+  TAUT_RETURN_IF_ERROR(credentials.Load());
   signals.WatchCredentials();
 
   Daemon daemon(flags, *simd, credentials);
-  TAUT_TRY(daemon.Start(*addresses, last_writes));
+  TAUT_RETURN_IF_ERROR(daemon.Start(*addresses, last_writes));
   signals.WaitForStop();
   daemon.Drain(signals);
   return absl::OkStatus();
@@ -279,7 +280,7 @@ absl::Status Serve(Flags flags, absl::Status& last_writes) {
 absl::Status Run(const Flags& flags) {
   logging::ConfigureLog(flags.log_format, flags.log_level);
   absl::Status last_writes;
-  TAUT_TRY(Serve(flags, last_writes));
+  TAUT_RETURN_IF_ERROR(Serve(flags, last_writes));
   return last_writes;
 }
 

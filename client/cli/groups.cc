@@ -22,7 +22,7 @@ absl::StatusOr<v1::Group> FindGroup(const Client& client, const std::string& wor
   request.set_world(world);
   std::vector<v1::Group> by_id;
   std::vector<v1::Group> by_name;
-  TAUT_TRY(client.ForEachPage(request, [&](const v1::ListGroupsResponse& page) {
+  TAUT_RETURN_IF_ERROR(client.ForEachPage(request, [&](const v1::ListGroupsResponse& page) {
     for (const v1::Group& group : page.groups()) {
       if (absl::StrCat(group.id()) == name_or_id) by_id.push_back(group);
       if (group.name() == name_or_id) by_name.push_back(group);
@@ -55,7 +55,7 @@ absl::Status PrintGroup(const Client& client, const std::string& world, uint32_t
   request.set_world(world);
   request.set_id(id);
   const auto reply = client.Call(request);
-  TAUT_TRY(reply.status());
+  TAUT_RETURN_IF_ERROR(reply.status());
   PrintResult(
       Heading(reply->group()) + (news.empty() ? DescribeGroup(reply->state()) : news) + "\n",
       ToJson(*reply));
@@ -67,7 +67,7 @@ absl::Status PrintGroup(const Client& client, const std::string& world, uint32_t
 absl::Status SetQuality(const Client& client, const std::string& world, const std::string& group,
                         const QualityOptions& options) {
   const absl::StatusOr<v1::Group> old = FindGroup(client, world, group);
-  TAUT_TRY(old.status());
+  TAUT_RETURN_IF_ERROR(old.status());
   v1::Batch batch;
   v1::UpdateGroup& update = *batch.add_commands()->mutable_update_group();
   v1::Group& patch = *update.mutable_group();
@@ -109,26 +109,26 @@ absl::Status SetQuality(const Client& client, const std::string& world, const st
     patch.set_report(*options.report == "on");
     name("report", *options.report, on_or_off(old->report()));
   }
-  TAUT_TRY(client.Apply(world, std::move(batch)).status());
+  TAUT_RETURN_IF_ERROR(client.Apply(world, std::move(batch)).status());
   return PrintGroup(client, world, old->id(), absl::StrJoin(changes, "; "));
 }
 
 absl::Status ShowFeedback(const Client& client, const std::string& world,
                           const std::string& group) {
   const absl::StatusOr<v1::Group> found = FindGroup(client, world, group);
-  TAUT_TRY(found.status());
+  TAUT_RETURN_IF_ERROR(found.status());
   return PrintGroup(client, world, found->id());
 }
 
 absl::Status ProjectGroup(const Client& client, const std::string& world, const std::string& group,
                           bool shock) {
   const absl::StatusOr<v1::Group> found = FindGroup(client, world, group);
-  TAUT_TRY(found.status());
+  TAUT_RETURN_IF_ERROR(found.status());
   v1::Batch batch;
   v1::ProjectGroup& command = *batch.add_commands()->mutable_project_group();
   command.set_id(found->id());
   command.set_projection(shock ? v1::PROJECTION_SHOCK : v1::PROJECTION_PLAIN);
-  TAUT_TRY(client.Apply(world, std::move(batch)).status());
+  TAUT_RETURN_IF_ERROR(client.Apply(world, std::move(batch)).status());
   return PrintGroup(client, world, found->id());
 }
 

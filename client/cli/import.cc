@@ -60,8 +60,8 @@ void PrintTables(const importer::Level& level, const std::string& path) {
 
 absl::Status Import(const ImportOptions& options) {
   const absl::StatusOr<importer::Level> level = importer::Import(options.file, options.settings);
-  TAUT_TRY(level.status());
-  TAUT_TRY(importer::SaveScene(*level, options.output));
+  TAUT_RETURN_IF_ERROR(level.status());
+  TAUT_RETURN_IF_ERROR(importer::SaveScene(*level, options.output));
   if (IsJsonOutput()) {
     PrintJson(level->report);
   } else {

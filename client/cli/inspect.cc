@@ -40,7 +40,7 @@ absl::Status ShowObject(const Client& client, const std::string& world, uint32_t
 
 absl::Status ShowServer(const Client& client) {
   const auto server = client.Call(v1::GetServerRequest());
-  TAUT_TRY(server.status());
+  TAUT_RETURN_IF_ERROR(server.status());
   PrintResult(absl::StrFormat("release %s, simulation version %d, %d threads, %s\n",
                               Printable(server->release()), server->simulation_version(),
                               server->threads(), Printable(server->simd())),
@@ -54,7 +54,7 @@ absl::Status ShowWorld(const Client& client, const std::string& world, const Sho
     return ShowObject<v1::GetConstraintRequest>(client, world, *options.constraint);
   }
   const absl::StatusOr<v1::World> found = client.GetWorld(world);
-  TAUT_TRY(found.status());
+  TAUT_RETURN_IF_ERROR(found.status());
   PrintObject(*found);
   return absl::OkStatus();
 }
@@ -64,7 +64,7 @@ absl::Status ListGroups(const Client& client, const std::string& world) {
   request.set_world(world);
   std::string text;
   Json groups = Json::array();
-  TAUT_TRY(client.ForEachPage(request, [&](const v1::ListGroupsResponse& page) {
+  TAUT_RETURN_IF_ERROR(client.ForEachPage(request, [&](const v1::ListGroupsResponse& page) {
     for (int i = 0; i < std::min(page.groups_size(), page.states_size()); ++i) {
       absl::StrAppend(&text, Heading(page.groups(i)), DescribeGroup(page.states(i)), "\n");
       groups.push_back({{"group", ToJson(page.groups(i))}, {"state", ToJson(page.states(i))}});
@@ -76,7 +76,7 @@ absl::Status ListGroups(const Client& client, const std::string& world) {
 
 absl::Status CheckScene(const std::string& path) {
   const absl::StatusOr<v1::Scene> scene = client::LoadScene(path);
-  TAUT_TRY(scene.status());
+  TAUT_RETURN_IF_ERROR(scene.status());
   std::string verdict = "it names uploads, so only their server can check its values";
   if (!NeedsUploads(*scene)) {
     const absl::StatusOr<LocalWorld> world = LocalWorld::Create(*scene);

@@ -98,11 +98,11 @@ class Mover {
 
   absl::Status Run() {
     std::optional<v1::World> original, copy;
-    TAUT_TRY(Find(source_, original));
-    TAUT_TRY(Find(target_, copy));
+    TAUT_RETURN_IF_ERROR(Find(source_, original));
+    TAUT_RETURN_IF_ERROR(Find(target_, copy));
     if (!original) return ReportAbsent(copy);
     if (Mark::Of(*original).stage == kLeft) return Resume(*original, copy);
-    TAUT_TRY(CheckMovable(*original, copy));
+    TAUT_RETURN_IF_ERROR(CheckMovable(*original, copy));
 
     CatchInterrupts();
     if (const absl::Status copied = HoldAndCopy(*original); !copied.ok()) {
@@ -153,11 +153,11 @@ class Mover {
       return absl::FailedPreconditionError(
           absl::StrCat(world_, " is held as '", original.hold(), "' on ", source_.address));
     }
-    TAUT_TRY(CheckNameIsFree(copy));
+    TAUT_RETURN_IF_ERROR(CheckNameIsFree(copy));
     const auto from = source_.client.Call(v1::GetServerRequest());
-    TAUT_TRY(At(source_, from.status()));
+    TAUT_RETURN_IF_ERROR(At(source_, from.status()));
     const auto to = target_.client.Call(v1::GetServerRequest());
-    TAUT_TRY(At(target_, to.status()));
+    TAUT_RETURN_IF_ERROR(At(target_, to.status()));
     if (from->simulation_version() == to->simulation_version()) return absl::OkStatus();
     return absl::FailedPreconditionError(absl::StrCat(
         "the servers have simulation versions ", from->simulation_version(), " and ",
@@ -166,11 +166,11 @@ class Mover {
 
   absl::Status HoldAndCopy(const v1::World& original) const {
     const auto held = SwapHold(source_.client, world_, original.hold(), Hold(kLeaving));
-    TAUT_TRY(At(source_, held.status()));
+    TAUT_RETURN_IF_ERROR(At(source_, held.status()));
     const auto save = source_.client.SaveWorld(world_, /*history=*/true);
-    TAUT_TRY(At(source_, save.status()));
+    TAUT_RETURN_IF_ERROR(At(source_, save.status()));
     const absl::StatusOr<v1::World> copy = Load(held->world(), save->data());
-    TAUT_TRY(copy.status());
+    TAUT_RETURN_IF_ERROR(copy.status());
 
     const v1::Version& wanted = held->world().version();
     if (copy->version().hash() != wanted.hash() || copy->version().tick() != wanted.tick()) {
@@ -190,7 +190,7 @@ class Mover {
     request.set_lease_seconds(original.lease_seconds());
     request.set_hold(Hold(kArriving));
     for (int tries = 1;; ++tries) {
-      TAUT_TRY(ClearEarlierCopy());
+      TAUT_RETURN_IF_ERROR(ClearEarlierCopy());
       absl::StatusOr<v1::World> copy = target_.client.LoadWorld(request, save);
       if (copy.ok()) return copy;
       const bool taken = absl::IsAborted(copy.status()) || absl::IsAlreadyExists(copy.status());
@@ -201,11 +201,11 @@ class Mover {
 
   absl::Status ClearEarlierCopy() const {
     std::optional<v1::World> original, copy;
-    TAUT_TRY(Find(target_, copy));
+    TAUT_RETURN_IF_ERROR(Find(target_, copy));
     if (!copy) return absl::OkStatus();
-    TAUT_TRY(CheckNameIsFree(copy));
+    TAUT_RETURN_IF_ERROR(CheckNameIsFree(copy));
     // The copy is an earlier attempt's only if this one still has the hold after seeing it.
-    TAUT_TRY(Find(source_, original));
+    TAUT_RETURN_IF_ERROR(Find(source_, original));
     if (!original || original->hold() != Hold(kLeaving)) {
       return absl::AbortedError("another move, or a release, has taken over");
     }
@@ -237,7 +237,7 @@ class Mover {
           "use taut release --force; if it was deleted or moved on, taut release --delete"));
     }
     // What was only read may not be on disk yet, so both holds are written again.
-    TAUT_TRY(
+    TAUT_RETURN_IF_ERROR(
         At(source_, SwapHold(source_.client, world_, original.hold(), original.hold()).status()));
     return Finish(original, copy->hold(), waits ? "" : copy->hold());
   }
@@ -268,11 +268,11 @@ absl::Status MoveWorld(const MoveEnd& source, const MoveEnd& target, const std::
 absl::Status ReleaseWorld(const Client& client, const std::string& world,
                           const ReleaseOptions& options) {
   const absl::StatusOr<v1::World> found = client.GetWorld(world);
-  TAUT_TRY(found.status());
+  TAUT_RETURN_IF_ERROR(found.status());
   const std::string& hold = found->hold();
   if (hold.empty()) return absl::FailedPreconditionError(absl::StrCat(world, " is not held"));
   if (options.remove) {
-    TAUT_TRY(DeleteHeld(client, world, hold));
+    TAUT_RETURN_IF_ERROR(DeleteHeld(client, world, hold));
     PrintResult("", {{"name", world}});
     return absl::OkStatus();
   }
@@ -282,7 +282,7 @@ absl::Status ReleaseWorld(const Client& client, const std::string& world,
                      "', so another server may be running it. Finish the move, or use --force"));
   }
   const auto released = SwapHold(client, world, hold, "");
-  TAUT_TRY(released.status());
+  TAUT_RETURN_IF_ERROR(released.status());
   PrintVersion("released " + world, world, released->world().version());
   return absl::OkStatus();
 }

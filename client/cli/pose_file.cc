@@ -26,7 +26,7 @@ void AppendColumns(const google::protobuf::RepeatedField<Number>& array, int ind
 
 absl::StatusOr<PoseFile> PoseFile::Create(const std::string& path, std::vector<uint32_t> bodies) {
   PoseFile poses(path, std::move(bodies));
-  TAUT_TRY(poses.Append("tick,id,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz\n"));
+  TAUT_RETURN_IF_ERROR(poses.Append("tick,id,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz\n"));
   return poses;
 }
 

@@ -18,7 +18,7 @@ absl::StatusOr<std::unique_ptr<RecordingFile>> RecordingFile::Start(const client
                                                                     std::optional<uint64_t> ticks) {
   std::unique_ptr<RecordingFile> file(new RecordingFile(client.RecordWorld(world), path));
   const absl::StatusOr<bool> written = file->WriteFrame();
-  TAUT_TRY(written.status());
+  TAUT_RETURN_IF_ERROR(written.status());
   if (!*written) return absl::AbortedError("the recording ended before its save");
   file->first_ = file->last_;
   const uint64_t last_tick = ticks ? file->first_.tick() + *ticks : kNever;
@@ -46,7 +46,7 @@ absl::Status RecordingFile::CannotWrite() const {
 absl::StatusOr<bool> RecordingFile::WriteFrame() {
   for (std::string bytes;;) {
     const auto next = stream_.Next();
-    TAUT_TRY(next.status());
+    TAUT_RETURN_IF_ERROR(next.status());
     const std::optional<v1::RecordWorldResponse>& part = *next;
     if (!part) return false;
     bytes += part->data();

@@ -50,7 +50,7 @@ absl::Status WritePoses(const std::string& path, const RecordedFrame& picture) {
     states.push_back(body.state);
   }
   absl::StatusOr<PoseFile> file = PoseFile::Create(path, std::move(ids));
-  TAUT_TRY(file.status());
+  TAUT_RETURN_IF_ERROR(file.status());
   return file->Write(picture.version.tick(),
                      simulation::Encode(simulation::ChangeLists{.bodies = states}).bodies());
 }
@@ -61,7 +61,7 @@ absl::Status WriteState(const std::string& path, Playback& playback) {
         "--save needs the simulation version that made the recording; --poses does not");
   }
   const absl::StatusOr<std::string> save = save::Save(*playback.simulation);
-  TAUT_TRY(save.status());
+  TAUT_RETURN_IF_ERROR(save.status());
   return WriteSave(path, *save);
 }
 
@@ -104,16 +104,16 @@ Verdict CompareHashes(const Playback& playback, const recording::Segment& stretc
 }  // namespace
 
 absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
-  TAUT_TRY(CheckNotSameFile("--save", options.save, options.file, "the recording"));
-  TAUT_TRY(CheckNotSameFile("--poses", options.poses, options.file, "the recording"));
+  TAUT_RETURN_IF_ERROR(CheckNotSameFile("--save", options.save, options.file, "the recording"));
+  TAUT_RETURN_IF_ERROR(CheckNotSameFile("--poses", options.poses, options.file, "the recording"));
   if (options.poses)
-    TAUT_TRY(CheckNotSameFile("--save", options.save, *options.poses, "the poses"));
+    TAUT_RETURN_IF_ERROR(CheckNotSameFile("--save", options.save, *options.poses, "the poses"));
   if (IsJsonOutput())
-    TAUT_TRY(CheckNotSameFile("--poses", options.poses, "/dev/stdout", "the JSON"));
+    TAUT_RETURN_IF_ERROR(CheckNotSameFile("--poses", options.poses, "/dev/stdout", "the JSON"));
   auto reader = recording::Reader::Open(options.file, {options.tick, options.revision});
-  TAUT_TRY(InFile(options.file, reader.status()));
+  TAUT_RETURN_IF_ERROR(InFile(options.file, reader.status()));
   absl::StatusOr<Playback> playback = Play(*reader, options.events ? PrintEvents : nullptr);
-  TAUT_TRY(InFile(options.file, playback.status()));
+  TAUT_RETURN_IF_ERROR(InFile(options.file, playback.status()));
 
   std::string text;
   Json json;
@@ -121,19 +121,19 @@ absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
       CompareHashes(*playback, reader->segment(), !options.tick && !options.revision, text, json);
   if (options.body) text += DescribeBody(playback->frame, *options.body, json["body"]);
   PrintResult(text, json);
-  if (options.poses) TAUT_TRY(WritePoses(*options.poses, playback->frame));
-  if (options.save) TAUT_TRY(WriteState(*options.save, *playback));
+  if (options.poses) TAUT_RETURN_IF_ERROR(WritePoses(*options.poses, playback->frame));
+  if (options.save) TAUT_RETURN_IF_ERROR(WriteState(*options.save, *playback));
   return verdict;
 }
 
 absl::StatusOr<Verdict> Diff(const DiffOptions& options) {
   const absl::StatusOr<std::string> a = ReadSave(options.a);
-  TAUT_TRY(a.status());
+  TAUT_RETURN_IF_ERROR(a.status());
   const absl::StatusOr<std::string> b = ReadSave(options.b);
-  TAUT_TRY(b.status());
+  TAUT_RETURN_IF_ERROR(b.status());
   const absl::StatusOr<save::Diff> diff = save::Compare(*a, *b, options.most);
   const bool is_a = absl::StartsWith(diff.status().message(), "a");
-  TAUT_TRY(WithFileName(is_a ? options.a : options.b, is_a ? "a" : "b", diff.status()));
+  TAUT_RETURN_IF_ERROR(WithFileName(is_a ? options.a : options.b, is_a ? "a" : "b", diff.status()));
 
   std::string text;
   Json listed = Json::array();

@@ -41,12 +41,12 @@ struct Outcome {
 };
 
 absl::Status CheckOutputs(const RunOptions& options) {
-  TAUT_TRY(CheckNotSameFile("--poses", options.poses, options.scene, "the scene"));
-  TAUT_TRY(CheckNotSameFile("--record", options.record, options.scene, "the scene"));
+  TAUT_RETURN_IF_ERROR(CheckNotSameFile("--poses", options.poses, options.scene, "the scene"));
+  TAUT_RETURN_IF_ERROR(CheckNotSameFile("--record", options.record, options.scene, "the scene"));
   if (IsJsonOutput())
-    TAUT_TRY(CheckNotSameFile("--poses", options.poses, "/dev/stdout", "the JSON"));
+    TAUT_RETURN_IF_ERROR(CheckNotSameFile("--poses", options.poses, "/dev/stdout", "the JSON"));
   if (options.poses)
-    TAUT_TRY(CheckNotSameFile("--record", options.record, *options.poses, "the poses"));
+    TAUT_RETURN_IF_ERROR(CheckNotSameFile("--record", options.record, *options.poses, "the poses"));
   return CheckNotSameFile("--record", options.record, "/dev/stdout",
                           "the report on standard output");
 }
@@ -69,13 +69,13 @@ absl::StatusOr<std::optional<PoseFile>> OpenPoses(const RunOptions& options, con
   v1::ListBodiesRequest request;
   request.set_world(world);
   std::vector<uint32_t> dynamic;
-  TAUT_TRY(client.ForEachPage(request, [&](const v1::ListBodiesResponse& page) {
+  TAUT_RETURN_IF_ERROR(client.ForEachPage(request, [&](const v1::ListBodiesResponse& page) {
     for (const v1::BodyInfo& info : page.bodies()) {
       if (info.body().motion() == v1::MOTION_DYNAMIC) dynamic.push_back(info.body().id());
     }
   }));
   absl::StatusOr<PoseFile> file = PoseFile::Create(*options.poses, std::move(dynamic));
-  TAUT_TRY(file.status());
+  TAUT_RETURN_IF_ERROR(file.status());
   return *std::move(file);
 }
 
@@ -117,14 +117,15 @@ absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
     request.set_report(wants_poses ? v1::REPORT_FULL : v1::REPORT_EVENTS_ONLY);
 
     const absl::StatusOr<v1::StepResponse> response = client.Call(request);
-    TAUT_TRY(response.status());
+    TAUT_RETURN_IF_ERROR(response.status());
     if (response->version().tick() != done) {
       return absl::AbortedError("another client has stepped this run's world");
     }
     Record(*response, outcome);
-    if (wants_poses) TAUT_TRY(poses->Write(done, response->changes().bodies()));
+    if (wants_poses) TAUT_RETURN_IF_ERROR(poses->Write(done, response->changes().bodies()));
     // A run must not leave its recording behind.
-    if (recording != nullptr) TAUT_TRY(recording->CatchUp(response->version().revision()));
+    if (recording != nullptr)
+      TAUT_RETURN_IF_ERROR(recording->CatchUp(response->version().revision()));
 
     const double mean_ms =
         std::accumulate(response->tick_ms().begin(), response->tick_ms().end(), 0.0) / ticks;
@@ -165,22 +166,22 @@ absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene sc
   std::random_device random;
   const std::string world = absl::StrFormat("run-%08x%08x", random(), random());
   const auto server = client.RoutedTo(world).Call(v1::GetServerRequest());
-  TAUT_TRY(server.status());
-  TAUT_TRY(CheckServer(options, *server));
+  TAUT_RETURN_IF_ERROR(server.status());
+  TAUT_RETURN_IF_ERROR(CheckServer(options, *server));
 
   CatchInterrupts();  // so that the run can delete its world
   const absl::StatusOr<v1::World> created =
       client.CreateWorld(world, std::move(scene), v1::CLOCK_MANUAL, options.history_ticks);
-  TAUT_TRY(client::BlameSceneFile(options.scene, created.status()));
+  TAUT_RETURN_IF_ERROR(client::BlameSceneFile(options.scene, created.status()));
   const absl::Cleanup delete_world = [&] { client.DeleteWorld(world).IgnoreError(); };
 
   auto poses = OpenPoses(options, client, world);
-  TAUT_TRY(poses.status());
+  TAUT_RETURN_IF_ERROR(poses.status());
   const auto recording = OpenRecording(options, client, world);
-  TAUT_TRY(recording.status());
+  TAUT_RETURN_IF_ERROR(recording.status());
   absl::StatusOr<Outcome> outcome = StepAll(options, client, world, *poses, recording->get());
-  TAUT_TRY(outcome.status());
-  if (*recording != nullptr) TAUT_TRY((*recording)->Finish());
+  TAUT_RETURN_IF_ERROR(outcome.status());
+  if (*recording != nullptr) TAUT_RETURN_IF_ERROR((*recording)->Finish());
   Report(*server, *std::move(outcome));
   return absl::OkStatus();
 }
@@ -189,19 +190,19 @@ absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene sc
 
 absl::Status Run(const RunOptions& options) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(options.scene);
-  TAUT_TRY(scene.status());
-  TAUT_TRY(CheckOutputs(options));
+  TAUT_RETURN_IF_ERROR(scene.status());
+  TAUT_RETURN_IF_ERROR(CheckOutputs(options));
   if (options.server) {
     const absl::StatusOr<Client> client = Client::Connect(*options.server, options.credentials);
-    TAUT_TRY(client.status());
+    TAUT_RETURN_IF_ERROR(client.status());
     return RunOn(*client, options, *std::move(scene));
   }
 
   auto server = client::PrivateServer::Start({.threads = options.threads, .simd = options.simd});
-  TAUT_TRY(server.status());
+  TAUT_RETURN_IF_ERROR(server.status());
   absl::Status status = RunOn(Client(server->address()), options, *std::move(scene));
   // If the server died, that explains whatever the run saw.
-  TAUT_TRY(server->Stop());
+  TAUT_RETURN_IF_ERROR(server->Stop());
   return status;
 }
 

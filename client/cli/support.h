@@ -8,15 +8,11 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "taut/errors.h"
 
 namespace taut::v1 {
 class Version;
 }  // namespace taut::v1
-
-#define TAUT_TRY(...)                                                        \
-  do {                                                                       \
-    if (absl::Status failure = (__VA_ARGS__); !failure.ok()) return failure; \
-  } while (false)
 
 namespace taut::cli {
 

@@ -30,8 +30,8 @@ void PrintOutcome(const char* verb, const std::string& world, const v1::Version&
 absl::Status SaveWorld(const Client& client, const std::string& world,
                        const TransferOptions& options) {
   const auto save = client.SaveWorld(world, options.history);
-  TAUT_TRY(save.status());
-  TAUT_TRY(WriteSave(options.file, save->data()));
+  TAUT_RETURN_IF_ERROR(save.status());
+  TAUT_RETURN_IF_ERROR(WriteSave(options.file, save->data()));
   PrintOutcome("saved", world, save->version());
   return absl::OkStatus();
 }
@@ -39,9 +39,9 @@ absl::Status SaveWorld(const Client& client, const std::string& world,
 absl::Status LoadWorld(const Client& client, const std::string& world,
                        const TransferOptions& options) {
   const absl::StatusOr<std::string> save = ReadSave(options.file);
-  TAUT_TRY(save.status());
+  TAUT_RETURN_IF_ERROR(save.status());
   const auto loaded = client.LoadWorld(world, *save, ClockOf(options), options.replace);
-  TAUT_TRY(WithFileName(options.file, "data", loaded.status()));
+  TAUT_RETURN_IF_ERROR(WithFileName(options.file, "data", loaded.status()));
   PrintOutcome("loaded", world, loaded->version());
   if (loaded->has_upgrade()) {
     (IsJsonOutput() ? std::cerr : std::cout)
@@ -59,7 +59,7 @@ absl::Status ForkWorld(const Client& client, const std::string& world,
   request.set_clock(ClockOf(options));
   request.set_history(options.history);
   const auto forked = client.Call(request);
-  TAUT_TRY(forked.status());
+  TAUT_RETURN_IF_ERROR(forked.status());
   PrintOutcome("created", options.new_world, forked->world().version());
   return absl::OkStatus();
 }
@@ -67,9 +67,9 @@ absl::Status ForkWorld(const Client& client, const std::string& world,
 absl::Status ExportScene(const Client& client, const std::string& world,
                          const TransferOptions& options) {
   absl::StatusOr<v1::Scene> scene = client.ExportScene(world);
-  TAUT_TRY(scene.status());
+  TAUT_RETURN_IF_ERROR(scene.status());
   const importer::Level level{*std::move(scene)};
-  TAUT_TRY(importer::SaveScene(level, options.file));
+  TAUT_RETURN_IF_ERROR(importer::SaveScene(level, options.file));
   PrintResult(absl::StrFormat("exported %s: bodies %d, constraints %d\n", Printable(world),
                               level.scene.bodies_size(), level.scene.constraints_size()),
               {{"name", world},
@@ -81,9 +81,9 @@ absl::Status ExportScene(const Client& client, const std::string& world,
 absl::Status RecordWorld(const Client& client, const std::string& world,
                          const TransferOptions& options) {
   if (IsJsonOutput())
-    TAUT_TRY(CheckNotSameFile("--output", options.file, "/dev/stdout", "the JSON"));
+    TAUT_RETURN_IF_ERROR(CheckNotSameFile("--output", options.file, "/dev/stdout", "the JSON"));
   const auto started = RecordingFile::Start(client, world, options.file, options.ticks);
-  TAUT_TRY(started.status());
+  TAUT_RETURN_IF_ERROR(started.status());
   RecordingFile& file = **started;
   CatchInterrupts();
   // The file may be standard output.
@@ -97,7 +97,7 @@ absl::Status RecordWorld(const Client& client, const std::string& world,
     file.CatchUp(now.ok() ? now->version().revision() : RecordingFile::kNever).IgnoreError();
     break;
   }
-  TAUT_TRY(file.Finish());
+  TAUT_RETURN_IF_ERROR(file.Finish());
   std::cerr << absl::StrFormat("recorded %s from tick %d to %s\n", Printable(world),
                                file.first().tick(), Describe(file.last()));
   PrintResult("",
@@ -107,7 +107,7 @@ absl::Status RecordWorld(const Client& client, const std::string& world,
 
 absl::Status RewindWorld(const Client& client, const std::string& world, uint64_t tick) {
   const auto rewound = client.Rewind(world, tick);
-  TAUT_TRY(rewound.status());
+  TAUT_RETURN_IF_ERROR(rewound.status());
   PrintOutcome("rewound", world, rewound->version());
   return absl::OkStatus();
 }

@@ -43,21 +43,21 @@ absl::Status Present(viewer::Source& source, const ViewOptions& options, bool au
     if (options.open) OpenBrowser(url);
   };
   viewer::Controls controls(source, std::filesystem::path(options.source).filename(), autoplay);
-  TAUT_TRY(viewer::ServePage(controls, {options.port, announce, Interrupted}));
+  TAUT_RETURN_IF_ERROR(viewer::ServePage(controls, {options.port, announce, Interrupted}));
   return source.Release();
 }
 
 absl::Status ViewScene(const ViewOptions& options) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(options.source);
-  TAUT_TRY(scene.status());
+  TAUT_RETURN_IF_ERROR(scene.status());
   const auto server = client::PrivateServer::Start();
-  TAUT_TRY(server.status());
+  TAUT_RETURN_IF_ERROR(server.status());
   const client::Client client(server->address());
   const auto created = client.CreateWorld(kSceneWorld, *scene, v1::CLOCK_MANUAL,
                                           options.history_ticks.value_or(kSceneHistoryTicks));
-  TAUT_TRY(client::BlameSceneFile(options.source, created.status()));
+  TAUT_RETURN_IF_ERROR(client::BlameSceneFile(options.source, created.status()));
   const auto source = viewer::OpenLiveWorld(client, kSceneWorld, *std::move(scene));
-  TAUT_TRY(source.status());
+  TAUT_RETURN_IF_ERROR(source.status());
   return Present(**source, options, !options.paused);
 }
 

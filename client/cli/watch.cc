@@ -131,7 +131,7 @@ absl::Status Watch(const client::Client& client, const std::string& world,
   const auto print = [&](const v1::WatchWorldResponse& snapshot) { printer.Print(snapshot); };
   while (!printer.done()) {
     const absl::StatusOr<bool> exists = mirror.Update(print, absl::InfiniteDuration());
-    TAUT_TRY(exists.status());
+    TAUT_RETURN_IF_ERROR(exists.status());
     if (*exists) continue;
     PrintResult("the world was deleted\n", {{"deleted", true}});
     break;

@@ -31,7 +31,7 @@ std::string RowOf(const v1::World& world) {
 absl::Status AwaitReady(const Client& client, const std::string& world, absl::Duration timeout) {
   constexpr absl::Duration kInterval = absl::Milliseconds(50);
   const absl::Time deadline = absl::Now() + timeout;
-  TAUT_TRY(client.RoutedTo(world).WithTimeout(timeout).WaitUntilReady());
+  TAUT_RETURN_IF_ERROR(client.RoutedTo(world).WithTimeout(timeout).WaitUntilReady());
   if (world.empty()) return absl::OkStatus();
   absl::Status obstacle = absl::UnavailableError(absl::StrCat("no answer came about ", world));
   while (absl::Now() < deadline) {
@@ -47,7 +47,7 @@ absl::Status AwaitReady(const Client& client, const std::string& world, absl::Du
 }  // namespace
 
 absl::Status Wait(const Client& client, const std::string& world, absl::Duration timeout) {
-  TAUT_TRY(AwaitReady(client, world, timeout));
+  TAUT_RETURN_IF_ERROR(AwaitReady(client, world, timeout));
   PrintResult("", {{"ready", true}});
   return absl::OkStatus();
 }
@@ -56,7 +56,7 @@ absl::Status ListWorlds(const Client& client) {
   Json worlds = Json::array();
   std::string table = absl::StrFormat("%-24s %-9s %6s %10s %8s %11s %8s  %s\n", "NAME", "CLOCK",
                                       "HZ", "TICK", "BODIES", "CONSTRAINTS", "OVERRUNS", "HASH");
-  TAUT_TRY(client.ForEachPage(v1::ListWorldsRequest(), [&](const auto& page) {
+  TAUT_RETURN_IF_ERROR(client.ForEachPage(v1::ListWorldsRequest(), [&](const auto& page) {
     for (const v1::World& world : page.worlds()) {
       worlds.push_back(ToJson(world));
       table += RowOf(world);
@@ -74,10 +74,10 @@ absl::Status ListWorlds(const Client& client) {
 absl::Status CreateWorld(const Client& client, const std::string& world,
                          const std::string& scene_file, bool real_time, uint32_t history_ticks) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(scene_file);
-  TAUT_TRY(scene.status());
+  TAUT_RETURN_IF_ERROR(scene.status());
   const absl::StatusOr<v1::World> created = client.CreateWorld(
       world, *std::move(scene), real_time ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL, history_ticks);
-  TAUT_TRY(client::BlameSceneFile(scene_file, created.status()));
+  TAUT_RETURN_IF_ERROR(client::BlameSceneFile(scene_file, created.status()));
   PrintResult(absl::StrFormat("created %s: bodies %d, constraints %d\n", Printable(world),
                               created->counts().bodies(), created->counts().constraints()),
               ToJson(*created));
@@ -85,7 +85,7 @@ absl::Status CreateWorld(const Client& client, const std::string& world,
 }
 
 absl::Status DeleteWorld(const Client& client, const std::string& world) {
-  TAUT_TRY(client.DeleteWorld(world));
+  TAUT_RETURN_IF_ERROR(client.DeleteWorld(world));
   PrintResult("", {{"name", world}});
   return absl::OkStatus();
 }
@@ -96,7 +96,7 @@ absl::Status StepWorld(const Client& client, const std::string& world, uint32_t 
   request.set_ticks(ticks);
   request.set_report(v1::REPORT_EVENTS_ONLY);
   const absl::StatusOr<v1::StepResponse> reply = client.Call(request);
-  TAUT_TRY(reply.status());
+  TAUT_RETURN_IF_ERROR(reply.status());
   std::string text;
   for (const std::string& line : DescribeEvents(reply->changes()))
     absl::StrAppend(&text, line, "\n");
@@ -113,7 +113,7 @@ absl::Status SetClock(const Client& client, const std::string& world, v1::Clock 
   request.set_world(world);
   request.set_clock(clock);
   const absl::StatusOr<v1::UpdateWorldResponse> reply = client.Call(request);
-  TAUT_TRY(reply.status());
+  TAUT_RETURN_IF_ERROR(reply.status());
   PrintResult(absl::StrFormat("%s %s: %s\n", clock == v1::CLOCK_MANUAL ? "paused" : "resumed",
                               Printable(world), Describe(reply->world().version())),
               ToJson(reply->world()));

@@ -22,6 +22,8 @@ taut_warnings(taut_importer)
 taut_quick_build(taut_importer)
 taut_exact_arithmetic(taut_importer)
 taut_public_headers(taut_importer include)
+# For limits.h and errors.h, which need no library.
+target_include_directories(taut_importer PRIVATE ${PROJECT_SOURCE_DIR}/solver/include)
 target_link_libraries(taut_importer
   PUBLIC taut::proto absl::status absl::statusor
   PRIVATE taut_scene_file absl::cleanup absl::flat_hash_map absl::strings

@@ -7,7 +7,7 @@
 #include "Eigen/Geometry"
 #include "absl/container/flat_hash_map.h"
 #include "client/import/errors.h"
-#include "solver/include/taut/limits.h"
+#include "taut/limits.h"
 
 namespace taut::importer {
 namespace {
@@ -119,7 +119,7 @@ absl::StatusOr<CleanSurface> Clean(const Surface& surface) {
   CleanSurface clean;
   if (surface.triangles.empty()) return clean;
   const absl::StatusOr<Point> origin = ChooseOrigin(surface.points);
-  TAUT_IMPORT_TRY(origin.status());
+  TAUT_RETURN_IF_ERROR(origin.status());
   clean.origin = *origin;
 
   Welder welder;

@@ -5,11 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-
-#define TAUT_IMPORT_TRY(...)                                                 \
-  do {                                                                       \
-    if (absl::Status failure = (__VA_ARGS__); !failure.ok()) return failure; \
-  } while (false)
+#include "taut/errors.h"
 
 namespace taut::importer {
 

@@ -57,7 +57,7 @@ absl::Status CheckIndexType(int component_type) {
 
 absl::StatusOr<std::vector<double>> GltfAccessors::Read(int index, int width) {
   std::vector<double> numbers;
-  TAUT_IMPORT_TRY(At(Fill(file_.accessors[index], width, numbers), "accessors[", index, "]"));
+  TAUT_RETURN_IF_ERROR(At(Fill(file_.accessors[index], width, numbers), "accessors[", index, "]"));
   return numbers;
 }
 
@@ -69,7 +69,7 @@ absl::Status GltfAccessors::CheckForm(const tinygltf::Accessor& accessor, int wi
   if (LoaderOf(accessor.componentType) == nullptr) {
     return Invalid("glTF has no componentType ", accessor.componentType);
   }
-  if (width == 1) TAUT_IMPORT_TRY(CheckIndexType(accessor.componentType));
+  if (width == 1) TAUT_RETURN_IF_ERROR(CheckIndexType(accessor.componentType));
   if (width == 1 && accessor.normalized) return Invalid("indices cannot be normalized");
   if (accessor.count > kMaxVertices) {
     return OverLimit("it may have at most ", kMaxVertices, " elements");
@@ -83,15 +83,15 @@ absl::Status GltfAccessors::CheckForm(const tinygltf::Accessor& accessor, int wi
 
 absl::Status GltfAccessors::Fill(const tinygltf::Accessor& accessor, int width,
                                  std::vector<double>& numbers) {
-  TAUT_IMPORT_TRY(CheckForm(accessor, width));
+  TAUT_RETURN_IF_ERROR(CheckForm(accessor, width));
   numbers.assign(accessor.count * width, 0);
   if (accessor.bufferView >= 0) {
-    TAUT_IMPORT_TRY(Decode({accessor.bufferView, accessor.byteOffset, accessor.componentType,
-                            accessor.normalized, width},
-                           numbers));
+    TAUT_RETURN_IF_ERROR(Decode({accessor.bufferView, accessor.byteOffset, accessor.componentType,
+                                 accessor.normalized, width},
+                                numbers));
   }
   if (accessor.sparse.isSparse) {
-    TAUT_IMPORT_TRY(At(ApplySparse(accessor, width, numbers), "sparse"));
+    TAUT_RETURN_IF_ERROR(At(ApplySparse(accessor, width, numbers), "sparse"));
   }
   const auto bad = std::ranges::find_if_not(numbers, [](double x) { return std::isfinite(x); });
   if (bad == numbers.end()) return absl::OkStatus();
@@ -101,7 +101,7 @@ absl::Status GltfAccessors::Fill(const tinygltf::Accessor& accessor, int width,
 absl::Status GltfAccessors::Decode(const Layout& layout, std::span<double> numbers) {
   const tinygltf::BufferView& view = file_.bufferViews[layout.view];
   const absl::StatusOr<absl::string_view> buffer = buffers_.Get(view.buffer);
-  TAUT_IMPORT_TRY(buffer.status());
+  TAUT_RETURN_IF_ERROR(buffer.status());
   // Every term is below 2^31, so none of this overflows.
   if (view.byteOffset + view.byteLength > buffer->size()) {
     return Invalid("bufferViews[", layout.view, "] ends at byte ",
@@ -137,15 +137,15 @@ absl::Status GltfAccessors::ApplySparse(const tinygltf::Accessor& accessor, int 
   if (static_cast<size_t>(count) > accessor.count) {
     return Invalid("it replaces ", count, " of only ", accessor.count, " elements");
   }
-  TAUT_IMPORT_TRY(CheckIndexType(where.componentType));
+  TAUT_RETURN_IF_ERROR(CheckIndexType(where.componentType));
   std::vector<double> places(count);
   std::vector<double> values(places.size() * width);
-  TAUT_IMPORT_TRY(Decode(
+  TAUT_RETURN_IF_ERROR(Decode(
       {where.bufferView, static_cast<size_t>(where.byteOffset), where.componentType, false, 1},
       places));
-  TAUT_IMPORT_TRY(Decode({what.bufferView, static_cast<size_t>(what.byteOffset),
-                          accessor.componentType, accessor.normalized, width},
-                         values));
+  TAUT_RETURN_IF_ERROR(Decode({what.bufferView, static_cast<size_t>(what.byteOffset),
+                               accessor.componentType, accessor.normalized, width},
+                              values));
   for (size_t i = 0; i < places.size(); ++i) {
     const auto place = static_cast<size_t>(places[i]);
     if (place >= accessor.count) {

@@ -72,7 +72,7 @@ absl::StatusOr<fs::path> GltfBuffers::Locate(const std::string& uri) const {
 absl::StatusOr<std::string> GltfBuffers::Load(const std::string& uri) const {
   if (absl::StartsWith(uri, "data:")) return DecodeData(uri);
   const absl::StatusOr<fs::path> file = Locate(uri);
-  TAUT_IMPORT_TRY(file.status());
+  TAUT_RETURN_IF_ERROR(file.status());
   return ReadFile(*file);
 }
 
@@ -82,7 +82,7 @@ absl::StatusOr<absl::string_view> GltfBuffers::Get(int index) {
   if (source.uri.empty() && (index != 0 || chunk_.empty())) return Invalid(place, " has no uri");
   if (!source.uri.empty() && !loaded_.contains(index)) {
     absl::StatusOr<std::string> bytes = Load(source.uri);
-    TAUT_IMPORT_TRY(At(bytes.status(), place, ".uri ", Quoted(source.uri)));
+    TAUT_RETURN_IF_ERROR(At(bytes.status(), place, ".uri ", Quoted(source.uri)));
     loaded_bytes_ += bytes->size();
     if (loaded_bytes_ > kMaxInputBytes) {
       return OverLimit(place, ": the buffers may have at most ", kMaxInputBytes >> 20, " MiB");

@@ -145,7 +145,7 @@ absl::Status TakeMembers(const json& root, std::span<const Field> fields, const 
     const std::string place = prefix + field.name;
     json& value = from[field.name];
     if (field.length == kSingle) {
-      TAUT_IMPORT_TRY(TakeValue(root, field, place, value, to[field.name]));
+      TAUT_RETURN_IF_ERROR(TakeValue(root, field, place, value, to[field.name]));
       continue;
     }
     if (!value.is_array()) return Invalid(place, ": it must be a list");
@@ -154,7 +154,7 @@ absl::Status TakeMembers(const json& root, std::span<const Field> fields, const 
     }
     json& list = to[field.name] = json::array();
     for (size_t i = 0; i < value.size(); ++i) {
-      TAUT_IMPORT_TRY(
+      TAUT_RETURN_IF_ERROR(
           TakeValue(root, field, absl::StrCat(place, "[", i, "]"), value[i], list.emplace_back()));
     }
   }
@@ -215,10 +215,10 @@ absl::StatusOr<CheckedGltf> CheckGltf(absl::string_view text) {
   }
   if (!root.is_object()) return Invalid("it is not a JSON object");
   json kept = json::object();
-  TAUT_IMPORT_TRY(TakeMembers(root, kPreamble, "", root, kept));
-  TAUT_IMPORT_TRY(CheckPreamble(kept));
-  TAUT_IMPORT_TRY(TakeMembers(root, kContent, "", root, kept));
-  TAUT_IMPORT_TRY(CheckCombinations(kept));
+  TAUT_RETURN_IF_ERROR(TakeMembers(root, kPreamble, "", root, kept));
+  TAUT_RETURN_IF_ERROR(CheckPreamble(kept));
+  TAUT_RETURN_IF_ERROR(TakeMembers(root, kContent, "", root, kept));
+  TAUT_RETURN_IF_ERROR(CheckCombinations(kept));
 
   CheckedGltf checked;
   for (const json& buffer : kept["buffers"]) {

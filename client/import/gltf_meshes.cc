@@ -28,8 +28,8 @@ absl::StatusOr<uint32_t> GltfMeshes::SurfaceOf(const tinygltf::Node& node) {
   Surface& surface = model_.surfaces.emplace_back();
   unmorphed_.clear();
   for (size_t i = 0; i < mesh.primitives.size(); ++i) {
-    TAUT_IMPORT_TRY(At(AddPrimitive(mesh.primitives[i], weights, surface), "meshes[", node.mesh,
-                       "].primitives[", i, "]"));
+    TAUT_RETURN_IF_ERROR(At(AddPrimitive(mesh.primitives[i], weights, surface), "meshes[",
+                            node.mesh, "].primitives[", i, "]"));
   }
   return entry->second;
 }
@@ -43,9 +43,9 @@ absl::Status GltfMeshes::AddPrimitive(const tinygltf::Primitive& primitive, cons
     return absl::OkStatus();
   }
   const absl::StatusOr<Range> points = AddPoints(primitive, weights, surface);
-  TAUT_IMPORT_TRY(points.status());
+  TAUT_RETURN_IF_ERROR(points.status());
   const absl::StatusOr<std::vector<uint32_t>> corners = ReadCorners(primitive, *points);
-  TAUT_IMPORT_TRY(corners.status());
+  TAUT_RETURN_IF_ERROR(corners.status());
 
   const size_t size = corners->size();
   const bool is_list = mode == TINYGLTF_MODE_TRIANGLES;
@@ -76,11 +76,11 @@ absl::StatusOr<GltfMeshes::Range> GltfMeshes::AddPoints(const tinygltf::Primitiv
   if (targets == 0 && unmorphed_.contains(source)) return unmorphed_[source];
 
   absl::StatusOr<std::vector<double>> numbers = accessors_.Read(source, 3);
-  TAUT_IMPORT_TRY(At(numbers.status(), kPosition));
+  TAUT_RETURN_IF_ERROR(At(numbers.status(), kPosition));
   for (size_t t = 0; t < targets; ++t) {
     if (weights[t] == 0 || !primitive.targets[t].contains(kPosition)) continue;
     const auto shifts = accessors_.Read(primitive.targets[t].at(kPosition), 3);
-    TAUT_IMPORT_TRY(At(shifts.status(), "targets[", t, "]"));
+    TAUT_RETURN_IF_ERROR(At(shifts.status(), "targets[", t, "]"));
     if (shifts->size() != numbers->size()) {
       return Invalid("targets[", t, "] moves ", shifts->size() / 3, " vertices, but there are ",
                      numbers->size() / 3);
@@ -107,7 +107,7 @@ absl::StatusOr<std::vector<uint32_t>> GltfMeshes::ReadCorners(const tinygltf::Pr
     return corners;
   }
   const absl::StatusOr<std::vector<double>> indices = accessors_.Read(primitive.indices, 1);
-  TAUT_IMPORT_TRY(At(indices.status(), "indices"));
+  TAUT_RETURN_IF_ERROR(At(indices.status(), "indices"));
   corners.reserve(indices->size());
   for (const double number : *indices) {
     const auto index = static_cast<uint32_t>(number);

@@ -12,7 +12,7 @@
 #include "client/import/gltf_json.h"
 #include "client/import/gltf_meshes.h"
 #include "client/import/readers.h"
-#include "solver/include/taut/limits.h"
+#include "taut/limits.h"
 #include "tiny_gltf.h"
 
 namespace taut::importer {
@@ -76,7 +76,7 @@ absl::StatusOr<std::vector<int>> FindParents(const std::vector<tinygltf::Node>& 
 // Those of the default scene, or else of the first. A file without scenes gives all that it has.
 absl::StatusOr<std::vector<int>> FindRoots(const tinygltf::Model& file) {
   const absl::StatusOr<std::vector<int>> parents = FindParents(file.nodes);
-  TAUT_IMPORT_TRY(parents.status());
+  TAUT_RETURN_IF_ERROR(parents.status());
   if (file.scenes.empty()) {
     std::vector<int> roots;
     for (size_t i = 0; i < parents->size(); ++i) {
@@ -115,9 +115,9 @@ class SceneWalker {
       const auto [index, parent] = pending.back();
       pending.pop_back();
       const absl::StatusOr<Transform> local = LocalTransform(file_.nodes[index]);
-      TAUT_IMPORT_TRY(At(local.status(), "nodes[", index, "]"));
+      TAUT_RETURN_IF_ERROR(At(local.status(), "nodes[", index, "]"));
       const Transform world = parent * *local;
-      TAUT_IMPORT_TRY(Visit(index, world));
+      TAUT_RETURN_IF_ERROR(Visit(index, world));
       push(file_.nodes[index].children, world);
     }
     return absl::OkStatus();
@@ -132,7 +132,7 @@ class SceneWalker {
       return absl::OkStatus();
     }
     const absl::StatusOr<uint32_t> surface = meshes_.SurfaceOf(node);
-    TAUT_IMPORT_TRY(surface.status());
+    TAUT_RETURN_IF_ERROR(surface.status());
     const std::string& name = node.name.empty() ? file_.meshes[node.mesh].name : node.name;
     const Object object = {NameOr(name, "nodes", index), *surface, world};
     const auto instances = node.extensions.find(kInstancing);
@@ -165,7 +165,7 @@ class SceneWalker {
     for (Column& column : columns) {
       if (!attributes.Has(column.name)) continue;
       auto numbers = accessors_.Read(attributes.Get(column.name).GetNumberAsInt(), column.width);
-      TAUT_IMPORT_TRY(At(numbers.status(), column.name));
+      TAUT_RETURN_IF_ERROR(At(numbers.status(), column.name));
       if (count != 0 && numbers->size() != count * column.width) {
         return Invalid("the attributes of its instances differ in count");
       }
@@ -175,8 +175,8 @@ class SceneWalker {
     if (count == 0) return Invalid("its instances have no TRANSLATION, ROTATION or SCALE");
     for (size_t i = 0; i < count; ++i) {
       const absl::StatusOr<Transform> local = Compose(columns[0][i], columns[1][i], columns[2][i]);
-      TAUT_IMPORT_TRY(At(local.status(), "instance ", i));
-      TAUT_IMPORT_TRY(
+      TAUT_RETURN_IF_ERROR(At(local.status(), "instance ", i));
+      TAUT_RETURN_IF_ERROR(
           Add({absl::StrCat(object.name, "[", i, "]"), object.surface, object.transform * *local}));
     }
     return absl::OkStatus();
@@ -193,7 +193,7 @@ class SceneWalker {
 absl::StatusOr<Model> ReadGltf(absl::string_view json, absl::string_view chunk,
                                const std::string& path) {
   absl::StatusOr<CheckedGltf> checked = CheckGltf(json);
-  TAUT_IMPORT_TRY(checked.status());
+  TAUT_RETURN_IF_ERROR(checked.status());
   tinygltf::Model file;
   std::string error, warning;
   if (!tinygltf::TinyGLTF().LoadASCIIFromString(&file, &error, &warning, checked->json.data(),
@@ -201,14 +201,14 @@ absl::StatusOr<Model> ReadGltf(absl::string_view json, absl::string_view chunk,
     return Invalid(absl::StripAsciiWhitespace(error));
   }
   const absl::StatusOr<std::vector<int>> roots = FindRoots(file);
-  TAUT_IMPORT_TRY(roots.status());
+  TAUT_RETURN_IF_ERROR(roots.status());
 
   Model model;
   for (const tinygltf::Material& material : file.materials) {
     model.materials.push_back(NameOr(material.name, "materials", model.materials.size()));
   }
   GltfBuffers buffers(std::move(checked->buffers), chunk, path);
-  TAUT_IMPORT_TRY(SceneWalker(file, buffers, model).Walk(*roots));
+  TAUT_RETURN_IF_ERROR(SceneWalker(file, buffers, model).Walk(*roots));
   model.files = buffers.Files();
   return model;
 }

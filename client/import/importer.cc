@@ -12,7 +12,7 @@
 #include "client/import/layout.h"
 #include "client/import/readers.h"
 #include "server/scene_file/decode_text.h"
-#include "solver/include/taut/limits.h"
+#include "taut/limits.h"
 
 namespace taut::importer {
 namespace {
@@ -76,12 +76,12 @@ void Encode(const Layout& layout, const std::vector<std::string>& materials, uin
 
 absl::Status Fill(const std::string& path, const Options& options, Level& level) {
   absl::StatusOr<Model> model = ReadModel(path);
-  TAUT_IMPORT_TRY(model.status());
+  TAUT_RETURN_IF_ERROR(model.status());
   level.report = {.losses = model->losses, .files = model->files};
   const std::vector<std::string> materials = std::move(model->materials);
   const std::string name = scene_file::DecodeText(std::filesystem::path(path).stem()).value_or("");
   const absl::StatusOr<Layout> layout = LayOut(*std::move(model), options, name);
-  TAUT_IMPORT_TRY(layout.status());
+  TAUT_RETURN_IF_ERROR(layout.status());
   level.report.losses.degenerate_triangles = layout->degenerate_triangles;
 
   const size_t ids = std::max(layout->bodies.size(), materials.size());
@@ -102,7 +102,7 @@ absl::StatusOr<Level> Import(const std::string& path, const Options& options) {
   }
   if (options.first_id == 0) return Invalid("the first id must be at least 1");
   Level level;
-  TAUT_IMPORT_TRY(At(Fill(path, options, level), path));
+  TAUT_RETURN_IF_ERROR(At(Fill(path, options, level), path));
   return level;
 }
 

@@ -7,7 +7,7 @@
 
 #include "client/import/errors.h"
 #include "client/import/import_limits.h"
-#include "solver/include/taut/limits.h"
+#include "taut/limits.h"
 
 namespace taut::importer {
 namespace {
@@ -83,7 +83,7 @@ class SceneBuilder {
 
   absl::Status PlaceMerged(const std::string& name) {
     for (const Object& object : model_.objects) {
-      TAUT_IMPORT_TRY(At(Count(object), "merging ", Quoted(object.name)));
+      TAUT_RETURN_IF_ERROR(At(Count(object), "merging ", Quoted(object.name)));
     }
     Surface whole;
     for (const Object& object : model_.objects) {
@@ -101,11 +101,11 @@ class SceneBuilder {
     const Matrix3d stretch = rotation.transpose() * world.linear;
     const auto [entry, is_new] = shared_.try_emplace(KeyOf(object.surface, stretch));
     if (is_new) {
-      TAUT_IMPORT_TRY(Count(object));
+      TAUT_RETURN_IF_ERROR(Count(object));
       Surface stretched;
       Append(model_.surfaces[object.surface], {stretch}, stretched);
       const absl::StatusOr<Shapes> shapes = AddShapes(stretched);
-      TAUT_IMPORT_TRY(shapes.status());
+      TAUT_RETURN_IF_ERROR(shapes.status());
       entry->second = {*shapes, stretch};
     }
     const auto& [shapes, shared_stretch] = entry->second;
@@ -139,7 +139,7 @@ class SceneBuilder {
 
   absl::StatusOr<Shapes> AddShapes(const Surface& surface) {
     absl::StatusOr<CleanSurface> clean = Clean(surface);
-    TAUT_IMPORT_TRY(clean.status());
+    TAUT_RETURN_IF_ERROR(clean.status());
     layout_.degenerate_triangles += clean->degenerate_triangles;
     const size_t first = layout_.meshes.size();
     for (CleanMesh& mesh : clean->meshes) layout_.meshes.push_back(std::move(mesh));
@@ -182,10 +182,10 @@ absl::StatusOr<Layout> LayOut(Model model, const Options& options, const std::st
   }
   SceneBuilder builder(model, options);
   if (options.merge) {
-    TAUT_IMPORT_TRY(builder.PlaceMerged(name));
+    TAUT_RETURN_IF_ERROR(builder.PlaceMerged(name));
   } else {
     for (const Object& object : model.objects) {
-      TAUT_IMPORT_TRY(At(builder.Place(object), "object ", Quoted(object.name)));
+      TAUT_RETURN_IF_ERROR(At(builder.Place(object), "object ", Quoted(object.name)));
     }
   }
   Layout layout = std::move(builder).Finish();

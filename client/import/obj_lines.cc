@@ -116,7 +116,7 @@ absl::Status ObjLines::PrepareStatement() {
 absl::Status ObjLines::PrepareVertex() {
   for (size_t i = 0; i < words_.size(); ++i) {
     double number = 0;
-    TAUT_IMPORT_TRY(ParseNumber(words_[i], number));
+    TAUT_RETURN_IF_ERROR(ParseNumber(words_[i], number));
     if (i < 3) position_[i] = number;
   }
   // A weight or a colour may follow.

@@ -11,7 +11,7 @@
 #include "client/import/obj_lines.h"
 #include "client/import/polygon.h"
 #include "client/import/readers.h"
-#include "solver/include/taut/limits.h"
+#include "taut/limits.h"
 #include "tiny_obj_loader.h"
 
 namespace taut::importer {
@@ -23,8 +23,8 @@ class ObjReader {
 
   absl::StatusOr<Model> Read() && {
     Parse();
-    TAUT_IMPORT_TRY(lines_.status());
-    TAUT_IMPORT_TRY(CutFaces());
+    TAUT_RETURN_IF_ERROR(lines_.status());
+    TAUT_RETURN_IF_ERROR(CutFaces());
     DistributePoints();
     model_.losses.points_and_lines = lines_.points_and_lines();
     return std::move(model_);
@@ -127,7 +127,7 @@ class ObjReader {
                        points_.size());
       }
       std::vector<Triangle>& triangles = model_.surfaces[face.surface].triangles;
-      TAUT_IMPORT_TRY(
+      TAUT_RETURN_IF_ERROR(
           At(cutter.Cut(points_, polygon, face.material, triangles), "line ", face.line));
     }
     model_.losses.tangled_polygons = cutter.tangled_polygons();

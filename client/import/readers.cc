@@ -61,7 +61,7 @@ absl::StatusOr<Model> ReadAnyFormat(std::string bytes, const std::string& path) 
 
 absl::StatusOr<Model> ReadModel(const std::string& path) {
   absl::StatusOr<std::string> bytes = ReadFile(path);
-  TAUT_IMPORT_TRY(bytes.status());
+  TAUT_RETURN_IF_ERROR(bytes.status());
   absl::StatusOr<Model> model = ReadAnyFormat(*std::move(bytes), path);
   if (model.ok()) model->files.insert(model->files.begin(), path);
   return model;

@@ -31,12 +31,12 @@ absl::StatusOr<std::string> Print(const v1::Scene& scene) {
   for (const google::protobuf::FieldDescriptor* field : fields) {
     absl::StrAppend(&text, field == fields[0] ? "" : ",", "\n  \"", field->name(), "\": ");
     if (!field->is_repeated()) {
-      TAUT_IMPORT_TRY(AppendJson(reflection.GetMessage(scene, field), text));
+      TAUT_RETURN_IF_ERROR(AppendJson(reflection.GetMessage(scene, field), text));
       continue;
     }
     for (int i = 0; i < reflection.FieldSize(scene, field); ++i) {
       text += i == 0 ? "[\n    " : ",\n    ";
-      TAUT_IMPORT_TRY(AppendJson(reflection.GetRepeatedMessage(scene, field, i), text));
+      TAUT_RETURN_IF_ERROR(AppendJson(reflection.GetRepeatedMessage(scene, field, i), text));
     }
     text += "\n  ]";
   }

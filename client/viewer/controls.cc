@@ -42,10 +42,10 @@ absl::StatusOr<std::string> Controls::Dispatch(absl::string_view name, const Jso
   if (name == "shapes") return PackShapes(source_, given.at("keys"));
   if (name == "frame") {
     FrameRequest request = {given.at("known_layout"), given.at("errors"), given.at("body")};
-    TAUT_TRY(ReadField(given, "draw", request.draw));
+    TAUT_RETURN_IF_ERROR(ReadField(given, "draw", request.draw));
     return frame_encoder_.Frame(source_, request);
   }
-  TAUT_TRY(RunCommand(name, given));
+  TAUT_RETURN_IF_ERROR(RunCommand(name, given));
   return Packet().Finish(Json::object());
 }
 
@@ -53,7 +53,7 @@ absl::Status Controls::RunCommand(absl::string_view name, const Json& given) {
   if (name == "play") return source_.Play(given.at("playing"));
   if (name == "step") return source_.Step();
   if (name == "back") {
-    TAUT_TRY(source_.Play(false));
+    TAUT_RETURN_IF_ERROR(source_.Play(false));
     return source_.Seek(std::max<uint64_t>(source_.timeline().at, 1) - 1);
   }
   if (name == "seek") return source_.Seek(given.at("place"));
@@ -62,14 +62,14 @@ absl::Status Controls::RunCommand(absl::string_view name, const Json& given) {
   if (name == "release") return source_.Release();
   if (name == "drag") {
     DragTarget drag = {.body = given.at("body")};
-    TAUT_TRY(ReadField(given, "point", drag.point));
-    TAUT_TRY(ReadField(given, "target", drag.target));
+    TAUT_RETURN_IF_ERROR(ReadField(given, "point", drag.point));
+    TAUT_RETURN_IF_ERROR(ReadField(given, "target", drag.target));
     last_drag_ = absl::Now();
     return source_.Drag(drag);
   }
   if (name == "quality") {
     v1::UpdateGroup update;
-    TAUT_TRY(ReadField(given, "group", *update.mutable_group()));
+    TAUT_RETURN_IF_ERROR(ReadField(given, "group", *update.mutable_group()));
     for (const auto& field : given.at("group").items()) {
       if (field.key() != "id") update.mutable_update_mask()->add_paths(field.key());
     }

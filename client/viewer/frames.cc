@@ -41,7 +41,7 @@ absl::Status AddGroups(const WorldReader& reads, Json& header) {
   v1::ListGroupsRequest request;
   request.set_page_size(kMaxGroups);
   const auto page = reads.Call(request);
-  TAUT_TRY(page.status());
+  TAUT_RETURN_IF_ERROR(page.status());
   for (int i = 0; i < std::min(page->groups_size(), page->states_size()); ++i) {
     header["groups"].push_back(
         {{"group", ToJson(page->groups(i))}, {"state", ToJson(page->states(i))}});
@@ -59,7 +59,7 @@ absl::Status AddErrors(const WorldReader& reads, const Layout& layout, Packet& p
     worst[0] = std::max<float>(worst[0], state.linear_error());
     worst[1] = std::max<float>(worst[1], state.angular_error());
   };
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(
       reads.ForEachPage<v1::ListConstraintsRequest>([&](const v1::ListConstraintsResponse& page) {
         for (int i = 0; i < std::min(page.constraints_size(), page.states_size()); ++i) {
           blame(page.constraints(i).body_a(), page.states(i));
@@ -74,7 +74,7 @@ absl::Status AddDrawing(const WorldReader& reads, const v1::DrawRequest& request
                         Packet& packet) {
   if (!request.constraints() && !request.contacts() && !request.bounds()) return absl::OkStatus();
   const auto drawing = reads.Call(request);
-  TAUT_TRY(drawing.status());
+  TAUT_RETURN_IF_ERROR(drawing.status());
   packet.Add("lines", drawing->lines().vertices());
   packet.Add("line_colors", drawing->lines().colors());
   packet.Add("triangles", drawing->triangles().vertices());
@@ -119,7 +119,7 @@ void MoveBulk(v1::Shape& shape, const std::string& prefix, Packet& packet) {
 
 absl::StatusOr<std::string> FrameEncoder::Frame(Source& source, const FrameRequest& request) {
   const absl::StatusOr<WorldView> view = source.CurrentView();
-  TAUT_TRY(view.status());
+  TAUT_RETURN_IF_ERROR(view.status());
   if (*view->layout != layout_) {
     layout_ = *view->layout;
     ++layout_number_;
@@ -133,9 +133,9 @@ absl::StatusOr<std::string> FrameEncoder::Frame(Source& source, const FrameReque
   if (request.known_layout != layout_number_) AddLayout(header, packet);
   AddPoses(*view, header, packet);
   if (view->reads) {
-    TAUT_TRY(AddGroups(*view->reads, header));
-    TAUT_TRY(AddDrawing(*view->reads, request.draw, header, packet));
-    if (request.errors) TAUT_TRY(AddErrors(*view->reads, layout_, packet));
+    TAUT_RETURN_IF_ERROR(AddGroups(*view->reads, header));
+    TAUT_RETURN_IF_ERROR(AddDrawing(*view->reads, request.draw, header, packet));
+    if (request.errors) TAUT_RETURN_IF_ERROR(AddErrors(*view->reads, layout_, packet));
   }
   return packet.Finish(std::move(header));
 }
@@ -174,7 +174,7 @@ absl::StatusOr<std::string> PackShapes(Source& source, const std::vector<std::st
   Json shapes = Json::array();
   for (const std::string& key : keys) {
     absl::StatusOr<v1::Shape> shape = source.GetShape(key);
-    TAUT_TRY(shape.status());
+    TAUT_RETURN_IF_ERROR(shape.status());
     MoveBulk(*shape, absl::StrCat(shapes.size(), "."), packet);
     shapes.push_back(ToJson(*shape));
   }

@@ -33,11 +33,11 @@ class LiveSource final : public Source {
         mouse_joint_(client_, name) {}
 
   absl::StatusOr<WorldView> CurrentView() override {
-    TAUT_TRY(Refresh());
+    TAUT_RETURN_IF_ERROR(Refresh());
     if (past_ && world_.version().revision() != past_->revision) past_.reset();
-    TAUT_TRY(CatchUp());
+    TAUT_RETURN_IF_ERROR(CatchUp());
     WorldView view = past_ ? ViewOf(past_->simulation) : Present();
-    TAUT_TRY(ListIfEdited(view));
+    TAUT_RETURN_IF_ERROR(ListIfEdited(view));
     view.layout = &layout_;
     return view;
   }
@@ -62,32 +62,32 @@ class LiveSource final : public Source {
   }
 
   absl::Status Play(bool playing) override {
-    TAUT_TRY(Refresh());
+    TAUT_RETURN_IF_ERROR(Refresh());
     if (playing) past_.reset();
     if (playing == IsPlaying()) return absl::OkStatus();
     v1::UpdateWorldRequest request;
     request.set_world(name_);
     request.set_clock(playing ? v1::CLOCK_REAL_TIME : v1::CLOCK_MANUAL);
-    TAUT_TRY(client_.Call(request).status());
+    TAUT_RETURN_IF_ERROR(client_.Call(request).status());
     return Refresh();
   }
 
   absl::Status Step() override {
     if (past_) return Seek(timeline().at + 1);
-    TAUT_TRY(Play(false));
+    TAUT_RETURN_IF_ERROR(Play(false));
     return client_.Step(name_, 1).status();
   }
 
   absl::Status Seek(uint64_t tick) override {
-    TAUT_TRY(mouse_joint_.Release());
-    TAUT_TRY(Play(false));
+    TAUT_RETURN_IF_ERROR(mouse_joint_.Release());
+    TAUT_RETURN_IF_ERROR(Play(false));
     tick = std::max(tick, world_.oldest_tick());
     if (tick >= world_.version().tick()) {
       past_.reset();
       return absl::OkStatus();
     }
     // A rewind forgets what came after it, so going forwards begins again from the present.
-    if (!past_ || past_->simulation.version().tick() < tick) TAUT_TRY(CopyPresent());
+    if (!past_ || past_->simulation.version().tick() < tick) TAUT_RETURN_IF_ERROR(CopyPresent());
     v1::Rewind rewind;
     rewind.set_tick(tick);
     return past_->simulation.Rewind(rewind, ++rewinds_);
@@ -95,7 +95,7 @@ class LiveSource final : public Source {
 
   absl::Status Rewind() override {
     if (!past_) return absl::FailedPreconditionError("the present is already shown");
-    TAUT_TRY(client_.Rewind(name_, timeline().at).status());
+    TAUT_RETURN_IF_ERROR(client_.Rewind(name_, timeline().at).status());
     past_.reset();
     return Refresh();
   }
@@ -103,8 +103,8 @@ class LiveSource final : public Source {
   // The groups keep the quality that they were given, so that two runs can be compared.
   absl::Status Restart() override {
     if (!scene_) return absl::FailedPreconditionError("only a scene file can start again");
-    TAUT_TRY(mouse_joint_.Release());
-    TAUT_TRY(Refresh());
+    TAUT_RETURN_IF_ERROR(mouse_joint_.Release());
+    TAUT_RETURN_IF_ERROR(Refresh());
     for (v1::Group& group : *scene_->mutable_groups()) {
       v1::GetGroupRequest request;
       request.set_id(group.id());
@@ -113,19 +113,19 @@ class LiveSource final : public Source {
     }
     mirror_.reset();
     past_.reset();
-    TAUT_TRY(client_.DeleteWorld(name_));
+    TAUT_RETURN_IF_ERROR(client_.DeleteWorld(name_));
     return client_.CreateWorld(name_, *scene_, world_.clock(), world_.history_ticks()).status();
   }
 
   absl::Status UpdateGroup(const v1::UpdateGroup& update) override {
-    TAUT_TRY(CheckPresent());
+    TAUT_RETURN_IF_ERROR(CheckPresent());
     v1::Batch batch;
     *batch.add_commands()->mutable_update_group() = update;
     return client_.Apply(name_, std::move(batch)).status();
   }
 
   absl::Status Drag(const DragTarget& drag) override {
-    TAUT_TRY(CheckPresent());
+    TAUT_RETURN_IF_ERROR(CheckPresent());
     return IsPlaying() ? mouse_joint_.Pull(drag) : mouse_joint_.Place(drag);
   }
 
@@ -146,7 +146,7 @@ class LiveSource final : public Source {
 
   absl::Status Refresh() {
     absl::StatusOr<v1::World> world = client_.GetWorld(name_);
-    TAUT_TRY(world.status());
+    TAUT_RETURN_IF_ERROR(world.status());
     const bool rewound = world->version().epoch() != world_.version().epoch();
     world_ = *std::move(world);
     return rewound ? mouse_joint_.ReleaseAfterRewind() : absl::OkStatus();
@@ -154,9 +154,9 @@ class LiveSource final : public Source {
 
   absl::Status CopyPresent() {
     const absl::StatusOr<v1::SaveWorldResponse> save = streams_.SaveWorld(name_, true);
-    TAUT_TRY(save.status());
+    TAUT_RETURN_IF_ERROR(save.status());
     absl::StatusOr<Simulation> copy = save::Load(save->data());
-    TAUT_TRY(copy.status());
+    TAUT_RETURN_IF_ERROR(copy.status());
     const uint64_t revision = copy->version().revision();
     past_.emplace(Past{*std::move(copy), revision});
     return absl::OkStatus();
@@ -204,7 +204,7 @@ class LiveSource final : public Source {
     const absl::Time start = absl::Now();
     if (edits == listed_ || (IsPlaying() && start < next_listing_)) return absl::OkStatus();
     absl::StatusOr<Layout> layout = ReadLayout(*view.reads, shapes_);
-    TAUT_TRY(layout.status());
+    TAUT_RETURN_IF_ERROR(layout.status());
     layout_ = *std::move(layout);
     listed_ = edits;
     next_listing_ = absl::Now() + kListingBackoff * (absl::Now() - start);
@@ -233,7 +233,7 @@ class LiveSource final : public Source {
 absl::StatusOr<std::unique_ptr<Source>> OpenLiveWorld(const Client& client,
                                                       const std::string& world,
                                                       std::optional<v1::Scene> scene) {
-  TAUT_TRY(client.WithTimeout(kCallTimeout).GetWorld(world).status());
+  TAUT_RETURN_IF_ERROR(client.WithTimeout(kCallTimeout).GetWorld(world).status());
   return std::make_unique<LiveSource>(client, world, std::move(scene));
 }
 

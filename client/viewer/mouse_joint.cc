@@ -42,9 +42,9 @@ absl::Status MouseJoint::Pull(const DragTarget& drag) {
 }
 
 absl::Status MouseJoint::Grab(const DragTarget& drag) {
-  TAUT_TRY(Release());
+  TAUT_RETURN_IF_ERROR(Release());
   const absl::StatusOr<v1::BodyInfo> body = client_.GetBody(world_, drag.body);
-  TAUT_TRY(body.status());
+  TAUT_RETURN_IF_ERROR(body.status());
 
   v1::Batch batch;
   v1::Constraint& constraint = *batch.add_commands()->mutable_create_constraint();
@@ -57,15 +57,15 @@ absl::Status MouseJoint::Grab(const DragTarget& drag) {
   servo.mutable_feel()->mutable_oscillator()->set_frequency(kFrequency);
 
   has_grabbed_ = servo_may_exist_ = true;
-  TAUT_TRY(client_.Apply(world_, std::move(batch)).status());
+  TAUT_RETURN_IF_ERROR(client_.Apply(world_, std::move(batch)).status());
   active_ = ActiveDrag{.first = drag, .target = drag.target};
   return absl::OkStatus();
 }
 
 absl::Status MouseJoint::Place(const DragTarget& drag) {
-  TAUT_TRY(Release());
+  TAUT_RETURN_IF_ERROR(Release());
   const absl::StatusOr<v1::BodyInfo> body = client_.GetBody(world_, drag.body);
-  TAUT_TRY(body.status());
+  TAUT_RETURN_IF_ERROR(body.status());
   const v1::Quat& q = body->body().rotation();
 
   v1::Batch batch;

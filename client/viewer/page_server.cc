@@ -152,7 +152,7 @@ absl::StatusOr<uint16_t> Listen(evhttp* http, uint16_t port) {
 
 absl::Status ServePage(Controls& controls, const PageOptions& options) {
   absl::StatusOr<Assets> assets = LoadAssets();
-  TAUT_TRY(assets.status());
+  TAUT_RETURN_IF_ERROR(assets.status());
   std::array<char, 16> random{};
   if (getentropy(random.data(), random.size()) != 0) return Failure("cannot make a secret");
   const std::string secret = absl::BytesToHexString({random.data(), random.size()});
@@ -169,7 +169,7 @@ absl::Status ServePage(Controls& controls, const PageOptions& options) {
   evhttp_set_allowed_methods(http.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST);
   evhttp_set_gencb(http.get(), Site::Serve, &site);
   const absl::StatusOr<uint16_t> port = Listen(http.get(), options.port);
-  TAUT_TRY(port.status());
+  TAUT_RETURN_IF_ERROR(port.status());
 
   options.announce(absl::StrCat("http://127.0.0.1:", *port, "/#", secret));
   while (!options.should_stop()) {

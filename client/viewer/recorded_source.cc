@@ -24,16 +24,16 @@ class RecordedSource final : public Source {
   absl::StatusOr<WorldView> CurrentView() override {
     const absl::Time now = absl::Now();
     for (due_ = std::max(due_, now - kMaxLag); playing_ && due_ <= now;) {
-      TAUT_TRY(NextTick());
+      TAUT_RETURN_IF_ERROR(NextTick());
       due_ += absl::Seconds(1 / std::clamp(playback().frame.tick_rate, 1.0, 1e4));
       playing_ = at_ < last();
       if (absl::Now() > now + kMaxLag) break;
     }
-    if (!player_) TAUT_TRY(Seek(0));
+    if (!player_) TAUT_RETURN_IF_ERROR(Seek(0));
 
     const Playback& shown = playback();
     WorldView view = shown.simulation ? ViewOf(*shown.simulation) : ViewOf(shown.frame);
-    TAUT_TRY(List(view));
+    TAUT_RETURN_IF_ERROR(List(view));
     view.layout = &layout_;
     return view;
   }
@@ -47,14 +47,14 @@ class RecordedSource final : public Source {
   }
 
   absl::Status Play(bool playing) override {
-    if (!player_ || (playing && at_ == last())) TAUT_TRY(Seek(0));
+    if (!player_ || (playing && at_ == last())) TAUT_RETURN_IF_ERROR(Seek(0));
     playing_ = playing;
     due_ = absl::Now();
     return absl::OkStatus();
   }
 
   absl::Status Step() override {
-    TAUT_TRY(Play(false));
+    TAUT_RETURN_IF_ERROR(Play(false));
     return NextTick();
   }
 
@@ -67,10 +67,10 @@ class RecordedSource final : public Source {
       player_.emplace(reader_, keyframe.offset);
       listed_.reset();
       notice_.clear();
-      TAUT_TRY(NextFrame());
+      TAUT_RETURN_IF_ERROR(NextFrame());
       at_ = keyframe.frame;
     }
-    while (at_ < place) TAUT_TRY(NextFrame());
+    while (at_ < place) TAUT_RETURN_IF_ERROR(NextFrame());
     return absl::OkStatus();
   }
 
@@ -98,7 +98,8 @@ class RecordedSource final : public Source {
 
   absl::Status NextTick() {
     const uint64_t tick = playback().frame.version.tick();
-    while (at_ < last() && playback().frame.version.tick() == tick) TAUT_TRY(NextFrame());
+    while (at_ < last() && playback().frame.version.tick() == tick)
+      TAUT_RETURN_IF_ERROR(NextFrame());
     return absl::OkStatus();
   }
 
@@ -109,7 +110,7 @@ class RecordedSource final : public Source {
     } else if (listed_ != shown.simulation->edits()) {
       ShapesByKey unused;
       absl::StatusOr<Layout> layout = ReadLayout(*view.reads, unused);
-      TAUT_TRY(layout.status());
+      TAUT_RETURN_IF_ERROR(layout.status());
       layout_ = {std::move(layout->bodies), shown.frame.shapes};
       listed_ = shown.simulation->edits();
     }
@@ -130,9 +131,9 @@ class RecordedSource final : public Source {
 
 absl::StatusOr<std::unique_ptr<Source>> OpenRecording(const std::string& path) {
   absl::StatusOr<recording::Reader> reader = recording::Reader::Open(path);
-  TAUT_TRY(reader.status());
+  TAUT_RETURN_IF_ERROR(reader.status());
   auto source = std::make_unique<RecordedSource>(*std::move(reader));
-  TAUT_TRY(source->Seek(0));
+  TAUT_RETURN_IF_ERROR(source->Seek(0));
   return source;
 }
 

@@ -39,19 +39,21 @@ std::optional<size_t> Layout::Find(uint32_t id) const {
 absl::StatusOr<Layout> ReadLayout(const WorldReader& reads, ShapesByKey& shapes) {
   Layout layout;
   ShapesByKey found;
-  TAUT_TRY(reads.ForEachPage<v1::ListBodiesRequest>([&](const v1::ListBodiesResponse& page) {
-    for (const v1::BodyInfo& info : page.bodies())
-      layout.bodies.push_back(LayoutBodyOf(info.body()));
-  }));
-  TAUT_TRY(reads.ForEachPage<v1::ListShapesRequest>([&](const v1::ListShapesResponse& page) {
-    for (v1::Shape shape : page.shapes()) {
-      std::string& key = layout.shapes[shape.id()];
-      shape.clear_id();
-      key = absl::StrCat(std::hash<std::string>()(shape.SerializeAsString()));
-      found[key] = std::move(shape);
-    }
-  }));
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(
+      reads.ForEachPage<v1::ListBodiesRequest>([&](const v1::ListBodiesResponse& page) {
+        for (const v1::BodyInfo& info : page.bodies())
+          layout.bodies.push_back(LayoutBodyOf(info.body()));
+      }));
+  TAUT_RETURN_IF_ERROR(
+      reads.ForEachPage<v1::ListShapesRequest>([&](const v1::ListShapesResponse& page) {
+        for (v1::Shape shape : page.shapes()) {
+          std::string& key = layout.shapes[shape.id()];
+          shape.clear_id();
+          key = absl::StrCat(std::hash<std::string>()(shape.SerializeAsString()));
+          found[key] = std::move(shape);
+        }
+      }));
+  TAUT_RETURN_IF_ERROR(
       reads.ForEachPage<v1::ListConstraintsRequest>([&](const v1::ListConstraintsResponse& page) {
         for (const v1::Constraint& constraint : page.constraints())
           InheritGroup(constraint, layout);

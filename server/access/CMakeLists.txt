@@ -9,7 +9,7 @@ add_library(taut_access STATIC
 taut_warnings(taut_access)
 taut_quick_build(taut_access)
 target_compile_features(taut_access PUBLIC cxx_std_20)
-target_include_directories(taut_access PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(taut_access PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/solver/include)
 target_link_libraries(taut_access
   PUBLIC absl::status absl::statusor absl::strings absl::time
   PRIVATE OpenSSL::SSL taut_log)

@@ -25,7 +25,7 @@ absl::Status WithFlag(absl::string_view flag, const absl::Status& status) {
 absl::Status Read(absl::string_view flag, const std::string& path, std::string& text) {
   if (path.empty()) return absl::OkStatus();
   absl::StatusOr<std::string> read = taut::ReadFile(path, "the file", kMaxFileMib);
-  TAUT_TRY(WithFlag(flag, read.status()));
+  TAUT_RETURN_IF_ERROR(WithFlag(flag, read.status()));
   // An empty list of authorities would otherwise mean that no client is asked for a certificate.
   if (read->empty()) return WithFlag(flag, absl::InvalidArgumentError("the file is empty"));
   text = *std::move(read);
@@ -43,7 +43,7 @@ absl::Status CredentialFiles::Load() {
   tokens_renewable_ = IsFile(paths_.tokens);
   identity_renewable_ = IsFile(paths_.certificates) && IsFile(paths_.key) &&
                         (paths_.client_authorities.empty() || IsFile(paths_.client_authorities));
-  if (!paths_.tokens.empty()) TAUT_TRY(LoadTokens());
+  if (!paths_.tokens.empty()) TAUT_RETURN_IF_ERROR(LoadTokens());
   return paths_.key.empty() ? absl::OkStatus() : LoadIdentity();
 }
 
@@ -69,11 +69,11 @@ std::vector<std::string> CredentialFiles::RenewablePaths() const {
 
 absl::Status CredentialFiles::LoadTokens() {
   std::string text;
-  TAUT_TRY(Read("--token-file", paths_.tokens, text));
+  TAUT_RETURN_IF_ERROR(Read("--token-file", paths_.tokens, text));
   const Digest digest = DigestOf(text);
   if (digest == token_file_digest_) return absl::OkStatus();
   absl::StatusOr<Tokens> tokens = Tokens::Parse(text);
-  TAUT_TRY(WithFlag("--token-file", tokens.status()));
+  TAUT_RETURN_IF_ERROR(WithFlag("--token-file", tokens.status()));
   token_file_digest_ = digest;
   const uint64_t count = tokens->size();
   if (!authenticator_) authenticator_.emplace(Tokens());
@@ -87,16 +87,16 @@ absl::Status CredentialFiles::LoadTokens() {
 
 absl::Status CredentialFiles::LoadIdentity() {
   std::string certificates, key, authorities;
-  TAUT_TRY(Read("--tls-cert", paths_.certificates, certificates));
-  TAUT_TRY(Read("--tls-key", paths_.key, key));
-  TAUT_TRY(Read("--tls-client-ca", paths_.client_authorities, authorities));
+  TAUT_RETURN_IF_ERROR(Read("--tls-cert", paths_.certificates, certificates));
+  TAUT_RETURN_IF_ERROR(Read("--tls-key", paths_.key, key));
+  TAUT_RETURN_IF_ERROR(Read("--tls-client-ca", paths_.client_authorities, authorities));
   if (const auto old = identity_.Get(); old != nullptr && old->certificates == certificates &&
                                         old->key == key && old->client_authorities == authorities) {
     return absl::OkStatus();
   }
   const auto identity =
       Identity::Make(std::move(certificates), std::move(key), std::move(authorities));
-  TAUT_TRY(WithFlag("TLS", identity.status()));
+  TAUT_RETURN_IF_ERROR(WithFlag("TLS", identity.status()));
   identity_.Set(*identity);
   const absl::Time expiry = (*identity)->expiry;
   const bool expired = expiry < absl::Now();

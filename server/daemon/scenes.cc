@@ -38,7 +38,7 @@ class Loader {
     if (!named_.insert(world).second) return absl::InvalidArgumentError("the name is given twice");
     // Even for a recovered world, so that a bad file shows before the day when it is needed.
     absl::StatusOr<v1::Scene> contents = scene_file::LoadScene(path);
-    TAUT_TRY(contents.status());
+    TAUT_RETURN_IF_ERROR(contents.status());
     if (recovered_.contains(world)) {
       LogWorld("scene_skipped", "the data directory has this world", world);
       return absl::OkStatus();
@@ -47,8 +47,8 @@ class Loader {
     request.set_world(world);
     request.set_clock(clock_);
     *request.mutable_scene() = *std::move(contents);
-    TAUT_TRY(scene_file::BlameSceneFile(path,
-                                        Await<v1::CreateWorldResponse>(host_, std::move(request))));
+    TAUT_RETURN_IF_ERROR(scene_file::BlameSceneFile(
+        path, Await<v1::CreateWorldResponse>(host_, std::move(request))));
     created_.push_back(world);
     LogWorld("world_created", "from its scene file", world);
     return absl::OkStatus();

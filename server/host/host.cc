@@ -15,7 +15,6 @@ namespace taut::host {
 
 using simulation::Simulation;
 using simulation::Uploads;
-using simulation::Within;
 using Reply = worlds::HostedWorld::Reply;
 using When = worlds::HostedWorld::When;
 
@@ -23,9 +22,9 @@ namespace {
 
 // What can be told before its shapes are cooked.
 absl::Status CheckCreation(const v1::CreateWorldRequest& request, const worlds::Limits& limits) {
-  TAUT_TRY(worlds::CheckRequest(request));
-  TAUT_TRY(Simulation::CheckHistoryTicks(request.history_ticks()));
-  TAUT_TRY(simulation::CheckHistoryLength(request.history_ticks(), limits));
+  TAUT_RETURN_IF_ERROR(worlds::CheckRequest(request));
+  TAUT_RETURN_IF_ERROR(Simulation::CheckHistoryTicks(request.history_ticks()));
+  TAUT_RETURN_IF_ERROR(simulation::CheckHistoryLength(request.history_ticks(), limits));
   const v1::Scene& scene = request.scene();
   return Within("scene",
                 simulation::CheckObjects(scene.bodies_size(), scene.constraints_size(), limits));
@@ -34,15 +33,15 @@ absl::Status CheckCreation(const v1::CreateWorldRequest& request, const worlds::
 absl::StatusOr<Simulation> Build(const v1::CreateWorldRequest& request, SimdLevel simd,
                                  absl::StatusOr<Uploads> uploads, const worlds::Services& services,
                                  const std::stop_token& stop) {
-  TAUT_TRY(uploads.status());
+  TAUT_RETURN_IF_ERROR(uploads.status());
   const v1::Scene& scene = request.scene();
   const auto memory = services.memory.Reserve(simulation::kBytesPerObject *
                                               (scene.bodies_size() + scene.constraints_size()));
-  TAUT_TRY(Within("scene", memory.status()));
+  TAUT_RETURN_IF_ERROR(Within("scene", memory.status()));
   auto simulation =
       Simulation::Create(scene, worlds::NewEpoch(), simd, *std::move(uploads),
                          request.history_ticks(), {services.NewAdmission(), InterruptOf(stop)});
-  TAUT_TRY(Within("scene", simulation.status()));
+  TAUT_RETURN_IF_ERROR(Within("scene", simulation.status()));
   return simulation;
 }
 
@@ -108,11 +107,11 @@ worlds::HostStats Host::Stats() {
 absl::Status Host::CheckRoomToParse(absl::string_view encoded,
                                     const google::protobuf::Descriptor& type) {
   using simulation::CheckCount;
-  TAUT_TRY(CheckCount("request", encoded.size(), limits_.max_request_bytes, "bytes",
-                      "max-request-bytes"));
+  TAUT_RETURN_IF_ERROR(CheckCount("request", encoded.size(), limits_.max_request_bytes, "bytes",
+                                  "max-request-bytes"));
   const size_t most = save::kMaxMemoryPerByte * limits_.max_request_bytes;
   const size_t bytes = save::MemoryToParse(encoded, type, most);
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(
       CheckCount("request", bytes, most, "or more bytes once it is parsed", "max-request-bytes"));
   return Within("request", memory_.Reserve(bytes).status());
 }

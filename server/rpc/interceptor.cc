@@ -14,7 +14,6 @@ using access::Role;
 using google::protobuf::DynamicCastToGenerated;
 using google::protobuf::Message;
 using logging::Level;
-using simulation::Refuse;
 
 const std::string& WorldOf(const Message& request, const MethodPolicy& policy) {
   const Message* holder = &request;
@@ -64,9 +63,9 @@ absl::Status Interceptor::Admit(const Headers& headers,
   if (shared_.authenticator != nullptr) {
     auto session = shared_.authenticator->Admit(
         headers.authorization.size() == 1 ? headers.authorization[0] : "", std::move(on_revoked));
-    TAUT_TRY(session.status());
+    TAUT_RETURN_IF_ERROR(session.status());
     session_ = *std::move(session);
-    TAUT_TRY(session_->Require({.role = policy_.role}));
+    TAUT_RETURN_IF_ERROR(session_->Require({.role = policy_.role}));
   }
   if (headers.world.size() > 1) {
     return absl::InvalidArgumentError("a call may have only one taut-world header");
@@ -85,22 +84,22 @@ absl::Status Interceptor::Check(const Message& request) {
   const std::string& world = WorldOf(request, policy_);
   if (!world_) return CheckFirst(request, world);
   if (world.empty() || world == *world_) return absl::OkStatus();
-  return Refuse("world", "a stream keeps to the world of its first request",
-                absl::StatusCode::kFailedPrecondition);
+  return FieldError("world", "a stream keeps to the world of its first request",
+                    absl::StatusCode::kFailedPrecondition);
 }
 
 absl::Status Interceptor::CheckFirst(const Message& request, const std::string& world) {
   // A proxy has chosen this server by the header, so the world may well live on another.
   if (routed_to_ && !world.empty() && *routed_to_ != world) {
-    return Refuse("world",
-                  absl::StrCat(simulation::Quote(world), " is not the taut-world header's ",
-                               simulation::Quote(*routed_to_)));
+    return FieldError("world",
+                      absl::StrCat(simulation::Quote(world), " is not the taut-world header's ",
+                                   simulation::Quote(*routed_to_)));
   }
   const auto* update = DynamicCastToGenerated<v1::UpdateWorldRequest>(&request);
   const bool needs_admin = session_ != nullptr && update != nullptr && NeedsAdmin(*update);
-  TAUT_TRY(Require("world", needs_admin ? Role::kAdmin : policy_.role, world));
+  TAUT_RETURN_IF_ERROR(Require("world", needs_admin ? Role::kAdmin : policy_.role, world));
   if (const auto* fork = DynamicCastToGenerated<v1::ForkWorldRequest>(&request)) {
-    TAUT_TRY(Require("new_world", Role::kAdmin, fork->new_world()));
+    TAUT_RETURN_IF_ERROR(Require("new_world", Role::kAdmin, fork->new_world()));
     new_world_ = fork->new_world();
   }
   world_ = world;
@@ -109,7 +108,7 @@ absl::Status Interceptor::CheckFirst(const Message& request, const std::string& 
 
 absl::Status Interceptor::Require(absl::string_view field, Role role, const std::string& world) {
   if (session_ == nullptr) return absl::OkStatus();
-  return simulation::Within(field, session_->Require({role, world}));
+  return Within(field, session_->Require({role, world}));
 }
 
 std::shared_ptr<const access::Principal> Interceptor::caller() const {
@@ -136,7 +135,7 @@ void Interceptor::Close(const absl::Status& status) {
   if (!suppressed) return;
   // Nothing that the client sent, and so not the status's message: a token may be in any field.
   logging::Record record{level, "call_failed", absl::StatusCodeToString(status.code()), Describe()};
-  record.fields.push_back({"field", std::string(simulation::FieldOf(status))});
+  record.fields.push_back({"field", FieldOf(status)});
   if (*suppressed > 0) record.fields.push_back({"suppressed", *suppressed});
   logging::Log(record);
 }

@@ -179,7 +179,7 @@ struct Server::Impl {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(host::Host& host,
                                                       const ServerOptions& options) {
-  TAUT_TRY(CheckAvailable(options.addresses));
+  TAUT_RETURN_IF_ERROR(CheckAvailable(options.addresses));
   StartLibraries();
   auto impl = std::make_unique<Impl>(host, options);
   grpc::ServerBuilder builder;

@@ -20,7 +20,7 @@ using Codec = grpc::SerializationTraits<Message>;
 grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
   const std::string message(status.message());
-  const std::string field(simulation::FieldOf(status));
+  const std::string field(FieldOf(status));
   google::rpc::Status details;
   details.set_code(status.raw_code());
   details.set_message(message);
@@ -81,8 +81,8 @@ absl::Status Stream::Parse(Message& request) {
       return absl::InvalidArgumentError("the request cannot be read");
     }
     incoming_ = grpc::ByteBuffer(&whole, 1);
-    TAUT_TRY(host_.CheckRoomToParse({reinterpret_cast<const char*>(whole.begin()), whole.size()},
-                                    *request.GetDescriptor()));
+    TAUT_RETURN_IF_ERROR(host_.CheckRoomToParse(
+        {reinterpret_cast<const char*>(whole.begin()), whole.size()}, *request.GetDescriptor()));
   }
   if (Codec::Deserialize(&incoming_, &request).ok()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("the request is not a valid ",

@@ -42,7 +42,7 @@ absl::StatusOr<simulation::Reservation> MemoryBudget::Reserve(size_t bytes) {
   simulation::Reservation reservation(nullptr, [this, bytes](void*) { reserved_ -= bytes; });
   size_t needed = resident_bytes() + reserved;
   if (needed > max_bytes_ && Trim()) needed = resident_bytes() + reserved;
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(
       simulation::CheckCount("", needed, max_bytes_, "bytes of the server's memory", "max-memory"));
   return reservation;
 }

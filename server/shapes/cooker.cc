@@ -14,7 +14,6 @@ namespace taut::shapes {
 
 using simulation::CheckCount;
 using simulation::ComplexityOf;
-using simulation::Refuse;
 using simulation::ShapePtr;
 using simulation::Uploads;
 
@@ -61,20 +60,21 @@ std::vector<v1::Shape*> ShapesToCook(v1::StepRequest& request) {
 }
 
 absl::Status Cooker::Upload::Add(v1::UploadShapeRequest request) {
-  TAUT_TRY(simulation::CheckKnownFields(request));
+  TAUT_RETURN_IF_ERROR(simulation::CheckKnownFields(request));
   v1::Shape& part = *request.mutable_part();
-  if (part.id() != 0) return Refuse("id", "an upload has none; give it to the shape that uses it");
+  if (part.id() != 0)
+    return FieldError("id", "an upload has none; give it to the shape that uses it");
   if (part.has_upload() || part.kind_case() == v1::Shape::KIND_NOT_SET) {
-    return Refuse("kind", "each part needs the shape's own, such as mesh or height_field");
+    return FieldError("kind", "each part needs the shape's own, such as mesh or height_field");
   }
   if (!parts_.empty() && part.kind_case() != parts_[0].kind_case()) {
-    return Refuse("kind", absl::StrCat("part ", parts_.size(), " differs from the first"));
+    return FieldError("kind", absl::StrCat("part ", parts_.size(), " differs from the first"));
   }
   if (!part.mesh().vertices().empty())
-    return Refuse("mesh.vertices", "an upload takes coordinates");
+    return FieldError("mesh.vertices", "an upload takes coordinates");
   const size_t bytes = kBytesPerComplexity * ComplexityOf(part) + kBytesOfAPart;
-  TAUT_TRY(CheckCount("part", bytes_ + bytes, kMaxUploadBytes, "bytes in one upload"));
-  TAUT_TRY(cooker_.Reserve("part", bytes));
+  TAUT_RETURN_IF_ERROR(CheckCount("part", bytes_ + bytes, kMaxUploadBytes, "bytes in one upload"));
+  TAUT_RETURN_IF_ERROR(cooker_.Reserve("part", bytes));
   bytes_ += bytes;
   parts_.push_back(std::move(part));
   return absl::OkStatus();
@@ -121,7 +121,7 @@ absl::StatusOr<Uploads> Cooker::CookAll(const std::vector<v1::Shape*>& shapes,
                                         const std::stop_token& stop) {
   Uploads uploads;
   for (v1::Shape* shape : shapes) {
-    TAUT_TRY(CheckNotStopped(stop));
+    TAUT_RETURN_IF_ERROR(CheckNotStopped(stop));
     if (shape->has_upload()) {
       if (ShapePtr found = store_.Find(shape->upload()))
         uploads[shape->upload()] = std::move(found);
@@ -139,13 +139,13 @@ absl::StatusOr<Uploads> Cooker::CookAll(const std::vector<v1::Shape*>& shapes,
 }
 
 absl::StatusOr<ShapePtr> Cooker::CookOne(v1::Shape shape) {
-  TAUT_TRY(simulation::CheckKnownFields(shape));
+  TAUT_RETURN_IF_ERROR(simulation::CheckKnownFields(shape));
   absl::StatusOr<ShapeDef> def = simulation::DecodeShape(shape);
-  TAUT_TRY(def.status());
+  TAUT_RETURN_IF_ERROR(def.status());
   shape.clear_kind();  // frees its lists
   const absl::StatusOr<simulation::Reservation> memory =
       admit_ ? admit_(*def) : simulation::Reservation();
-  TAUT_TRY(memory.status());
+  TAUT_RETURN_IF_ERROR(memory.status());
   absl::StatusOr<ShapePtr> made = store_.Cook(*std::move(def));
   SweepLater();
   return made;
@@ -160,7 +160,7 @@ absl::StatusOr<ShapePtr> Cooker::Make(ShapeDef def) {
 
 absl::Status Cooker::Offer(const ShapePtr& shape) {
   const absl::StatusOr<ShapePtr> held = store_.Adopt(shape);
-  TAUT_TRY(held.status());
+  TAUT_RETURN_IF_ERROR(held.status());
   store_.Retain(**held);
   SweepLater();
   return absl::OkStatus();
@@ -177,16 +177,16 @@ void Cooker::Finish(std::shared_ptr<Upload> upload, Call<v1::UploadShapeResponse
 
 absl::StatusOr<v1::UploadShapeResponse> Cooker::Assemble(Upload& upload,
                                                          const std::stop_token& stop) {
-  TAUT_TRY(CheckNotStopped(stop));
-  if (upload.parts_.empty()) return Refuse("part", "an upload needs at least one");
+  TAUT_RETURN_IF_ERROR(CheckNotStopped(stop));
+  if (upload.parts_.empty()) return FieldError("part", "an upload needs at least one");
   v1::Shape whole;
   for (v1::Shape& part : upload.parts_) {
     whole.MergeFrom(part);
     part.clear_kind();
   }
   const absl::StatusOr<ShapePtr> made = CookOne(std::move(whole));
-  TAUT_TRY(made.status());
-  TAUT_TRY(CheckNotStopped(stop));
+  TAUT_RETURN_IF_ERROR(made.status());
+  TAUT_RETURN_IF_ERROR(CheckNotStopped(stop));
   store_.Retain(**made);
   v1::UploadShapeResponse response;
   *response.mutable_upload() = Describe(**made);
@@ -194,15 +194,15 @@ absl::StatusOr<v1::UploadShapeResponse> Cooker::Assemble(Upload& upload,
 }
 
 absl::StatusOr<v1::GetUploadResponse> Cooker::Read(const v1::GetUploadRequest& request) {
-  TAUT_TRY(simulation::CheckKnownFields(request));
-  TAUT_TRY(CheckNotStopped({}));
+  TAUT_RETURN_IF_ERROR(simulation::CheckKnownFields(request));
+  TAUT_RETURN_IF_ERROR(CheckNotStopped({}));
   const ShapePtr shape = store_.Find(request.key());
   if (shape == nullptr) return simulation::NoSuchUpload("key", request.key());
   const std::string& token = request.page_token();
   uint32_t number = 0;
   if (!token.empty() && (!absl::SimpleAtoi(token, &number) ||
                          number > ComplexityOf(shape->def()) / simulation::kMaxInlineComplexity)) {
-    return Refuse("page_token", absl::StrCat(simulation::Quote(token), " is not from a page"));
+    return FieldError("page_token", absl::StrCat(simulation::Quote(token), " is not from a page"));
   }
   v1::GetUploadResponse response;
   *response.mutable_upload() = Describe(*shape);

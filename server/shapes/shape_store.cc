@@ -49,7 +49,7 @@ absl::StatusOr<ShapePtr> ShapeStore::Cook(ShapeDef def) {
     if (ShapePtr held = FindEqual(def, complexity)) return held;
   }
   const absl::StatusOr<ShapePtr> made = Shape::Create(std::move(def));
-  TAUT_TRY(made.status());
+  TAUT_RETURN_IF_ERROR(made.status());
   return Adopt(*made);
 }
 
@@ -61,8 +61,8 @@ absl::StatusOr<ShapePtr> ShapeStore::Adopt(const ShapePtr& shape) {
   // The hash finds accidents, not forgeries, and one client's shape must never stand in for
   // another's.
   if (held == shape || SameContent(held->def(), shape->def())) return held;
-  return simulation::Refuse("kind", "a different shape has the same hash; change any number",
-                            absl::StatusCode::kAlreadyExists);
+  return FieldError("kind", "a different shape has the same hash; change any number",
+                    absl::StatusCode::kAlreadyExists);
 }
 
 ShapePtr ShapeStore::Find(const std::string& key) {

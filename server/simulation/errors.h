@@ -9,11 +9,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-
-#define TAUT_TRY(...)                                                        \
-  do {                                                                       \
-    if (absl::Status failure = (__VA_ARGS__); !failure.ok()) return failure; \
-  } while (false)
+#include "taut/errors.h"
 
 namespace taut::simulation {
 
@@ -23,21 +19,10 @@ inline absl::Status Poll(const Interrupt& interrupt) {
   return interrupt ? interrupt() : absl::OkStatus();
 }
 
-absl::Status Refuse(absl::string_view field, absl::string_view reason,
-                    absl::StatusCode code = absl::StatusCode::kInvalidArgument);
-
 // RESOURCE_EXHAUSTED if `count` of `things` is over `limit`, which tautd's `flag` sets, if any
 // does. `field` may be empty.
 absl::Status CheckCount(absl::string_view field, size_t count, size_t limit,
                         absl::string_view things, absl::string_view flag = "");
-
-// Puts `path`, which may be empty, before the field that `status` names. OK stays OK.
-absl::Status Within(absl::string_view path, const absl::Status& status);
-// The same for an element of a list: "path[index]".
-absl::Status Within(absl::string_view path, int index, const absl::Status& status);
-
-// Empty if the message names no field.
-absl::string_view FieldOf(const absl::Status& status);
 
 // A client's text, made short and printable, for use in a message.
 std::string Quote(absl::string_view text);

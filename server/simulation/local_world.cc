@@ -12,7 +12,7 @@ namespace taut {
 
 struct LocalWorld::Impl {
   static absl::StatusOr<LocalWorld> Hold(absl::StatusOr<simulation::Simulation> made) {
-    TAUT_TRY(made.status());
+    TAUT_RETURN_IF_ERROR(made.status());
     return LocalWorld(std::make_unique<Impl>(Impl{*std::move(made)}));
   }
 
@@ -23,7 +23,7 @@ struct LocalWorld::Impl {
 };
 
 absl::StatusOr<LocalWorld> LocalWorld::Create(const v1::Scene& scene, uint32_t history_ticks) {
-  TAUT_TRY(simulation::CheckKnownFields(scene));
+  TAUT_RETURN_IF_ERROR(simulation::CheckKnownFields(scene));
   return Impl::Hold(simulation::Simulation::Create(scene, 0, std::nullopt, {}, history_ticks));
 }
 

@@ -60,7 +60,7 @@ absl::Status Unlink(const std::string& path) {
 }
 
 absl::Status RemoveDraft(const std::string& draft) {
-  for (const char* helper : {kWal, "-journal"}) TAUT_TRY(Unlink(draft + helper));
+  for (const char* helper : {kWal, "-journal"}) TAUT_RETURN_IF_ERROR(Unlink(draft + helper));
   return Unlink(draft);
 }
 
@@ -83,7 +83,7 @@ absl::StatusOr<DataDirectory> DataDirectory::Open(const std::string& path) {
   if (error) return SystemError("cannot find the directory", error.value());
   if (made) {
     if (chmod(whole.c_str(), S_IRWXU) != 0) return SystemError("cannot make it private", errno);
-    TAUT_TRY(Sync(whole.parent_path()));
+    TAUT_RETURN_IF_ERROR(Sync(whole.parent_path()));
   }
   const int lock = open((whole / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (lock < 0) return SystemError("cannot open its lock", errno);
@@ -138,8 +138,8 @@ absl::Status DataDirectory::Create(const std::string& world, const Checkpoint& f
                                    const Metadata& metadata) const {
   const std::string draft = PathOf(world, kDraft);
   const std::string ready = PathOf(world, kReady);
-  TAUT_TRY(FinishCreating(world));
-  TAUT_TRY(RemoveDraft(draft));
+  TAUT_RETURN_IF_ERROR(FinishCreating(world));
+  TAUT_RETURN_IF_ERROR(RemoveDraft(draft));
   absl::Status status = WorldFile::Create(draft, first, metadata);
   if (status.ok()) status = Sync(draft);
   if (status.ok()) status = Rename(draft, ready);
@@ -158,24 +158,24 @@ absl::Status DataDirectory::FinishCreating(const std::string& world) const {
   if (!Exists(ready)) return absl::OkStatus();
   const std::string file = PathOf(world, kWorld);
   if (Exists(file + kWal)) {
-    TAUT_TRY(Unlink(file + kWal));
-    TAUT_TRY(Sync(path_));
+    TAUT_RETURN_IF_ERROR(Unlink(file + kWal));
+    TAUT_RETURN_IF_ERROR(Sync(path_));
   }
-  TAUT_TRY(Rename(ready, file));
+  TAUT_RETURN_IF_ERROR(Rename(ready, file));
   return Sync(path_);
 }
 
 absl::StatusOr<WorldFile> DataDirectory::OpenWorld(const std::string& world) const {
-  TAUT_TRY(FinishCreating(world));
+  TAUT_RETURN_IF_ERROR(FinishCreating(world));
   return WorldFile::Open(PathOf(world, kWorld));
 }
 
 absl::Status DataDirectory::Remove(const std::string& world) const {
-  TAUT_TRY(FinishCreating(world));
+  TAUT_RETURN_IF_ERROR(FinishCreating(world));
   const std::string file = PathOf(world, kWorld);
-  TAUT_TRY(Unlink(file));
+  TAUT_RETURN_IF_ERROR(Unlink(file));
   // The file must not come back without its log.
-  TAUT_TRY(Sync(path_));
+  TAUT_RETURN_IF_ERROR(Sync(path_));
   Unlink(file + kWal).IgnoreError();
   return absl::OkStatus();
 }

@@ -49,7 +49,7 @@ absl::StatusOr<Database> Database::Open(const std::string& path, bool create) {
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
   const int result = sqlite3_open_v2(path.c_str(), &connection, flags, nullptr);
   Database database(connection);
-  TAUT_TRY(database.Check(result));
+  TAUT_RETURN_IF_ERROR(database.Check(result));
   sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // A file from elsewhere runs no code of its own.
   sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
@@ -94,21 +94,22 @@ absl::Status Database::Run(const char* sql, std::initializer_list<Value> values,
   auto& kept = statements_[sql];
   sqlite3_stmt* statement = kept.get();
   if (statement == nullptr) {
-    TAUT_TRY(Check(sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr)));
+    TAUT_RETURN_IF_ERROR(
+        Check(sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr)));
     kept.reset(statement);
   }
   const absl::Cleanup reset = [&] { sqlite3_reset(statement); };
   int place = 0;
-  for (const Value& value : values) TAUT_TRY(Check(Bind(statement, ++place, value)));
+  for (const Value& value : values) TAUT_RETURN_IF_ERROR(Check(Bind(statement, ++place, value)));
   while (true) {
     if (const int result = sqlite3_step(statement); result != SQLITE_ROW) return Check(result);
-    if (visit) TAUT_TRY(visit(Row(statement)));
+    if (visit) TAUT_RETURN_IF_ERROR(visit(Row(statement)));
   }
 }
 
 absl::StatusOr<uint64_t> Database::Number(const char* sql, std::initializer_list<Value> values) {
   uint64_t number = 0;
-  TAUT_TRY(Run(sql, values, [&](const Row& row) {
+  TAUT_RETURN_IF_ERROR(Run(sql, values, [&](const Row& row) {
     number = row.Number(0);
     return absl::OkStatus();
   }));
@@ -116,7 +117,7 @@ absl::StatusOr<uint64_t> Database::Number(const char* sql, std::initializer_list
 }
 
 absl::Status Database::Transact(const std::function<absl::Status()>& work) {
-  TAUT_TRY(Run("BEGIN", {}));
+  TAUT_RETURN_IF_ERROR(Run("BEGIN", {}));
   absl::Status status = work();
   if (status.ok()) status = Run("COMMIT", {});
   // After some errors SQLite has rolled back already.

@@ -171,8 +171,8 @@ void Journal::Write() {
   const bool was_failing = !error_.ok();
   error_ = absl::OkStatus();
   if (!status.ok()) {
-    error_ = simulation::Refuse(
-        "world", absl::StrCat("its journal cannot be written: ", status.message()), status.code());
+    error_ = FieldError("world", absl::StrCat("its journal cannot be written: ", status.message()),
+                        status.code());
     PutBack(std::move(taken));
     if (!ending_) next_write_.reset();
     WriteBy(Now() + std::max<Time::duration>(kMinRetryDelay, kBackoffFactor * (Now() - start)));
@@ -190,21 +190,21 @@ void Journal::Write() {
 absl::Status Journal::OpenFile() {
   if (file_) return absl::OkStatus();
   absl::StatusOr<WorldFile> opened = directory_.OpenWorld(world_);
-  TAUT_TRY(opened.status());
+  TAUT_RETURN_IF_ERROR(opened.status());
   file_.emplace(*std::move(opened));
   return absl::OkStatus();
 }
 
 absl::Status Journal::Append(const Backlog& backlog, const WorldFile::Head& head) {
-  TAUT_TRY(OpenFile());
+  TAUT_RETURN_IF_ERROR(OpenFile());
   if (!backlog.restart) return file_->Append(nullptr, backlog.entries, head);
   const absl::StatusOr<Checkpoint> restart = MakeCheckpoint(backlog.restart());
-  TAUT_TRY(restart.status());
+  TAUT_RETURN_IF_ERROR(restart.status());
   return file_->Append(&*restart, backlog.entries, head);
 }
 
 absl::Status Journal::AddCheckpoint(const DeferredSave& image) {
-  TAUT_TRY(OpenFile());
+  TAUT_RETURN_IF_ERROR(OpenFile());
   const absl::StatusOr<Checkpoint> checkpoint = MakeCheckpoint(image());
   if (checkpoint.ok()) return file_->AddCheckpoint(*checkpoint);
   // A world that is too large to save must still take the changes that would shrink it.

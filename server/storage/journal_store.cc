@@ -8,7 +8,7 @@ namespace {
 
 absl::Status Explain(absl::string_view what, const absl::Status& status) {
   if (status.ok()) return status;
-  return simulation::Refuse("world", absl::StrCat(what, ": ", status.message()), status.code());
+  return FieldError("world", absl::StrCat(what, ": ", status.message()), status.code());
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ absl::StatusOr<std::shared_ptr<Journal>> JournalStore::Create(const std::string&
     status =
         ArchiveIfUnrecovered(world, [&] { return directory_.Create(world, *first, metadata); });
   }
-  TAUT_TRY(Explain("its journal cannot be written", status));
+  TAUT_RETURN_IF_ERROR(Explain("its journal cannot be written", status));
   Abandon(world, end_status);
   return Start(world, first->revision);
 }

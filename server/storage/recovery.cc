@@ -35,13 +35,13 @@ class Reader {
   // Runs the entries up to `last`, or as far as they are good.
   absl::StatusOr<Attempt> Run(uint64_t checkpoint, uint64_t last) {
     absl::StatusOr<Recovered> opened = Open(checkpoint);
-    TAUT_TRY(AsDamage(absl::StrCat("checkpoint ", checkpoint), opened.status()));
+    TAUT_RETURN_IF_ERROR(AsDamage(absl::StrCat("checkpoint ", checkpoint), opened.status()));
     Attempt attempt{*std::move(opened), checkpoint};
     attempt.damage = file_.ReadEntriesAfter(checkpoint, [&](auto entry, const auto& keys) {
       const uint64_t revision = entry.revision();
       if (revision > last) return absl::OkStatus();
-      TAUT_TRY(AsDamage(absl::StrCat("entry ", revision),
-                        Replay(std::move(entry), keys, attempt.world)));
+      TAUT_RETURN_IF_ERROR(AsDamage(absl::StrCat("entry ", revision),
+                                    Replay(std::move(entry), keys, attempt.world)));
       attempt.good_revision = revision;
       return absl::OkStatus();
     });
@@ -53,22 +53,22 @@ class Reader {
   absl::StatusOr<ShapePtr> FindShape(const std::string& key) {
     if (const auto found = shapes_.find(key); found != shapes_.end()) return found->second;
     absl::StatusOr<ShapeDef> def = file_.ReadShape(key);
-    TAUT_TRY(def.status());
+    TAUT_RETURN_IF_ERROR(def.status());
     return shapes_[key] = options_.make_shape(*std::move(def));
   }
 
   absl::StatusOr<Recovered> Open(uint64_t checkpoint) {
     const absl::StatusOr<std::string> bytes = file_.ReadCheckpoint(checkpoint);
-    TAUT_TRY(bytes.status());
+    TAUT_RETURN_IF_ERROR(bytes.status());
     const auto contents =
         save::Decode(*bytes, {.make_shape = options_.make_shape,
                               .find_shape = [&](const auto& key) { return FindShape(key); }});
-    TAUT_TRY(contents.status());
+    TAUT_RETURN_IF_ERROR(contents.status());
     if (contents->inputs.revision() != checkpoint) {
       return absl::DataLossError("it holds another revision");
     }
     absl::StatusOr<Simulation> opened = Simulation::Open(*contents, options_.epoch, options_.simd);
-    TAUT_TRY(opened.status());
+    TAUT_RETURN_IF_ERROR(opened.status());
     Recovered world{.simulation = *std::move(opened), .checkpoint_revision = checkpoint};
     if (contents->simulation_version != kSimulationVersion) {
       world.upgrade.emplace().set_from_simulation_version(contents->simulation_version);
@@ -79,7 +79,8 @@ class Reader {
   absl::Status Replay(store::v1::Entry stored, const std::vector<std::string>& keys,
                       Recovered& world) {
     simulation::JournalEntry entry{std::move(stored)};
-    for (const std::string& key : keys) TAUT_TRY((entry.uploads[key] = FindShape(key)).status());
+    for (const std::string& key : keys)
+      TAUT_RETURN_IF_ERROR((entry.uploads[key] = FindShape(key)).status());
     absl::Status status = world.simulation.Replay(entry, report_);
     if (!world.upgrade) return status;
     // Another version's hashes are expected to differ.
@@ -104,7 +105,7 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
   damage = head.status();
   if (IsTransient(damage) || (!damage.ok() && !options.salvage)) return damage;
   const absl::StatusOr<std::vector<uint64_t>> checkpoints = file.ListCheckpoints();
-  TAUT_TRY(checkpoints.status());
+  TAUT_RETURN_IF_ERROR(checkpoints.status());
 
   Reader reader(file, options);
   for (const uint64_t checkpoint : *checkpoints) {
@@ -119,11 +120,11 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
           "its entries end at revision ", reached, ", and should end at ", head->revision)));
     }
     // An older checkpoint would need the same entries.
-    if (!options.salvage) TAUT_TRY(attempt->damage);
+    if (!options.salvage) TAUT_RETURN_IF_ERROR(attempt->damage);
     damage.Update(attempt->damage);
     if (attempt->world.simulation.version().revision() != reached) {
       attempt = reader.Run(checkpoint, reached);  // without the entry that went wrong
-      TAUT_TRY(attempt.status());
+      TAUT_RETURN_IF_ERROR(attempt.status());
     }
     if (damage.ok()) damage = file.CheckIntegrity();
     if (IsTransient(damage)) return damage;
@@ -146,7 +147,7 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
 absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::string& world,
                                   const RecoveryOptions& options) {
   absl::StatusOr<WorldFile> file = directory.OpenWorld(world);
-  TAUT_TRY(file.status());
+  TAUT_RETURN_IF_ERROR(file.status());
   absl::Status damage;
   absl::StatusOr<Recovered> recovered = Read(*std::move(file), options, damage);
   if (!recovered.ok() || (damage.ok() && !recovered->upgrade)) return recovered;
@@ -160,15 +161,15 @@ absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::str
                     ", under which ", upgrade->failed_entries(), " of those entries failed");
   }
   const auto checkpoint = MakeCheckpoint(recovered->simulation.Capture(/*with_history=*/true)());
-  TAUT_TRY(checkpoint.status());
+  TAUT_RETURN_IF_ERROR(checkpoint.status());
   const auto rewrite = [&] { return directory.Create(world, *checkpoint, recovered->metadata); };
   if (!damage.ok() || upgrade->replayed_entries() > 0) {
     const absl::StatusOr<std::string> archive = directory.Archive(world, rewrite);
-    TAUT_TRY(archive.status());
+    TAUT_RETURN_IF_ERROR(archive.status());
     if (upgrade) upgrade->set_archive(*archive);
     absl::StrAppend(&summary, "; the old file is kept as ", *archive);
   } else {
-    TAUT_TRY(rewrite());
+    TAUT_RETURN_IF_ERROR(rewrite());
   }
   recovered->checkpoint_revision = checkpoint->revision;
   return recovered;

@@ -74,7 +74,7 @@ absl::StatusOr<Checkpoint> MakeCheckpoint(const simulation::SaveContents& conten
   Checkpoint checkpoint{.revision = contents.inputs.revision()};
   absl::StatusOr<std::string> save =
       save::Encode(contents, {.external_shapes = &checkpoint.shapes});
-  TAUT_TRY(save.status());
+  TAUT_RETURN_IF_ERROR(save.status());
   checkpoint.save = *std::move(save);
   return checkpoint;
 }
@@ -83,27 +83,27 @@ absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first,
                                const Metadata& metadata) {
   if (first.revision > kMaxRevision) return absl::OutOfRangeError("its revision is over 2^62");
   absl::StatusOr<Database> database = Database::Open(path, /*create=*/true);
-  TAUT_TRY(database.status());
+  TAUT_RETURN_IF_ERROR(database.status());
   const std::string script =
       absl::StrCat(kSettings, "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; BEGIN;",
                    "PRAGMA application_id = ", kApplicationId, "; PRAGMA user_version = ", kFormat,
                    ";", kSchema, "COMMIT");
-  TAUT_TRY(database->RunScript(script.c_str()));
+  TAUT_RETURN_IF_ERROR(database->RunScript(script.c_str()));
   WorldFile file(*std::move(database));
-  TAUT_TRY(file.Append(&first, {}, {first.revision, metadata}));
+  TAUT_RETURN_IF_ERROR(file.Append(&first, {}, {first.revision, metadata}));
   file.database_.MergeWalOnClose();
   return file.database_.RunScript("PRAGMA journal_mode = WAL");
 }
 
 absl::StatusOr<WorldFile> WorldFile::Open(const std::string& path) {
   absl::StatusOr<Database> database = Database::Open(path, /*create=*/false);
-  TAUT_TRY(database.status());
-  TAUT_TRY(database->RunScript(kSettings));
+  TAUT_RETURN_IF_ERROR(database.status());
+  TAUT_RETURN_IF_ERROR(database->RunScript(kSettings));
   const absl::StatusOr<uint64_t> application = database->Number("PRAGMA application_id");
-  TAUT_TRY(application.status());
+  TAUT_RETURN_IF_ERROR(application.status());
   if (*application != kApplicationId) return absl::DataLossError("it is not a world's file");
   const absl::StatusOr<uint64_t> format = database->Number("PRAGMA user_version");
-  TAUT_TRY(format.status());
+  TAUT_RETURN_IF_ERROR(format.status());
   if (*format != kFormat) {
     return absl::FailedPreconditionError(
         absl::StrCat("it has format ", *format, ", and this release reads only format ", kFormat));
@@ -116,10 +116,10 @@ absl::Status WorldFile::Append(const Checkpoint* restart,
                                const Head& head) {
   absl::Status status = database_.Transact([&] {
     if (restart != nullptr) {
-      TAUT_TRY(PutCheckpoint(*restart));
-      TAUT_TRY(DropBefore(restart->revision));
+      TAUT_RETURN_IF_ERROR(PutCheckpoint(*restart));
+      TAUT_RETURN_IF_ERROR(DropBefore(restart->revision));
     }
-    for (const simulation::JournalEntry& entry : entries) TAUT_TRY(PutEntry(entry));
+    for (const simulation::JournalEntry& entry : entries) TAUT_RETURN_IF_ERROR(PutEntry(entry));
     return PutHead(head);
   });
   written_metadata_ = status.ok() ? std::optional(head.metadata) : std::nullopt;
@@ -129,11 +129,11 @@ absl::Status WorldFile::Append(const Checkpoint* restart,
 absl::Status WorldFile::PutHead(const Head& head) {
   const Metadata& metadata = head.metadata;
   if (HasLeaseOrHold(metadata) && metadata != written_metadata_) {
-    TAUT_TRY(
+    TAUT_RETURN_IF_ERROR(
         database_.RunScript("CREATE TABLE IF NOT EXISTS tenure (id INTEGER PRIMARY KEY, "
                             "lease_seconds INTEGER, hold BLOB)"));
-    TAUT_TRY(database_.Run("REPLACE INTO tenure VALUES (1, ?, ?)",
-                           {uint64_t{metadata.lease_seconds}, metadata.hold}));
+    TAUT_RETURN_IF_ERROR(database_.Run("REPLACE INTO tenure VALUES (1, ?, ?)",
+                                       {uint64_t{metadata.lease_seconds}, metadata.hold}));
   }
   return database_.Run("REPLACE INTO head VALUES (1, ?, ?, ?)",
                        {head.revision, static_cast<uint64_t>(metadata.clock), Checksum(head)});
@@ -143,10 +143,10 @@ absl::Status WorldFile::AddCheckpoint(const Checkpoint& checkpoint) {
   return database_.Transact([&] {
     const absl::StatusOr<uint64_t> previous = database_.Number(
         "SELECT max(revision) FROM checkpoints WHERE revision < ?", {checkpoint.revision});
-    TAUT_TRY(previous.status());
+    TAUT_RETURN_IF_ERROR(previous.status());
     // First, so that the new one can use the room.
-    TAUT_TRY(database_.Run("DELETE FROM checkpoints WHERE revision < ?", {*previous}));
-    TAUT_TRY(PutCheckpoint(checkpoint));
+    TAUT_RETURN_IF_ERROR(database_.Run("DELETE FROM checkpoints WHERE revision < ?", {*previous}));
+    TAUT_RETURN_IF_ERROR(PutCheckpoint(checkpoint));
     return DropBefore(*previous);
   });
 }
@@ -154,7 +154,7 @@ absl::Status WorldFile::AddCheckpoint(const Checkpoint& checkpoint) {
 // A commit that reported an error may yet have reached the disk, so a row may be written twice.
 absl::Status WorldFile::PutEntry(const simulation::JournalEntry& entry) {
   const uint64_t revision = entry.entry.revision();
-  TAUT_TRY(PutShapes(entry.uploads, revision));
+  TAUT_RETURN_IF_ERROR(PutShapes(entry.uploads, revision));
   std::string keys;
   for (const auto& [key, shape] : entry.uploads) {
     if (shape.ok()) absl::StrAppend(&keys, key, "\n");
@@ -165,12 +165,13 @@ absl::Status WorldFile::PutEntry(const simulation::JournalEntry& entry) {
 }
 
 absl::Status WorldFile::PutCheckpoint(const Checkpoint& checkpoint) {
-  TAUT_TRY(PutShapes(checkpoint.shapes, checkpoint.revision));
+  TAUT_RETURN_IF_ERROR(PutShapes(checkpoint.shapes, checkpoint.revision));
   const absl::string_view save = checkpoint.save;
   for (uint64_t part = 0; part * kCheckpointPartBytes < save.size(); ++part) {
-    TAUT_TRY(database_.Run("REPLACE INTO checkpoints VALUES (?, ?, ?)",
-                           {checkpoint.revision, part,
-                            save.substr(part * kCheckpointPartBytes, kCheckpointPartBytes)}));
+    TAUT_RETURN_IF_ERROR(
+        database_.Run("REPLACE INTO checkpoints VALUES (?, ?, ?)",
+                      {checkpoint.revision, part,
+                       save.substr(part * kCheckpointPartBytes, kCheckpointPartBytes)}));
   }
   return absl::OkStatus();
 }
@@ -179,15 +180,15 @@ absl::Status WorldFile::PutCheckpoint(const Checkpoint& checkpoint) {
 absl::Status WorldFile::PutShapes(const simulation::Uploads& shapes, uint64_t revision) {
   for (const auto& [key, shape] : shapes) {
     if (!shape.ok()) continue;
-    TAUT_TRY(
+    TAUT_RETURN_IF_ERROR(
         database_.Run("INSERT INTO shape_uses VALUES (?1, ?2) "
                       "ON CONFLICT DO UPDATE SET last_revision = max(last_revision, ?2)",
                       {key, revision}));
     const auto held = database_.Number("SELECT 1 FROM shapes WHERE key = ?", {key});
-    TAUT_TRY(held.status());
+    TAUT_RETURN_IF_ERROR(held.status());
     if (*held != 0) continue;
     const std::string bytes = save::EncodeShape((*shape)->def());
-    TAUT_TRY(
+    TAUT_RETURN_IF_ERROR(
         database_.Run("INSERT INTO shapes VALUES (?, ?, ?)", {key, bytes, Checksum(bytes, key)}));
   }
   return absl::OkStatus();
@@ -200,7 +201,7 @@ absl::Status WorldFile::DropBefore(uint64_t revision) {
            "DELETE FROM shapes WHERE key IN (SELECT key FROM shape_uses WHERE last_revision < ?)",
            "DELETE FROM shape_uses WHERE last_revision < ?",
        }) {
-    TAUT_TRY(database_.Run(sql, {revision}));
+    TAUT_RETURN_IF_ERROR(database_.Run(sql, {revision}));
   }
   return absl::OkStatus();
 }
@@ -213,12 +214,12 @@ absl::Status WorldFile::MergeWal() {
 
 absl::Status WorldFile::CheckIntegrity() {
   // Not quick_check, which passes an index that differs from its table.
-  TAUT_TRY(database_.Run("PRAGMA integrity_check(1)", {}, [](const Row& row) {
+  TAUT_RETURN_IF_ERROR(database_.Run("PRAGMA integrity_check(1)", {}, [](const Row& row) {
     if (row.Bytes(0) == "ok") return absl::OkStatus();
     return absl::DataLossError(absl::CHexEscape(row.Bytes(0)));
   }));
   // No read names this table, and a schema with a wrong letter is still sound to SQLite.
-  TAUT_TRY(database_.Run("SELECT key, last_revision FROM shape_uses LIMIT 0", {}));
+  TAUT_RETURN_IF_ERROR(database_.Run("SELECT key, last_revision FROM shape_uses LIMIT 0", {}));
   // A shape that is used again is not written again.
   return database_.Run("SELECT key, shape, checksum FROM shapes", {}, [](const Row& row) {
     if (row.Number(2) == Checksum(row.Bytes(1), row.Bytes(0))) return absl::OkStatus();
@@ -229,12 +230,13 @@ absl::Status WorldFile::CheckIntegrity() {
 absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
   Head head;
   std::optional<uint64_t> checksum;
-  TAUT_TRY(database_.Run("SELECT revision, clock, checksum FROM head", {}, [&](const Row& row) {
-    head.revision = row.Number(0);
-    head.metadata.clock = static_cast<v1::Clock>(static_cast<int>(row.Number(1)));
-    checksum = row.Number(2);
-    return absl::OkStatus();
-  }));
+  TAUT_RETURN_IF_ERROR(
+      database_.Run("SELECT revision, clock, checksum FROM head", {}, [&](const Row& row) {
+        head.revision = row.Number(0);
+        head.metadata.clock = static_cast<v1::Clock>(static_cast<int>(row.Number(1)));
+        checksum = row.Number(2);
+        return absl::OkStatus();
+      }));
   if (checksum != Checksum(head)) {
     absl::Status read =
         database_.Run("SELECT lease_seconds, hold FROM tenure", {}, [&](const Row& row) {
@@ -253,29 +255,29 @@ absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
 
 absl::StatusOr<std::vector<uint64_t>> WorldFile::ListCheckpoints() {
   std::vector<uint64_t> revisions;
-  TAUT_TRY(database_.Run("SELECT DISTINCT revision FROM checkpoints ORDER BY revision DESC", {},
-                         [&](const Row& row) {
-                           revisions.push_back(row.Number(0));
-                           return absl::OkStatus();
-                         }));
+  TAUT_RETURN_IF_ERROR(database_.Run(
+      "SELECT DISTINCT revision FROM checkpoints ORDER BY revision DESC", {}, [&](const Row& row) {
+        revisions.push_back(row.Number(0));
+        return absl::OkStatus();
+      }));
   return revisions;
 }
 
 absl::StatusOr<std::string> WorldFile::ReadCheckpoint(uint64_t revision) {
   std::string save;
-  TAUT_TRY(database_.Run("SELECT data FROM checkpoints WHERE revision = ? ORDER BY part",
-                         {revision}, [&](const Row& row) {
-                           absl::StrAppend(&save, row.Bytes(0));
-                           return simulation::CheckCount("save", save.size(), save::kMaxSaveBytes,
-                                                         "bytes");
-                         }));
+  TAUT_RETURN_IF_ERROR(database_.Run(
+      "SELECT data FROM checkpoints WHERE revision = ? ORDER BY part", {revision},
+      [&](const Row& row) {
+        absl::StrAppend(&save, row.Bytes(0));
+        return simulation::CheckCount("save", save.size(), save::kMaxSaveBytes, "bytes");
+      }));
   return save;
 }
 
 absl::StatusOr<ShapeDef> WorldFile::ReadShape(const std::string& key) {
   v1::Shape shape;
   bool whole = false;
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(
       database_.Run("SELECT shape, checksum FROM shapes WHERE key = ?", {key}, [&](const Row& row) {
         whole = row.Number(1) == Checksum(row.Bytes(0), key) && Parse(row.Bytes(0), shape);
         return absl::OkStatus();

@@ -1,6 +1,6 @@
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_core libevent_extra libevent_openssl)
+pkg_check_modules(libevent REQUIRED IMPORTED_TARGET GLOBAL libevent_core libevent_extra libevent_openssl)
 find_package(OpenSSL REQUIRED)
 
 add_library(taut_metrics STATIC metrics.cc status_server.cc)

@@ -12,7 +12,7 @@ constexpr size_t kBytesOfAMessage = 64;  // so that tiny ones are bounded too
 absl::Status Outbox::Push(const google::protobuf::Message& message) {
   if (receiver_.stop.stop_requested()) return CallerGone();
   std::string encoded = message.SerializeAsString();
-  TAUT_TRY(bytes_.Add(encoded.size() + kBytesOfAMessage));
+  TAUT_RETURN_IF_ERROR(bytes_.Add(encoded.size() + kBytesOfAMessage));
   {
     const std::lock_guard lock(mutex_);
     messages_.push_back(std::move(encoded));

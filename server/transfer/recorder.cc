@@ -49,12 +49,11 @@ class Recorder : public storage::JournalObserver, public std::enable_shared_from
   absl::Status CheckLag(const Outbox& outbox, const v1::Version& now) const {
     const size_t lag = unencoded_.amount() + outbox.waiting_bytes();
     if (lag <= kMaxRecordingLagBytes + first_bytes_) return absl::OkStatus();
-    return simulation::Refuse(
-        "world",
-        absl::StrCat("its recording fell more than ", kMaxRecordingLagBytes >> 20,
-                     " MiB behind it, and ends before tick ", now.tick(), ", revision ",
-                     now.revision()),
-        absl::StatusCode::kResourceExhausted);
+    return FieldError("world",
+                      absl::StrCat("its recording fell more than ", kMaxRecordingLagBytes >> 20,
+                                   " MiB behind it, and ends before tick ", now.tick(),
+                                   ", revision ", now.revision()),
+                      absl::StatusCode::kResourceExhausted);
   }
 
   void EncodeSoon(Sample sample) {
@@ -75,13 +74,13 @@ class Recorder : public storage::JournalObserver, public std::enable_shared_from
 
   absl::Status Send(const Sample& sample, Outbox& outbox) {
     const absl::StatusOr<std::string> bytes = writer_.Encode(sample);
-    TAUT_TRY(bytes.status());
+    TAUT_RETURN_IF_ERROR(bytes.status());
     if (first_bytes_ == 0) first_bytes_ = bytes->size();
     v1::RecordWorldResponse part;
     for (size_t sent = 0; sent < bytes->size(); sent += kTransferPartBytes) {
       part.set_data(bytes->substr(sent, kTransferPartBytes));
       if (sent + kTransferPartBytes >= bytes->size()) *part.mutable_version() = sample.version;
-      TAUT_TRY(outbox.Push(part));
+      TAUT_RETURN_IF_ERROR(outbox.Push(part));
     }
     return absl::OkStatus();
   }

@@ -16,7 +16,6 @@
 
 namespace taut::transfer {
 
-using simulation::Refuse;
 using simulation::SaveContents;
 using simulation::Simulation;
 using When = worlds::HostedWorld::When;
@@ -28,12 +27,12 @@ constexpr size_t kMemoryPerSavedByte = 8;
 
 absl::Status SendSave(const SaveContents& contents, const v1::Version& version, Outbox& outbox) {
   const absl::StatusOr<std::string> save = save::Encode(contents);
-  TAUT_TRY(save.status());
+  TAUT_RETURN_IF_ERROR(save.status());
   v1::SaveWorldResponse part;
   *part.mutable_version() = version;
   for (size_t sent = 0; sent < save->size(); sent += kTransferPartBytes) {
     part.set_data(save->substr(sent, kTransferPartBytes));
-    TAUT_TRY(outbox.Push(part));
+    TAUT_RETURN_IF_ERROR(outbox.Push(part));
     part.clear_version();
   }
   return absl::OkStatus();
@@ -57,7 +56,7 @@ absl::Status SendScene(const v1::Scene& scene, const v1::Version& version, Outbo
       const google::protobuf::Message& item = reflection.GetRepeatedMessage(scene, field, i);
       const size_t size = item.ByteSizeLong();
       if (bytes > 0 && bytes + size > kTransferPartBytes) {
-        TAUT_TRY(outbox.Push(response));
+        TAUT_RETURN_IF_ERROR(outbox.Push(response));
         response.Clear();
         bytes = 0;
       }
@@ -73,7 +72,7 @@ absl::Status CheckLaterPart(const v1::LoadWorldRequest& part) {
   v1::LoadWorldRequest::GetReflection()->ListFields(part, &fields);
   for (const google::protobuf::FieldDescriptor* field : fields) {
     if (field->number() != v1::LoadWorldRequest::kDataFieldNumber) {
-      return Refuse(field->name(), "is given in the first part alone");
+      return FieldError(field->name(), "is given in the first part alone");
     }
   }
   return absl::OkStatus();
@@ -119,9 +118,9 @@ template <typename Request>
 Transfers::Started Transfers::Download(const Request& request, bool history, Receiver receiver,
                                        Send send) {
   const auto world = registry_.Find(request);
-  TAUT_TRY(world.status());
+  TAUT_RETURN_IF_ERROR(world.status());
   auto outbox = std::make_shared<Outbox>(calls_, bytes_, std::move(receiver));
-  TAUT_TRY(outbox->Admit());
+  TAUT_RETURN_IF_ERROR(outbox->Admit());
   const auto encode = [this, outbox, send = std::move(send)](absl::StatusOr<Captured> captured) {
     if (!captured.ok()) return outbox->End(captured.status());
     saver_.RunSoon([this, outbox, send, captured = *std::move(captured)] {
@@ -145,7 +144,7 @@ Transfers::Started Transfers::Start(const v1::ExportSceneRequest& request, Recei
   const auto send = [this](const Captured& captured, Outbox& outbox) {
     simulation::Uploads uploads;
     const v1::Scene scene = save::Export(captured.image().present, uploads);
-    for (const auto& [key, shape] : uploads) TAUT_TRY(cooker_.Offer(shape.value()));
+    for (const auto& [key, shape] : uploads) TAUT_RETURN_IF_ERROR(cooker_.Offer(shape.value()));
     return SendScene(scene, captured.version, outbox);
   };
   return Download(request, /*history=*/false, std::move(receiver), send);
@@ -153,9 +152,9 @@ Transfers::Started Transfers::Start(const v1::ExportSceneRequest& request, Recei
 
 Transfers::Started Transfers::Start(const v1::RecordWorldRequest& request, Receiver receiver) {
   const auto world = registry_.Find(request);
-  TAUT_TRY(world.status());
+  TAUT_RETURN_IF_ERROR(world.status());
   auto outbox = std::make_shared<Outbox>(recordings_, bytes_, std::move(receiver));
-  TAUT_TRY(outbox->Admit());
+  TAUT_RETURN_IF_ERROR(outbox->Admit());
   const auto reply = [outbox](const absl::StatusOr<std::monostate>& started) {
     if (!started.ok()) outbox->End(started.status());
   };
@@ -168,35 +167,35 @@ Transfers::Started Transfers::Start(const v1::RecordWorldRequest& request, Recei
 }
 
 absl::Status Transfers::Load::Add(v1::LoadWorldRequest part) {
-  TAUT_TRY(worlds::CheckRequest(part));
-  TAUT_TRY(transfers_.CheckNotStopped({}));
+  TAUT_RETURN_IF_ERROR(worlds::CheckRequest(part));
+  TAUT_RETURN_IF_ERROR(transfers_.CheckNotStopped({}));
   if (claim_ == nullptr) {
-    TAUT_TRY(worlds::CheckHoldText(part.hold()));
-    TAUT_TRY(place_.Add(1));
+    TAUT_RETURN_IF_ERROR(worlds::CheckHoldText(part.hold()));
+    TAUT_RETURN_IF_ERROR(place_.Add(1));
     auto claim = transfers_.registry_.Reserve({.name = part.world(), .replace = part.replace()});
-    TAUT_TRY(claim.status());
+    TAUT_RETURN_IF_ERROR(claim.status());
     claim_ = *std::move(claim);
     metadata_ = storage::MakeMetadata(part.clock(), part.lease_seconds(), part.hold());
   } else {
-    TAUT_TRY(CheckLaterPart(part));
+    TAUT_RETURN_IF_ERROR(CheckLaterPart(part));
   }
-  TAUT_TRY(simulation::CheckCount("data", data_.size() + part.data().size(), save::kMaxSaveBytes,
-                                  "bytes"));
-  TAUT_TRY(
-      simulation::Within("data", transfers_.services_.memory.Reserve(part.data().size()).status()));
-  TAUT_TRY(bytes_.Add(part.data().size()));
+  TAUT_RETURN_IF_ERROR(simulation::CheckCount("data", data_.size() + part.data().size(),
+                                              save::kMaxSaveBytes, "bytes"));
+  TAUT_RETURN_IF_ERROR(
+      Within("data", transfers_.services_.memory.Reserve(part.data().size()).status()));
+  TAUT_RETURN_IF_ERROR(bytes_.Add(part.data().size()));
   data_.Append(std::move(*part.mutable_data()));
   return absl::OkStatus();
 }
 
 absl::StatusOr<SaveContents> Transfers::Decode(Load& load, const std::stop_token& stop) {
-  TAUT_TRY(CheckNotStopped(stop));
+  TAUT_RETURN_IF_ERROR(CheckNotStopped(stop));
   const auto memory = services_.memory.Reserve(kMemoryPerSavedByte * load.data_.size());
-  TAUT_TRY(memory.status());
+  TAUT_RETURN_IF_ERROR(memory.status());
   const auto make_shape = [&](ShapeDef def) -> absl::StatusOr<simulation::ShapePtr> {
-    TAUT_TRY(CheckNotStopped(stop));
+    TAUT_RETURN_IF_ERROR(CheckNotStopped(stop));
     const auto room = services_.AdmitShape(def);
-    TAUT_TRY(room.status());
+    TAUT_RETURN_IF_ERROR(room.status());
     return cooker_.Make(std::move(def));
   };
   absl::StatusOr<SaveContents> contents =
@@ -207,25 +206,26 @@ absl::StatusOr<SaveContents> Transfers::Decode(Load& load, const std::stop_token
 
 absl::StatusOr<Simulation> Transfers::Open(const SaveContents& contents,
                                            const std::stop_token& stop) const {
-  TAUT_TRY(CheckNotStopped(stop));
+  TAUT_RETURN_IF_ERROR(CheckNotStopped(stop));
   const Simulation::AdmissionOptions vetting{services_.NewAdmission(),
                                              [&] { return CheckNotStopped(stop); }};
-  TAUT_TRY(services_.memory.Reserve(0).status());
+  TAUT_RETURN_IF_ERROR(services_.memory.Reserve(0).status());
   // An arena of this thread alone, so that a history takes no thread from any world.
   return tbb::task_arena(1).execute(
       [&] { return Simulation::Open(contents, worlds::NewEpoch(), simd_, vetting); });
 }
 
 void Transfers::Finish(std::shared_ptr<Load> load, Call<v1::LoadWorldResponse> call) {
-  if (load->claim_ == nullptr) return call.reply(Refuse("world", "a load needs at least one part"));
+  if (load->claim_ == nullptr)
+    return call.reply(FieldError("world", "a load needs at least one part"));
   opener_.RunSoon([this, load = std::move(load), call = std::move(call)]() mutable {
     const absl::StatusOr<SaveContents> contents = Decode(*load, call.stop);
     absl::StatusOr<Simulation> opened =
         contents.ok() ? Open(*contents, call.stop) : contents.status();
     if (!opened.ok()) {
       const absl::Status wanted = CheckNotStopped(call.stop);
-      opened =
-          wanted.ok() ? Refuse("data", opened.status().message(), opened.status().code()) : wanted;
+      opened = wanted.ok() ? FieldError("data", opened.status().message(), opened.status().code())
+                           : wanted;
     }
     std::optional<v1::Upgrade> upgrade;
     if (contents.ok() && contents->simulation_version != kSimulationVersion) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "solver/math/rotation.h"
+#include "taut/embed/rotation.h"
 
 namespace taut::watch {
 namespace {

@@ -18,10 +18,10 @@ bool IsStream(const std::shared_ptr<Subscription>& subscription) {
 absl::Status Subscribers::Add(const std::shared_ptr<Subscription>& subscription) {
   if (subscription->world_id == world_id_) return absl::OkStatus();
   if (subscription->world_id) {
-    return simulation::Refuse("world", "a stream keeps to the world of its first request",
-                              absl::StatusCode::kFailedPrecondition);
+    return FieldError("world", "a stream keeps to the world of its first request",
+                      absl::StatusCode::kFailedPrecondition);
   }
-  if (IsStream(subscription)) TAUT_TRY(CheckRoomForStream());
+  if (IsStream(subscription)) TAUT_RETURN_IF_ERROR(CheckRoomForStream());
   subscription->world_id = world_id_;
   const std::lock_guard lock(mutex_);
   subscriptions_.push_back(subscription);
@@ -30,7 +30,7 @@ absl::Status Subscribers::Add(const std::shared_ptr<Subscription>& subscription)
 
 absl::Status Subscribers::Add(const std::shared_ptr<Watcher>& watcher,
                               const simulation::Simulation& simulation, TaskThread& fanout_thread) {
-  TAUT_TRY(CheckRoomForStream());
+  TAUT_RETURN_IF_ERROR(CheckRoomForStream());
   while (fanout_ == nullptr || !fanout_->Add(watcher, simulation)) {
     SetFanout(std::make_shared<Fanout>(simulation, fanout_thread));
   }

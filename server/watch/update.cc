@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "server/watch/limits.h"
-#include "solver/geometry/geometry.h"
+#include "taut/embed/placement.h"
 
 namespace taut::watch {
 namespace {
@@ -15,7 +15,7 @@ using simulation::Simulation;
 Extent ExtentOf(const World& world, ShapeId id) {
   const auto shape = world.GetShape(id);
   if (!shape.ok()) return {};
-  const Aabb& box = (*shape)->geometry().bounds;
+  const Aabb& box = ShapeBounds(**shape);
   if (!AllLessOrEqual(box.min, box.max)) return {};
   return {Center(box), 0.5F * Size(box)};
 }

@@ -15,7 +15,7 @@ absl::Status Watcher::SetRequest(const v1::WatchWorldRequest& request) {
   const uint64_t number = ++requests_;
   lock.unlock();
   absl::StatusOr<Request> decoded = Decode(request, number);
-  TAUT_TRY(decoded.status());
+  TAUT_RETURN_IF_ERROR(decoded.status());
 
   lock.lock();
   const bool was_waiting = request_.has_value();

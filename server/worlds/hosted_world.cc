@@ -75,10 +75,10 @@ absl::Status HostedWorld::Admit(size_t bytes) {
   using simulation::CheckCount;
   const Limits& limits = services_.limits;
   const std::lock_guard lock(mutex_);
-  TAUT_TRY(CheckCount("world", pending_requests_ + 1, limits.max_queued_requests,
-                      "pending requests", "max-queued-requests"));
-  TAUT_TRY(CheckCount("world", pending_bytes_ + bytes, limits.max_queued_bytes, "pending bytes",
-                      "max-queued-bytes"));
+  TAUT_RETURN_IF_ERROR(CheckCount("world", pending_requests_ + 1, limits.max_queued_requests,
+                                  "pending requests", "max-queued-requests"));
+  TAUT_RETURN_IF_ERROR(CheckCount("world", pending_bytes_ + bytes, limits.max_queued_bytes,
+                                  "pending bytes", "max-queued-bytes"));
   ++pending_requests_;
   pending_bytes_ += bytes;
   return absl::OkStatus();

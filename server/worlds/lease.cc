@@ -11,19 +11,18 @@
 namespace taut::worlds {
 
 using simulation::Quote;
-using simulation::Refuse;
 
 absl::Status CheckHoldText(const std::string& hold) {
   if (hold.size() <= kMaxHoldBytes && std::ranges::all_of(hold, absl::ascii_isprint)) {
     return absl::OkStatus();
   }
-  return Refuse("hold",
-                absl::StrCat("must be at most ", kMaxHoldBytes, " printable ASCII characters"));
+  return FieldError("hold",
+                    absl::StrCat("must be at most ", kMaxHoldBytes, " printable ASCII characters"));
 }
 
 absl::Status HoldError(const std::string& hold) {
   if (hold.empty()) return absl::OkStatus();
-  return Refuse("world", "is held: " + Quote(hold), absl::StatusCode::kUnavailable);
+  return FieldError("world", "is held: " + Quote(hold), absl::StatusCode::kUnavailable);
 }
 
 void Lease::BeginCall() {
@@ -53,12 +52,12 @@ std::optional<Time> Lease::Expiry(Time now) const {
 }
 
 absl::Status Lease::Compare(const std::string& if_hold) const {
-  if (deleting_) return Refuse("world", "is being removed", absl::StatusCode::kAborted);
+  if (deleting_) return FieldError("world", "is being removed", absl::StatusCode::kAborted);
   if (if_hold.empty()) return HoldError(hold_);
   if (if_hold == hold_) return absl::OkStatus();
-  return Refuse("if_hold",
-                hold_.empty() ? "the world is not held" : "the world's hold is " + Quote(hold_),
-                absl::StatusCode::kAborted);
+  return FieldError("if_hold",
+                    hold_.empty() ? "the world is not held" : "the world's hold is " + Quote(hold_),
+                    absl::StatusCode::kAborted);
 }
 
 absl::Status Lease::Check(const std::string& if_hold) const {
@@ -68,7 +67,7 @@ absl::Status Lease::Check(const std::string& if_hold) const {
 
 absl::Status Lease::Change(const std::string& if_hold, uint32_t lease_seconds, std::string hold) {
   const std::lock_guard lock(mutex_);
-  TAUT_TRY(Compare(if_hold));
+  TAUT_RETURN_IF_ERROR(Compare(if_hold));
   lease_seconds_ = lease_seconds;
   hold_ = std::move(hold);
   renewed_ = Now();
@@ -77,7 +76,7 @@ absl::Status Lease::Change(const std::string& if_hold, uint32_t lease_seconds, s
 
 absl::Status Lease::BeginDelete(const std::string& if_hold) {
   const std::lock_guard lock(mutex_);
-  TAUT_TRY(Compare(if_hold));
+  TAUT_RETURN_IF_ERROR(Compare(if_hold));
   deleting_ = true;
   return absl::OkStatus();
 }

@@ -47,11 +47,12 @@ v1::TickStats Encode(const StepStats& stats) {
 }  // namespace
 
 absl::Status PendingStep::Check(const v1::StepRequest& request, const Limits& limits) {
-  TAUT_TRY(CheckCount("batches", request.batches_size(), kMaxBatchesPerRequest, "batches"));
+  TAUT_RETURN_IF_ERROR(
+      CheckCount("batches", request.batches_size(), kMaxBatchesPerRequest, "batches"));
   simulation::BatchCost effort;
   for (const v1::Batch& batch : request.batches()) effort += simulation::BatchCost::Of(batch);
-  TAUT_TRY(effort.CheckRequest(limits.max_commands));
-  TAUT_TRY(simulation::CheckQueries(request.queries()));
+  TAUT_RETURN_IF_ERROR(effort.CheckRequest(limits.max_commands));
+  TAUT_RETURN_IF_ERROR(simulation::CheckQueries(request.queries()));
   return CheckCount("ticks", request.ticks(), limits.max_ticks, "ticks", "max-ticks");
 }
 
@@ -65,9 +66,9 @@ PendingStep::PendingStep(v1::StepRequest request, simulation::Uploads uploads,
 
 absl::Status PendingStep::PlanTicks(uint64_t tick, bool real_time, size_t max_ticks) {
   if (real_time && (request_.ticks() > 0 || request_.has_until_tick())) {
-    return simulation::Refuse(request_.has_until_tick() ? "until_tick" : "ticks",
-                              "a real-time world ticks by itself; leave this out",
-                              absl::StatusCode::kFailedPrecondition);
+    return FieldError(request_.has_until_tick() ? "until_tick" : "ticks",
+                      "a real-time world ticks by itself; leave this out",
+                      absl::StatusCode::kFailedPrecondition);
   }
   if (!request_.has_until_tick()) {
     ticks_left_ = request_.ticks();
@@ -80,12 +81,12 @@ absl::Status PendingStep::PlanTicks(uint64_t tick, bool real_time, size_t max_ti
 absl::Status PendingStep::Begin(simulation::Simulation& simulation, watch::Subscribers& subscribers,
                                 bool real_time, size_t max_ticks) {
   if (cancelled()) return CallerGone();
-  TAUT_TRY(PlanTicks(rewinds() ? request_.rewind().tick() : simulation.world().tick(), real_time,
-                     max_ticks));
-  TAUT_TRY(subscribers.Add(subscription_));
-  TAUT_TRY(subscription_->end().value_or(absl::OkStatus()));
+  TAUT_RETURN_IF_ERROR(PlanTicks(rewinds() ? request_.rewind().tick() : simulation.world().tick(),
+                                 real_time, max_ticks));
+  TAUT_RETURN_IF_ERROR(subscribers.Add(subscription_));
+  TAUT_RETURN_IF_ERROR(subscription_->end().value_or(absl::OkStatus()));
   if (rewinds()) {
-    TAUT_TRY(simulation::Within("rewind", simulation.Rewind(request_.rewind(), NewEpoch())));
+    TAUT_RETURN_IF_ERROR(Within("rewind", simulation.Rewind(request_.rewind(), NewEpoch())));
   }
   subscription_->wants_states =
       request_.report() != v1::REPORT_FULL && request_.report() != v1::REPORT_EVENTS_ONLY;

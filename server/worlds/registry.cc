@@ -17,7 +17,6 @@
 namespace taut::worlds {
 
 using simulation::Quote;
-using simulation::Refuse;
 
 namespace {
 
@@ -34,13 +33,13 @@ absl::Status CheckName(absl::string_view field, absl::string_view name) {
       std::all_of(name.begin(), name.end(), allowed)) {
     return absl::OkStatus();
   }
-  return Refuse(
+  return FieldError(
       field, absl::StrCat(Quote(name), " is not a world's name, which is 1 to ", kMaxWorldNameBytes,
                           " letters, digits, '-', '_' or '.', the first a letter or digit"));
 }
 
 absl::Status NoSuchWorld(absl::string_view name, absl::string_view why) {
-  return Refuse("world", absl::StrCat(Quote(name), " ", why), absl::StatusCode::kNotFound);
+  return FieldError("world", absl::StrCat(Quote(name), " ", why), absl::StatusCode::kNotFound);
 }
 
 v1::World DescribeUnrecovered(const std::string& name, const absl::Status& why) {
@@ -102,17 +101,17 @@ Registry::~Registry() {
 absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
                                const save::ShapeMaker& make_shape) {
   auto directory = storage::DataDirectory::Open(options.directory);
-  TAUT_TRY(directory.status());
+  TAUT_RETURN_IF_ERROR(directory.status());
   const auto listing =
       directory->Scan([](const std::string& name) { return CheckName("its name", name); });
-  TAUT_TRY(listing.status());
+  TAUT_RETURN_IF_ERROR(listing.status());
   for (const std::string& line : listing->skipped) options.log(line);
   journals_ = std::make_unique<storage::JournalStore>(*std::move(directory), options.log);
   storage_closed_ = options.closed;
 
   const auto resume = [&](const std::string& name) -> Slot {
     auto resumed = journals_->Resume(name, {NewEpoch(), simd, make_shape, options.salvage});
-    TAUT_TRY(resumed.status());
+    TAUT_RETURN_IF_ERROR(resumed.status());
     storage::Recovered& world = resumed->world;
     // Whatever the limits are now, a stored world opens.
     world.simulation.SetAdmission(services_.NewAdmission());
@@ -159,7 +158,7 @@ absl::Status Registry::CheckOpen() {
 }
 
 Registry::Slot Registry::FindByName(const std::string& name) {
-  TAUT_TRY(CheckName("world", name));
+  TAUT_RETURN_IF_ERROR(CheckName("world", name));
   const std::lock_guard lock(mutex_);
   if (shut_down_) return ShuttingDown();
   const auto found = worlds_.find(name);
@@ -169,10 +168,11 @@ Registry::Slot Registry::FindByName(const std::string& name) {
 
 absl::StatusOr<v1::ListWorldsResponse> Registry::List(const v1::ListWorldsRequest& request,
                                                       const Filter& visible) {
-  TAUT_TRY(CheckRequest(request));
+  TAUT_RETURN_IF_ERROR(CheckRequest(request));
   const absl::StatusOr<size_t> page_size = simulation::PageSize(request.page_size());
-  TAUT_TRY(page_size.status());
-  if (!request.page_token().empty()) TAUT_TRY(CheckName("page_token", request.page_token()));
+  TAUT_RETURN_IF_ERROR(page_size.status());
+  if (!request.page_token().empty())
+    TAUT_RETURN_IF_ERROR(CheckName("page_token", request.page_token()));
 
   v1::ListWorldsResponse response;
   const std::lock_guard lock(mutex_);
@@ -209,30 +209,31 @@ HostStats Registry::Stats() {
 }
 
 absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(ClaimRequest request) {
-  TAUT_TRY(CheckName(request.field, request.name));
+  TAUT_RETURN_IF_ERROR(CheckName(request.field, request.name));
   const std::lock_guard lock(mutex_);
   if (shut_down_) return ShuttingDown();
   if (draining_) return absl::UnavailableError("the server is draining, and takes no new world");
   const bool exists = worlds_.contains(request.name);
   if (exists && !request.replace) {
-    return Refuse(request.field, Quote(request.name) + " exists", absl::StatusCode::kAlreadyExists);
+    return FieldError(request.field, Quote(request.name) + " exists",
+                      absl::StatusCode::kAlreadyExists);
   }
   if (claimed_.contains(request.name)) {
-    return Refuse(request.field,
-                  absl::StrCat(Quote(request.name), " is being ", exists ? "replaced" : "created",
-                               " by another call"),
-                  absl::StatusCode::kAborted);
+    return FieldError(request.field,
+                      absl::StrCat(Quote(request.name), " is being ",
+                                   exists ? "replaced" : "created", " by another call"),
+                      absl::StatusCode::kAborted);
   }
   const Limits& limits = services_.limits;
   if (!exists) {
-    TAUT_TRY(simulation::CheckCount(request.field, worlds_.size() + claimed_.size() + 1,
-                                    limits.max_worlds, "worlds", "max-worlds"));
+    TAUT_RETURN_IF_ERROR(simulation::CheckCount(request.field, worlds_.size() + claimed_.size() + 1,
+                                                limits.max_worlds, "worlds", "max-worlds"));
   } else if (const Slot& old = worlds_.at(request.name); old.ok()) {
-    TAUT_TRY((*old)->lease().Check(""));
+    TAUT_RETURN_IF_ERROR((*old)->lease().Check(""));
   }
-  TAUT_TRY(simulation::CheckCount("scene", unbuilt_bytes_ + request.scene_bytes,
-                                  limits.max_queued_bytes, "bytes of scenes waiting to be built",
-                                  "max-queued-bytes"));
+  TAUT_RETURN_IF_ERROR(
+      simulation::CheckCount("scene", unbuilt_bytes_ + request.scene_bytes, limits.max_queued_bytes,
+                             "bytes of scenes waiting to be built", "max-queued-bytes"));
   unbuilt_bytes_ += request.scene_bytes;
   claimed_.insert(request.name);
   return std::make_shared<Claim>(*this, std::move(request));
@@ -258,17 +259,17 @@ void Registry::Install(const std::shared_ptr<Claim>& claim,
 
 absl::StatusOr<v1::World> Registry::Admit(NewWorld& new_world,
                                           const simulation::DeferredSave& image) {
-  TAUT_TRY(new_world.simulation.status());
-  TAUT_TRY(CheckOpen());
+  TAUT_RETURN_IF_ERROR(new_world.simulation.status());
+  TAUT_RETURN_IF_ERROR(CheckOpen());
   if (new_world.call.stop.stop_requested()) return CallerGone();
   const std::string& name = new_world.claim->request().name;
   const absl::Status end_status = NoSuchWorld(name, "was replaced");
   const Slot old = FindByName(name);
-  if (old.ok()) TAUT_TRY((*old)->lease().BeginDelete(""));
+  if (old.ok()) TAUT_RETURN_IF_ERROR((*old)->lease().BeginDelete(""));
   absl::StatusOr<std::shared_ptr<storage::Journal>> journal = std::shared_ptr<storage::Journal>();
   if (image) journal = journals_->Create(name, image, new_world.metadata, end_status);
   if (!journal.ok() && old.ok()) (*old)->lease().AbortDelete();
-  TAUT_TRY(journal.status());
+  TAUT_RETURN_IF_ERROR(journal.status());
   const auto world =
       std::make_shared<HostedWorld>(name, new_world.metadata, *std::move(new_world.simulation),
                                     new_world.upgrade, *journal, services_);
@@ -316,13 +317,13 @@ absl::Status Registry::Remove(const std::string& name, const absl::Status& end_s
   const Slot old = worlds_.at(name);
   Lease none(0, "");
   Lease& lease = old.ok() ? (*old)->lease() : none;
-  TAUT_TRY(begin_delete(lease));
+  TAUT_RETURN_IF_ERROR(begin_delete(lease));
   if (journals_ != nullptr) {
     // Only this thread gives the name to another world, though a shutdown may come meanwhile.
     lock.unlock();
     const absl::Status removed = journals_->Remove(name, end_status);
     if (!removed.ok()) lease.AbortDelete();
-    TAUT_TRY(removed);
+    TAUT_RETURN_IF_ERROR(removed);
     lock.lock();
   }
   if (worlds_.erase(name) > 0) Retire(old, end_status);

@@ -71,7 +71,7 @@ class Registry {
   // Checks the request for unknown fields, too.
   template <typename Request>
   absl::StatusOr<std::shared_ptr<HostedWorld>> Find(const Request& request) {
-    TAUT_TRY(CheckRequest(request));
+    TAUT_RETURN_IF_ERROR(CheckRequest(request));
     return FindByName(request.world());
   }
   // Picks the worlds that a caller may see. Null for all.

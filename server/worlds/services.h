@@ -29,9 +29,9 @@ struct Services {
     constexpr size_t kMemoryPerComplexity =
         8 * shapes::kBytesPerComplexity;  // with a mesh's tree as it is built
     const char* field = std::holds_alternative<MeshDef>(def) ? "mesh" : "height_field";
-    TAUT_TRY(simulation::Within(field, simulation::CheckTriangles(def, limits)));
+    TAUT_RETURN_IF_ERROR(Within(field, simulation::CheckTriangles(def, limits)));
     auto reservation = memory.Reserve(kMemoryPerComplexity * simulation::ComplexityOf(def));
-    TAUT_TRY(simulation::Within("kind", reservation.status()));
+    TAUT_RETURN_IF_ERROR(Within("kind", reservation.status()));
     return reservation;
   }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "server/simulation/errors.h"
-#include "solver/world/usage.h"
+#include "taut/embed/usage.h"
 
 namespace taut::worlds {
 namespace {
@@ -42,7 +42,7 @@ absl::Status TickAdmission::ReserveGrowth() {
   if (bytes <= granted_bytes_) return absl::OkStatus();
   const size_t wanted = bytes + bytes / 8 + kFreeGrowthBytes;
   absl::StatusOr<simulation::Reservation> reservation = memory_.Reserve(wanted - granted_bytes_);
-  TAUT_TRY(reservation.status());
+  TAUT_RETURN_IF_ERROR(reservation.status());
   reservation_ = *std::move(reservation);
   granted_bytes_ = wanted;
   return absl::OkStatus();

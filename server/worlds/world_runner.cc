@@ -10,7 +10,7 @@
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
 #include "server/simulation/errors.h"
-#include "solver/world/usage.h"
+#include "taut/embed/usage.h"
 
 namespace taut::worlds {
 namespace {
@@ -32,10 +32,9 @@ absl::StatusOr<std::optional<v1::UpdateSettings>> SettingsUpdateOf(
       mask.add_paths(static_cast<std::string>(path));
     } else if (path != "settings" && path != "clock" && path != "history_ticks" &&
                path != "lease_seconds" && path != "hold") {
-      return simulation::Refuse(
-          absl::StrCat("update_mask.paths[", i, "]"),
-          simulation::Quote(path) +
-              " is not clock, history_ticks, lease_seconds, hold or a setting");
+      return FieldError(absl::StrCat("update_mask.paths[", i, "]"),
+                        simulation::Quote(path) +
+                            " is not clock, history_ticks, lease_seconds, hold or a setting");
     }
   }
   if (std::find(paths.begin(), paths.end(), "settings") != paths.end()) {
@@ -123,24 +122,24 @@ void WorldRunner::AddObserver(std::shared_ptr<storage::JournalObserver> observer
 }
 
 absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
-  TAUT_TRY(lease_.Check(request.if_hold()));
+  TAUT_RETURN_IF_ERROR(lease_.Check(request.if_hold()));
   const absl::StatusOr<std::optional<v1::UpdateSettings>> settings = SettingsUpdateOf(request);
-  TAUT_TRY(settings.status());
+  TAUT_RETURN_IF_ERROR(settings.status());
   v1::UpdateWorldRequest wanted;
   wanted.set_clock(metadata_.clock);
   wanted.set_history_ticks(simulation_.history_ticks());
   wanted.set_lease_seconds(metadata_.lease_seconds);
   wanted.set_hold(metadata_.hold);
-  TAUT_TRY(simulation::ApplyMask(request, request.update_mask(), wanted));
-  TAUT_TRY(simulation::Simulation::CheckHistoryTicks(wanted.history_ticks()));
+  TAUT_RETURN_IF_ERROR(simulation::ApplyMask(request, request.update_mask(), wanted));
+  TAUT_RETURN_IF_ERROR(simulation::Simulation::CheckHistoryTicks(wanted.history_ticks()));
   if (wanted.history_ticks() > simulation_.history_ticks()) {
-    TAUT_TRY(simulation::CheckHistoryLength(wanted.history_ticks(), services_.limits));
+    TAUT_RETURN_IF_ERROR(simulation::CheckHistoryLength(wanted.history_ticks(), services_.limits));
   }
-  TAUT_TRY(CheckHoldText(wanted.hold()));
+  TAUT_RETURN_IF_ERROR(CheckHoldText(wanted.hold()));
 
   const double old_rate = tick_rate();
-  if (settings->has_value()) TAUT_TRY(simulation_.UpdateSettings(**settings));
-  TAUT_TRY(simulation_.SetHistory(wanted.history_ticks()));
+  if (settings->has_value()) TAUT_RETURN_IF_ERROR(simulation_.UpdateSettings(**settings));
+  TAUT_RETURN_IF_ERROR(simulation_.SetHistory(wanted.history_ticks()));
   if (!real_time() || !metadata_.hold.empty() || tick_rate() != old_rate)
     pacer_.Start(Now(), tick_rate());
   if (!tick_admission_.halted().ok()) CheckTick().IgnoreError();
@@ -269,13 +268,13 @@ absl::Status WorldRunner::CheckTick() {
     services_.Notice(name_, absl::StrCat("it is halted: ", halted.message()));
   }
   if (halted.ok()) return halted;
-  return simulation::Refuse("world", absl::StrCat("is halted: ", halted.message()), halted.code());
+  return FieldError("world", absl::StrCat("is halted: ", halted.message()), halted.code());
 }
 
 // Returns the milliseconds that it took, or why the world is halted.
 absl::StatusOr<float> WorldRunner::Tick() {
   const Time start = Now();
-  TAUT_TRY(CheckTick());
+  TAUT_RETURN_IF_ERROR(CheckTick());
   simulation_.Step(report_);
   tick_admission_.FinishTick();
   const Time end = Now();

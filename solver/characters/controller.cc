@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "solver/characters/definition.h"
-#include "solver/characters/stride.h"
+#include "solver/characters/slide_move.h"
 #include "solver/state/object_hash.h"
 
 namespace taut {
@@ -13,7 +13,7 @@ namespace {
 void Shift(State& state, uint32_t slot, const Vec3& shift) {
   BodyMotion& motion = state.motions.Edit(slot);
   motion.center = motion.center + state.bodies[slot].locks.FreeShift(shift);
-  state.reaches.Edit(slot).last.turn = kInfinity;
+  state.proxies.Edit(slot).last.turn = kInfinity;
 }
 
 void GiveVelocity(State& state, uint32_t slot, const Vec3& velocity) {
@@ -81,7 +81,7 @@ void CharacterController::Steer(State& state) {
     const Character& character = state.characters[walker.character];
     GiveVelocity(state, character.body, walker.velocity);
     state.motions.Edit(character.body).force += walker.force;
-    state.reaches.Edit(character.body).probe = ProbeOf(state, character, walker.walk);
+    state.proxies.Edit(character.body).probe = ProbeOf(state, character, walker.walk);
     if (walker.ground == kNone) continue;
     const Vec3 arm = state.motions[character.body].center - state.motions[walker.ground].center +
                      FootOf(character, Stance(state, character));
@@ -104,14 +104,14 @@ void CharacterController::Plan(State& state) {
     worker.around.Gather(state, character);
     worker.around.ForecastDrifts(state, character);
     const Vec3 wanted = seconds * walker.walk;
-    const Stride stride = PlanStride(worker.around, character, stance, wanted);
-    walker.velocity += stance.AlongGround((1 / seconds) * (stride.way - wanted));
-    walker.lift = stride.lift;
+    const SlideMove slide = PlanSlideMove(worker.around, character, stance, wanted);
+    walker.velocity += stance.AlongGround((1 / seconds) * (slide.way - wanted));
+    walker.lift = slide.lift;
   });
   for (const Walker& walker : walkers_) {
     const Character& character = state.characters[walker.character];
     GiveVelocity(state, character.body, walker.velocity);
-    state.reaches.Edit(character.body).next.shift =
+    state.proxies.Edit(character.body).next.shift =
         seconds * state.motions[character.body].linear_velocity;
     if (walker.lift == 0) continue;
     Shift(state, character.body, walker.lift * Stance(state, character).up);
@@ -119,18 +119,18 @@ void CharacterController::Plan(State& state) {
   }
 }
 
-void CharacterController::Settle(State& state) {
-  settled_.resize(walkers_.size());
+void CharacterController::Land(State& state) {
+  snaps_.resize(walkers_.size());
   ForEachWalker(state, [&](uint32_t i, Character& character, Worker& worker) {
-    settled_[i] = SettleOnGround(state, character, walkers_[i], worker.around);
+    snaps_[i] = SnapToGround(state, character, walkers_[i], worker.around);
   });
   for (size_t i = 0; i < walkers_.size(); ++i) {
     Character& character = state.characters.Edit(walkers_[i].character);
     if (state.bodies[character.body].awake()) {
-      if (settled_[i].shift != Vec3{}) Shift(state, character.body, settled_[i].shift);
-      GiveVelocity(state, character.body, settled_[i].velocity);
+      if (snaps_[i].shift != Vec3{}) Shift(state, character.body, snaps_[i].shift);
+      GiveVelocity(state, character.body, snaps_[i].velocity);
       const Vec3 wanted = Stance(state, character).Level(character.input.velocity);
-      if (wanted != Vec3{} || WantsOtherHeight(character) || settled_[i].shift != Vec3{}) {
+      if (wanted != Vec3{} || WantsOtherHeight(character) || snaps_[i].shift != Vec3{}) {
         state.motions.Edit(character.body).still_seconds = 0;
       }
       RehashBody(state, character.body);

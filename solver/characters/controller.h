@@ -5,10 +5,10 @@
 
 #include <vector>
 
-#include "solver/characters/settling.h"
+#include "solver/characters/ground_snap.h"
 #include "solver/characters/steering.h"
 #include "solver/characters/surroundings.h"
-#include "solver/parallel/parallel.h"
+#include "solver/core/parallel.h"
 
 namespace taut {
 
@@ -19,7 +19,7 @@ class CharacterController {
   // Once it has its pairs: crouches or stands, and finds a way past what is ahead.
   void Plan(State& state);
   // After the solve: finds its ground, and sets it down there.
-  void Settle(State& state);
+  void Land(State& state);
 
  private:
   struct Worker {
@@ -31,7 +31,7 @@ class CharacterController {
   void ForEachWalker(State& state, absl::FunctionRef<void(uint32_t, Character&, Worker&)> work);
 
   std::vector<Walker> walkers_;  // by id
-  std::vector<Settled> settled_;
+  std::vector<Snap> snaps_;
   PerWorker<Worker> workers_;
 };
 

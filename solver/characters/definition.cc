@@ -1,8 +1,8 @@
 #include "solver/characters/definition.h"
 
 #include "solver/characters/steering.h"
-#include "solver/math/checks.h"
 #include "solver/state/object_hash.h"
+#include "taut/embed/checks.h"
 
 namespace taut {
 namespace {
@@ -72,7 +72,7 @@ void RemoveCharacter(State& state, BodyId id) {
   const uint32_t slot = state.character_slots.Find(id);
   if (slot == kNone) return;
   state.hash_sum -= state.characters[slot].hash;
-  state.reaches.Edit(state.characters[slot].body).probe = 0;
+  state.proxies.Edit(state.characters[slot].body).probe = 0;
   state.characters.Remove(slot);
   state.character_slots.Erase(id);
 }

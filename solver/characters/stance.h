@@ -48,7 +48,7 @@ inline Vec3 FootOf(const Character& character, const Stance& stance) {
 }
 
 // From 0 for a feather to 1 for what is fixed, or as heavy as the character.
-inline float Heft(const State& state, const Character& character, uint32_t ground) {
+inline float MassShare(const State& state, const Character& character, uint32_t ground) {
   const float own = state.bodies[character.body].inverse_mass;
   return own / Max(state.bodies[ground].inverse_mass, own);
 }

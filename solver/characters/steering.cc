@@ -61,7 +61,7 @@ Vec3 Carry(const State& state, const Character& character, const Stance& stance,
   const Vec3 point = VelocityAt(state, ground, motion.center + FootOf(character, stance));
   if (!state.bodies[ground].dynamic()) return point;
   Vec3 change = point - character.carried;
-  if (Heft(state, character, ground) < 1) {
+  if (MassShare(state, character, ground) < 1) {
     change = Min(kLightCarryRate * state.tick_seconds(), 1) *
              (state.motions[ground].linear_velocity - character.carried);
   }
@@ -69,15 +69,15 @@ Vec3 Carry(const State& state, const Character& character, const Stance& stance,
   return motion.linear_velocity - own + stance.Level(change);
 }
 
-// Its contacts have no friction, so this stands in for the grip of its feet on a slope.
-void Grip(const State& state, const Character& character, uint32_t ground, Walker& walker) {
+// Its contacts have no friction, so this stands in for the active state of its feet on a slope.
+void ActiveState(const State& state, const Character& character, uint32_t ground, Walker& walker) {
   const Vec3 weight = (1 / state.bodies[character.body].inverse_mass) * GravityOn(state, character);
   const Vec3 downhill = weight - Dot(weight, character.support) * character.support;
   walker.force -= downhill;
   walker.pressing = weight - downhill;
   if (!state.bodies[ground].dynamic() || !state.bodies[ground].awake()) return;
   walker.ground = ground;
-  walker.ground_force = Heft(state, character, ground) * downhill;
+  walker.ground_force = MassShare(state, character, ground) * downhill;
 }
 
 }  // namespace
@@ -143,7 +143,7 @@ void Steering::Steer(const State& state, Character& character, Walker& walker) {
     return LeaveGround(character);
   }
   walker.velocity = character.carried + stance.AlongGround(walker.walk);
-  Grip(state, character, ground, walker);
+  ActiveState(state, character, ground, walker);
 }
 
 }  // namespace taut

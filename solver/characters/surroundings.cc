@@ -34,7 +34,7 @@ Geometry Surroundings::Slimmed(const Geometry& capsule) const {
 void Surroundings::Gather(const State& state, const Character& character) {
   const BodyMotion& own = state.motions[character.body];
   rotation_ = own.rotation;
-  overrun_ = 1 + 1 / static_cast<float>(state.tuning.substeps);
+  overrun_ = 1 + 1 / static_cast<float>(state.substep_settings.substeps);
   capsule_ = &character.capsule();
   skin_ = Min(kSkin, kMaxSkinPerRadius * capsule_->rounding);
   slim_ = Slimmed(*capsule_);

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "solver/math/vec.h"
+#include "taut/embed/vec.h"
 
 namespace taut {
 
@@ -20,7 +20,7 @@ inline Triple Widened(const Vec3& v) { return {v.x, v.y, v.z}; }
 inline Vec3 Narrowed(const Triple& v) {
   return {static_cast<float>(v.x()), static_cast<float>(v.y()), static_cast<float>(v.z())};
 }
-// For what goes back into the state, as Settled does for lanes.
+// For what goes back into the state, as FiniteOrZero does for lanes.
 inline float Storable(double x) {
   const double size = std::fabs(x);
   return size >= 1e-15 && size < 3e38 ? static_cast<float>(x) : 0;
@@ -53,7 +53,8 @@ inline Matrix3 InverseOfDefinite(const Matrix3& m) {
       .finished();
 }
 
-// A body's linear part, then its angular one. Pairs of doubles fit every CPU's vector registers.
+// A body's linear component, then its angular one. Pairs of doubles fit every CPU's vector
+// registers.
 struct Vec6 {
   using Double2 = double __attribute__((vector_size(16)));
 

@@ -3,12 +3,12 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "solver/simd/dispatch.h"
+#include "solver/core/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/direct/atom_kernels.cc"
 #include "hwy/foreach_target.h"
-#include "solver/dynamics/joint_lanes-inl.h"
+#include "solver/joints/joint_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
@@ -39,13 +39,13 @@ HWY_INLINE void PutRows(const Block& block, const Addresses& readings) {
   }
 }
 
-HWY_INLINE void PutMobility(const LaneSymmetric& k, const Addresses& readings) {
-  Put({k.xx, k.yy, k.zz}, readings, offsetof(AtomReading, mobility));
+HWY_INLINE void PutInverseEffectiveMass(const LaneSymmetric& k, const Addresses& readings) {
+  Put({k.xx, k.yy, k.zz}, readings, offsetof(AtomReading, inverse_effective_mass));
   Put({k.xy, k.xz, k.yz}, readings, offsetof(AtomReading, coupling));
 }
 
-HWY_INLINE void PutMobility(Real k, const Addresses& readings) {
-  PutMobility({k, All(0), All(0), All(0), All(0), All(0)}, readings);
+HWY_INLINE void PutInverseEffectiveMass(Real k, const Addresses& readings) {
+  PutInverseEffectiveMass({k, All(0), All(0), All(0), All(0), All(0)}, readings);
 }
 
 // A feel refers to the row as the iterative solver has it, so a spring is as stiff in either.
@@ -53,13 +53,13 @@ template <typename AtomType>
 HWY_INLINE void PutFeel(AtomType& atom, AtomKind kind, const JointPose& pose,
                         const InertiaPair& pair, const Addresses& readings) {
   atom.Refresh(kind, pose, pair);
-  PutMobility(atom.rows.Mobility(pair), readings);
+  PutInverseEffectiveMass(atom.rows.InverseEffectiveMass(pair), readings);
   if constexpr (requires { atom.velocity; }) {
     Put(atom.bias, readings, offsetof(AtomReading, bias));
     Put(atom.velocity, readings, offsetof(AtomReading, speed));
   } else if constexpr (std::is_same_v<AtomType, DriveAtom>) {
     Put(AsRows(atom.bias), readings, offsetof(AtomReading, bias));
-    Put(AsRows(atom.law[1]), readings, offsetof(AtomReading, speed));
+    Put(AsRows(atom.parameters[1]), readings, offsetof(AtomReading, speed));
   }
 }
 
@@ -74,8 +74,8 @@ HWY_INLINE Lane3 Measure(AtomType& atom, AtomKind kind, const JointPose& pose,
                          const InertiaPair& pair) {
   if constexpr (std::is_same_v<decltype(atom.rows), Row>) {
     return AsRows(atom.rows.Measure(kind, pose, pair, atom.shape));
-  } else if constexpr (requires { atom.law; }) {
-    return atom.rows.Measure(pose, atom.law);
+  } else if constexpr (requires { atom.parameters; }) {
+    return atom.rows.Measure(pose, atom.parameters);
   } else {
     return atom.rows.Measure(pose);
   }

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "solver/dynamics/kernels.h"
+#include "solver/rows/kernels.h"
 
 namespace taut {
 
@@ -24,7 +24,7 @@ struct AtomReading {
   alignas(16) Vec3 bias;   // a drive's error, times the rate at which it closes that
   alignas(16) Vec3 speed;  // a drive's
   // The J M^-1 J^T that its feel refers to: xx, yy, zz, and then xy, xz, yz.
-  alignas(16) Vec3 mobility;
+  alignas(16) Vec3 inverse_effective_mass;
   alignas(16) Vec3 coupling;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "solver/store/tracked_array.h"
+#include "solver/core/tracked_array.h"
 
 namespace taut {
 namespace {

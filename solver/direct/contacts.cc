@@ -14,39 +14,39 @@ void RigContacts::AddManifold(Rig& rig, const Manifold& manifold, uint32_t a, ui
   const Triple tangent1 = Widened(manifold.tangent);
   const Triple tangent2 = normal.cross(tangent1);
   const auto row = [&](const Triple& force, const Triple& torque) {
-    return Term::RowOf(force, Widened(manifold.arm_a).cross(force) + torque,
-                       Widened(manifold.arm_b).cross(force) + torque);
+    return RowBlock::RowOf(force, Widened(manifold.arm_a).cross(force) + torque,
+                           Widened(manifold.arm_b).cross(force) + torque);
   };
-  const auto first = static_cast<uint32_t>(rig.meanings.size());
+  const auto first = static_cast<uint32_t>(rig.sources.size());
   for (uint32_t i = 0; i < manifold.count; ++i) {
-    Term& point = rig.AddTerm(
+    RowBlock& point = rig.AddBlock(
         a, b, 1, {.role = Role::kNormal, .value = Triple(manifold.separation[i], 0, 0)});
-    point.law = Law::kRange;
+    point.type = RowType::kRange;
     point.rows[0] =
         row(normal, double{manifold.lever1[i]} * tangent1 + double{manifold.lever2[i]} * tangent2);
     point.impulse[0] = rig.h() * manifold.normal_force[i];
   }
-  const auto add_friction = [&](int size) -> Term& {
-    Term& term = rig.AddTerm(a, b, size, {.role = Role::kFriction, .angular = size == 1});
-    term.law = Law::kBounded;
-    term.first_support = first;
-    term.supports = manifold.count;
-    return term;
+  const auto add_friction = [&](int size) -> RowBlock& {
+    RowBlock& block = rig.AddBlock(a, b, size, {.role = Role::kFriction, .angular = size == 1});
+    block.type = RowType::kBounded;
+    block.first_support = first;
+    block.supports = manifold.count;
+    return block;
   };
   const Triple impulse = rig.h() * Widened(manifold.friction_force);
-  Term& slide = add_friction(2);
+  RowBlock& slide = add_friction(2);
   slide.rows[0] = row(tangent1, Triple::Zero());
   slide.rows[1] = row(tangent2, Triple::Zero());
   slide.impulse = {impulse[0], impulse[1], 0};
   slide.shares.fill(manifold.friction);
   if (manifold.count == 1) return;
-  Term& twist = add_friction(1);
+  RowBlock& twist = add_friction(1);
   twist.rows[0] = row(Triple::Zero(), normal);
   twist.impulse[0] = impulse[2];
   for (uint32_t i = 0; i < manifold.count; ++i) {
     const float distance = Length({manifold.lever1[i], manifold.lever2[i], 0});
     twist.shares[i] = manifold.friction * distance;
-    rig.meanings.back().radius = Max(rig.meanings.back().radius, distance);
+    rig.sources.back().radius = Max(rig.sources.back().radius, distance);
   }
 }
 
@@ -54,20 +54,21 @@ void RigContacts::Add(Rig& rig, const Link& link) {
   const uint32_t a = rig.NodeOf(link.a, link.a_is_dynamic);
   const uint32_t b = rig.NodeOf(link.b, true);
   for (uint32_t slot = link.item; slot != kNone; slot = rig.state().manifolds[slot].next) {
-    contacts_.push_back({slot, static_cast<uint32_t>(rig.meanings.size())});
+    contacts_.push_back({slot, static_cast<uint32_t>(rig.sources.size())});
     AddManifold(rig, rig.state().manifolds[slot], a, b);
     bounces_ |= rig.state().manifolds[slot].restitution > 0;
   }
 }
 
-void RigContacts::GuessGrips(Rig& rig) const {
+void RigContacts::GuessActiveSet(Rig& rig) const {
   constexpr double kResting = 1e-3;  // m/s
   for (const Contact& contact : contacts_) {
     const Manifold& manifold = rig.state().manifolds[contact.manifold];
     if (manifold.normal_force != Manifold::PerPoint{}) continue;
     for (uint32_t i = 0; i < manifold.count; ++i) {
-      Term& point = rig.system.terms[contact.first_term + i];
-      if (manifold.separation[i] < kClosedGap && point.rate[0] < kResting) point.grip = Grip::kHeld;
+      RowBlock& point = rig.system.blocks[contact.first_block + i];
+      if (manifold.separation[i] < kClosedGap && point.rate[0] < kResting)
+        point.active_state = ActiveState::kHeld;
     }
   }
 }
@@ -76,8 +77,8 @@ void RigContacts::UpdateSeparations(Rig& rig, std::span<const Vec6> travel) cons
   for (const Contact& contact : contacts_) {
     const Manifold& manifold = rig.state().manifolds[contact.manifold];
     for (uint32_t i = 0; i < manifold.count; ++i) {
-      const Term& point = rig.system.terms[contact.first_term + i];
-      rig.meanings[contact.first_term + i].value[0] =
+      const RowBlock& point = rig.system.blocks[contact.first_block + i];
+      rig.sources[contact.first_block + i].value[0] =
           manifold.separation[i] + System::Along(point, travel[point.a], travel[point.b])[0];
     }
   }
@@ -85,8 +86,8 @@ void RigContacts::UpdateSeparations(Rig& rig, std::span<const Vec6> travel) cons
 
 void RigContacts::NoteLoads(const Rig& rig) {
   for (Contact& contact : contacts_) {
-    for (uint32_t i = contact.first_term; rig.meanings[i].role == Role::kNormal; ++i) {
-      contact.loaded |= rig.system.terms[i].impulse[0] > 0;
+    for (uint32_t i = contact.first_block; rig.sources[i].role == Role::kNormal; ++i) {
+      contact.loaded |= rig.system.blocks[i].impulse[0] > 0;
     }
   }
 }
@@ -95,7 +96,7 @@ void RigContacts::AddUpImpulses(const Rig& rig) {
   if (!bounces_) return;
   for (Contact& contact : contacts_) {
     for (uint32_t i = 0; i < rig.state().manifolds[contact.manifold].count; ++i) {
-      contact.impulses[i] += rig.system.terms[contact.first_term + i].impulse[0];
+      contact.impulses[i] += rig.system.blocks[contact.first_block + i].impulse[0];
     }
   }
 }
@@ -108,8 +109,8 @@ bool RigContacts::FindBounces(const Rig& rig, std::span<const Vec6> start_veloci
     const Manifold& manifold = state.manifolds[contact.manifold];
     if (manifold.restitution == 0 || !contact.loaded) continue;
     for (uint32_t i = 0; i < manifold.count; ++i) {
-      const Term& point = rig.system.terms[contact.first_term + i];
-      const double separation = rig.meanings[contact.first_term + i].value[0];
+      const RowBlock& point = rig.system.blocks[contact.first_block + i];
+      const double separation = rig.sources[contact.first_block + i].value[0];
       const double approach =
           System::Along(point, start_velocities[point.a], start_velocities[point.b])[0];
       if (!(approach < -state.settings.restitution_threshold &&
@@ -126,8 +127,8 @@ bool RigContacts::FindBounces(const Rig& rig, std::span<const Vec6> start_veloci
           manifold.restitution * manifold.restitution * at_impact + 2 * gravity * separation;
       const double speed = std::sqrt(std::max(now, 0.0)) - lag;
       const double by_gravity = std::max(speed + manifold.restitution * approach, 0.0);
-      found_.push_back({contact.first_term + i, speed, manifold.restitution,
-                        by_gravity / point.mobility, contact.impulses[i]});
+      found_.push_back({contact.first_block + i, speed, manifold.restitution,
+                        by_gravity / point.inverse_effective_mass, contact.impulses[i]});
     }
   }
   return !found_.empty();
@@ -138,20 +139,22 @@ bool RigContacts::FindBounces(const Rig& rig, std::span<const Vec6> start_veloci
 // are lowered together until it holds on average.
 bool RigContacts::SolveBounces(System& system, double failed_rate) {
   const auto solve = [&](double share) {
-    for (const Bounce& bounce : found_) system.terms[bounce.term].target[0] = share * bounce.speed;
+    for (const Bounce& bounce : found_)
+      system.blocks[bounce.block].target[0] = share * bounce.speed;
     system.Invalidate();
-    return system.Settle() < failed_rate;
+    return system.Solve() < failed_rate;
   };
   if (!solve(0)) return false;
   double allowed = 0;
   double spent = 0;
   for (const Bounce& bounce : found_) {
-    const double rest = system.terms[bounce.term].impulse[0];
+    const double rest = system.blocks[bounce.block].impulse[0];
     allowed += (bounce.restitution * (bounce.compression + rest) + bounce.allowance) * bounce.speed;
     spent -= rest * bounce.speed;
   }
   if (!solve(1)) return false;
-  for (const Bounce& bounce : found_) spent += system.terms[bounce.term].impulse[0] * bounce.speed;
+  for (const Bounce& bounce : found_)
+    spent += system.blocks[bounce.block].impulse[0] * bounce.speed;
   return spent <= allowed || solve(allowed / spent);
 }
 
@@ -159,13 +162,13 @@ uint64_t RigContacts::Store(const Rig& rig, State& state) const {
   uint64_t hash_gain = 0;
   for (const Contact& contact : contacts_) {
     Manifold& manifold = state.manifolds.Edit(contact.manifold);
-    const Term* terms = &rig.system.terms[contact.first_term];
+    const RowBlock* blocks = &rig.system.blocks[contact.first_block];
     for (uint32_t i = 0; i < manifold.count; ++i) {
-      manifold.separation[i] = Storable(rig.meanings[contact.first_term + i].value[0]);
-      manifold.normal_force[i] = Storable(std::max(terms[i].impulse[0], 0.0) / rig.h());
+      manifold.separation[i] = Storable(rig.sources[contact.first_block + i].value[0]);
+      manifold.normal_force[i] = Storable(std::max(blocks[i].impulse[0], 0.0) / rig.h());
     }
-    Triple friction = terms[manifold.count].impulse;
-    if (manifold.count > 1) friction[2] = terms[manifold.count + 1].impulse[0];
+    Triple friction = blocks[manifold.count].impulse;
+    if (manifold.count > 1) friction[2] = blocks[manifold.count + 1].impulse[0];
     manifold.friction_force = Storable(Triple(friction / rig.h()));
     hash_gain += ReplaceHash(manifold.hash, HashManifold(manifold));
   }

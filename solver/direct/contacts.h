@@ -1,4 +1,4 @@
-// Manifolds as terms of a rig: one for each point, one for sliding and one for twisting.
+// Manifolds as blocks of a rig: one for each point, one for sliding and one for twisting.
 #ifndef TAUT_SOLVER_DIRECT_CONTACTS_H_
 #define TAUT_SOLVER_DIRECT_CONTACTS_H_
 
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "solver/direct/rig.h"
-#include "solver/dynamics/link.h"
+#include "solver/rows/link.h"
 
 namespace taut {
 
@@ -21,7 +21,7 @@ class RigContacts {
   void Add(Rig& rig, const Link& link);
 
   // A contact that has just closed will most likely hold. The rates must be current.
-  void GuessGrips(Rig& rig) const;
+  void GuessActiveSet(Rig& rig) const;
   // From how far each node has moved and turned since the tick began.
   void UpdateSeparations(Rig& rig, std::span<const Vec6> travel) const;
   void NoteLoads(const Rig& rig);
@@ -29,7 +29,7 @@ class RigContacts {
   void AddUpImpulses(const Rig& rig);
   // Returns whether any point bounces.
   bool FindBounces(const Rig& rig, std::span<const Vec6> start_velocities);
-  // Makes them part, with the other terms as they are. False if it found no solution.
+  // Makes them component, with the other blocks as they are. False if it found no solution.
   bool SolveBounces(System& system, double failed_rate);
   // Returns what the world's hash gains.
   uint64_t Store(const Rig& rig, State& state) const;
@@ -39,13 +39,13 @@ class RigContacts {
 
  private:
   struct Contact {
-    uint32_t manifold, first_term;
-    bool loaded = false;                                // at any time in this tick
-    std::array<double, kMaxPatchPoints> impulses = {};  // over this tick
+    uint32_t manifold, first_block;
+    bool loaded = false;                                   // at any time in this tick
+    std::array<double, kMaxManifoldPoints> impulses = {};  // over this tick
   };
   struct Bounce {
-    uint32_t term;
-    double speed;  // at which it should part
+    uint32_t block;
+    double speed;  // at which it should component
     double restitution;
     double allowance;    // the impulse for what gravity adds to `speed`
     double compression;  // the impulse that stopped it

@@ -13,57 +13,60 @@ constexpr double kMaxTurn = 0.4;  // rad
 constexpr double kMaxLeverage = 8;
 constexpr int kSweeps = 16;
 
-double ShareToClose(const Rig& rig, const Meaning& meaning, const CorrectionLimits& limits) {
-  if (meaning.role == Role::kNormal) return std::min(1.0, limits.max_push / -meaning.Error()[0]);
-  const Joint& joint = rig.state().joints[rig.joints[meaning.joint].slot];
+double ShareToClose(const Rig& rig, const BlockSource& source, const CorrectionLimits& limits) {
+  if (source.role == Role::kNormal) return std::min(1.0, limits.max_push / -source.Error()[0]);
+  const Joint& joint = rig.state().joints[rig.joints[source.joint].slot];
   if (!joint.flags.mending) return 1;
   return limits.mends ? std::min(1.0, joint.mending_rate * rig.h()) : 0;
 }
 
-// Returns the distance that the term is to close.
-double Aim(const Rig& rig, const Meaning& meaning, const CorrectionLimits& limits, Term& term) {
-  const Triple error = meaning.Error();
-  const Triple step = error.isZero(0) ? error : Triple(-ShareToClose(rig, meaning, limits) * error);
-  if (meaning.role == Role::kLock) {
-    static_cast<Demand&>(term) = {.target = step / rig.h()};
+// Returns the distance that the block is to close.
+double Aim(const Rig& rig, const BlockSource& source, const CorrectionLimits& limits,
+           RowBlock& block) {
+  const Triple error = source.Error();
+  const Triple step = error.isZero(0) ? error : Triple(-ShareToClose(rig, source, limits) * error);
+  if (source.role == Role::kLock) {
+    static_cast<BlockTarget&>(block) = {.target = step / rig.h()};
   } else {
-    const double down = error[0] < 0 ? step[0] : meaning.low - meaning.value[0];
-    const double up = error[0] > 0 ? step[0] : meaning.high - meaning.value[0];
-    const Grip grip = down > 0 ? Grip::kHeld : up < 0 ? Grip::kHeldHigh : Grip::kFree;
-    static_cast<Demand&>(term) = {.law = Law::kRange,
-                                  .grip = grip,
-                                  .target = Triple(down / rig.h(), 0, 0),
-                                  .high = up / rig.h()};
+    const double down = error[0] < 0 ? step[0] : source.low - source.value[0];
+    const double up = error[0] > 0 ? step[0] : source.high - source.value[0];
+    const ActiveState active_state = down > 0 ? ActiveState::kHeld
+                                     : up < 0 ? ActiveState::kHeldHigh
+                                              : ActiveState::kFree;
+    static_cast<BlockTarget&>(block) = {.type = RowType::kRange,
+                                        .active_state = active_state,
+                                        .target = Triple(down / rig.h(), 0, 0),
+                                        .high = up / rig.h()};
   }
-  return step.norm() * (meaning.angular ? rig.extent() : 1);
+  return step.norm() * (source.angular ? rig.extent() : 1);
 }
 
 }  // namespace
 
 RigErrors ErrorsOf(const Rig& rig) {
   RigErrors errors;
-  for (const Meaning& meaning : rig.meanings) {
-    if (!meaning.rigid()) continue;
-    double& worst = meaning.role == Role::kNormal ? errors.contacts : errors.joints;
-    worst = std::max(worst, meaning.Error().squaredNorm());
-    if (meaning.role == Role::kLock && meaning.angular) {
-      errors.aligned = std::max(errors.aligned, meaning.Error().squaredNorm());
+  for (const BlockSource& source : rig.sources) {
+    if (!source.rigid()) continue;
+    double& worst = source.role == Role::kNormal ? errors.contacts : errors.joints;
+    worst = std::max(worst, source.Error().squaredNorm());
+    if (source.role == Role::kLock && source.angular) {
+      errors.aligned = std::max(errors.aligned, source.Error().squaredNorm());
     }
-    if (meaning.role != Role::kNormal) errors.squares += meaning.Error().squaredNorm();
+    if (source.role != Role::kNormal) errors.squares += source.Error().squaredNorm();
   }
   return {std::sqrt(errors.joints), std::sqrt(errors.contacts), std::sqrt(errors.aligned),
           errors.squares};
 }
 
 // It solves for the velocities that would do it in one sub-step.
-bool SolveCorrection(Rig& rig, Stiffening& stiffening, const CorrectionLimits& limits) {
+bool SolveCorrection(Rig& rig, GeometricStiffness& stiffening, const CorrectionLimits& limits) {
   System& system = rig.system;
   double total = 0;
-  for (size_t i = 0; i < system.terms.size(); ++i) {
-    if (rig.meanings[i].rigid()) {
-      total += Aim(rig, rig.meanings[i], limits, system.terms[i]);
+  for (size_t i = 0; i < system.blocks.size(); ++i) {
+    if (rig.sources[i].rigid()) {
+      total += Aim(rig, rig.sources[i], limits, system.blocks[i]);
     } else {
-      system.terms[i].Mute();
+      system.blocks[i].Mute();
     }
   }
   std::ranges::fill(system.velocities, Vec6{});
@@ -71,11 +74,11 @@ bool SolveCorrection(Rig& rig, Stiffening& stiffening, const CorrectionLimits& l
     for (Mover& mover : system.movers) mover.momentum = {};
     stiffening.Apply(rig);
     stiffening.ClearReference(rig);
-    if (stiffening.Settle(rig) == kUnbounded) return false;
+    if (stiffening.Solve(rig) == kUnbounded) return false;
   } else {
     for (int sweep = 0; sweep < kSweeps; ++sweep) {
-      for (Term& term : system.terms) {
-        if (term.law != Law::kGiven) system.Relax(term);
+      for (RowBlock& block : system.blocks) {
+        if (block.type != RowType::kGiven) system.Relax(block);
       }
     }
   }

@@ -1,17 +1,17 @@
 // Steps of Newton's method on positions. Each finds the least displacement, weighed by mass, that
-// closes a rig's rigid locks, limits and contacts. Springs, drives and friction take no part.
+// closes a rig's rigid locks, limits and contacts. Springs, drives and friction take no component.
 #ifndef TAUT_SOLVER_DIRECT_CORRECTION_H_
 #define TAUT_SOLVER_DIRECT_CORRECTION_H_
 
 #include <span>
 #include <vector>
 
+#include "solver/direct/geometric_stiffness.h"
 #include "solver/direct/rig.h"
-#include "solver/direct/stiffening.h"
 
 namespace taut {
 
-// The largest errors of the rigid terms.
+// The largest errors of the rigid blocks.
 struct RigErrors {
   double joints = 0;    // m or rad
   double contacts = 0;  // m
@@ -21,15 +21,15 @@ struct RigErrors {
 RigErrors ErrorsOf(const Rig& rig);
 
 struct CorrectionLimits {
-  double max_push = kUnbounded;   // m by which an overlap may part
+  double max_push = kUnbounded;   // m by which an overlap may component
   double max_shift = kUnbounded;  // m
   bool mends = true;              // a joint that is being mended closes by a sub-step's share
   bool factored = true;           // false to iterate, for a system that has no plan
 };
 
-// Leaves each mover's displacement in its velocity. It overwrites every term's Demand. False if it
-// found none.
-bool SolveCorrection(Rig& rig, Stiffening& stiffening, const CorrectionLimits& limits);
+// Leaves each mover's displacement in its velocity. It overwrites every block's BlockTarget. False
+// if it found none.
+bool SolveCorrection(Rig& rig, GeometricStiffness& stiffening, const CorrectionLimits& limits);
 
 }  // namespace taut
 

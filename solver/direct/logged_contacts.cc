@@ -4,26 +4,26 @@
 
 namespace taut {
 
-// Each manifold has a term for each point, and then those for friction.
+// Each manifold has a block for each point, and then those for friction.
 void LoggedContacts::Add(const Rig& rig, ContactLog& log, uint32_t first_manifold,
-                         uint32_t first_term) {
-  uint32_t term = first_term;
+                         uint32_t first_block) {
+  uint32_t block = first_block;
   for (uint32_t slot = first_manifold; slot != kNone; slot = rig.state().manifolds[slot].next) {
-    ContactTally* tally = log.Find(slot);
+    LoggedContact* tally = log.Find(slot);
     if (tally == nullptr) return;
     tally->Reset();
-    while (rig.meanings[term].role != Role::kNormal) ++term;
-    entries_.push_back({tally, term, rig.state().manifolds[slot].count});
-    term += entries_.back().count;
+    while (rig.sources[block].role != Role::kNormal) ++block;
+    entries_.push_back({tally, block, rig.state().manifolds[slot].count});
+    block += entries_.back().count;
   }
 }
 
 Manifold::PerPoint LoggedContacts::Entry::Approach(const System& system) const {
   Manifold::PerPoint speeds = {};
   for (uint32_t i = 0; i < count; ++i) {
-    const Term& term = system.terms[first_term + i];
+    const RowBlock& block = system.blocks[first_block + i];
     speeds[i] =
-        Storable(-System::Along(term, system.velocities[term.a], system.velocities[term.b])[0]);
+        Storable(-System::Along(block, system.velocities[block.a], system.velocities[block.b])[0]);
   }
   return speeds;
 }
@@ -31,7 +31,7 @@ Manifold::PerPoint LoggedContacts::Entry::Approach(const System& system) const {
 Manifold::PerPoint LoggedContacts::Entry::Impulses(const System& system) const {
   Manifold::PerPoint impulses = {};
   for (uint32_t i = 0; i < count; ++i) {
-    impulses[i] = Storable(std::max(system.terms[first_term + i].impulse[0], 0.0));
+    impulses[i] = Storable(std::max(system.blocks[first_block + i].impulse[0], 0.0));
   }
   return impulses;
 }

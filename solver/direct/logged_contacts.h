@@ -5,16 +5,16 @@
 #include <cstdint>
 #include <vector>
 
+#include "solver/contacts/contact_log.h"
 #include "solver/direct/rig.h"
-#include "solver/dynamics/contact_log.h"
 
 namespace taut {
 
 class LoggedContacts {
  public:
   void Clear() { entries_.clear(); }
-  // For a pair's list of manifolds, whose terms the rig has from `first_term` on.
-  void Add(const Rig& rig, ContactLog& log, uint32_t first_manifold, uint32_t first_term);
+  // For a pair's list of manifolds, whose blocks the rig has from `first_block` on.
+  void Add(const Rig& rig, ContactLog& log, uint32_t first_manifold, uint32_t first_block);
 
   // These read the system's velocities.
   void BeginSubstep(const System& system) const;
@@ -28,8 +28,8 @@ class LoggedContacts {
     Manifold::PerPoint Approach(const System& system) const;
     Manifold::PerPoint Impulses(const System& system) const;
 
-    ContactTally* tally;
-    uint32_t first_term, count;
+    LoggedContact* tally;
+    uint32_t first_block, count;
   };
 
   std::vector<Entry> entries_;

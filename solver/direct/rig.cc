@@ -5,9 +5,9 @@
 #include <numeric>
 #include <tuple>
 
-#include "solver/constraints/atom_traits.h"
-#include "solver/dynamics/locks.h"
-#include "solver/math/rotation.h"
+#include "solver/rows/locks.h"
+#include "solver/state/atom_kinds.h"
+#include "taut/embed/rotation.h"
 
 namespace taut {
 namespace {
@@ -32,7 +32,7 @@ void Move(PoseRow& pose, const Vec3& shift, const Vec3& turn) {
 
 }  // namespace
 
-Triple Meaning::Error() const {
+Triple BlockSource::Error() const {
   if (role == Role::kLock) return {value[0] - low, value[1], value[2]};
   return {value[0] - std::clamp(value[0], low, high), 0, 0};
 }
@@ -42,7 +42,7 @@ void Rig::Begin(State& state, const AtomKernels& kernels, std::span<const uint32
   kernels_ = &kernels;
   node_of_ = node_of;
   context_ = SubstepContext(state);
-  rigid_ = {.damping = 1, .bias_rate = state.tuning.tau * context_.inverse_h};
+  rigid_ = {.damping = 1, .bias_rate = state.substep_settings.tau * context_.inverse_h};
   system.Reset(bodies.size());
   slots.assign(bodies.begin(), bodies.end());
   masses.assign(bodies.size(), {});
@@ -51,7 +51,7 @@ void Rig::Begin(State& state, const AtomKernels& kernels, std::span<const uint32
   locks_.clear();
   for (const uint32_t slot : bodies) locks_.push_back(state.bodies[slot].locks);
   has_locks_ = std::ranges::any_of(locks_, &LockSet::any);
-  meanings.clear();
+  sources.clear();
   joints.clear();
   shadows_.clear();
 }
@@ -64,39 +64,40 @@ uint32_t Rig::AddFixed(uint32_t slot) {
   return system.AddFixedNode();
 }
 
-Term& Rig::AddTerm(uint32_t a, uint32_t b, int size, const Meaning& meaning) {
-  meanings.push_back(meaning);
-  return system.AddTerm(a, b, size);
+RowBlock& Rig::AddBlock(uint32_t a, uint32_t b, int size, const BlockSource& source) {
+  sources.push_back(source);
+  return system.AddBlock(a, b, size);
 }
 
-void Rig::DropTermsFrom(uint32_t first) {
-  meanings.resize(first);
-  system.terms.resize(first);
+void Rig::DropBlocksFrom(uint32_t first) {
+  sources.resize(first);
+  system.blocks.resize(first);
   system.Invalidate();
 }
 
 void Rig::AddAtom(const Atom& atom, const RigJoint& joint) {
-  Meaning meaning = {.angular = !IsLinear(atom.kind),
-                     .kind = atom.kind,
-                     .joint = static_cast<uint32_t>(joints.size()),
-                     .feel = ResolveFeel(atom.feel, state().tuning, rigid_, context_.h)};
+  BlockSource source = {
+      .angular = !IsLinear(atom.kind),
+      .kind = atom.kind,
+      .joint = static_cast<uint32_t>(joints.size()),
+      .feel = ResolveFeel(atom.feel, state().substep_settings, rigid_, context_.h)};
   const int size = RowCount(atom.kind);
   if (IsDrive(atom.kind)) {
-    meaning.role = Role::kDrive;
+    source.role = Role::kDrive;
   } else {
-    meaning.elastic = meaning.feel.temper != Temper::kRigid;
+    source.elastic = source.feel.softness_kind != SoftnessKind::kRigid;
     if (size == 1) {
-      meaning.low = atom.law[0];
-      meaning.high = atom.law[1];
-      if (meaning.low != meaning.high) meaning.role = Role::kLimit;
+      source.low = atom.parameters[0];
+      source.high = atom.parameters[1];
+      if (source.low != source.high) source.role = Role::kLimit;
     }
   }
-  Term& term = AddTerm(joint.a, joint.b, size, meaning);
-  for (int i = 0; i < size; ++i) term.impulse[i] = h() * Component(atom.force, i);
-  if (meaning.role == Role::kLimit) term.law = Law::kRange;
-  if (meaning.role == Role::kDrive) {
-    term.law = Law::kBounded;
-    term.bound = h() * (size == 1 ? atom.law[2] : atom.shape[3]);
+  RowBlock& block = AddBlock(joint.a, joint.b, size, source);
+  for (int i = 0; i < size; ++i) block.impulse[i] = h() * Component(atom.force, i);
+  if (source.role == Role::kLimit) block.type = RowType::kRange;
+  if (source.role == Role::kDrive) {
+    block.type = RowType::kBounded;
+    block.bound = h() * (size == 1 ? atom.parameters[2] : atom.shape[3]);
   }
 }
 
@@ -107,15 +108,15 @@ void Rig::AddJoints(std::span<const uint32_t> joint_slots) {
     RigJoint joint = {.slot = slot,
                       .a = NodeOf(record.a, a_is_dynamic && !record.parent_dominates),
                       .b = NodeOf(record.b, state().bodies[record.b].dynamic()),
-                      .first_term = static_cast<uint32_t>(meanings.size())};
+                      .first_block = static_cast<uint32_t>(sources.size())};
     if (a_is_dynamic && record.parent_dominates) shadows_.push_back(joint.a);
     for (uint32_t atom = record.first_atom; atom != kNone; atom = state().atoms[atom].next) {
       AddAtom(state().atoms[atom], joint);
     }
-    joint.end_term = meanings.size();
+    joint.end_block = sources.size();
     joints.push_back(joint);
   }
-  readings.resize(meanings.size());
+  readings.resize(sources.size());
   BundleJoints();
   Survey();
 }
@@ -142,14 +143,14 @@ void Rig::BundleJoints() {
       bundle.items[lane] = joint.slot;
       bundle.a[lane] = joint.a;
       bundle.b[lane] = joint.b;
-      bundle.first_reading[lane] = joint.first_term;
+      bundle.first_reading[lane] = joint.first_block;
     }
-    for (uint32_t i = joint.first_term; i < joint.end_term; ++i) {
-      bundle.has_feel |= meanings[i].elastic || meanings[i].role == Role::kDrive;
+    for (uint32_t i = joint.first_block; i < joint.end_block; ++i) {
+      bundle.has_feel |= sources[i].elastic || sources[i].role == Role::kDrive;
     }
     joint.bundle = bundles_.size() - 1;
   }
-  lanes_.resize(std::max(lanes_.size(), bytes / sizeof(NodeLanes::Block) + 1));
+  lanes_.resize(std::max(lanes_.size(), bytes / sizeof(LaneBlock) + 1));
   auto* next = reinterpret_cast<std::byte*>(lanes_.data());
   for (AtomBundle& bundle : bundles_) {
     bundle.lanes = next;
@@ -207,15 +208,14 @@ void Rig::Reweigh() {
 }
 
 void Rig::Weigh(uint32_t first) {
-  for (uint32_t i = first; i < meanings.size(); ++i) {
-    Meaning& meaning = meanings[i];
-    if (has_locks_ && meaning.role == Role::kNormal) DropHeldRows(system.terms[i], meaning);
+  for (uint32_t i = first; i < sources.size(); ++i) {
+    BlockSource& source = sources[i];
+    if (has_locks_ && source.role == Role::kNormal) DropHeldRows(system.blocks[i], source);
     double weight = has_loop_ ? kLoopWeight : kTreeWeight;
-    if (meaning.role != Role::kLock)
-      weight = meaning.joint == kNone ? kContactWeight : kLimitWeight;
+    if (source.role != Role::kLock) weight = source.joint == kNone ? kContactWeight : kLimitWeight;
     double lever = 1;
-    if (meaning.angular) lever = meaning.joint != kNone ? extent_ : meaning.radius;
-    system.Weigh(system.terms[i], weight * mass_ * lever * lever);
+    if (source.angular) lever = source.joint != kNone ? extent_ : source.radius;
+    system.Weigh(system.blocks[i], weight * mass_ * lever * lever);
     if (i < readings.size()) TakeReading(i);
   }
 }
@@ -230,48 +230,48 @@ SolveContext Rig::ContextAt(std::vector<PoseRow>& at) {
 }
 
 // As InertiaPair::Usable does for the iterative solver. A dropped row counts as met.
-void Rig::DropHeldRows(Term& term, Meaning& meaning) {
+void Rig::DropHeldRows(RowBlock& block, BlockSource& source) {
   constexpr double kLeastShare = 1e-6;
-  meaning.dropped = 0;
-  if (!locks_[term.a].any() && !locks_[term.b].any()) return;
-  for (int i = 0; i < term.size; ++i) {
-    double mobility = 0, whole = 0;
+  source.dropped = 0;
+  if (!locks_[block.a].any() && !locks_[block.b].any()) return;
+  for (int i = 0; i < block.size; ++i) {
+    double inverse_effective_mass = 0, whole = 0;
     for (const auto& [node, row] :
-         {std::pair(term.a, term.rows[i].a), std::pair(term.b, term.rows[i].b)}) {
+         {std::pair(block.a, block.rows[i].a), std::pair(block.b, block.rows[i].b)}) {
       if (node >= mover_count()) continue;
       const Mover& mover = system.movers[node];
-      mobility += Dot(row, mover.VelocityFor(row));
-      whole += meaning.angular ? mover.inverse_inertia.trace() : 1 / mover.mass;
+      inverse_effective_mass += Dot(row, mover.VelocityFor(row));
+      whole += source.angular ? mover.inverse_inertia.trace() : 1 / mover.mass;
     }
-    if (mobility > kLeastShare * whole) continue;
-    meaning.dropped |= 1 << i;
-    meaning.value[i] = term.size == 1 ? meaning.low : 0;
-    term.rows[i] = {};
-    term.impulse[i] = 0;
+    if (inverse_effective_mass > kLeastShare * whole) continue;
+    source.dropped |= 1 << i;
+    source.value[i] = block.size == 1 ? source.low : 0;
+    block.rows[i] = {};
+    block.impulse[i] = 0;
   }
 }
 
 void Rig::TakeReading(uint32_t index) {
   const AtomReading& reading = readings[index];
-  Term& term = system.terms[index];
-  Meaning& meaning = meanings[index];
-  for (int i = 0; i < term.size; ++i) {
+  RowBlock& block = system.blocks[index];
+  BlockSource& source = sources[index];
+  for (int i = 0; i < block.size; ++i) {
     const auto& [force, torque_a, torque_b] = reading.rows[i];
-    term.rows[i] = Term::RowOf(Widened(force), Widened(torque_a), Widened(torque_b));
+    block.rows[i] = RowBlock::RowOf(Widened(force), Widened(torque_a), Widened(torque_b));
   }
-  meaning.value = Widened(reading.value);
-  if (has_locks_) DropHeldRows(term, meaning);
+  source.value = Widened(reading.value);
+  if (has_locks_) DropHeldRows(block, source);
 
   // At rest the update in feel.h has damping * Jv + bias = -((1 - damping) K + compliance) p.
-  const RowFeel& feel = meaning.feel;
-  if (term.weight == 0 || feel.temper == Temper::kRigid) return;
+  const RowFeel& feel = source.feel;
+  if (block.weight == 0 || feel.softness_kind == SoftnessKind::kRigid) return;
   if (feel.damping == 1 && feel.compliance == 0) return;
-  const auto [xx, yy, zz] = reading.mobility;
+  const auto [xx, yy, zz] = reading.inverse_effective_mass;
   const auto [xy, xz, yz] = reading.coupling;
   const double leak = 1.0 - feel.damping;
-  term.SetCompliance((leak * Widened(Symmetric3{xx, yy, zz, xy, xz, yz}) +
-                      double{feel.compliance} * Matrix3::Identity()) /
-                     std::max<double>(feel.damping, 1e-12));
+  block.SetCompliance((leak * Widened(Symmetric3{xx, yy, zz, xy, xz, yz}) +
+                       double{feel.compliance} * Matrix3::Identity()) /
+                      std::max<double>(feel.damping, 1e-12));
 }
 
 void Rig::Linearize() {
@@ -288,8 +288,8 @@ void Rig::Linearize() {
 
 void Rig::Linearize(const RigJoint& joint) {
   kernels_->read(ContextAt(poses), bundles_[joint.bundle], readings.data());
-  for (uint32_t i = joint.first_term; i < joint.end_term; ++i) TakeReading(i);
-  system.work += uint64_t{3} * (joint.end_term - joint.first_term);
+  for (uint32_t i = joint.first_block; i < joint.end_block; ++i) TakeReading(i);
+  system.work += uint64_t{3} * (joint.end_block - joint.first_block);
 }
 
 void Rig::Foresee() {

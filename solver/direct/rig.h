@@ -1,4 +1,4 @@
-// Some bodies and the joints between them, as a System: a term for each atom.
+// Some bodies and the joints between them, as a System: a block for each atom.
 #ifndef TAUT_SOLVER_DIRECT_RIG_H_
 #define TAUT_SOLVER_DIRECT_RIG_H_
 
@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "solver/constraints/feel.h"
 #include "solver/direct/atom_kernels.h"
 #include "solver/direct/system.h"
-#include "solver/dynamics/bundler.h"
+#include "solver/joints/feel.h"
+#include "solver/rows/kernels.h"
 
 namespace taut {
 
@@ -19,11 +19,11 @@ enum class Role : uint8_t {
   kDrive,
   kNormal,  // of a contact
   kFriction,
-  kTether,  // see Stiffening
+  kTether,  // see GeometricStiffness
 };
 
-// What a term stands for.
-struct Meaning {
+// What a block stands for.
+struct BlockSource {
   // By how much a lock or an end of a range is missed.
   Triple Error() const;
   bool rigid() const {
@@ -45,7 +45,7 @@ struct Meaning {
 struct RigJoint {
   uint32_t slot = 0;
   uint32_t a = 0, b = 0;  // nodes
-  uint32_t first_term = 0, end_term = 0;
+  uint32_t first_block = 0, end_block = 0;
   uint32_t bundle = 0;
 };
 
@@ -60,10 +60,10 @@ class Rig {
   uint32_t NodeOf(uint32_t slot, bool is_dynamic) {
     return is_dynamic ? node_of_[slot] : AddFixed(slot);
   }
-  // Joints come before any other term.
+  // Joints come before any other block.
   void AddJoints(std::span<const uint32_t> joint_slots);
-  Term& AddTerm(uint32_t a, uint32_t b, int size, const Meaning& meaning);
-  void DropTermsFrom(uint32_t first);
+  RowBlock& AddBlock(uint32_t a, uint32_t b, int size, const BlockSource& source);
+  void DropBlocksFrom(uint32_t first);
 
   // Takes the movers' masses from `masses`.
   void Reweigh();
@@ -72,7 +72,7 @@ class Rig {
   void Linearize(const RigJoint& joint);
   // Sets each reading's `ahead`: its value after a sub-step at the system's velocities.
   void Foresee();
-  // Gives the terms from `first` on their weights. They must have their rows.
+  // Gives the blocks from `first` on their weights. They must have their rows.
   void Weigh(uint32_t first);
   // Moves a node's pose.
   void Displace(uint32_t node, const Vec3& shift, const Vec3& turn);
@@ -91,8 +91,8 @@ class Rig {
   double extent() const { return extent_; }  // m across
 
   System system;
-  std::vector<Meaning> meanings;      // by term
-  std::vector<AtomReading> readings;  // by term, for the joints' terms
+  std::vector<BlockSource> sources;   // by block
+  std::vector<AtomReading> readings;  // by block, for the joints' blocks
   std::vector<RigJoint> joints;
   // By node.
   std::vector<uint32_t> slots;
@@ -104,7 +104,7 @@ class Rig {
   void BundleJoints();
   void Survey();
   void TakeReading(uint32_t index);
-  void DropHeldRows(Term& term, Meaning& meaning);
+  void DropHeldRows(RowBlock& block, BlockSource& source);
   SolveContext ContextAt(std::vector<PoseRow>& at);
 
   const AtomKernels* kernels_ = nullptr;
@@ -115,7 +115,7 @@ class Rig {
   std::vector<LockSet> locks_;  // by node
   bool has_locks_ = false;
   std::vector<AtomBundle> bundles_;
-  std::vector<NodeLanes::Block> lanes_;
+  std::vector<LaneBlock> lanes_;
   std::vector<PoseRow> poses_ahead_;
   std::vector<uint32_t> order_, roots_;
   bool has_loop_ = false;

@@ -18,7 +18,7 @@ constexpr double kLockedMass = 1e80;
 void System::Reset(uint32_t mover_count) {
   movers.assign(mover_count, {});
   velocities.assign(mover_count, {});
-  terms.clear();
+  blocks.clear();
   matrix_.Reset(mover_count);
   factored_ = false;
   solves = 0;
@@ -31,49 +31,49 @@ uint32_t System::AddFixedNode() {
   return velocities.size() - 1;
 }
 
-Term& System::AddTerm(uint32_t a, uint32_t b, int size) {
-  Term& term = terms.emplace_back();
-  term.a = a;
-  term.b = b;
-  term.size = size;
-  if (a < movers.size() && b < movers.size()) term.edge = matrix_.Connect(a, b);
-  return term;
+RowBlock& System::AddBlock(uint32_t a, uint32_t b, int size) {
+  RowBlock& block = blocks.emplace_back();
+  block.a = a;
+  block.b = b;
+  block.size = size;
+  if (a < movers.size() && b < movers.size()) block.edge = matrix_.Connect(a, b);
+  return block;
 }
 
 bool System::Plan() { return matrix_.Plan(limits::kMaxDirectFill); }
 
-void System::Weigh(Term& term, double wanted) const {
-  term.mobility = 1 / (kMaxContrast * wanted);
-  for (const auto& [a, b] : std::span(term.rows).first(term.size)) {
-    double mobility = 0;
-    if (term.a < movers.size()) mobility += Dot(a, movers[term.a].VelocityFor(a));
-    if (term.b < movers.size()) mobility += Dot(b, movers[term.b].VelocityFor(b));
-    term.mobility = std::max(term.mobility, mobility);
+void System::Weigh(RowBlock& block, double wanted) const {
+  block.inverse_effective_mass = 1 / (kMaxContrast * wanted);
+  for (const auto& [a, b] : std::span(block.rows).first(block.size)) {
+    double inverse_effective_mass = 0;
+    if (block.a < movers.size()) inverse_effective_mass += Dot(a, movers[block.a].VelocityFor(a));
+    if (block.b < movers.size()) inverse_effective_mass += Dot(b, movers[block.b].VelocityFor(b));
+    block.inverse_effective_mass = std::max(block.inverse_effective_mass, inverse_effective_mass);
   }
-  term.weight = std::min(wanted, kMaxContrast / term.mobility);
+  block.weight = std::min(wanted, kMaxContrast / block.inverse_effective_mass);
 }
 
-void System::Assemble(const Term& term) {
-  const bool uniform = term.held() && !term.soft;
-  const bool a_first = term.edge != kNone && matrix_.Precedes(term.a, term.b);
+void System::Assemble(const RowBlock& block) {
+  const bool uniform = block.held() && !block.soft;
+  const bool a_first = block.edge != kNone && matrix_.Precedes(block.a, block.b);
   Matrix3 stiffness;
-  if (!uniform) stiffness = term.Stiffness();
-  for (int i = 0; i < term.size; ++i) {
-    const Term::Row row = term.rows[i];
-    Term::Row weighed = {term.weight * row.a, term.weight * row.b};
+  if (!uniform) stiffness = block.Stiffness();
+  for (int i = 0; i < block.size; ++i) {
+    const RowBlock::Row row = block.rows[i];
+    RowBlock::Row weighed = {block.weight * row.a, block.weight * row.b};
     if (!uniform) {
       weighed = {};
-      for (int j = 0; j < term.size; ++j) {
-        weighed.a += stiffness(i, j) * term.rows[j].a;
-        weighed.b += stiffness(i, j) * term.rows[j].b;
+      for (int j = 0; j < block.size; ++j) {
+        weighed.a += stiffness(i, j) * block.rows[j].a;
+        weighed.b += stiffness(i, j) * block.rows[j].b;
       }
     }
-    if (term.a < movers.size()) AddOuter(row.a, weighed.a, matrix_.diagonal(term.a));
-    if (term.b < movers.size()) AddOuter(row.b, weighed.b, matrix_.diagonal(term.b));
-    if (term.edge == kNone) continue;
-    AddOuter(a_first ? row.a : row.b, a_first ? weighed.b : weighed.a, matrix_.edge(term.edge));
+    if (block.a < movers.size()) AddOuter(row.a, weighed.a, matrix_.diagonal(block.a));
+    if (block.b < movers.size()) AddOuter(row.b, weighed.b, matrix_.diagonal(block.b));
+    if (block.edge == kNone) continue;
+    AddOuter(a_first ? row.a : row.b, a_first ? weighed.b : weighed.a, matrix_.edge(block.edge));
   }
-  work += 3 * static_cast<uint64_t>(term.size);
+  work += 3 * static_cast<uint64_t>(block.size);
 }
 
 bool System::Factor() {
@@ -81,18 +81,19 @@ bool System::Factor() {
   for (uint32_t node = 0; node < movers.size(); ++node) {
     const Mover& mover = movers[node];
     const Matrix3 inertia = mover.inertia + mover.stiffening;
-    Matrix6& block = matrix_.diagonal(node);
+    Matrix6& diagonal = matrix_.diagonal(node);
     for (int i = 0; i < 3; ++i) {
-      block[i] = Vec6::Of(Triple(mover.mass * Triple::Unit(i)), Triple::Zero());
-      block[3 + i] = Vec6::Of(Triple::Zero(), Triple(inertia.col(i)));
+      diagonal[i] = Vec6::Of(Triple(mover.mass * Triple::Unit(i)), Triple::Zero());
+      diagonal[3 + i] = Vec6::Of(Triple::Zero(), Triple(inertia.col(i)));
       if (!mover.locked) continue;
       const Triple held = kLockedMass * Triple::Unit(i);
-      if (mover.free[i] == 0) block[i] += Vec6::Of(held, Triple::Zero());
-      if (mover.free[3 + i] == 0) block[3 + i] += Vec6::Of(Triple::Zero(), held);
+      if (mover.free[i] == 0) diagonal[i] += Vec6::Of(held, Triple::Zero());
+      if (mover.free[3 + i] == 0) diagonal[3 + i] += Vec6::Of(Triple::Zero(), held);
     }
   }
-  for (const Term& term : terms) {
-    if (term.held() || (term.grip == Grip::kSlipping && term.sideways > 0)) Assemble(term);
+  for (const RowBlock& block : blocks) {
+    if (block.held() || (block.active_state == ActiveState::kSlipping && block.sideways > 0))
+      Assemble(block);
   }
   work += 3 * matrix_.blocks() + 7 * matrix_.products();
   factored_ = matrix_.Factor();
@@ -105,12 +106,13 @@ void System::Substitute() {
     if (movers[node].locked) sums_[node] = movers[node].Free(sums_[node]);
   }
   std::fill(sums_.begin() + static_cast<ptrdiff_t>(movers.size()), sums_.end(), Vec6{});
-  work += 2 * (matrix_.blocks() + terms.size());
+  work += 2 * (matrix_.blocks() + blocks.size());
   ++solves;
 }
 
 void System::MeasureRates() {
-  for (Term& term : terms) term.rate = Along(term, velocities[term.a], velocities[term.b]);
+  for (RowBlock& block : blocks)
+    block.rate = Along(block, velocities[block.a], velocities[block.b]);
 }
 
 double System::Energy() const {
@@ -129,56 +131,61 @@ double System::FreeEnergy() const {
 
 std::span<const Vec6> System::SumImpulses() {
   sums_.assign(velocities.size(), {});
-  for (const Term& term : terms) Spread(term, term.impulse, sums_);
+  for (const RowBlock& block : blocks) Spread(block, block.impulse, sums_);
   return sums_;
 }
 
-void System::Relax(Term& term) {
-  const Triple before = term.impulse;
+void System::Relax(RowBlock& block) {
+  const Triple before = block.impulse;
   const auto push = [&](const Triple& change) {
-    for (int i = 0; i < term.size; ++i) {
-      const auto& [a, b] = term.rows[i];
-      if (term.a < movers.size()) velocities[term.a] += change[i] * movers[term.a].VelocityFor(a);
-      if (term.b < movers.size()) velocities[term.b] += change[i] * movers[term.b].VelocityFor(b);
+    for (int i = 0; i < block.size; ++i) {
+      const auto& [a, b] = block.rows[i];
+      if (block.a < movers.size())
+        velocities[block.a] += change[i] * movers[block.a].VelocityFor(a);
+      if (block.b < movers.size())
+        velocities[block.b] += change[i] * movers[block.b].VelocityFor(b);
     }
   };
-  // No eigenvalue of the rows' mobility is above this, so the step cannot overshoot.
-  double mobility = term.size * term.mobility;
-  Triple miss = Along(term, velocities[term.a], velocities[term.b]) - term.target;
-  if (term.soft) {
-    miss += term.compliance * before;
-    mobility += term.compliance.topLeftCorner(term.size, term.size).trace();
+  // No eigenvalue of the rows' inverse effective mass is above this, so the step cannot overshoot.
+  double inverse_effective_mass = block.size * block.inverse_effective_mass;
+  Triple miss = Along(block, velocities[block.a], velocities[block.b]) - block.target;
+  if (block.soft) {
+    miss += block.compliance * before;
+    inverse_effective_mass += block.compliance.topLeftCorner(block.size, block.size).trace();
   }
-  term.impulse -= miss / mobility;
-  if (term.law == Law::kRange) {
-    const double from_high = term.impulse[0] + (term.high - term.target[0]) / mobility;
-    term.impulse[0] = std::max(term.impulse[0], 0.0) + std::min(from_high, 0.0);
-  } else if (const double size = term.impulse.norm(); size > term.bound) {
-    term.impulse *= term.bound / size;
+  block.impulse -= miss / inverse_effective_mass;
+  if (block.type == RowType::kRange) {
+    const double from_high =
+        block.impulse[0] + (block.high - block.target[0]) / inverse_effective_mass;
+    block.impulse[0] = std::max(block.impulse[0], 0.0) + std::min(from_high, 0.0);
+  } else if (const double size = block.impulse.norm(); size > block.bound) {
+    block.impulse *= block.bound / size;
   }
-  push(term.impulse - before);
-  work += term.size;
+  push(block.impulse - before);
+  work += block.size;
 }
 
 // W J (M + J^T W J)^-1 J^T passes impulses that move something, and stops those that cancel. Each
 // round passes what the last one held back.
 void System::RelieveLocks() {
   constexpr int kRounds = 3;
-  const auto rigid = [](const Term& term) { return term.law == Law::kLock && !term.soft; };
-  relieved_.assign(terms.size(), Triple::Zero());
+  const auto rigid = [](const RowBlock& block) {
+    return block.type == RowType::kLock && !block.soft;
+  };
+  relieved_.assign(blocks.size(), Triple::Zero());
   for (int round = 0; round < kRounds; ++round) {
     sums_.assign(velocities.size(), {});
-    for (size_t i = 0; i < terms.size(); ++i) {
-      if (rigid(terms[i])) Spread(terms[i], terms[i].impulse - relieved_[i], sums_);
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      if (rigid(blocks[i])) Spread(blocks[i], blocks[i].impulse - relieved_[i], sums_);
     }
     Substitute();
-    for (size_t i = 0; i < terms.size(); ++i) {
-      const Term& term = terms[i];
-      if (rigid(term)) relieved_[i] += term.weight * Along(term, sums_[term.a], sums_[term.b]);
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      const RowBlock& block = blocks[i];
+      if (rigid(block)) relieved_[i] += block.weight * Along(block, sums_[block.a], sums_[block.b]);
     }
   }
-  for (size_t i = 0; i < terms.size(); ++i) {
-    if (rigid(terms[i])) terms[i].impulse = relieved_[i];
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    if (rigid(blocks[i])) blocks[i].impulse = relieved_[i];
   }
 }
 

@@ -1,7 +1,7 @@
-// Finds the velocities at which bodies and all the terms between them agree:
+// Finds the velocities at which bodies and all the blocks between them agree:
 //   M v + G (spin - reference) = momentum + sum of J^T impulse
 // The unknowns are the bodies', so the matrix M + G + sum of J^T W J is positive definite, and
-// keeps its pattern whichever terms hold. Carpentier, Budhiraja and Mansard (2021) give the
+// keeps its pattern whichever blocks hold. Carpentier, Budhiraja and Mansard (2021) give the
 // approach.
 #ifndef TAUT_SOLVER_DIRECT_SYSTEM_H_
 #define TAUT_SOLVER_DIRECT_SYSTEM_H_
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "solver/direct/block_cholesky.h"
-#include "solver/direct/term.h"
+#include "solver/direct/row_block.h"
 
 namespace taut {
 
@@ -41,36 +41,37 @@ class System {
   // Nodes from `mover_count` on keep the velocities that they are given.
   void Reset(uint32_t mover_count);
   uint32_t AddFixedNode();
-  Term& AddTerm(uint32_t a, uint32_t b, int size);
-  // After the last term between two movers. False if the system is too large to factorise.
+  RowBlock& AddBlock(uint32_t a, uint32_t b, int size);
+  // After the last block between two movers. False if the system is too large to factorise.
   bool Plan();
-  // Sets the term's mobility, and its weight as near to `wanted` as doubles allow.
-  void Weigh(Term& term, double wanted) const;
+  // Sets the block's inverse effective mass, and its weight as near to `wanted` as doubles allow.
+  void Weigh(RowBlock& block, double wanted) const;
 
-  // After a change to a row, a mass, a compliance or a grip.
+  // After a change to a row, a mass, a compliance or a active state.
   void Invalidate() { factored_ = false; }
 
   // Solves, and returns the most by which a held rate misses; infinity if it found no answer.
-  double Settle();
-  // One step of Gauss-Seidel, on a term that is kLock, kRange or else bounded.
-  void Relax(Term& term);
+  double Solve();
+  // One step of Gauss-Seidel, on a block that is kLock, kRange or else bounded.
+  void Relax(RowBlock& block);
   // Takes out of the locks' impulses what redundant rows only press against each other.
   void RelieveLocks();
 
-  static Triple Along(const Term& term, const Vec6& a, const Vec6& b) {
+  static Triple Along(const RowBlock& block, const Vec6& a, const Vec6& b) {
     Triple rate = Triple::Zero();
-    for (int i = 0; i < term.size; ++i) rate[i] = Dot(term.rows[i].a, a) + Dot(term.rows[i].b, b);
+    for (int i = 0; i < block.size; ++i)
+      rate[i] = Dot(block.rows[i].a, a) + Dot(block.rows[i].b, b);
     return rate;
   }
-  static void Spread(const Term& term, const Triple& impulse, std::span<Vec6> by_node) {
-    Vec6 a = by_node[term.a];
-    Vec6 b = by_node[term.b];
-    for (int i = 0; i < term.size; ++i) {
-      a += impulse[i] * term.rows[i].a;
-      b += impulse[i] * term.rows[i].b;
+  static void Spread(const RowBlock& block, const Triple& impulse, std::span<Vec6> by_node) {
+    Vec6 a = by_node[block.a];
+    Vec6 b = by_node[block.b];
+    for (int i = 0; i < block.size; ++i) {
+      a += impulse[i] * block.rows[i].a;
+      b += impulse[i] * block.rows[i].b;
     }
-    by_node[term.a] = a;
-    by_node[term.b] = b;
+    by_node[block.a] = a;
+    by_node[block.b] = b;
   }
   void MeasureRates();
   // Twice the kinetic energy: at the velocities, and at the momenta.
@@ -81,10 +82,10 @@ class System {
 
   std::vector<Mover> movers;
   std::vector<Vec6> velocities;  // by node
-  std::vector<Term> terms;
+  std::vector<RowBlock> blocks;
   uint32_t solves = 0;
   uint64_t work = 0;  // in units of about 32 multiplications, which is what a row's update takes
-  uint64_t max_work = 0;  // past this, Settle finds no answer
+  uint64_t max_work = 0;  // past this, Solve finds no answer
 
  private:
   struct Slope {
@@ -92,20 +93,20 @@ class System {
   };
 
   bool Factor();
-  void Assemble(const Term& term);
+  void Assemble(const RowBlock& block);
   void Substitute();
   double FindStep();
   Slope SlopeAt(double length, double descent) const;
   double SearchLine(double descent) const;
   void TakeStep(double length);
-  void Regrip();
+  void UpdateActiveSet();
   double Preload();
   bool UpdateFrictionBounds();
 
   BlockCholesky matrix_;
   bool factored_ = false;
   std::vector<Vec6> sums_, imbalance_;
-  std::vector<uint32_t> nonlinear_;  // terms
+  std::vector<uint32_t> nonlinear_;  // blocks
   std::vector<Triple> relieved_;
 };
 

@@ -16,9 +16,10 @@ class ChangedBodies {
   void StartWithEdited(const State& state) {
     for (const uint32_t slot : slots_) marks_[slot] = Mark::kNone;
     slots_.clear();
-    const Census& census = state.census;
-    wanted_ = census.sensors + census.contact_listeners + census.sleep_listeners +
-                  state.touches.count() + state.stays.count() >
+    const FeatureCounts& feature_counts = state.feature_counts;
+    wanted_ = feature_counts.sensors + feature_counts.contact_listeners +
+                  feature_counts.sleep_listeners + state.contact_pairs.count() +
+                  state.sensor_overlaps.count() >
               0;
     if (!wanted_) return;
     marks_.resize(state.bodies.slots());

@@ -1,4 +1,5 @@
 #include "solver/events/pair_events.h"
+#include "taut/assert.h"
 
 #include <algorithm>
 #include <span>
@@ -17,24 +18,28 @@ void RaisePairEvent(State& state, EventKind kind, uint32_t slot, uint32_t other,
                          .contact = contact});
 }
 
-void RaiseContactEnded(State& state, const Touch& touch) {
-  const bool a_asked = state.bodies[touch.a].id == touch.asker;
-  RaisePairEvent(state, EventKind::kContactEnded, a_asked ? touch.a : touch.b,
-                 a_asked ? touch.b : touch.a);
+void RaiseContactEnded(State& state, const ContactPair& contact_pair) {
+  TAUT_ASSERT(contact_pair.listener != 0);  // every end has had its beginning
+  const bool a_asked = state.bodies[contact_pair.a].id == contact_pair.listener;
+  RaisePairEvent(state, EventKind::kContactEnded, a_asked ? contact_pair.a : contact_pair.b,
+                 a_asked ? contact_pair.b : contact_pair.a);
 }
 
-void EndStay(State& state, uint32_t stay) {
-  RaisePairEvent(state, EventKind::kSensorExited, state.stays[stay].a, state.stays[stay].b);
-  state.stays.Remove(stay);
+void EndSensorOverlap(State& state, uint32_t overlap) {
+  RaisePairEvent(state, EventKind::kSensorExited, state.sensor_overlaps[overlap].a,
+                 state.sensor_overlaps[overlap].b);
+  state.sensor_overlaps.Remove(overlap);
 }
 
-void EndTouchesAndStays(State& state, uint32_t slot) {
+void EndPairEvents(State& state, uint32_t slot) {
   const uint32_t first = state.events.size();
-  state.touches.ForEach(slot, [&](uint32_t touch, uint32_t) {
-    if (state.touches[touch].asker != 0) RaiseContactEnded(state, state.touches[touch]);
-    state.touches.Remove(touch);
+  state.contact_pairs.ForEach(slot, [&](uint32_t contact_pair, uint32_t) {
+    if (state.contact_pairs[contact_pair].listener != 0)
+      RaiseContactEnded(state, state.contact_pairs[contact_pair]);
+    state.contact_pairs.Remove(contact_pair);
   });
-  state.stays.ForEach(slot, [&](uint32_t stay, uint32_t) { EndStay(state, stay); });
+  state.sensor_overlaps.ForEach(
+      slot, [&](uint32_t overlap, uint32_t) { EndSensorOverlap(state, overlap); });
   SortEventsFrom(state, first);
 }
 

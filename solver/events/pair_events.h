@@ -13,13 +13,13 @@ void RaisePairEvent(State& state, EventKind kind, uint32_t slot, uint32_t other,
                     const std::optional<EventContact>& contact = std::nullopt);
 
 // With the ids in the order that its beginning had.
-void RaiseContactEnded(State& state, const Touch& touch);
+void RaiseContactEnded(State& state, const ContactPair& contact_pair);
 
 // Removes the stay, and raises its exit.
-void EndStay(State& state, uint32_t stay);
+void EndSensorOverlap(State& state, uint32_t overlap);
 
 // For a body that is about to be deleted or set aside.
-void EndTouchesAndStays(State& state, uint32_t slot);
+void EndPairEvents(State& state, uint32_t slot);
 
 // By id, kind and other id: threads, and the lists of a body's edges, raise events in any order.
 void SortEventsFrom(State& state, uint32_t first);

@@ -22,7 +22,7 @@ void StartSleepEvents(State& state, uint32_t slot) {
 }
 
 void RaiseSleepEvents(State& state, std::span<const uint32_t> changed) {
-  if (state.census.sleep_listeners == 0) return;
+  if (state.feature_counts.sleep_listeners == 0) return;
   for (const uint32_t slot : changed) Announce(state, slot);
   for (const uint32_t slot : state.disturbed.members()) Announce(state, slot);  // after the solve
 }

@@ -7,7 +7,7 @@
 #include "solver/geometry/convex_shapes.h"
 #include "solver/geometry/shape_checks.h"
 #include "solver/geometry/wide_vec.h"
-#include "solver/math/checks.h"
+#include "taut/embed/checks.h"
 
 namespace taut {
 namespace {

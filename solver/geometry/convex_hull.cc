@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "solver/geometry/hull_triangles.h"
-#include "solver/math/checks.h"
+#include "taut/embed/checks.h"
 
 namespace taut {
 namespace {
@@ -136,7 +136,7 @@ float FitPlane(const Surface& surface, const Outline& outline, const WideVec& no
   return dip;
 }
 
-void AddFaces(const Surface& surface, double tolerance, PolytopeParts& parts) {
+void AddFaces(const Surface& surface, double tolerance, PolytopeArrays& parts) {
   for (size_t index = 0; index < surface.outlines.size(); ++index) {
     const Outline& outline = surface.outlines[index];
     const auto at = [&](size_t i) { return Widen(surface.vertices[outline[i]]); };
@@ -156,7 +156,7 @@ void AddFaces(const Surface& surface, double tolerance, PolytopeParts& parts) {
   }
 }
 
-void AddEdges(const Surface& surface, PolytopeParts& parts) {
+void AddEdges(const Surface& surface, PolytopeArrays& parts) {
   // By its ends, lowest first: the wing and the face on the side that was seen first.
   std::map<std::pair<uint8_t, uint8_t>, std::pair<uint8_t, int>> seen;
   for (size_t t = 0; t < surface.triangles.size(); ++t) {

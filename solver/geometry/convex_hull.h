@@ -9,7 +9,7 @@
 namespace taut {
 
 struct ConvexHull {
-  PolytopeParts parts;
+  PolytopeArrays parts;
   float volume = 0;
   Vec3 centroid;
   Symmetric3 unit_inertia;

@@ -4,13 +4,13 @@
 
 #include "solver/geometry/convex_hull.h"
 #include "solver/geometry/shape_checks.h"
-#include "solver/math/checks.h"
+#include "taut/embed/checks.h"
 #include "taut/limits.h"
 
 namespace taut {
 namespace {
 
-void SetCore(PolytopeParts parts, Geometry& geometry) {
+void SetCore(PolytopeArrays parts, Geometry& geometry) {
   geometry.core_storage = std::make_shared<const PolytopeStorage>(std::move(parts));
   geometry.core = geometry.core_storage->view();
   geometry.outer_radius = FurthestFrom(geometry.centroid, geometry.core) + geometry.rounding;
@@ -93,7 +93,7 @@ absl::Status BuildGeometry(const CylinderDef& def, Geometry& geometry) {
   geometry.unit_inertia = {across, r * r / 2, across};
   geometry.inner_radius = Min(r, h);
   geometry.half_extents = {r, h, r};
-  PolytopeParts core = SegmentParts(h);
+  PolytopeArrays core = SegmentParts(h);
   core.disc_radius = r;
   SetCore(std::move(core), geometry);
   return absl::OkStatus();

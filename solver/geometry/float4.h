@@ -11,8 +11,8 @@
 #include <xmmintrin.h>
 #endif
 
-#include "solver/math/aabb.h"
-#include "solver/math/rotation.h"
+#include "taut/embed/aabb.h"
+#include "taut/embed/rotation.h"
 
 namespace taut {
 

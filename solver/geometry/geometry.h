@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "solver/geometry/polytope.h"
-#include "solver/math/aabb.h"
-#include "solver/math/rotation.h"
+#include "taut/embed/aabb.h"
+#include "taut/embed/rotation.h"
 
 namespace taut {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "solver/math/aabb.h"
+#include "taut/embed/aabb.h"
 
 namespace taut {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "solver/geometry/float4.h"
-#include "solver/math/aabb.h"
+#include "taut/embed/aabb.h"
 
 namespace taut {
 

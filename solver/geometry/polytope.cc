@@ -13,16 +13,16 @@ size_t GroupsFor(size_t count) { return (count + 3) / 4; }
 
 }  // namespace
 
-PolytopeParts SegmentParts(float half_length) {
+PolytopeArrays SegmentParts(float half_length) {
   if (half_length == 0) return {.vertices = {Vec3{}}};
   return {.vertices = {{0, -half_length, 0}, {0, half_length, 0}}, .edges = {{0, 1, {0, 0}}}};
 }
 
 // Bit k of a vertex's index is set if it lies on the positive side of axis k.
-PolytopeParts BoxParts(const Vec3& half_extents) {
+PolytopeArrays BoxParts(const Vec3& half_extents) {
   const auto bit = [](int index, int axis) { return static_cast<float>(index >> axis & 1); };
   const auto unit = [&](int index) { return Vec3{bit(index, 0), bit(index, 1), bit(index, 2)}; };
-  PolytopeParts box;
+  PolytopeArrays box;
   for (int i = 0; i < 8; ++i) box.vertices.push_back(Scale(2 * unit(i) - Splat(1), half_extents));
   for (int axis = 0; axis < 3; ++axis) {
     const int along = 1 << axis;
@@ -54,7 +54,7 @@ float FurthestFrom(const Vec3& center, const Polytope& core) {
   return std::sqrt(furthest);
 }
 
-PolytopeStorage::PolytopeStorage(PolytopeParts parts)
+PolytopeStorage::PolytopeStorage(PolytopeArrays parts)
     : parts_(std::move(parts)),
       vertex_lanes_(GroupsFor(parts_.vertices.size())),
       plane_lanes_(GroupsFor(parts_.faces.size())) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "solver/geometry/float4.h"
-#include "solver/math/aabb.h"
+#include "taut/embed/aabb.h"
 #include "taut/limits.h"
 
 namespace taut {
@@ -51,7 +51,7 @@ struct Polytope {
   float disc_radius = 0;
 };
 
-struct PolytopeParts {
+struct PolytopeArrays {
   std::vector<Vec3> vertices;
   std::vector<PolytopeFace> faces;
   std::vector<uint8_t> corners;
@@ -60,16 +60,16 @@ struct PolytopeParts {
 };
 
 // Along Y; a point if `half_length` is 0.
-PolytopeParts SegmentParts(float half_length);
-PolytopeParts BoxParts(const Vec3& half_extents);
+PolytopeArrays SegmentParts(float half_length);
+PolytopeArrays BoxParts(const Vec3& half_extents);
 
 class PolytopeStorage {
  public:
-  explicit PolytopeStorage(PolytopeParts parts);
+  explicit PolytopeStorage(PolytopeArrays parts);
   Polytope view() const;
 
  private:
-  PolytopeParts parts_;
+  PolytopeArrays parts_;
   std::vector<Vec3x4> vertex_lanes_;
   std::vector<Planes4> plane_lanes_;
   std::vector<Vec3x4> quads_;
@@ -108,27 +108,27 @@ inline int BestOfLanes(std::span<const Group> groups, Score score) {
   return best_group[lane] + lane;
 }
 
-inline int FurthestVertex(std::span<const Vec3x4> vertices, const Vec3& direction) {
+inline int SupportVertex(std::span<const Vec3x4> vertices, const Vec3& direction) {
   return BestOfLanes(vertices, [&](const Vec3x4& group) { return Dot(group, direction); });
 }
 
 // The largest Dot(vertex, direction).
-inline float FurthestReach(std::span<const Vec3x4> vertices, const Vec3& direction) {
+inline float SupportDistance(std::span<const Vec3x4> vertices, const Vec3& direction) {
   Float4 best = Dot(vertices[0], direction);
   for (const Vec3x4& group : vertices.subspan(1)) best = Max(Dot(group, direction), best);
   return MaxAcross(best)[0];
 }
 
 // The same two for any core, a cylinder's too.
-inline Vec3 FurthestPoint(const Polytope& core, const Vec3& direction) {
-  const Vec3& vertex = core.vertices[FurthestVertex(core.vertex_lanes, direction)];
+inline Vec3 SupportPoint(const Polytope& core, const Vec3& direction) {
+  const Vec3& vertex = core.vertices[SupportVertex(core.vertex_lanes, direction)];
   if (core.disc_radius == 0) return vertex;
   const Vec3 across = {direction.x, 0, direction.z};
   const float length = Length(across);
   return length > 1e-15F ? vertex + (core.disc_radius / length) * across : vertex;
 }
-inline float FurthestReach(const Polytope& core, const Vec3& direction) {
-  const float reach = FurthestReach(core.vertex_lanes, direction);
+inline float SupportDistance(const Polytope& core, const Vec3& direction) {
+  const float reach = SupportDistance(core.vertex_lanes, direction);
   if (core.disc_radius == 0) return reach;
   return reach + core.disc_radius * Length(Vec3{direction.x, 0, direction.z});
 }

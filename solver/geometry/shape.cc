@@ -6,9 +6,9 @@
 #include "solver/geometry/convex_shapes.h"
 #include "solver/geometry/surface_shapes.h"
 #include "solver/geometry/triangle_mesh.h"
-#include "solver/math/checks.h"
-#include "solver/math/float_environment.h"
-#include "solver/math/hash.h"
+#include "taut/embed/checks.h"
+#include "taut/embed/float_environment.h"
+#include "taut/embed/hash.h"
 
 namespace taut {
 namespace {

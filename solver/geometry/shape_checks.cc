@@ -1,8 +1,8 @@
 #include "solver/geometry/shape_checks.h"
 
 #include "absl/strings/str_cat.h"
-#include "solver/math/aabb.h"
-#include "solver/math/checks.h"
+#include "taut/embed/aabb.h"
+#include "taut/embed/checks.h"
 #include "taut/limits.h"
 
 namespace taut {
@@ -29,11 +29,6 @@ absl::Status CheckMaterial(const Material& material) {
   TAUT_RETURN_IF_ERROR(
       CheckRange("friction", material.friction.value_or(0), 0, limits::kMaxFriction));
   return CheckRange("restitution", material.restitution.value_or(0), 0, 1);
-}
-
-absl::Status Within(absl::string_view parent, const absl::Status& status) {
-  if (status.ok()) return status;
-  return {status.code(), absl::StrCat(parent, ".", status.message())};
 }
 
 }  // namespace taut

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "taut/errors.h"
 #include "taut/shape.h"
 
 namespace taut {
@@ -15,9 +16,6 @@ absl::Status CheckSize(absl::string_view field, float value);
 absl::Status CheckCount(absl::string_view field, size_t count, size_t least, size_t most);
 absl::Status CheckPoints(absl::string_view field, std::span<const Vec3> points);
 absl::Status CheckMaterial(const Material& material);
-
-// Makes the field of an error a member of `parent`.
-absl::Status Within(absl::string_view parent, const absl::Status& status);
 
 }  // namespace taut
 

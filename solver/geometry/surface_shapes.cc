@@ -6,7 +6,7 @@
 #include "solver/geometry/height_field.h"
 #include "solver/geometry/shape_checks.h"
 #include "solver/geometry/triangle_mesh.h"
-#include "solver/math/checks.h"
+#include "taut/embed/checks.h"
 #include "taut/limits.h"
 
 namespace taut {

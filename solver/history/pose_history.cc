@@ -5,12 +5,12 @@
 #include "absl/strings/str_cat.h"
 #include "solver/history/tracks.h"
 #include "solver/history/trail_index.h"
-#include "solver/math/checks.h"
-#include "solver/math/float_environment.h"
 #include "solver/queries/batch_runner.h"
 #include "solver/queries/query_checks.h"
 #include "solver/queries/search.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/checks.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -31,16 +31,19 @@ struct PastScene {
     index.Walk(probe, limit, [&](uint32_t track) {
       const auto [from, to] = tracks.LegAt(track, tick);
       if (!from.present()) return;
-      const Guise& guise = tracks.GuiseOf(from);
-      if (fraction == 0 || !to.present() || &from == &to) return visit(guise, from, guise);
+      const PastProperties& past_properties = tracks.PropertiesOf(from);
+      if (fraction == 0 || !to.present() || &from == &to)
+        return visit(past_properties, from, past_properties);
       // Origins are what a client is sent, and so what it draws between.
       const Position origin =
-          Between(Origin(guise, from), Origin(tracks.GuiseOf(to), to), fraction);
+          Between(Origin(past_properties, from), Origin(tracks.PropertiesOf(to), to), fraction);
       // Most bodies are elsewhere on their trails, and turning one costs more than this test.
-      const Aabb box = BoxAround(origin, guise.reach);
+      const Aabb box = BoxAround(origin, past_properties.reach);
       if (probe.Entry(Splat4(box.min), Splat4(box.max))[0] > limit) return;
       const Quat rotation = Between(from.rotation, to.rotation, fraction);
-      visit(guise, Sample{origin + Rotate(rotation, guise.local_center), rotation}, guise);
+      visit(past_properties,
+            Sample{origin + Rotate(rotation, past_properties.local_center), rotation},
+            past_properties);
     });
   }
 
@@ -65,8 +68,8 @@ absl::Status CheckTick(const Tracks& tracks, std::span<const double> ticks, size
 
 }  // namespace
 
-struct PoseHistory::Parts {
-  explicit Parts(const State& state) : tracks(state) {}
+struct PoseHistory::Impl {
+  explicit Impl(const State& state) : tracks(state) {}
 
   BatchRunner runner;
   Tracks tracks;
@@ -75,8 +78,8 @@ struct PoseHistory::Parts {
 
 PoseHistory::PoseHistory(const World& world) {
   const StandardFloatEnvironment environment;
-  parts_ = std::make_unique<Parts>(WorldAccess::PartsOf(world).state);
-  parts_->index.Refresh(parts_->tracks);  // or the first query would wait for the whole level
+  impl_ = std::make_unique<Impl>(WorldAccess::ImplOf(world).state);
+  impl_->index.Refresh(impl_->tracks);  // or the first query would wait for the whole level
 }
 
 PoseHistory::PoseHistory(PoseHistory&&) noexcept = default;
@@ -85,26 +88,26 @@ PoseHistory::~PoseHistory() = default;
 
 void PoseHistory::Note(const World& world, const Changes& changes) {
   const StandardFloatEnvironment environment;
-  parts_->tracks.Note(WorldAccess::PartsOf(world).state, changes);
+  impl_->tracks.Note(WorldAccess::ImplOf(world).state, changes);
 }
 
-void PoseHistory::ForgetBefore(uint64_t tick) { parts_->tracks.ForgetBefore(tick); }
-void PoseHistory::Rewind(uint64_t tick) { parts_->tracks.Rewind(tick); }
+void PoseHistory::ForgetBefore(uint64_t tick) { impl_->tracks.ForgetBefore(tick); }
+void PoseHistory::Rewind(uint64_t tick) { impl_->tracks.Rewind(tick); }
 
 void PoseHistory::Ask(std::span<const double> ticks, std::span<const Query> queries,
                       Answers& answers) const {
   const StandardFloatEnvironment environment;
-  parts_->index.Refresh(parts_->tracks);
+  impl_->index.Refresh(impl_->tracks);
   const auto answer_one = [&](size_t i, std::vector<Hit>& hits) {
-    TAUT_RETURN_IF_ERROR(CheckTick(parts_->tracks, ticks, i));
+    TAUT_RETURN_IF_ERROR(CheckTick(impl_->tracks, ticks, i));
     TAUT_RETURN_IF_ERROR(CheckQuery(queries[i]));
     const double whole = std::floor(ticks[i]);
-    const PastScene scene = {parts_->tracks, parts_->index, static_cast<uint64_t>(whole),
+    const PastScene scene = {impl_->tracks, impl_->index, static_cast<uint64_t>(whole),
                              ticks[i] - whole};
     AppendHits(scene, queries[i], hits);
     return absl::OkStatus();
   };
-  parts_->runner.Run(queries.size(), answer_one, answers);
+  impl_->runner.Run(queries.size(), answer_one, answers);
 }
 
 }  // namespace taut

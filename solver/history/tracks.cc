@@ -12,7 +12,8 @@ namespace {
 bool HaveSameBits(const Sample& a, const Sample& b) {
   using Center = std::array<uint64_t, 3>;
   using Rotation = std::array<uint64_t, 2>;
-  return a.guise == b.guise && std::bit_cast<Center>(a.center) == std::bit_cast<Center>(b.center) &&
+  return a.past_properties == b.past_properties &&
+         std::bit_cast<Center>(a.center) == std::bit_cast<Center>(b.center) &&
          std::bit_cast<Rotation>(a.rotation) == std::bit_cast<Rotation>(b.rotation);
 }
 
@@ -31,7 +32,7 @@ uint32_t ClaimPlace(std::vector<T>& items, std::vector<uint32_t>& free) {
 
 Tracks::Tracks(const State& state) : latest_tick_(state.tick) {
   tracks_.reserve(state.body_slots.size());
-  guises_.reserve(state.body_slots.size());
+  past_properties_.reserve(state.body_slots.size());
   for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
     if (state.bodies[slot].id == 0) continue;
     const uint32_t index = TrackOf(state.bodies[slot].id);
@@ -84,7 +85,7 @@ void Tracks::ForgetBefore(uint64_t tick) {
     for (const uint32_t index : ticks_[0]) {
       Track& track = tracks_[index];
       // Old samples are out of the cache, so they are read only if they must be.
-      if (track.guise_changes > 0) Discard(track, track[0], track[1]);
+      if (track.property_changes > 0) Discard(track, track[0], track[1]);
       track.earlier.PopFront();
       ++track.lost;
       MarkAltered(index);
@@ -142,7 +143,7 @@ void Tracks::RecordTick(const State& state) {
       Trim(index);
       continue;
     }
-    if (sample.guise != track.latest.guise) ++track.guise_changes;
+    if (sample.past_properties != track.latest.past_properties) ++track.property_changes;
     track.latest.until = static_cast<uint32_t>(latest_tick_);
     track.earlier.Append() = std::exchange(track.latest, sample);
     track.gained = std::min(track.gained + 1, track.samples());
@@ -159,23 +160,24 @@ Sample Tracks::Observe(const State& state, Track& track) {
   }
   const Body& body = state.bodies[track.slot];
   if (body.geometry == nullptr || body.activity == Activity::kSetAside) return {};
-  uint32_t guise = track.latest.guise;
-  // All else in a guise follows from these two.
-  if (guise == kNone || guises_[guise].definition_hash != body.definition_hash ||
-      guises_[guise].geometry != body.geometry) {
-    guise = AddGuise(state, track.slot);
+  uint32_t past_properties = track.latest.past_properties;
+  // All else in a past properties follows from these two.
+  if (past_properties == kNone ||
+      past_properties_[past_properties].definition_hash != body.definition_hash ||
+      past_properties_[past_properties].geometry != body.geometry) {
+    past_properties = AddPastProperties(state, track.slot);
   }
   const BodyMotion& motion = state.motions[track.slot];
-  return {motion.center, motion.rotation, guise};
+  return {motion.center, motion.rotation, past_properties};
 }
 
-uint32_t Tracks::AddGuise(const State& state, uint32_t slot) {
+uint32_t Tracks::AddPastProperties(const State& state, uint32_t slot) {
   const Body& body = state.bodies[slot];
   const BodyProperties& properties = state.details[slot].properties;
   const std::shared_ptr<const Shape>& standing = state.shapes->at(properties.shape);
   const bool crouched = body.geometry != &standing->geometry();
-  const uint32_t index = ClaimPlace(guises_, free_guises_);
-  guises_[index] = {
+  const uint32_t index = ClaimPlace(past_properties_, free_past_properties_);
+  past_properties_[index] = {
       .reach = body.outer_radius + Length(body.local_center),
       .outer_radius = body.outer_radius,
       .local_center = body.local_center,
@@ -191,13 +193,13 @@ uint32_t Tracks::AddGuise(const State& state, uint32_t slot) {
   return index;
 }
 
-// For a sample at either end of its track. Those that share a guise are side by side.
+// For a sample at either end of its track. Those that share a past properties are side by side.
 void Tracks::Discard(Track& track, const Sample& sample, const Sample& neighbor) {
-  if (sample.guise == neighbor.guise) return;
-  --track.guise_changes;
+  if (sample.past_properties == neighbor.past_properties) return;
+  --track.property_changes;
   if (!sample.present()) return;
-  guises_[sample.guise] = {};
-  free_guises_.push_back(sample.guise);
+  past_properties_[sample.past_properties] = {};
+  free_past_properties_.push_back(sample.past_properties);
 }
 
 // Frees what a track without a past does not need: the whole of it, if it has no present either.

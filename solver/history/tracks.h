@@ -13,7 +13,7 @@
 namespace taut {
 
 // All that a query reads of a body but its pose. A track's samples share one until it changes.
-struct Guise {
+struct PastProperties {
   // No point of the shape is farther from its origin.
   float reach = 0;
   float outer_radius = 0;
@@ -28,16 +28,16 @@ struct Guise {
 };
 
 struct Sample {
-  bool present() const { return guise != kNone; }
+  bool present() const { return past_properties != kNone; }
 
   Position center;  // of mass
   Quat rotation;
-  uint32_t guise = kNone;  // none while no query could find the body
-  uint32_t until = 0;      // the low bits of the tick that replaced it
+  uint32_t past_properties = kNone;  // none while no query could find the body
+  uint32_t until = 0;                // the low bits of the tick that replaced it
 };
 
-inline Position Origin(const Guise& guise, const Sample& sample) {
-  return sample.center - Rotate(sample.rotation, guise.local_center);
+inline Position Origin(const PastProperties& past_properties, const Sample& sample) {
+  return sample.center - Rotate(sample.rotation, past_properties.local_center);
 }
 
 struct Track {
@@ -47,11 +47,11 @@ struct Track {
 
   Sample latest;
   Ring<Sample> earlier;
-  BodyId id = 0;               // 0 if the track is free
-  uint32_t slot = 0;           // where the world last had the body
-  uint32_t gained = 0;         // samples, since Tracks::TakeAltered
-  uint32_t lost = 0;           // likewise
-  uint32_t guise_changes = 0;  // between its samples
+  BodyId id = 0;                  // 0 if the track is free
+  uint32_t slot = 0;              // where the world last had the body
+  uint32_t gained = 0;            // samples, since Tracks::TakeAltered
+  uint32_t lost = 0;              // likewise
+  uint32_t property_changes = 0;  // between its samples
   bool altered = false;
   bool due = false;  // the next tick must look at it
 };
@@ -64,7 +64,9 @@ class Tracks {
   uint64_t latest_tick() const { return latest_tick_; }
   uint32_t size() const { return tracks_.size(); }
   const Track& operator[](uint32_t index) const { return tracks_[index]; }
-  const Guise& GuiseOf(const Sample& sample) const { return guises_[sample.guise]; }
+  const PastProperties& PropertiesOf(const Sample& sample) const {
+    return past_properties_[sample.past_properties];
+  }
 
   // A track's samples at a tick in the window, and at the next. They are one if it did not change.
   struct Leg {
@@ -94,13 +96,13 @@ class Tracks {
   void MarkAltered(uint32_t index);
   void RecordTick(const State& state);
   Sample Observe(const State& state, Track& track);
-  uint32_t AddGuise(const State& state, uint32_t slot);
+  uint32_t AddPastProperties(const State& state, uint32_t slot);
   void Discard(Track& track, const Sample& sample, const Sample& neighbor);
   void Trim(uint32_t index);
 
   std::vector<Track> tracks_;
-  std::vector<Guise> guises_;
-  std::vector<uint32_t> free_tracks_, free_guises_;
+  std::vector<PastProperties> past_properties_;
+  std::vector<uint32_t> free_tracks_, free_past_properties_;
   IdMap indices_;
   std::vector<uint32_t> due_, altered_;
   Ring<std::vector<uint32_t>> ticks_;  // for each after the oldest, the tracks that it changed

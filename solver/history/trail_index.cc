@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "solver/collision/bounds.h"
+#include "solver/broad_phase/bounds.h"
 
 namespace taut {
 namespace {
@@ -37,9 +37,9 @@ void TrailIndex::Extend(const Tracks& tracks, const Track& track, uint32_t sampl
   for (uint32_t i = track.samples() - std::min(samples, track.samples()); i < track.samples();
        ++i) {
     if (!track[i].present()) continue;
-    const Guise& guise = tracks.GuiseOf(track[i]);
-    trail.origins = Union(trail.origins, Origin(guise, track[i]) - Position{});
-    trail.reach = Max(trail.reach, guise.reach);
+    const PastProperties& past_properties = tracks.PropertiesOf(track[i]);
+    trail.origins = Union(trail.origins, Origin(past_properties, track[i]) - Position{});
+    trail.reach = Max(trail.reach, past_properties.reach);
   }
 }
 
@@ -57,9 +57,10 @@ TrailIndex::Trail TrailIndex::Trace(const Tracks& tracks, const Track& track) {
     only = &track[i];
   }
   if (only == nullptr) return trail;
-  const Guise& guise = tracks.GuiseOf(*only);
-  const Aabb bounds = RotatedBounds(*guise.geometry, only->rotation);
-  trail.box = ToWorld(Grown(bounds, kBoundsError * guise.reach), Origin(guise, *only));
+  const PastProperties& past_properties = tracks.PropertiesOf(*only);
+  const Aabb bounds = RotatedBounds(*past_properties.geometry, only->rotation);
+  trail.box =
+      ToWorld(Grown(bounds, kBoundsError * past_properties.reach), Origin(past_properties, *only));
   trail.tree = kResting;
   return trail;
 }

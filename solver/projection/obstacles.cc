@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "solver/collision/bounds.h"
-#include "solver/collision/filter.h"
+#include "solver/broad_phase/bounds.h"
+#include "solver/broad_phase/filter.h"
 #include "solver/geometry/compound.h"
 
 namespace taut {
@@ -35,10 +35,11 @@ float Barrier::RoomAt(const PoseRow& pose) const {
   return Dot(normal, pose.shift + Rotate(pose.rotation, point)) - level;
 }
 
-void Obstacles::Begin(const State& state, TreeQuery query, std::span<const uint32_t> unshelved) {
+void Obstacles::Begin(const State& state, TreeQuery query,
+                      std::span<const uint32_t> stale_proxies) {
   state_ = &state;
   query_ = query;
-  unshelved_ = unshelved;
+  stale_proxies_ = stale_proxies;
   work = 0;
 }
 
@@ -57,8 +58,8 @@ void Obstacles::Collide(uint32_t slot, uint32_t obstacle, const PoseRow& pose, c
 float Obstacles::DepthAtStart(uint32_t slot, uint32_t obstacle) {
   Collide(slot, obstacle, {{}, state_->motions[slot].rotation}, {}, 0);
   float depth = 0;
-  for (const Patch& patch : std::span(collision_.patches).first(collision_.count)) {
-    for (int i = 0; i < patch.count; ++i) depth = Max(depth, -patch.separations[i]);
+  for (const LocalManifold& manifold : std::span(collision_.manifolds).first(collision_.count)) {
+    for (int i = 0; i < manifold.count; ++i) depth = Max(depth, -manifold.separations[i]);
   }
   return depth;
 }
@@ -69,8 +70,9 @@ std::span<const Barrier> Obstacles::Find(uint32_t slot, const PoseRow& pose, con
   barriers_.clear();
   if (body.geometry == nullptr) return barriers_;
   const Aabb reach = Swept(Grown({pose.shift, pose.shift}, body.outer_radius + margin), travel);
-  hits_.assign(unshelved_.begin(), unshelved_.end());
-  query_(state_->tree(Shelf::kFixed), ToWorld(reach, state_->motions[slot].center), hits_);
+  hits_.assign(stale_proxies_.begin(), stale_proxies_.end());
+  query_(state_->tree(BroadPhaseLayer::kFixed), ToWorld(reach, state_->motions[slot].center),
+         hits_);
   std::ranges::sort(hits_, {}, [&](uint32_t hit) { return state_->bodies[hit].id; });
   hits_.erase(std::unique(hits_.begin(), hits_.end()), hits_.end());
 
@@ -81,13 +83,14 @@ std::span<const Barrier> Obstacles::Find(uint32_t slot, const PoseRow& pose, con
     }
     const size_t first = barriers_.size();
     Collide(slot, hit, pose, travel, margin);
-    for (const Patch& patch : std::span(collision_.patches).first(collision_.count)) {
-      const float rounding = GeometryOfPart(*body.geometry, patch.part_b).rounding;
-      const Vec3 center = pose.shift + patch.time * travel;
-      for (int i = 0; i < patch.count; ++i) {
-        const Vec3 core = patch.points[i] + (patch.separations[i] + rounding) * patch.normal;
-        barriers_.push_back({patch.normal, Unrotate(pose.rotation, core - center),
-                             Dot(patch.normal, patch.points[i]) + rounding});
+    for (const LocalManifold& manifold : std::span(collision_.manifolds).first(collision_.count)) {
+      const float rounding = GeometryOfPart(*body.geometry, manifold.part_b).rounding;
+      const Vec3 center = pose.shift + manifold.time * travel;
+      for (int i = 0; i < manifold.count; ++i) {
+        const Vec3 core =
+            manifold.points[i] + (manifold.separations[i] + rounding) * manifold.normal;
+        barriers_.push_back({manifold.normal, Unrotate(pose.rotation, core - center),
+                             Dot(manifold.normal, manifold.points[i]) + rounding});
       }
     }
     if (barriers_.size() == first) continue;

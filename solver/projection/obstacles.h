@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "solver/collision/tree_query.h"
-#include "solver/dynamics/kernels.h"
+#include "solver/core/tree_query.h"
+#include "solver/rows/kernels.h"
 
 namespace taut {
 
@@ -25,8 +25,9 @@ struct Barrier {
 
 class Obstacles {
  public:
-  // `unshelved` has the fixed bodies that were edited since their tree was last brought up to date.
-  void Begin(const State& state, TreeQuery query, std::span<const uint32_t> unshelved);
+  // `stale_proxies` has the fixed bodies that were edited since their tree was last brought up to
+  // date.
+  void Begin(const State& state, TreeQuery query, std::span<const uint32_t> stale_proxies);
 
   // Those that the body would come within `margin` of on its way from `pose` along `travel`. They
   // last until the next call.
@@ -44,7 +45,7 @@ class Obstacles {
 
   const State* state_ = nullptr;
   TreeQuery query_;
-  std::span<const uint32_t> unshelved_;
+  std::span<const uint32_t> stale_proxies_;
   std::vector<uint32_t> hits_;
   std::vector<Barrier> barriers_;
   Collision collision_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "solver/projection/part_projector.h"
+#include "solver/projection/component_projector.h"
 #include "solver/state/object_hash.h"
 
 namespace taut {
@@ -37,20 +37,20 @@ void Projector::AddLink(const State& state, uint32_t joint_slot) {
 }
 
 void Projector::Run(State& state, Projection projection, Occasion occasion, Stopwatch stopwatch) {
-  parts_.Find(state.bodies.slots(), links_);
+  components_.Find(state.bodies.slots(), links_);
   workers_.Prepare();
   const int max_steps = occasion == Occasion::kRequest ? kStepsOnRequest : kStepsAfterTick;
   const bool lenient = occasion == Occasion::kTick;
-  const ProjectionJob job = {state,  kernels_,   query_,    unshelved_,
-                             parts_, projection, max_steps, lenient};
-  ParallelFor(parts_.count(), 1, [&](uint32_t begin, uint32_t end) {
+  const ProjectionJob job = {state,       kernels_,   query_,    stale_proxies_,
+                             components_, projection, max_steps, lenient};
+  ParallelFor(components_.count(), 1, [&](uint32_t begin, uint32_t end) {
     Worker& worker = workers_.local();
-    if (!worker.projector) worker.projector = std::make_unique<PartProjector>();
-    for (uint32_t part = begin; part < end; ++part) {
+    if (!worker.projector) worker.projector = std::make_unique<ComponentProjector>();
+    for (uint32_t component = begin; component < end; ++component) {
       const double start = stopwatch.Now();
       const size_t moved_before = worker.moved.size();
-      PartResult& result = parts_.ResultOf(part);
-      result.work = worker.projector->Project(job, part, worker.moved);
+      ComponentResult& result = components_.ResultOf(component);
+      result.work = worker.projector->Project(job, component, worker.moved);
       result.solves = worker.moved.size() > moved_before ? 1 : 0;
       result.seconds = stopwatch.Now() - start;
     }
@@ -58,12 +58,12 @@ void Projector::Run(State& state, Projection projection, Occasion occasion, Stop
   Collect(workers_, &Worker::moved, moved_);
 }
 
-void Projector::RecordEfforts(State& state) {
-  for (uint32_t part = 0; part < parts_.count(); ++part) {
-    const PartResult& result = parts_.ResultOf(part);
-    const std::span<const Link> links = parts_.LinksOf(part);
+void Projector::RecordWork(State& state) {
+  for (uint32_t component = 0; component < components_.count(); ++component) {
+    const ComponentResult& result = components_.ResultOf(component);
+    const std::span<const Link> links = components_.LinksOf(component);
     for (const Link& link : links) {
-      GroupState& figures = state.group_efforts.Edit(link.group).figures;
+      GroupState& figures = state.group_work.Edit(link.group).figures;
       figures.projected |= result.solves > 0;
       figures.work += result.work / links.size();
       figures.seconds += result.seconds / static_cast<double>(links.size());
@@ -77,7 +77,7 @@ void Projector::MoveBodies(State& state) const {
     motion.center = motion.center + shift;
     motion.rotation = rotation;
     if (Length(shift) > kStillShift) motion.still_seconds = 0;
-    state.reaches.Edit(slot).last.turn = kInfinity;
+    state.proxies.Edit(slot).last.turn = kInfinity;
     RehashBody(state, slot);
   }
 }
@@ -87,45 +87,47 @@ void Projector::AfterStops(State& state, std::span<const Link> links,
   if (stopped.empty()) return;
   links_.clear();
   for (const Link& link : links) {
-    if (link.priority != Priority::kJoint) break;
-    if (link.direct || link.grade.stabilized) AddLink(state, link.item);
+    if (link.link_kind != LinkKind::kJoint) break;
+    if (link.direct || link.quality.stabilized) AddLink(state, link.item);
   }
   if (links_.empty()) return;
-  parts_.Find(state.bodies.slots(), links_);
-  torn_.assign(parts_.count(), 0);
+  components_.Find(state.bodies.slots(), links_);
+  torn_.assign(components_.count(), 0);
   for (const uint32_t slot : stopped) {
-    if (const uint32_t part = parts_.PartOfBody(slot); part != kNone) torn_[part] = 1;
+    if (const uint32_t component = components_.ComponentOfBody(slot); component != kNone)
+      torn_[component] = 1;
   }
-  std::erase_if(links_, [&](const Link& link) { return torn_[parts_.PartOf(link)] == 0; });
-  unshelved_.clear();
+  std::erase_if(links_,
+                [&](const Link& link) { return torn_[components_.ComponentOf(link)] == 0; });
+  stale_proxies_.clear();
   Run(state, Projection::kPlain, Occasion::kStop, {});
   MoveBodies(state);
 }
 
-void Projector::AfterTick(State& state, std::span<const uint32_t> groups, const Burdens& burdens,
-                          Stopwatch stopwatch) {
-  unshelved_.clear();
+void Projector::AfterTick(State& state, std::span<const uint32_t> groups,
+                          const Overloads& overloads, Stopwatch stopwatch) {
+  stale_proxies_.clear();
   for (const Projection projection : {Projection::kPlain, Projection::kShock}) {
     const auto due = [&](uint32_t group) {
-      return state.group_efforts[group].projection == projection;
+      return state.group_work[group].projection == projection;
     };
     if (std::ranges::none_of(groups, due)) continue;
     links_.clear();
     for (const AwakeJoint& joint : state.awake_joints) {
       const Joint& record = state.joints[joint.slot];
-      if (due(record.group) && !burdens.Bears(record)) AddLink(state, joint.slot);
+      if (due(record.group) && !overloads.Includes(record)) AddLink(state, joint.slot);
     }
     Run(state, projection, Occasion::kTick, stopwatch);
-    RecordEfforts(state);
+    RecordWork(state);
     MoveBodies(state);
   }
 }
 
 std::span<const ProjectedBody> Projector::OnRequest(State& state, uint32_t group,
                                                     Projection projection) {
-  unshelved_.clear();
+  stale_proxies_.clear();
   for (const uint32_t slot : state.displaced.members()) {
-    if (!state.bodies[slot].dynamic()) unshelved_.push_back(slot);
+    if (!state.bodies[slot].dynamic()) stale_proxies_.push_back(slot);
   }
   links_.clear();
   for (uint32_t slot = 0; slot < state.joints.slots(); ++slot) {

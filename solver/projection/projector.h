@@ -7,16 +7,16 @@
 #include <span>
 #include <vector>
 
-#include "solver/collision/tree_query.h"
+#include "solver/core/parallel.h"
+#include "solver/core/stopwatch.h"
+#include "solver/core/tree_query.h"
 #include "solver/direct/atom_kernels.h"
-#include "solver/direct/parts.h"
-#include "solver/parallel/parallel.h"
-#include "solver/quality/burdens.h"
-#include "solver/quality/stopwatch.h"
+#include "solver/islands/components.h"
+#include "solver/projection/overloads.h"
 
 namespace taut {
 
-class PartProjector;
+class ComponentProjector;
 
 struct ProjectedBody {
   uint32_t slot;
@@ -32,7 +32,7 @@ class Projector {
   // A sweep stops one body alone. This draws the rest of its direct or stabilized joints after it.
   void AfterStops(State& state, std::span<const Link> links, std::span<const uint32_t> stopped);
   // Projects those of `groups` that are due.
-  void AfterTick(State& state, std::span<const uint32_t> groups, const Burdens& burdens,
+  void AfterTick(State& state, std::span<const uint32_t> groups, const Overloads& overloads,
                  Stopwatch stopwatch);
   // Returns where the bodies should go, by id, and leaves it to the caller to move them.
   std::span<const ProjectedBody> OnRequest(State& state, uint32_t group, Projection projection);
@@ -40,21 +40,21 @@ class Projector {
  private:
   enum class Occasion : uint8_t { kStop, kTick, kRequest };
   struct Worker {
-    std::unique_ptr<PartProjector> projector;
+    std::unique_ptr<ComponentProjector> projector;
     std::vector<ProjectedBody> moved;
   };
 
   void AddLink(const State& state, uint32_t joint_slot);
   void Run(State& state, Projection projection, Occasion occasion, Stopwatch stopwatch);
-  void RecordEfforts(State& state);
+  void RecordWork(State& state);
   void MoveBodies(State& state) const;
 
   AtomKernels kernels_;
   TreeQuery query_;
   std::vector<Link> links_;
-  DirectParts parts_;
-  std::vector<uint32_t> unshelved_;
-  std::vector<uint8_t> torn_;  // by part
+  Components components_;
+  std::vector<uint32_t> stale_proxies_;
+  std::vector<uint8_t> torn_;  // by component
   PerWorker<Worker> workers_;
   std::vector<ProjectedBody> moved_;
 };

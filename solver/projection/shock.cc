@@ -11,14 +11,14 @@ constexpr int kMaxRounds = 8;
 // The turn or the shift of one body that meets the joint's rows of that kind, to first order.
 Triple StepFor(const Rig& rig, const RigJoint& joint, uint32_t node, bool angular, double slop) {
   Triple step = Triple::Zero();
-  for (uint32_t index = joint.first_term; index < joint.end_term; ++index) {
-    const Meaning& meaning = rig.meanings[index];
-    if (!meaning.rigid() || meaning.angular != angular) continue;
-    const Triple error = meaning.Error();
+  for (uint32_t index = joint.first_block; index < joint.end_block; ++index) {
+    const BlockSource& source = rig.sources[index];
+    if (!source.rigid() || source.angular != angular) continue;
+    const Triple error = source.Error();
     if (error.norm() < slop) continue;
-    const Term& term = rig.system.terms[index];
-    for (int i = 0; i < term.size; ++i) {
-      const Vec6& row = node == term.b ? term.rows[i].b : term.rows[i].a;
+    const RowBlock& block = rig.system.blocks[index];
+    for (int i = 0; i < block.size; ++i) {
+      const Vec6& row = node == block.b ? block.rows[i].b : block.rows[i].a;
       const Triple way = angular ? row.angular() : row.linear();
       if (!way.isZero(0)) step -= ((error[i] + way.dot(step)) / way.squaredNorm()) * way;
     }

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <span>
 
-#include "solver/constraints/joint_state.h"
+#include "solver/joints/joint_state.h"
 
 namespace taut {
 namespace {
 
 bool WasSolved(const State& state, uint32_t slot) {
-  return state.tick > 0 && state.group_efforts[slot].tick == state.tick;
+  return state.tick > 0 && state.group_work[slot].tick == state.tick;
 }
 
 GroupState FiguresOf(const State& state, uint32_t slot) {
-  GroupState figures = WasSolved(state, slot) ? state.group_efforts[slot].figures : GroupState{};
+  GroupState figures = WasSolved(state, slot) ? state.group_work[slot].figures : GroupState{};
   figures.id = state.groups[slot].id;
   return figures;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "solver/math/checks.h"
-#include "solver/parallel/parallel.h"
+#include "solver/core/parallel.h"
+#include "taut/embed/checks.h"
 
 namespace taut {
 namespace {

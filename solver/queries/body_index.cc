@@ -1,6 +1,6 @@
 #include "solver/queries/body_index.h"
 
-#include "solver/collision/bounds.h"
+#include "solver/broad_phase/bounds.h"
 
 namespace taut {
 
@@ -36,7 +36,9 @@ void BodyIndex::Check(const State& state, uint32_t slot) {
     note.bounds = bounds;
     note.stamp = stamp;
   }
-  if (body.shelf != Shelf::kNowhere && Contains(state.reaches[slot].bounds, note.bounds)) return;
+  if (body.broad_phase_layer != BroadPhaseLayer::kNowhere &&
+      Contains(state.proxies[slot].bounds, note.bounds))
+    return;
   note.listed = refreshes_;
   if (std::exchange(note.stray, true)) return;
   stray_slots_.push_back(slot);

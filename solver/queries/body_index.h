@@ -31,8 +31,9 @@ class BodyIndex {
     // What is fixed comes last: a level is the dearest thing to search, and least often in front.
     for (size_t i = state.trees.size(); i-- > 0;) {
       if (state.trees[i].root() == kNone) continue;
-      const auto shelf = static_cast<Shelf>(i);
-      const bool exact = shelf == Shelf::kFixed || shelf == Shelf::kMoving;
+      const auto broad_phase_layer = static_cast<BroadPhaseLayer>(i);
+      const bool exact = broad_phase_layer == BroadPhaseLayer::kFixed ||
+                         broad_phase_layer == BroadPhaseLayer::kMoving;
       WalkTree(state.trees[i], exact ? probe : make_probe(kLastCreep), limit, visit_shelved);
     }
   }

@@ -45,8 +45,8 @@ class Convex {
   }
 
   // Of the core. The direction has any length.
-  WideVec Furthest(const WideVec& direction) const {
-    if (geometry_ != nullptr) return frame_.PointOut(FurthestOfSolid(frame_.VectorIn(direction)));
+  WideVec Support(const WideVec& direction) const {
+    if (geometry_ != nullptr) return frame_.PointOut(SupportOfSolid(frame_.VectorIn(direction)));
     if (!is_triangle_) return frame_.origin;
     const WideVec& first = Dot(frame_.x - frame_.y, direction) >= 0 ? frame_.x : frame_.y;
     return Dot(first - frame_.z, direction) >= 0 ? first : frame_.z;
@@ -55,7 +55,7 @@ class Convex {
   // Its bounds, with the rounding, as a centre and half extents.
   std::pair<WideVec, Vec3> Bounds() const {
     const auto corner = [&](double sign) {
-      return WideVec{Furthest({sign, 0, 0}).x, Furthest({0, sign, 0}).y, Furthest({0, 0, sign}).z};
+      return WideVec{Support({sign, 0, 0}).x, Support({0, sign, 0}).y, Support({0, 0, sign}).z};
     };
     const WideVec low = corner(-1);
     const WideVec high = corner(1);
@@ -65,7 +65,7 @@ class Convex {
  private:
   static constexpr double kPlaneThickness = 1e-6;  // m
 
-  WideVec FurthestOfSolid(const WideVec& direction) const {
+  WideVec SupportOfSolid(const WideVec& direction) const {
     const WideVec half = Widen(geometry_->half_extents);
     if (geometry_->kind == ShapeKind::kCylinder) {
       const double across = std::sqrt(direction.x * direction.x + direction.z * direction.z);

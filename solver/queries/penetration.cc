@@ -46,7 +46,7 @@ class Expansion {
   };
 
   WideVec Probe(const WideVec& unit) {
-    const WideVec vertex = target_.Furthest(unit) - mover_.Furthest(-1 * unit);
+    const WideVec vertex = target_.Support(unit) - mover_.Support(-1 * unit);
     noise_ = std::max(noise_, kRelativeNoise * SumOfMagnitudes(vertex));
     const double distance = -Dot(unit, vertex);
     if (distance > best_.distance + noise_) best_ = {distance, unit};

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "solver/geometry/geometry.h"
-#include "solver/math/checks.h"
+#include "taut/embed/checks.h"
 #include "taut/limits.h"
 
 namespace taut {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "solver/collision/narrow/simplex.h"
+#include "solver/narrow_phase/simplex.h"
 
 namespace taut {
 namespace {
@@ -21,8 +21,8 @@ std::optional<Separation> CoreDistance(const Convex& target, const Convex& mover
                                        const WideVec& guess) {
   std::array<WideVec, kMaxSteps + 1> on_target;
   const auto probe = [&](const WideVec& direction, int step) {
-    on_target[step] = target.Furthest(direction);
-    return SimplexVertex{on_target[step] - mover.Furthest(-1 * direction),
+    on_target[step] = target.Support(direction);
+    return SimplexVertex{on_target[step] - mover.Support(-1 * direction),
                          static_cast<uint8_t>(step), 0};
   };
   Simplex simplex;
@@ -69,7 +69,7 @@ Separation CoreSeparation(const Convex& target, const Convex& mover) {
   Separation overlap = CorePenetration(target, mover);
   const Convex lifted = mover.Moved((kLiftedGap - overlap.distance) * overlap.normal);
   const std::optional<Separation> parted = CoreDistance(target, lifted, overlap.normal);
-  overlap.point = parted ? parted->point : target.Furthest(overlap.normal);
+  overlap.point = parted ? parted->point : target.Support(overlap.normal);
   return overlap;
 }
 

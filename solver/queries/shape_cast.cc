@@ -98,7 +98,7 @@ class Cast {
   // Most of the triangles near a path are ruled out by their planes.
   bool StaysInFront(const Convex& triangle, double limit) const {
     const WideVec normal = triangle.Normal();
-    const double gap = Dot(mover_.Furthest(-1 * normal) - triangle.Center(), normal) -
+    const double gap = Dot(mover_.Support(-1 * normal) - triangle.Center(), normal) -
                        mover_.rounding() - options_.skin;
     return gap + limit * std::min(Dot(normal, direction_), 0.0) > kProbeSlack;
   }

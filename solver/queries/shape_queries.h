@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "solver/collision/narrow/collide.h"
 #include "solver/geometry/wide_vec.h"
+#include "solver/narrow_phase/collide.h"
 
 namespace taut {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "solver/collision/bounds_tree.h"
+#include "solver/core/bounds_tree.h"
 #include "solver/queries/frontier.h"
 
 namespace taut {

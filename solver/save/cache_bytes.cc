@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "solver/math/checks.h"
-#include "solver/math/float_environment.h"
 #include "solver/save/cache_fields.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/checks.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -206,7 +206,7 @@ void CompareLists(const char* kind, std::vector<Record>& a, std::vector<Record>&
 
 std::string CachesOf(const World& world) {
   const StandardFloatEnvironment environment;
-  Caches caches = GatherCaches(WorldAccess::PartsOf(world).state);
+  Caches caches = GatherCaches(WorldAccess::ImplOf(world).state);
   return BytesOf(caches);
 }
 
@@ -220,8 +220,8 @@ absl::StatusOr<Caches> ParseCaches(absl::string_view bytes) {
 
 void CompareCaches(const World& a, const World& b, CacheDifference found) {
   const StandardFloatEnvironment environment;
-  Caches first = GatherCaches(WorldAccess::PartsOf(a).state);
-  Caches second = GatherCaches(WorldAccess::PartsOf(b).state);
+  Caches first = GatherCaches(WorldAccess::ImplOf(a).state);
+  Caches second = GatherCaches(WorldAccess::ImplOf(b).state);
   CompareLists("group", first.groups, second.groups, found);
   CompareLists("body", first.bodies, second.bodies, found);
   CompareLists("character", first.characters, second.characters, found);

@@ -33,14 +33,14 @@ void ListCached(Travel& travel, auto& field) {
   field("turn", MayBeInfinite{travel.turn});
 }
 
-void ListCached(Ladder& ladder, auto& field) {
-  field("wanted", ladder.wanted);
-  field("rung", ladder.rung);
-  field("calm_seconds", ladder.calm_seconds);
-  field("patience", ladder.patience);
-  field("seconds_since_descent", ladder.seconds_since_descent);
-  field("direct_cost", ladder.direct_cost);
-  field("barred_seconds", ladder.barred_seconds);
+void ListCached(ToleranceControl& control, auto& field) {
+  field("wanted", control.wanted);
+  field("rung", control.level);
+  field("calm_seconds", control.calm_seconds);
+  field("patience", control.patience);
+  field("seconds_since_descent", control.seconds_since_descent);
+  field("direct_cost", control.direct_cost);
+  field("barred_seconds", control.barred_seconds);
 }
 
 // The id and the errors are found when it is read, and the seconds come from the machine.
@@ -56,7 +56,7 @@ void ListCached(GroupState& figures, auto& field) {
 
 void ListCached(GroupCache& group, auto& field) {
   field("id", group.id);
-  field("ladder", group.ladder);
+  field("ladder", group.control);
   field("figures", group.figures);
 }
 
@@ -64,12 +64,12 @@ void ListCached(BodyCache& body, auto& field) {
   field("id", body.id);
   field("center", body.center);
   field("still_seconds", body.still_seconds);
-  field("shelf", body.shelf);
-  if (body.shelf != Shelf::kNowhere) field("bounds", body.reach.bounds);
-  field("last_travel", body.reach.last);
-  field("next_travel", body.reach.next);
-  field("crowded", body.reach.crowded);
-  field("probe", body.reach.probe);
+  field("shelf", body.broad_phase_layer);
+  if (body.broad_phase_layer != BroadPhaseLayer::kNowhere) field("bounds", body.proxy.bounds);
+  field("last_travel", body.proxy.last);
+  field("next_travel", body.proxy.next);
+  field("crowded", body.proxy.crowded);
+  field("probe", body.proxy.probe);
   field("displaced", body.displaced);
   field("events_due", body.events_due);
   field("earlier_sleepers", body.earlier_sleepers);
@@ -105,7 +105,7 @@ void ListCached(Manifold& manifold, auto& field) {
   field("part_b", manifold.part_b);
   field("on_edge", manifold.on_edge);
   field("points", manifold.count);
-  const size_t used = std::min<size_t>(manifold.count, kMaxPatchPoints);
+  const size_t used = std::min<size_t>(manifold.count, kMaxManifoldPoints);
   field("lever1", std::span(manifold.lever1.data(), used));
   field("lever2", std::span(manifold.lever2.data(), used));
   field("separation", std::span(manifold.separation.data(), used));

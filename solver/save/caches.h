@@ -12,8 +12,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "solver/save/record.h"
 #include "solver/state/state.h"
+#include "taut/embed/record.h"
 
 namespace taut {
 
@@ -21,7 +21,7 @@ struct GroupCache {
   uint64_t key() const { return id; }
 
   GroupId id = 0;
-  Ladder ladder;
+  ToleranceControl control;
   std::optional<GroupState> figures;  // if the latest tick solved it
 };
 
@@ -31,8 +31,8 @@ struct BodyCache {
   BodyId id = 0;
   Position center;  // of mass; the way back from the origin would round
   float still_seconds = 0;
-  Shelf shelf = Shelf::kNowhere;
-  BodyReach reach;  // with its bounds only if it has a shelf
+  BroadPhaseLayer broad_phase_layer = BroadPhaseLayer::kNowhere;
+  Proxy proxy;  // with its bounds only if it has a layer
   bool displaced = false, events_due = false;
   std::optional<uint32_t> earlier_sleepers;  // if it is fresh
 };

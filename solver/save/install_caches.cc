@@ -5,55 +5,57 @@
 #include <cmath>
 #include <variant>
 
+#include "solver/broad_phase/layers.h"
 #include "solver/characters/definition.h"
-#include "solver/collision/shelves.h"
+#include "solver/joints/joint_edits.h"
 #include "solver/save/caches.h"
 #include "solver/save/load_checks.h"
 #include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/body_definition.h"
-#include "solver/world/joint_edits.h"
 
 namespace taut {
 namespace {
 
 absl::Status InstallGroup(const GroupCache& cache, State& state) {
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", cache.id));
-  const Ladder& ladder = cache.ladder;
-  TAUT_RETURN_IF_ERROR(Require(std::max(ladder.wanted, ladder.rung) <= Rung::kDirect, "ladder",
-                               "has an unknown rung"));
+  const ToleranceControl& control = cache.control;
+  TAUT_RETURN_IF_ERROR(Require(std::max(control.wanted, control.level) <= QualityLevel::kDirect,
+                               "ladder", "has an unknown rung"));
   state.hash_sum -= HashGroup(state.groups[slot]);
-  state.groups.Edit(slot).ladder = ladder;
+  state.groups.Edit(slot).control = control;
   state.hash_sum += HashGroup(state.groups[slot]);
   if (!cache.figures) return absl::OkStatus();
   TAUT_RETURN_IF_ERROR(Require(cache.figures->solver <= GroupSolver::kDirect &&
                                    cache.figures->fallback <= Fallback::kNoSolution,
                                "figures", "has an unknown solver or fallback"));
-  state.group_efforts.Edit(slot) = {state.tick, *cache.figures};
+  state.group_work.Edit(slot) = {state.tick, *cache.figures};
   return absl::OkStatus();
 }
 
-// Only an edit, which displaces a body, or waking can leave it on the wrong shelf.
-bool MayLieOn(Shelf shelf, const Body& body, bool displaced) {
-  if (shelf > Shelf::kNowhere) return false;
-  if (shelf == ShelfFor(body)) return true;
+// Only an edit, which displaces a body, or waking can leave it on the wrong layer.
+bool MayLieOn(BroadPhaseLayer broad_phase_layer, const Body& body, bool displaced) {
+  if (broad_phase_layer > BroadPhaseLayer::kNowhere) return false;
+  if (broad_phase_layer == BroadPhaseLayerFor(body)) return true;
   if (body.activity == Activity::kSetAside) return false;
-  const Shelf at_rest = body.dynamic() ? Shelf::kSleeping : Shelf::kFixed;
-  return displaced || (ShelfFor(body) == Shelf::kMoving && shelf == at_rest);
+  const BroadPhaseLayer at_rest =
+      body.dynamic() ? BroadPhaseLayer::kSleeping : BroadPhaseLayer::kFixed;
+  return displaced ||
+         (BroadPhaseLayerFor(body) == BroadPhaseLayer::kMoving && broad_phase_layer == at_rest);
 }
 
 absl::Status CheckReach(const BodyCache& cache) {
-  const BodyReach& reach = cache.reach;
-  for (const Travel& travel : {reach.last, reach.next}) {
+  const Proxy& proxy = cache.proxy;
+  for (const Travel& travel : {proxy.last, proxy.next}) {
     TAUT_RETURN_IF_ERROR(CheckComponents("travel.shift", travel.shift, kMaxStoredDistance));
     TAUT_RETURN_IF_ERROR(CheckRange("travel.turn", travel.turn, 0, kInfinity));
   }
-  TAUT_RETURN_IF_ERROR(CheckRange("next_travel.turn", reach.next.turn, 0, kMaxStoredDistance));
-  TAUT_RETURN_IF_ERROR(CheckRange("probe", reach.probe, 0, kMaxStoredDistance));
-  if (cache.shelf == Shelf::kNowhere) return absl::OkStatus();
-  TAUT_RETURN_IF_ERROR(CheckComponents("bounds.min", reach.bounds.min, 8 * kMaxStoredDistance));
-  TAUT_RETURN_IF_ERROR(CheckComponents("bounds.max", reach.bounds.max, 8 * kMaxStoredDistance));
-  return Require(AllLessOrEqual(reach.bounds.min, reach.bounds.max), "bounds", "are inside out");
+  TAUT_RETURN_IF_ERROR(CheckRange("next_travel.turn", proxy.next.turn, 0, kMaxStoredDistance));
+  TAUT_RETURN_IF_ERROR(CheckRange("probe", proxy.probe, 0, kMaxStoredDistance));
+  if (cache.broad_phase_layer == BroadPhaseLayer::kNowhere) return absl::OkStatus();
+  TAUT_RETURN_IF_ERROR(CheckComponents("bounds.min", proxy.bounds.min, 8 * kMaxStoredDistance));
+  TAUT_RETURN_IF_ERROR(CheckComponents("bounds.max", proxy.bounds.max, 8 * kMaxStoredDistance));
+  return Require(AllLessOrEqual(proxy.bounds.min, proxy.bounds.max), "bounds", "are inside out");
 }
 
 absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, State& state) {
@@ -66,15 +68,15 @@ absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, Stat
                                                  [](const BodyRecord& r) { return r.state.id; });
   TAUT_RETURN_IF_ERROR(Require(Origin(body, motion) == recorded->state.position, "center",
                                "does not fit the body's position"));
-  TAUT_RETURN_IF_ERROR(Require(MayLieOn(cache.shelf, body, cache.displaced), "shelf",
+  TAUT_RETURN_IF_ERROR(Require(MayLieOn(cache.broad_phase_layer, body, cache.displaced), "shelf",
                                "does not fit the kind of body"));
   TAUT_RETURN_IF_ERROR(Require(cache.displaced || !cache.earlier_sleepers, "displaced",
                                "must be true of a new body"));
   TAUT_RETURN_IF_ERROR(CheckReach(cache));
-  body.shelf = cache.shelf;
+  body.broad_phase_layer = cache.broad_phase_layer;
   body.fresh = cache.earlier_sleepers.has_value();
   state.details.Edit(slot).earlier_sleepers = cache.earlier_sleepers.value_or(0);
-  state.reaches.Edit(slot) = cache.reach;
+  state.proxies.Edit(slot) = cache.proxy;
   if (cache.displaced) state.displaced.Insert(slot);
   if (cache.events_due) state.events_due.Insert(slot);
   RehashBody(state, slot);
@@ -135,7 +137,7 @@ absl::Status InstallJoint(const JointCache& cache, const WorldRecord& record, St
   return cache.listed ? ListJoint(slot, state) : absl::OkStatus();
 }
 
-size_t PartsOf(const State& state, uint32_t body) {
+size_t ImplOf(const State& state, uint32_t body) {
   const ShapeDef& def = state.shapes->at(state.details[body].properties.shape)->def();
   if (const auto* compound = std::get_if<CompoundDef>(&def)) return compound->children.size();
   if (const auto* mesh = std::get_if<MeshDef>(&def)) return mesh->indices.size() / 3;
@@ -144,10 +146,9 @@ size_t PartsOf(const State& state, uint32_t body) {
 }
 
 absl::Status CheckManifold(const Manifold& m, const IgnoredPair& ends, const State& state) {
-  TAUT_RETURN_IF_ERROR(CheckRange("manifolds.points", m.count, 1, kMaxPatchPoints));
-  TAUT_RETURN_IF_ERROR(
-      Require(m.part_a < PartsOf(state, ends.a) && m.part_b < PartsOf(state, ends.b), "manifolds",
-              "name a part that the shape lacks"));
+  TAUT_RETURN_IF_ERROR(CheckRange("manifolds.points", m.count, 1, kMaxManifoldPoints));
+  TAUT_RETURN_IF_ERROR(Require(m.part_a < ImplOf(state, ends.a) && m.part_b < ImplOf(state, ends.b),
+                               "manifolds", "name a part that the shape lacks"));
   for (const Vec3& axis : {m.normal, m.tangent}) {
     TAUT_RETURN_IF_ERROR(Require(std::fabs(LengthSquared(axis) - 1) < 0.5F, "manifolds",
                                  "need axes of unit length"));
@@ -166,7 +167,7 @@ absl::Status InstallPair(const PairCache& cache, State& state) {
   TAUT_RETURN_IF_ERROR(
       Require(!cache.slack || a.awake() || b.awake(), "listed", "needs an awake body"));
   TAUT_RETURN_IF_ERROR(
-      CheckRange("manifolds.count", cache.manifolds.size(), 0, kMaxCompoundPatches));
+      CheckRange("manifolds.count", cache.manifolds.size(), 0, kMaxCompoundManifolds));
   Pair pair{.a = ends.a, .b = ends.b, .cache = cache.hints};
   for (size_t i = cache.manifolds.size(); i > 0; --i) {
     Manifold manifold = cache.manifolds[i - 1];
@@ -187,20 +188,20 @@ absl::Status InstallPair(const PairCache& cache, State& state) {
 
 absl::Status InstallArrival(const ArrivalCache& cache, State& state) {
   TAUT_ASSIGN_OR_RETURN(ends, FindTwoBodies(state, cache.a, cache.b));
-  uint32_t slot = state.touches.Find(ends.a, ends.b);
-  if (slot == kNone) slot = state.touches.Add({ends.a, ends.b});
-  state.touches.Edit(slot).arrival = cache.contact;
+  uint32_t slot = state.contact_pairs.Find(ends.a, ends.b);
+  if (slot == kNone) slot = state.contact_pairs.Add({ends.a, ends.b});
+  state.contact_pairs.Edit(slot).arrival = cache.contact;
   return absl::OkStatus();
 }
 
 void PlantTrees(State& state) {
-  std::array<std::vector<BoundsTree::Entry>, kShelves> entries;
+  std::array<std::vector<BoundsTree::Entry>, kBroadPhaseLayers> entries;
   for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
-    const Shelf shelf = state.bodies[slot].shelf;
-    if (shelf == Shelf::kNowhere) continue;
-    entries[static_cast<size_t>(shelf)].push_back({state.reaches[slot].bounds, slot});
+    const BroadPhaseLayer broad_phase_layer = state.bodies[slot].broad_phase_layer;
+    if (broad_phase_layer == BroadPhaseLayer::kNowhere) continue;
+    entries[static_cast<size_t>(broad_phase_layer)].push_back({state.proxies[slot].bounds, slot});
   }
-  for (size_t i = 0; i < kShelves; ++i) state.trees[i].Insert(entries[i]);
+  for (size_t i = 0; i < kBroadPhaseLayers; ++i) state.trees[i].Insert(entries[i]);
 }
 
 // Passes each of a list to `install`, with the arguments that follow.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "solver/broad_phase/filter.h"
 #include "solver/world/ids.h"
 
 namespace taut {
@@ -24,7 +25,7 @@ absl::Status TakeEach(absl::string_view field, const std::vector<Item>& items, a
     const bool ascends = i == 0 || std::invoke(key, items[i - 1]) < std::invoke(key, items[i]);
     const absl::Status status =
         ascends ? take(items[i]) : FieldError("id", "is repeated or out of order");
-    if (!status.ok()) return {status.code(), absl::StrCat(field, "[", i, "].", status.message())};
+    TAUT_RETURN_IF_ERROR(Within(field, i, status));
   }
   return absl::OkStatus();
 }
@@ -39,14 +40,6 @@ inline absl::StatusOr<IgnoredPair> FindTwoBodies(const State& state, BodyId a, B
   TAUT_ASSIGN_OR_RETURN(slot_b, FindBody(state, "body_b", b));
   TAUT_RETURN_IF_ERROR(Require(a != b, "body_b", "must differ from body_a"));
   return IgnoredPair{slot_a, slot_b};
-}
-
-// Whether two bodies can be A and B of a Pair.
-inline bool CanPair(const Body& a, const Body& b) {
-  const auto present = [](const Body& body) {
-    return body.geometry != nullptr && body.solid() && body.activity != Activity::kSetAside;
-  };
-  return present(a) && present(b) && b.dynamic() && (!a.dynamic() || a.id < b.id);
 }
 
 }  // namespace taut

@@ -4,15 +4,15 @@
 #include <limits>
 #include <utility>
 
+#include "solver/broad_phase/filter.h"
 #include "solver/characters/definition.h"
-#include "solver/collision/filter.h"
-#include "solver/math/float_environment.h"
+#include "solver/joints/joint_edits.h"
 #include "solver/save/caches.h"
 #include "solver/save/load_checks.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/constraints.h"
-#include "solver/world/joint_edits.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -62,7 +62,7 @@ absl::Status CheckState(const BodyRecord& record) {
 class Rebuilder {
  public:
   Rebuilder(const WorldRecord& record, World& world)
-      : record_(record), world_(world), state_(WorldAccess::PartsOf(world).state) {}
+      : record_(record), world_(world), state_(WorldAccess::ImplOf(world).state) {}
 
   absl::Status AddObjects();
   void FindOpenContacts();
@@ -83,8 +83,8 @@ class Rebuilder {
   absl::Status Add(const CharacterRecord& record);
   absl::Status Add(const ConstraintRecord& record);
   absl::Status AddIgnoredPair(const Ids& ids);
-  absl::Status AddTouch(const Ids& ids);
-  absl::Status AddStay(const Ids& ids);
+  absl::Status AddContactPair(const Ids& ids);
+  absl::Status AddSensorOverlap(const Ids& ids);
 
   const WorldRecord& record_;
   World& world_;
@@ -172,18 +172,19 @@ absl::Status Rebuilder::AddIgnoredPair(const Ids& ids) {
   return world_.SetPairIgnored(ids.first, ids.second, true);
 }
 
-absl::Status Rebuilder::AddTouch(const Ids& ids) {
+absl::Status Rebuilder::AddContactPair(const Ids& ids) {
   TAUT_ASSIGN_OR_RETURN(ends, FindTwoBodies(state_, ids.first, ids.second));
-  const bool mirrored = ids.first > ids.second &&
-                        std::ranges::binary_search(record_.touches, Ids(ids.second, ids.first));
+  const bool mirrored =
+      ids.first > ids.second &&
+      std::ranges::binary_search(record_.contact_pairs, Ids(ids.second, ids.first));
   TAUT_RETURN_IF_ERROR(Require(!mirrored, "body_b", "already touches body_a"));
-  state_.touches.Add({ends.a, ends.b, ids.first});
+  state_.contact_pairs.Add({ends.a, ends.b, ids.first});
   return absl::OkStatus();
 }
 
-absl::Status Rebuilder::AddStay(const Ids& ids) {
+absl::Status Rebuilder::AddSensorOverlap(const Ids& ids) {
   TAUT_ASSIGN_OR_RETURN(ends, FindTwoBodies(state_, ids.first, ids.second));
-  state_.stays.Add({ends.a, ends.b});
+  state_.sensor_overlaps.Add({ends.a, ends.b});
   return absl::OkStatus();
 }
 
@@ -209,8 +210,8 @@ absl::Status Rebuilder::AddObjects() {
   TAUT_RETURN_IF_ERROR(
       AddEach("constraints", r.constraints, [](const auto& item) { return item.def.id; }));
   TAUT_RETURN_IF_ERROR(add_pairs("ignored_pairs", r.ignored_pairs, &Rebuilder::AddIgnoredPair));
-  TAUT_RETURN_IF_ERROR(add_pairs("touches", r.touches, &Rebuilder::AddTouch));
-  TAUT_RETURN_IF_ERROR(add_pairs("stays", r.stays, &Rebuilder::AddStay));
+  TAUT_RETURN_IF_ERROR(add_pairs("touches", r.contact_pairs, &Rebuilder::AddContactPair));
+  TAUT_RETURN_IF_ERROR(add_pairs("stays", r.sensor_overlaps, &Rebuilder::AddSensorOverlap));
   state_.tick = r.tick;
   state_.next_shape_id = r.next_ids.shape;
   state_.next_body_id = r.next_ids.body;
@@ -223,17 +224,17 @@ absl::Status Rebuilder::AddObjects() {
 // No tick looks for the contacts of sleeping bodies, so without these it would report their end.
 void Rebuilder::FindOpenContacts() {
   std::vector<AwakePair> pairs;
-  for (uint32_t touch = 0; touch < state_.touches.slots(); ++touch) {
-    uint32_t a = state_.touches[touch].a, b = state_.touches[touch].b;
+  for (uint32_t contact_pair = 0; contact_pair < state_.contact_pairs.slots(); ++contact_pair) {
+    uint32_t a = state_.contact_pairs[contact_pair].a, b = state_.contact_pairs[contact_pair].b;
     if (!CanPair(state_.bodies[a], state_.bodies[b])) std::swap(a, b);
     const bool at_rest = !state_.bodies[a].awake() && !state_.bodies[b].awake();
     if (!at_rest || !CanPair(state_.bodies[a], state_.bodies[b]) || !MayCollide(state_, a, b))
       continue;
     // Any bounds that overlap will do: the first tick finds the real ones.
-    state_.reaches.Edit(a).bounds = state_.reaches.Edit(b).bounds = {Vec3{}, Vec3{}};
+    state_.proxies.Edit(a).bounds = state_.proxies.Edit(b).bounds = {Vec3{}, Vec3{}};
     pairs.push_back({.slot = state_.pairs.Add({a, b}), .a = a, .b = b});
   }
-  NarrowPhase().Update(state_, pairs);
+  ContactUpdater().Update(state_, pairs);
   for (uint32_t slot = 0; slot < state_.manifolds.slots(); ++slot) {
     Manifold& manifold = state_.manifolds.Edit(slot);
     state_.hash_sum += ReplaceHash(manifold.hash, HashManifold(manifold));
@@ -260,7 +261,7 @@ void Rebuilder::Finish() {
     state_.awake_bodies.PushBack({record.state.id, slot});
     state_.disturbed.Insert(slot);
   }
-  WorldAccess::PartsOf(world_).reporter.Report(state_, /*after_tick=*/false, nullptr);
+  WorldAccess::ImplOf(world_).reporter.Report(state_, /*after_tick=*/false, nullptr);
 }
 
 // Each body is new, and those that sleep are as if created asleep.
@@ -279,9 +280,9 @@ absl::StatusOr<World> Rebuild(const WorldRecord& record, std::optional<absl::str
   const StandardFloatEnvironment environment;
   absl::StatusOr<World> world = World::Create(record.settings);
   if (!world.ok()) {
-    return absl::Status(world.status().code(), absl::StrCat("settings.", world.status().message()));
+    return Within("settings", world.status());
   }
-  State& state = WorldAccess::PartsOf(*world).state;
+  State& state = WorldAccess::ImplOf(*world).state;
   Rebuilder rebuilder(record, *world);
   TAUT_RETURN_IF_ERROR(rebuilder.AddObjects());
   rebuilder.SetActivities();

@@ -1,13 +1,13 @@
 // From a state to values that name no slot.
-#include "solver/save/record.h"
+#include "taut/embed/record.h"
 
 #include <algorithm>
 #include <tuple>
 
-#include "solver/math/float_environment.h"
 #include "solver/save/caches.h"
 #include "solver/world/body_definition.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -36,23 +36,25 @@ BodyRecord RecordOfBody(const State& state, uint32_t slot) {
 }
 
 void RecordOpenEvents(const State& state, WorldRecord& record) {
-  for (uint32_t slot = 0; slot < state.touches.slots(); ++slot) {
-    const Touch& touch = state.touches[slot];
-    if (touch.asker == 0) continue;
-    const BodyId a = state.bodies[touch.a].id;
-    record.touches.emplace_back(touch.asker, a == touch.asker ? state.bodies[touch.b].id : a);
+  for (uint32_t slot = 0; slot < state.contact_pairs.slots(); ++slot) {
+    const ContactPair& contact_pair = state.contact_pairs[slot];
+    if (contact_pair.listener == 0) continue;
+    const BodyId a = state.bodies[contact_pair.a].id;
+    record.contact_pairs.emplace_back(
+        contact_pair.listener, a == contact_pair.listener ? state.bodies[contact_pair.b].id : a);
   }
-  for (uint32_t slot = 0; slot < state.stays.slots(); ++slot) {
-    const auto [sensor, body] = state.stays[slot];
-    if (sensor != kNone) record.stays.emplace_back(state.bodies[sensor].id, state.bodies[body].id);
+  for (uint32_t slot = 0; slot < state.sensor_overlaps.slots(); ++slot) {
+    const auto [sensor, body] = state.sensor_overlaps[slot];
+    if (sensor != kNone)
+      record.sensor_overlaps.emplace_back(state.bodies[sensor].id, state.bodies[body].id);
   }
-  std::ranges::sort(record.touches);
-  std::ranges::sort(record.stays);
+  std::ranges::sort(record.contact_pairs);
+  std::ranges::sort(record.sensor_overlaps);
 }
 
 GroupCache CacheOfGroup(const State& state, uint32_t slot) {
-  GroupCache cache{state.groups[slot].id, state.groups[slot].ladder};
-  const GroupEffort& effort = state.group_efforts[slot];
+  GroupCache cache{state.groups[slot].id, state.groups[slot].control};
+  const GroupWork& effort = state.group_work[slot];
   if (state.tick > 0 && effort.tick == state.tick) cache.figures = effort.figures;
   return cache;
 }
@@ -62,8 +64,8 @@ BodyCache CacheOfBody(const State& state, uint32_t slot) {
   return {.id = body.id,
           .center = state.motions[slot].center,
           .still_seconds = state.motions[slot].still_seconds,
-          .shelf = body.shelf,
-          .reach = state.reaches[slot],
+          .broad_phase_layer = body.broad_phase_layer,
+          .proxy = state.proxies[slot],
           .displaced = state.displaced.Contains(slot),
           // A new body may have this mark from its slot's last owner, and has no use for it.
           .events_due = !body.fresh && state.events_due.Contains(slot),
@@ -108,11 +110,12 @@ std::vector<PairCache> CachesOfPairs(const State& state) {
 
 std::vector<ArrivalCache> CachesOfArrivals(const State& state) {
   std::vector<ArrivalCache> caches;
-  for (uint32_t slot = 0; slot < state.touches.slots(); ++slot) {
-    const Touch& touch = state.touches[slot];
-    if (!touch.arrival) continue;
-    const auto [low, high] = std::minmax(state.bodies[touch.a].id, state.bodies[touch.b].id);
-    caches.push_back({low, high, *touch.arrival});
+  for (uint32_t slot = 0; slot < state.contact_pairs.slots(); ++slot) {
+    const ContactPair& contact_pair = state.contact_pairs[slot];
+    if (!contact_pair.arrival) continue;
+    const auto [low, high] =
+        std::minmax(state.bodies[contact_pair.a].id, state.bodies[contact_pair.b].id);
+    caches.push_back({low, high, *contact_pair.arrival});
   }
   std::ranges::sort(caches, {}, &ArrivalCache::key);
   return caches;
@@ -143,7 +146,7 @@ LocalFrames FramesOf(const State& state, const Joint& joint) {
 
 WorldRecord RecordOf(const World& world) {
   const StandardFloatEnvironment environment;
-  const State& state = WorldAccess::PartsOf(world).state;
+  const State& state = WorldAccess::ImplOf(world).state;
   WorldRecord record{.settings = state.settings,
                      .tick = state.tick,
                      .next_ids = {state.next_shape_id, state.next_body_id, state.next_constraint_id,

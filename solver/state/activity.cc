@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "solver/state/object_hash.h"
+#include "taut/assert.h"
 
 namespace taut {
 namespace {
@@ -29,9 +30,22 @@ void WakeBody(State& state, uint32_t slot) {
 void WakeNeighbors(State& state, uint32_t slot) {
   state.pairs.ForEach(slot, [&](uint32_t, uint32_t other) {
     WakeBody(state, other);
-    if (state.bodies[other].dynamic()) state.reaches.Edit(other).last.turn = kInfinity;
+    if (state.bodies[other].dynamic()) state.proxies.Edit(other).last.turn = kInfinity;
   });
   state.joints.ForEach(slot, [&](uint32_t, uint32_t other) { WakeBody(state, other); });
+}
+
+void Halt(State& state, uint32_t slot, Activity activity) {
+  TAUT_ASSERT(activity != Activity::kAwake);
+  Body& body = state.bodies.Edit(slot);
+  body.activity = activity;
+  body.listed = false;
+  BodyMotion& motion = state.motions.Edit(slot);
+  motion = {.center = motion.center, .rotation = motion.rotation, .hash = motion.hash};
+  Proxy& proxy = state.proxies.Edit(slot);
+  proxy.last = proxy.next = {};
+  RehashBody(state, slot);
+  state.awake_lists_stale = true;
 }
 
 void RemoveManifolds(State& state, uint32_t first) {
@@ -51,9 +65,10 @@ void RemovePairsOf(State& state, uint32_t body) {
   state.pairs.ForEach(body, [&](uint32_t pair, uint32_t) { RemovePair(state, pair); });
 }
 
-void Unshelve(State& state, uint32_t slot) {
-  if (state.bodies[slot].shelf == Shelf::kNowhere) return;
-  state.tree(std::exchange(state.bodies.Edit(slot).shelf, Shelf::kNowhere)).Remove(slot);
+void RemoveProxy(State& state, uint32_t slot) {
+  if (state.bodies[slot].broad_phase_layer == BroadPhaseLayer::kNowhere) return;
+  state.tree(std::exchange(state.bodies.Edit(slot).broad_phase_layer, BroadPhaseLayer::kNowhere))
+      .Remove(slot);
 }
 
 void UnlistJoint(State& state, uint32_t slot) {
@@ -70,6 +85,7 @@ void UnlistJointsOf(State& state, uint32_t body) {
 }
 
 AwakePair ListPair(State& state, uint32_t slot) {
+  TAUT_ASSERT(!state.pairs[slot].listed);
   Pair& pair = state.pairs.Edit(slot);
   pair.listed = true;
   const Body& a = state.bodies[pair.a];

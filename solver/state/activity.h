@@ -16,13 +16,16 @@ void WakeBody(State& state, uint32_t slot);
 // For a body that is about to move, change or go: wakes whatever it might be holding up.
 void WakeNeighbors(State& state, uint32_t slot);
 
+// Stops an awake body where it is, as asleep or set aside.
+void Halt(State& state, uint32_t slot, Activity activity);
+
 // Frees a list of manifolds.
 void RemoveManifolds(State& state, uint32_t first);
 void RemovePair(State& state, uint32_t slot);
 void RemovePairsOf(State& state, uint32_t body);
 
 // Takes the body out of its tree.
-void Unshelve(State& state, uint32_t slot);
+void RemoveProxy(State& state, uint32_t slot);
 
 // Stops joints being solved, until a tick finds that they should be.
 void UnlistJoint(State& state, uint32_t slot);

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "solver/collision/narrow/collide.h"
+#include "solver/narrow_phase/collide.h"
 #include "taut/body.h"
 
 namespace taut {
@@ -17,8 +17,8 @@ inline constexpr uint32_t kWorldSlot = 0;
 
 // Which tree of bounds holds the body. kFixed is for what cannot move by itself. The first three
 // hold the solid bodies.
-enum class Shelf : uint8_t { kFixed, kSleeping, kMoving, kSensors, kQueryOnly, kNowhere };
-inline constexpr size_t kShelves = static_cast<size_t>(Shelf::kNowhere);
+enum class BroadPhaseLayer : uint8_t { kFixed, kSleeping, kMoving, kSensors, kQueryOnly, kNowhere };
+inline constexpr size_t kBroadPhaseLayers = static_cast<size_t>(BroadPhaseLayer::kNowhere);
 
 // AxisLocks, one bit each.
 struct LockSet {
@@ -67,7 +67,7 @@ struct alignas(64) Body {
   float turn_radius = 0;   // the farthest that a turn of one radian moves the surface
   Motion motion = Motion::kStatic;
   Activity activity = Activity::kAsleep;
-  Shelf shelf = Shelf::kNowhere;
+  BroadPhaseLayer broad_phase_layer = BroadPhaseLayer::kNowhere;
   bool allow_sleep = true;
   bool listed = false;  // in State::awake_bodies
   bool fresh = false;   // created since the last tick, so other creations leave it asleep
@@ -104,7 +104,7 @@ struct Travel {
 };
 
 // All that deciding whether a pair needs another look takes, in one cache line.
-struct alignas(64) BodyReach {
+struct alignas(64) Proxy {
   Travel last;           // `turn` is infinite after a jump or an edit
   Travel next;           // a forecast
   Aabb bounds;           // with room to move; two bodies have a pair while these overlap

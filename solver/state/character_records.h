@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "solver/core/tracked_array.h"
 #include "solver/geometry/geometry.h"
-#include "solver/store/tracked_array.h"
 #include "taut/character.h"
 
 namespace taut {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "solver/collision/narrow/collide.h"
-#include "solver/store/tracked_array.h"
+#include "solver/core/tracked_array.h"
+#include "solver/narrow_phase/collide.h"
 
 namespace taut {
 
@@ -32,7 +32,7 @@ struct AwakePair {
 // Up to four points in one plane, as the solver takes them: along world axes, in groups of four
 // floats. The axes of the contact are `normal`, `tangent` and normal x tangent.
 struct alignas(32) Manifold {
-  using PerPoint = std::array<float, kMaxPatchPoints>;
+  using PerPoint = std::array<float, kMaxManifoldPoints>;
   // The separation of an unused point: it never pushes, so kernels need not skip it.
   static constexpr float kUnused = 1e9F;
 

@@ -5,22 +5,22 @@
 #include <cstdint>
 #include <optional>
 
-#include "solver/store/tracked_array.h"
+#include "solver/core/tracked_array.h"
 #include "taut/step.h"
 
 namespace taut {
 
 // Two bodies that touch, or are about to.
-struct Touch {
+struct ContactPair {
   uint32_t a = kNone, b = kNone;
-  BodyId asker = 0;  // the `id` of its kContactBegan, once that has been raised
+  BodyId listener = 0;  // the `id` of its kContactBegan, once that has been raised
   // An impact that the solver started on as the last tick ended, and finishes in the next. It is
   // as the body with the lower id sees it.
   std::optional<EventContact> arrival;
 };
 
 // The body B is inside the sensor A.
-struct Stay {
+struct SensorOverlap {
   uint32_t a = kNone, b = kNone;
 };
 

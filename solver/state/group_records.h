@@ -21,14 +21,14 @@ struct GroupQuality {
 };
 
 // The qualities that a tolerance chooses from.
-enum class Rung : uint8_t { kOwn, kTimes4, kTimes16, kDirect };
+enum class QualityLevel : uint8_t { kOwn, kTimes4, kTimes16, kDirect };
 
 // A group starts at the top, since nothing is known of its loads.
-struct Ladder {
-  Rung wanted = Rung::kDirect;
-  Rung rung = Rung::kDirect;  // what the budget allows of that
-  float calm_seconds = 0;     // for which a lower rung has looked safe
-  float patience = 1;         // the seconds of calm before it descends
+struct ToleranceControl {
+  QualityLevel wanted = QualityLevel::kDirect;
+  QualityLevel level = QualityLevel::kDirect;  // what the budget allows of that
+  float calm_seconds = 0;                      // for which a lower level has looked safe
+  float patience = 1;                          // the seconds of calm before it descends
   float seconds_since_descent = 1e3F;
   float direct_cost = 0;     // work for each row and sub-step, once it is measured
   float barred_seconds = 0;  // until the direct solver is tried again
@@ -38,14 +38,14 @@ struct Ladder {
 struct Group : GroupQuality {
   GroupId id = 0;
   bool report = false;
-  Ladder ladder;
+  ToleranceControl control;
   uint32_t members = 0;
   uint32_t name_length = 0;
   std::array<char, limits::kMaxGroupNameBytes> name = {};
 };
 
 // What the latest tick that solved a group did with it. No later tick's motion depends on it.
-struct GroupEffort {
+struct GroupWork {
   uint64_t tick = 0;
   GroupState figures;                         // but for the id and the errors
   Projection projection = Projection::kNone;  // that is due after the solve

@@ -4,48 +4,11 @@
 #include <array>
 #include <cstdint>
 
-#include "solver/store/tracked_array.h"
+#include "solver/core/tracked_array.h"
+#include "solver/state/atom_kinds.h"
 #include "taut/constraint.h"
 
 namespace taut {
-
-// In the order of solving, where the last wins: drives, then limits, then locks.
-enum class AtomKind : uint8_t {
-  kPoseDrive,
-  kPositionDrive,
-  kAxleMotor,     // about B's X
-  kAxleFriction,  // likewise
-  kFrameMotor,    // about A's X
-  kTwistDrive,
-  kSwingYDrive,
-  kSwingZDrive,
-  kSlideXDrive,
-  kSlideYDrive,
-  kSlideZDrive,
-  kDistanceDrive,
-  kTwistLimit,
-  kSwingYLimit,
-  kSwingZLimit,
-  kConeLimit,
-  kInnerEllipse,
-  kOuterEllipse,
-  kSlideXLimit,
-  kSlideYLimit,
-  kSlideZLimit,
-  kDistanceLimit,
-  kAxisLock,
-  kAngleLock,
-  kPoint,
-};
-
-// The kind for X, Y or Z, given that for X.
-constexpr AtomKind ForAxis(AtomKind first, int axis) {
-  return static_cast<AtomKind>(static_cast<int>(first) + axis);
-}
-
-// The kinds of a joint's atoms, one bit each. Joints that share it share SIMD bundles.
-using Signature = uint32_t;
-constexpr Signature SignatureOf(AtomKind kind) { return 1U << static_cast<int>(kind); }
 
 // A Feel as two numbers, and what they mean.
 struct AtomFeel {
@@ -72,7 +35,7 @@ struct alignas(64) Atom {
   uint32_t next = kNone;
   // One-row limit: low, high. One-row drive: target, velocity, force limit. Three-row drive:
   // target.
-  std::array<float, 4> law = {};
+  std::array<float, 4> parameters = {};
   // Twist: sine and cosine of half the angle that it is measured from, and that angle. Ellipse: the
   // inverse squares of its half axes. Three-row drive: velocity, force limit.
   std::array<float, 4> shape = {};
@@ -90,7 +53,7 @@ struct JointFlags {
   bool accurate : 1 = false;
   bool grouped : 1 = false;
   uint8_t rank = 0;  // its priority
-  bool graded() const { return stabilized || accurate || rank > 0 || grouped; }
+  bool has_quality() const { return stabilized || accurate || rank > 0 || grouped; }
   bool operator==(const JointFlags&) const = default;
 };
 

@@ -21,9 +21,9 @@ uint64_t HashGroup(const Group& group) {
   Hasher hasher(kGroup);
   hasher.Add(group.id, group.multiplier, group.solver, group.direct_motors, group.projection,
              group.tolerance, group.work_budget, group.report);
-  const Ladder& ladder = group.ladder;
-  hasher.Add(ladder.wanted, ladder.rung, ladder.calm_seconds, ladder.patience,
-             ladder.seconds_since_descent, ladder.direct_cost, ladder.barred_seconds);
+  const ToleranceControl& control = group.control;
+  hasher.Add(control.wanted, control.level, control.calm_seconds, control.patience,
+             control.seconds_since_descent, control.direct_cost, control.barred_seconds);
   for (uint32_t i = 0; i < group.name_length; ++i) hasher.Add(static_cast<uint8_t>(group.name[i]));
   return hasher.value();
 }
@@ -88,8 +88,8 @@ uint64_t HashJointDefinition(const State& state, uint32_t slot) {
              joint.frame_a, joint.frame_b, joint.world_anchor);
   for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {
     const Atom& atom = state.atoms[next];
-    hasher.Add(atom.kind, atom.feel.kind).AddPair(atom.feel.first, atom.feel.second);
-    AddQuad(hasher, atom.law);
+    hasher.Add(TraitsOf(atom.kind).id, atom.feel.kind).AddPair(atom.feel.first, atom.feel.second);
+    AddQuad(hasher, atom.parameters);
     AddQuad(hasher, atom.shape);
   }
   return hasher.value();

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "solver/math/hash.h"
 #include "solver/state/state.h"
+#include "taut/embed/hash.h"
 
 namespace taut {
 

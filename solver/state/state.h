@@ -8,16 +8,16 @@
 #include <map>
 #include <memory>
 
-#include "solver/collision/bounds_tree.h"
+#include "solver/core/bounds_tree.h"
+#include "solver/core/graph.h"
+#include "solver/core/id_map.h"
 #include "solver/state/body_records.h"
 #include "solver/state/character_records.h"
 #include "solver/state/contact_records.h"
 #include "solver/state/event_records.h"
 #include "solver/state/group_records.h"
 #include "solver/state/joint_records.h"
-#include "solver/state/tuning.h"
-#include "solver/store/graph.h"
-#include "solver/store/id_map.h"
+#include "solver/state/substep_settings.h"
 #include "taut/limits.h"
 #include "taut/shape.h"
 #include "taut/step.h"
@@ -27,7 +27,16 @@ namespace taut {
 using ShapeMap = std::map<ShapeId, std::shared_ptr<const Shape>>;
 
 // How many bodies use each feature. A tick skips the stages that none needs.
-struct Census {
+struct FeatureCounts {
+  void Add(const Body& body, int change) {
+    if (body.presence == Presence::kSensor) sensors += change;
+    if (body.listens) contact_listeners += change;
+    if (body.reports_sleep) sleep_listeners += change;
+    if (body.continuous) continuous += change;
+    if (body.locks.any()) locked += change;
+  }
+  bool operator==(const FeatureCounts&) const = default;
+
   uint32_t sensors = 0;
   uint32_t contact_listeners = 0, sleep_listeners = 0;
   uint32_t continuous = 0;
@@ -35,11 +44,11 @@ struct Census {
 };
 
 // The part of the state that is small enough to copy whole.
-struct Summary {
+struct StateHeader {
   WorldSettings settings;
-  Tuning tuning;                                                    // follows from the settings
+  SubstepSettings substep_settings;                                 // follows from the settings
   std::shared_ptr<ShapeMap> shapes = std::make_shared<ShapeMap>();  // copied before it is changed
-  Census census;
+  FeatureCounts feature_counts;
   uint64_t tick = 0;
   uint64_t hash_sum = 0;  // of every object's hash, wrapping
   uint32_t next_shape_id = kFirstAssignedId, next_body_id = kFirstAssignedId;
@@ -48,10 +57,14 @@ struct Summary {
   bool awake_lists_stale = false;  // they may name what is gone or asleep
 };
 
-struct State : Summary {
+struct State : StateHeader {
   float tick_seconds() const { return static_cast<float>(1 / settings.tick_rate); }
-  BoundsTree& tree(Shelf shelf) { return trees[static_cast<int>(shelf)]; }
-  const BoundsTree& tree(Shelf shelf) const { return trees[static_cast<int>(shelf)]; }
+  BoundsTree& tree(BroadPhaseLayer broad_phase_layer) {
+    return trees[static_cast<int>(broad_phase_layer)];
+  }
+  const BoundsTree& tree(BroadPhaseLayer broad_phase_layer) const {
+    return trees[static_cast<int>(broad_phase_layer)];
+  }
 
   const Position& CenterOf(const Joint& joint, uint32_t body) const {
     return body == kWorldSlot ? joint.world_anchor : motions[body].center;
@@ -61,27 +74,27 @@ struct State : Summary {
   void Visit(auto&& visit) {
     const auto arrays = [&](auto&... each) { (visit(each), ...); };
     const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
-    arrays(motions, reaches, details, body_groups, joint_defs, joint_loads, group_efforts,
+    arrays(motions, proxies, details, body_groups, joint_defs, joint_loads, group_work,
            awake_bodies, awake_pairs, awake_joints, vacated, removed_bodies, events);
     containers(bodies, characters, character_slots, pairs, manifolds, ignored_pairs, joints, atoms,
-               groups, body_slots, joint_slots, group_slots, shape_users, touches, stays, disturbed,
-               displaced, events_due, unreported, unreported_joints);
+               groups, body_slots, joint_slots, group_slots, shape_users, contact_pairs,
+               sensor_overlaps, disturbed, displaced, events_due, unreported, unreported_joints);
     for (BoundsTree& tree : trees) tree.Visit(visit);
   }
 
   // By body slot.
   Pool<Body> bodies;
   TrackedArray<BodyMotion> motions;
-  TrackedArray<BodyReach> reaches;
+  TrackedArray<Proxy> proxies;
   TrackedArray<BodyDetails> details;
   TrackedArray<uint32_t> body_groups;  // slots; apart, since grading reads one for every contact
 
-  std::array<BoundsTree, kShelves> trees;
+  std::array<BoundsTree, kBroadPhaseLayers> trees;
   Graph<Pair> pairs;
   Pool<Manifold> manifolds;
   Graph<IgnoredPair> ignored_pairs;
-  Graph<Touch> touches;
-  Graph<Stay> stays;
+  Graph<ContactPair> contact_pairs;
+  Graph<SensorOverlap> sensor_overlaps;
 
   Graph<Joint> joints;
   TrackedArray<ConstraintDef> joint_defs;  // by joint slot
@@ -92,7 +105,7 @@ struct State : Summary {
   IdMap character_slots;  // by the id of the body
 
   Pool<Group> groups;
-  TrackedArray<GroupEffort> group_efforts;  // by group slot
+  TrackedArray<GroupWork> group_work;  // by group slot
   IdMap body_slots, joint_slots, group_slots;
   IdMap shape_users;  // how many bodies have the shape
 

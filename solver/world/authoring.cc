@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "solver/math/float_environment.h"
-#include "solver/math/rotation.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
-#include "solver/world/parts.h"
 #include "solver/world/skeleton.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
+#include "taut/embed/rotation.h"
 
 namespace taut {
 namespace {
@@ -115,7 +115,7 @@ Symmetric3 TensorOf(const Vec3& moments, const Quat& principal_axes) {
 
 absl::Status World::OptimizeInertia(const InertiaOptimization& options) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_RETURN_IF_ERROR(
       CheckRange("max_ratio", options.max_ratio, kMinInertiaRatio, limits::kMaxSkeletonRatio));
   TAUT_RETURN_IF_ERROR(CheckRange("passes", options.passes, 1, limits::kMaxInertiaPasses));
@@ -138,7 +138,7 @@ absl::Status World::OptimizeInertia(const InertiaOptimization& options) {
 
 absl::Status World::OptimizeMass(const MassOptimization& options) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_RETURN_IF_ERROR(CheckRange("max_ratio", options.max_ratio, 1, limits::kMaxSkeletonRatio));
   TAUT_ASSIGN_OR_RETURN(bones, FindBones(state, options.skeleton));
 

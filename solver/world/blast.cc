@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "solver/collision/bounds.h"
+#include "solver/broad_phase/bounds.h"
 #include "solver/queries/shape_queries.h"
 
 namespace taut {
@@ -12,7 +12,8 @@ namespace {
 // Only the sleeping bodies that no edit has touched are sure to be where their tree has them.
 std::vector<uint32_t> Candidates(const State& state, TreeQuery query, const RadialImpulse& blast) {
   std::vector<uint32_t> slots;
-  query(state.tree(Shelf::kSleeping), ToWorld(Grown({{}, {}}, blast.radius), blast.center), slots);
+  query(state.tree(BroadPhaseLayer::kSleeping),
+        ToWorld(Grown({{}, {}}, blast.radius), blast.center), slots);
   for (const AwakeBody& body : state.awake_bodies) slots.push_back(body.slot);
   for (const SlotSet* edited : {&state.disturbed, &state.displaced}) {
     slots.insert(slots.end(), edited->members().begin(), edited->members().end());
@@ -30,8 +31,9 @@ std::vector<uint32_t> Candidates(const State& state, TreeQuery query, const Radi
 
 }  // namespace
 
-std::vector<Shove> FindShoves(const State& state, TreeQuery query, const RadialImpulse& blast) {
-  std::vector<Shove> shoves;
+std::vector<BlastImpulse> FindBlastImpulses(const State& state, TreeQuery query,
+                                            const RadialImpulse& blast) {
+  std::vector<BlastImpulse> impulses;
   for (const uint32_t slot : Candidates(state, query, blast)) {
     const BodyMotion& motion = state.motions[slot];
     const std::optional<ShapeHit> nearest =
@@ -45,9 +47,9 @@ std::vector<Shove> FindShoves(const State& state, TreeQuery query, const RadialI
     }
     const float size = (1 - blast.falloff * distance / blast.radius) *
                        (blast.impulse + state.details[slot].mass.mass * blast.speed);
-    if (size != 0) shoves.push_back({slot, size * direction, distance * direction - center});
+    if (size != 0) impulses.push_back({slot, size * direction, distance * direction - center});
   }
-  return shoves;
+  return impulses;
 }
 
 }  // namespace taut

@@ -5,19 +5,20 @@
 #include <cstdint>
 #include <vector>
 
-#include "solver/collision/tree_query.h"
+#include "solver/core/tree_query.h"
 #include "solver/state/state.h"
 
 namespace taut {
 
-struct Shove {
+struct BlastImpulse {
   uint32_t slot = 0;
   Vec3 impulse;
   Vec3 arm;  // from the centre of mass
 };
 
 // By id. It sees every edit so far.
-std::vector<Shove> FindShoves(const State& state, TreeQuery query, const RadialImpulse& blast);
+std::vector<BlastImpulse> FindBlastImpulses(const State& state, TreeQuery query,
+                                            const RadialImpulse& blast);
 
 }  // namespace taut
 

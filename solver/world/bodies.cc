@@ -5,13 +5,13 @@
 #include "solver/events/manifold_reading.h"
 #include "solver/events/pair_events.h"
 #include "solver/events/sleep_events.h"
-#include "solver/math/float_environment.h"
+#include "solver/joints/joint_edits.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/body_checks.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
-#include "solver/world/joint_edits.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -29,10 +29,10 @@ absl::Status CheckAsleep(const State& state, const BodyDef& def) {
 uint32_t AddBody(State& state, BodyId id) {
   const uint32_t slot = state.bodies.Add({.id = id, .fresh = true});
   state.motions.Resize(state.bodies.slots());
-  state.reaches.Resize(state.bodies.slots());
+  state.proxies.Resize(state.bodies.slots());
   state.details.Resize(state.bodies.slots());
   state.body_groups.Resize(state.bodies.slots());
-  state.reaches.Edit(slot) = {};
+  state.proxies.Edit(slot) = {};
   state.details.Edit(slot) = {};
   state.body_slots.Set(id, slot);
   state.displaced.Insert(slot);
@@ -49,7 +49,7 @@ void RemoveIgnoredPair(State& state, uint32_t slot) {
 
 absl::StatusOr<BodyId> World::CreateBody(const BodyDef& def) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(definition, DefineBody(state, def.properties));
   TAUT_RETURN_IF_ERROR(CheckPose(state, def.position, def.rotation));
   TAUT_RETURN_IF_ERROR(
@@ -79,7 +79,7 @@ absl::StatusOr<BodyId> World::CreateBody(const BodyDef& def) {
 
 absl::Status World::UpdateBody(BodyId id, const BodyProperties& properties) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
   TAUT_ASSIGN_OR_RETURN(definition, DefineBody(state, properties));
   RedefineBody(state, slot, definition);
@@ -89,15 +89,15 @@ absl::Status World::UpdateBody(BodyId id, const BodyProperties& properties) {
 
 absl::Status World::DeleteBody(BodyId id) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
   DisturbSurroundings(state, slot);
   RemoveJointsOf(state, slot, /*keep_if_other_is_dynamic=*/false);
-  EndTouchesAndStays(state, slot);
+  EndPairEvents(state, slot);
   RemovePairsOf(state, slot);
   state.ignored_pairs.ForEach(slot,
                               [&](uint32_t pair, uint32_t) { RemoveIgnoredPair(state, pair); });
-  Unshelve(state, slot);
+  RemoveProxy(state, slot);
   UninstallDefinition(state, slot);
   RemoveCharacter(state, id);
   state.hash_sum -= state.motions[slot].hash;
@@ -110,16 +110,16 @@ absl::Status World::DeleteBody(BodyId id) {
 
 absl::StatusOr<BodyInfo> World::GetBody(BodyId id) const {
   const StandardFloatEnvironment environment;
-  const State& state = parts_->state;
+  const State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
   return BodyInfo{state.details[slot].properties, StateOf(state, slot), state.details[slot].mass};
 }
 
-std::vector<BodyId> World::BodyIds() const { return parts_->state.body_slots.SortedIds(); }
+std::vector<BodyId> World::BodyIds() const { return impl_->state.body_slots.SortedIds(); }
 
 std::vector<BodyState> World::BodyStates() const {
   const StandardFloatEnvironment environment;
-  const State& state = parts_->state;
+  const State& state = impl_->state;
   std::vector<BodyState> states;
   states.reserve(state.body_slots.size());
   for (const BodyId id : BodyIds()) states.push_back(StateOf(state, state.body_slots.Find(id)));
@@ -128,12 +128,12 @@ std::vector<BodyState> World::BodyStates() const {
 
 absl::StatusOr<std::vector<Contact>> World::GetContacts(BodyId id) const {
   const StandardFloatEnvironment environment;
-  TAUT_ASSIGN_OR_RETURN(slot, FindBody(parts_->state, "id", id));
-  return ContactsOf(parts_->state, slot);
+  TAUT_ASSIGN_OR_RETURN(slot, FindBody(impl_->state, "id", id));
+  return ContactsOf(impl_->state, slot);
 }
 
 absl::Status World::SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored) {
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(a, FindBody(state, "body_a", body_a));
   TAUT_ASSIGN_OR_RETURN(b, FindBody(state, "body_b", body_b));
   if (a == b) return FieldError("body_b", "must differ from body_a");
@@ -156,7 +156,7 @@ absl::Status World::SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored) {
 }
 
 std::vector<std::pair<BodyId, BodyId>> World::IgnoredPairs() const {
-  const State& state = parts_->state;
+  const State& state = impl_->state;
   std::vector<std::pair<BodyId, BodyId>> pairs;
   for (uint32_t slot = 0; slot < state.ignored_pairs.slots(); ++slot) {
     const auto [a, b] = state.ignored_pairs[slot];

@@ -1,8 +1,8 @@
 #ifndef TAUT_SOLVER_WORLD_BODY_CHECKS_H_
 #define TAUT_SOLVER_WORLD_BODY_CHECKS_H_
 
-#include "solver/math/checks.h"
 #include "solver/state/state.h"
+#include "taut/embed/checks.h"
 
 namespace taut {
 

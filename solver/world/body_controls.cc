@@ -5,13 +5,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "solver/characters/definition.h"
-#include "solver/dynamics/locks.h"
-#include "solver/math/float_environment.h"
+#include "solver/rows/locks.h"
 #include "solver/world/blast.h"
 #include "solver/world/body_checks.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -130,7 +130,7 @@ absl::Status CheckBlast(const RadialImpulse& blast) {
 
 absl::Status World::Teleport(BodyId id, const Position& position, const Quat& rotation) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", id));
   TAUT_RETURN_IF_ERROR(CheckPose(state, position, rotation));
   Jump(state, slot, position, rotation);
@@ -140,7 +140,7 @@ absl::Status World::Teleport(BodyId id, const Position& position, const Quat& ro
 absl::Status World::SetPoses(std::span<const BodyId> ids, std::span<const Position> positions,
                              std::span<const Quat> rotations) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   if (ids.size() > limits::kMaxBodies) {
     return FieldError("ids", absl::StrCat("must have at most ", limits::kMaxBodies, " items"));
   }
@@ -158,7 +158,7 @@ absl::Status World::SetPoses(std::span<const BodyId> ids, std::span<const Positi
 absl::Status World::SetVelocity(BodyId id, const Vec3& linear_velocity,
                                 const Vec3& angular_velocity) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(state, id));
   TAUT_RETURN_IF_ERROR(CheckVelocity(state.bodies[slot].motion, linear_velocity, angular_velocity));
   GiveVelocity(state, slot, {linear_velocity, angular_velocity});
@@ -166,15 +166,15 @@ absl::Status World::SetVelocity(BodyId id, const Vec3& linear_velocity,
 }
 
 absl::Status World::Wake(BodyId id) {
-  TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(parts_->state, id));
-  WakeBody(parts_->state, slot);
+  TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(impl_->state, id));
+  WakeBody(impl_->state, slot);
   return absl::OkStatus();
 }
 
 absl::Status World::ApplyForce(BodyId id, const Load& load) {
   const StandardFloatEnvironment environment;
   constexpr LoadFields kFields = {"force", "torque"};
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(state, id, Motion::kDynamic));
   const BodyMotion& motion = state.motions[slot];
   TAUT_ASSIGN_OR_RETURN(added, AboutCenter(motion, load, kFields));
@@ -192,7 +192,7 @@ absl::Status World::ApplyForce(BodyId id, const Load& load) {
 absl::Status World::ApplyImpulse(BodyId id, const Load& load) {
   const StandardFloatEnvironment environment;
   constexpr LoadFields kFields = {"impulse", "angular_impulse"};
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(state, id, Motion::kDynamic));
   const BodyMotion& motion = state.motions[slot];
   TAUT_ASSIGN_OR_RETURN(impulse, AboutCenter(motion, load, kFields));
@@ -203,10 +203,10 @@ absl::Status World::ApplyImpulse(BodyId id, const Load& load) {
 
 absl::Status World::ApplyRadialImpulse(const RadialImpulse& blast) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_RETURN_IF_ERROR(CheckBlast(blast));
   std::vector<std::pair<uint32_t, Wrench>> velocities;
-  for (const auto& [slot, impulse, arm] : FindShoves(state, GetTreeQuery(simd()), blast)) {
+  for (const auto& [slot, impulse, arm] : FindBlastImpulses(state, GetTreeQuery(simd()), blast)) {
     const Body& body = state.bodies[slot];
     const Wrench velocity =
         VelocityAfter({impulse, Cross(arm, impulse)}, body, state.motions[slot]);
@@ -225,7 +225,7 @@ absl::Status World::ApplyRadialImpulse(const RadialImpulse& blast) {
 
 absl::Status World::SetKinematicTarget(BodyId id, const Position& position, const Quat& rotation) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindPresentBody(state, id, Motion::kKinematic));
   TAUT_RETURN_IF_ERROR(CheckPose(state, position, rotation));
   const Body& body = state.bodies[slot];

@@ -2,13 +2,14 @@
 
 #include <utility>
 
+#include "solver/broad_phase/bounds.h"
+#include "solver/broad_phase/filter.h"
 #include "solver/characters/definition.h"
-#include "solver/collision/bounds.h"
-#include "solver/collision/filter.h"
+#include "solver/joints/joint_edits.h"
 #include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/ids.h"
-#include "solver/world/joint_edits.h"
+#include "taut/assert.h"
 
 namespace taut {
 namespace {
@@ -51,19 +52,10 @@ void SetRadii(Body& body) {
 void CountShapeUser(State& state, ShapeId shape, int change) {
   if (shape == 0) return;
   const uint32_t found = state.shape_users.Find(shape);
+  TAUT_ASSERT(found != kNone || change > 0);
   const uint32_t users = (found == kNone ? 0 : found) + change;
   if (users == 0) return state.shape_users.Erase(shape);
   state.shape_users.Set(shape, users);
-}
-
-void CountFeatures(State& state, uint32_t slot, int change) {
-  const Body& body = state.bodies[slot];
-  Census& census = state.census;
-  if (body.presence == Presence::kSensor) census.sensors += change;
-  if (body.listens) census.contact_listeners += change;
-  if (body.reports_sleep) census.sleep_listeners += change;
-  if (body.continuous) census.continuous += change;
-  if (body.locks.any()) census.locked += change;
 }
 
 // Whether anything differs but the group, the user's own numbers and what is reported.
@@ -103,8 +95,8 @@ void ChangeMotionKind(State& state, uint32_t slot) {
   motion.target = TargetPhase::kNone;
   motion.still_seconds = 0;
   if (body.motion == Motion::kStatic) motion.linear_velocity = motion.angular_velocity = {};
-  BodyReach& reach = state.reaches.Edit(slot);
-  reach.last = reach.next = {};
+  Proxy& proxy = state.proxies.Edit(slot);
+  proxy.last = proxy.next = {};
   UnlistJointsOf(state, slot);
   if (!body.dynamic()) RemoveJointsOf(state, slot, /*keep_if_other_is_dynamic=*/true);
 }
@@ -178,14 +170,15 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   } else {
     RemoveCharacter(state, body.id);
   }
-  CountFeatures(state, slot, 1);
+  state.feature_counts.Add(state.bodies[slot], 1);
 }
 
 void UninstallDefinition(State& state, uint32_t slot) {
+  TAUT_ASSERT(state.groups[state.body_groups[slot]].members > 0);
   --state.groups.Edit(state.body_groups[slot]).members;
   CountShapeUser(state, state.details[slot].properties.shape, -1);
   CountShapeUser(state, CrouchShapeOf(state.details[slot].properties), -1);
-  CountFeatures(state, slot, -1);
+  state.feature_counts.Add(state.bodies[slot], -1);
 }
 
 void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition) {
@@ -218,7 +211,7 @@ void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition)
 void DisturbSurroundings(State& state, uint32_t slot) {
   WakeNeighbors(state, slot);
   const Body& body = state.bodies[slot];
-  if (body.dynamic()) state.reaches.Edit(slot).last.turn = kInfinity;
+  if (body.dynamic()) state.proxies.Edit(slot).last.turn = kInfinity;
   if (state.fresh_sleepers == 0 || body.geometry == nullptr || !body.solid()) return;
   // Bodies created asleep have no pairs yet, so the next tick wakes those that were here.
   const BodyMotion& motion = state.motions[slot];

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "solver/dynamics/mass.h"
+#include "solver/geometry/mass.h"
 #include "solver/state/state.h"
 
 namespace taut {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "solver/world/parts.h"
 #include "solver/world/saved_world.h"
+#include "solver/world/world_impl.h"
 #include "taut/world.h"
 
 namespace taut {
@@ -91,7 +91,7 @@ std::vector<uint32_t> Removed(const SavedWorld& then, const SavedWorld& now, Sta
 }  // namespace
 
 Differences World::Compare(const SavedWorld& saved) {
-  State& state = parts_->state;
+  State& state = impl_->state;
   const std::shared_ptr<const SavedWorld> now = Save();
   std::vector<Fingerprint> unmatched;
   std::ranges::set_symmetric_difference(Fingerprints(saved, *now, state),

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "solver/constraints/joint_plan.h"
-#include "solver/constraints/joint_state.h"
-#include "solver/math/float_environment.h"
+#include "solver/joints/joint_edits.h"
+#include "solver/joints/joint_plan.h"
+#include "solver/joints/joint_state.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/ids.h"
-#include "solver/world/joint_edits.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -32,7 +32,8 @@ End FromLocal(const State& state, uint32_t slot, const Frame& frame) {
           Normalized(frame.rotation)};
 }
 
-End FromWorld(const State& state, uint32_t slot, const Position& anchor, const Quat& rotation) {
+End FromWorld(const State& state, uint32_t slot, const Frame& frame) {
+  const auto& [anchor, rotation] = frame;
   if (slot == kWorldSlot) return {{}, rotation, anchor};
   const BodyMotion& motion = state.motions[slot];
   return {Unrotate(motion.rotation, anchor - motion.center), Conjugate(motion.rotation) * rotation};
@@ -51,13 +52,12 @@ Joint JointBetween(uint32_t a, const End& end_a, uint32_t b, const End& end_b) {
 absl::StatusOr<Joint> PlaceJoint(const State& state, uint32_t a, uint32_t b,
                                  const ConstraintDef& def, const JointPlan& plan) {
   const JointPlacement& p = plan.placement;
-  // A kind with no anchor has it at the child's centre, which only its read-back shows.
-  const Position anchor = p.anchor.value_or(state.motions[b != kWorldSlot ? b : a].center);
-  const End end_a = def.local_frames ? FromLocal(state, a, def.local_frames->a)
-                                     : FromWorld(state, a, anchor, RotationOfA(p));
-  const End end_b = def.local_frames
-                        ? FromLocal(state, b, def.local_frames->b)
-                        : FromWorld(state, b, p.anchor_b.value_or(anchor), RotationOfB(p));
+  const LocalFrames frames = def.local_frames
+                                 ? *def.local_frames
+                                 : FramesAt(p, state.motions[b != kWorldSlot ? b : a].center);
+  const auto place = def.local_frames ? FromLocal : FromWorld;
+  const End end_a = place(state, a, frames.a);
+  const End end_b = place(state, b, frames.b);
   const bool far_a = Length(end_a.anchor) > limits::kMaxLength;
   if (p.anchor || def.local_frames) {
     if (far_a || Length(end_b.anchor) > limits::kMaxLength) {
@@ -218,7 +218,7 @@ absl::StatusOr<uint32_t> AddPlacedJoint(State& state, const ConstraintDef& def,
 
 absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(ends, FindEnds(state, def));
   const auto [a, b] = ends;
   TAUT_RETURN_IF_ERROR(CheckDominance(state, b, def));
@@ -230,7 +230,7 @@ absl::StatusOr<ConstraintId> World::CreateConstraint(const ConstraintDef& def) {
 
 absl::Status World::UpdateConstraint(const ConstraintDef& def) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(state, def.id));
   const ConstraintDef complete = Completed(state, state.joints[slot], def);
   TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(complete));
@@ -243,25 +243,25 @@ absl::Status World::UpdateConstraint(const ConstraintDef& def) {
 }
 
 absl::Status World::DeleteConstraint(ConstraintId id) {
-  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(parts_->state, id));
-  RemoveJoint(parts_->state, slot);
+  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(impl_->state, id));
+  RemoveJoint(impl_->state, slot);
   return absl::OkStatus();
 }
 
 absl::StatusOr<ConstraintDef> World::GetConstraint(ConstraintId id) const {
-  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(parts_->state, id));
-  return parts_->state.joint_defs[slot];
+  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(impl_->state, id));
+  return impl_->state.joint_defs[slot];
 }
 
 absl::StatusOr<ConstraintState> World::GetConstraintState(ConstraintId id) const {
   const StandardFloatEnvironment environment;
-  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(parts_->state, id));
-  return MeasureJoint(parts_->state, slot);
+  TAUT_ASSIGN_OR_RETURN(slot, FindConstraint(impl_->state, id));
+  return MeasureJoint(impl_->state, slot);
 }
 
 std::vector<ConstraintState> World::ReportedConstraintStates() const {
   const StandardFloatEnvironment environment;
-  const State& state = parts_->state;
+  const State& state = impl_->state;
   std::vector<ConstraintState> states;
   for (uint32_t slot = 0; slot < state.joints.slots(); ++slot) {
     if (state.joints[slot].flags.report) states.push_back(MeasureJoint(state, slot));
@@ -271,7 +271,7 @@ std::vector<ConstraintState> World::ReportedConstraintStates() const {
 }
 
 std::vector<ConstraintId> World::ConstraintIds() const {
-  return parts_->state.joint_slots.SortedIds();
+  return impl_->state.joint_slots.SortedIds();
 }
 
 }  // namespace taut

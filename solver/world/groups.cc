@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "solver/constraints/joint_state.h"
-#include "solver/math/float_environment.h"
+#include "solver/joints/joint_state.h"
 #include "solver/quality/feedback.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -30,7 +30,7 @@ bool Define(State& state, Group& group, const GroupDef& def) {
                                 def.projection, def.tolerance, def.work_budget};
   const bool changed = quality != static_cast<const GroupQuality&>(group);
   if (quality.tolerance != group.tolerance || quality.work_budget != group.work_budget) {
-    group.ladder = {};
+    group.control = {};
   }
   static_cast<GroupQuality&>(group) = quality;
   group.report = def.report;
@@ -55,21 +55,21 @@ void WakeStretched(State& state, uint32_t group) {
 }  // namespace
 
 absl::StatusOr<GroupId> World::CreateGroup(const GroupDef& def) {
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_RETURN_IF_ERROR(CheckGroup(def));
   TAUT_RETURN_IF_ERROR(CheckRoom("id", "groups", state.group_slots.size(), limits::kMaxGroups));
   TAUT_ASSIGN_OR_RETURN(
       id, ClaimId("group", def.id, state.group_slots.Find(def.id) != kNone, state.next_group_id));
   const uint32_t slot = state.groups.Add({.id = id});
   state.group_slots.Set(id, slot);
-  state.group_efforts.Resize(state.groups.slots());
-  state.group_efforts.Edit(slot) = {};
+  state.group_work.Resize(state.groups.slots());
+  state.group_work.Edit(slot) = {};
   Define(state, state.groups.Edit(slot), def);
   return id;
 }
 
 absl::Status World::UpdateGroup(const GroupDef& def) {
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", def.id));
   TAUT_RETURN_IF_ERROR(CheckGroup(def));
   const StandardFloatEnvironment environment;
@@ -79,7 +79,7 @@ absl::Status World::UpdateGroup(const GroupDef& def) {
 }
 
 absl::Status World::DeleteGroup(GroupId id) {
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", id));
   if (const uint32_t members = state.groups[slot].members; members > 0) {
     return FieldError("id", absl::StrCat("group ", id, " still has ", members, " members"),
@@ -92,8 +92,8 @@ absl::Status World::DeleteGroup(GroupId id) {
 }
 
 absl::StatusOr<GroupDef> World::GetGroup(GroupId id) const {
-  TAUT_ASSIGN_OR_RETURN(slot, FindGroup(parts_->state, "id", id));
-  const Group& group = parts_->state.groups[slot];
+  TAUT_ASSIGN_OR_RETURN(slot, FindGroup(impl_->state, "id", id));
+  const Group& group = impl_->state.groups[slot];
   return GroupDef{id,
                   std::string(group.name.data(), group.name_length),
                   group.multiplier,
@@ -107,25 +107,25 @@ absl::StatusOr<GroupDef> World::GetGroup(GroupId id) const {
 
 absl::StatusOr<GroupState> World::GetGroupState(GroupId id) const {
   const StandardFloatEnvironment environment;
-  TAUT_ASSIGN_OR_RETURN(slot, FindGroup(parts_->state, "id", id));
-  return MeasureGroup(parts_->state, slot);
+  TAUT_ASSIGN_OR_RETURN(slot, FindGroup(impl_->state, "id", id));
+  return MeasureGroup(impl_->state, slot);
 }
 
 std::vector<GroupState> World::ReportedGroupStates() const {
   const StandardFloatEnvironment environment;
   std::vector<GroupState> states;
-  ListReportedGroups(parts_->state, states);
+  ListReportedGroups(impl_->state, states);
   return states;
 }
 
 absl::Status World::Project(GroupId id, Projection projection) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", id));
   if (projection != Projection::kPlain && projection != Projection::kShock) {
     return FieldError("projection", "must be plain or shock");
   }
-  for (const ProjectedBody& body : parts_->stepper.projector().OnRequest(state, slot, projection)) {
+  for (const ProjectedBody& body : impl_->stepper.projector().OnRequest(state, slot, projection)) {
     DisturbSurroundings(state, body.slot);
     BodyMotion& motion = state.motions.Edit(body.slot);
     motion.center = motion.center + body.shift;
@@ -136,6 +136,6 @@ absl::Status World::Project(GroupId id, Projection projection) {
   return absl::OkStatus();
 }
 
-std::vector<GroupId> World::GroupIds() const { return parts_->state.group_slots.SortedIds(); }
+std::vector<GroupId> World::GroupIds() const { return impl_->state.group_slots.SortedIds(); }
 
 }  // namespace taut

@@ -7,14 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "solver/math/checks.h"
 #include "solver/state/state.h"
-
-// Declares `name` with the value of a StatusOr, or returns its error.
-#define TAUT_ASSIGN_OR_RETURN(name, expression)   \
-  const auto name##_or = (expression);            \
-  if (!name##_or.ok()) return name##_or.status(); \
-  const auto& name = *name##_or  // NOLINT(bugprone-macro-parentheses): it is a declaration
+#include "taut/embed/checks.h"
+#include "taut/errors.h"
 
 namespace taut {
 

@@ -1,14 +1,16 @@
-#include "solver/world/placement.h"
+#include "taut/embed/placement.h"
 
-#include "solver/collision/bounds.h"
-#include "solver/math/float_environment.h"
-#include "solver/world/parts.h"
+#include "solver/broad_phase/bounds.h"
+#include "solver/joints/joint_plan.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
+#include "taut/errors.h"
 
 namespace taut {
 
 std::vector<PlacedConstraint> PlacedConstraints(const World& world) {
   const StandardFloatEnvironment environment;
-  const State& state = WorldAccess::PartsOf(world).state;
+  const State& state = WorldAccess::ImplOf(world).state;
   std::vector<PlacedConstraint> placed;
   for (const ConstraintId id : world.ConstraintIds()) {
     const Joint& joint = state.joints[state.joint_slots.Find(id)];
@@ -26,7 +28,7 @@ std::vector<PlacedConstraint> PlacedConstraints(const World& world) {
 
 std::vector<PlacedBody> PlacedBodies(const World& world) {
   const StandardFloatEnvironment environment;
-  const State& state = WorldAccess::PartsOf(world).state;
+  const State& state = WorldAccess::ImplOf(world).state;
   std::vector<PlacedBody> placed;
   for (const BodyId id : world.BodyIds()) {
     const uint32_t slot = state.body_slots.Find(id);
@@ -37,6 +39,13 @@ std::vector<PlacedBody> PlacedBodies(const World& world) {
         {id, body.motion, body.activity, state.motions[slot].center, bounds.min, bounds.max});
   }
   return placed;
+}
+
+const Aabb& ShapeBounds(const Shape& shape) { return shape.geometry().bounds; }
+
+absl::StatusOr<LocalFrames> WorldFramesOf(const ConstraintDef& def, const Position& child_center) {
+  TAUT_ASSIGN_OR_RETURN(plan, PlanJoint(def));
+  return FramesAt(plan.placement, child_center);
 }
 
 }  // namespace taut

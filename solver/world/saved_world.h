@@ -8,7 +8,7 @@
 namespace taut {
 
 struct SavedWorld {
-  Summary summary;
+  StateHeader header;
   std::vector<SavedArray> arrays;  // in the order of State::Visit
 };
 

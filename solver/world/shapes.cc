@@ -1,11 +1,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "solver/math/float_environment.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
-#include "solver/world/parts.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -23,7 +23,7 @@ absl::Status CheckPresent(const std::shared_ptr<const Shape>& shape) {
 }  // namespace
 
 absl::StatusOr<ShapeId> World::CreateShape(ShapeId id, std::shared_ptr<const Shape> shape) {
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_RETURN_IF_ERROR(CheckPresent(shape));
   TAUT_RETURN_IF_ERROR(CheckRoom("id", "shapes", state.shapes->size(), limits::kMaxShapes));
   TAUT_ASSIGN_OR_RETURN(claimed,
@@ -35,7 +35,7 @@ absl::StatusOr<ShapeId> World::CreateShape(ShapeId id, std::shared_ptr<const Sha
 
 absl::Status World::UpdateShape(ShapeId id, std::shared_ptr<const Shape> shape) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_RETURN_IF_ERROR(CheckPresent(shape));
   TAUT_ASSIGN_OR_RETURN(old, GetShape(id));
   if (shape->content_hash() == old->content_hash()) return absl::OkStatus();
@@ -60,7 +60,7 @@ absl::Status World::UpdateShape(ShapeId id, std::shared_ptr<const Shape> shape) 
 }
 
 absl::Status World::DeleteShape(ShapeId id) {
-  State& state = parts_->state;
+  State& state = impl_->state;
   TAUT_ASSIGN_OR_RETURN(shape, GetShape(id));
   if (const uint32_t users = state.shape_users.Find(id); users != kNone) {
     return FieldError("id", absl::StrCat("shape ", id, " is still used by ", users, " bodies"),
@@ -72,15 +72,15 @@ absl::Status World::DeleteShape(ShapeId id) {
 }
 
 absl::StatusOr<std::shared_ptr<const Shape>> World::GetShape(ShapeId id) const {
-  const auto found = parts_->state.shapes->find(id);
-  if (found == parts_->state.shapes->end()) return UnknownId("id", "shape", id);
+  const auto found = impl_->state.shapes->find(id);
+  if (found == impl_->state.shapes->end()) return UnknownId("id", "shape", id);
   return found->second;
 }
 
 std::vector<ShapeId> World::ShapeIds() const {
   std::vector<ShapeId> ids;
-  ids.reserve(parts_->state.shapes->size());
-  for (const auto& [id, shape] : *parts_->state.shapes) ids.push_back(id);
+  ids.reserve(impl_->state.shapes->size());
+  for (const auto& [id, shape] : *impl_->state.shapes) ids.push_back(id);
   return ids;
 }
 

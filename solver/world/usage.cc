@@ -1,15 +1,15 @@
-#include "solver/world/usage.h"
+#include "taut/embed/usage.h"
 
 #include <algorithm>
 #include <vector>
 
-#include "solver/collision/bounds.h"
-#include "solver/collision/filter.h"
-#include "solver/collision/shelves.h"
-#include "solver/collision/tree_query.h"
-#include "solver/constraints/joint_state.h"
-#include "solver/math/float_environment.h"
-#include "solver/world/parts.h"
+#include "solver/broad_phase/bounds.h"
+#include "solver/broad_phase/filter.h"
+#include "solver/broad_phase/layers.h"
+#include "solver/core/tree_query.h"
+#include "solver/joints/joint_state.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 namespace {
@@ -41,19 +41,21 @@ bool Exceeds(const PairForecast& forecast, const PairForecast& enough) {
 }
 
 // Of sensors and their visitors, where either has changed.
-PairForecast ForecastStays(const State& state, TreeQuery query, const PairForecast& enough) {
+PairForecast ForecastSensorOverlaps(const State& state, TreeQuery query,
+                                    const PairForecast& enough) {
   std::vector<uint32_t> changed(state.displaced.members().begin(), state.displaced.members().end());
-  if (state.census.sensors > limits::kMaxNeighbors) {
+  if (state.feature_counts.sensors > limits::kMaxNeighbors) {
     for (const AwakeBody& body : state.awake_bodies) changed.push_back(body.slot);
   }
   std::ranges::sort(changed);
   changed.erase(std::unique(changed.begin(), changed.end()), changed.end());
   const auto is_sensor = [&](uint32_t slot) {
-    return ShelfFor(state.bodies[slot]) == Shelf::kSensors;
+    return BroadPhaseLayerFor(state.bodies[slot]) == BroadPhaseLayer::kSensors;
   };
   const auto is_visitor = [&](uint32_t slot) {
     const Body& body = state.bodies[slot];
-    return ShelfFor(body) != Shelf::kNowhere && body.solid() && body.motion != Motion::kStatic;
+    return BroadPhaseLayerFor(body) != BroadPhaseLayer::kNowhere && body.solid() &&
+           body.motion != Motion::kStatic;
   };
   std::vector<BoundsTree::Entry> entries;
   for (const uint32_t slot : changed) {
@@ -70,11 +72,12 @@ PairForecast ForecastStays(const State& state, TreeQuery query, const PairForeca
     const Aabb bounds = LikelyBounds(state, slot);
     hits.clear();
     if (sensor) {
-      for (const Shelf shelf : {Shelf::kMoving, Shelf::kSleeping, Shelf::kFixed}) {
-        query(state.tree(shelf), bounds, hits);
+      for (const BroadPhaseLayer broad_phase_layer :
+           {BroadPhaseLayer::kMoving, BroadPhaseLayer::kSleeping, BroadPhaseLayer::kFixed}) {
+        query(state.tree(broad_phase_layer), bounds, hits);
       }
     } else {
-      query(state.tree(Shelf::kSensors), bounds, hits);
+      query(state.tree(BroadPhaseLayer::kSensors), bounds, hits);
     }
     forecast.overlaps += hits.size();
     std::erase_if(hits, [&](uint32_t other) {
@@ -92,12 +95,12 @@ PairForecast ForecastStays(const State& state, TreeQuery query, const PairForeca
 }  // namespace
 
 Usage UsageOf(const World& world) {
-  const State& state = WorldAccess::PartsOf(world).state;
+  const State& state = WorldAccess::ImplOf(world).state;
   Usage usage{
       .bodies = state.body_slots.size(),
       .constraints = state.joint_slots.size(),
-      .sensors = state.census.sensors,
-      .pairs = size_t{state.pairs.count()} + state.stays.count(),
+      .sensors = state.feature_counts.sensors,
+      .pairs = size_t{state.pairs.count()} + state.sensor_overlaps.count(),
       .displaced = state.displaced.members().size(),
       .passes = static_cast<size_t>(SubstepsPerTick(state.settings)) * state.settings.iterations};
   for (uint32_t slot = 1; slot < state.groups.slots(); ++slot) {
@@ -115,17 +118,17 @@ Usage UsageOf(const World& world) {
 
 PairForecast ForecastPairs(const World& world, const PairForecast& enough) {
   const StandardFloatEnvironment environment;
-  const State& state = WorldAccess::PartsOf(world).state;
+  const State& state = WorldAccess::ImplOf(world).state;
   std::vector<BoundsTree::Entry> seekers;
   for (const uint32_t slot : state.displaced.members()) {
     const Body& body = state.bodies[slot];
-    if (ShelfFor(body) == Shelf::kNowhere || !body.solid()) continue;
+    if (BroadPhaseLayerFor(body) == BroadPhaseLayer::kNowhere || !body.solid()) continue;
     seekers.push_back({LikelyBounds(state, slot), slot});
   }
   // The state's trees have these where they were, if at all. Fixed bodies do not seek each other,
   // so that a level of overlapping parts costs nothing.
   const auto is_fixed = [&](uint32_t slot) {
-    return ShelfFor(state.bodies[slot]) == Shelf::kFixed;
+    return BroadPhaseLayerFor(state.bodies[slot]) == BroadPhaseLayer::kFixed;
   };
   BoundsTree displaced;
   std::vector<BoundsTree::Entry> entries = seekers;
@@ -137,38 +140,38 @@ PairForecast ForecastPairs(const World& world, const PairForecast& enough) {
   std::vector<uint32_t> hits;
   for (const auto& [bounds, slot] : seekers) {
     hits.clear();
-    query(state.tree(Shelf::kMoving), bounds, hits);
-    query(state.tree(Shelf::kSleeping), bounds, hits);
-    if (state.bodies[slot].dynamic()) query(state.tree(Shelf::kFixed), bounds, hits);
-    const size_t shelved = hits.size();
+    query(state.tree(BroadPhaseLayer::kMoving), bounds, hits);
+    query(state.tree(BroadPhaseLayer::kSleeping), bounds, hits);
+    if (state.bodies[slot].dynamic()) query(state.tree(BroadPhaseLayer::kFixed), bounds, hits);
+    const size_t in_trees = hits.size();
     query(displaced, bounds, hits);
     forecast.overlaps += hits.size();
     for (size_t i = 0; i < hits.size(); ++i) {
       const uint32_t other = hits[i];
       const bool counts =
-          i < shelved ? !state.displaced.Contains(other) : is_fixed(slot) || slot < other;
+          i < in_trees ? !state.displaced.Contains(other) : is_fixed(slot) || slot < other;
       if (counts && MayCollide(state, slot, other)) ++forecast.pairs;
     }
     if (Exceeds(forecast, enough)) return forecast;
   }
-  if (state.census.sensors == 0) return forecast;
-  const PairForecast stays = ForecastStays(state, query, enough);
+  if (state.feature_counts.sensors == 0) return forecast;
+  const PairForecast sensor_overlaps = ForecastSensorOverlaps(state, query, enough);
   // Not their sum, since the stays of awake bodies may be in both.
-  forecast.pairs += std::max(stays.pairs, CountUndisturbed(state, state.stays));
-  forecast.overlaps += stays.overlaps;
+  forecast.pairs += std::max(sensor_overlaps.pairs, CountUndisturbed(state, state.sensor_overlaps));
+  forecast.overlaps += sensor_overlaps.overlaps;
   return forecast;
 }
 
 size_t StateBytes(const World& world) {
   size_t bytes = 0;
-  WorldAccess::PartsOf(world).state.Visit(
+  WorldAccess::ImplOf(world).state.Visit(
       [&](const auto& array) { bytes += array.size() * sizeof(*array.data()); });
   return bytes;
 }
 
 float WidestGroupGap(const World& world) {
   const StandardFloatEnvironment environment;
-  const State& state = WorldAccess::PartsOf(world).state;
+  const State& state = WorldAccess::ImplOf(world).state;
   float widest = 0;
   if (state.groups.count() <= 1) return widest;
   for (const AwakeJoint& entry : state.awake_joints) {

@@ -5,11 +5,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "solver/math/checks.h"
-#include "solver/math/float_environment.h"
 #include "solver/state/object_hash.h"
-#include "solver/world/parts.h"
+#include "solver/world/invariants.h"
 #include "solver/world/saved_world.h"
+#include "solver/world/world_impl.h"
+#include "taut/embed/checks.h"
+#include "taut/embed/float_environment.h"
 
 namespace taut {
 
@@ -45,35 +46,42 @@ absl::StatusOr<World> World::Create(const WorldSettings& settings, std::optional
     return FieldError("simd", absl::StrCat("this CPU has no ", std::string(SimdLevelName(level))),
                       absl::StatusCode::kFailedPrecondition);
   }
-  World world(std::make_unique<Parts>(level));
-  State& state = world.parts_->state;
+  World world(std::make_unique<Impl>(level));
+  State& state = world.impl_->state;
   state.bodies.Add({});  // kWorldSlot
   state.motions.Resize(1);
-  state.reaches.Resize(1);
+  state.proxies.Resize(1);
   state.details.Resize(1);
   state.body_groups.Resize(1);
   state.groups.Add({});
-  state.group_efforts.Resize(1);
+  state.group_work.Resize(1);
   TAUT_RETURN_IF_ERROR(world.SetSettings(settings));
   return world;
 }
 
-World::World(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+World::World(std::unique_ptr<Impl> parts) : impl_(std::move(parts)) {}
 World::World(World&&) noexcept = default;
 World& World::operator=(World&&) noexcept = default;
 World::~World() = default;
 
 void World::Step(Changes* changes) {
   const StandardFloatEnvironment environment;
-  State& state = parts_->state;
-  parts_->stepper.Step(state);
-  parts_->reporter.Report(state, /*after_tick=*/true, changes);
-  parts_->stepper.EndStage(TickStage::kReport);
+  State& state = impl_->state;
+  AssertInvariants(state);  // as the edits left it
+  impl_->stepper.Step(state);
+  impl_->reporter.Report(state, /*after_tick=*/true, changes);
+  impl_->stepper.EndStage(TickStage::kReport);
+  AssertInvariants(state);
 }
 
 void World::Flush(Changes& changes) {
   const StandardFloatEnvironment environment;
-  parts_->reporter.Report(parts_->state, /*after_tick=*/false, &changes);
+  impl_->reporter.Report(impl_->state, /*after_tick=*/false, &changes);
+}
+
+void World::Ask(std::span<const Query> queries, Answers& answers) const {
+  const StandardFloatEnvironment environment;
+  impl_->query_executor.Ask(impl_->state, queries, answers);
 }
 
 // In this order, nothing is in use when it goes, so none of these can fail.
@@ -85,30 +93,30 @@ void World::Clear() {
 }
 
 absl::Status World::Transact(absl::FunctionRef<absl::Status()> edits) {
-  State& state = parts_->state;
-  Summary before = state;
+  State& state = impl_->state;
+  StateHeader before = state;
   state.Visit([](auto& array) { array.BeginTransaction(); });
   absl::Status status = edits();
   state.Visit([&](auto& array) { array.EndTransaction(status.ok()); });
-  if (!status.ok()) static_cast<Summary&>(state) = std::move(before);
+  if (!status.ok()) static_cast<StateHeader&>(state) = std::move(before);
   return status;
 }
 
 std::shared_ptr<const SavedWorld> World::Save() {
   auto saved = std::make_shared<SavedWorld>();
-  saved->summary = parts_->state;
-  parts_->state.Visit([&](auto& array) { saved->arrays.push_back(array.Save()); });
+  saved->header = impl_->state;
+  impl_->state.Visit([&](auto& array) { saved->arrays.push_back(array.Save()); });
   return saved;
 }
 
 void World::Restore(const SavedWorld& saved) {
-  static_cast<Summary&>(parts_->state) = saved.summary;
+  static_cast<StateHeader&>(impl_->state) = saved.header;
   auto next = saved.arrays.begin();
-  parts_->state.Visit([&](auto& array) { array.Restore(*next++); });
+  impl_->state.Visit([&](auto& array) { array.Restore(*next++); });
 }
 
 NextIds World::next_ids() const {
-  const State& state = parts_->state;
+  const State& state = impl_->state;
   return {state.next_shape_id, state.next_body_id, state.next_constraint_id, state.next_group_id};
 }
 
@@ -117,25 +125,25 @@ void World::SkipIds(const NextIds& next) {
   const auto skip = [](uint32_t& counter, uint32_t id) {
     counter = std::max(counter - 1, id - 1) + 1;
   };
-  State& state = parts_->state;
+  State& state = impl_->state;
   skip(state.next_shape_id, next.shape);
   skip(state.next_body_id, next.body);
   skip(state.next_constraint_id, next.constraint);
   skip(state.next_group_id, next.group);
 }
 
-uint64_t World::tick() const { return parts_->state.tick; }
-uint64_t World::hash() const { return HashWorld(settings(), parts_->state.hash_sum); }
+uint64_t World::tick() const { return impl_->state.tick; }
+uint64_t World::hash() const { return HashWorld(settings(), impl_->state.hash_sum); }
 uint64_t World::RecomputeHash() const {
-  return HashWorld(settings(), SumOfObjectHashes(parts_->state));
+  return HashWorld(settings(), SumOfObjectHashes(impl_->state));
 }
-SimdLevel World::simd() const { return parts_->simd; }
-const StepStats& World::stats() const { return parts_->stepper.stats(); }
-void World::SetClock(Clock seconds_now) { parts_->stepper.SetStopwatch({seconds_now}); }
-const WorldSettings& World::settings() const { return parts_->state.settings; }
+SimdLevel World::simd() const { return impl_->simd; }
+const StepStats& World::stats() const { return impl_->stepper.stats(); }
+void World::SetClock(Clock seconds_now) { impl_->stepper.SetStopwatch({seconds_now}); }
+const WorldSettings& World::settings() const { return impl_->state.settings; }
 
 WorldCounts World::counts() const {
-  const State& state = parts_->state;
+  const State& state = impl_->state;
   return {state.shapes->size(), state.body_slots.size(), state.joint_slots.size(),
           state.group_slots.size()};
 }
@@ -143,9 +151,9 @@ WorldCounts World::counts() const {
 absl::Status World::SetSettings(const WorldSettings& settings) {
   const StandardFloatEnvironment environment;
   TAUT_RETURN_IF_ERROR(CheckSettings(settings));
-  State& state = parts_->state;
+  State& state = impl_->state;
   const WorldSettings old = std::exchange(state.settings, settings);
-  state.tuning = TuningOf(settings);
+  state.substep_settings = SubstepSettingsOf(settings);
   if (settings.gravity != old.gravity || (old.allow_sleep && !settings.allow_sleep)) {
     for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) WakeBody(state, slot);
   }

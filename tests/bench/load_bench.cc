@@ -268,7 +268,8 @@ void CatchUp(client::Watch& stalled, uint64_t from, uint64_t to) {
 }
 
 bool Run(seconds duration, int worlds, int threads) {
-  std::vector<std::string> words = {kTautd, "--listen", "127.0.0.1:0", "--log-level", "warn"};
+  std::vector<std::string> words = {kReleaseTautd, "--listen", "127.0.0.1:0", "--log-level",
+                                    "warn"};
   if (threads != 0) words.insert(words.end(), {"--threads", absl::StrCat(threads)});
   Process server(words, STDERR_FILENO);
   const std::string address = server.ReadAddress();

@@ -32,7 +32,7 @@ using testing::Percentile;
 
 struct Server {
   client::PrivateServer process =
-      Must(client::PrivateServer::Start({.executable = kTautd, .threads = 1}));
+      Must(client::PrivateServer::Start({.executable = kReleaseTautd, .threads = 1}));
   client::Client client{process.address()};
 
   double CpuSeconds() const {

@@ -1,7 +1,7 @@
 // Measures each scene's serial share and longest chain of tasks, and predicts its speed-up on more
 // cores than the machine has.
 //
-// It defines the functions of solver/parallel/parallel.h itself, so the linker leaves out the real
+// It defines the functions of solver/core/parallel.h itself, so the linker leaves out the real
 // ones. They run each task alone, on one thread, and time it. The prediction knows nothing of
 // caches or of the speed of memory.
 #include <algorithm>
@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "solver/parallel/parallel.h"
+#include "solver/core/parallel.h"
 #include "tests/bench/bench_scenes.h"
 #include "tests/bench/timing.h"
 

@@ -13,7 +13,9 @@
 namespace taut::test {
 
 inline constexpr char kTaut[] = TAUT_BIN_DIR "/taut";
-inline constexpr char kTautd[] = TAUT_BIN_DIR "/tautd";
+// Tests start the server that has its assertions on, and benchmarks the release.
+inline constexpr char kTautd[] = TAUT_BIN_DIR "/tautd" TAUT_CHECKED_SUFFIX;
+inline constexpr char kReleaseTautd[] = TAUT_BIN_DIR "/tautd";
 inline constexpr char kExampleScene[] = TAUT_SOURCE_DIR "/client/examples/demolition.json";
 
 struct Exit {

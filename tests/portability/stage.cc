@@ -1,6 +1,6 @@
 #include "tests/portability/stage.h"
 
-#include "solver/save/record.h"
+#include "taut/embed/record.h"
 
 namespace taut::testing {
 namespace {
@@ -9,7 +9,7 @@ std::string Sight(const std::string& what, auto value) {
   return what + " " + std::to_string(static_cast<int>(value));
 }
 
-void AddTouch(const auto& touch, Hasher& hasher) {
+void AddContactPair(const auto& touch, Hasher& hasher) {
   hasher.Add(touch.point, touch.normal, touch.part, touch.other_part, touch.material,
              touch.other_material);
 }
@@ -62,7 +62,7 @@ void Stage::ReadBodies() {
     const MassProperties mass = Must(world.GetBody(id)).mass;
     hasher.Add(mass.mass, mass.center_of_mass, mass.inertia);
     for (const Contact& contact : Must(world.GetContacts(id))) {
-      AddTouch(contact, hasher.Add(contact.other, contact.other_tag, contact.force));
+      AddContactPair(contact, hasher.Add(contact.other, contact.other_tag, contact.force));
     }
   }
 }
@@ -91,7 +91,7 @@ void Stage::Write(const Changes& changes) {
   }
   for (const Event& e : changes.events) {
     hasher.Add(e.kind, e.id, e.tag, e.tick, e.force, e.torque, e.other_id, e.other_tag);
-    if (e.contact) AddTouch(*e.contact, hasher.Add(e.contact->speed, e.contact->impulse));
+    if (e.contact) AddContactPair(*e.contact, hasher.Add(e.contact->speed, e.contact->impulse));
     transcript_.seen.insert(Sight("EventKind", e.kind));
   }
 }

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "solver/math/hash.h"
+#include "taut/embed/hash.h"
 #include "taut/pose_history.h"
 #include "tests/solver/support/builder.h"
 

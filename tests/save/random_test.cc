@@ -4,7 +4,7 @@
 #include "gtest/gtest.h"
 #include "server/simulation/save/export.h"
 #include "server/simulation/save/save_file.h"
-#include "solver/save/record.h"
+#include "taut/embed/record.h"
 #include "tests/solver/support/event_ledger.h"
 #include "tests/solver/support/random_edits.h"
 #include "tests/support/saves.h"

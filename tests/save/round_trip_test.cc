@@ -11,7 +11,7 @@
 #include "server/simulation/save/export.h"
 #include "server/simulation/save/layout.h"
 #include "server/simulation/save/save_file.h"
-#include "solver/math/vec.h"
+#include "taut/embed/vec.h"
 #include "tests/save/every_feature.h"
 #include "tests/support/levels.h"
 #include "tests/support/messages.h"

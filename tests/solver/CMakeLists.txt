@@ -6,22 +6,22 @@ add_subdirectory(support)
 
 taut_test(solver_test
   SOURCES
-    collision/bounds_tree_test.cc
-    collision/filter_test.cc
-    constraints/catalogue_test.cc
-    constraints/drive_test.cc
-    constraints/feel_test.cc
-    constraints/joint_test.cc
-    constraints/load_test.cc
+    core/bounds_tree_test.cc
+    joints/catalogue_test.cc
+    joints/drive_test.cc
+    joints/feel_test.cc
+    joints/joint_test.cc
+    joints/load_test.cc
     dynamics/contact_test.cc
     dynamics/fast_body_test.cc
     dynamics/motion_test.cc
     dynamics/sleep_test.cc
-    store/store_test.cc
+    core/store_test.cc
     world/authoring_test.cc
     world/determinism_test.cc
     world/edit_test.cc
     world/extremes_test.cc
+    world/invariants_test.cc
     world/random_edits_test.cc
     world/settings_test.cc
     world/validation_test.cc
@@ -36,6 +36,7 @@ taut_test(bodies_test
     bodies/contact_list_test.cc
     bodies/continuous_test.cc
     bodies/events_test.cc
+    bodies/filter_test.cc
     bodies/locks_test.cc
     bodies/presence_test.cc
   LIBRARIES solver_test_support)

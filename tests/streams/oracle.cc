@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/simulation/codec/encode.h"
 #include "solver/geometry/geometry.h"
-#include "solver/math/rotation.h"
+#include "taut/embed/rotation.h"
 #include "tests/support/messages.h"
 
 namespace taut::test {

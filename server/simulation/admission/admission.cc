@@ -66,7 +66,7 @@ absl::Status CheckTriangles(const ShapeDef& def, const WorldLimits& limits) {
 }
 
 absl::Status CheckObjects(size_t bodies, size_t constraints, const WorldLimits& limits) {
-  TAUT_TRY(CheckCount("", bodies, limits.max_bodies, "bodies", "max-bodies"));
+  TAUT_RETURN_IF_ERROR(CheckCount("", bodies, limits.max_bodies, "bodies", "max-bodies"));
   return CheckCount("", constraints, limits.max_constraints, "constraints", "max-constraints");
 }
 
@@ -82,8 +82,9 @@ size_t WorkDone(const World& world) {
 }
 
 absl::Status Admission::CheckQuality(const Usage& usage, const Usage& allowed) const {
-  TAUT_TRY(CheckRise(usage.greatest_multiplier, allowed.greatest_multiplier, limits_.max_multiplier,
-                     "as a group's multiplier", "max-multiplier"));
+  TAUT_RETURN_IF_ERROR(CheckRise(usage.greatest_multiplier, allowed.greatest_multiplier,
+                                 limits_.max_multiplier, "as a group's multiplier",
+                                 "max-multiplier"));
   return CheckRise(usage.largest_direct_group, allowed.largest_direct_group,
                    limits_.max_direct_group, "members of a direct group", "max-direct-group");
 }
@@ -98,10 +99,11 @@ absl::Status Admission::Forecast(const World& world, Usage& usage) {
       world, {.pairs = limits_.max_contacts, .overlaps = limits_.max_work / kWorkOfAnOverlap});
   overlaps_ = forecast.overlaps;
   usage.pairs = forecast.pairs;
-  TAUT_TRY(CheckCount("", forecast.pairs, limits_.max_contacts,
-                      "or more pairs of bodies that touch or nearly do", "max-contacts"));
-  TAUT_TRY(CheckCount("", kWorkOfAnOverlap * forecast.overlaps, limits_.max_work,
-                      "or more units of work on bounds that overlap", "max-work"));
+  TAUT_RETURN_IF_ERROR(CheckCount("", forecast.pairs, limits_.max_contacts,
+                                  "or more pairs of bodies that touch or nearly do",
+                                  "max-contacts"));
+  TAUT_RETURN_IF_ERROR(CheckCount("", kWorkOfAnOverlap * forecast.overlaps, limits_.max_work,
+                                  "or more units of work on bounds that overlap", "max-work"));
   moved_since_forecast_ = 0;
   return absl::OkStatus();
 }
@@ -112,13 +114,13 @@ absl::Status Admission::CheckRoomForPairs(size_t pairs) const {
 
 absl::Status Admission::CheckNew(const World& world) {
   Usage usage = UsageOf(world);
-  TAUT_TRY(CheckObjects(usage.bodies, usage.constraints, limits_));
-  TAUT_TRY(CheckQuality(usage, {}));
+  TAUT_RETURN_IF_ERROR(CheckObjects(usage.bodies, usage.constraints, limits_));
+  TAUT_RETURN_IF_ERROR(CheckQuality(usage, {}));
   for (const ShapeId id : world.ShapeIds()) {
-    TAUT_TRY(CheckTriangles((*world.GetShape(id))->def(), limits_));
+    TAUT_RETURN_IF_ERROR(CheckTriangles((*world.GetShape(id))->def(), limits_));
   }
-  if (MayOverflow(usage)) TAUT_TRY(Forecast(world, usage));
-  TAUT_TRY(CheckWork(WorkOf(usage), limits_.max_work));
+  if (MayOverflow(usage)) TAUT_RETURN_IF_ERROR(Forecast(world, usage));
+  TAUT_RETURN_IF_ERROR(CheckWork(WorkOf(usage), limits_.max_work));
   return CheckRoomForPairs(usage.pairs);
 }
 
@@ -129,7 +131,7 @@ absl::Status Admission::CheckTick(const World& world) {
   const bool may_flood_sensors = usage.sensors > taut::limits::kMaxNeighbors &&
                                  usage.sensors * usage.bodies > limits_.max_contacts;
   if (looks_over || may_flood_sensors || (moved_since_forecast_ > 0 && MayOverflow(usage))) {
-    TAUT_TRY(Forecast(world, usage));
+    TAUT_RETURN_IF_ERROR(Forecast(world, usage));
   }
   return CheckWork(WorkOf(usage), limits_.max_work);
 }
@@ -139,24 +141,24 @@ absl::Status Admission::CheckGrowth(const World& world, const Usage& before, Pre
   const size_t later_bodies = late == nullptr ? 0 : Excess(late->bodies, before.bodies);
   const size_t later_constraints =
       late == nullptr ? 0 : Excess(late->constraints, before.constraints);
-  TAUT_TRY(CheckObjects(
+  TAUT_RETURN_IF_ERROR(CheckObjects(
       usage.bodies > before.bodies ? usage.bodies + later_bodies : 0,
       usage.constraints > before.constraints ? usage.constraints + later_constraints : 0, limits_));
-  TAUT_TRY(CheckQuality(usage, before));
+  TAUT_RETURN_IF_ERROR(CheckQuality(usage, before));
 
   // A forecast looks at all displaced bodies, so many small batches share one, and CheckTick sees
   // to the last few. A world that has too many pairs already must be free to thin them out.
   moved_since_forecast_ += Excess(usage.displaced, before.displaced);
   if (MayOverflow(usage) && 4 * moved_since_forecast_ >= usage.displaced &&
       before.pairs <= limits_.max_contacts) {
-    TAUT_TRY(Forecast(world, usage));
-    TAUT_TRY(CheckRoomForPairs(Excess(usage.pairs, before.pairs)));
+    TAUT_RETURN_IF_ERROR(Forecast(world, usage));
+    TAUT_RETURN_IF_ERROR(CheckRoomForPairs(Excess(usage.pairs, before.pairs)));
   }
   const size_t added_work = Excess(WorkOf(usage), WorkOf(before));
-  if (added_work > 0) TAUT_TRY(CheckWork(WorkOf(usage), limits_.max_work));
+  if (added_work > 0) TAUT_RETURN_IF_ERROR(CheckWork(WorkOf(usage), limits_.max_work));
   if (late == nullptr) return absl::OkStatus();
-  TAUT_TRY(CheckCount("", added_work * (late->now - world.tick()), limits_.max_work,
-                      "units of work added to a correction", "max-work"));
+  TAUT_RETURN_IF_ERROR(CheckCount("", added_work * (late->now - world.tick()), limits_.max_work,
+                                  "units of work added to a correction", "max-work"));
   late->bodies += Excess(usage.bodies, before.bodies);
   late->constraints += Excess(usage.constraints, before.constraints);
   return absl::OkStatus();

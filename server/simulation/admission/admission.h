@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "server/simulation/admission/world_limits.h"
 #include "server/simulation/commands/world_state.h"
-#include "solver/world/usage.h"
+#include "taut/embed/usage.h"
 
 namespace taut::simulation {
 

@@ -65,9 +65,9 @@ absl::Status BatchCost::Check(absl::string_view field, size_t max_commands,
     if (count <= limit) return absl::OkStatus();
     return CheckCount(field, count, limit, absl::StrCat(things, where), flag);
   };
-  TAUT_TRY(check(commands, max_commands, "commands", "max-commands"));
-  TAUT_TRY(check(projections, kMaxProjections, "projections"));
-  TAUT_TRY(check(radial_impulses, kMaxRadialImpulses, "radial impulses"));
+  TAUT_RETURN_IF_ERROR(check(commands, max_commands, "commands", "max-commands"));
+  TAUT_RETURN_IF_ERROR(check(projections, kMaxProjections, "projections"));
+  TAUT_RETURN_IF_ERROR(check(radial_impulses, kMaxRadialImpulses, "radial impulses"));
   return check(poses, kMaxPoses, "poses");
 }
 
@@ -76,7 +76,7 @@ absl::Status BatchCost::CheckRequest(size_t max_commands) const {
 }
 
 absl::Status BatchCost::CheckTick(size_t max_commands) const {
-  TAUT_TRY(Check("tick", max_commands, " stamped for one tick"));
+  TAUT_RETURN_IF_ERROR(Check("tick", max_commands, " stamped for one tick"));
   return CheckCount("tick", whole_world, kMaxStampedWholeWorld,
                     "updates of shapes or settings, optimisations and clears stamped for one tick");
 }

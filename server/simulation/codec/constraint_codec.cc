@@ -46,7 +46,7 @@ class Reader {
   void Read(Field field, float& value) {
     const double wide = reflection_.GetDouble(message_, field);
     if (const char* problem = FloatConversionError(wide)) {
-      status_ = Refuse(field->name(), absl::StrCat(wide, " ", problem));
+      status_ = FieldError(field->name(), absl::StrCat(wide, " ", problem));
     } else {
       value = static_cast<float>(wide);
     }
@@ -131,7 +131,7 @@ class Writer {
 
 absl::Status ReadConstraint(const v1::Constraint& message, ConstraintDef& def) {
   if (message.kind_case() == v1::Constraint::KIND_NOT_SET) {
-    return Refuse("kind", "needs one kind of constraint, such as ball_socket, hinge or weld");
+    return FieldError("kind", "needs one kind of constraint, such as ball_socket, hinge or weld");
   }
   Reader reader(message);
   ListFields(def, reader);

@@ -39,7 +39,7 @@ Skeleton DecodeSkeleton(const v1::Skeleton& skeleton) {
 float Decoder::Number(absl::string_view field, double value, absl::string_view component) {
   const char* problem = FloatConversionError(value);
   if (problem == nullptr) return static_cast<float>(value);
-  status_.Update(Refuse(absl::StrCat(field, component), absl::StrCat(value, " ", problem)));
+  status_.Update(FieldError(absl::StrCat(field, component), absl::StrCat(value, " ", problem)));
   return 0;
 }
 

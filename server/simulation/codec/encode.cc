@@ -284,7 +284,7 @@ v1::Error Encode(const absl::Status& refusal) {
   v1::Error error;
   error.set_code(refusal.raw_code());
   error.set_message(static_cast<std::string>(refusal.message()));
-  error.set_field(static_cast<std::string>(FieldOf(refusal)));
+  error.set_field(FieldOf(refusal));
   return error;
 }
 

@@ -72,7 +72,7 @@ bool MovePath(Message& source, absl::string_view path, Message& target) {
 absl::Status ApplyMask(const Message& patch, const google::protobuf::FieldMask& mask,
                        Message& target) {
   constexpr size_t kMaxPaths = 64;
-  TAUT_TRY(CheckCount("update_mask.paths", mask.paths_size(), kMaxPaths, "paths"));
+  TAUT_RETURN_IF_ERROR(CheckCount("update_mask.paths", mask.paths_size(), kMaxPaths, "paths"));
   const std::unique_ptr<Message> source(patch.New());
   if (mask.paths().empty()) {
     source->CopyFrom(patch);
@@ -81,9 +81,9 @@ absl::Status ApplyMask(const Message& patch, const google::protobuf::FieldMask& 
   for (int i = 0; i < mask.paths_size(); ++i) {
     source->CopyFrom(patch);  // afresh, because paths may overlap
     if (MovePath(*source, mask.paths(i), target)) continue;
-    return Refuse(absl::StrCat("update_mask.paths[", i, "]"),
-                  absl::StrCat(Quote(mask.paths(i)), " is not a field of ",
-                               target.GetDescriptor()->name(), " that can change by itself"));
+    return FieldError(absl::StrCat("update_mask.paths[", i, "]"),
+                      absl::StrCat(Quote(mask.paths(i)), " is not a field of ",
+                                   target.GetDescriptor()->name(), " that can change by itself"));
   }
   return absl::OkStatus();
 }

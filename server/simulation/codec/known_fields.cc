@@ -49,11 +49,11 @@ absl::Status CheckKnownFields(const Message& message,
     if (field->message_type() == nullptr && field->enum_type() == nullptr) continue;
     if (std::count(checked_later.begin(), checked_later.end(), field->message_type()) > 0) continue;
     if (!field->is_repeated()) {
-      TAUT_TRY(Within(field->name(), CheckValue(message, field, 0, checked_later)));
+      TAUT_RETURN_IF_ERROR(Within(field->name(), CheckValue(message, field, 0, checked_later)));
       continue;
     }
     for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
-      TAUT_TRY(Within(field->name(), i, CheckValue(message, field, i, checked_later)));
+      TAUT_RETURN_IF_ERROR(Within(field->name(), i, CheckValue(message, field, i, checked_later)));
     }
   }
   return absl::OkStatus();

@@ -77,7 +77,7 @@ Def DecodeConvex(Decoder& decoder, const Message& shape, absl::string_view kinds
   if (shape.has_convex_hull()) {
     return ConvexHullDef{Points(decoder, "convex_hull.points", shape.convex_hull().points())};
   }
-  decoder.Fail(Refuse("kind", absl::StrCat("needs one of ", kinds)));
+  decoder.Fail(FieldError("kind", absl::StrCat("needs one of ", kinds)));
   return {};
 }
 
@@ -86,10 +86,10 @@ MeshDef DecodeMesh(Decoder& decoder, const v1::Mesh& mesh) {
               {mesh.indices().begin(), mesh.indices().end()}};
   const auto& packed = mesh.coordinates();
   if (!packed.empty() && !mesh.vertices().empty()) {
-    decoder.Fail(Refuse("mesh.coordinates", "must be left out when vertices is given"));
+    decoder.Fail(FieldError("mesh.coordinates", "must be left out when vertices is given"));
   } else if (packed.size() % 3 != 0) {
-    decoder.Fail(Refuse("mesh.coordinates",
-                        absl::StrCat("must come in threes, but number ", packed.size())));
+    decoder.Fail(FieldError("mesh.coordinates",
+                            absl::StrCat("must come in threes, but number ", packed.size())));
   } else {
     def.vertices.reserve(packed.size() / 3);
     for (int i = 0; i < packed.size(); i += 3) {
@@ -172,14 +172,14 @@ std::string KeyOf(const Shape& shape) {
 }
 
 absl::Status NoSuchUpload(absl::string_view field, absl::string_view key) {
-  return Refuse(field, absl::StrCat("there is no upload ", Quote(key), "; it may have expired"),
-                absl::StatusCode::kNotFound);
+  return FieldError(field, absl::StrCat("there is no upload ", Quote(key), "; it may have expired"),
+                    absl::StatusCode::kNotFound);
 }
 
 absl::StatusOr<ShapeDef> DecodeShape(const v1::Shape& shape) {
   Decoder decoder;
   ShapeDef def = DecodeKind(decoder, shape);
-  TAUT_TRY(decoder.status());
+  TAUT_RETURN_IF_ERROR(decoder.status());
   return def;
 }
 
@@ -189,7 +189,7 @@ absl::StatusOr<ShapePtr> MakeShape(const v1::Shape& shape, const Uploads& upload
     return found != uploads.end() ? found->second : NoSuchUpload("upload", shape.upload());
   }
   absl::StatusOr<ShapeDef> def = DecodeShape(shape);
-  TAUT_TRY(def.status());
+  TAUT_RETURN_IF_ERROR(def.status());
   return Shape::Create(*std::move(def));
 }
 

@@ -19,13 +19,13 @@ template <typename Message, typename Use>
 auto WithDecoded(const Message& message, Use use) -> decltype(use(Decoder().Decode(message))) {
   Decoder decoder;
   auto def = decoder.Decode(message);
-  TAUT_TRY(decoder.status());
+  TAUT_RETURN_IF_ERROR(decoder.status());
   return use(std::move(def));
 }
 
 absl::StatusOr<ShapeId> Create(const v1::Shape& shape, const CommandContext& context) {
   absl::StatusOr<ShapePtr> made = MakeShape(shape, context.request.uploads);
-  TAUT_TRY(made.status());
+  TAUT_RETURN_IF_ERROR(made.status());
   return context.world.CreateShape(shape.id(), *std::move(made));
 }
 
@@ -44,8 +44,9 @@ absl::StatusOr<GroupId> Create(const v1::Group& group, const CommandContext& con
 }
 
 absl::Status ChargePrefabWork(absl::string_view field, size_t objects, RequestScope& request) {
-  TAUT_TRY(CheckCount(field, request.prefab_work + objects, RequestScope::kMaxPrefabWork,
-                      "objects of prefabs in one request"));
+  TAUT_RETURN_IF_ERROR(CheckCount(field, request.prefab_work + objects,
+                                  RequestScope::kMaxPrefabWork,
+                                  "objects of prefabs in one request"));
   request.prefab_work += objects;
   return absl::OkStatus();
 }
@@ -59,44 +60,46 @@ absl::StatusOr<uint32_t> Create(const v1::Prefab& prefab, const CommandContext& 
   constexpr size_t kWorkOfAWorld = 64;
   const v1::Scene& scene = prefab.scene();
   if (!scene.prefabs().empty() || !scene.spawns().empty()) {
-    return Refuse(scene.prefabs().empty() ? "scene.spawns" : "scene.prefabs",
-                  "a prefab cannot hold another");
+    return FieldError(scene.prefabs().empty() ? "scene.spawns" : "scene.prefabs",
+                      "a prefab cannot hold another");
   }
   const size_t objects = scene.shapes_size() + scene.groups_size() + scene.bodies_size() +
                          scene.constraints_size() + scene.ignored_pairs_size();
-  TAUT_TRY(CheckCount("scene", objects, Prefabs::kMaxObjectsEach, "objects"));
+  TAUT_RETURN_IF_ERROR(CheckCount("scene", objects, Prefabs::kMaxObjectsEach, "objects"));
   const size_t optimizations = scene.optimize_mass_size() + scene.optimize_inertia_size();
-  TAUT_TRY(ChargePrefabWork("scene", kWorkOfAWorld + objects + optimizations, context.request));
+  TAUT_RETURN_IF_ERROR(
+      ChargePrefabWork("scene", kWorkOfAWorld + objects + optimizations, context.request));
   Prefabs none;
   const absl::StatusOr<World> model =
       BuildWorld(scene, context.world.simd(), none, context.request);
-  TAUT_TRY(Within("scene", model.status()));
-  TAUT_TRY(context.prefabs.Create(prefab.id(), *model, context.world));
+  TAUT_RETURN_IF_ERROR(Within("scene", model.status()));
+  TAUT_RETURN_IF_ERROR(context.prefabs.Create(prefab.id(), *model, context.world));
   return prefab.id();
 }
 
 absl::StatusOr<uint32_t> Create(const v1::Spawn& spawn, const CommandContext& context) {
-  TAUT_TRY(ChargePrefabWork("prefab", ObjectsOf(context.prefabs.FindPrefab(spawn.prefab())),
-                            context.request));
-  TAUT_TRY(WithDecoded(
+  TAUT_RETURN_IF_ERROR(ChargePrefabWork(
+      "prefab", ObjectsOf(context.prefabs.FindPrefab(spawn.prefab())), context.request));
+  TAUT_RETURN_IF_ERROR(WithDecoded(
       spawn, [&](const SpawnDef& def) { return context.prefabs.Spawn(def, context.world); }));
   return spawn.id_base();
 }
 
 absl::Status DeletePrefab(uint32_t id, const CommandContext& context) {
-  TAUT_TRY(ChargePrefabWork("id", ObjectsOf(context.prefabs.FindPrefab(id)), context.request));
+  TAUT_RETURN_IF_ERROR(
+      ChargePrefabWork("id", ObjectsOf(context.prefabs.FindPrefab(id)), context.request));
   return context.prefabs.Delete(id, context.world);
 }
 
 absl::Status DeleteInstance(uint32_t id, const CommandContext& context) {
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(
       ChargePrefabWork("id", ObjectsOf(context.prefabs.FindPrefabOfInstance(id)), context.request));
   return context.prefabs.DeleteInstance(id, context.world);
 }
 
 absl::Status Update(const v1::Shape& shape, const CommandContext& context) {
   absl::StatusOr<ShapePtr> made = MakeShape(shape, context.request.uploads);
-  TAUT_TRY(made.status());
+  TAUT_RETURN_IF_ERROR(made.status());
   return context.world.UpdateShape(shape.id(), *std::move(made));
 }
 
@@ -111,23 +114,24 @@ absl::Status CheckLeavesState(const v1::UpdateBody& update) {
   const auto check = [](absl::string_view field) {
     const char* command = CommandFor(field);
     if (command == nullptr) return absl::OkStatus();
-    return Refuse(absl::StrCat("body.", field), absl::StrCat("cannot be updated; use ", command));
+    return FieldError(absl::StrCat("body.", field),
+                      absl::StrCat("cannot be updated; use ", command));
   };
-  for (const std::string& path : update.update_mask().paths()) TAUT_TRY(check(path));
+  for (const std::string& path : update.update_mask().paths()) TAUT_RETURN_IF_ERROR(check(path));
   if (!update.update_mask().paths().empty()) return absl::OkStatus();
   std::vector<const google::protobuf::FieldDescriptor*> present;
   v1::Body::GetReflection()->ListFields(update.body(), &present);
-  for (const auto* field : present) TAUT_TRY(check(field->name()));
+  for (const auto* field : present) TAUT_RETURN_IF_ERROR(check(field->name()));
   return absl::OkStatus();
 }
 
 absl::Status Update(const v1::UpdateBody& update, World& world) {
   const BodyId id = update.body().id();
   const auto current = world.GetBody(id);
-  TAUT_TRY(Within("body", current.status()));
-  TAUT_TRY(CheckLeavesState(update));
+  TAUT_RETURN_IF_ERROR(Within("body", current.status()));
+  TAUT_RETURN_IF_ERROR(CheckLeavesState(update));
   v1::Body body = Encode(id, current->properties);
-  TAUT_TRY(ApplyMask(update.body(), update.update_mask(), body));
+  TAUT_RETURN_IF_ERROR(ApplyMask(update.body(), update.update_mask(), body));
   return Within("body", WithDecoded(body, [&](const BodyDef& def) {
                   return world.UpdateBody(id, def.properties);
                 }));
@@ -135,9 +139,9 @@ absl::Status Update(const v1::UpdateBody& update, World& world) {
 
 absl::Status Update(const v1::UpdateConstraint& update, World& world) {
   const auto current = world.GetConstraint(update.constraint().id());
-  TAUT_TRY(Within("constraint", current.status()));
+  TAUT_RETURN_IF_ERROR(Within("constraint", current.status()));
   v1::Constraint constraint = Encode(*current);
-  TAUT_TRY(ApplyMask(update.constraint(), update.update_mask(), constraint));
+  TAUT_RETURN_IF_ERROR(ApplyMask(update.constraint(), update.update_mask(), constraint));
   return Within("constraint", WithDecoded(constraint, [&](const ConstraintDef& def) {
                   return world.UpdateConstraint(def);
                 }));
@@ -145,18 +149,18 @@ absl::Status Update(const v1::UpdateConstraint& update, World& world) {
 
 absl::Status Update(const v1::UpdateGroup& update, World& world) {
   const auto current = world.GetGroup(update.group().id());
-  TAUT_TRY(Within("group", current.status()));
+  TAUT_RETURN_IF_ERROR(Within("group", current.status()));
   v1::Group group = Encode(*current);
-  TAUT_TRY(ApplyMask(update.group(), update.update_mask(), group));
+  TAUT_RETURN_IF_ERROR(ApplyMask(update.group(), update.update_mask(), group));
   return Within("group",
                 WithDecoded(group, [&](const GroupDef& def) { return world.UpdateGroup(def); }));
 }
 
 absl::Status Update(const v1::UpdateSettings& update, World& world) {
   v1::WorldSettings settings = Encode(world.settings());
-  TAUT_TRY(ApplyMask(update.settings(), update.update_mask(), settings));
+  TAUT_RETURN_IF_ERROR(ApplyMask(update.settings(), update.update_mask(), settings));
   if (ClearPresetFields(settings)) {
-    TAUT_TRY(ApplyMask(update.settings(), update.update_mask(), settings));
+    TAUT_RETURN_IF_ERROR(ApplyMask(update.settings(), update.update_mask(), settings));
   }
   return Within("settings", SetSettings(settings, world));
 }
@@ -171,13 +175,13 @@ absl::Status Place(const v1::BodyPose& pose, World& world,
                    absl::Status (World::*place)(BodyId, const Position&, const Quat&)) {
   Decoder decoder;
   const Quat rotation = decoder.RotationOf(pose);
-  TAUT_TRY(decoder.status());
+  TAUT_RETURN_IF_ERROR(decoder.status());
   return (world.*place)(pose.id(), Decode(pose.position()), rotation);
 }
 
 absl::Status CheckNumbersEach(absl::string_view field, size_t numbers, size_t each, size_t ids) {
   if (numbers == each * ids) return absl::OkStatus();
-  return Refuse(
+  return FieldError(
       field, absl::StrCat("needs ", each, " numbers for each of ", ids, " ids, but has ", numbers));
 }
 
@@ -185,8 +189,8 @@ absl::Status SetPoses(const v1::SetPoses& command, World& world) {
   const size_t count = command.ids_size();
   const auto& p = command.positions();
   const auto& q = command.rotations();
-  TAUT_TRY(CheckNumbersEach("positions", p.size(), 3, count));
-  if (!q.empty()) TAUT_TRY(CheckNumbersEach("rotations", q.size(), 4, count));
+  TAUT_RETURN_IF_ERROR(CheckNumbersEach("positions", p.size(), 3, count));
+  if (!q.empty()) TAUT_RETURN_IF_ERROR(CheckNumbersEach("rotations", q.size(), 4, count));
   std::vector<Position> positions(count);
   std::vector<Quat> rotations(count);
   for (size_t i = 0; i < count; ++i) {
@@ -209,7 +213,7 @@ absl::Status SetVelocity(const v1::SetVelocity& command, World& world) {
   Decoder decoder;
   const Vec3 linear = decoder.Vector("linear_velocity", command.linear_velocity());
   const Vec3 angular = decoder.Vector("angular_velocity", command.angular_velocity());
-  TAUT_TRY(decoder.status());
+  TAUT_RETURN_IF_ERROR(decoder.status());
   return world.SetVelocity(command.id(), linear, angular);
 }
 
@@ -242,7 +246,7 @@ absl::Status Dispatch(const v1::Command& command, const CommandContext& context,
     case v1::Command::kUpdateShape:
       return Update(command.update_shape(), context);
     case v1::Command::kDeleteShape:
-      TAUT_TRY(context.prefabs.CheckShapeIsFree(command.delete_shape().id()));
+      TAUT_RETURN_IF_ERROR(context.prefabs.CheckShapeIsFree(command.delete_shape().id()));
       return world.DeleteShape(command.delete_shape().id());
     case v1::Command::kCreateBody:
       return create(command.create_body());
@@ -309,7 +313,7 @@ absl::Status Dispatch(const v1::Command& command, const CommandContext& context,
     case v1::Command::KIND_NOT_SET:
       break;
   }
-  return Refuse("kind", "the command is empty");
+  return FieldError("kind", "the command is empty");
 }
 
 template <typename Object>
@@ -317,8 +321,8 @@ absl::Status CreateAll(absl::string_view field,
                        const google::protobuf::RepeatedPtrField<Object>& objects,
                        const CommandContext& context) {
   for (int i = 0; i < objects.size(); ++i) {
-    TAUT_TRY(Poll(context.request.interrupt));
-    TAUT_TRY(Within(field, i, Create(objects[i], context).status()));
+    TAUT_RETURN_IF_ERROR(Poll(context.request.interrupt));
+    TAUT_RETURN_IF_ERROR(Within(field, i, Create(objects[i], context).status()));
   }
   return absl::OkStatus();
 }
@@ -328,10 +332,10 @@ absl::Status OptimizeAll(absl::string_view field,
                          const google::protobuf::RepeatedPtrField<Command>& commands,
                          const CommandContext& context) {
   constexpr size_t kMaxCommands = 1 << 18;  // as in the batches of a request
-  TAUT_TRY(CheckCount(field, commands.size(), kMaxCommands, "commands"));
+  TAUT_RETURN_IF_ERROR(CheckCount(field, commands.size(), kMaxCommands, "commands"));
   for (int i = 0; i < commands.size(); ++i) {
-    TAUT_TRY(Poll(context.request.interrupt));
-    TAUT_TRY(Within(field, i, Optimize(commands[i], context.world)));
+    TAUT_RETURN_IF_ERROR(Poll(context.request.interrupt));
+    TAUT_RETURN_IF_ERROR(Within(field, i, Optimize(commands[i], context.world)));
   }
   return absl::OkStatus();
 }
@@ -353,19 +357,20 @@ absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel
                                  Prefabs& prefabs, RequestScope& request) {
   absl::StatusOr<World> world = WithDecoded(
       scene.settings(), [&](const WorldSettings& def) { return World::Create(def, simd); });
-  TAUT_TRY(Within("settings", world.status()));
+  TAUT_RETURN_IF_ERROR(Within("settings", world.status()));
   const CommandContext context{*world, prefabs, request};
-  TAUT_TRY(CreateAll("shapes", scene.shapes(), context));
-  TAUT_TRY(CreateAll("groups", scene.groups(), context));
-  TAUT_TRY(CreateAll("bodies", scene.bodies(), context));
-  TAUT_TRY(CreateAll("prefabs", scene.prefabs(), context));
-  TAUT_TRY(CreateAll("spawns", scene.spawns(), context));
-  TAUT_TRY(CreateAll("constraints", scene.constraints(), context));
+  TAUT_RETURN_IF_ERROR(CreateAll("shapes", scene.shapes(), context));
+  TAUT_RETURN_IF_ERROR(CreateAll("groups", scene.groups(), context));
+  TAUT_RETURN_IF_ERROR(CreateAll("bodies", scene.bodies(), context));
+  TAUT_RETURN_IF_ERROR(CreateAll("prefabs", scene.prefabs(), context));
+  TAUT_RETURN_IF_ERROR(CreateAll("spawns", scene.spawns(), context));
+  TAUT_RETURN_IF_ERROR(CreateAll("constraints", scene.constraints(), context));
   for (int i = 0; i < scene.ignored_pairs_size(); ++i) {
-    TAUT_TRY(Within("ignored_pairs", i, SetIgnored(scene.ignored_pairs(i), true, *world)));
+    TAUT_RETURN_IF_ERROR(
+        Within("ignored_pairs", i, SetIgnored(scene.ignored_pairs(i), true, *world)));
   }
-  TAUT_TRY(OptimizeAll("optimize_mass", scene.optimize_mass(), context));
-  TAUT_TRY(OptimizeAll("optimize_inertia", scene.optimize_inertia(), context));
+  TAUT_RETURN_IF_ERROR(OptimizeAll("optimize_mass", scene.optimize_mass(), context));
+  TAUT_RETURN_IF_ERROR(OptimizeAll("optimize_inertia", scene.optimize_inertia(), context));
   return world;
 }
 

@@ -13,7 +13,7 @@ absl::Status GroupEdits::Run(const v1::Command& command, const CommandContext& c
   if (command.has_clear()) deleted_groups = context.world.GroupIds();
   if (command.has_delete_instance())
     deleted_groups = context.prefabs.GroupsOf(command.delete_instance().id());
-  TAUT_TRY(RunCommand(command, context, created));
+  TAUT_RETURN_IF_ERROR(RunCommand(command, context, created));
   for (const GroupId id : deleted_groups) {
     if (!context.world.GetGroup(id).ok()) deleted_.insert(id);
   }

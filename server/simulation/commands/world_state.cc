@@ -13,8 +13,8 @@ absl::Status WorldState::Run(const v1::Batch& batch, RequestScope& request, IdLi
   const CommandContext context{world_, prefabs_, request};
   absl::Status status = world_.Transact([&] {
     for (int i = 0; i < batch.commands_size(); ++i) {
-      TAUT_TRY(Poll(request.interrupt));
-      TAUT_TRY(Within("commands", i, edits.Run(batch.commands(i), context, created)));
+      TAUT_RETURN_IF_ERROR(Poll(request.interrupt));
+      TAUT_RETURN_IF_ERROR(Within("commands", i, edits.Run(batch.commands(i), context, created)));
     }
     return Poll(verdict);
   });

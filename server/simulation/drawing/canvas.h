@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
-#include "solver/math/rotation.h"
+#include "taut/embed/rotation.h"
 #include "taut/v1/draw.pb.h"
 
 namespace taut::drawing {

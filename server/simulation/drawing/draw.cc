@@ -9,9 +9,9 @@
 #include "server/simulation/codec/decode.h"
 #include "server/simulation/drawing/canvas.h"
 #include "server/simulation/drawing/draw_joint.h"
-#include "solver/math/checks.h"
-#include "solver/math/float_environment.h"
-#include "solver/world/placement.h"
+#include "taut/embed/checks.h"
+#include "taut/embed/float_environment.h"
+#include "taut/embed/placement.h"
 
 namespace taut::drawing {
 namespace {
@@ -34,10 +34,10 @@ absl::StatusOr<Style> StyleOf(const v1::DrawStyle& given) {
        style.arrow_head_size);
   size("arrow_shaft_radius", given.has_arrow_shaft_radius(), given.arrow_shaft_radius(),
        style.arrow_shaft_radius);
-  TAUT_TRY(status);
+  TAUT_RETURN_IF_ERROR(status);
   if (given.has_solid()) style.solid = given.solid();
   if (given.has_segments()) style.segments = given.segments();
-  TAUT_TRY(CheckRange("segments", style.segments, 3, 64));
+  TAUT_RETURN_IF_ERROR(CheckRange("segments", style.segments, 3, 64));
   return style;
 }
 
@@ -76,7 +76,7 @@ class WorldDrawer {
     std::ranges::stable_sort(items, {}, &Item::distance);
 
     for (const Item& item : items) {
-      TAUT_TRY(simulation::Poll(interrupt));
+      TAUT_RETURN_IF_ERROR(simulation::Poll(interrupt));
       if (!(item.joint != nullptr ? Draw(*item.joint) : Draw(*item.body))) return false;
     }
     return true;
@@ -142,16 +142,18 @@ class WorldDrawer {
 absl::StatusOr<v1::DrawResponse> Draw(const World& world, const v1::DrawRequest& request,
                                       const simulation::Interrupt& interrupt) {
   const StandardFloatEnvironment environment;
-  TAUT_TRY(simulation::CheckCount("bodies", request.bodies_size(), kMaxChosenBodies, "ids"));
-  TAUT_TRY(CheckComponents("center", simulation::Decode(request.center()), kFurthestCenter));
-  TAUT_TRY(CheckRange("radius", request.radius(), 0, kInfinity));
+  TAUT_RETURN_IF_ERROR(
+      simulation::CheckCount("bodies", request.bodies_size(), kMaxChosenBodies, "ids"));
+  TAUT_RETURN_IF_ERROR(
+      CheckComponents("center", simulation::Decode(request.center()), kFurthestCenter));
+  TAUT_RETURN_IF_ERROR(CheckRange("radius", request.radius(), 0, kInfinity));
   const absl::StatusOr<Style> style = StyleOf(request.style());
-  TAUT_TRY(simulation::Within("style", style.status()));
+  TAUT_RETURN_IF_ERROR(Within("style", style.status()));
 
   v1::DrawResponse response;
   Canvas canvas(*style, response);
   const absl::StatusOr<bool> whole = WorldDrawer(world, request, canvas).Draw(interrupt);
-  TAUT_TRY(whole.status());
+  TAUT_RETURN_IF_ERROR(whole.status());
   response.set_truncated(!*whole);
   return response;
 }

@@ -7,10 +7,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
-#include "solver/constraints/joint_plan.h"
-#include "solver/math/checks.h"
-#include "solver/math/float_environment.h"
-#include "solver/math/rotation.h"
+#include "taut/embed/checks.h"
+#include "taut/embed/float_environment.h"
+#include "taut/embed/placement.h"
+#include "taut/embed/rotation.h"
 
 namespace taut::simulation {
 namespace {
@@ -61,20 +61,16 @@ Frame Into(const Frame& parent, const Frame& frame) {
 // takes them from the world's axes, and its targets are in that frame.
 absl::Status GiveLocalFrames(const World& world, ConstraintDef& def) {
   if (def.local_frames) return absl::OkStatus();
-  const absl::StatusOr<JointPlan> plan = PlanJoint(def);
-  TAUT_TRY(plan.status());
-  const JointPlacement& placement = plan->placement;
   const auto local = [&](BodyId id, const Frame& frame) {
     if (id == kWorldBody) return frame;
     const BodyState state = world.GetBody(id)->state;
     return Into({state.position, state.rotation}, frame);
   };
   const BodyInfo child = *world.GetBody(def.body_b != kWorldBody ? def.body_b : def.body_a);
-  const Position anchor = placement.anchor.value_or(
-      child.state.position + Rotate(child.state.rotation, child.mass.center_of_mass));
-  def.local_frames = {
-      local(def.body_a, {anchor, RotationOfA(placement)}),
-      local(def.body_b, {placement.anchor_b.value_or(anchor), RotationOfB(placement)})};
+  TAUT_ASSIGN_OR_RETURN(
+      frames, WorldFramesOf(def, child.state.position +
+                                     Rotate(child.state.rotation, child.mass.center_of_mass)));
+  def.local_frames = {local(def.body_a, frames.a), local(def.body_b, frames.b)};
   ClearPlacement(def.joint);
   return absl::OkStatus();
 }
@@ -88,24 +84,24 @@ void RenumberShapes(BodyProperties& properties, Renumber renumber) {
 }
 
 absl::Status CheckSpawn(const SpawnDef& spawn, const World& world) {
-  TAUT_TRY(CheckComponents("position", spawn.position, world.settings().max_distance));
-  TAUT_TRY(CheckRotation("rotation", spawn.rotation));
-  TAUT_TRY(CheckLength("linear_velocity", spawn.linear_velocity, limits::kMaxSpeed));
+  TAUT_RETURN_IF_ERROR(CheckComponents("position", spawn.position, world.settings().max_distance));
+  TAUT_RETURN_IF_ERROR(CheckRotation("rotation", spawn.rotation));
+  TAUT_RETURN_IF_ERROR(CheckLength("linear_velocity", spawn.linear_velocity, limits::kMaxSpeed));
   return CheckLength("angular_velocity", spawn.angular_velocity, limits::kMaxSpin);
 }
 
 // Words the refusal of one object as that of the spawn's field that is at fault.
 absl::Status AsSpawnError(absl::string_view kind, uint32_t id, const absl::Status& status) {
   if (status.ok()) return status;
-  absl::string_view field = FieldOf(status);
+  std::string field = FieldOf(status);
   field = field.substr(0, field.find('.'));
   if (status.code() == absl::StatusCode::kAlreadyExists) {
     field = "id_base";
   } else if (field != "position" && field != "linear_velocity" && field != "angular_velocity") {
     field = "prefab";
   }
-  return Refuse(field, absl::StrCat("cannot make ", kind, " ", id, " (", status.message(), ")"),
-                status.code());
+  return FieldError(field, absl::StrCat("cannot make ", kind, " ", id, " (", status.message(), ")"),
+                    status.code());
 }
 
 // 0 stays 0: it names the fixed world, or no group.
@@ -176,7 +172,7 @@ absl::StatusOr<CompiledPrefab> CompiledPrefab::Compile(const World& world) {
   }
   for (const ConstraintId id : world.ConstraintIds()) {
     ConstraintDef& def = result.constraints.emplace_back(*world.GetConstraint(id));
-    TAUT_TRY(GiveLocalFrames(world, def));
+    TAUT_RETURN_IF_ERROR(GiveLocalFrames(world, def));
     def.id = constraint_number(id);
     def.body_a = body_number(def.body_a);
     def.body_b = body_number(def.body_b);
@@ -191,20 +187,20 @@ absl::StatusOr<CompiledPrefab> CompiledPrefab::Compile(const World& world) {
 absl::Status CompiledPrefab::Instantiate(const SpawnDef& spawn, ShapeId first_shape,
                                          World& world) const {
   const StandardFloatEnvironment environment;
-  TAUT_TRY(CheckSpawn(spawn, world));
+  TAUT_RETURN_IF_ERROR(CheckSpawn(spawn, world));
   const Frame pose = {spawn.position, Normalized(spawn.rotation)};
   const bool may_sleep = world.settings().allow_sleep && spawn.linear_velocity == Vec3{} &&
                          spawn.angular_velocity == Vec3{};
 
   for (GroupDef group : groups) {
     group.id = Shifted(group.id, spawn);
-    TAUT_TRY(AsSpawnError("group", group.id, world.CreateGroup(group).status()));
+    TAUT_RETURN_IF_ERROR(AsSpawnError("group", group.id, world.CreateGroup(group).status()));
   }
   for (size_t i = 0; i < bodies.size(); ++i) {
     BodyDef body = Placed(bodies[i], centers_of_mass[i], spawn, pose);
     RenumberShapes(body.properties, [&](ShapeId place) { return first_shape + (place - 1); });
     body.asleep &= may_sleep;
-    TAUT_TRY(AsSpawnError("body", body.id, world.CreateBody(body).status()));
+    TAUT_RETURN_IF_ERROR(AsSpawnError("body", body.id, world.CreateBody(body).status()));
   }
   for (ConstraintDef def : constraints) {
     for (uint32_t* id : {&def.id, &def.body_a, &def.body_b, &def.group}) *id = Shifted(*id, spawn);
@@ -213,12 +209,12 @@ absl::Status CompiledPrefab::Instantiate(const SpawnDef& spawn, ShapeId first_sh
       if (def.body_a == kWorldBody) a = OutOf(pose, a);
       if (def.body_b == kWorldBody) b = OutOf(pose, b);
     }
-    TAUT_TRY(AsSpawnError("constraint", def.id, world.CreateConstraint(def).status()));
+    TAUT_RETURN_IF_ERROR(AsSpawnError("constraint", def.id, world.CreateConstraint(def).status()));
   }
   for (const auto& [a, b] : ignored_pairs) {
     const BodyId first = Shifted(a, spawn);
-    TAUT_TRY(AsSpawnError("an ignored pair of body", first,
-                          world.SetPairIgnored(first, Shifted(b, spawn), true)));
+    TAUT_RETURN_IF_ERROR(AsSpawnError("an ignored pair of body", first,
+                                      world.SetPairIgnored(first, Shifted(b, spawn), true)));
   }
   return absl::OkStatus();
 }

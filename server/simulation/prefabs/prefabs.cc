@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
-#include "solver/math/hash.h"
+#include "taut/embed/hash.h"
 
 namespace taut::simulation {
 namespace {
@@ -18,7 +18,7 @@ uint64_t HashOf(auto kind, auto... values) {
 }
 
 absl::Status Unknown(absl::string_view field, absl::string_view kind, uint32_t id) {
-  return Refuse(field, absl::StrCat("there is no ", kind, " ", id), Code::kNotFound);
+  return FieldError(field, absl::StrCat("there is no ", kind, " ", id), Code::kNotFound);
 }
 
 // Checks that the ids ascend from 1, and raises `greatest` to the last.
@@ -26,7 +26,7 @@ template <typename Def>
 absl::Status CheckIds(absl::string_view field, const std::vector<Def>& defs, uint32_t& greatest) {
   uint32_t last = 0;
   for (const Def& def : defs) {
-    if (def.id <= std::exchange(last, def.id)) return Refuse(field, "ids must ascend from 1");
+    if (def.id <= std::exchange(last, def.id)) return FieldError(field, "ids must ascend from 1");
   }
   greatest = std::max(greatest, last);
   return absl::OkStatus();
@@ -36,22 +36,23 @@ absl::Status CheckIds(absl::string_view field, const std::vector<Def>& defs, uin
 
 absl::Status Prefabs::CheckNewPrefab(uint32_t id) const {
   if (id == 0 || id >= kFirstAssignedId) {
-    return Refuse("id", absl::StrCat("must be from 1 to ", kFirstAssignedId - 1, ", but is ", id));
+    return FieldError("id",
+                      absl::StrCat("must be from 1 to ", kFirstAssignedId - 1, ", but is ", id));
   }
   if (prefabs_.Find(id) != nullptr) {
-    return Refuse("id", absl::StrCat("prefab ", id, " already exists"), Code::kAlreadyExists);
+    return FieldError("id", absl::StrCat("prefab ", id, " already exists"), Code::kAlreadyExists);
   }
   return CheckCount("id", prefabs().size() + 1, kMaxPrefabs, "prefabs");
 }
 
 absl::Status Prefabs::AddPrefab(uint32_t id, CompiledPrefab compiled, ShapeId first_shape) {
-  if (compiled.bodies.empty()) return Refuse("scene.bodies", "a prefab needs at least one");
+  if (compiled.bodies.empty()) return FieldError("scene.bodies", "a prefab needs at least one");
   if (compiled.id_span >= kFirstAssignedId - 1) {
-    return Refuse("scene", absl::StrCat("its ids reach ", compiled.id_span,
-                                        ", which leaves no room for an id_base"));
+    return FieldError("scene", absl::StrCat("its ids reach ", compiled.id_span,
+                                            ", which leaves no room for an id_base"));
   }
   totals_.objects += compiled.objects();
-  TAUT_TRY(CheckCount("scene", totals_.objects, kMaxObjects, "objects in all prefabs"));
+  TAUT_RETURN_IF_ERROR(CheckCount("scene", totals_.objects, kMaxObjects, "objects in all prefabs"));
   totals_.hash += HashOf(Kind::kPrefab, id, compiled.hash, first_shape);
   prefabs_.Put(id,
                Prefab{std::make_shared<const CompiledPrefab>(std::move(compiled)), first_shape});
@@ -59,14 +60,15 @@ absl::Status Prefabs::AddPrefab(uint32_t id, CompiledPrefab compiled, ShapeId fi
 }
 
 absl::Status Prefabs::Create(uint32_t id, const World& model, World& world) {
-  TAUT_TRY(CheckNewPrefab(id));
+  TAUT_RETURN_IF_ERROR(CheckNewPrefab(id));
   absl::StatusOr<CompiledPrefab> compiled = CompiledPrefab::Compile(model);
-  TAUT_TRY(Within("scene", compiled.status()));
+  TAUT_RETURN_IF_ERROR(Within("scene", compiled.status()));
   const ShapeId first_shape = compiled->shapes == 0 ? 0 : world.next_ids().shape;
-  TAUT_TRY(AddPrefab(id, *std::move(compiled), first_shape));
+  TAUT_RETURN_IF_ERROR(AddPrefab(id, *std::move(compiled), first_shape));
   for (const ShapeId shape : model.ShapeIds()) {
     const absl::StatusOr<ShapeId> made = world.CreateShape(0, *model.GetShape(shape));
-    if (!made.ok()) return Refuse("scene.shapes", made.status().message(), made.status().code());
+    if (!made.ok())
+      return FieldError("scene.shapes", made.status().message(), made.status().code());
   }
   return absl::OkStatus();
 }
@@ -74,13 +76,13 @@ absl::Status Prefabs::Create(uint32_t id, const World& model, World& world) {
 // The definitions are checked whenever they are spawned.
 absl::Status Prefabs::RestorePrefab(uint32_t id, CompiledPrefab compiled, ShapeId first_shape,
                                     const World& world) {
-  TAUT_TRY(CheckNewPrefab(id));
-  TAUT_TRY(CheckCount("id", compiled.objects(), kMaxObjectsEach, "objects"));
-  TAUT_TRY(CheckIds("groups", compiled.groups, compiled.id_span));
-  TAUT_TRY(CheckIds("bodies", compiled.bodies, compiled.id_span));
-  TAUT_TRY(CheckIds("constraints", compiled.constraints, compiled.id_span));
+  TAUT_RETURN_IF_ERROR(CheckNewPrefab(id));
+  TAUT_RETURN_IF_ERROR(CheckCount("id", compiled.objects(), kMaxObjectsEach, "objects"));
+  TAUT_RETURN_IF_ERROR(CheckIds("groups", compiled.groups, compiled.id_span));
+  TAUT_RETURN_IF_ERROR(CheckIds("bodies", compiled.bodies, compiled.id_span));
+  TAUT_RETURN_IF_ERROR(CheckIds("constraints", compiled.constraints, compiled.id_span));
   if (compiled.centers_of_mass.size() != compiled.bodies.size()) {
-    return Refuse("centers_of_mass", "must have one item for each body");
+    return FieldError("centers_of_mass", "must have one item for each body");
   }
   for (ShapeId i = 0; i < compiled.shapes; ++i) {
     if (!world.GetShape(first_shape + i).ok())
@@ -93,8 +95,9 @@ absl::Status Prefabs::Delete(uint32_t id, World& world) {
   const Prefab* prefab = prefabs_.Find(id);
   if (prefab == nullptr) return Unknown("id", "prefab", id);
   if (prefab->instances > 0) {
-    return Refuse("id", absl::StrCat("prefab ", id, " still has ", prefab->instances, " instances"),
-                  Code::kFailedPrecondition);
+    return FieldError("id",
+                      absl::StrCat("prefab ", id, " still has ", prefab->instances, " instances"),
+                      Code::kFailedPrecondition);
   }
   for (size_t i = 0; i < prefab->compiled->shapes; ++i) {
     world.DeleteShape(prefab->first_shape + i).IgnoreError();  // one that a body uses stays
@@ -109,14 +112,15 @@ absl::Status Prefabs::Delete(uint32_t id, World& world) {
 absl::Status Prefabs::CheckRange(uint32_t id_base, uint32_t id_span) const {
   const uint32_t greatest = kFirstAssignedId - 1 - id_span;
   if (id_base == 0 || id_base > greatest) {
-    return Refuse("id_base", absl::StrCat("must be from 1 to ", greatest, ", but is ", id_base));
+    return FieldError("id_base",
+                      absl::StrCat("must be from 1 to ", greatest, ", but is ", id_base));
   }
   const auto after = instances().lower_bound(id_base + id_span);
   if (after == instances().begin()) return absl::OkStatus();
   const uint32_t other = std::prev(after)->first;
   const uint32_t other_end = other + FindPrefabOfInstance(other)->id_span;
   if (other_end <= id_base) return absl::OkStatus();
-  return Refuse(
+  return FieldError(
       "id_base",
       absl::StrCat("needs the ids from ", id_base + 1, " to ", id_base + id_span, ", but instance ",
                    other, " has those from ", other + 1, " to ", other_end),
@@ -132,7 +136,7 @@ void Prefabs::CountInstances(uint32_t prefab, int change) {
 absl::Status Prefabs::CheckNewInstance(uint32_t id_base, uint32_t prefab) const {
   const CompiledPrefab* compiled = FindPrefab(prefab);
   if (compiled == nullptr) return Unknown("prefab", "prefab", prefab);
-  TAUT_TRY(CheckRange(id_base, compiled->id_span));
+  TAUT_RETURN_IF_ERROR(CheckRange(id_base, compiled->id_span));
   return CheckCount("id_base", instances().size() + 1, kMaxInstances, "instances");
 }
 
@@ -143,9 +147,9 @@ void Prefabs::AddInstance(uint32_t id_base, uint32_t prefab) {
 }
 
 absl::Status Prefabs::Spawn(const SpawnDef& spawn, World& world) {
-  TAUT_TRY(CheckNewInstance(spawn.id_base, spawn.prefab));
+  TAUT_RETURN_IF_ERROR(CheckNewInstance(spawn.id_base, spawn.prefab));
   const Prefab& prefab = *prefabs_.Find(spawn.prefab);
-  TAUT_TRY(prefab.compiled->Instantiate(spawn, prefab.first_shape, world));
+  TAUT_RETURN_IF_ERROR(prefab.compiled->Instantiate(spawn, prefab.first_shape, world));
   AddInstance(spawn.id_base, spawn.prefab);
   return absl::OkStatus();
 }
@@ -154,7 +158,7 @@ absl::Status Prefabs::RestoreInstance(uint32_t id, uint32_t prefab,
                                       std::span<const BodyId> departed_bodies,
                                       std::span<const GroupId> departed_groups,
                                       const World& world) {
-  TAUT_TRY(CheckNewInstance(id, prefab));
+  TAUT_RETURN_IF_ERROR(CheckNewInstance(id, prefab));
   AddInstance(id, prefab);
   for (const BodyId body : departed_bodies) BodyDeleted(body);
   for (const GroupId group : departed_groups) GroupDeleted(group);
@@ -170,7 +174,7 @@ absl::Status Prefabs::RestoreInstance(uint32_t id, uint32_t prefab,
 absl::Status Prefabs::DeleteInstance(uint32_t id, World& world) {
   const CompiledPrefab* compiled = FindPrefabOfInstance(id);
   if (compiled == nullptr) return Unknown("id", "instance", id);
-  for (const BodyId body : BodiesOf(id)) TAUT_TRY(world.DeleteBody(body));
+  for (const BodyId body : BodiesOf(id)) TAUT_RETURN_IF_ERROR(world.DeleteBody(body));
   // A group that has gained other members stays for them.
   for (const GroupId group : GroupsOf(id)) world.DeleteGroup(group).IgnoreError();
 
@@ -194,8 +198,8 @@ absl::Status Prefabs::CheckShapeIsFree(ShapeId id) const {
   if (id < kFirstAssignedId) return absl::OkStatus();
   for (const auto& [prefab_id, prefab] : prefabs()) {
     if (id < prefab.first_shape || id - prefab.first_shape >= prefab.compiled->shapes) continue;
-    return Refuse("id", absl::StrCat("shape ", id, " belongs to prefab ", prefab_id),
-                  Code::kFailedPrecondition);
+    return FieldError("id", absl::StrCat("shape ", id, " belongs to prefab ", prefab_id),
+                      Code::kFailedPrecondition);
   }
   return absl::OkStatus();
 }

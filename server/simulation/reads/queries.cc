@@ -104,18 +104,18 @@ class QueryRunner {
  private:
   // Adds the query to the round, unless it is refused or is for contacts.
   absl::Status Admit(const v1::Query& query, Round& round) {
-    TAUT_TRY(CheckKnownFields(query));
+    TAUT_RETURN_IF_ERROR(CheckKnownFields(query));
     if (query.has_contacts()) {
-      if (query.has_at_tick()) return Refuse("at_tick", "a contacts query takes none");
+      if (query.has_at_tick()) return FieldError("at_tick", "a contacts query takes none");
       if (!query.has_filter() && !query.has_max_hits()) return absl::OkStatus();
-      return Refuse(query.has_filter() ? "filter" : "max_hits", "a contacts query takes none");
+      return FieldError(query.has_filter() ? "filter" : "max_hits", "a contacts query takes none");
     }
     Decoder decoder;
     Query decoded{DecodeKind(decoder, query), DecodeFilter(query.filter())};
     if (query.has_max_hits()) decoded.max_hits = query.max_hits();
-    TAUT_TRY(decoder.status());
+    TAUT_RETURN_IF_ERROR(decoder.status());
     if (query.has_at_tick()) {
-      TAUT_TRY(CheckTick(query.at_tick()));
+      TAUT_RETURN_IF_ERROR(CheckTick(query.at_tick()));
       round.ticks.push_back(query.at_tick());
     }
     round.For(query).queries.push_back(std::move(decoded));
@@ -124,19 +124,19 @@ class QueryRunner {
 
   absl::Status CheckTick(double tick) const {
     if (!(std::abs(tick) <= 0x1p62)) {
-      return Refuse("at_tick", absl::StrCat("must be a number of ticks, but is ", tick));
+      return FieldError("at_tick", absl::StrCat("must be a number of ticks, but is ", tick));
     }
     if (simulation_.poses() == nullptr) {
-      return Refuse("at_tick", "the world keeps no history; set its history_ticks",
-                    absl::StatusCode::kFailedPrecondition);
+      return FieldError("at_tick", "the world keeps no history; set its history_ticks",
+                        absl::StatusCode::kFailedPrecondition);
     }
     const uint64_t oldest = simulation_.oldest_tick();
     const bool outside =
         tick < static_cast<double>(oldest) || tick > static_cast<double>(world_.tick());
     if (!outside) return absl::OkStatus();
-    return Refuse("at_tick",
-                  absl::StrCat("the history holds ticks ", oldest, " to ", world_.tick()),
-                  absl::StatusCode::kOutOfRange);
+    return FieldError("at_tick",
+                      absl::StrCat("the history holds ticks ", oldest, " to ", world_.tick()),
+                      absl::StatusCode::kOutOfRange);
   }
 
   decltype(Query::kind) DecodeKind(Decoder& decoder, const v1::Query& query) {
@@ -161,7 +161,7 @@ class QueryRunner {
       return ClosestQuery{Decode(closest.point()),
                           decoder.Number("closest.max_distance", closest.max_distance())};
     }
-    decoder.Fail(Refuse("kind", "needs one of ray, cast, overlap, closest and contacts"));
+    decoder.Fail(FieldError("kind", "needs one of ray, cast, overlap, closest and contacts"));
     return {};
   }
 
@@ -173,40 +173,40 @@ class QueryRunner {
   }
 
   absl::StatusOr<ShapePtr> Find(ShapeId id) const {
-    if (id == 0) return Refuse("shape", "needs the id of a shape, or else inline_shape");
+    if (id == 0) return FieldError("shape", "needs the id of a shape, or else inline_shape");
     absl::StatusOr<ShapePtr> shape = world_.GetShape(id);
     if (shape.ok()) return shape;
-    return Refuse("shape", absl::StrCat("there is no shape ", id), absl::StatusCode::kNotFound);
+    return FieldError("shape", absl::StrCat("there is no shape ", id), absl::StatusCode::kNotFound);
   }
 
   absl::StatusOr<ShapePtr> MakeInline(const v1::Shape& shape) {
-    if (shape.id() != 0) return Refuse("inline_shape.id", "must be left out");
+    if (shape.id() != 0) return FieldError("inline_shape.id", "must be left out");
     if (shape.has_mesh() || shape.has_height_field() || shape.has_upload()) {
-      return Refuse("inline_shape", "must be convex or a compound, and not an upload");
+      return FieldError("inline_shape", "must be convex or a compound, and not an upload");
     }
     const size_t complexity = shape_complexity_ + ComplexityOf(shape);
-    TAUT_TRY(CheckCount("inline_shape", complexity, kMaxQueryShapeComplexity,
-                        "numbers in the inline shapes of one request"));
+    TAUT_RETURN_IF_ERROR(CheckCount("inline_shape", complexity, kMaxQueryShapeComplexity,
+                                    "numbers in the inline shapes of one request"));
     shape_complexity_ = complexity;
     absl::StatusOr<ShapePtr> made = MakeShape(shape, {});
-    TAUT_TRY(Within("inline_shape", made.status()));
+    TAUT_RETURN_IF_ERROR(Within("inline_shape", made.status()));
     return made;
   }
 
   absl::Status SetHits(QueryList& asked, v1::Answer& answer) {
     const Answers& found = asked.answers;
     const size_t query = asked.next++;
-    TAUT_TRY(found.statuses[query]);
-    TAUT_TRY(CountResults(found.HitsOf(query).size()));
+    TAUT_RETURN_IF_ERROR(found.statuses[query]);
+    TAUT_RETURN_IF_ERROR(CountResults(found.HitsOf(query).size()));
     for (const Hit& hit : found.HitsOf(query)) Set(hit, answer.add_hits());
     return absl::OkStatus();
   }
 
   absl::Status SetContacts(BodyId id, v1::Answer& answer) {
-    TAUT_TRY(CountResults(0));
+    TAUT_RETURN_IF_ERROR(CountResults(0));
     const absl::StatusOr<std::vector<Contact>> contacts = world_.GetContacts(id);
-    TAUT_TRY(Within("contacts", contacts.status()));
-    TAUT_TRY(CountResults(contacts->size()));
+    TAUT_RETURN_IF_ERROR(Within("contacts", contacts.status()));
+    TAUT_RETURN_IF_ERROR(CountResults(contacts->size()));
     for (const Contact& contact : *contacts) Set(contact, answer.add_contacts());
     return absl::OkStatus();
   }

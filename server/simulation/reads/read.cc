@@ -25,13 +25,13 @@ constexpr size_t kMaxConstraintVisitsPerPage = 1 << 24;
 
 template <typename Def>
 auto EncodeFound(const absl::StatusOr<Def>& def) -> absl::StatusOr<decltype(Encode(*def))> {
-  TAUT_TRY(def.status());
+  TAUT_RETURN_IF_ERROR(def.status());
   return Encode(*def);
 }
 
 absl::StatusOr<v1::Shape> FindShape(const World& world, ShapeId id) {
   const auto shape = world.GetShape(id);
-  TAUT_TRY(shape.status());
+  TAUT_RETURN_IF_ERROR(shape.status());
   return Encode(id, **shape);
 }
 
@@ -39,7 +39,7 @@ absl::StatusOr<v1::BodyInfo> FindBody(const World& world, BodyId id) {
   absl::StatusOr<v1::BodyInfo> info = EncodeFound(world.GetBody(id));
   if (!info.ok() || !info->body().has_character()) return info;
   const absl::StatusOr<CharacterState> state = world.GetCharacterState(id);
-  TAUT_TRY(state.status());
+  TAUT_RETURN_IF_ERROR(state.status());
   *info->mutable_character_state() = Encode(*state);
   return info;
 }
@@ -77,7 +77,7 @@ std::vector<uint32_t> KeysOf(const auto& map) {
 template <typename Response, typename Item>
 absl::StatusOr<Response> One(const Simulation& simulation, absl::StatusOr<Item> item,
                              Item* (Response::*field)()) {
-  TAUT_TRY(item.status());
+  TAUT_RETURN_IF_ERROR(item.status());
   Response response;
   *response.mutable_version() = simulation.version();
   *(response.*field)() = *std::move(item);
@@ -91,10 +91,11 @@ absl::StatusOr<Response> Page(const Simulation& simulation, const Request& reque
                               Item* (Response::*add)(), const std::vector<Key>& keys, Find find,
                               size_t extra_bytes_each = 0) {
   const absl::StatusOr<size_t> page_size = PageSize(request.page_size());
-  TAUT_TRY(page_size.status());
+  TAUT_RETURN_IF_ERROR(page_size.status());
   Key after = 0;
   if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &after)) {
-    return Refuse("page_token", absl::StrCat(Quote(request.page_token()), " is not from a page"));
+    return FieldError("page_token",
+                      absl::StrCat(Quote(request.page_token()), " is not from a page"));
   }
 
   Response response;
@@ -103,7 +104,7 @@ absl::StatusOr<Response> Page(const Simulation& simulation, const Request& reque
   size_t bytes = 0;
   for (auto key = std::upper_bound(keys.begin(), keys.end(), after); key != keys.end(); ++key) {
     absl::StatusOr<Item> item = find(*key);
-    TAUT_TRY(item.status());
+    TAUT_RETURN_IF_ERROR(item.status());
     bytes += item->ByteSizeLong() + extra_bytes_each;
     if (count == *page_size || (count > 0 && bytes > kMaxPageBytes)) {
       response.set_next_page_token(absl::StrCat(key[-1]));
@@ -119,8 +120,8 @@ absl::StatusOr<Response> Page(const Simulation& simulation, const Request& reque
 
 absl::StatusOr<size_t> PageSize(uint32_t requested) {
   if (requested <= kMaxPageSize) return requested == 0 ? kDefaultPageSize : requested;
-  return Refuse("page_size",
-                absl::StrCat("must be at most ", kMaxPageSize, ", but is ", requested));
+  return FieldError("page_size",
+                    absl::StrCat("must be at most ", kMaxPageSize, ", but is ", requested));
 }
 
 absl::StatusOr<v1::GetShapeResponse> Read(const Simulation& simulation,
@@ -174,7 +175,7 @@ absl::StatusOr<v1::ListConstraintsResponse> Read(const Simulation& simulation,
       simulation, request, &v1::ListConstraintsResponse::add_constraints, world.ConstraintIds(),
       [&](ConstraintId id) { return EncodeFound(world.GetConstraint(id)); },
       kMaxConstraintStateBytes);
-  TAUT_TRY(page.status());
+  TAUT_RETURN_IF_ERROR(page.status());
   for (const v1::Constraint& constraint : page->constraints()) {
     *page->add_states() = Encode(*world.GetConstraintState(constraint.id()));
   }
@@ -185,13 +186,13 @@ absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,
                                             const v1::ListGroupsRequest& request) {
   const World& world = simulation.world();
   const absl::StatusOr<size_t> page_size = PageSize(request.page_size());
-  TAUT_TRY(page_size.status());
+  TAUT_RETURN_IF_ERROR(page_size.status());
   v1::ListGroupsRequest bounded = request;
   bounded.set_page_size(std::min(
       *page_size, kMaxConstraintVisitsPerPage / std::max<size_t>(world.counts().constraints, 1)));
   auto page = Page(simulation, bounded, &v1::ListGroupsResponse::add_groups, world.GroupIds(),
                    [&](GroupId id) { return EncodeFound(world.GetGroup(id)); });
-  TAUT_TRY(page.status());
+  TAUT_RETURN_IF_ERROR(page.status());
   for (const v1::Group& group : page->groups()) {
     *page->add_states() = Encode(*world.GetGroupState(group.id()));
   }
@@ -239,11 +240,11 @@ absl::StatusOr<v1::ListSourcesResponse> Read(const Simulation& simulation,
 absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
                                        const v1::QueryRequest& request,
                                        const Interrupt& interrupt) {
-  TAUT_TRY(CheckQueries(request.queries()));
+  TAUT_RETURN_IF_ERROR(CheckQueries(request.queries()));
   v1::QueryResponse response;
   *response.mutable_version() = simulation.version();
   *response.mutable_answers() = Answer(simulation, request.queries(), interrupt);
-  TAUT_TRY(Poll(interrupt));
+  TAUT_RETURN_IF_ERROR(Poll(interrupt));
   return response;
 }
 

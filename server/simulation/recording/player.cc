@@ -15,9 +15,9 @@ absl::StatusOr<bool> Player::Next() {
     if (next_ >= reader_.segment().end) return false;
     offset_ = next_;
     const absl::StatusOr<RawRecord> raw = reader_.Read(offset_);
-    TAUT_TRY(raw.status());
+    TAUT_RETURN_IF_ERROR(raw.status());
     next_ = raw->next;
-    TAUT_TRY(Take(*raw));
+    TAUT_RETURN_IF_ERROR(Take(*raw));
   }
   return true;
 }
@@ -29,7 +29,7 @@ absl::Status Player::Take(const RawRecord& raw) {
     return simulation ? Replay(raw.payload, *simulation) : absl::OkStatus();
   }
   const absl::StatusOr<store::v1::Record> record = ParseRecord(raw, offset_);
-  TAUT_TRY(record.status());
+  TAUT_RETURN_IF_ERROR(record.status());
   if (record->has_view()) return Show(record->view());
   if (!record->has_upload() || !simulation) return absl::OkStatus();
   const auto shape = reader_.MakeShape(record->upload().key());
@@ -110,7 +110,7 @@ absl::StatusOr<Playback> Play(Reader& reader, const ViewCallback& on_view) {
   Player player(reader, reader.segment().begin, on_view);
   while (!player.playback().mismatch) {
     const absl::StatusOr<bool> moved = player.Next();
-    TAUT_TRY(moved.status());
+    TAUT_RETURN_IF_ERROR(moved.status());
     if (!*moved) break;
   }
   return std::move(player.playback());

@@ -34,7 +34,7 @@ absl::StatusOr<store::v1::Record> ParseRecord(const RawRecord& raw, uint64_t off
 
 absl::StatusOr<Reader> Reader::Open(const std::string& path, const SeekTarget& target) {
   absl::StatusOr<RecordReader> file = RecordReader::Open(path);
-  TAUT_TRY(file.status());
+  TAUT_RETURN_IF_ERROR(file.status());
   Reader reader(*std::move(file));
   std::optional<v1::Version> last;
   const absl::Status status = reader.Scan(target, last);
@@ -61,7 +61,7 @@ absl::Status Reader::Scan(const SeekTarget& target, std::optional<v1::Version>& 
   for (uint64_t offset = 0, next = RecordReader::kFirstOffset; !last || !Reaches(*last, target);) {
     offset = next;
     const auto read = file_.Read(offset);
-    TAUT_TRY(read.status());
+    TAUT_RETURN_IF_ERROR(read.status());
     const std::optional<RawRecord>& raw = *read;
     if (!raw) break;
     next = raw->next;
@@ -70,7 +70,7 @@ absl::Status Reader::Scan(const SeekTarget& target, std::optional<v1::Version>& 
     if (raw->kind != RecordKind::kRecord && !is_first) continue;
 
     const absl::StatusOr<store::v1::Record> record = ParseRecord(*raw, offset);
-    TAUT_TRY(record.status());
+    TAUT_RETURN_IF_ERROR(record.status());
     if (record->has_start() != is_first) return Damaged(offset, "it is out of place");
     if (is_first) segment_.simulation_version = record->start().simulation_version();
     if (record->shape().key().size() > kMaxKeyBytes) return Damaged(offset, "its key is too long");
@@ -89,7 +89,7 @@ absl::Status Reader::Scan(const SeekTarget& target, std::optional<v1::Version>& 
 
 absl::StatusOr<RawRecord> Reader::Read(uint64_t offset) {
   auto read = file_.Read(offset);
-  TAUT_TRY(read.status());
+  TAUT_RETURN_IF_ERROR(read.status());
   std::optional<RawRecord>& raw = *read;
   if (!raw) return Damaged(offset, "the file ends within it");
   return *std::move(raw);
@@ -102,9 +102,9 @@ absl::StatusOr<v1::Shape> Reader::ReadShape(const std::string& key) {
   size_t complexity = 0;
   for (uint64_t offset = placed->second.offset;;) {
     const absl::StatusOr<RawRecord> raw = Read(offset);
-    TAUT_TRY(raw.status());
+    TAUT_RETURN_IF_ERROR(raw.status());
     const absl::StatusOr<store::v1::Record> record = ParseRecord(*raw, offset);
-    TAUT_TRY(record.status());
+    TAUT_RETURN_IF_ERROR(record.status());
     const store::v1::RecordedShape& part = record->shape();
     if (part.key() != key || !part.part().mesh().vertices().empty()) {
       return Damaged(offset, "it is not a part of the shape " + Quote(key));
@@ -123,7 +123,7 @@ absl::StatusOr<simulation::ShapePtr> Reader::MakeShape(const std::string& key) {
     if (simulation::ShapePtr made = placed->second.made.lock()) return made;
   }
   const absl::StatusOr<v1::Shape> shape = ReadShape(key);
-  TAUT_TRY(shape.status());
+  TAUT_RETURN_IF_ERROR(shape.status());
   absl::StatusOr<simulation::ShapePtr> made = simulation::MakeShape(*shape, {});
   if (!made.ok()) return Damaged(shapes_[key].offset, made.status().message());
   shapes_[key].made = *made;

@@ -58,8 +58,8 @@ RecordWriter::RecordWriter() : bytes_(kMagic) { Put(kFormatVersion, bytes_); }
 
 absl::Status RecordWriter::Append(RecordKind kind, absl::string_view payload) {
   const auto number = static_cast<uint32_t>(kind);
-  TAUT_TRY(simulation::CheckCount("world", payload.size(), MaxPayloadBytes(number),
-                                  "bytes in one record"));
+  TAUT_RETURN_IF_ERROR(simulation::CheckCount("world", payload.size(), MaxPayloadBytes(number),
+                                              "bytes in one record"));
   const uint64_t offset = taken_ + bytes_.size();
   std::string head;
   Put<uint32_t>(payload.size(), head);
@@ -87,7 +87,7 @@ absl::StatusOr<RecordReader> RecordReader::Open(const std::string& path) {
 
   RecordReader reader(std::move(file), size);
   const absl::StatusOr<std::string> header = reader.ReadBytes(0, std::min(size, kFirstOffset));
-  TAUT_TRY(header.status());
+  TAUT_RETURN_IF_ERROR(header.status());
   if (size < kFirstOffset || !absl::StartsWith(*header, kMagic)) {
     return absl::InvalidArgumentError("it is not a Taut recording");
   }
@@ -109,7 +109,7 @@ absl::StatusOr<std::string> RecordReader::ReadBytes(uint64_t offset, size_t coun
 absl::StatusOr<std::optional<RawRecord>> RecordReader::Read(uint64_t offset) {
   if (offset + kHeadBytes > size_) return std::nullopt;
   const absl::StatusOr<std::string> head = ReadBytes(offset, kHeadBytes);
-  TAUT_TRY(head.status());
+  TAUT_RETURN_IF_ERROR(head.status());
   const uint32_t check = Checksum(head->substr(0, kCheckedHeadBytes), offset);
   if (Get<uint32_t>(*head, kCheckedHeadBytes) != check) {
     return Damaged(offset, "its head fails its checksum");
@@ -122,7 +122,7 @@ absl::StatusOr<std::optional<RawRecord>> RecordReader::Read(uint64_t offset) {
   if (next > size_) return std::nullopt;
 
   absl::StatusOr<std::string> payload = ReadBytes(offset + kHeadBytes, size + kChecksumBytes);
-  TAUT_TRY(payload.status());
+  TAUT_RETURN_IF_ERROR(payload.status());
   const auto checksum = Get<uint64_t>(*payload, size);
   payload->resize(size);
   if (checksum != Checksum(*payload, offset)) return Damaged(offset, "it fails its checksum");

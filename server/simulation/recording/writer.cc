@@ -32,7 +32,7 @@ absl::StatusOr<std::string> Writer::Encode(const Sample& sample) {
   for (const simulation::JournalEntry& entry : sample.entries) AddEntry(entry);
   if (!sample.entries.empty()) Show(sample.report, sample.definitions, sample.version);
   if (sample.keyframe) status_.Update(AddKeyframe(sample));
-  TAUT_TRY(status_);
+  TAUT_RETURN_IF_ERROR(status_);
   return file_.Take();
 }
 
@@ -71,13 +71,13 @@ absl::Status Writer::AddKeyframe(const Sample& sample) {
   const simulation::SaveContents contents = sample.keyframe();
   simulation::Uploads external;
   const absl::StatusOr<std::string> save = save::Encode(contents, {.external_shapes = &external});
-  TAUT_TRY(save.status());
+  TAUT_RETURN_IF_ERROR(save.status());
   for (const auto& [key, shape] : std::map(external.begin(), external.end()))
     AddShape(*shape.value());
-  TAUT_TRY(file_.Append(RecordKind::kSave, *save));
+  TAUT_RETURN_IF_ERROR(file_.Append(RecordKind::kSave, *save));
 
   absl::StatusOr<World> world = World::Create();
-  TAUT_TRY(world.status());
+  TAUT_RETURN_IF_ERROR(world.status());
   world->Restore(*contents.present.world);
   simulation::Report everything;
   everything.bodies = world->BodyStates();

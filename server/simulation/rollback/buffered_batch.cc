@@ -19,13 +19,14 @@ absl::Status CheckUpload(const v1::Shape& shape, const Uploads& uploads) {
 // An id that the world assigned would depend on what else arrives for earlier ticks.
 absl::Status CheckId(absl::string_view kind, uint32_t id) {
   if (id != 0) return absl::OkStatus();
-  return Refuse(absl::StrCat(kind, ".id"), "a stamped batch must give the id of all it creates");
+  return FieldError(absl::StrCat(kind, ".id"),
+                    "a stamped batch must give the id of all it creates");
 }
 
 absl::Status CheckStampedCommand(const v1::Command& command, const Uploads& uploads) {
   switch (command.kind_case()) {
     case v1::Command::kCreateShape:
-      TAUT_TRY(Within("create_shape", CheckUpload(command.create_shape(), uploads)));
+      TAUT_RETURN_IF_ERROR(Within("create_shape", CheckUpload(command.create_shape(), uploads)));
       return CheckId("create_shape", command.create_shape().id());
     case v1::Command::kUpdateShape:
       return Within("update_shape", CheckUpload(command.update_shape(), uploads));
@@ -36,9 +37,10 @@ absl::Status CheckStampedCommand(const v1::Command& command, const Uploads& uplo
     case v1::Command::kCreateGroup:
       return CheckId("create_group", command.create_group().id());
     case v1::Command::kCreatePrefab:
-      return Refuse("create_prefab", "is not for a stamped batch, since it assigns ids to shapes");
+      return FieldError("create_prefab",
+                        "is not for a stamped batch, since it assigns ids to shapes");
     case v1::Command::KIND_NOT_SET:
-      return Refuse("kind", "the command is empty");
+      return FieldError("kind", "the command is empty");
     default:
       return absl::OkStatus();
   }
@@ -85,21 +87,21 @@ BatchPtr WithdrawalOf(const BufferedBatch& stamped) {
 
 absl::Status CheckLabel(absl::string_view field, const std::string& label) {
   if (label.size() <= kMaxLabelBytes) return absl::OkStatus();
-  return Refuse(field, absl::StrCat("must be at most ", kMaxLabelBytes, " bytes"));
+  return FieldError(field, absl::StrCat("must be at most ", kMaxLabelBytes, " bytes"));
 }
 
 absl::Status CheckWellFormed(const v1::Batch& batch) {
-  TAUT_TRY(CheckKnownFields(batch));
-  TAUT_TRY(CheckLabel("request_id", batch.request_id()));
+  TAUT_RETURN_IF_ERROR(CheckKnownFields(batch));
+  TAUT_RETURN_IF_ERROR(CheckLabel("request_id", batch.request_id()));
   return CheckLabel("source", batch.source());
 }
 
 absl::Status CheckStamped(const v1::Batch& batch, const Uploads& uploads) {
   if (batch.source().empty()) {
-    return Refuse("source", "a stamped batch needs one, or it would replace another sender's");
+    return FieldError("source", "a stamped batch needs one, or it would replace another sender's");
   }
   for (int i = 0; i < batch.commands_size(); ++i) {
-    TAUT_TRY(Within("commands", i, CheckStampedCommand(batch.commands(i), uploads)));
+    TAUT_RETURN_IF_ERROR(Within("commands", i, CheckStampedCommand(batch.commands(i), uploads)));
   }
   return absl::OkStatus();
 }

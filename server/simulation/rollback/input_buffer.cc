@@ -27,7 +27,7 @@ absl::Status CheckWaiting(size_t count, const WorldLimits& limits) {
 }
 
 absl::Status CheckTick(const BatchCost& cost, const WorldLimits& limits, size_t objects) {
-  TAUT_TRY(cost.CheckTick(limits.max_commands));
+  TAUT_RETURN_IF_ERROR(cost.CheckTick(limits.max_commands));
   return CheckCount("tick", cost.Work(objects), limits.max_work,
                     "units of work stamped for one tick", "max-work");
 }
@@ -62,20 +62,21 @@ std::vector<BatchPtr> InputBuffer::List(bool waiting_only) const {
 
 absl::Status InputBuffer::CheckRoom(const BufferedBatch& stamped) const {
   if (stamped.tick > now_ && stamped.tick - now_ > kMaxTicksAhead) {
-    return Refuse("tick",
-                  absl::StrCat("is ", stamped.tick, ", which is more than ", kMaxTicksAhead,
-                               " after the world's, ", now_),
-                  absl::StatusCode::kOutOfRange);
+    return FieldError("tick",
+                      absl::StrCat("is ", stamped.tick, ", which is more than ", kMaxTicksAhead,
+                                   " after the world's, ", now_),
+                      absl::StatusCode::kOutOfRange);
   }
   const BufferedBatch* existing = FindSameStamp(stamped);
   const size_t added = existing == nullptr ? 1 : 0;
-  TAUT_TRY(CheckCount("tick", At(stamped.tick).stamped.size() + added, kMaxStampedPerTick,
-                      "stamped batches for one tick"));
+  TAUT_RETURN_IF_ERROR(CheckCount("tick", At(stamped.tick).stamped.size() + added,
+                                  kMaxStampedPerTick, "stamped batches for one tick"));
   // A full queue still lets a batch be withdrawn.
   if (stamped.tick < now_ || (existing != nullptr && stamped.size() <= existing->size())) {
     return absl::OkStatus();
   }
-  TAUT_TRY(CheckCount("tick", waiting_ + added, kMaxWaiting, "stamped batches waiting"));
+  TAUT_RETURN_IF_ERROR(
+      CheckCount("tick", waiting_ + added, kMaxWaiting, "stamped batches waiting"));
   return CheckCount("tick",
                     waiting_bytes_ + stamped.size() - (existing == nullptr ? 0 : existing->size()),
                     kMaxWaitingBytes, "bytes of stamped batches waiting");
@@ -84,7 +85,8 @@ absl::Status InputBuffer::CheckRoom(const BufferedBatch& stamped) const {
 absl::Status InputBuffer::CheckLimits(const BufferedBatch& stamped, const WorldLimits& limits,
                                       size_t objects) const {
   const BufferedBatch* existing = FindSameStamp(stamped);
-  if (existing == nullptr && stamped.tick >= now_) TAUT_TRY(CheckWaiting(waiting_ + 1, limits));
+  if (existing == nullptr && stamped.tick >= now_)
+    TAUT_RETURN_IF_ERROR(CheckWaiting(waiting_ + 1, limits));
   if (stamped.cost.commands == 0) return absl::OkStatus();
   BatchCost cost = At(stamped.tick).cost;
   cost += stamped.cost;
@@ -93,8 +95,9 @@ absl::Status InputBuffer::CheckLimits(const BufferedBatch& stamped, const WorldL
 }
 
 absl::Status InputBuffer::CheckLimits(const WorldLimits& limits, size_t objects) const {
-  TAUT_TRY(CheckWaiting(waiting_, limits));
-  for (const auto& [tick, inputs] : ticks_) TAUT_TRY(CheckTick(inputs.cost, limits, objects));
+  TAUT_RETURN_IF_ERROR(CheckWaiting(waiting_, limits));
+  for (const auto& [tick, inputs] : ticks_)
+    TAUT_RETURN_IF_ERROR(CheckTick(inputs.cost, limits, objects));
   return absl::OkStatus();
 }
 

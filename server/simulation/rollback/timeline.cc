@@ -18,8 +18,8 @@ constexpr size_t kMaxWastedWork = 1 << 21;
 
 absl::Status Timeline::Run(const v1::Batch& batch, RequestScope& request, IdList& created) {
   const size_t work = request.prefab_work;
-  TAUT_TRY(admission_ ? admission_->Run(state_, batch, request, created).status
-                      : state_.Run(batch, request, created));
+  TAUT_RETURN_IF_ERROR(admission_ ? admission_->Run(state_, batch, request, created).status
+                                  : state_.Run(batch, request, created));
   if (history_) history_->AddBytes(kBytesPerPrefabObject * (request.prefab_work - work));
   return absl::OkStatus();
 }
@@ -33,12 +33,12 @@ void Timeline::AddToHistory(BatchPtr batch) {
 
 absl::Status Timeline::CheckInWindow(uint64_t tick) const {
   if (tick >= oldest_tick()) return absl::OkStatus();
-  return Refuse("tick",
-                history_ ? absl::StrCat("is ", tick, ", but the world's history covers ticks ",
-                                        oldest_tick(), " to ", state_.tick())
-                         : absl::StrCat("is ", tick, ", but the world is at ", state_.tick(),
-                                        " and keeps no history; set history_ticks"),
-                absl::StatusCode::kOutOfRange);
+  return FieldError("tick",
+                    history_ ? absl::StrCat("is ", tick, ", but the world's history covers ticks ",
+                                            oldest_tick(), " to ", state_.tick())
+                             : absl::StrCat("is ", tick, ", but the world is at ", state_.tick(),
+                                            " and keeps no history; set history_ticks"),
+                    absl::StatusCode::kOutOfRange);
 }
 
 absl::Status Timeline::CheckDepth(uint64_t from, uint64_t to) const {
@@ -50,15 +50,16 @@ absl::Status Timeline::CheckDepth(uint64_t from, uint64_t to) const {
 }
 
 absl::Status Timeline::Schedule(BatchPtr batch, bool has_commands) {
-  TAUT_TRY(CheckInWindow(batch->tick));
-  TAUT_TRY(input_buffer_.CheckRoom(*batch));
+  TAUT_RETURN_IF_ERROR(CheckInWindow(batch->tick));
+  TAUT_RETURN_IF_ERROR(input_buffer_.CheckRoom(*batch));
   if (admission_) {
-    TAUT_TRY(input_buffer_.CheckLimits(*batch, admission_->limits(), CountObjects(state_.world())));
+    TAUT_RETURN_IF_ERROR(
+        input_buffer_.CheckLimits(*batch, admission_->limits(), CountObjects(state_.world())));
   }
   if (batch->tick < state_.tick()) {
     // An idle player's empty input changes nothing, and is not worth keeping.
     if (!has_commands && input_buffer_.FindSameStamp(*batch) == nullptr) return absl::OkStatus();
-    TAUT_TRY(CheckDepth(batch->tick, state_.tick()));
+    TAUT_RETURN_IF_ERROR(CheckDepth(batch->tick, state_.tick()));
     if (admission_) late_.insert(batch);
     earliest_late_ = std::min(earliest_late_.value_or(batch->tick), batch->tick);
   }
@@ -240,16 +241,17 @@ bool Timeline::Correct() {
 
 absl::StatusOr<std::vector<BatchPtr>> Timeline::Rewind(uint64_t tick, bool keep_stamped) {
   if (!history_) {
-    return Refuse("tick", "the world keeps no history; set history_ticks",
-                  absl::StatusCode::kFailedPrecondition);
+    return FieldError("tick", "the world keeps no history; set history_ticks",
+                      absl::StatusCode::kFailedPrecondition);
   }
   History& history = *history_;
-  TAUT_TRY(CheckInWindow(tick));
+  TAUT_RETURN_IF_ERROR(CheckInWindow(tick));
   if (tick > state_.tick()) {
-    return Refuse("tick", absl::StrCat("is ", tick, ", but the world is only at ", state_.tick()),
-                  absl::StatusCode::kOutOfRange);
+    return FieldError("tick",
+                      absl::StrCat("is ", tick, ", but the world is only at ", state_.tick()),
+                      absl::StatusCode::kOutOfRange);
   }
-  TAUT_TRY(CheckDepth(tick, tick));
+  TAUT_RETURN_IF_ERROR(CheckDepth(tick, tick));
   const SavedState before = Save();
   History::TickRecord old = RollBack(history, tick);
   DeferReport(state_.ChangesSince(before, {.tick = tick,
@@ -268,8 +270,8 @@ absl::Status Timeline::Resimulate(std::span<const uint64_t> checkpoints, uint32_
   while (state_.tick() < now) {
     std::vector<DroppedBatch> drops;
     const size_t bytes = RunBatches(/*with_unstamped=*/true, drops);
-    TAUT_TRY(Poll(interrupt));
-    if (inspect) TAUT_TRY(inspect(state_.world()));
+    TAUT_RETURN_IF_ERROR(Poll(interrupt));
+    if (inspect) TAUT_RETURN_IF_ERROR(inspect(state_.world()));
     state_.Step(each);
     each.dropped_batches = std::move(drops);
     Record(each, bytes);

@@ -51,14 +51,14 @@ class WireScanner {
       const int number = WireFormatLite::GetTagFieldNumber(tag);
       const FieldDescriptor* field = type.FindFieldByNumber(number);
       if (!strict_ && !IsMessage(field, tag)) {
-        TAUT_TRY(Skip(type, field, tag));
+        TAUT_RETURN_IF_ERROR(Skip(type, field, tag));
         continue;
       }
       if (field == nullptr) {
         return absl::InvalidArgumentError(absl::StrCat(
             "field number ", number, " of ", type.full_name(), " is unknown to this program"));
       }
-      TAUT_TRY(Field(*field, tag));
+      TAUT_RETURN_IF_ERROR(Field(*field, tag));
     }
     return absl::OkStatus();
   }
@@ -109,7 +109,7 @@ class WireScanner {
       return Malformed(owner);
     }
     const CodedInputStream::Limit outer = input_.PushLimit(length);
-    TAUT_TRY(Message(*field.message_type()));
+    TAUT_RETURN_IF_ERROR(Message(*field.message_type()));
     input_.PopLimit(outer);
     input_.DecrementRecursionDepth();
     return absl::OkStatus();
@@ -137,8 +137,9 @@ class WireScanner {
 absl::Status ParseBounded(absl::string_view bytes, google::protobuf::Message& message) {
   const Descriptor& type = *message.GetDescriptor();
   if (bytes.size() > std::numeric_limits<int>::max()) return Malformed(type);
-  TAUT_TRY(WireScanner(bytes, kFreeMemory + kMaxMemoryPerByte * bytes.size(), /*strict=*/true)
-               .Message(type));
+  TAUT_RETURN_IF_ERROR(
+      WireScanner(bytes, kFreeMemory + kMaxMemoryPerByte * bytes.size(), /*strict=*/true)
+          .Message(type));
   const bool parsed = message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
   return parsed ? absl::OkStatus() : Malformed(type);
 }

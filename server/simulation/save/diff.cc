@@ -9,8 +9,8 @@
 #include "server/simulation/errors.h"
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/save/state_codec.h"
-#include "solver/math/float_environment.h"
-#include "solver/save/record.h"
+#include "taut/embed/float_environment.h"
+#include "taut/embed/record.h"
 
 namespace taut::save {
 namespace {
@@ -181,9 +181,9 @@ std::string HashOfPast(const SaveContents& contents) {
 absl::StatusOr<Diff> Compare(absl::string_view a, absl::string_view b, size_t max_listed) {
   const StandardFloatEnvironment environment;
   const absl::StatusOr<SaveContents> in_a = Decode(a);
-  TAUT_TRY(simulation::Within("a", in_a.status()));
+  TAUT_RETURN_IF_ERROR(Within("a", in_a.status()));
   const absl::StatusOr<SaveContents> in_b = Decode(b);
-  TAUT_TRY(simulation::Within("b", in_b.status()));
+  TAUT_RETURN_IF_ERROR(Within("b", in_b.status()));
   const DiffInput first(in_a->present), second(in_b->present);
   Comparer comparer(max_listed);
   CompareObjects(first, second, comparer);

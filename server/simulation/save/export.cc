@@ -7,9 +7,9 @@
 
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/save/state_codec.h"
-#include "solver/math/float_environment.h"
-#include "solver/math/vec.h"
-#include "solver/save/record.h"
+#include "taut/embed/float_environment.h"
+#include "taut/embed/record.h"
+#include "taut/embed/vec.h"
 
 namespace taut::save {
 namespace {

@@ -5,7 +5,7 @@
 #include "server/simulation/codec/decode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/save/state_codec.h"
-#include "solver/save/record.h"
+#include "taut/embed/record.h"
 
 namespace taut::save {
 namespace {
@@ -15,8 +15,6 @@ using simulation::CheckCount;
 using simulation::CompiledPrefab;
 using simulation::Decoder;
 using simulation::Prefabs;
-using simulation::Refuse;
-using simulation::Within;
 
 // From messages to the solver's values. Ranges are the solver's to check.
 class Reader : public Decoder {
@@ -49,7 +47,7 @@ class Reader : public Decoder {
   }
 
   BodyRecord Read(const store::v1::SavedBody& saved) {
-    if (saved.activity() == v1::ACTIVITY_UNSPECIFIED) Fail(Refuse("activity", "is required"));
+    if (saved.activity() == v1::ACTIVITY_UNSPECIFIED) Fail(FieldError("activity", "is required"));
     const BodyDef def = Decode(saved.body());
     BodyRecord record{.properties = def.properties,
                       .state = {def.id, Read(saved.activity()), def.position, def.rotation,
@@ -101,9 +99,9 @@ absl::StatusOr<WorldRecord> ReadRecord(const store::v1::Moment& message) {
       .characters = reader.List("characters", message.characters(), limits::kMaxBodies),
       .constraints = reader.List("constraints", message.constraints(), limits::kMaxConstraints),
       .ignored_pairs = reader.List("ignored_pairs", message.ignored_pairs(), kAny),
-      .touches = reader.List("touches", message.touches(), kAny),
-      .stays = reader.List("stays", message.stays(), kAny)};
-  TAUT_TRY(reader.status());
+      .contact_pairs = reader.List("touches", message.touches(), kAny),
+      .sensor_overlaps = reader.List("stays", message.stays(), kAny)};
+  TAUT_RETURN_IF_ERROR(reader.status());
   return record;
 }
 
@@ -118,7 +116,7 @@ absl::Status ReadPrefab(const store::v1::SavedPrefab& saved, const World& world,
       .constraints = reader.List("constraints", saved.constraints(), kLimit),
       .ignored_pairs = reader.List("ignored_pairs", saved.ignored_pairs(), kLimit),
       .hash = saved.hash()};
-  TAUT_TRY(reader.status());
+  TAUT_RETURN_IF_ERROR(reader.status());
   return prefabs.RestorePrefab(saved.id(), std::move(compiled), saved.first_shape(), world);
 }
 
@@ -126,11 +124,11 @@ absl::StatusOr<Prefabs> ReadPrefabs(const store::v1::Moment& message, const Worl
   const auto ids = [](const auto& list) { return std::span(list.data(), list.size()); };
   Prefabs prefabs;
   for (int i = 0; i < message.prefabs_size(); ++i) {
-    TAUT_TRY(Within("prefabs", i, ReadPrefab(message.prefabs(i), world, prefabs)));
+    TAUT_RETURN_IF_ERROR(Within("prefabs", i, ReadPrefab(message.prefabs(i), world, prefabs)));
   }
   for (int i = 0; i < message.instances_size(); ++i) {
     const store::v1::SavedInstance& saved = message.instances(i);
-    TAUT_TRY(
+    TAUT_RETURN_IF_ERROR(
         Within("instances", i,
                prefabs.RestoreInstance(saved.id(), saved.prefab(), ids(saved.departed_bodies()),
                                        ids(saved.departed_groups()), world)));
@@ -151,23 +149,23 @@ absl::StatusOr<simulation::SavedState> ReadState(
     const store::v1::Moment& message, std::optional<absl::string_view> caches,
     absl::FunctionRef<absl::StatusOr<simulation::ShapePtr>(uint32_t index)> shape_at) {
   absl::StatusOr<WorldRecord> record = ReadRecord(message);
-  TAUT_TRY(record.status());
-  TAUT_TRY(CheckCount("shapes", message.shapes_size(), limits::kMaxShapes, "items"));
+  TAUT_RETURN_IF_ERROR(record.status());
+  TAUT_RETURN_IF_ERROR(CheckCount("shapes", message.shapes_size(), limits::kMaxShapes, "items"));
   for (int i = 0; i < message.shapes_size(); ++i) {
     absl::StatusOr<simulation::ShapePtr> shape = shape_at(message.shapes(i).content());
-    TAUT_TRY(Within("shapes", i, shape.status()));
+    TAUT_RETURN_IF_ERROR(Within("shapes", i, shape.status()));
     record->shapes.emplace_back(message.shapes(i).id(), *std::move(shape));
   }
   absl::StatusOr<World> world = Rebuild(*record, caches);
-  TAUT_TRY(AsBadSave(world.status()));
+  TAUT_RETURN_IF_ERROR(AsBadSave(world.status()));
   absl::StatusOr<Prefabs> prefabs = ReadPrefabs(message, *world);
-  TAUT_TRY(AsBadSave(prefabs.status()));
+  TAUT_RETURN_IF_ERROR(AsBadSave(prefabs.status()));
 
   if (const uint64_t hash = world->hash() + prefabs->hash(); caches && hash != message.hash()) {
-    return Refuse("hash",
-                  absl::StrCat("is ", absl::Hex(message.hash(), absl::kZeroPad16),
-                               ", but the objects give ", absl::Hex(hash, absl::kZeroPad16)),
-                  absl::StatusCode::kDataLoss);
+    return FieldError("hash",
+                      absl::StrCat("is ", absl::Hex(message.hash(), absl::kZeroPad16),
+                                   ", but the objects give ", absl::Hex(hash, absl::kZeroPad16)),
+                      absl::StatusCode::kDataLoss);
   }
   return simulation::SavedState{world->Save(), *std::move(prefabs)};
 }

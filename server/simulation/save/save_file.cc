@@ -10,16 +10,14 @@
 #include "server/simulation/save/bounded_parse.h"
 #include "server/simulation/save/layout.h"
 #include "server/simulation/save/state_codec.h"
-#include "solver/math/float_environment.h"
-#include "solver/save/record.h"
+#include "taut/embed/float_environment.h"
+#include "taut/embed/record.h"
 
 namespace taut::save {
 namespace {
 
-using simulation::Refuse;
 using simulation::SaveContents;
 using simulation::ShapePtr;
-using simulation::Within;
 
 // Encodes each content once, in the order of first use.
 class ShapeWriter {
@@ -58,11 +56,11 @@ class ShapeReader {
       : encoded_(std::move(encoded)), made_(encoded_.size()), options_(options) {}
 
   absl::StatusOr<ShapePtr> At(uint32_t index) {
-    if (index >= encoded_.size()) return Refuse("content", "the save has no such shape");
+    if (index >= encoded_.size()) return FieldError("content", "the save has no such shape");
     ShapePtr& made = made_[index];
     if (made == nullptr) {
       absl::StatusOr<ShapePtr> shape = Make(encoded_[index]);
-      TAUT_TRY(shape.status());
+      TAUT_RETURN_IF_ERROR(shape.status());
       made = *std::move(shape);
     }
     // A live world never shares a primitive, and tells a character's two capsules apart by address.
@@ -73,13 +71,14 @@ class ShapeReader {
  private:
   absl::StatusOr<ShapePtr> Make(absl::string_view bytes) const {
     v1::Shape message;
-    TAUT_TRY(ParseBounded(bytes, message));
+    TAUT_RETURN_IF_ERROR(ParseBounded(bytes, message));
     if (message.has_upload()) {
       if (options_.find_shape) return options_.find_shape(message.upload());
-      return Refuse("upload", "the shape is kept apart, in the data directory that holds the save");
+      return FieldError("upload",
+                        "the shape is kept apart, in the data directory that holds the save");
     }
     absl::StatusOr<ShapeDef> def = simulation::DecodeShape(message);
-    TAUT_TRY(def.status());
+    TAUT_RETURN_IF_ERROR(def.status());
     if (!options_.make_shape || simulation::ComplexityOf(*def) == 0) {
       return Shape::Create(*std::move(def));
     }
@@ -105,17 +104,17 @@ absl::StatusOr<Sections> Sort(const Container& container) {
     } else if (tag == kShapeTag) {
       sections.shapes.push_back(bytes);
     } else {
-      return Refuse("sections", absl::StrCat(simulation::Quote(tag), " is not a known kind"));
+      return FieldError("sections", absl::StrCat(simulation::Quote(tag), " is not a known kind"));
     }
   }
-  if (sections.objects.size() != 1) return Refuse("sections", "must have one of objects");
+  if (sections.objects.size() != 1) return FieldError("sections", "must have one of objects");
   return sections;
 }
 
 absl::Status WriteUploads(const simulation::Uploads& uploads, ShapeWriter& shapes,
                           store::v1::Save& out) {
   for (const auto& [key, shape] : std::map(uploads.begin(), uploads.end())) {
-    TAUT_TRY(Within("uploads", shape.status()));
+    TAUT_RETURN_IF_ERROR(Within("uploads", shape.status()));
     store::v1::SavedUpload& saved = *out.add_uploads();
     saved.set_key(key);
     saved.set_content(shapes.IndexOf(*shape));
@@ -128,9 +127,9 @@ absl::Status ReadUploads(const store::v1::Save& message, ShapeReader& shapes,
   for (int i = 0; i < message.uploads_size(); ++i) {
     const store::v1::SavedUpload& saved = message.uploads(i);
     absl::StatusOr<ShapePtr> shape = shapes.At(saved.content());
-    TAUT_TRY(Within("uploads", i, shape.status()));
+    TAUT_RETURN_IF_ERROR(Within("uploads", i, shape.status()));
     if (!out.emplace(saved.key(), std::move(shape)).second) {
-      return Within("uploads", i, Refuse("key", "is repeated"));
+      return Within("uploads", i, FieldError("key", "is repeated"));
     }
   }
   return absl::OkStatus();
@@ -169,33 +168,33 @@ absl::StatusOr<std::string> Encode(const SaveContents& contents, const EncodeOpt
   write(contents.present, *message.mutable_present());
   if (contents.past) write(*contents.past, *message.mutable_past());
   *message.mutable_inputs() = contents.inputs;
-  TAUT_TRY(WriteUploads(contents.uploads, shapes, message));
+  TAUT_RETURN_IF_ERROR(WriteUploads(contents.uploads, shapes, message));
 
-  TAUT_TRY(CheckSize(message.ByteSizeLong()));
+  TAUT_RETURN_IF_ERROR(CheckSize(message.ByteSizeLong()));
   const std::string objects = message.SerializeAsString();
   Container container{kSaveFile.format_version, kSimulationVersion, {{kObjectsTag, objects}}};
   for (const std::string& bytes : caches) container.sections.push_back({kCachesTag, bytes});
   for (const std::string& bytes : shapes.encoded())
     container.sections.push_back({kShapeTag, bytes});
-  TAUT_TRY(CheckSize(PackedSize(container)));
+  TAUT_RETURN_IF_ERROR(CheckSize(PackedSize(container)));
   return Pack(kSaveFile, container);
 }
 
 absl::StatusOr<SaveContents> Decode(absl::string_view bytes, const DecodeOptions& options) {
   const StandardFloatEnvironment environment;
-  TAUT_TRY(CheckSize(bytes.size()));
+  TAUT_RETURN_IF_ERROR(CheckSize(bytes.size()));
   const absl::StatusOr<Container> container = Unpack(kSaveFile, bytes);
-  TAUT_TRY(container.status());
+  TAUT_RETURN_IF_ERROR(container.status());
   absl::StatusOr<Sections> sections = Sort(*container);
-  TAUT_TRY(sections.status());
+  TAUT_RETURN_IF_ERROR(sections.status());
   google::protobuf::Arena arena;
   auto& message = *google::protobuf::Arena::CreateMessage<store::v1::Save>(&arena);
-  TAUT_TRY(Within("objects", ParseBounded(sections->objects[0], message)));
-  if (!message.has_present()) return Refuse("present", "is required");
+  TAUT_RETURN_IF_ERROR(Within("objects", ParseBounded(sections->objects[0], message)));
+  if (!message.has_present()) return FieldError("present", "is required");
 
   const bool exact = container->simulation_version == kSimulationVersion;
   if (exact && sections->caches.size() != (message.has_past() ? 2 : 1)) {
-    return Refuse("sections", "must have one of caches for each moment");
+    return FieldError("sections", "must have one of caches for each moment");
   }
   ShapeReader shapes(std::move(sections->shapes), options);
   const auto read = [&](const store::v1::Moment& saved_state, size_t number) {
@@ -203,16 +202,16 @@ absl::StatusOr<SaveContents> Decode(absl::string_view bytes, const DecodeOptions
                      [&](uint32_t index) { return shapes.At(index); });
   };
   absl::StatusOr<simulation::SavedState> present = read(message.present(), 0);
-  TAUT_TRY(Within("present", present.status()));
+  TAUT_RETURN_IF_ERROR(Within("present", present.status()));
   SaveContents contents{.present = *std::move(present),
                         .inputs = message.inputs(),
                         .simulation_version = container->simulation_version};
   if (exact && message.has_past()) {
     absl::StatusOr<simulation::SavedState> past = read(message.past(), 1);
-    TAUT_TRY(Within("past", past.status()));
+    TAUT_RETURN_IF_ERROR(Within("past", past.status()));
     contents.past = *std::move(past);
   }
-  TAUT_TRY(ReadUploads(message, shapes, contents.uploads));
+  TAUT_RETURN_IF_ERROR(ReadUploads(message, shapes, contents.uploads));
   return contents;
 }
 
@@ -223,7 +222,7 @@ absl::StatusOr<std::string> Save(simulation::Simulation& simulation, bool with_h
 absl::StatusOr<simulation::Simulation> Load(absl::string_view bytes, uint64_t epoch,
                                             std::optional<SimdLevel> simd) {
   const absl::StatusOr<SaveContents> contents = Decode(bytes);
-  TAUT_TRY(contents.status());
+  TAUT_RETURN_IF_ERROR(contents.status());
   return simulation::Simulation::Open(*contents, epoch, simd);
 }
 

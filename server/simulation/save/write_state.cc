@@ -3,7 +3,7 @@
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/encode_values.h"
 #include "server/simulation/save/state_codec.h"
-#include "solver/save/record.h"
+#include "taut/embed/record.h"
 
 namespace taut::save {
 namespace {
@@ -134,8 +134,8 @@ void WriteState(const World& world, const Prefabs& prefabs,
   for (const CharacterRecord& walker : record.characters) Write(walker, *out.add_characters());
   for (const ConstraintRecord& joint : record.constraints) Write(joint, *out.add_constraints());
   Write(record.ignored_pairs, *out.mutable_ignored_pairs());
-  Write(record.touches, *out.mutable_touches());
-  Write(record.stays, *out.mutable_stays());
+  Write(record.contact_pairs, *out.mutable_touches());
+  Write(record.sensor_overlaps, *out.mutable_stays());
   Write(prefabs, out);
 }
 

@@ -33,26 +33,26 @@ void Encode(const BufferedBatch& batch, store::v1::KeptBatch& out) {
 
 absl::StatusOr<v1::Batch> DecodeBatch(const std::string& encoded) {
   v1::Batch batch;
-  if (!batch.ParseFromString(encoded)) return Refuse("batch", "is not an encoded batch");
+  if (!batch.ParseFromString(encoded)) return FieldError("batch", "is not an encoded batch");
   return batch;
 }
 
 absl::StatusOr<BatchPtr> Decode(const store::v1::KeptBatch& buffered, const Uploads& uploads) {
   const absl::StatusOr<v1::Batch> batch = DecodeBatch(buffered.batch());
-  TAUT_TRY(batch.status());
-  TAUT_TRY(Within("batch", CheckWellFormed(*batch)));
+  TAUT_RETURN_IF_ERROR(batch.status());
+  TAUT_RETURN_IF_ERROR(Within("batch", CheckWellFormed(*batch)));
   if (batch->has_tick() == buffered.has_next_ids() ||
       (batch->has_tick() && batch->tick() != buffered.tick())) {
-    return Refuse("batch.tick", "does not agree with where the batch is kept");
+    return FieldError("batch.tick", "does not agree with where the batch is kept");
   }
   if (batch->has_tick()) {
-    TAUT_TRY(Within("batch", CheckStamped(*batch, uploads)));
+    TAUT_RETURN_IF_ERROR(Within("batch", CheckStamped(*batch, uploads)));
     return BufferBatch(*batch, uploads, buffered.tick(), std::nullopt);
   }
   const store::v1::NextIds& ids = buffered.next_ids();
   for (const uint32_t id : {ids.shape(), ids.body(), ids.constraint(), ids.group()}) {
     if (id != 0 && id < kFirstAssignedId)
-      return Refuse("next_ids", "has one that is never assigned");
+      return FieldError("next_ids", "has one that is never assigned");
   }
   return BufferBatch(*batch, uploads, buffered.tick(),
                      NextIds{ids.shape(), ids.body(), ids.constraint(), ids.group()});
@@ -70,13 +70,14 @@ absl::StatusOr<std::vector<BatchPtr>> DecodeBatches(const SaveContents& contents
     if (!with_history && (buffered.has_next_ids() || buffered.tick() < now)) continue;
     if (buffered.tick() < std::max(tick, first_tick) ||
         (buffered.has_next_ids() && buffered.tick() > now)) {
-      return Within("batches", i, Refuse("tick", "is out of order, or outside the history"));
+      return Within("batches", i, FieldError("tick", "is out of order, or outside the history"));
     }
     if (std::exchange(tick, buffered.tick()) != buffered.tick()) stamped = 0;
     if (!buffered.has_next_ids()) ++stamped;
-    TAUT_TRY(CheckCount("batches", stamped, InputBuffer::kMaxStampedPerTick, "for one tick"));
+    TAUT_RETURN_IF_ERROR(
+        CheckCount("batches", stamped, InputBuffer::kMaxStampedPerTick, "for one tick"));
     absl::StatusOr<BatchPtr> batch = Decode(buffered, contents.uploads);
-    TAUT_TRY(Within("batches", i, batch.status()));
+    TAUT_RETURN_IF_ERROR(Within("batches", i, batch.status()));
     batches.push_back(*std::move(batch));
   }
   return batches;
@@ -84,16 +85,18 @@ absl::StatusOr<std::vector<BatchPtr>> DecodeBatches(const SaveContents& contents
 
 absl::Status CheckWindow(const Inputs& inputs, uint64_t first_tick, uint64_t now) {
   const auto& ticks = inputs.checkpoint_ticks();
-  TAUT_TRY(CheckCount("checkpoint_ticks", ticks.size(), kMaxCheckpoints, "checkpoints"));
+  TAUT_RETURN_IF_ERROR(
+      CheckCount("checkpoint_ticks", ticks.size(), kMaxCheckpoints, "checkpoints"));
   if (ticks.empty() || ticks[0] != first_tick || *ticks.rbegin() > now ||
       std::ranges::adjacent_find(ticks, std::greater_equal()) != ticks.end()) {
-    return Refuse("checkpoint_ticks", "must ascend from the past state's tick to the present's");
+    return FieldError("checkpoint_ticks",
+                      "must ascend from the past state's tick to the present's");
   }
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(
       CheckCount("checkpoint_ticks", now - first_tick, kMaxTicksToResimulate, "ticks of history"));
   if (inputs.history_ticks() == 0 || inputs.oldest_tick() < first_tick ||
       inputs.oldest_tick() > now) {
-    return Refuse("oldest_tick", "is outside the history");
+    return FieldError("oldest_tick", "is outside the history");
   }
   return absl::OkStatus();
 }
@@ -101,15 +104,16 @@ absl::Status CheckWindow(const Inputs& inputs, uint64_t first_tick, uint64_t now
 absl::Status ReadRequestsAndSources(const Inputs& inputs, RequestLog& requests, Sources& sources) {
   for (int i = 0; i < inputs.requests_size(); ++i) {
     const store::v1::Request& request = inputs.requests(i);
-    TAUT_TRY(Within("requests", i, CheckLabel("id", request.id())));
+    TAUT_RETURN_IF_ERROR(Within("requests", i, CheckLabel("id", request.id())));
     if (request.id().empty() || requests.Find(request.id()) != nullptr ||
         request.result().has_error()) {
-      return Within("requests", i, Refuse("id", "is empty, repeated, or of a batch that failed"));
+      return Within("requests", i,
+                    FieldError("id", "is empty, repeated, or of a batch that failed"));
     }
     requests.Add(request);
   }
   for (int i = 0; i < inputs.sources_size(); ++i) {
-    TAUT_TRY(Within("sources", i, CheckLabel("name", inputs.sources(i).name())));
+    TAUT_RETURN_IF_ERROR(Within("sources", i, CheckLabel("name", inputs.sources(i).name())));
     sources.Record(inputs.sources(i).name(), inputs.sources(i).sequence());
   }
   return absl::OkStatus();
@@ -121,16 +125,16 @@ absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline,
   const Inputs& inputs = contents.inputs;
   WorldState& state = timeline.state();
   const uint64_t now = state.tick(), hash = state.hash();
-  TAUT_TRY(Simulation::CheckHistoryTicks(inputs.history_ticks()));
+  TAUT_RETURN_IF_ERROR(Simulation::CheckHistoryTicks(inputs.history_ticks()));
   if (inputs.revision() > kMaxCount || now > kMaxCount) {
-    return Refuse("revision", "it or the tick is more than a world can reach");
+    return FieldError("revision", "it or the tick is more than a world can reach");
   }
   if (contents.past) {
     state.Restore(*contents.past);
-    TAUT_TRY(CheckWindow(inputs, state.tick(), now));
+    TAUT_RETURN_IF_ERROR(CheckWindow(inputs, state.tick(), now));
   }
   const auto batches = DecodeBatches(contents, state.tick(), now, contents.past.has_value());
-  TAUT_TRY(batches.status());
+  TAUT_RETURN_IF_ERROR(batches.status());
   for (const BatchPtr& batch : *batches) timeline.input_buffer().Add(batch);
   if (!contents.past) {
     timeline.SetHistory(inputs.history_ticks());
@@ -140,12 +144,12 @@ absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline,
   const auto inspect = [&](const World& world) {
     return options.admission ? Admission(*options.admission).CheckTick(world) : absl::OkStatus();
   };
-  TAUT_TRY(timeline.Resimulate({ticks.data(), static_cast<size_t>(ticks.size())},
-                               inputs.history_ticks(), inputs.oldest_tick(), now, inspect,
-                               options.interrupt));
+  TAUT_RETURN_IF_ERROR(timeline.Resimulate({ticks.data(), static_cast<size_t>(ticks.size())},
+                                           inputs.history_ticks(), inputs.oldest_tick(), now,
+                                           inspect, options.interrupt));
   if (state.hash() == hash) return absl::OkStatus();
-  return Refuse("batches", "the save's history does not lead to its present state",
-                absl::StatusCode::kDataLoss);
+  return FieldError("batches", "the save's history does not lead to its present state",
+                    absl::StatusCode::kDataLoss);
 }
 
 }  // namespace
@@ -181,28 +185,28 @@ absl::StatusOr<Simulation> Simulation::Open(const SaveContents& contents, uint64
                                             std::optional<SimdLevel> simd,
                                             const AdmissionOptions& options) {
   absl::StatusOr<World> world = World::Create({}, simd);
-  TAUT_TRY(world.status());
+  TAUT_RETURN_IF_ERROR(world.status());
   WorldState state(*std::move(world), {});
   state.Restore(contents.present);
   auto impl = std::make_unique<Impl>(std::move(state), epoch);
   impl->revision = contents.inputs.revision();
-  TAUT_TRY(Within("inputs", CheckKnownFields(contents.inputs)));
-  TAUT_TRY(
+  TAUT_RETURN_IF_ERROR(Within("inputs", CheckKnownFields(contents.inputs)));
+  TAUT_RETURN_IF_ERROR(
       Within("inputs", ReadRequestsAndSources(contents.inputs, impl->requests, impl->sources)));
-  TAUT_TRY(Within("inputs", ReadTimeline(contents, impl->timeline, options)));
+  TAUT_RETURN_IF_ERROR(Within("inputs", ReadTimeline(contents, impl->timeline, options)));
   Simulation simulation(std::move(impl));
-  TAUT_TRY(simulation.Admit(options));
+  TAUT_RETURN_IF_ERROR(simulation.Admit(options));
   return simulation;
 }
 
 absl::Status Simulation::Impl::ApplyEntry(const JournalEntry& given, Simulation& simulation,
                                           Report& report) {
   const store::v1::Entry& entry = given.entry;
-  TAUT_TRY(CheckKnownFields(entry));
+  TAUT_RETURN_IF_ERROR(CheckKnownFields(entry));
   switch (entry.kind_case()) {
     case store::v1::Entry::kBatch: {
       const absl::StatusOr<v1::Batch> batch = DecodeBatch(entry.batch());
-      TAUT_TRY(batch.status());
+      TAUT_RETURN_IF_ERROR(batch.status());
       RequestScope request{given.uploads};
       return Within("batch", ApplyOnce(*batch, request).status());
     }
@@ -219,7 +223,7 @@ absl::Status Simulation::Impl::ApplyEntry(const JournalEntry& given, Simulation&
     case store::v1::Entry::KIND_NOT_SET:
       break;
   }
-  return Refuse("kind", "the entry is empty");
+  return FieldError("kind", "the entry is empty");
 }
 
 absl::Status Simulation::Replay(const JournalEntry& entry, Report& report) {
@@ -231,15 +235,15 @@ absl::Status Simulation::Replay(const JournalEntry& entry, Report& report) {
     Flush(report);
   }
   impl_->revision = expected.revision();
-  TAUT_TRY(status);
+  TAUT_RETURN_IF_ERROR(status);
   const v1::Version now = version();
   if (now.tick() == expected.tick() && now.hash() == expected.hash()) return absl::OkStatus();
   const auto hex = [](uint64_t hash) { return absl::Hex(hash, absl::kZeroPad16); };
-  return Refuse("hash",
-                absl::StrCat("revision ", expected.revision(), " should leave tick ",
-                             expected.tick(), " with ", hex(expected.hash()), ", but leaves tick ",
-                             now.tick(), " with ", hex(now.hash())),
-                absl::StatusCode::kDataLoss);
+  return FieldError("hash",
+                    absl::StrCat("revision ", expected.revision(), " should leave tick ",
+                                 expected.tick(), " with ", hex(expected.hash()),
+                                 ", but leaves tick ", now.tick(), " with ", hex(now.hash())),
+                    absl::StatusCode::kDataLoss);
 }
 
 }  // namespace taut::simulation

@@ -22,31 +22,32 @@ absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t e
                                               std::optional<SimdLevel> simd, Uploads uploads,
                                               uint32_t history_ticks,
                                               const AdmissionOptions& options) {
-  TAUT_TRY(CheckHistoryTicks(history_ticks));
+  TAUT_RETURN_IF_ERROR(CheckHistoryTicks(history_ticks));
   if (options.admission) {
-    TAUT_TRY(
+    TAUT_RETURN_IF_ERROR(
         CheckObjects(scene.bodies_size(), scene.constraints_size(), options.admission->limits()));
   }
-  TAUT_TRY(CheckKnownFields(scene));
+  TAUT_RETURN_IF_ERROR(CheckKnownFields(scene));
   Prefabs prefabs;
   RequestScope request{.uploads = std::move(uploads), .interrupt = options.interrupt};
   absl::StatusOr<World> world = BuildWorld(scene, simd, prefabs, request);
-  TAUT_TRY(world.status());
+  TAUT_RETURN_IF_ERROR(world.status());
   prefabs.EndTransaction(/*keep=*/true);
   Changes creation;  // the scene is the starting state, not a change to it
   world->Flush(creation);
   auto impl = std::make_unique<Impl>(WorldState(*std::move(world), std::move(prefabs)), epoch);
   impl->timeline.SetHistory(history_ticks);
   Simulation simulation(std::move(impl));
-  TAUT_TRY(simulation.Admit(options));
+  TAUT_RETURN_IF_ERROR(simulation.Admit(options));
   return simulation;
 }
 
 absl::Status Simulation::Admit(const AdmissionOptions& options) {
   if (!options.admission) return absl::OkStatus();
   Admission& admission = impl_->timeline.admission().emplace(*options.admission);
-  TAUT_TRY(CheckHistoryLength(history_ticks(), admission.limits()));
-  TAUT_TRY(impl_->timeline.input_buffer().CheckLimits(admission.limits(), CountObjects(world())));
+  TAUT_RETURN_IF_ERROR(CheckHistoryLength(history_ticks(), admission.limits()));
+  TAUT_RETURN_IF_ERROR(
+      impl_->timeline.input_buffer().CheckLimits(admission.limits(), CountObjects(world())));
   return admission.CheckNew(world());
 }
 
@@ -112,15 +113,15 @@ v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, Uploads upl
 
 absl::StatusOr<v1::BatchResult> Simulation::Impl::ApplyOnce(const v1::Batch& batch,
                                                             RequestScope& request) {
-  TAUT_TRY(CheckWellFormed(batch));
+  TAUT_RETURN_IF_ERROR(CheckWellFormed(batch));
   const std::string& id = batch.request_id();
   if (id.empty()) return Accept(batch, request);
 
   const uint64_t fingerprint = RequestLog::Fingerprint(batch.SerializeAsString());
   if (const RequestLog::Entry* earlier = requests.Find(id)) {
     if (earlier->fingerprint() != fingerprint) {
-      return Refuse("request_id", absl::StrCat(Quote(id), " was used for a different batch"),
-                    absl::StatusCode::kAlreadyExists);
+      return FieldError("request_id", absl::StrCat(Quote(id), " was used for a different batch"),
+                        absl::StatusCode::kAlreadyExists);
     }
     v1::BatchResult result = earlier->result();
     result.set_repeated_request(true);
@@ -145,22 +146,22 @@ absl::StatusOr<v1::BatchResult> Simulation::Impl::Accept(const v1::Batch& batch,
   result.set_revision(revision);
   BatchPtr buffered;
   if (batch.has_tick()) {
-    TAUT_TRY(CheckStamped(batch, request.uploads));
+    TAUT_RETURN_IF_ERROR(CheckStamped(batch, request.uploads));
     buffered = BufferBatch(batch, request.uploads, batch.tick(), std::nullopt);
     result.set_repeated_request(timeline.input_buffer().Has(*buffered));
     if (result.repeated_request()) return result;
   }
   if (batch.has_expected_revision() && batch.expected_revision() != revision) {
-    return Refuse(
+    return FieldError(
         "expected_revision",
         absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision),
         absl::StatusCode::kAborted);
   }
   if (batch.has_tick()) {
-    TAUT_TRY(timeline.Schedule(buffered, !batch.commands().empty()));
+    TAUT_RETURN_IF_ERROR(timeline.Schedule(buffered, !batch.commands().empty()));
   } else {
     if (batch.commands().empty() && batch.request_id().empty() && !HasSender(batch)) return result;
-    TAUT_TRY(timeline.Run(batch, request, *result.mutable_created_ids()));
+    TAUT_RETURN_IF_ERROR(timeline.Run(batch, request, *result.mutable_created_ids()));
     if (keeps_journal || timeline.history() != nullptr) {
       const World& world = timeline.state().world();
       buffered = BufferBatch(batch, request.uploads, world.tick(), world.next_ids());
@@ -181,21 +182,20 @@ absl::Status Simulation::UpdateSettings(const v1::UpdateSettings& update) {
   *batch.add_commands()->mutable_update_settings() = update;
   RequestScope request;
   const absl::Status status = impl_->ApplyOnce(batch, request).status();
-  absl::string_view message = status.message();
-  if (absl::ConsumePrefix(&message, "commands: ")) {
-    return Refuse("settings", message, status.code());
-  }
-  return {status.code(), absl::StripPrefix(message, "commands[0].update_settings.")};
+  const std::string field = FieldOf(status);
+  return FieldError(
+      field == "commands" ? "settings" : absl::StripPrefix(field, "commands[0].update_settings."),
+      ReasonOf(status), status.code());
 }
 
 absl::Status Simulation::CheckHistoryTicks(uint32_t ticks) {
   if (ticks <= kMaxHistoryTicks) return absl::OkStatus();
-  return Refuse("history_ticks",
-                absl::StrCat("must be at most ", kMaxHistoryTicks, ", but is ", ticks));
+  return FieldError("history_ticks",
+                    absl::StrCat("must be at most ", kMaxHistoryTicks, ", but is ", ticks));
 }
 
 absl::Status Simulation::SetHistory(uint32_t ticks) {
-  TAUT_TRY(CheckHistoryTicks(ticks));
+  TAUT_RETURN_IF_ERROR(CheckHistoryTicks(ticks));
   if (ticks == history_ticks()) return absl::OkStatus();
   impl_->Correct();
   impl_->timeline.SetHistory(ticks);
@@ -204,10 +204,10 @@ absl::Status Simulation::SetHistory(uint32_t ticks) {
 }
 
 absl::Status Simulation::Rewind(const v1::Rewind& rewind, uint64_t epoch) {
-  TAUT_TRY(CheckKnownFields(rewind));
+  TAUT_RETURN_IF_ERROR(CheckKnownFields(rewind));
   impl_->Correct();
   const auto discarded = impl_->timeline.Rewind(rewind.tick(), rewind.keep_stamped());
-  TAUT_TRY(discarded.status());
+  TAUT_RETURN_IF_ERROR(discarded.status());
   absl::flat_hash_set<absl::string_view> ids;
   for (const BatchPtr& batch : *discarded) ids.insert(batch->request_id);
   // A stamped batch that another replaced is in the log alone.

@@ -39,8 +39,8 @@ class PoseHistory {
   void Ask(std::span<const double> ticks, std::span<const Query> queries, Answers& answers) const;
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace taut

@@ -1,7 +1,8 @@
 // Plain values shared by the whole API. SI units, radians, right-handed axes.
 //
 // A refused call returns a status whose message reads "<field>: <reason>", where <field> is the
-// path of the offending member within the argument, such as "hinge.limit.min".
+// path of the offending member within the argument, such as "hinge.limit.min". See
+// taut/errors.h.
 #ifndef TAUT_TYPES_H_
 #define TAUT_TYPES_H_
 

@@ -169,10 +169,10 @@ class World {
 
  private:
   friend struct WorldAccess;
-  struct Parts;
-  explicit World(std::unique_ptr<Parts> parts);
+  struct Impl;
+  explicit World(std::unique_ptr<Impl> parts);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace taut

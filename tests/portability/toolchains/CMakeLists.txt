@@ -16,7 +16,7 @@ set_target_properties(solver_test_support taut_portability PROPERTIES UNITY_BUIL
 # Headers take most of a source's time, so the sources of a few folders are compiled as one. If two
 # of them have a private name in common, rename one or add it to `alone`. Kernels include
 # themselves once for each SIMD level, and must be alone.
-set(alone "_kernels?|tree_query|cylinder_gap|cylinder_points|separation|shape_cast")
+set(alone "_kernels?|tree_query|cylinder_distance|cylinder_points|separation|shape_cast")
 function(compile_together group folders)
   file(GLOB_RECURSE sources ${taut_SOURCE_DIR}/solver/*.cc)
   list(FILTER sources INCLUDE REGEX "/solver/(${folders})/[^/]+$")
@@ -26,9 +26,9 @@ function(compile_together group folders)
 endfunction()
 
 set_target_properties(taut_solver PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-compile_together(narrow "collision/narrow")
+compile_together(narrow "narrow_phase")
 compile_together(queries "geometry|history|queries")
 compile_together(direct "direct|projection|quality")
-compile_together(characters "characters|collision|math|store")
+compile_together(characters "broad_phase|characters|contacts|continuous|core")
 compile_together(save "save")
-compile_together(world "constraints|dynamics|events|state|world")
+compile_together(world "events|islands|joints|rows|state|step|world")

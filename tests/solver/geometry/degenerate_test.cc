@@ -1,8 +1,8 @@
 // Poses in which features line up exactly, and sizes at the limits.
 #include <gtest/gtest.h>
 
-#include "solver/collision/narrow/time_of_impact.h"
-#include "solver/math/hash.h"
+#include "solver/narrow_phase/time_of_impact.h"
+#include "taut/embed/hash.h"
 #include "tests/solver/geometry/fixtures.h"
 
 namespace taut::fixtures {
@@ -46,11 +46,11 @@ class Lattice {
 
 bool IsSound(const Collision& collision) {
   bool sound = collision.clearance >= 0 && std::isfinite(collision.clearance);
-  for (const Patch& patch : PatchesOf(collision)) {
-    sound = sound && std::fabs(Length(patch.normal) - 1) < 1e-4F && patch.time >= 0 &&
-            patch.time <= 1 && patch.count >= 1 && patch.count <= kMaxPatchPoints;
-    for (int i = 0; i < patch.count; ++i) {
-      sound = sound && std::isfinite(Length(patch.points[i]) + patch.separations[i]);
+  for (const LocalManifold& manifold : ManifoldsOf(collision)) {
+    sound = sound && std::fabs(Length(manifold.normal) - 1) < 1e-4F && manifold.time >= 0 &&
+            manifold.time <= 1 && manifold.count >= 1 && manifold.count <= kMaxManifoldPoints;
+    for (int i = 0; i < manifold.count; ++i) {
+      sound = sound && std::isfinite(Length(manifold.points[i]) + manifold.separations[i]);
     }
   }
   return sound;
@@ -71,7 +71,7 @@ TEST(Degenerate, AlignedShapesHaveTheTrueSeparation) {
       ASSERT_TRUE(IsSound(collision)) << trial;
       if (separation > kMargin || (boxes && separation > -0.005F)) continue;
       ASSERT_EQ(collision.count, 1) << trial;
-      const Vec3& normal = collision.patches[0].normal;
+      const Vec3& normal = collision.manifolds[0].normal;
       ASSERT_NEAR(-Extent(b, -normal) - Extent(a, normal), separation, 1e-3) << trial;
       // Deep in, the corner that sets the depth may lie beside the other's face.
       ASSERT_NEAR(LeastSeparation(collision), separation, 2e-3 + Max(-0.5F * separation, 0))
@@ -110,9 +110,10 @@ uint64_t Exercise(const std::vector<float>& sizes, int trials) {
       break;
     }
     hasher.Add(time, collision.clearance, cache.words[0], cache.words[2]);
-    for (const Patch& patch : PatchesOf(collision)) {
-      hasher.Add(patch.normal, patch.time);
-      for (int k = 0; k < patch.count; ++k) hasher.Add(patch.points[k], patch.separations[k]);
+    for (const LocalManifold& manifold : ManifoldsOf(collision)) {
+      hasher.Add(manifold.normal, manifold.time);
+      for (int k = 0; k < manifold.count; ++k)
+        hasher.Add(manifold.points[k], manifold.separations[k]);
     }
   }
   return hasher.value();

@@ -238,9 +238,9 @@ float TrueSeparation(const MeshDef& mesh, const PlacedShape& b) {
 
 float LeastSeparation(const Collision& collision, const Vec3& travel, float time) {
   float least = kInfinity;
-  for (const Patch& patch : PatchesOf(collision)) {
-    for (const float separation : std::span(patch.separations).first(patch.count)) {
-      least = Min(least, separation + (time - patch.time) * Dot(patch.normal, travel));
+  for (const LocalManifold& manifold : ManifoldsOf(collision)) {
+    for (const float separation : std::span(manifold.separations).first(manifold.count)) {
+      least = Min(least, separation + (time - manifold.time) * Dot(manifold.normal, travel));
     }
   }
   return least;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "solver/collision/narrow/collide.h"
+#include "solver/narrow_phase/collide.h"
 #include "taut/shape.h"
 
 namespace taut::fixtures {
@@ -56,8 +56,8 @@ inline constexpr std::array<ShapeKind, 4> kConvexKinds = {ShapeKind::kSphere, Sh
                                                           ShapeKind::kBox, ShapeKind::kHull};
 
 Collision CollideOnce(const PlacedShape& a, const PlacedShape& b, const Vec3& travel = {});
-inline std::span<const Patch> PatchesOf(const Collision& collision) {
-  return std::span(collision.patches).first(collision.count);
+inline std::span<const LocalManifold> ManifoldsOf(const Collision& collision) {
+  return std::span(collision.manifolds).first(collision.count);
 }
 PlacedShape Moved(PlacedShape shape, const Vec3& by);
 

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "gtest/gtest.h"
-#include "solver/collision/narrow/time_of_impact.h"
 #include "solver/geometry/compound.h"
+#include "solver/narrow_phase/time_of_impact.h"
 #include "tests/solver/geometry/fixtures.h"
 
 namespace taut::fixtures {
@@ -84,10 +84,10 @@ TEST(HeightFieldProperty, PatchNamesTheTriangleBeneath) {
       const Collision collision = CollideOnce({ground}, {ball, place});
       ASSERT_EQ(collision.count, part / 2 == 8 ? 0 : 1);
       if (collision.count == 0) continue;
-      EXPECT_EQ(collision.patches[0].part_a, part);
+      EXPECT_EQ(collision.manifolds[0].part_a, part);
       const Collision swapped = CollideOnce({ball, place}, {ground});
-      EXPECT_EQ(swapped.patches[0].part_b, part);
-      EXPECT_EQ(swapped.patches[0].normal, -kUp);
+      EXPECT_EQ(swapped.manifolds[0].part_b, part);
+      EXPECT_EQ(swapped.manifolds[0].normal, -kUp);
     }
   }
 }
@@ -151,7 +151,8 @@ TEST(CompoundProperty, FindsWhatAllPairsOfChildrenFind) {
       }
       const Collision found = CollideOnce(a, b, travel);
       touching += static_cast<int>(expected.size());
-      for (const Patch& patch : PatchesOf(found)) expected.erase({patch.part_a, patch.part_b});
+      for (const LocalManifold& manifold : ManifoldsOf(found))
+        expected.erase({manifold.part_a, manifold.part_b});
       ASSERT_TRUE(expected.empty()) << trial << ' ' << pose;
       if (found.count == 0) {
         ASSERT_LE(found.clearance, distance + 1e-4F);
@@ -202,12 +203,12 @@ TEST(CompoundProperty, ManyContactsMergeAndKeepTheDeepest) {
   const Collision flat = CollideOnce({Make(BoxDef{{20, 1, 20}}), -kUp}, raft);
   EXPECT_EQ(flat.count, 2);
   EXPECT_NEAR(LeastSeparation(flat), -1e-3, 1e-5);
-  EXPECT_EQ(flat.patches[0].part_b, 2777);
+  EXPECT_EQ(flat.manifolds[0].part_b, 2777);
 
   for (uint32_t i = 0; i < 4096; ++i) def.children[i].material.id = i;
   const Collision distinct = CollideOnce({Make(BoxDef{{20, 1, 20}}), -kUp}, {Make(def)});
-  EXPECT_EQ(distinct.count, kMaxCompoundPatches);
-  EXPECT_EQ(distinct.patches[0].part_b, 2777);
+  EXPECT_EQ(distinct.count, kMaxCompoundManifolds);
+  EXPECT_EQ(distinct.manifolds[0].part_b, 2777);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "solver/collision/narrow/time_of_impact.h"
+#include "solver/narrow_phase/time_of_impact.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // What only the direct solver can do. The closed forms of the other suites are run on it as well.
-#include "tests/solver/constraints/rig.h"
+#include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
 #include "tests/solver/support/scenes.h"
 

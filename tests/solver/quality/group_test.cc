@@ -1,5 +1,5 @@
 // Feedback, tolerances, and changes of quality on a running world.
-#include "tests/solver/constraints/rig.h"
+#include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
 #include "tests/solver/support/scenes.h"
 

@@ -1,5 +1,5 @@
 // The rungs that a single constraint can ask for.
-#include "tests/solver/constraints/rig.h"
+#include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
 
 namespace taut::testing {

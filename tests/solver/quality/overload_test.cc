@@ -1,5 +1,5 @@
 // No rung may do worse than the defaults: lose a load, or add energy.
-#include "tests/solver/constraints/rig.h"
+#include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
 
 namespace taut::testing {

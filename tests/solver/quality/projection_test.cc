@@ -1,4 +1,4 @@
-#include "tests/solver/constraints/rig.h"
+#include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
 #include "tests/solver/support/scenes.h"
 

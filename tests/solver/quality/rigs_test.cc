@@ -2,7 +2,7 @@
 // tolerance alone, and not held by iterating.
 #include "tests/solver/support/rigs.h"
 
-#include "tests/solver/constraints/rig.h"
+#include "tests/solver/joints/rig.h"
 #include "tests/solver/support/scenes.h"
 
 namespace taut::testing {

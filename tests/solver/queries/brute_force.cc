@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "solver/math/rotation.h"
+#include "taut/embed/rotation.h"
 #include "tests/solver/support/builder.h"
 
 namespace taut::testing {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "gtest/gtest.h"
-#include "solver/math/hash.h"
+#include "taut/embed/hash.h"
 #include "taut/pose_history.h"
 #include "tests/solver/queries/samples.h"
 #include "tests/solver/support/matchers.h"

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "solver/math/rotation.h"
+#include "taut/embed/rotation.h"
 #include "taut/world.h"
 
 namespace taut::testing {

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
-#include "solver/math/vec.h"
+#include "taut/embed/vec.h"
 
 namespace taut {
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "gtest/gtest.h"
-#include "solver/save/record.h"
+#include "taut/embed/record.h"
 #include "tests/solver/support/matchers.h"
 #include "tests/solver/support/scenes.h"
 

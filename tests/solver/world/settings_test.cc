@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "taut/presets.h"
-#include "tests/solver/constraints/rig.h"
+#include "tests/solver/joints/rig.h"
 #include "tests/solver/support/scenes.h"
 
 namespace taut::testing {

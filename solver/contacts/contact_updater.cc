@@ -1,0 +1,193 @@
+#include "solver/contacts/contact_updater.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "solver/broad_phase/bounds.h"
+#include "solver/broad_phase/filter.h"
+#include "solver/contacts/seams.h"
+#include "solver/core/prefetch.h"
+#include "solver/state/activity.h"
+#include "taut/assert.h"
+
+namespace taut {
+namespace {
+
+// How far touching bodies may move on old manifolds, per metre of the thinner one's inner radius.
+// A stale arm on a curve or an edge acts as a small push along the motion, so those get less.
+constexpr float kSlackOnFaces = 0.02F;
+constexpr float kSlackOnCurves = 0.005F;
+
+constexpr uint32_t kPairsPerTask = 256;
+constexpr size_t kPairsAhead = 3;
+
+float RelativeTravel(const Travel& a, const Travel& b) {
+  return Length(b.shift - a.shift) + a.turn + b.turn;
+}
+
+float SlackFor(const PairFrame& frame, const Collision& collision, float margin) {
+  if (collision.count == 0) return collision.clearance - margin / 2;
+  float share = kSlackOnFaces;
+  for (int i = 0; i < collision.count; ++i) {
+    if (collision.manifolds[i].time > 0) return 0;
+    if (collision.manifolds[i].count < 3) share = kSlackOnCurves;
+  }
+  float radius = frame.b.geometry->inner_radius;
+  if (frame.a.dynamic()) radius = Min(radius, frame.a.geometry->inner_radius);
+  return Min(share * radius, margin / 2);
+}
+
+void PrefetchPair(const State& state, const AwakePair& pair) {
+  Prefetch(state.pairs[pair.slot]);
+  Prefetch(state.bodies[pair.a]);
+  Prefetch(state.motions[pair.a]);
+  Prefetch(state.bodies[pair.b]);
+  Prefetch(state.motions[pair.b]);
+  if (pair.manifold != kNone) Prefetch(state.manifolds[pair.manifold]);
+}
+
+}  // namespace
+
+ContactUpdater::Counts ContactUpdater::Update(State& state, std::span<AwakePair> pairs) {
+  workers_.Prepare();
+  const float margin = ContactMargin(state);
+  ParallelFor(pairs.size(), kPairsPerTask, [&](uint32_t begin, uint32_t end) {
+    Worker& worker = workers_.local();
+    // In short stretches, so that what FindStalePairs reads is still in the cache for Recollide.
+    for (uint32_t first = begin; first < end; first += kPairsPerTask) {
+      FindStalePairs(state, pairs.subspan(first, std::min(kPairsPerTask, end - first)), worker);
+      const std::span<AwakePair* const> stale = worker.stale;
+      for (size_t i = 0; i < stale.size() + kPairsAhead; ++i) {
+        if (i < stale.size()) PrefetchPair(state, *stale[i]);
+        if (i >= kPairsAhead) Recollide(state, *stale[i - kPairsAhead], margin, worker);
+      }
+      worker.collided += stale.size();
+    }
+  });
+  Counts tally;
+  for (Worker& worker : workers_) {
+    tally += {std::exchange(worker.collided, 0), static_cast<uint32_t>(worker.parted.size())};
+    Commit(state, worker);
+  }
+  return tally;
+}
+
+void ContactUpdater::FindStalePairs(const State& state, std::span<AwakePair> pairs,
+                                    Worker& worker) {
+  worker.stale.resize(pairs.size());
+  size_t stale = 0;
+  for (AwakePair& pair : pairs) {
+    const Proxy& a = state.proxies[pair.a];
+    const Proxy& b = state.proxies[pair.b];
+    pair.slack -= RelativeTravel(a.last, b.last);
+    if (!PackedBox(a.bounds).Overlaps(PackedBox(b.bounds))) {
+      worker.parted.push_back(&pair);
+      continue;
+    }
+    worker.stale[stale] = &pair;
+    stale += pair.slack > RelativeTravel(a.next, b.next) ? 0 : 1;  // too unpredictable to branch on
+  }
+  worker.stale.resize(stale);
+}
+
+// Their manifolds wait in the workers' lists, which would stay as large as a world's first tick.
+ContactUpdater::Counts ContactUpdater::Admit(State& state, std::span<AwakePair> pairs) {
+  const size_t most = size_t{kPairsPerTask} * 2 * ThreadCount();
+  Counts tally;
+  for (size_t first = 0; first < pairs.size(); first += most) {
+    tally += Update(state, pairs.subspan(first, std::min(most, pairs.size() - first)));
+  }
+  return tally;
+}
+
+void ContactUpdater::Recollide(State& state, AwakePair& pair, float margin, Worker& worker) {
+  const Body& a = state.bodies[pair.a];
+  const Body& b = state.bodies[pair.b];
+  TAUT_ASSERT(CanPair(a, b));
+  const BodyMotion& motion_a = state.motions[pair.a];
+  const BodyMotion& motion_b = state.motions[pair.b];
+  const Travel& next_a = state.proxies[pair.a].next;
+  const Travel& next_b = state.proxies[pair.b].next;
+  // The tick's last pass limits the velocity for the sub-step after it.
+  const float ticks = 1 + 1.0F / static_cast<float>(state.substep_settings.substeps);
+  const float seconds = ticks * state.tick_seconds();
+  CollideQuery query = {Place(a, motion_a, motion_b.center), Place(b, motion_b, motion_b.center),
+                        ticks * (next_b.shift - next_a.shift), margin + next_a.turn + next_b.turn};
+  const PairFrame frame = {a,
+                           b,
+                           motion_a.center - motion_b.center,
+                           query.travel,
+                           seconds * motion_a.angular_velocity,
+                           seconds * motion_b.angular_velocity,
+                           query};
+  if (next_a.turn > 0 && !IsConvex(a.geometry->kind)) {
+    // The far end of a large shape may sweep through metres. Near B, its turn is mostly a shift.
+    const Vec3 carried = Cross(frame.center_a, frame.turn_a);
+    const float rest =
+        Length(frame.turn_a) * (b.outer_radius + Length(carried) + Length(frame.travel));
+    if (rest < next_a.turn) {
+      query.travel -= carried;
+      query.margin = margin + rest + next_b.turn;
+    }
+  }
+  Collision& collision = worker.collision;
+  Collide(query, state.pairs.Edit(pair.slot).cache, collision);
+  pair.slack = SlackFor(frame, collision, margin);
+  if (collision.count == 0 && pair.manifold == kNone) return;
+
+  if (std::ssize(worker.built) < collision.count) worker.built.resize(collision.count);
+  const std::span<Manifold> manifolds(worker.built.data(), collision.count);
+  for (int i = 0; i < collision.count; ++i) {
+    const LocalManifold& local = collision.manifolds[i];
+    manifolds[i] = BuildManifold(frame, local);
+    manifolds[i].on_edge = !a.dynamic() && IsOnEdgeOfBox(query.a, local);
+  }
+  Keep(state, frame, pair, manifolds, worker);
+  if (collision.count == 0) return;
+  if (!b.awake()) worker.touched.push_back(pair.b);
+  if (!a.awake() && a.dynamic()) worker.touched.push_back(pair.a);
+}
+
+void ContactUpdater::Keep(State& state, const PairFrame& frame, AwakePair& pair,
+                          std::span<Manifold> manifolds, Worker& worker) {
+  size_t old_count = 0;
+  for (uint32_t old = pair.manifold; old != kNone; old = state.manifolds[old].next, ++old_count) {
+    InheritForces(frame, state.manifolds[old], manifolds);
+  }
+  if (old_count != manifolds.size()) {
+    worker.replacements.push_back({&pair, static_cast<uint32_t>(worker.manifolds.size()),
+                                   static_cast<uint32_t>(manifolds.size())});
+    worker.manifolds.insert(worker.manifolds.end(), manifolds.begin(), manifolds.end());
+    return;
+  }
+  // The solver hashes each manifold later in this tick, and takes the old hash out of the sum then.
+  uint32_t slot = pair.manifold;
+  for (Manifold& manifold : manifolds) {
+    Manifold& stored = state.manifolds.Edit(slot);
+    manifold.hash = stored.hash;
+    manifold.next = slot = stored.next;
+    stored = manifold;
+  }
+}
+
+void ContactUpdater::Commit(State& state, Worker& worker) {
+  for (const auto [pair, first, count] : worker.replacements) {
+    RemoveManifolds(state, std::exchange(pair->manifold, kNone));
+    for (uint32_t i = first + count; i > first; --i) {
+      worker.manifolds[i - 1].next = pair->manifold;
+      pair->manifold = state.manifolds.Add(worker.manifolds[i - 1]);
+    }
+    state.pairs.Edit(pair->slot).manifold = pair->manifold;
+  }
+  for (AwakePair* pair : worker.parted) {
+    state.pairs.Edit(pair->slot).listed = false;
+    RemovePair(state, std::exchange(pair->slot, kNone));
+  }
+  for (const uint32_t slot : worker.touched) WakeBody(state, slot);
+  worker.replacements.clear();
+  worker.manifolds.clear();
+  worker.parted.clear();
+  worker.touched.clear();
+}
+
+}  // namespace taut

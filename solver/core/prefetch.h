@@ -1,0 +1,29 @@
+#ifndef TAUT_SOLVER_CORE_PREFETCH_H_
+#define TAUT_SOLVER_CORE_PREFETCH_H_
+
+#include <cstddef>
+
+namespace taut {
+
+inline constexpr size_t kCacheLine = 64;
+
+// Starts to bring memory into the cache. The address need not be valid.
+inline void PrefetchBytes(const void* start, size_t size) {
+  for (size_t at = 0; at < size; at += kCacheLine) {
+    __builtin_prefetch(static_cast<const char*>(start) + at);
+    asm volatile("");  // or g++ drops a loop or a function that only prefetches
+  }
+}
+
+template <typename Record>
+void Prefetch(const Record& record) {
+  PrefetchBytes(&record, sizeof(Record));
+  // It may straddle one more line.
+  if constexpr (sizeof(Record) > alignof(Record) && alignof(Record) < kCacheLine) {
+    PrefetchBytes(reinterpret_cast<const char*>(&record + 1) - 1, 1);
+  }
+}
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_CORE_PREFETCH_H_

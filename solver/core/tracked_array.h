@@ -1,0 +1,178 @@
+// An array that knows what changed, so that saving, restoring and undoing cost what was edited.
+#ifndef TAUT_SOLVER_CORE_TRACKED_ARRAY_H_
+#define TAUT_SOLVER_CORE_TRACKED_ARRAY_H_
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "taut/assert.h"
+
+namespace taut {
+
+inline constexpr uint32_t kNone = ~uint32_t{0};
+
+// An immutable copy, in pages that other copies may share.
+struct SavedArray {
+  size_t size = 0;
+  std::vector<std::shared_ptr<const std::vector<std::byte>>> pages;
+};
+
+template <typename T>
+class TrackedArray {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  uint32_t size() const { return static_cast<uint32_t>(items_.size()); }
+  bool empty() const { return items_.empty(); }
+  const T* data() const { return items_.data(); }
+  auto begin() const { return items_.begin(); }
+  auto end() const { return items_.end(); }
+  const T& operator[](size_t index) const {
+    TAUT_ASSERT(index < items_.size());
+    return items_[index];
+  }
+
+  // Outside a transaction, threads may edit different items at once.
+  T& Edit(size_t index) {
+    TAUT_ASSERT(index < items_.size());
+    // Reading first keeps the cache line shared between cores.
+    const std::atomic_ref<uint8_t> dirty(dirty_[index / kPageItems]);
+    if (dirty.load(std::memory_order_relaxed) == 0) dirty.store(1, std::memory_order_relaxed);
+    if (index < guarded_size_) [[unlikely]] {
+      Remember(index);
+    }
+    return items_[index];
+  }
+
+  std::span<T> EditAll() {
+    std::fill(dirty_.begin(), dirty_.end(), 1);
+    for (size_t i = 0; i < std::min(guarded_size_, items_.size()); ++i) Remember(i);
+    return items_;
+  }
+
+  void Resize(size_t size) {
+    if (size == items_.size()) return;
+    for (size_t i = size; i < std::min(guarded_size_, items_.size()); ++i) Remember(i);
+    const size_t boundary = std::min(size, items_.size()) / kPageItems;
+    // Doubling would leave a third of a world's memory unused, on average.
+    if (size > items_.capacity()) items_.reserve(std::max(size, items_.capacity() * 5 / 4));
+    items_.resize(size);
+    dirty_.resize((size + kPageItems - 1) / kPageItems, 1);
+    if (boundary < dirty_.size()) dirty_[boundary] = 1;
+  }
+
+  void PushBack(const T& item) {
+    Resize(items_.size() + 1);
+    items_.back() = item;
+  }
+
+  T PopBack() {
+    TAUT_ASSERT(!items_.empty());
+    const T item = items_.back();
+    Resize(items_.size() - 1);
+    return item;
+  }
+
+  // Removes the items that `drop` picks, and keeps the order of the rest.
+  template <typename Predicate>
+  void RemoveIf(Predicate drop) {
+    const std::span<T> items = EditAll();
+    Resize(std::remove_if(items.begin(), items.end(), drop) - items.begin());
+  }
+
+  // Adds sorted items to a sorted array.
+  void Merge(std::span<const T> added) {
+    TAUT_ASSERT(std::is_sorted(added.begin(), added.end()));
+    if (added.empty()) return;
+    size_t old = items_.size();
+    Resize(old + added.size());
+    const std::span<T> items = EditAll();
+    for (size_t left = added.size(); left > 0; --left) {
+      for (; old > 0 && added[left - 1] < items[old - 1]; --old) {
+        items[old + left - 1] = items[old - 1];
+      }
+      items[old + left - 1] = added[left - 1];
+    }
+  }
+
+  void BeginTransaction() {
+    TAUT_ASSERT(guarded_size_ == 0 && undo_.empty());  // transactions do not nest
+    guarded_size_ = items_.size();
+  }
+
+  void EndTransaction(bool keep) {
+    const size_t size = std::exchange(guarded_size_, 0);
+    if (!keep) {
+      Resize(size);
+      for (size_t i = undo_.size(); i > 0; --i) Edit(undo_[i - 1].first) = undo_[i - 1].second;
+    }
+    undo_.clear();
+    if (undo_.capacity() > kPageItems) undo_.shrink_to_fit();
+  }
+
+  SavedArray Save() {
+    TAUT_ASSERT(guarded_size_ == 0);
+    base_.size = items_.size();
+    base_.pages.resize(dirty_.size());
+    for (size_t page = 0; page < dirty_.size(); ++page) {
+      if (std::exchange(dirty_[page], 0) == 0) continue;
+      const std::span<const std::byte> bytes = PageBytes(page);
+      base_.pages[page] = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
+    }
+    return base_;
+  }
+
+  void Restore(const SavedArray& saved) {
+    TAUT_ASSERT(guarded_size_ == 0);
+    Resize(saved.size);
+    for (size_t page = 0; page < dirty_.size(); ++page) {
+      if (std::exchange(dirty_[page], 0) == 0 && base_.pages[page] == saved.pages[page]) continue;
+      std::memcpy(PageBytes(page).data(), saved.pages[page]->data(), saved.pages[page]->size());
+    }
+    base_ = saved;
+  }
+
+ private:
+  static constexpr size_t kPageItems = std::bit_floor(16384 / sizeof(T));
+
+  [[gnu::noinline]] void Remember(size_t index) { undo_.emplace_back(index, items_[index]); }
+
+  std::span<std::byte> PageBytes(size_t page) {
+    const size_t first = page * kPageItems;
+    return std::as_writable_bytes(
+        std::span(items_).subspan(first, std::min(kPageItems, items_.size() - first)));
+  }
+
+  std::vector<T> items_;
+  std::vector<uint8_t> dirty_;  // by page: it may differ from `base_`
+  SavedArray base_;             // the latest save or restore
+  size_t guarded_size_ = 0;     // in a transaction, the size at its start
+  std::vector<std::pair<size_t, T>> undo_;
+};
+
+// Every container of state has `Visit`, which passes each of its arrays to a function.
+template <typename T>
+class TrackedValue {
+ public:
+  TrackedValue() { array_.Resize(1); }
+  const T& operator*() const { return array_[0]; }
+  const T* operator->() const { return array_.data(); }
+  T& Edit() { return array_.Edit(0); }
+  void Visit(auto&& visit) { visit(array_); }
+
+ private:
+  TrackedArray<T> array_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_CORE_TRACKED_ARRAY_H_

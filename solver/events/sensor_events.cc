@@ -1,0 +1,150 @@
+#include "solver/events/sensor_events.h"
+
+#include <algorithm>
+#include <span>
+
+#include "solver/broad_phase/bounds.h"
+#include "solver/broad_phase/filter.h"
+#include "solver/events/pair_events.h"
+
+namespace taut {
+namespace {
+
+// A body enters when it overlaps, and leaves at this distance, so one that rests on the boundary
+// does not flicker.
+constexpr float kExitGap = 2e-3F;  // m
+// Of the thinner body's inner radius. A shorter path can only have grazed the sensor.
+constexpr float kNotableTravel = 0.5F;
+
+bool IsPresent(const Body& body) {
+  return body.geometry != nullptr && body.activity != Activity::kSetAside;
+}
+bool IsSensor(const Body& body) { return body.presence == Presence::kSensor && IsPresent(body); }
+bool IsVisitor(const Body& body) {
+  return body.solid() && body.motion != Motion::kStatic && IsPresent(body);
+}
+
+bool MaySense(const State& state, SensorOverlap overlap) {
+  return IsSensor(state.bodies[overlap.a]) && IsVisitor(state.bodies[overlap.b]) &&
+         PassesFilters(state, overlap.a, overlap.b);
+}
+
+Aabb BoundsOfPath(const State& state, uint32_t slot) {
+  const BodyMotion& motion = state.motions[slot];
+  return ToWorld(Swept(LocalBounds(state.bodies[slot], motion), -state.proxies[slot].last.shift),
+                 motion.center);
+}
+
+// With the sensor moved back by `travel`, relative to the visitor.
+std::span<const LocalManifold> LocalManifolds(const State& state, SensorOverlap overlap,
+                                              const Vec3& travel, float margin,
+                                              Collision& collision) {
+  const Position& origin = state.motions[overlap.b].center;
+  PlacedShape sensor = Place(state.bodies[overlap.a], state.motions[overlap.a], origin);
+  sensor.position -= travel;
+  CollideCache cache;
+  Collide(
+      {Place(state.bodies[overlap.b], state.motions[overlap.b], origin), sensor, travel, margin},
+      cache, collision);
+  return std::span(collision.manifolds).first(collision.count);
+}
+
+float LeastSeparation(const LocalManifold& manifold) {
+  return std::ranges::min(std::span(manifold.separations).first(manifold.count));
+}
+
+bool IsWithin(const State& state, SensorOverlap overlap, float gap, Collision& collision) {
+  return std::ranges::any_of(
+      LocalManifolds(state, overlap, {}, gap, collision),
+      [&](const LocalManifold& manifold) { return LeastSeparation(manifold) < gap; });
+}
+
+// Along straight paths, at the final rotations. Those can make a body seem to start inside a sensor
+// that it had left, so it must be heading in, unless an edit put it there.
+bool HasCrossed(const State& state, SensorOverlap overlap, bool placed, Collision& collision) {
+  const Vec3 travel = state.proxies[overlap.a].last.shift - state.proxies[overlap.b].last.shift;
+  const float radius = Min(state.bodies[overlap.a].geometry->inner_radius,
+                           state.bodies[overlap.b].geometry->inner_radius);
+  if (Length(travel) <= kNotableTravel * radius) return false;
+  return std::ranges::any_of(
+      LocalManifolds(state, overlap, travel, 0, collision), [&](const LocalManifold& manifold) {
+        const float closing = -(1 - manifold.time) * Dot(manifold.normal, travel);
+        if (placed && LeastSeparation(manifold) < 0) return true;
+        return closing > kExitGap && LeastSeparation(manifold) < closing - kExitGap;
+      });
+}
+
+// The solve may have taken a sensor out of the bounds that were forecast for it.
+void FitSensorBounds(State& state, uint32_t slot) {
+  const Aabb path = BoundsOfPath(state, slot);
+  if (Contains(state.proxies[slot].bounds, path)) return;
+  state.proxies.Edit(slot).bounds = path;
+  state.tree(BroadPhaseLayer::kSensors).Move(slot, path);
+}
+
+}  // namespace
+
+// Where both have changed, the visitor does the work.
+void SensorEvents::Search(const State& state, const ChangedBodies& changed, uint32_t slot,
+                          Worker& worker) const {
+  state.sensor_overlaps.ForEach(slot, [&](uint32_t edge, uint32_t) {
+    const SensorOverlap overlap = state.sensor_overlaps[edge];
+    if (slot == overlap.a && changed.Contains(overlap.b)) return;
+    if (!MaySense(state, overlap) || !IsWithin(state, overlap, kExitGap, worker.collision))
+      worker.ended.push_back(edge);
+  });
+
+  const bool is_sensor = IsSensor(state.bodies[slot]);
+  if (!is_sensor && !IsVisitor(state.bodies[slot])) return;
+  const Aabb path = BoundsOfPath(state, slot);
+  worker.hits.clear();
+  if (is_sensor) {
+    query_(state.tree(BroadPhaseLayer::kSleeping), path, worker.hits);
+    query_(state.tree(BroadPhaseLayer::kFixed), path, worker.hits);
+  } else {
+    query_(state.tree(BroadPhaseLayer::kSensors), path, worker.hits);
+  }
+  for (const uint32_t other : worker.hits) {
+    if (is_sensor && changed.Contains(other)) continue;
+    const SensorOverlap overlap =
+        is_sensor ? SensorOverlap{slot, other} : SensorOverlap{other, slot};
+    const auto same_roles = [&](const SensorOverlap& known) { return known.a == overlap.a; };
+    if (!MaySense(state, overlap) || state.sensor_overlaps.Find(slot, other, same_roles) != kNone)
+      continue;
+    if (IsWithin(state, overlap, 0, worker.collision)) {
+      worker.entered.push_back(overlap);
+    } else if (HasCrossed(state, overlap, changed.WasDisplaced(slot) || changed.WasDisplaced(other),
+                          worker.collision)) {
+      worker.crossed.push_back(overlap);
+    }
+  }
+}
+
+void SensorEvents::Raise(State& state, const ChangedBodies& changed) {
+  if (state.feature_counts.sensors == 0 && state.sensor_overlaps.count() == 0) return;
+  const std::span<const uint32_t> slots = changed.slots();
+  for (const uint32_t slot : slots) {
+    if (IsSensor(state.bodies[slot])) FitSensorBounds(state, slot);
+  }
+  workers_.Prepare();
+  ParallelFor(slots.size(), 256, [&](uint32_t begin, uint32_t end) {
+    Worker& worker = workers_.local();
+    for (uint32_t i = begin; i < end; ++i) Search(state, changed, slots[i], worker);
+  });
+  for (Worker& worker : workers_) {
+    for (const uint32_t overlap : worker.ended) EndSensorOverlap(state, overlap);
+    for (const SensorOverlap overlap : worker.entered) {
+      RaisePairEvent(state, EventKind::kSensorEntered, overlap.a, overlap.b);
+      state.sensor_overlaps.Add(overlap);
+    }
+    for (const SensorOverlap overlap : worker.crossed) {
+      RaisePairEvent(state, EventKind::kSensorEntered, overlap.a, overlap.b);
+      RaisePairEvent(state, EventKind::kSensorExited, overlap.a, overlap.b);
+    }
+    worker.ended.clear();
+    worker.entered.clear();
+    worker.crossed.clear();
+  }
+}
+
+}  // namespace taut

@@ -1,0 +1,75 @@
+// A world as plain values, from which another process can build the same world.
+#ifndef TAUT_EMBED_RECORD_H_
+#define TAUT_EMBED_RECORD_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "taut/world.h"
+
+namespace taut {
+
+struct BodyRecord {
+  BodyProperties properties;
+  BodyState state;
+  Vec3 force, torque;                 // for the coming tick
+  std::optional<Frame> target;        // of a kinematic body
+  bool target_reached = false;        // so the coming tick stops it
+  std::optional<Activity> announced;  // what its sleep events last said
+};
+
+struct CharacterRecord {
+  CharacterInput input;
+  CharacterState state;
+};
+
+struct ConstraintRecord {
+  ConstraintDef def;
+  LocalFrames frames;  // the definition's own anchors and axes are of the poses at its creation
+  bool broken = false;
+  bool mending = false;  // enabled again, and still drawing its bodies together
+};
+
+// What means the same in every simulation version. Each list ascends by id.
+struct WorldRecord {
+  using Pairs = std::vector<std::pair<BodyId, BodyId>>;
+
+  WorldSettings settings;
+  uint64_t tick = 0;
+  NextIds next_ids;
+  std::vector<std::pair<ShapeId, std::shared_ptr<const Shape>>> shapes;
+  std::vector<GroupDef> groups;
+  std::vector<BodyRecord> bodies;
+  std::vector<CharacterRecord> characters;
+  std::vector<ConstraintRecord> constraints;
+  Pairs ignored_pairs;  // the lower id first
+  // The `id` and `other_id` of each kContactBegan and kSensorEntered that is owed its end.
+  Pairs contact_pairs, sensor_overlaps;
+};
+
+// Neither depends on the machine, or on where the world keeps its objects.
+WorldRecord RecordOf(const World& world);
+// All else that the world's future depends on, as bytes that only this kSimulationVersion reads.
+std::string CachesOf(const World& world);
+
+// With its caches the world continues bit for bit; without, it starts afresh from the same poses.
+// It has nothing to report. Both arguments may be hostile: errors name a member of `record`, or
+// "caches".
+absl::StatusOr<World> Rebuild(const WorldRecord& record, std::optional<absl::string_view> caches);
+
+// Passes on each value that differs between the caches of the objects that both worlds have, and
+// with no field, each pair of bodies that one alone has caches for.
+using CacheDifference = absl::FunctionRef<void(absl::string_view object, absl::string_view field,
+                                               absl::string_view a, absl::string_view b)>;
+void CompareCaches(const World& a, const World& b, CacheDifference found);
+
+}  // namespace taut
+
+#endif  // TAUT_EMBED_RECORD_H_

@@ -1,0 +1,123 @@
+#include "solver/islands/islands.h"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "solver/core/parallel.h"
+#include "taut/assert.h"
+
+namespace taut {
+namespace {
+
+constexpr uint32_t kKinematic = kNone - 1;  // in place of an island
+
+bool Touches(const AwakePair& pair) { return pair.manifold != kNone; }
+
+}  // namespace
+
+void Islands::Find(const State& state) {
+  const uint32_t tasks = TaskCount(state.awake_joints.size() + state.awake_pairs.size(), 2048);
+  Prepare(state, tasks);
+  ForEachTask(tasks, [&](uint32_t task) { JoinLinks(state, task, tasks); });
+  Number(state);
+  TAUT_ASSERT(HoldEveryLink());
+}
+
+bool Islands::HoldEveryLink() const {
+  return std::ranges::all_of(links_, [&](const Link& link) {
+    const uint32_t a = IslandOf(link.a_is_dynamic ? link.a : link.b);
+    return a < count() && a == IslandOf(link.b_is_dynamic ? link.b : link.a);
+  });
+}
+
+// Makes each body an island, and finds where each task's links will go.
+void Islands::Prepare(const State& state, uint32_t tasks) {
+  parent_.resize(state.bodies.slots());
+  island_of_.resize(state.bodies.slots());
+  first_links_.resize(tasks + 1);
+  first_links_[0] = state.awake_joints.size();
+  ForEachTask(tasks, [&](uint32_t task) {
+    for (const AwakeBody& body : ShareOf(state.awake_bodies, task, tasks)) {
+      parent_[body.slot] = body.slot;
+      island_of_[body.slot] = state.bodies[body.slot].dynamic() ? kNone : kKinematic;
+    }
+    first_links_[task + 1] =
+        std::ranges::count_if(ShareOf(state.awake_pairs, task, tasks), Touches);
+  });
+  std::partial_sum(first_links_.begin(), first_links_.end(), first_links_.begin());
+  links_.resize(first_links_.back());
+}
+
+void Islands::JoinLinks(const State& state, uint32_t task, uint32_t tasks) {
+  const std::span<const AwakeJoint> joints = ShareOf(state.awake_joints, task, tasks);
+  Link* next = links_.data() + (joints.data() - state.awake_joints.data());
+  for (const AwakeJoint& joint : joints) {
+    *next++ = {joint.slot,         joint.a,           joint.b, LinkKind::kJoint,
+               joint.a_is_dynamic, joint.b_is_dynamic};
+    if (joint.a_is_dynamic && joint.b_is_dynamic) Join(joint.a, joint.b, tasks == 1);
+  }
+
+  const std::span<Link> contacts =
+      std::span(links_).first(first_links_[task + 1]).subspan(first_links_[task]);
+  const AwakePair* pair = ShareOf(state.awake_pairs, task, tasks).data();
+  for (size_t i = 0; i < contacts.size(); ++pair) {
+    const LinkKind link_kind =
+        pair->a_is_dynamic ? LinkKind::kDynamicContact : LinkKind::kFixedContact;
+    contacts[i] = {pair->manifold, pair->a, pair->b, link_kind, pair->a_is_dynamic};
+    i += Touches(*pair) ? 1 : 0;  // a branch here would be unpredictable
+  }
+  for (const Link& link : contacts) {
+    if (link.a_is_dynamic) Join(link.a, link.b, tasks == 1);
+  }
+}
+
+// Union-find without locks (Anderson and Woll 1991). A parent is always a lower slot, so threads
+// cannot make a cycle, and the sets come out the same in any order.
+void Islands::Join(uint32_t a, uint32_t b, bool alone) {
+  while (true) {
+    a = Root(a);
+    b = Root(b);
+    uint32_t higher = std::max(a, b);
+    const std::atomic_ref<uint32_t> parent(parent_[higher]);
+    if (alone) return parent.store(std::min(a, b), std::memory_order_relaxed);
+    if (a == b || parent.compare_exchange_weak(higher, std::min(a, b), std::memory_order_relaxed)) {
+      return;
+    }
+  }
+}
+
+uint32_t Islands::Root(uint32_t slot) {
+  const auto parent_of = [&](uint32_t child) { return std::atomic_ref<uint32_t>(parent_[child]); };
+  uint32_t parent = parent_of(slot).load(std::memory_order_relaxed);
+  while (true) {
+    const uint32_t grandparent = parent_of(parent).load(std::memory_order_relaxed);
+    if (grandparent == parent) return parent;
+    parent_of(slot).store(grandparent, std::memory_order_relaxed);
+    slot = parent;
+    parent = grandparent;
+  }
+}
+
+void Islands::Number(const State& state) {
+  dynamic_.clear();
+  kinematic_.clear();
+  sizes_.clear();
+  for (const AwakeBody& body : state.awake_bodies) {
+    if (island_of_[body.slot] == kKinematic) {
+      kinematic_.push_back(body.slot);
+      island_of_[body.slot] = kNone;
+      continue;
+    }
+    dynamic_.push_back(body.slot);
+    uint32_t& island = island_of_[Root(body.slot)];
+    if (island == kNone) {
+      island = sizes_.size();
+      sizes_.push_back(0);
+    }
+    island_of_[body.slot] = island;
+    ++sizes_[island];
+  }
+}
+
+}  // namespace taut

@@ -1,0 +1,60 @@
+#include "solver/islands/sleep.h"
+
+#include "solver/state/activity.h"
+
+namespace taut {
+namespace {
+
+constexpr float kSecondsStillBeforeSleep = 0.5F;
+
+}  // namespace
+
+// An island stays awake while any of its bodies moves, a motor runs in it, or a moving kinematic
+// body holds it.
+void Sleeper::FindRestless(const State& state, const Islands& islands) {
+  restless_.assign(islands.count(), 0);
+  for (const uint32_t slot : islands.dynamic_bodies()) {
+    uint8_t& restless = restless_[islands.IslandOf(slot)];
+    if (restless == 0 && state.motions[slot].still_seconds < kSecondsStillBeforeSleep) restless = 1;
+  }
+  for (const AwakeJoint& joint : state.awake_joints) {
+    if (joint.flags.powered)
+      restless_[islands.IslandOf(joint.b_is_dynamic ? joint.b : joint.a)] = 1;
+  }
+  for (const uint32_t slot : islands.kinematic_bodies()) {
+    if (!Moves(state.motions[slot])) continue;
+    state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
+      if (state.pairs[pair].manifold != kNone) restless_[islands.IslandOf(other)] = 1;
+    });
+    state.joints.ForEach(slot, [&](uint32_t joint, uint32_t other) {
+      if (state.joints[joint].listed) restless_[islands.IslandOf(other)] = 1;
+    });
+  }
+}
+
+std::span<const uint32_t> Sleeper::PutToSleep(State& state, const Islands& islands) {
+  sleepers_.clear();
+  for (const uint32_t slot : islands.kinematic_bodies()) {
+    if (!Moves(state.motions[slot])) sleepers_.push_back(slot);
+  }
+  if (state.settings.allow_sleep) {
+    FindRestless(state, islands);
+    for (const uint32_t slot : islands.dynamic_bodies()) {
+      if (restless_[islands.IslandOf(slot)] == 0) sleepers_.push_back(slot);
+    }
+  }
+  std::erase_if(sleepers_, [&](uint32_t slot) { return !state.bodies[slot].awake(); });
+
+  for (const uint32_t slot : sleepers_) Halt(state, slot, Activity::kAsleep);
+  for (const uint32_t slot : sleepers_) {
+    state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
+      if (!state.bodies[other].awake()) state.pairs.Edit(pair).listed = false;
+    });
+    state.joints.ForEach(slot, [&](uint32_t joint, uint32_t other) {
+      if (!state.bodies[other].awake()) state.joints.Edit(joint).listed = false;
+    });
+  }
+  return sleepers_;
+}
+
+}  // namespace taut

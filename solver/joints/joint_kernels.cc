@@ -1,0 +1,175 @@
+// The passes over joints, with one joint to a lane. A bundle's joints have the same kinds of atom.
+#include <cstddef>
+
+#include "solver/core/dispatch.h"
+#include "solver/core/prefetch.h"
+#include "solver/rows/kernels.h"
+#include "solver/state/object_hash.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "solver/joints/joint_kernels.cc"
+#include "hwy/foreach_target.h"
+#include "solver/joints/joint_kernels.h"
+#include "solver/joints/joint_lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace taut::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE TwistPair GatherVelocities(const BodyRows& rows, const Bundle& bundle) {
+  return {GatherTwist(AddressesOf(rows.velocity, bundle.a.data())),
+          GatherTwist(AddressesOf(rows.velocity, bundle.b.data()))};
+}
+
+HWY_INLINE void ScatterVelocities(const TwistPair& v, const BodyRows& rows, const Bundle& bundle) {
+  ScatterTwist(v.a, AddressesOf(rows.velocity, bundle.a.data()));
+  ScatterTwist(v.b, AddressesOf(rows.velocity, bundle.b.data()));
+}
+
+template <bool kIsPoint>
+struct JointPasses {
+  HWY_INLINE static Reaction SumOfReactions(const Bundle& bundle) {
+    Reaction sum = {Zero3(), Zero3(), Zero3()};
+    ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/)
+                                      HWY_ATTR { atom.rows.AddReaction(atom.impulse, sum); });
+    return sum;
+  }
+
+  // Counts the impulses of the sub-step that has just ended.
+  HWY_INLINE static void AddUpLoad(const Bundle& bundle) {
+    JointLanes& joint = LanesOf(bundle);
+    const Reaction reaction = SumOfReactions(bundle);
+    joint.force_sum = joint.force_sum + reaction.force;
+    if constexpr (!kIsPoint) {
+      joint.torque_sum =
+          AddCross(joint.torque_sum + reaction.torque_b, reaction.force, joint.arm_b);
+    }
+  }
+
+  // Moves the rows to the bodies' present poses, and notes what the warm start then lacks.
+  template <bool kFirst>
+  HWY_FLATTEN static void Refresh(const BodyRows& rows, const Bundle& bundle) {
+    JointLanes& joint = LanesOf(bundle);
+    const PoseRows bodies = GatherPoses(rows, bundle);
+    if (kFirst || Any(hn::Or(HasNewInertia(bodies.a), HasNewInertia(bodies.b)))) {
+      LoadInertia(rows, bundle);
+    }
+    const JointPose pose = PoseOf<kIsPoint>(bodies, bundle);
+    if constexpr (!kIsPoint) joint.arm_b = pose.arm_b;
+    Reaction before = {Zero3(), Zero3(), Zero3()};
+    Reaction after = before;
+    ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind kind) HWY_ATTR {
+      if constexpr (!kFirst) atom.rows.AddReaction(atom.impulse, before);
+      atom.Refresh(kind, pose, joint.inertia);
+      atom.rows.AddReaction(atom.impulse, after);
+    });
+    joint.owed = {after.force - before.force, after.torque_a - before.torque_a,
+                  after.torque_b - before.torque_b};
+  }
+
+  static void Prepare(const SolveContext& context, const Softness& softness, const Bundle& bundle) {
+    LoadJoints<kIsPoint>(context, softness, bundle);
+    Refresh<true>(context.rows, bundle);
+    TwistPair v = GatherVelocities(context.rows, bundle);
+    v.Push(LanesOf(bundle).inertia, LanesOf(bundle).owed);
+    ScatterVelocities(v, context.rows, bundle);
+  }
+
+  // The rows are refreshed in the relaxed pass, just after the bodies move, and serve the next
+  // biased pass too. As in RATTLE (Andersen 1983), a swing then keeps its energy.
+  template <bool kBiased>
+  HWY_FLATTEN static void Solve(const BodyRows& rows, const Pass& pass,
+                                const RowSolver<kBiased>& solver, const Bundle& bundle) {
+    const JointLanes& joint = LanesOf(bundle);
+    const bool new_substep = kBiased && !pass.repeat && pass.substep > 0;
+    if (new_substep) AddUpLoad(bundle);
+    if (!kBiased && !pass.repeat) Refresh<false>(rows, bundle);
+    TwistPair v = GatherVelocities(rows, bundle);
+    if (new_substep) v.Push(joint.inertia, joint.owed);
+    ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind /*kind*/)
+                                      HWY_ATTR { atom.Solve(solver, joint.inertia, v); });
+    ScatterVelocities(v, rows, bundle);
+  }
+
+  static void Run(const SolveContext& context, const Pass& pass, const Softness& softness,
+                  const Bundle& bundle) {
+    if (pass.kind == PassKind::kPrepare) return Prepare(context, softness, bundle);
+    if (pass.kind == PassKind::kBiased) {
+      return Solve(context.rows, pass, RowSolver<true>(softness, context.inverse_h), bundle);
+    }
+    Solve(context.rows, pass, RowSolver<false>(softness, context.inverse_h), bundle);
+  }
+
+  static uint64_t Store(const SolveContext& context, const Bundle& bundle) {
+    State& state = *context.state;
+    AtomCursor cursor(state, bundle);
+    ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/) HWY_ATTR {
+      const SpilledVectors forces =
+          Spill(FiniteOrZero(All(context.inverse_h) * AsRows(atom.impulse)));
+      for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+        state.atoms.Edit(cursor.slots[lane]).force = forces[lane];
+      }
+      cursor.Advance(state);
+    });
+
+    AddUpLoad(bundle);
+    const JointLanes& joint = LanesOf(bundle);
+    const Real rate = All(static_cast<float>(state.settings.tick_rate));
+    const SpilledVectors forces = Spill(FiniteOrZero(rate * joint.force_sum));
+    const SpilledVectors torques =
+        Spill(kIsPoint ? Zero3() : FiniteOrZero(rate * joint.torque_sum));
+    uint64_t hash_gain = 0;
+    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      JointLoad& load = state.joint_loads.Edit(bundle.items[lane]);
+      load.force = forces[lane];
+      load.torque = torques[lane];
+      hash_gain += ReplaceHash(load.hash, HashJoint(state, bundle.items[lane]));
+    }
+    return hash_gain;
+  }
+};
+
+// Bundles lie side by side, and most are as long as the one before.
+HWY_INLINE void PrefetchNext(const Pass& pass, const Bundle& bundle) {
+  constexpr size_t kInertia = offsetof(JointLanes, inertia);
+  constexpr size_t kAlwaysUsed = kInertia + offsetof(InertiaPair, has_locks);
+  const std::byte* next = (&bundle + 1)->lanes;
+  if (pass.kind != PassKind::kBiased) PrefetchBytes(next, kInertia);
+  PrefetchBytes(next + kAlwaysUsed, next - bundle.lanes - kAlwaysUsed);
+}
+
+void Run(const SolveContext& context, const Pass& pass, const Softness& softness,
+         std::span<const Bundle> bundles) {
+  if (pass.kind == PassKind::kBounce) return;
+  for (const Bundle& bundle : bundles) {
+    if (context.past_cache && &bundle != &bundles.back()) PrefetchNext(pass, bundle);
+    if (bundle.variant == kPointOnly) {
+      JointPasses<true>::Run(context, pass, softness, bundle);
+    } else {
+      JointPasses<false>::Run(context, pass, softness, bundle);
+    }
+  }
+}
+
+uint64_t Store(const SolveContext& context, std::span<const Bundle> bundles) {
+  uint64_t hash_gain = 0;
+  for (const Bundle& bundle : bundles) {
+    hash_gain += bundle.variant == kPointOnly ? JointPasses<true>::Store(context, bundle)
+                                              : JointPasses<false>::Store(context, bundle);
+  }
+  return hash_gain;
+}
+
+ConstraintKernels Table() { return {BytesPerBundle, Run, Store}; }
+
+}  // namespace
+}  // namespace taut::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace taut {
+
+ConstraintKernels GetJointKernels(SimdLevel level) { return TAUT_FOR_SIMD_LEVEL(level, Table)(); }
+
+}  // namespace taut
+#endif

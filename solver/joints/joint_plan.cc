@@ -1,0 +1,242 @@
+#include "solver/joints/joint_plan.h"
+
+#include <array>
+#include <variant>
+
+#include "absl/strings/str_cat.h"
+#include "solver/joints/planner.h"
+#include "taut/embed/rotation.h"
+#include "taut/limits.h"
+
+namespace taut {
+namespace {
+
+using enum AtomKind;
+constexpr int kX = 0, kY = 1, kZ = 2;
+
+void Plan(const BallSocketDef& def, Planner& plan) {
+  plan.Begin("ball_socket", {.anchor = def.anchor});
+  plan.LockPoint();
+}
+
+void Plan(const FixedAngleDef& /*def*/, Planner& plan) {
+  plan.Begin("fixed_angle", {});
+  plan.LockAngle();
+}
+
+void Plan(const HingeAngleDef& def, Planner& plan) {
+  plan.Begin("hinge_angle", {.axis = def.axis});
+  plan.LockAxis();
+  plan.LimitTurn(kX, "limit", def.limit);
+}
+
+void Plan(const PointOnLineDef& def, Planner& plan) {
+  plan.Begin("point_on_line", {def.anchor, def.anchor_b, def.axis});
+  plan.LockSlide(kY);
+  plan.LockSlide(kZ);
+  plan.LimitSlide(kX, "limit", def.limit);
+}
+
+void Plan(const PointOnPlaneDef& def, Planner& plan) {
+  plan.Begin("point_on_plane", {def.anchor, def.anchor_b, def.axis});
+  plan.LimitSlide(kX, "limit", def.limit);
+}
+
+void Plan(const DistanceLimitDef& def, Planner& plan) {
+  plan.Begin("distance_limit", {def.anchor, def.anchor_b});
+  plan.LimitDistance(def.limit.value_or(Limit{}));
+}
+
+void Plan(const TwistAngleDef& def, Planner& plan) {
+  plan.Begin("twist_angle", {.axis = def.axis, .axis_b = def.axis_b});
+  plan.LimitTurn(kX, "limit", def.limit);
+}
+
+void Plan(const ConeLimitDef& def, Planner& plan) {
+  plan.Begin("cone_limit", {.axis = def.axis, .axis_b = def.axis_b});
+  plan.LimitCone(def.limit);
+}
+
+void Plan(const EllipticalConeDef& def, Planner& plan) {
+  plan.Begin("elliptical_cone",
+             {.axis = def.axis, .axis_b = def.axis_b, .reference = def.reference});
+  plan.LimitEllipse(def.ellipse);
+}
+
+void Plan(const SpringDef& def, Planner& plan) {
+  plan.Begin("spring", {def.anchor, def.anchor_b});
+  const float rest = def.rest_length.value_or(0);
+  plan.Range("rest_length", rest, 0, limits::kMaxLength);
+  plan.AddSpring(kDistanceDrive, rest, "feel", def.feel);
+}
+
+void Plan(const AngularMotorDef& def, Planner& plan) {
+  plan.Begin("angular_motor", {.axis = def.axis});
+  plan.AddMotor(kFrameMotor, "motor", def.motor);
+}
+
+void Plan(const LinearMotorDef& def, Planner& plan) {
+  plan.Begin("linear_motor", {def.anchor, def.anchor_b, def.axis});
+  plan.DriveSlide(kX, "", def.motor);
+}
+
+void Plan(const AngularServoDef& def, Planner& plan) {
+  plan.Begin("angular_servo", {});
+  plan.AddPoseServo(def.servo);
+}
+
+void Plan(const TwistServoDef& def, Planner& plan) {
+  plan.Begin("twist_servo", {.axis = def.axis});
+  plan.DriveTurn(kX, "", def.servo);
+}
+
+void Plan(const LinearServoDef& def, Planner& plan) {
+  plan.Begin("linear_servo", {def.anchor, def.anchor_b});
+  plan.AddPositionServo(def);
+}
+
+void Plan(const LinearAxisServoDef& def, Planner& plan) {
+  plan.Begin("linear_axis_servo", {def.anchor, def.anchor_b, def.axis});
+  plan.DriveSlide(kX, "", def.servo);
+}
+
+void Plan(const HingeDef& def, Planner& plan) {
+  plan.Begin("hinge", {.anchor = def.anchor, .axis = def.axis});
+  plan.LockPoint();
+  plan.LockAxis();
+  plan.LimitTurn(kX, "limit", def.limit);
+  plan.DriveTurn(kX, "", def.drive);
+  plan.AddFriction("friction", def.friction);
+}
+
+void Plan(const PrismaticDef& def, Planner& plan) {
+  plan.Begin("prismatic", {.anchor = def.anchor, .axis = def.axis});
+  plan.LockSlide(kY);
+  plan.LockSlide(kZ);
+  def.free_twist ? plan.LockAxis() : plan.LockAngle();
+  plan.LimitSlide(kX, "limit", def.limit);
+  plan.DriveSlide(kX, "", def.drive);
+}
+
+void Plan(const UniversalDef& def, Planner& plan) {
+  plan.Begin("universal", {.anchor = def.anchor, .axis = def.axis, .axis_b = def.axis_b});
+  plan.LockPoint();
+  plan.LockTurn(kX);
+  if (const auto* motor = std::get_if<SpinMotor>(&def.drive)) plan.AddSpinMotor(*motor);
+  if (const auto* servo = std::get_if<PoseServo>(&def.drive)) plan.AddPoseServo(*servo);
+}
+
+void Plan(const WeldDef& def, Planner& plan) {
+  plan.Begin("weld", {.anchor = def.anchor});
+  plan.LockPoint();
+  plan.LockAngle();
+}
+
+void Plan(const RagdollDef& def, Planner& plan) {
+  // An ellipse needs a direction to lie along, so a missing one is refused as a zero.
+  const std::optional<Vec3> reference =
+      def.ellipse ? def.reference.value_or(Vec3{}) : def.reference;
+  plan.Begin("ragdoll", {def.anchor, std::nullopt, def.axis, def.axis_b, reference});
+  plan.LockPoint();
+  if (def.ellipse) {
+    plan.Require(def.cone_angle == 0, "cone_angle", "must be left out when ellipse is given");
+    plan.Require(def.cone_feel.index() == 0, "cone_feel", "must be left out when ellipse is given");
+    plan.LimitEllipse(*def.ellipse);
+  } else {
+    plan.LimitCone(def.cone_angle, def.cone_feel);
+  }
+  plan.LimitTurn(kX, "twist", def.twist);
+  if (def.servo) plan.AddPoseServo(*def.servo);
+}
+
+void Plan(const WheelDef& def, Planner& plan) {
+  plan.Begin("wheel", {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
+  plan.LockSlide(kX);
+  plan.LockSlide(kZ);
+  plan.AddSpring(kSlideYDrive, 0, "suspension", def.suspension);
+  plan.LimitSlide(kY, "travel", def.travel);
+  if (def.steering) {
+    plan.LockTurn(kZ);
+    plan.AddServo(kSwingYDrive, "steering", *def.steering, kPi / 2);
+  } else {
+    plan.LockAxis();
+  }
+  plan.AddMotor(kAxleMotor, "motor", def.motor);
+  plan.AddFriction("brake", def.brake);
+}
+
+// At zero, with no feel of its own.
+bool IsPlainLock(const AxisDef& axis) {
+  return axis.limit && axis.limit->min == 0 && axis.limit->max == 0 &&
+         axis.limit->feel.index() == 0;
+}
+
+// Locked axes are solved as one block where there is such an atom.
+void Plan(const SixAxisDef& def, Planner& plan) {
+  plan.Begin("six_axis", {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
+  const bool pinned =
+      IsPlainLock(def.along_x) && IsPlainLock(def.along_y) && IsPlainLock(def.along_z);
+  const bool aligned = IsPlainLock(def.about_y) && IsPlainLock(def.about_z);
+  const bool rigid = aligned && IsPlainLock(def.about_x);
+  if (pinned) plan.LockPoint();
+  if (aligned) rigid ? plan.LockAngle() : plan.LockAxis();
+  for (const int axis : {kX, kY, kZ}) {
+    const absl::string_view letter = absl::string_view("xyz").substr(axis, 1);
+    const AxisDef& along = *std::array{&def.along_x, &def.along_y, &def.along_z}[axis];
+    if (!IsPlainLock(along)) {
+      plan.LimitSlide(axis, absl::StrCat("along_", letter, ".limit"), along.limit);
+    } else if (!pinned) {
+      plan.LockSlide(axis);
+    }
+    plan.DriveSlide(axis, absl::StrCat("along_", letter, "."), along.drive);
+
+    const AxisDef& about = *std::array{&def.about_x, &def.about_y, &def.about_z}[axis];
+    if (!IsPlainLock(about)) {
+      plan.LimitTurn(axis, absl::StrCat("about_", letter, ".limit"), about.limit);
+    } else if (!aligned) {
+      plan.LockTurn(axis);
+    }
+    plan.DriveTurn(axis, absl::StrCat("about_", letter, "."), about.drive);
+  }
+}
+
+Quat RotationOfA(const JointPlacement& placement) {
+  if (!placement.axis) return {};
+  const Quat frame = TowardsDirection(*placement.axis);
+  if (!placement.reference) return frame;
+  // The turn about X that takes Y to the reference is the arc in a plane with Y in X's place.
+  const Vec3 local = Unrotate(frame, Normalized(*placement.reference));
+  const Quat arc = TowardsDirection({local.y, 0, -local.z});
+  return Normalized(frame * Quat{arc.y, 0, 0, arc.w});
+}
+
+Quat RotationOfB(const JointPlacement& placement) {
+  const Quat frame = RotationOfA(placement);
+  if (!placement.axis_b) return frame;
+  return Normalized(frame * TowardsDirection(Unrotate(frame, *placement.axis_b)));
+}
+
+}  // namespace
+
+absl::StatusOr<JointPlan> PlanJoint(const ConstraintDef& def) {
+  Planner planner(def);
+  std::visit([&](const auto& joint) { Plan(joint, planner); }, def.joint);
+  return planner.Finish();
+}
+
+void FillInDistance(JointDef& def, float distance) {
+  if (auto* limit = std::get_if<DistanceLimitDef>(&def); limit != nullptr && !limit->limit) {
+    limit->limit = Limit{distance, distance};
+  }
+  if (auto* spring = std::get_if<SpringDef>(&def); spring != nullptr && !spring->rest_length) {
+    spring->rest_length = distance;
+  }
+}
+
+LocalFrames FramesAt(const JointPlacement& placement, const Position& child_center) {
+  const Position anchor = placement.anchor.value_or(child_center);
+  return {{anchor, RotationOfA(placement)},
+          {placement.anchor_b.value_or(anchor), RotationOfB(placement)}};
+}
+
+}  // namespace taut

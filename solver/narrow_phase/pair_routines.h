@@ -1,0 +1,24 @@
+// The routines that Collide chooses between. Each is given a result with no manifolds.
+#ifndef TAUT_SOLVER_NARROW_PHASE_PAIR_ROUTINES_H_
+#define TAUT_SOLVER_NARROW_PHASE_PAIR_ROUTINES_H_
+
+#include "solver/narrow_phase/collide.h"
+
+namespace taut {
+
+void CollideSpheres(const CollideQuery& query, Collision& result);
+// Two capsules, or a capsule and a sphere in either order.
+void CollideCapsules(const CollideQuery& query, Collision& result);
+// A box or a cylinder, and a sphere, in either order.
+void CollideBlockAndSphere(const CollideQuery& query, Collision& result);
+void CollideBoxes(const CollideQuery& query, CollideCache& cache, Collision& result);
+// Any two convex shapes.
+void CollideCores(const CollideQuery& query, CollideCache& cache, Collision& result);
+// A mesh or a height field, and then a convex shape.
+void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& result);
+// Either or both is a compound, and B is no surface.
+void CollideCompounds(const CollideQuery& query, Collision& result);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_NARROW_PHASE_PAIR_ROUTINES_H_

@@ -1,0 +1,30 @@
+#ifndef TAUT_SOLVER_STATE_SUBSTEP_SETTINGS_H_
+#define TAUT_SOLVER_STATE_SUBSTEP_SETTINGS_H_
+
+#include "taut/step.h"
+
+namespace taut {
+
+// What a row removes in one sub-step, of its position error and of its velocity.
+struct Gains {
+  float tau = 0, damping = 1;
+};
+
+// What a world's settings come to at its tick rate.
+struct SubstepSettings {
+  int substeps = 1;
+  int iterations = 1;  // of each pass
+  float tau = 0, damping = 1;
+  Gains expected;     // the same two at the expected sub-step, which is where factors apply
+  float stretch = 1;  // the real sub-step over the expected one
+};
+
+SubstepSettings SubstepSettingsOf(const WorldSettings& settings);
+
+// The shares that make the same spring at a sub-step `stretch` times as long. A spring too stiff
+// for that sub-step keeps its damping ratio, and gets the highest frequency that is stable.
+Gains Carry(const Gains& gains, float stretch);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_STATE_SUBSTEP_SETTINGS_H_

@@ -1,0 +1,139 @@
+#include "solver/step/advance.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "solver/broad_phase/bounds.h"
+#include "solver/continuous/static_sweep.h"
+#include "solver/state/object_hash.h"
+#include "taut/assert.h"
+
+namespace taut {
+namespace {
+
+// No point of a body that counts as still moves faster than this.
+constexpr float kStillSpeed = 0.04F;  // m/s
+// A body that moves less than this share of its inner radius cannot get its centre past a surface.
+constexpr float kSafeTravel = 0.5F;
+
+// In one tick. Beyond it a float cannot say where in the circle the turn ends.
+constexpr float kMaxTurn = 1e6F;  // rad
+
+// As FlushedToZero does for lanes, and within the limit, so that the API would take it back.
+Vec3 StorableVelocity(Vec3 v, float length, float limit) {
+  if (length > limit) v = (0.99999F * limit / length) * v;
+  const auto clean = [](float x) { return std::fabs(x) < 1e-15F ? 0 : x; };
+  return {clean(v.x), clean(v.y), clean(v.z)};
+}
+
+bool IsFast(const Body& body, float travel) {
+  return body.geometry != nullptr && body.solid() &&
+         travel > kSafeTravel * body.geometry->inner_radius;
+}
+
+void Conclude(State& state, uint32_t slot, BodyMotion& motion, AdvanceResult& outcome) {
+  const Position& p = motion.center;
+  if (std::max({std::fabs(p.x), std::fabs(p.y), std::fabs(p.z)}) > state.settings.max_distance) {
+    outcome.lost.push_back({slot, EventKind::kBodyOutOfBounds});
+  }
+  outcome.hash_gain += ReplaceHash(motion.hash, HashBody(state, slot));
+}
+
+}  // namespace
+
+void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
+                    AdvanceResult& outcome) {
+  State& state = *context.state;
+  const uint32_t slot = context.rows.slots[row];
+  TAUT_ASSERT(state.bodies[slot].dynamic() && state.bodies[slot].awake());
+  const Body& body = state.bodies[slot];
+  const TwistRow& velocity = context.rows.velocity[row];
+  const TwistRow& travel = context.rows.travel[row];
+  const float speed = Length(velocity.linear);
+  const float spin = Length(velocity.angular);
+  const float distance = Length(travel.linear);
+  const float angle = Length(travel.angular);
+  Quat rotation = context.rows.pose[row].rotation;
+  // A turn that overflows leaves a rotation of zeros or NaNs.
+  const bool turned =
+      LengthSquared(VectorPart(rotation)) + rotation.w * rotation.w > 0.5F && angle < kMaxTurn;
+  if (!turned || !std::isfinite(speed + spin + distance + angle)) {
+    outcome.lost.push_back({slot, EventKind::kBodyNotFinite});
+    return;
+  }
+
+  Travel made = {travel.linear, TurnTravel(body, angle)};
+  if (IsFast(body, distance + made.turn)) {
+    // A tumbling body does not turn about one axis, and a compound's children would end elsewhere.
+    const Vec3 turn = body.geometry->kind == ShapeKind::kCompound
+                          ? ToRotationVector(rotation * Conjugate(state.motions[slot].rotation))
+                          : travel.angular;
+    const float share = FreeShareOfMotion(state, query, slot, travel.linear, turn, outcome.hits);
+    if (state.feature_counts.continuous > 0) {
+      outcome.fast.push_back({slot, state.motions[slot].rotation, share * turn});
+    }
+    if (share < 1) {
+      outcome.stopped.push_back(slot);
+      made = {share * travel.linear, kInfinity};
+      rotation = Normalized(FromRotationVector(share * turn) * state.motions[slot].rotation);
+    }
+  }
+  state.proxies.Edit(slot).last = made;
+
+  BodyMotion& motion = state.motions.Edit(slot);
+  motion.center = motion.center + made.shift;
+  motion.rotation = rotation;
+  motion.linear_velocity = StorableVelocity(velocity.linear, speed, limits::kMaxSpeed);
+  motion.angular_velocity = StorableVelocity(velocity.angular, spin, limits::kMaxSpin);
+  motion.force = motion.torque = {};
+
+  // Being pushed out of an overlap moves a body without giving it speed, so both are checked.
+  const float seconds = context.h * static_cast<float>(state.substep_settings.substeps);
+  const bool still = body.allow_sleep && state.settings.allow_sleep &&
+                     speed + spin * body.outer_radius < kStillSpeed &&
+                     distance + angle * body.outer_radius < kStillSpeed * seconds;
+  motion.still_seconds = still ? motion.still_seconds + seconds : 0;
+  Conclude(state, slot, motion, outcome);
+}
+
+void SteerKinematic(State& state, uint32_t slot) {
+  if (state.motions[slot].target == TargetPhase::kNone) return;
+  BodyMotion& motion = state.motions.Edit(slot);
+  if (motion.target == TargetPhase::kReached) {
+    motion.linear_velocity = motion.angular_velocity = {};
+    motion.target = TargetPhase::kNone;
+    return;
+  }
+  const BodyDetails& details = state.details[slot];
+  const auto rate = static_cast<float>(state.settings.tick_rate);
+  const Vec3 linear = rate * (TargetCenter(state.bodies[slot], details) - motion.center);
+  const Vec3 angular =
+      rate * ToRotationVector(details.target_rotation * Conjugate(motion.rotation));
+  motion.linear_velocity = StorableVelocity(linear, Length(linear), limits::kMaxSpeed);
+  motion.angular_velocity = details.target_rotation == motion.rotation
+                                ? Vec3{}
+                                : StorableVelocity(angular, Length(angular), limits::kMaxSpin);
+}
+
+void AdvanceKinematic(State& state, uint32_t slot, AdvanceResult& outcome) {
+  TAUT_ASSERT(state.bodies[slot].motion == Motion::kKinematic);
+  const Body& body = state.bodies[slot];
+  BodyMotion& motion = state.motions.Edit(slot);
+  const Vec3 shift = state.tick_seconds() * motion.linear_velocity;
+  const Vec3 turn = state.tick_seconds() * motion.angular_velocity;
+  const Travel made = state.proxies.Edit(slot).last = {shift, TurnTravel(body, Length(turn))};
+  if (state.feature_counts.continuous > 0 && IsFast(body, Length(shift) + made.turn)) {
+    outcome.fast.push_back({slot, motion.rotation, turn});
+  }
+  if (motion.target == TargetPhase::kPending) {
+    motion.center = TargetCenter(body, state.details[slot]);
+    motion.rotation = state.details[slot].target_rotation;
+    motion.target = TargetPhase::kReached;
+  } else {
+    motion.center = motion.center + shift;
+    if (turn != Vec3{}) motion.rotation = Normalized(FromRotationVector(turn) * motion.rotation);
+  }
+  Conclude(state, slot, motion, outcome);
+}
+
+}  // namespace taut

@@ -1,0 +1,231 @@
+#include "solver/step/batch_solver.h"
+
+#include <algorithm>
+
+#include "solver/contacts/special_contacts.h"
+#include "solver/core/prefetch.h"
+#include "solver/rows/softness.h"
+#include "taut/assert.h"
+
+namespace taut {
+namespace {
+
+// Asking for lanes a bundle ahead gains a batch this deep a fifth, where memory is slow. It would
+// cost a small batch a tenth.
+constexpr uint32_t kDepthPastCache = 3;
+
+void PrefetchResults(const State& state, LinkKind link_kind, const Bundle& bundle) {
+  for (const uint32_t item : std::span(bundle.items).first(bundle.count)) {
+    if (link_kind == LinkKind::kJoint) {
+      Prefetch(state.joints[item].first_atom);
+      Prefetch(state.joint_loads[item]);
+    } else {
+      Prefetch(state.manifolds[item]);
+    }
+  }
+}
+
+}  // namespace
+
+void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
+  tick_ = &tick;
+  depth_ = batch.depth;
+  nodes_ = tick.schedule.NodesOf(batch);
+  AllocateRows(batch);
+
+  // The state is untouched so far, so a tick in which a component falls back can start again.
+  do {
+    direct_.Begin(tick.direct, context_, tick.schedule, nodes_[Batch::kBoosted]);
+  } while (!TryTick());
+  for (uint32_t level = 0; level <= depth_; ++level) {
+    ForLevel(level, [&](uint32_t node) {
+      if (level == depth_ && unfinished_) Descend(node, *unfinished_);
+      Store(node);
+    });
+  }
+  Store(Batch::kBoosted);
+  SolverWorker& worker = tick.workers.local();
+  worker.hash_gain += direct_.Store();
+  worker.manifolds += direct_.manifolds();
+}
+
+bool BatchSolver::TryTick() {
+  Load(Batch::kBoosted);
+  for (uint32_t level = 0; level < depth_; ++level) {
+    ForLevel(level, [&](uint32_t node) { Load(node); });
+  }
+  unfinished_.reset();
+  Sweep({PassKind::kPrepare});
+  if (!direct_.empty()) {
+    // Components prepare last, so that they feel every other row's warm start.
+    ForLevel(depth_, [&](uint32_t leaf) { Descend(leaf, *unfinished_); });
+    unfinished_.reset();
+    if (!direct_.Run({PassKind::kPrepare})) return false;
+  }
+  const SubstepSettings& substep_settings = tick_->state.substep_settings;
+  for (int substep = 0; substep < substep_settings.substeps; ++substep) {
+    for (const PassKind kind : {PassKind::kBiased, PassKind::kRelaxed}) {
+      for (int i = 0; i < substep_settings.iterations; ++i) {
+        if (!Sweep({kind, substep, i > 0})) return false;
+      }
+    }
+  }
+  const bool bounces =
+      direct_.bounces() ||
+      std::ranges::any_of(std::span(lanes_).first(nodes_.size()), &NodeLanes::bounces);
+  return !bounces || Sweep({PassKind::kBounce});
+}
+
+void BatchSolver::AllocateRows(const Batch& batch) {
+  const auto grow = [](auto& vector, size_t size) { vector.resize(std::max(vector.size(), size)); };
+  grow(lanes_, nodes_.size());
+  grow(slots_, batch.rows);
+  grow(velocity_, batch.rows);
+  grow(start_velocity_, batch.rows);
+  grow(travel_, batch.rows);
+  grow(pose_, batch.rows);
+  grow(mass_, batch.rows);
+  context_ = SubstepContext(tick_->state);
+  context_.rows = {slots_.data(),  velocity_.data(), start_velocity_.data(),
+                   travel_.data(), pose_.data(),     mass_.data()};
+  context_.poses_edited = batch.edits_poses;
+  context_.past_cache = batch.depth >= kDepthPastCache;
+  if (tick_->state.feature_counts.locked > 0) {
+    grow(locks_, batch.rows);
+    context_.rows.locks = locks_.data();
+  }
+  if (tick_->log != nullptr) {
+    grow(settled_velocity_, batch.rows);
+    context_.rows.settled_velocity = settled_velocity_.data();
+    context_.log = tick_->log;
+  }
+}
+
+void BatchSolver::ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const {
+  const uint32_t first = 1U << level;
+  ParallelForEven(first, [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) work(first + i);
+  });
+}
+
+bool BatchSolver::LevelHas(uint32_t level, LinkKind link_kind) const {
+  return std::ranges::any_of(nodes_.subspan(1U << level, 1U << level), [&](const Node& node) {
+    return node.link_count[static_cast<size_t>(link_kind)] > 0;
+  });
+}
+
+void BatchSolver::Load(uint32_t node) {
+  TAUT_ASSERT(nodes_[node].first_row % kMaxLanes == 0 && nodes_[node].end_row <= slots_.size());
+  NodeLanes& lanes = lanes_[node];
+  tick_->workers.local().bundler.Build(tick_->state, tick_->kernels, tick_->schedule, nodes_[node],
+                                       tick_->direct.components, slots_, lanes);
+  tick_->kernels.bodies.load(context_, nodes_[node].first_row, nodes_[node].end_row,
+                             lanes.body_lanes());
+}
+
+// False if a component has fallen back.
+bool BatchSolver::Sweep(const Pass& pass) {
+  ForLevel(depth_, [&](uint32_t leaf) {
+    if (pass.kind == PassKind::kPrepare) Load(leaf);
+    if (unfinished_) Descend(leaf, *unfinished_);
+    Integrate(leaf, pass);
+    Climb(leaf, pass);
+  });
+  for (uint32_t level = depth_; level-- > 0;) {
+    if (LevelHas(level, LinkKind::kJoint))
+      ForLevel(level, [&](uint32_t node) { Climb(node, pass); });
+  }
+  SolveBoosted(pass);
+  if (pass.kind != PassKind::kPrepare && !pass.repeat && !direct_.Run(pass)) return false;
+  for (uint32_t level = 0; level < depth_; ++level) {
+    if (!LevelHas(level, LinkKind::kDynamicContact)) continue;
+    ForLevel(level, [&](uint32_t node) { Descend(node, pass); });
+  }
+  unfinished_ = pass;
+  return true;
+}
+
+void BatchSolver::Integrate(uint32_t node, const Pass& pass) {
+  if (pass.repeat) return;
+  const BodyKernels& kernels = tick_->kernels.bodies;
+  const Node& rows = nodes_[node];
+  if (pass.kind == PassKind::kRelaxed) {
+    kernels.move(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
+  } else if (pass.kind == PassKind::kBiased && pass.substep > 0) {
+    if (context_.log != nullptr) {
+      std::copy(velocity_.begin() + rows.first_row, velocity_.begin() + rows.end_row,
+                settled_velocity_.begin() + rows.first_row);
+    }
+    kernels.accelerate(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
+  }
+}
+
+void BatchSolver::Climb(uint32_t node, const Pass& pass) {
+  for (const Run& run : lanes_[node].runs) {
+    if (run.link_kind == LinkKind::kJoint) Execute(node, run, pass);
+  }
+}
+
+void BatchSolver::Descend(uint32_t node, const Pass& pass) {
+  for (const Run& run : lanes_[node].runs) {
+    if (run.link_kind != LinkKind::kJoint) Execute(node, run, pass);
+  }
+}
+
+// A run takes component in the last `multiplier` rounds, so that the final one has them all.
+void BatchSolver::SolveBoosted(Pass pass) {
+  const std::vector<Run>& runs = lanes_[Batch::kBoosted].runs;
+  if (runs.empty()) return;
+  Integrate(Batch::kBoosted, pass);
+  const bool iterates = pass.kind == PassKind::kBiased || pass.kind == PassKind::kRelaxed;
+  int rounds = 1;
+  for (const Run& run : runs) rounds = std::max<int>(rounds, iterates ? run.quality.multiplier : 1);
+  const bool repeat = pass.repeat;
+  for (int left = rounds; left > 0; --left) {
+    for (const Run& run : runs) {
+      pass.repeat = repeat || (iterates && left < run.quality.multiplier);
+      if (left <= run.quality.multiplier) Execute(Batch::kBoosted, run, pass);
+    }
+  }
+}
+
+void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) {
+  if (run.quality.stabilized && pass.kind == PassKind::kRelaxed && !pass.repeat) {
+    tick_->kernels.stabilize(context_, lanes_[node].BundlesOf(run));
+  }
+  Softness softness =
+      SoftnessOf(tick_->state, context_.inverse_h, run.link_kind, run.quality.multiplier);
+  // A row that gives way carries its load by its error, and projection takes that away.
+  if (run.quality.projected) softness.damping = 1;
+  softness.projected = run.quality.projected;
+  const std::span<Bundle> bundles = std::span(lanes_[node].bundles).subspan(run.first, run.count);
+  if (run.link_kind != LinkKind::kJoint &&
+      (context_.log != nullptr || context_.rows.locks != nullptr)) {
+    return RunSpecialContacts(
+        tick_->kernels[run.link_kind],
+        tick_->kernels.contact_lanes[run.link_kind == LinkKind::kDynamicContact ? 1 : 0],
+        run.link_kind, context_, pass, softness, bundles);
+  }
+  tick_->kernels[run.link_kind].run(context_, pass, softness, bundles);
+}
+
+void BatchSolver::Store(uint32_t node) {
+  SolverWorker& worker = tick_->workers.local();
+  const NodeLanes& lanes = lanes_[node];
+  for (const Run& run : lanes.runs) {
+    const std::span<const Bundle> bundles = lanes.BundlesOf(run);
+    for (size_t i = 0; i < bundles.size(); ++i) {
+      if (context_.past_cache && i + 1 < bundles.size()) {
+        PrefetchResults(tick_->state, run.link_kind, bundles[i + 1]);
+      }
+      worker.hash_gain += tick_->kernels[run.link_kind].store(context_, bundles.subspan(i, 1));
+    }
+  }
+  for (uint32_t i = 0; i < nodes_[node].body_count; ++i) {
+    AdvanceDynamic(context_, tick_->query, nodes_[node].first_row + i, worker);
+  }
+  worker.manifolds += lanes.manifolds;
+  worker.leaves += nodes_[node].body_count > 0 ? 1 : 0;
+}
+
+}  // namespace taut

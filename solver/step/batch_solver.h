@@ -1,0 +1,77 @@
+// Takes one batch through a tick.
+//
+// Each pass climbs the batch's tree solving joints, solves the boosted and direct links at the top,
+// and comes down solving contacts. Those with fixed bodies are at the leaves, so for every body
+// they come last.
+#ifndef TAUT_SOLVER_STEP_BATCH_SOLVER_H_
+#define TAUT_SOLVER_STEP_BATCH_SOLVER_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "solver/core/parallel.h"
+#include "solver/direct/batch_components.h"
+#include "solver/step/advance.h"
+#include "solver/step/bundler.h"
+
+namespace taut {
+
+struct SolverWorker : AdvanceResult {
+  Bundler bundler;
+  uint32_t manifolds = 0;
+  uint32_t leaves = 0;
+  double seconds = 0;
+};
+
+// What all the batches of a tick share.
+struct SolverTick {
+  State& state;
+  const Kernels& kernels;
+  TreeQuery query;
+  const Schedule& schedule;
+  DirectTick direct;
+  PerWorker<SolverWorker>& workers;
+  ContactLog* log;
+};
+
+class BatchSolver {
+ public:
+  void Solve(const SolverTick& tick, const Batch& batch);
+
+ private:
+  bool TryTick();
+  void AllocateRows(const Batch& batch);
+  void ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const;
+  bool LevelHas(uint32_t level, LinkKind link_kind) const;
+
+  void Load(uint32_t node);
+  bool Sweep(const Pass& pass);
+  void Integrate(uint32_t node, const Pass& pass);
+  void Climb(uint32_t node, const Pass& pass);
+  void Descend(uint32_t node, const Pass& pass);
+  void SolveBoosted(Pass pass);
+  void Execute(uint32_t node, const Run& run, const Pass& pass);
+  void Store(uint32_t node);
+
+  const SolverTick* tick_ = nullptr;
+  uint32_t depth_ = 0;
+  std::span<const Node> nodes_;
+  SolveContext context_;
+  // The pass that has yet to come down through the leaves. They finish it and begin the next in one
+  // task, which saves a barrier.
+  std::optional<Pass> unfinished_;
+
+  BatchComponents direct_;
+  std::vector<NodeLanes> lanes_;
+  std::vector<uint32_t> slots_;
+  std::vector<TwistRow> velocity_, start_velocity_, settled_velocity_, travel_;
+  std::vector<PoseRow> pose_;
+  std::vector<MassRow> mass_;
+  std::vector<LockSet> locks_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_STEP_BATCH_SOLVER_H_

@@ -1,0 +1,56 @@
+#include "solver/step/solver.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace taut {
+namespace {
+
+// All worlds share it. Its lanes are larger than a small world's state, and stay in the core's
+// cache from one world to the next.
+BatchSolver& SolverOfSmallBatches() {
+  thread_local BatchSolver solver;
+  return solver;
+}
+
+}  // namespace
+
+double Solver::Solve(State& state, const Islands& islands, Components& components, ContactLog& log,
+                     Stopwatch stopwatch, StepStats& stats) {
+  schedule_.Build(state, islands);
+  large_.resize(std::max<size_t>(large_.size(), schedule_.large_batches()));
+  workers_.Prepare();
+  const SolverTick tick = {state,
+                           kernels_,
+                           query_,
+                           schedule_,
+                           {atom_kernels_, components, stopwatch},
+                           workers_,
+                           log.empty() ? nullptr : &log};
+  ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) {
+      BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : SolverOfSmallBatches();
+      const double start = stopwatch.Now();
+      solver.Solve(tick, schedule_.batches()[i]);
+      workers_.local().seconds += stopwatch.Now() - start;
+    }
+  });
+  for (const uint32_t slot : islands.kinematic_bodies()) {
+    AdvanceKinematic(state, slot, workers_.local());
+  }
+
+  Collect(workers_, &SolverWorker::lost, lost_);
+  Collect(workers_, &SolverWorker::stopped, stopped_);
+  double seconds = 0;
+  for (SolverWorker& worker : workers_) {
+    seconds += std::exchange(worker.seconds, 0);
+    state.hash_sum += std::exchange(worker.hash_gain, 0);
+    stats.manifolds += std::exchange(worker.manifolds, 0);
+    stats.solver_threads += std::exchange(worker.leaves, 0) > 0 ? 1 : 0;
+  }
+  Collect(workers_, &SolverWorker::fast, fast_);
+  if (!fast_.empty()) moving_sweep_.Run(state, query_, fast_, stopped_);
+  return seconds;
+}
+
+}  // namespace taut

@@ -1,0 +1,104 @@
+#include "solver/step/stepper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "solver/contacts/seams.h"
+#include "solver/core/scratch.h"
+#include "solver/events/pair_events.h"
+#include "solver/events/sleep_events.h"
+#include "solver/joints/joint_edits.h"
+#include "taut/assert.h"
+
+namespace taut {
+
+void Stepper::Step(State& state) {
+  ++state.tick;
+  stats_ = {};
+  stage_began_ = stopwatch_.Now();
+  const uint32_t earlier_events = state.events.size();
+
+  changed_.StartWithEdited(state);
+  WakeDisturbed(state);
+  characters_.Steer(state);
+  broad_phase_.UpdateBounds(state);
+  broad_phase_.FindPairs(state, new_pairs_);
+  characters_.Plan(state);
+  EndStage(TickStage::kPairs);
+  FindContacts(state);
+  SmoothSeams(state);
+  EndStage(TickStage::kContacts);
+  islands_.Find(state);
+  quality_.LinkQuality(state, islands_.links());
+  EndStage(TickStage::kIslands);
+  Solve(state);
+  EndStage(TickStage::kSolve);
+  changed_.AddAwake(state);
+  contact_events_.Raise(state, changed_.slots());
+  BreakJoints(state);
+  SetAsideLost(state);
+  projector_.AfterStops(state, islands_.links(), solver_.stopped());
+  quality_.ReviewTolerances(state);
+  projector_.AfterTick(state, quality_.groups(), quality_.overloads(), stopwatch_);
+  characters_.Land(state);
+  sensor_events_.Raise(state, changed_);
+  broad_phase_.ReinsertProxies(state, sleeper_.PutToSleep(state, islands_));
+  RaiseSleepEvents(state, changed_.slots());
+  state.events_due.Clear();
+  SortEventsFrom(state, earlier_events);
+  EndStage(TickStage::kFinish);
+
+  stats_.awake_bodies = state.awake_bodies.size();
+  stats_.pairs = state.awake_pairs.size();
+  stats_.joints = state.awake_joints.size();
+  stats_.islands = islands_.count();
+}
+
+void Stepper::EndStage(TickStage stage) {
+  const double began = std::exchange(stage_began_, stopwatch_.Now());
+  stats_.seconds[static_cast<size_t>(stage)] = static_cast<float>(stage_began_ - began);
+}
+
+void Stepper::WakeDisturbed(State& state) {
+  PruneAwakeLists(state);
+  ClearScratch(new_pairs_);
+  waker_.Spread(state, new_pairs_);
+  ParallelFor(state.awake_bodies.size(), 2048, [&](uint32_t begin, uint32_t end) {
+    for (const AwakeBody& body : std::span(state.awake_bodies.data() + begin, end - begin)) {
+      if (!state.bodies[body.slot].dynamic()) SteerKinematic(state, body.slot);
+    }
+  });
+}
+
+// A new contact may wake an island, whose own pairs must then be looked at in the same tick.
+void Stepper::FindContacts(State& state) {
+  ContactUpdater::Counts counts = contact_updater_.Update(state, state.awake_pairs.EditAll());
+  size_t done = 0;
+  do {
+    waker_.Spread(state, new_pairs_);
+    counts += contact_updater_.Admit(state, std::span(new_pairs_).subspan(done));
+    done = new_pairs_.size();
+  } while (!state.disturbed.members().empty());
+  stats_.collided = counts.collided;
+
+  const auto removed = [](const AwakePair& pair) { return pair.slot == kNone; };
+  std::erase_if(new_pairs_, removed);
+  std::sort(new_pairs_.begin(), new_pairs_.end());
+  if (counts.parted > 0) state.awake_pairs.RemoveIf(removed);
+  state.awake_pairs.Merge(new_pairs_);
+  TAUT_ASSERT(state.disturbed.members().empty());
+}
+
+void Stepper::Solve(State& state) {
+  // Only groups are timed.
+  const Stopwatch stopwatch = quality_.groups().empty() ? Stopwatch{} : stopwatch_;
+  const double seconds = solver_.Solve(state, islands_, quality_.components(),
+                                       contact_events_.OpenLog(state), stopwatch, stats_);
+  quality_.RecordWork(state, islands_.links(), seconds);
+}
+
+void Stepper::SetAsideLost(State& state) {
+  for (const LostBody& lost : solver_.lost()) SetAside(state, lost);
+}
+
+}  // namespace taut
