@@ -6,6 +6,7 @@
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
 #include "solver/contacts/seams.h"
+#include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
 #include "solver/state/activity.h"
 #include "taut/assert.h"

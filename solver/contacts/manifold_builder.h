@@ -2,8 +2,6 @@
 #ifndef TAUT_SOLVER_CONTACTS_MANIFOLD_BUILDER_H_
 #define TAUT_SOLVER_CONTACTS_MANIFOLD_BUILDER_H_
 
-#include <span>
-
 #include "solver/state/state.h"
 
 namespace taut {
@@ -20,11 +18,6 @@ struct PairFrame {
 };
 
 Manifold BuildManifold(const PairFrame& frame, const LocalManifold& manifold);
-
-// Adds the forces of an old manifold to the new one that faces the same way, each to the nearest
-// point. One on the same children and materials comes first.
-// The total is kept even where points come and go, which matching by feature would lose.
-void InheritForces(const PairFrame& frame, const Manifold& old, std::span<Manifold> manifolds);
 
 }  // namespace taut
 
