@@ -44,7 +44,7 @@ target_compile_definitions(taut PRIVATE TAUT_RELEASE="${PROJECT_VERSION}")
 target_include_directories(taut PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(taut PRIVATE
   taut::client taut::importer taut::simulation absl::cleanup absl::str_format CLI11::CLI11
-  nlohmann_json::nlohmann_json)
+  nlohmann_json::nlohmann_json unistring)
 
 add_subdirectory(viewer)
 

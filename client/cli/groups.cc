@@ -48,16 +48,16 @@ v1::Projection ProjectionCalled(const std::string& word) {
   return word == "shock" ? v1::PROJECTION_SHOCK : v1::PROJECTION_PLAIN;
 }
 
-// The text is `news` if there is any, and otherwise the group's feedback.
+// The text is `message` if there is any, and otherwise the group's feedback.
 absl::Status PrintGroup(const Client& client, const std::string& world, uint32_t id,
-                        const std::string& news = "") {
+                        const std::string& message = "") {
   v1::GetGroupRequest request;
   request.set_world(world);
   request.set_id(id);
   const auto reply = client.Call(request);
   TAUT_RETURN_IF_ERROR(reply.status());
   PrintResult(
-      Heading(reply->group()) + (news.empty() ? DescribeGroup(reply->state()) : news) + "\n",
+      Heading(reply->group()) + (message.empty() ? DescribeGroup(reply->state()) : message) + "\n",
       ToJson(*reply));
   return absl::OkStatus();
 }

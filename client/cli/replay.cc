@@ -89,7 +89,7 @@ Verdict CompareHashes(const Playback& playback, const recording::Segment& stretc
                          Describe(playback.frame.version), playback.frame.bodies.size());
   if (stretch.stray_bytes > 0) {
     absl::StrAppend(&text, "the file was cut short: its last ", stretch.stray_bytes,
-                    " bytes are not a whole moment\n");
+                    " bytes are not a whole frame\n");
   } else if (to_end) {
     absl::StrAppend(&text, "the file ends at tick ", playback.frame.version.tick(),
                     "; it does not say whether the recording was stopped there or broken off\n");

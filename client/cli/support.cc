@@ -7,6 +7,8 @@
 #include <csignal>
 #include <filesystem>
 
+#include <unictype.h>
+#include <unistr.h>
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -20,14 +22,9 @@ std::atomic<bool> interrupted = false;
 
 // The bytes in the UTF-8 character at the start of `text`, or 0 if it is malformed or a control.
 size_t PrintableLength(absl::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return absl::ascii_isprint(lead) ? 1 : 0;
-  const size_t length = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  const auto continues = [](char byte) { return (byte & 0xC0) == 0x80; };
-  if (!std::all_of(text.begin() + 1, text.begin() + length, continues)) return 0;
-  const bool is_c1_control = lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
-  return is_c1_control ? 0 : length;
+  ucs4_t point = 0;
+  const int length = u8_mbtoucr(&point, reinterpret_cast<const uint8_t*>(text.data()), text.size());
+  return length < 0 || uc_is_cntrl(point) ? 0 : length;
 }
 
 // Where writing to `path` would make a file. Empty if that cannot be told.

@@ -19,16 +19,13 @@
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "server/base/system_error.h"
 
 namespace taut::client {
 namespace {
 
 // For the server to start, and to stop.
 constexpr absl::Duration kTimeout = absl::Seconds(30);
-
-absl::Status SystemError(absl::string_view what, int error) {
-  return absl::UnavailableError(absl::StrCat(what, ": ", std::generic_category().message(error)));
-}
 
 std::string FindExecutable() {
   std::error_code error;

@@ -79,7 +79,8 @@ absl::Status Fill(const std::string& path, const Options& options, Level& level)
   TAUT_RETURN_IF_ERROR(model.status());
   level.report = {.losses = model->losses, .files = model->files};
   const std::vector<std::string> materials = std::move(model->materials);
-  const std::string name = scene_file::DecodeText(std::filesystem::path(path).stem()).value_or("");
+  const std::string name =
+      scene_file::DecodeText(std::filesystem::path(path).stem().string()).value_or("");
   const absl::StatusOr<Layout> layout = LayOut(*std::move(model), options, name);
   TAUT_RETURN_IF_ERROR(layout.status());
   level.report.losses.degenerate_triangles = layout->degenerate_triangles;

@@ -47,7 +47,7 @@ absl::StatusOr<Model> ReadAnyFormat(std::string bytes, const std::string& path) 
   if (absl::StartsWith(bytes, "version https://git-lfs")) {
     return Invalid("it is only a Git LFS pointer; run `git lfs pull`");
   }
-  const std::optional<std::string> text = scene_file::DecodeText(std::move(bytes));
+  const std::optional<std::string> text = scene_file::DecodeText(std::exchange(bytes, {}));
   if (!text) return Invalid("it is neither text nor a GLB file");
   if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(*text), "{") ||
       absl::EndsWithIgnoreCase(path, ".gltf")) {

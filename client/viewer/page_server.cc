@@ -15,12 +15,12 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <system_error>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "server/base/read_file.h"
+#include "server/base/system_error.h"
 #include "server/simulation/errors.h"
 
 namespace taut::viewer {
@@ -42,10 +42,6 @@ struct Response {
 };
 
 using Assets = std::map<std::string, Response, std::less<>>;
-
-absl::Status Failure(absl::string_view what) {
-  return absl::UnavailableError(absl::StrCat(what, ": ", std::generic_category().message(errno)));
-}
 
 absl::StatusOr<Assets> LoadAssets() {
   const std::filesystem::path directory =
@@ -136,14 +132,14 @@ class Site {
 
 absl::StatusOr<uint16_t> Listen(evhttp* http, uint16_t port) {
   evhttp_bound_socket* bound = evhttp_bind_socket_with_handle(http, "127.0.0.1", port);
-  if (bound == nullptr) return Failure(absl::StrCat("cannot listen on 127.0.0.1:", port));
+  if (bound == nullptr) return SystemError(absl::StrCat("cannot listen on 127.0.0.1:", port));
   const int socket = evhttp_bound_socket_get_fd(bound);
   const int on = 1;  // connections inherit it, so the end of a frame does not wait
   sockaddr_in own{};
   socklen_t size = sizeof(own);
   if (setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) != 0 ||
       getsockname(socket, reinterpret_cast<sockaddr*>(&own), &size) != 0) {
-    return Failure("cannot set up the page's socket");
+    return SystemError("cannot set up the page's socket");
   }
   return ntohs(own.sin_port);
 }
@@ -154,7 +150,7 @@ absl::Status ServePage(Controls& controls, const PageOptions& options) {
   absl::StatusOr<Assets> assets = LoadAssets();
   TAUT_RETURN_IF_ERROR(assets.status());
   std::array<char, 16> random{};
-  if (getentropy(random.data(), random.size()) != 0) return Failure("cannot make a secret");
+  if (getentropy(random.data(), random.size()) != 0) return SystemError("cannot make a secret");
   const std::string secret = absl::BytesToHexString({random.data(), random.size()});
   Site site(controls, *std::move(assets), secret);
 
@@ -162,7 +158,7 @@ absl::Status ServePage(Controls& controls, const PageOptions& options) {
                                                                      event_base_free);
   const std::unique_ptr<evhttp, decltype(&evhttp_free)> http(
       base ? evhttp_new(base.get()) : nullptr, evhttp_free);
-  if (!http) return Failure("cannot start the page's server");
+  if (!http) return SystemError("cannot start the page's server");
   evhttp_set_timeout(http.get(), kIdleTimeoutSeconds);
   evhttp_set_max_headers_size(http.get(), kMaxHeaderBytes);
   evhttp_set_max_body_size(http.get(), kMaxCallBytes);
@@ -174,7 +170,7 @@ absl::Status ServePage(Controls& controls, const PageOptions& options) {
   options.announce(absl::StrCat("http://127.0.0.1:", *port, "/#", secret));
   while (!options.should_stop()) {
     event_base_loopexit(base.get(), &kPollTime);
-    if (event_base_dispatch(base.get()) < 0) return Failure("the page's server failed");
+    if (event_base_dispatch(base.get()) < 0) return SystemError("the page's server failed");
     controls.ReleaseStaleDrag();
   }
   return absl::OkStatus();

@@ -23,7 +23,7 @@ struct Timeline {
   std::string notice;        // such as why it has halted
 };
 
-// A body in the user's hand.
+// A body that the user is dragging.
 struct DragTarget {
   uint32_t body = 0;
   v1::Vec3 point;   // in the body's frame
@@ -37,7 +37,7 @@ class Source {
   // Catches up with the clock.
   virtual absl::StatusOr<WorldView> CurrentView() = 0;
   virtual Timeline timeline() const = 0;
-  // By a key in the latest moment's layout.
+  // By a key in the latest view's layout.
   virtual absl::StatusOr<v1::Shape> GetShape(const std::string& key) = 0;
 
   virtual absl::Status Play(bool playing) = 0;
@@ -46,7 +46,7 @@ class Source {
   // Pauses, and shows that place on the timeline, or the nearest. It changes no world's state.
   virtual absl::Status Seek(uint64_t place) = 0;
 
-  // Takes the world back to the moment shown.
+  // Takes the world back to the tick that is shown.
   virtual absl::Status Rewind() { return Unchangeable(); }
   virtual absl::Status Restart() { return Unchangeable(); }
   virtual absl::Status UpdateGroup(const v1::UpdateGroup& /*update*/) { return Unchangeable(); }

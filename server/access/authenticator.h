@@ -21,10 +21,10 @@ struct Permission {
   std::optional<std::string> world;  // default: any one
 };
 
-// Holds calls to the tokens in force, for as long as they are open. Any thread may call.
+// Checks each call's token, and ends open calls whose tokens are revoked. Any thread may call.
 class Authenticator {
  public:
-  // Called on the thread that replaces the tokens, maybe just after the pass is gone.
+  // Called on the thread that replaces the tokens, maybe just after the session is gone.
   using OnRevoked = std::function<void(const absl::Status&)>;
 
   // What one call has been allowed.
@@ -33,7 +33,7 @@ class Authenticator {
     Session(const Session&) = delete;
     ~Session();
 
-    // PERMISSION_DENIED, or else the pass is revoked as soon as the token no longer meets
+    // PERMISSION_DENIED, or else the session is revoked as soon as the token no longer meets
     // `permission`.
     absl::Status Require(Permission permission);
     std::shared_ptr<const Principal> principal() const;
@@ -57,7 +57,7 @@ class Authenticator {
   // holds a token that is in force.
   absl::StatusOr<std::unique_ptr<Session>> Admit(absl::string_view authorization,
                                                  OnRevoked on_revoked);
-  // Returns how many passes that revokes.
+  // Returns how many sessions that revokes.
   size_t Replace(Tokens tokens);
 
  private:

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/system_error.h"
 
 namespace taut::access {
 namespace {
@@ -21,10 +22,6 @@ constexpr uint32_t kChanges = IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE | IN_DELE
 // Kubernetes renews a mounted secret by replacing a link of this name beside its files.
 constexpr char kSecretLink[] = "..data";
 
-absl::Status Failure() {
-  return absl::UnavailableError(absl::StrCat("inotify: ", std::generic_category().message(errno)));
-}
-
 }  // namespace
 
 FileWatch::~FileWatch() {
@@ -34,7 +31,7 @@ FileWatch::~FileWatch() {
 absl::Status FileWatch::Watch(const std::vector<std::string>& paths) {
   if (paths.empty()) return absl::OkStatus();
   if (descriptor_ < 0) descriptor_ = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-  if (descriptor_ < 0) return Failure();
+  if (descriptor_ < 0) return SystemError("inotify");
   absl::Status status;
   const std::set<int> old = std::exchange(watches_, {});
   names_ = {kSecretLink};
@@ -44,7 +41,7 @@ absl::Status FileWatch::Watch(const std::vector<std::string>& paths) {
       if (file.empty()) continue;
       names_.insert(file.filename());
       const int watch = inotify_add_watch(descriptor_, file.parent_path().c_str(), kChanges);
-      if (watch < 0) status.Update(Failure());
+      if (watch < 0) status.Update(SystemError("inotify"));
       if (watch >= 0) watches_.insert(watch);
     }
   }

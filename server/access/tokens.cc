@@ -12,19 +12,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "server/base/names.h"
 
 namespace taut::access {
 namespace {
-
-constexpr size_t kMaxWorldNameBytes = 63;
-
-bool IsName(absl::string_view text, size_t max_bytes) {
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
-  };
-  return !text.empty() && text.size() <= max_bytes && absl::ascii_isalnum(text[0]) &&
-         std::all_of(text.begin(), text.end(), allowed);
-}
 
 absl::StatusOr<Digest> ParseToken(absl::string_view text) {
   if (absl::ConsumePrefix(&text, "sha256:")) {
@@ -48,7 +39,7 @@ absl::StatusOr<Grant> ParseGrant(absl::string_view text) {
   for (const Role role : {Role::kRead, Role::kWrite, Role::kAdmin}) {
     if (!absl::ConsumePrefix(&text, absl::StrCat(NameOf(role), ":"))) continue;
     const bool is_prefix = absl::ConsumeSuffix(&text, "*");
-    if (IsName(text, kMaxWorldNameBytes) || (is_prefix && text.empty())) {
+    if (IsName(text) || (is_prefix && text.empty())) {
       return Grant{role, std::string(text), is_prefix};
     }
     return absl::InvalidArgumentError("must end in a world's name, the start of one and *, or *");

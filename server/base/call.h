@@ -22,7 +22,7 @@ struct Call {
 inline absl::Status CallerGone() { return absl::CancelledError("the call was cancelled"); }
 inline absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
-// For long work, which asks it now and then.
+// For long work to poll.
 inline std::function<absl::Status()> InterruptOf(std::stop_token stop) {
   return
       [stop = std::move(stop)] { return stop.stop_requested() ? CallerGone() : absl::OkStatus(); };

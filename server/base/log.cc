@@ -1,20 +1,25 @@
 #include "server/base/log.h"
 
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <climits>
-#include <condition_variable>
 #include <thread>
 #include <utility>
 
+#include <atomic>
+#include <memory>
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "nlohmann/json.hpp"
+#include "spdlog/async_logger.h"
+#include "spdlog/details/null_mutex.h"
+#include "spdlog/details/thread_pool.h"
+#include "spdlog/sinks/base_sink.h"
 
 namespace taut::logging {
 namespace {
@@ -22,47 +27,15 @@ namespace {
 constexpr std::chrono::seconds kFlushTimeout(2);
 constexpr std::array kLevelNames = {"debug", "info", "warn", "error"};
 
-// The code point of the UTF-8 sequence that `text` begins with, which it consumes. U+FFFD for a
-// byte that begins none.
-uint32_t TakeCodePoint(absl::string_view& text) {
-  constexpr uint32_t kReplacement = 0xFFFD;
-  constexpr std::array<uint32_t, 4> kLeast = {0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text[0]);
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  const size_t more = lead >= 0xF0 ? 3 : (lead >= 0xE0 ? 2 : 1);
-  if (lead < 0xC0 || lead > 0xF4 || text.size() < more) return kReplacement;
-  uint32_t point = lead & (0x3F >> more);
-  for (const char next : text.substr(0, more)) {
-    if ((next & 0xC0) != 0x80) return kReplacement;
-    point = point << 6 | (next & 0x3F);
-  }
-  if (point < kLeast[more] || point > 0x10FFFF || point >> 11 == 0x1B) return kReplacement;
-  text.remove_prefix(more);
-  return point;
-}
-
 // With JSON's escapes for all but printable ASCII, so that no text can begin a line or steer a
 // terminal.
 void AppendEscaped(std::string& line, absl::string_view text, bool quoted) {
-  const auto append_unit = [&](uint32_t unit) {
-    absl::StrAppend(&line, "\\u", absl::Hex(unit, absl::kZeroPad4));
-  };
-  if (quoted) line += '"';
-  for (absl::string_view rest = text.substr(0, kMaxLogTextBytes); !rest.empty();) {
-    const uint32_t point = TakeCodePoint(rest);
-    if (point >= 0x10000) {
-      append_unit(0xD800 + ((point - 0x10000) >> 10));
-      append_unit(0xDC00 + (point & 0x3FF));
-    } else if (point < ' ' || point > '~') {
-      append_unit(point);
-    } else {
-      if (quoted && (point == '"' || point == '\\')) line += '\\';
-      line += static_cast<char>(point);
-    }
-  }
-  if (text.size() > kMaxLogTextBytes) line += "...";
-  if (quoted) line += '"';
+  const nlohmann::json value =
+      absl::StrCat(text.substr(0, kMaxLogTextBytes), text.size() > kMaxLogTextBytes ? "..." : "");
+  const std::string json =
+      value.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+  line += quoted ? json
+                 : absl::StrReplaceAll(json, {{R"(\")", R"(")"}, {R"(\\)", R"(\)"}, {R"(")", ""}});
 }
 
 bool IsPlainWord(absl::string_view text) {
@@ -84,75 +57,37 @@ void WriteAll(absl::string_view text) {
   }
 }
 
-// Only a pipe can promise that: a file always looks ready, however slow its disk.
-bool FitsWithoutWaiting(const std::string& line) {
-  struct stat file {};
-  pollfd sink{.fd = STDERR_FILENO, .events = POLLOUT};
-  return line.size() <= PIPE_BUF && fstat(STDERR_FILENO, &file) == 0 && S_ISFIFO(file.st_mode) &&
-         poll(&sink, 1, 0) > 0;
-}
+LogFormat log_format = LogFormat::kText;
+Level least_level = Level::kInfo;
+std::atomic<size_t> waiting_lines = 0, waiting_bytes = 0;
+std::atomic<uint64_t> dropped_lines = 0;
 
-class Writer {
- public:
-  void Add(const std::string& line) {
-    const std::lock_guard lock(mutex_);
-    // A line that is written at once survives a SIGKILL.
-    if (waiting_.empty() && !writing_ && FitsWithoutWaiting(line)) return WriteAll(line);
-    if (!std::exchange(started_, true)) std::thread([this] { Run(); }).detach();
-    if (waiting_.size() + line.size() > kMaxWaitingLogBytes) {
-      ++dropped_;
-      return;
+// spdlog's own sink for standard error loses lines if that is a non-blocking pipe.
+class StandardErrorSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+  void sink_it_(const spdlog::details::log_msg& line) override {
+    WriteAll({line.payload.data(), line.payload.size()});
+    if (const uint64_t lost = dropped_lines - reported_; lost > 0) {
+      reported_ += lost;
+      WriteAll(FormatRecord(
+          {Level::kWarn, "log_dropped", "the log was not read in time", {{"lines", lost}}},
+          log_format, absl::Now()));
     }
-    waiting_ += line;
-    changed_.notify_all();
+    waiting_bytes -= line.payload.size();
+    --waiting_lines;
   }
+  void flush_() override {}
 
-  void Flush() {
-    std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, kFlushTimeout, [&] { return waiting_.empty() && !writing_; });
-  }
-
-  uint64_t dropped() {
-    const std::lock_guard lock(mutex_);
-    return dropped_;
-  }
-
-  LogFormat format = LogFormat::kText;
-  Level least = Level::kInfo;
-
- private:
-  void Run() {
-    uint64_t reported = 0;
-    std::unique_lock lock(mutex_);
-    while (true) {
-      changed_.wait(lock, [&] { return !waiting_.empty(); });
-      std::string lines = std::exchange(waiting_, {});
-      const uint64_t lost = dropped_ - std::exchange(reported, dropped_);
-      writing_ = true;
-      lock.unlock();
-      if (lost > 0) {
-        lines += FormatRecord(
-            {Level::kWarn, "log_dropped", "the log was not read in time", {{"lines", lost}}},
-            format, absl::Now());
-      }
-      WriteAll(lines);
-      lock.lock();
-      writing_ = false;
-      changed_.notify_all();
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::string waiting_;
-  bool started_ = false, writing_ = false;
-  uint64_t dropped_ = 0;
+  uint64_t reported_ = 0;
 };
 
-// Never destroyed: gRPC's threads outlive main.
-Writer& TheWriter() {
-  static auto* const writer = new Writer;
-  return *writer;
+// Its thread starts with the first line, and so inherits the daemon's signal mask. It is never
+// destroyed: gRPC's threads outlive main.
+spdlog::logger& Logger() {
+  static const auto* const queue = new auto(
+      std::make_shared<spdlog::details::thread_pool>(kMaxWaitingLogLines, /*threads_n=*/1));
+  static const auto* const logger = new auto(
+      std::make_shared<spdlog::async_logger>("", std::make_shared<StandardErrorSink>(), *queue));
+  return **logger;
 }
 
 }  // namespace
@@ -180,20 +115,34 @@ std::string FormatRecord(const Record& record, LogFormat format, absl::Time time
 }
 
 void ConfigureLog(LogFormat format, Level least) {
-  TheWriter().format = format;
-  TheWriter().least = least;
+  log_format = format;
+  least_level = least;
 }
 
-bool IsLogged(Level level) { return level >= TheWriter().least; }
+bool IsLogged(Level level) { return level >= least_level; }
 
+// A full queue of spdlog's either blocks or drops its oldest line, so it is never let fill.
 void Log(const Record& record) {
   if (!IsLogged(record.level)) return;
-  TheWriter().Add(FormatRecord(record, TheWriter().format, absl::Now()));
+  const std::string line = FormatRecord(record, log_format, absl::Now());
+  const size_t lines = ++waiting_lines;
+  const size_t bytes = waiting_bytes += line.size();
+  if (lines <= kMaxWaitingLogLines && bytes <= kMaxWaitingLogBytes) {
+    return Logger().log(spdlog::level::info, spdlog::string_view_t(line));
+  }
+  waiting_bytes -= line.size();
+  --waiting_lines;
+  ++dropped_lines;
 }
 
-void FlushLog() { TheWriter().Flush(); }
+void FlushLog() {
+  const auto deadline = std::chrono::steady_clock::now() + kFlushTimeout;
+  while (waiting_lines > 0 && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
 
-uint64_t DroppedLogLines() { return TheWriter().dropped(); }
+uint64_t DroppedLogLines() { return dropped_lines; }
 
 std::optional<uint64_t> RateLimiter::Admit(Clock::time_point now) {
   constexpr std::chrono::seconds kCost(1);

@@ -16,8 +16,10 @@
 
 namespace taut::logging {
 
-inline constexpr size_t kMaxLogTextBytes = 2048;        // of a message or a value
-inline constexpr size_t kMaxWaitingLogBytes = 1 << 20;  // further lines are dropped, and counted
+inline constexpr size_t kMaxLogTextBytes = 2048;  // of a message or a value
+// Past either of these, new lines are dropped and counted.
+inline constexpr size_t kMaxWaitingLogBytes = 1 << 20;
+inline constexpr size_t kMaxWaitingLogLines = 4096;
 
 enum class Level : uint8_t { kDebug, kInfo, kWarn, kError };
 enum class LogFormat : uint8_t { kText, kJson };
@@ -51,7 +53,7 @@ class RateLimiter {
   using Clock = std::chrono::steady_clock;
   static constexpr int kBurst = 10;
 
-  // If a line may be written: how many were held back since the last.
+  // If a line may be written: how many were suppressed since the last.
   std::optional<uint64_t> Admit(Clock::time_point now = Clock::now());
 
  private:

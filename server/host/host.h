@@ -42,7 +42,7 @@ class Host {
   worlds::HostStats Stats();
   size_t WorldCount() { return registry_.Count(); }
   const worlds::Limits& limits() const { return limits_; }
-  // Two bytes of a request can take hundreds once parsed. SetRequest this before parsing one of
+  // Two bytes of a request can take hundreds once parsed. Call this before parsing one of
   // over kSmallRequestBytes.
   absl::Status CheckRoomToParse(absl::string_view encoded,
                                 const google::protobuf::Descriptor& type);
@@ -84,7 +84,7 @@ class Host {
   shapes::Cooker cooker_{[this](const ShapeDef& def) { return services_.AdmitShape(def); }};
   transfer::Transfers transfers_{services_, registry_, cooker_, simd_};
   TaskThread timers_;         // wakes real-time worlds, and checks leases
-  TaskThread fanout_thread_;  // takes frames to readers
+  TaskThread fanout_thread_;  // takes changes to readers
   // Last, so that its tasks finish before anything that they use is destroyed.
   scheduler::Scheduler scheduler_;
 };

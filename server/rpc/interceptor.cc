@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 #include "taut/v1/world_service.pb.h"
 
 namespace taut::rpc {
@@ -23,8 +24,7 @@ const std::string& WorldOf(const Message& request, const MethodPolicy& policy) {
   return holder->GetReflection()->GetStringReference(*holder, policy.world.back(), nullptr);
 }
 
-// A lease deletes a world and a hold takes it away, so whatever is not known to be less is an
-// admin's.
+// A lease can delete a world and a hold stops it, so any field that is not listed here needs admin.
 bool NeedsAdmin(const v1::UpdateWorldRequest& request) {
   const auto is_for_admin = [](absl::string_view path) {
     const absl::string_view name = path.substr(0, path.find('.'));
@@ -37,7 +37,7 @@ bool NeedsAdmin(const v1::UpdateWorldRequest& request) {
          std::ranges::any_of(present, [&](auto* field) { return is_for_admin(field->name()); });
 }
 
-// The rest are a client's own business.
+// Other codes are the client's mistakes, and do not concern the operator.
 Level LevelOf(absl::StatusCode code) {
   using enum absl::StatusCode;
   if (code == kInternal || code == kUnknown) return Level::kError;
@@ -54,6 +54,7 @@ Interceptor::Interceptor(InterceptorState& shared, const std::string& method,
 
 Interceptor::~Interceptor() {
   if (!counted_) return;
+  TAUT_ASSERT(shared_.open_calls > 0 && counts_.open > 0);
   --shared_.open_calls;
   --counts_.open;
 }

@@ -98,13 +98,10 @@ class Download final : public Stream {
   void OnWritten() override { OnNotify(); }
 
   void OnNotify() override {
-    if (outbox_ == nullptr) return;
-    const transfer::Outbox::Next next = outbox_->Take();
-    if (next.message) Write(grpc::Slice(*next.message));
-    if (next.end) End(*next.end);
+    if (outbox_ != nullptr) WriteNext(*outbox_);
   }
 
-  std::shared_ptr<transfer::Outbox> outbox_;
+  std::shared_ptr<Outbox> outbox_;
 };
 
 // Reads a request only when the last reply is written, so gRPC's flow control holds back a client

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -12,9 +13,8 @@
 #include "grpc/grpc.h"
 #include "grpc/grpc_security.h"
 #include "grpc/support/log.h"
+#include "grpcpp/generic/async_generic_service.h"
 #include "grpcpp/health_check_service_interface.h"
-#include "grpcpp/impl/codegen/server_callback_handlers.h"
-#include "grpcpp/impl/service_type.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
@@ -116,33 +116,34 @@ class RenewableTls final : public grpc::ServerCredentials {
   std::shared_ptr<const access::Identity> given_;
 };
 
-// Registers methods as generated code does, but each as a stream of bytes both ways.
-class Service final : public grpc::Service {
+// Serves each method as a stream of bytes both ways.
+class Service final : public grpc::CallbackGenericService {
  public:
   Service(host::Host& host, const ServerOptions& options)
-      : shared_{.authenticator = options.authenticator, .max_calls = options.max_calls} {
-    using Handler = grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>;
-    int index = 0;
-    for (const Method& method : methods_) {
-      telemetry::MethodCounts& counts = counts_[method.name];
-      const auto open = [this, &host, &method, &counts](grpc::CallbackServerContext* context) {
-        const std::shared_ptr<Stream> stream = method.serve(host);
-        stream->Open(*context,
-                     std::make_unique<Interceptor>(shared_, method.name, method.policy, counts,
-                                                   [context] { return context->peer(); }));
-        return stream.get();
-      };
-      AddMethod(new grpc::internal::RpcServiceMethod(
-          method.path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
-      MarkMethodRawCallback(index++, new Handler(open));
-    }
+      : host_(host),
+        shared_{.authenticator = options.authenticator, .max_calls = options.max_calls} {
+    for (const Method& method : ListMethods())
+      routes_[method.path] = {method, &counts_[method.name]};
+  }
+
+  grpc::ServerGenericBidiReactor* CreateReactor(
+      grpc::GenericCallbackServerContext* context) override {
+    const auto route = routes_.find(context->method());
+    if (route == routes_.end()) return CallbackGenericService::CreateReactor(context);
+    const auto& [method, counts] = route->second;
+    const std::shared_ptr<Stream> stream = method.serve(host_);
+    stream->Open(*context,
+                 std::make_unique<Interceptor>(shared_, method.name, method.policy, *counts,
+                                               [context] { return context->peer(); }));
+    return stream.get();
   }
 
   const telemetry::CallCounts& counts() const { return counts_; }
 
  private:
-  const std::vector<Method> methods_ = ListMethods();
+  host::Host& host_;
   telemetry::CallCounts counts_;
+  absl::flat_hash_map<std::string, std::pair<Method, telemetry::MethodCounts*>> routes_;  // by path
   InterceptorState shared_;
 };
 
@@ -183,7 +184,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(host::Host& host,
   StartLibraries();
   auto impl = std::make_unique<Impl>(host, options);
   grpc::ServerBuilder builder;
-  builder.RegisterService(&impl->service);
+  builder.RegisterCallbackGenericService(&impl->service);
   SetTransport(builder, host.limits().max_request_bytes);
   std::vector<std::string> wanted;
   for (Address& address : impl->addresses) {

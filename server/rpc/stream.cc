@@ -9,6 +9,7 @@
 #include "google/rpc/status.pb.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 
 namespace taut::rpc {
 namespace {
@@ -34,7 +35,7 @@ grpc::Status ToGrpc(const absl::Status& status) {
     google::rpc::BadRequest bad_request;
     auto& violation = *bad_request.add_field_violations();
     violation.set_field(field);
-    violation.set_description(message.substr(field.size() + 2));
+    violation.set_description(std::string(ReasonOf(status)));
     details.add_details()->PackFrom(bad_request);
   }
   return {static_cast<grpc::StatusCode>(status.code()), message, details.SerializeAsString()};
@@ -117,17 +118,28 @@ bool Stream::Serialize(const Message& response) {
   return false;
 }
 
-void Stream::Write(const grpc::Slice& bytes, grpc::WriteOptions options) {
+void Stream::WriteNext(Outbox& outbox) {
   if (ended()) return;
+  const Outbox::Next next = outbox.Take();
+  if (next.end) return End(*next.end);
+  if (next.message == nullptr) return;
+  // gRPC sends the shared bytes themselves, and keeps them until it has.
+  const grpc::Slice bytes(
+      const_cast<char*>(next.message->data()), next.message->size(),
+      [](void* message) { delete static_cast<Outbox::Message*>(message); },
+      new Outbox::Message(next.message));
   outgoing_ = grpc::ByteBuffer(&bytes, 1);
+  StartWriting();
+}
+
+void Stream::StartWriting() {
+  TAUT_ASSERT(!writing_);
   writing_ = true;
-  StartWrite(&outgoing_, options);
+  StartWrite(&outgoing_);
 }
 
 void Stream::Write(const Message& response) {
-  if (!Serialize(response)) return;
-  writing_ = true;
-  StartWrite(&outgoing_);
+  if (Serialize(response)) StartWriting();
 }
 
 void Stream::EndWith(const Message& response) {

@@ -12,6 +12,7 @@
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
+#include "server/base/outbox.h"
 #include "server/host/host.h"
 #include "server/rpc/interceptor.h"
 
@@ -42,7 +43,7 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   virtual void OnNotify() {}
 
   // A way to call OnNotify that may outlive the stream. One that comes during a write is dropped,
-  // so OnWritten must look for news too.
+  // so OnWritten must check for itself.
   std::function<void()> Notifier();
 
   // For OnRequest. Parses the message, and checks that the caller has the method's role on the
@@ -53,7 +54,8 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
 
   // These need `mutex_`. One read and one write may be under way at a time.
   void Read();
-  void Write(const grpc::Slice& bytes, grpc::WriteOptions options = {});
+  // Writes the outbox's next message, or ends with its status.
+  void WriteNext(Outbox& outbox);
   void Write(const google::protobuf::Message& response);
   void EndWith(const google::protobuf::Message& response);
   // After the write that is under way. The first status stands.
@@ -73,6 +75,7 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
 
   void Abort(const absl::Status& status);
   absl::Status Parse(google::protobuf::Message& request);
+  void StartWriting();
   bool Serialize(const google::protobuf::Message& response);
 
   std::shared_ptr<Stream> self_;

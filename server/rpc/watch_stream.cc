@@ -34,19 +34,8 @@ class WatchStream final : public Stream {
     if (watcher_ == nullptr) Stream::OnLastRequest();
   }
 
-  void OnWritten() override { WriteNext(); }
-  void OnNotify() override { WriteNext(); }
-
-  void WriteNext() {
-    using Message = std::shared_ptr<const std::string>;
-    const watch::Watcher::Next next = watcher_->Take();
-    if (next.end) End(*next.end);
-    if (next.message == nullptr) return;
-    // gRPC sends the shared bytes themselves, and keeps them until it has.
-    Write(grpc::Slice(
-        const_cast<char*>(next.message->data()), next.message->size(),
-        [](void* message) { delete static_cast<Message*>(message); }, new Message(next.message)));
-  }
+  void OnWritten() override { WriteNext(*watcher_); }
+  void OnNotify() override { WriteNext(*watcher_); }
 
   std::shared_ptr<watch::Watcher> watcher_;
 };

@@ -12,4 +12,4 @@ taut_quick_build(taut_scene_file)
 taut_public_headers(taut_scene_file include)
 target_link_libraries(taut_scene_file
   PUBLIC taut::proto absl::status absl::statusor absl::strings
-  PRIVATE absl::cleanup $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE unistring $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,57 +1,39 @@
 #include "server/scene_file/decode_text.h"
-
-#include <iconv.h>
-
-#include <array>
-#include <cerrno>
-#include <cstdint>
-
-#include "absl/cleanup/cleanup.h"
+#include <uniconv.h>
+#include <cstdlib>
+#include <memory>
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 
 namespace taut::scene_file {
 namespace {
 
-std::optional<std::string> ToUtf8(const char* encoding, std::string& bytes) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) return std::nullopt;
-  const absl::Cleanup close_converter = [&] { iconv_close(converter); };
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  char* from = bytes.data();
-  for (size_t left = bytes.size(); left > 0;) {
-    char* to = block.data();
-    size_t room = block.size();
-    if (iconv(converter, &from, &left, &to, &room) == SIZE_MAX && errno != E2BIG) {
-      return std::nullopt;
-    }
-    text.append(block.data(), to);
-  }
-  return text;
-}
-
-// Every format begins with ASCII, so a zero byte gives UTF-16 away even without a mark.
-const char* WideEncoding(absl::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  if (absl::StartsWith(bytes, "\xFF\xFE") || bytes[1] == '\0') return "UTF-16LE";
-  if (absl::StartsWith(bytes, "\xFE\xFF") || bytes[0] == '\0') return "UTF-16BE";
-  return nullptr;
+// Empty unless the bytes are valid in this encoding, and give no NUL.
+std::optional<std::string> DecodeAs(const char* encoding, absl::string_view bytes) {
+  size_t size = 0;
+  const std::unique_ptr<uint8_t, decltype(&std::free)> utf8(
+      u8_conv_from_encoding(encoding, iconveh_error, bytes.data(), bytes.size(), nullptr, nullptr,
+                            &size),
+      std::free);
+  if (utf8 == nullptr) return std::nullopt;
+  const absl::string_view text(reinterpret_cast<const char*>(utf8.get()), size);
+  return absl::StrContains(text, '\0') ? std::nullopt : std::optional(std::string(text));
 }
 
 }  // namespace
 
-std::optional<std::string> DecodeText(std::string bytes) {
-  const char* wide = WideEncoding(bytes);
-  std::optional<std::string> text = ToUtf8(wide != nullptr ? wide : "UTF-8", bytes);
-  constexpr absl::string_view kMark = "\xEF\xBB\xBF";
-  if (!text && wide == nullptr) {
-    if (absl::StartsWith(bytes, kMark)) bytes.erase(0, kMark.size());
-    text = ToUtf8("WINDOWS-1252", bytes);
-    if (!text) text = ToUtf8("ISO-8859-1", bytes);  // which has a letter for every byte
+std::optional<std::string> DecodeText(absl::string_view bytes) {
+  absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF");
+  // ISO 8859-1 has a letter for the five bytes that Windows-1252 lacks.
+  for (const char* encoding : {"UTF-8", "WINDOWS-1252", "ISO-8859-1"}) {
+    if (auto text = DecodeAs(encoding, bytes)) return text;
   }
-  if (!text || absl::StrContains(*text, '\0')) return std::nullopt;
-  if (absl::StartsWith(*text, kMark)) text->erase(0, kMark.size());
-  return text;
+  // The wrong byte order decodes too, but every format that is read begins with ASCII.
+  for (const char* encoding : {"UTF-16", "UTF-16BE"}) {
+    if (auto text = DecodeAs(encoding, bytes); text && absl::ascii_isascii((*text)[0])) return text;
+  }
+  return std::nullopt;
 }
 
 }  // namespace taut::scene_file

@@ -3,12 +3,13 @@
 
 #include <optional>
 #include <string>
+#include "absl/strings/string_view.h"
 
 namespace taut::scene_file {
 
 // From UTF-8, UTF-16 or, failing those, Windows-1252, to UTF-8 without a byte order mark. Empty if
 // it is not text.
-std::optional<std::string> DecodeText(std::string bytes);
+std::optional<std::string> DecodeText(absl::string_view bytes);
 
 }  // namespace taut::scene_file
 

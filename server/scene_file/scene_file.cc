@@ -18,7 +18,7 @@ constexpr size_t kMaxFileMib = 512;
 
 absl::StatusOr<std::string> JsonOf(absl::StatusOr<std::string> bytes) {
   if (!bytes.ok()) return bytes;
-  const std::optional<std::string> text = DecodeText(*std::move(bytes));
+  const std::optional<std::string> text = DecodeText(*std::exchange(bytes, ""));
   if (!text) return absl::InvalidArgumentError("it is not text");
   return ToPlainJson(*text);
 }

@@ -16,6 +16,7 @@
 #include "server/base/task_thread.h"
 #include "server/scheduler/limits.h"
 #include "server/scheduler/machine.h"
+#include "taut/assert.h"
 
 namespace taut::scheduler {
 namespace {
@@ -66,7 +67,7 @@ class Scheduler::Impl {
     waiting_ = queue_.size();
     quiet_polls_ = 0;
     if (std::exchange(watchdog_wants_notice_, false)) posted_.notify_one();
-    // A task that an overflow thread took left its ticket behind.
+    // When an overflow thread takes a task, its arena task is left over, and can take this one.
     if (arena_tasks_ >= queue_.size()) return;
     ++arena_tasks_;
     lock.unlock();
@@ -118,6 +119,7 @@ class Scheduler::Impl {
 
   void RunInArena() {
     std::unique_lock lock(mutex_);
+    TAUT_ASSERT(arena_tasks_ > 0);
     --arena_tasks_;
     if (queue_.empty()) return finished_.notify_all();
     Run(Begin(/*on_overflow_thread=*/false), lock);
@@ -200,6 +202,7 @@ Scheduler::~Scheduler() { impl_->Finish(); }
 void Scheduler::Post(std::function<void()> task) { impl_->Post(std::move(task)); }
 
 bool Scheduler::TakeAnotherTurn() {
+  TAUT_ASSERT(this_turn != nullptr);
   if (impl_->has_waiting_tasks()) return false;
   if (this_turn->on_overflow_thread) return Now() - this_turn->began.load() < kLongTurn;
   this_turn->began = Now();

@@ -14,6 +14,7 @@
 #include "server/base/task_thread.h"
 #include "server/shapes/shape_store.h"
 #include "server/simulation/admission/admission.h"
+#include "taut/assert.h"
 #include "taut/v1/scene.pb.h"
 #include "taut/v1/step.pb.h"
 #include "taut/v1/upload.pb.h"
@@ -67,7 +68,10 @@ class Cooker {
 
  private:
   absl::Status Reserve(absl::string_view field, size_t bytes);
-  void Release(size_t bytes) { waiting_bytes_ -= bytes; }
+  void Release(size_t bytes) {
+    TAUT_ASSERT(waiting_bytes_ >= bytes);
+    waiting_bytes_ -= bytes;
+  }
   void Run(size_t weight, std::function<void()> job);
   absl::Status CheckNotStopped(const std::stop_token& stop) const;
 
@@ -82,7 +86,7 @@ class Cooker {
   std::atomic<size_t> waiting_bytes_ = 0;
   std::atomic<bool> closed_ = false;
   std::atomic<bool> sweep_due_ = false;
-  // A game's new debris should not wait behind another's level.
+  // Two, so that one world's small shapes do not wait behind another's large mesh.
   TaskThread quick_jobs_, slow_jobs_;
 };
 

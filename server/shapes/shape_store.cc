@@ -29,7 +29,7 @@ bool SameContent(const ShapeDef& a, const ShapeDef& b) {
 
 }  // namespace
 
-// A key comes only from cooking, which this search saves where that is slow.
+// A shape's key is known only after cooking, so a large one is looked up by its content first.
 ShapePtr ShapeStore::FindEqual(const ShapeDef& def, size_t complexity) {
   std::vector<ShapePtr> candidates;
   {
@@ -58,7 +58,7 @@ absl::StatusOr<ShapePtr> ShapeStore::Adopt(const ShapePtr& shape) {
   std::unique_lock lock(mutex_);
   ShapePtr held = entries_.try_emplace(simulation::KeyOf(*shape), entry).first->second.shape;
   lock.unlock();
-  // The hash finds accidents, not forgeries, and one client's shape must never stand in for
+  // The hash is not cryptographic, and one client's shape must never stand in for
   // another's.
   if (held == shape || SameContent(held->def(), shape->def())) return held;
   return FieldError("kind", "a different shape has the same hash; change any number",

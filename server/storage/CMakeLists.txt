@@ -10,5 +10,5 @@ add_library(taut_storage STATIC
 taut_warnings(taut_storage)
 taut_quick_build(taut_storage)
 target_link_libraries(taut_storage
-  PUBLIC taut::simulation taut_task_thread
+  PUBLIC taut::simulation taut_runtime
   PRIVATE SQLite::SQLite3 PkgConfig::xxhash)

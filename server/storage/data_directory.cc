@@ -17,6 +17,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/system_error.h"
 #include "server/simulation/errors.h"
 
 namespace taut::storage {

@@ -3,11 +3,11 @@
 #include <sqlite3.h>
 
 #include <cerrno>
-#include <system_error>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/system_error.h"
 #include "server/simulation/errors.h"
 
 namespace taut::storage {
@@ -24,12 +24,6 @@ int Bind(sqlite3_stmt* statement, int place, const Database::Value& value) {
 }
 
 }  // namespace
-
-absl::Status SystemError(absl::string_view what, int error) {
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  return {full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kUnavailable,
-          absl::StrCat(what, ": ", std::generic_category().message(error))};
-}
 
 uint64_t Database::Row::Number(int column) const {
   return sqlite3_column_int64(statement_, column);

@@ -18,9 +18,6 @@ struct sqlite3_stmt;
 
 namespace taut::storage {
 
-// "<what>: <the system's reason>". RESOURCE_EXHAUSTED if there is no room, or else UNAVAILABLE.
-absl::Status SystemError(absl::string_view what, int error);
-
 // An SQLite file, for one thread at a time. Errors are as SystemError's, or DATA_LOSS.
 class Database {
  public:

@@ -9,6 +9,7 @@
 #include "server/simulation/errors.h"
 #include "server/simulation/rollback/buffered_batch.h"
 #include "server/storage/limits.h"
+#include "taut/assert.h"
 
 namespace taut::storage {
 
@@ -74,13 +75,14 @@ bool Journal::Observe(const WorldView& world, std::span<const JournalEntry> entr
     lock.lock();
   }
   if (overflows) {
-    // The tick cannot wait for the disk, and the state says all that the entries did.
+    // The tick cannot wait for the disk, so one checkpoint replaces the entries that wait.
     backlog_ = {.restart = std::move(image)};
   } else {
     backlog_.entries.insert(backlog_.entries.end(), entries.begin(), entries.end());
     backlog_.bytes += bytes;
     if (image) backlog_.checkpoint = std::move(image);
   }
+  TAUT_ASSERT(entries.empty() || entries.front().entry.revision() == head_.revision + 1);
   if (!entries.empty()) head_.revision = entries.back().entry.revision();
   head_.metadata = world.metadata;
   ++changes_;
@@ -158,6 +160,7 @@ void Journal::Write() {
   absl::Status status = changed ? Append(taken, head) : absl::OkStatus();
   if (status.ok()) {
     lock.lock();
+    TAUT_ASSERT(changes >= durable_changes_ && head.revision >= durable_revision_);
     durable_changes_ = changes;
     durable_revision_ = head.revision;
     lock.unlock();

@@ -13,7 +13,7 @@ namespace taut::storage {
 // world's task, so it must hand any real work to another thread.
 class JournalObserver {
  public:
-  // What the world's task is doing.
+  // The world as it is now.
   struct WorldView {
     simulation::Simulation& simulation;  // to be read or captured
     const Metadata& metadata;

@@ -101,7 +101,7 @@ void JournalStore::Abandon(const std::string& world, const absl::Status& end_sta
   if (old && old.mapped() != nullptr) old.mapped()->Abandon(end_status);
 }
 
-// Nobody has seen what a file that could not be recovered holds, so no `change` destroys it.
+// A file that could not be recovered may hold data that matters, so it is archived before `change`.
 absl::Status JournalStore::ArchiveIfUnrecovered(const std::string& world,
                                                 const std::function<absl::Status()>& change) {
   std::unique_lock lock(mutex_);

@@ -20,7 +20,7 @@ struct Attempt {
   absl::Status damage;  // why the entries end there, if that is early
 };
 
-// A failure to read may pass, and says nothing of the file.
+// An I/O error may be transient, and does not mean that the file is damaged.
 bool IsTransient(const absl::Status& status) { return absl::IsUnavailable(status); }
 
 absl::Status AsDamage(absl::string_view place, const absl::Status& status) {

@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 #include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/system_error.h"
 
 namespace taut::telemetry {
 namespace {
@@ -30,10 +30,6 @@ struct Reply {
   int code = HTTP_OK;
   std::string text;
 };
-
-absl::Status SystemError() {
-  return absl::UnavailableError(std::generic_category().message(errno));
-}
 
 // When the process has run out of descriptors, the listener would otherwise spin.
 void PauseAccepting(evconnlistener* listener, void* /*http*/) {
@@ -72,7 +68,7 @@ class StatusServer::Loop {
     };
     if (stop_ < 0 || http_ == nullptr ||
         event_base_once(base_, stop_, EV_READ, stop, base_, nullptr) != 0) {
-      return SystemError();
+      return SystemError("cannot start");
     }
     evhttp_set_timeout(http_, kIdleTimeoutSeconds);
     evhttp_set_max_headers_size(http_, kMaxHeaderBytes);
@@ -95,7 +91,7 @@ class StatusServer::Loop {
     socklen_t size = sizeof(own);
     if (bound == nullptr || getsockname(evhttp_bound_socket_get_fd(bound),
                                         reinterpret_cast<sockaddr*>(&own), &size) != 0) {
-      return SystemError();
+      return SystemError("cannot listen");
     }
     options_.port = ntohs(own.sin6_port);
     evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), PauseAccepting);

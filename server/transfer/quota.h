@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 
 namespace taut::transfer {
 
@@ -34,6 +35,7 @@ class Quota {
       return status;
     }
     void Remove(size_t amount) {
+      TAUT_ASSERT(amount_ >= amount);
       amount_ -= amount;
       quota_.used_ -= amount;
     }

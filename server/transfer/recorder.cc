@@ -16,18 +16,18 @@ using recording::Sample;
 
 class Recorder : public storage::JournalObserver, public std::enable_shared_from_this<Recorder> {
  public:
-  Recorder(std::weak_ptr<Outbox> outbox, TaskThread& encoder, Quota& bytes)
-      : outbox_(std::move(outbox)), encoder_(encoder), unencoded_(bytes) {}
+  Recorder(std::weak_ptr<Download> download, TaskThread& encoder, Quota& bytes)
+      : download_(std::move(download)), encoder_(encoder), unencoded_(bytes) {}
 
   void Begin(const WorldView& world) override { EncodeSoon(sampler_.Begin(world.simulation)); }
 
   bool Observe(const WorldView& world, std::span<const simulation::JournalEntry> entries,
                const simulation::Report& report) override {
-    const std::shared_ptr<Outbox> outbox = outbox_.lock();
-    if (outbox == nullptr || failed_) return false;
+    const std::shared_ptr<Download> download = download_.lock();
+    if (download == nullptr || failed_) return false;
     if (entries.empty()) return true;
     Sample sample = sampler_.Take(world.simulation, entries, report);
-    absl::Status status = CheckLag(*outbox, sample.version);
+    absl::Status status = CheckLag(*download, sample.version);
     if (status.ok()) status = unencoded_.Add(sample.bytes);
     if (!status.ok()) {
       End(world, status);
@@ -38,16 +38,16 @@ class Recorder : public storage::JournalObserver, public std::enable_shared_from
   }
 
   void End(const WorldView& /*world*/, const absl::Status& why) override {
-    encoder_.RunSoon([weak = outbox_, why] {
-      if (const std::shared_ptr<Outbox> outbox = weak.lock()) outbox->End(why);
+    encoder_.RunSoon([weak = download_, why] {
+      if (const std::shared_ptr<Download> download = weak.lock()) download->End(why);
     });
   }
 
-  bool gone() const override { return outbox_.expired(); }
+  bool gone() const override { return download_.expired(); }
 
  private:
-  absl::Status CheckLag(const Outbox& outbox, const v1::Version& now) const {
-    const size_t lag = unencoded_.amount() + outbox.waiting_bytes();
+  absl::Status CheckLag(const Download& download, const v1::Version& now) const {
+    const size_t lag = unencoded_.amount() + download.waiting_bytes();
     if (lag <= kMaxRecordingLagBytes + first_bytes_) return absl::OkStatus();
     return FieldError("world",
                       absl::StrCat("its recording fell more than ", kMaxRecordingLagBytes >> 20,
@@ -64,15 +64,15 @@ class Recorder : public storage::JournalObserver, public std::enable_shared_from
   }
 
   void Encode(const Sample& sample) {
-    const std::shared_ptr<Outbox> outbox = outbox_.lock();
-    if (outbox == nullptr || failed_) return;
-    if (absl::Status status = Send(sample, *outbox); !status.ok()) {
+    const std::shared_ptr<Download> download = download_.lock();
+    if (download == nullptr || failed_) return;
+    if (absl::Status status = Send(sample, *download); !status.ok()) {
       failed_ = true;
-      outbox->End(std::move(status));
+      download->End(std::move(status));
     }
   }
 
-  absl::Status Send(const Sample& sample, Outbox& outbox) {
+  absl::Status Send(const Sample& sample, Download& download) {
     const absl::StatusOr<std::string> bytes = writer_.Encode(sample);
     TAUT_RETURN_IF_ERROR(bytes.status());
     if (first_bytes_ == 0) first_bytes_ = bytes->size();
@@ -80,12 +80,12 @@ class Recorder : public storage::JournalObserver, public std::enable_shared_from
     for (size_t sent = 0; sent < bytes->size(); sent += kTransferPartBytes) {
       part.set_data(bytes->substr(sent, kTransferPartBytes));
       if (sent + kTransferPartBytes >= bytes->size()) *part.mutable_version() = sample.version;
-      TAUT_RETURN_IF_ERROR(outbox.Push(part));
+      TAUT_RETURN_IF_ERROR(download.Send(part));
     }
     return absl::OkStatus();
   }
 
-  const std::weak_ptr<Outbox> outbox_;
+  const std::weak_ptr<Download> download_;
   TaskThread& encoder_;
   Quota::Share unencoded_;
   std::atomic<size_t> first_bytes_ = 0;
@@ -97,9 +97,9 @@ class Recorder : public storage::JournalObserver, public std::enable_shared_from
 
 }  // namespace
 
-std::shared_ptr<storage::JournalObserver> NewRecorder(std::weak_ptr<Outbox> outbox,
+std::shared_ptr<storage::JournalObserver> NewRecorder(std::weak_ptr<Download> download,
                                                       TaskThread& encoder, Quota& bytes) {
-  return std::make_shared<Recorder>(std::move(outbox), encoder, bytes);
+  return std::make_shared<Recorder>(std::move(download), encoder, bytes);
 }
 
 }  // namespace taut::transfer

@@ -5,13 +5,13 @@
 
 #include "server/base/task_thread.h"
 #include "server/storage/journal_observer.h"
-#include "server/transfer/outbox.h"
+#include "server/transfer/download.h"
 
 namespace taut::transfer {
 
-// An observer that sends a recording to `outbox`, for as long as anything else keeps that alive. It
-// samples on the world's task and encodes on `encoder`. Samples that wait draw on `bytes`.
-std::shared_ptr<storage::JournalObserver> NewRecorder(std::weak_ptr<Outbox> outbox,
+// An observer that sends a recording to `download`, for as long as anything else keeps that alive.
+// It samples on the world's task and encodes on `encoder`. Samples that wait draw on `bytes`.
+std::shared_ptr<storage::JournalObserver> NewRecorder(std::weak_ptr<Download> download,
                                                       TaskThread& encoder, Quota& bytes);
 
 }  // namespace taut::transfer

@@ -25,21 +25,22 @@ namespace {
 // While a save is decoded: its bytes, their messages, and the world.
 constexpr size_t kMemoryPerSavedByte = 8;
 
-absl::Status SendSave(const SaveContents& contents, const v1::Version& version, Outbox& outbox) {
+absl::Status SendSave(const SaveContents& contents, const v1::Version& version,
+                      Download& download) {
   const absl::StatusOr<std::string> save = save::Encode(contents);
   TAUT_RETURN_IF_ERROR(save.status());
   v1::SaveWorldResponse part;
   *part.mutable_version() = version;
   for (size_t sent = 0; sent < save->size(); sent += kTransferPartBytes) {
     part.set_data(save->substr(sent, kTransferPartBytes));
-    TAUT_RETURN_IF_ERROR(outbox.Push(part));
+    TAUT_RETURN_IF_ERROR(download.Send(part));
     part.clear_version();
   }
   return absl::OkStatus();
 }
 
 // Every field of a scene is a message or a list of them.
-absl::Status SendScene(const v1::Scene& scene, const v1::Version& version, Outbox& outbox) {
+absl::Status SendScene(const v1::Scene& scene, const v1::Version& version, Download& download) {
   const google::protobuf::Reflection& reflection = *v1::Scene::GetReflection();
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   reflection.ListFields(scene, &fields);
@@ -56,7 +57,7 @@ absl::Status SendScene(const v1::Scene& scene, const v1::Version& version, Outbo
       const google::protobuf::Message& item = reflection.GetRepeatedMessage(scene, field, i);
       const size_t size = item.ByteSizeLong();
       if (bytes > 0 && bytes + size > kTransferPartBytes) {
-        TAUT_RETURN_IF_ERROR(outbox.Push(response));
+        TAUT_RETURN_IF_ERROR(download.Send(response));
         response.Clear();
         bytes = 0;
       }
@@ -64,7 +65,7 @@ absl::Status SendScene(const v1::Scene& scene, const v1::Version& version, Outbo
       bytes += size;
     }
   }
-  return outbox.Push(response);
+  return download.Send(response);
 }
 
 absl::Status CheckLaterPart(const v1::LoadWorldRequest& part) {
@@ -115,55 +116,55 @@ void Transfers::Capture(worlds::HostedWorld& world, bool history, bool even_if_h
 }
 
 template <typename Request>
-Transfers::Started Transfers::Download(const Request& request, bool history, Receiver receiver,
-                                       Send send) {
+Transfers::Started Transfers::StartDownload(const Request& request, bool history, Receiver receiver,
+                                            Send send) {
   const auto world = registry_.Find(request);
   TAUT_RETURN_IF_ERROR(world.status());
-  auto outbox = std::make_shared<Outbox>(calls_, bytes_, std::move(receiver));
-  TAUT_RETURN_IF_ERROR(outbox->Admit());
-  const auto encode = [this, outbox, send = std::move(send)](absl::StatusOr<Captured> captured) {
-    if (!captured.ok()) return outbox->End(captured.status());
-    saver_.RunSoon([this, outbox, send, captured = *std::move(captured)] {
-      const absl::Status wanted = CheckNotStopped(outbox->stop());
-      outbox->End(wanted.ok() ? send(captured, *outbox) : wanted);
+  auto download = std::make_shared<Download>(calls_, bytes_, std::move(receiver));
+  TAUT_RETURN_IF_ERROR(download->Admit());
+  const auto encode = [this, download, send = std::move(send)](absl::StatusOr<Captured> captured) {
+    if (!captured.ok()) return download->End(captured.status());
+    saver_.RunSoon([this, download, send, captured = *std::move(captured)] {
+      const absl::Status wanted = CheckNotStopped(download->stop());
+      download->End(wanted.ok() ? send(captured, *download) : wanted);
     });
   };
   Capture(**world, history, /*even_if_held=*/std::is_same_v<Request, v1::SaveWorldRequest>,
-          {encode, outbox->stop()});
-  return outbox;
+          {encode, download->stop()});
+  return download;
 }
 
 Transfers::Started Transfers::Start(const v1::SaveWorldRequest& request, Receiver receiver) {
-  return Download(request, request.history(), std::move(receiver),
-                  [](const Captured& captured, Outbox& outbox) {
-                    return SendSave(captured.image(), captured.version, outbox);
-                  });
+  return StartDownload(request, request.history(), std::move(receiver),
+                       [](const Captured& captured, Download& download) {
+                         return SendSave(captured.image(), captured.version, download);
+                       });
 }
 
 Transfers::Started Transfers::Start(const v1::ExportSceneRequest& request, Receiver receiver) {
-  const auto send = [this](const Captured& captured, Outbox& outbox) {
+  const auto send = [this](const Captured& captured, Download& download) {
     simulation::Uploads uploads;
     const v1::Scene scene = save::Export(captured.image().present, uploads);
     for (const auto& [key, shape] : uploads) TAUT_RETURN_IF_ERROR(cooker_.Offer(shape.value()));
-    return SendScene(scene, captured.version, outbox);
+    return SendScene(scene, captured.version, download);
   };
-  return Download(request, /*history=*/false, std::move(receiver), send);
+  return StartDownload(request, /*history=*/false, std::move(receiver), send);
 }
 
 Transfers::Started Transfers::Start(const v1::RecordWorldRequest& request, Receiver receiver) {
   const auto world = registry_.Find(request);
   TAUT_RETURN_IF_ERROR(world.status());
-  auto outbox = std::make_shared<Outbox>(recordings_, bytes_, std::move(receiver));
-  TAUT_RETURN_IF_ERROR(outbox->Admit());
-  const auto reply = [outbox](const absl::StatusOr<std::monostate>& started) {
-    if (!started.ok()) outbox->End(started.status());
+  auto download = std::make_shared<Download>(recordings_, bytes_, std::move(receiver));
+  TAUT_RETURN_IF_ERROR(download->Admit());
+  const auto reply = [download](const absl::StatusOr<std::monostate>& started) {
+    if (!started.ok()) download->End(started.status());
   };
-  (*world)->Submit(When::kBetweenTicks, 0, Call<std::monostate>{reply, outbox->stop()},
-                   [this, outbox](worlds::WorldRunner& runner, const auto& admitted) {
-                     runner.AddObserver(NewRecorder(outbox, recorder_, bytes_));
+  (*world)->Submit(When::kBetweenTicks, 0, Call<std::monostate>{reply, download->stop()},
+                   [this, download](worlds::WorldRunner& runner, const auto& admitted) {
+                     runner.AddObserver(NewRecorder(download, recorder_, bytes_));
                      admitted.reply(std::monostate());
                    });
-  return outbox;
+  return download;
 }
 
 absl::Status Transfers::Load::Add(v1::LoadWorldRequest part) {
@@ -171,7 +172,7 @@ absl::Status Transfers::Load::Add(v1::LoadWorldRequest part) {
   TAUT_RETURN_IF_ERROR(transfers_.CheckNotStopped({}));
   if (claim_ == nullptr) {
     TAUT_RETURN_IF_ERROR(worlds::CheckHoldText(part.hold()));
-    TAUT_RETURN_IF_ERROR(place_.Add(1));
+    TAUT_RETURN_IF_ERROR(slot_.Add(1));
     auto claim = transfers_.registry_.Reserve({.name = part.world(), .replace = part.replace()});
     TAUT_RETURN_IF_ERROR(claim.status());
     claim_ = *std::move(claim);
@@ -239,15 +240,15 @@ void Transfers::Finish(std::shared_ptr<Load> load, Call<v1::LoadWorldResponse> c
 void Transfers::Handle(const v1::ForkWorldRequest& request, Call<v1::ForkWorldResponse> call) {
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
-  const auto place = std::make_shared<Quota::Share>(calls_);
-  if (absl::Status status = place->Add(1); !status.ok()) return call.reply(status);
+  const auto slot = std::make_shared<Quota::Share>(calls_);
+  if (absl::Status status = slot->Add(1); !status.ok()) return call.reply(status);
   const auto claim = registry_.Reserve({.field = "new_world", .name = request.new_world()});
   if (!claim.ok()) return call.reply(claim.status());
 
-  const auto open = [this, place, claim = *claim,
+  const auto open = [this, slot, claim = *claim,
                      metadata = storage::MakeMetadata(request.clock(), request.lease_seconds()),
                      call](absl::StatusOr<Captured> captured) {
-    opener_.RunSoon([this, place, claim, metadata, call, captured = std::move(captured)] {
+    opener_.RunSoon([this, slot, claim, metadata, call, captured = std::move(captured)] {
       registry_.Install(claim,
                         captured.ok() ? Open(captured->image(), call.stop) : captured.status(),
                         metadata, std::nullopt, worlds::ReplyWithWorld(call));

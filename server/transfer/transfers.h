@@ -12,7 +12,7 @@
 #include "server/base/call.h"
 #include "server/base/task_thread.h"
 #include "server/shapes/cooker.h"
-#include "server/transfer/outbox.h"
+#include "server/transfer/download.h"
 #include "server/worlds/registry.h"
 #include "taut/simd.h"
 #include "taut/v1/transfer.pb.h"
@@ -27,7 +27,7 @@ class Transfers {
   class Load {
    public:
     explicit Load(Transfers& transfers)
-        : transfers_(transfers), place_(transfers.calls_), bytes_(transfers.bytes_) {}
+        : transfers_(transfers), slot_(transfers.calls_), bytes_(transfers.bytes_) {}
 
     absl::Status Add(v1::LoadWorldRequest part);
 
@@ -35,7 +35,7 @@ class Transfers {
     friend class Transfers;
 
     Transfers& transfers_;
-    Quota::Share place_, bytes_;
+    Quota::Share slot_, bytes_;
     std::shared_ptr<worlds::Registry::Claim> claim_;  // from the first part on
     storage::Metadata metadata_;
     absl::Cord data_;
@@ -49,8 +49,8 @@ class Transfers {
   // Waits for the jobs in progress. Later ones never run.
   void Stop();
 
-  // The reader keeps the outbox for as long as it wants the reply.
-  using Started = absl::StatusOr<std::shared_ptr<Outbox>>;
+  // The reader keeps the download for as long as it wants the reply.
+  using Started = absl::StatusOr<std::shared_ptr<Download>>;
   Started Start(const v1::SaveWorldRequest& request, Receiver receiver);
   Started Start(const v1::ExportSceneRequest& request, Receiver receiver);
   Started Start(const v1::RecordWorldRequest& request, Receiver receiver);
@@ -60,12 +60,12 @@ class Transfers {
 
  private:
   struct Captured;
-  using Send = std::function<absl::Status(const Captured&, Outbox&)>;
+  using Send = std::function<absl::Status(const Captured&, Download&)>;
 
   static void Capture(worlds::HostedWorld& world, bool history, bool even_if_held,
                       Call<Captured> call);
   template <typename Request>
-  Started Download(const Request& request, bool history, Receiver receiver, Send send);
+  Started StartDownload(const Request& request, bool history, Receiver receiver, Send send);
   absl::Status CheckNotStopped(const std::stop_token& stop) const;
   absl::StatusOr<simulation::SaveContents> Decode(Load& load, const std::stop_token& stop);
   absl::StatusOr<simulation::Simulation> Open(const simulation::SaveContents& contents,
@@ -79,7 +79,7 @@ class Transfers {
   Quota calls_{kMaxTransfers, "saves, loads, forks and exports at once"};
   Quota recordings_{kMaxRecordings, "recordings at once"};
   Quota bytes_{kMaxTransferBytes, "bytes of saves, scenes and recordings on their way"};
-  // A player who joins should not wait behind a level that loads, and a recording behind neither.
+  // Three, so that a save does not wait behind a load, nor a recording behind either.
   TaskThread saver_, opener_, recorder_;
 };
 

@@ -1,56 +1,48 @@
 #include "server/watch/backlog.h"
-
 #include <algorithm>
 #include <utility>
-
 #include "server/watch/limits.h"
 
 namespace taut::watch {
-namespace {
 
-void Merge(Delta& older, const Delta& newer) {
-  older.version = newer.version;
-  simulation::Merge(older.changes, newer.changes, kMaxWaitingEvents);
-}
+using simulation::Report;
 
-}  // namespace
-
-void Backlog::Push(FramePtr frame) {
+void Backlog::Push(ReportPtr report) {
   if (overflowed_) return;
   if (merged_) {
-    Merge(*merged_, frame->snapshot());
-    const simulation::Report& all = merged_->changes;
+    Report& all = *merged_;
+    simulation::Merge(all, *report, kMaxKeptEvents);
     const size_t removals =
         std::max({all.removed_bodies.size(), all.removed_constraints.size(),
                   all.removed_groups.size(), all.correction ? all.correction->bodies.size() : 0});
     if (removals <= kMaxWaitingRemovals) return;
     overflowed_ = true;
-    frames_.clear();
+    reports_.clear();
     merged_.reset();
-  } else if (frames_.size() < kMaxUnmergedFrames) {
-    frames_.push_back(std::move(frame));
+  } else if (reports_.size() < kMaxUnmergedReports) {
+    reports_.push_back(std::move(report));
   } else {
-    merged_ = frame->snapshot();
+    merged_ = *report;
   }
 }
 
-FramePtr Backlog::PopOldest() {
-  FramePtr oldest;
-  if (!frames_.empty()) {
-    oldest = std::move(frames_.front());
-    frames_.erase(frames_.begin());
+ReportPtr Backlog::PopOldest() {
+  ReportPtr oldest;
+  if (!reports_.empty()) {
+    oldest = std::move(reports_.front());
+    reports_.erase(reports_.begin());
   } else if (merged_) {
-    oldest = std::make_shared<Frame>(*std::move(merged_));
+    oldest = std::make_shared<Report>(*std::move(merged_));
     merged_.reset();
   }
   return oldest;
 }
 
-FramePtr Backlog::PopAll() {
+ReportPtr Backlog::PopAll() {
   if (size() <= 1) return PopOldest();
-  Delta all = PopOldest()->snapshot();
-  while (const FramePtr next = PopOldest()) Merge(all, next->snapshot());
-  return std::make_shared<Frame>(std::move(all));
+  const auto all = std::make_shared<Report>(*PopOldest());
+  while (const ReportPtr next = PopOldest()) simulation::Merge(*all, *next, kMaxKeptEvents);
+  return all;
 }
 
 }  // namespace taut::watch

@@ -5,28 +5,34 @@
 #include <optional>
 #include <vector>
 
-#include "server/watch/frame.h"
+#include <memory>
+#include "server/simulation/changes/report.h"
 
 namespace taut::watch {
 
-// Frames that wait for a reader, in bounded memory: after the first kMaxUnmergedFrames, the rest
+// Shared by every step stream, and by the world's watches.
+using ReportPtr = std::shared_ptr<const simulation::Report>;
+
+// Reports that wait for a reader, in bounded memory: after the first kMaxUnmergedReports, the rest
 // are merged into one.
 class Backlog {
  public:
-  void Push(FramePtr frame);
-  // Null if empty.
-  FramePtr PopOldest();
-  // All of it as one frame. Null if empty.
-  FramePtr PopAll();
+  void Push(ReportPtr report);
 
-  size_t size() const { return frames_.size() + (merged_ ? 1 : 0); }
+  // Null if empty.
+  ReportPtr PopOldest();
+  // All of it as one report. Null if empty.
+  ReportPtr PopAll();
+
+  size_t size() const { return reports_.size() + (merged_ ? 1 : 0); }
+
   // Merging bounds states by the number of objects, but not the ids of removed ones. Past
   // kMaxWaitingRemovals of those, the backlog drops everything and stays empty.
   bool overflowed() const { return overflowed_; }
 
  private:
-  std::vector<FramePtr> frames_;
-  std::optional<Delta> merged_;  // later than all of `frames_`
+  std::vector<ReportPtr> reports_;
+  std::optional<simulation::Report> merged_;  // later than all of `reports_`
   bool overflowed_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/watch/limits.h"
+#include "taut/assert.h"
 
 namespace taut::watch {
 namespace {
@@ -27,13 +28,13 @@ size_t WeightOf(const Report& report) {
          report.correction->bodies.size() / kCorrectedBodiesPerWeight;
 }
 
+}  // namespace
+
 Report WithoutStatesOrEvents(const Report& report) {
   return {.dropped_batches = report.dropped_batches,
           .correction = report.correction,
           .lost_events = report.lost_events};
 }
-
-}  // namespace
 
 bool EventLog::IsFillingSince(uint64_t offset) const {
   if (offset == end_) return false;
@@ -41,6 +42,7 @@ bool EventLog::IsFillingSince(uint64_t offset) const {
 }
 
 void EventLog::Add(const Report& report, std::vector<EventLocation> locations) {
+  TAUT_ASSERT(locations.size() == report.events.size());
   const uint64_t count = CountItems(report) + report.lost_events;
   if (count == 0) return;
   entries_.push_back({end_, weight_, WithoutStatesOrEvents(report), std::move(locations)});

@@ -17,6 +17,9 @@ namespace taut::watch {
 // with none is for every reader.
 using EventLocation = std::array<BodyBounds, 2>;
 
+// A report's dropped batches, its correction and its count of lost events.
+simulation::Report WithoutStatesOrEvents(const simulation::Report& report);
+
 // The events, dropped batches and corrections of a world's recent past, kept once for all readers.
 // An offset in it is the number of those that came before, so what a reader missed is a difference.
 class EventLog {

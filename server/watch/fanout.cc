@@ -7,6 +7,7 @@
 
 #include "server/watch/limits.h"
 #include "server/watch/watcher.h"
+#include "taut/assert.h"
 
 namespace taut::watch {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 struct InboxLevel {
   size_t updates, size;
 };
-// At either figure of the first, the fan-out thread is woken though nothing is due. At either of
-// the second it is behind, and the world's task merges updates to keep memory bounded.
+// At kWakeLevel the fan-out thread is woken even if no snapshot is due. At kFull it has fallen
+// behind, and the world's task merges updates to keep memory bounded.
 constexpr InboxLevel kWakeLevel = {8, 1 << 14}, kFull = {32, 1 << 18};
 constexpr size_t kMinUnmergedUpdates = 4;
 
@@ -67,6 +68,7 @@ bool Fanout::Publish(const simulation::Simulation& simulation,
   if (is_due && !due_tick_) due_tick_ = version_.tick();
   inbox_size_ += update.size();
   inbox_.push_back(std::move(update));
+  TAUT_ASSERT(inbox_.size() <= kFull.updates);
   if (is_due || latest || inbox_.size() >= kWakeLevel.updates || inbox_size_ >= kWakeLevel.size) {
     ScheduleRun();
   } else if (schedule_.time) {
@@ -106,7 +108,7 @@ uint64_t Fanout::Lag() {
   lock.unlock();
   uint64_t oldest = tick;
   for (const auto& watcher : Watchers()) {
-    oldest = std::min({oldest, unserved, watcher->waiting_tick().value_or(tick)});
+    oldest = std::min({oldest, unserved, watcher->waiting().oldest_tick.value_or(tick)});
   }
   return tick - oldest;
 }
@@ -163,6 +165,7 @@ void Fanout::TakeUpdate() {
   const Update update = std::move(inbox_.front());
   inbox_.pop_front();
   inbox_size_ -= update.size();
+  TAUT_ASSERT(!inbox_.empty() || inbox_size_ == 0);
   if (inbox_.empty()) due_tick_.reset();
   lock.unlock();
   feed_->Apply(update, Now());

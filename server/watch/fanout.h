@@ -25,7 +25,7 @@ class Watcher;
 // It closes once nobody has watched for as long as a reader may resume.
 class Fanout : public std::enable_shared_from_this<Fanout> {
  public:
-  // These four are for the world's task, at a cursor when it has published every change. Add and
+  // These four are for the world's task, once it has published every change. Add and
   // Publish are false if it has closed.
   Fanout(const simulation::Simulation& simulation, TaskThread& fanout_thread);
   bool Add(const std::shared_ptr<Watcher>& watcher, const simulation::Simulation& simulation);
@@ -41,7 +41,7 @@ class Fanout : public std::enable_shared_from_this<Fanout> {
   uint64_t Lag();  // as in Subscribers
 
  private:
-  // A request is obeyed only once the feed has all that the world published before it.
+  // A request takes effect only once the feed has all that the world published before it.
   struct PendingRequest {
     std::weak_ptr<Watcher> watcher;
     uint64_t revision = 0;

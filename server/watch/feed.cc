@@ -8,7 +8,7 @@
 namespace taut::watch {
 namespace {
 
-// Groups with a margin, or with different pasts, may come to hold the same only later.
+// Two groups can come to know the same bodies later, so they are compared now and then for merging.
 constexpr uint32_t kSnapshotsPerComparison = 64;
 
 // How long the latest changes wait for a tick that is due, in case the world has slowed or stopped.

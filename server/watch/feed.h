@@ -19,11 +19,11 @@
 
 namespace taut::watch {
 
-// Where one stream's snapshots go. It leaves by being destroyed.
+// Where one watch's snapshots go. Destroying it removes it from the feed.
 class Sink {
  public:
   virtual ~Sink() = default;
-  // Once it has said no, it must see to it that the feed is served when there is room again.
+  // After returning false, it must have the feed served again when there is room.
   virtual bool HasRoom() = 0;
   virtual void Send(EncodedSnapshotPtr encoded) = 0;
 };
@@ -38,10 +38,10 @@ struct Schedule {
 // Turns a world's updates into each reader's snapshots. It has no thread and no clock of its own.
 class Feed {
  public:
-  // The first is a full one, and comes before any other call.
+  // The first update is a full one, and comes before any other call.
   void Apply(const Update& update, Time now) { replica_.Apply(update, now); }
   void Apply(const ReportingSet& reporting) { replica_.Apply(reporting); }
-  // The reader joins with its first.
+  // A reader joins with its first request.
   void HandleRequest(const std::shared_ptr<Sink>& reader, const Request& request);
 
   // Sends what is due. After each snapshot it may stop and return false, as `go_on` says; the next
@@ -56,7 +56,7 @@ class Feed {
   Schedule schedule() const;
 
  private:
-  // Readers that want and hold the same, and so share each snapshot.
+  // Readers with the same options and the same known state, which share each snapshot.
   struct SinkGroup {
     View view;
     std::vector<std::weak_ptr<Sink>> readers;

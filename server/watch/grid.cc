@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "taut/assert.h"
 
 namespace taut::watch {
 namespace {
@@ -32,6 +33,7 @@ void Grid::Move(BodyId id, const Cell& from, const Cell& to) {
   if (from == to) return;
   if (from.level >= 0) {
     const auto old = levels_[from.level].find(from.key);
+    TAUT_ASSERT(old != levels_[from.level].end() && old->second.contains(id));
     old->second.erase(id);
     if (old->second.empty()) levels_[from.level].erase(old);
   }

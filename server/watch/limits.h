@@ -28,9 +28,8 @@ inline constexpr size_t kMaxWaitingBytes = 4 << 20;
 inline constexpr size_t kMaxItemsPerMessage = 1 << 13;
 inline constexpr size_t kMaxBytesPerMovingBody = 16;
 
-// For each step stream that has fallen behind.
-inline constexpr size_t kMaxUnmergedFrames = 4;
-inline constexpr size_t kMaxWaitingEvents = 1 << 16;
+// For each step stream that has fallen behind, besides kMaxKeptEvents.
+inline constexpr size_t kMaxUnmergedReports = 4;
 inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // each of bodies, constraints and groups
 
 }  // namespace taut::watch

@@ -49,7 +49,7 @@ struct Region {
   }
 };
 
-// All that an interest asks of a body.
+// What an interest tests of a body.
 struct BodyBounds {
   BodyId id = 0;
   uint64_t layers = 0;

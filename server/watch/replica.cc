@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "taut/assert.h"
 #include "taut/embed/rotation.h"
 
 namespace taut::watch {
@@ -15,7 +16,7 @@ const Item* FindById(const std::vector<Item>& ascending, uint32_t id) {
   return found != ascending.end() && found->id == id ? &*found : nullptr;
 }
 
-// A row that changed after the reporting call is known better than the reporting call knows it.
+// A row that changed after the set was taken is newer than the set, and stays.
 template <typename Record, typename State>
 void Refresh(Table<Record>& table, const std::vector<State>& states, uint64_t revision) {
   for (auto& row : table.rows()) {
@@ -41,6 +42,7 @@ BodyBounds BodyRecord::bounds() const {
 }
 
 void Replica::Apply(const Update& update, Time now) {
+  TAUT_ASSERT(cursors_.empty() ? update.full : update.version.revision() > version_.revision());
   version_ = update.version;
   tick_rate_ = update.tick_rate;
   if (update.full) Clear(version_.revision());
@@ -62,7 +64,7 @@ void Replica::Apply(const ReportingSet& reporting) {
 }
 
 void Replica::Trim(const Cursor& oldest, Time now) {
-  // A reader may have held a cursor until the next one came.
+  // A cursor's resume window starts when the next one replaces it.
   while (cursors_.size() > kMaxCursors ||
          (cursors_.size() > 1 && now - cursors_[1].second > kResumeWindow)) {
     cursors_.pop_front();

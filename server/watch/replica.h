@@ -19,10 +19,10 @@
 
 namespace taut::watch {
 
-// A version of the world that a reader may hold.
+// A reader's position in the world's changes.
 struct Cursor {
   uint64_t revision = 0, epoch = 0, tick = 0;
-  uint64_t event_offset = 0;  // a place in the EventLog
+  uint64_t event_offset = 0;  // in the EventLog
   bool operator==(const Cursor&) const = default;
 };
 
@@ -56,7 +56,7 @@ using GroupRow = Table<GroupRecord>::Row;
 // away or on a low rate needs only its Cursor, and no backlog of its own.
 class Replica {
  public:
-  // The first is a full one.
+  // The first update is a full one.
   void Apply(const Update& update, Time now);
   void Apply(const ReportingSet& reporting);
   // Forgets what neither a reader at `oldest` nor one that resumes can need, and all past a limit.

@@ -12,14 +12,14 @@
 
 namespace taut::watch {
 
-// An interest at one cursor, when its areas have followed their bodies.
+// An interest whose areas have been moved to where their `follow` bodies are now.
 class ResolvedInterest {
  public:
-  // Of no body.
+  // It covers nothing.
   ResolvedInterest() = default;
   ResolvedInterest(std::shared_ptr<const Options> options, Replica& replica);
 
-  // A body that is `known` has the benefit of the margin.
+  // A body that is `known` to the reader stays covered within the margin.
   bool Covers(const BodyBounds& body, bool known) const;
 
   // Visits every body, and maybe some twice, that `earlier` and this could judge differently.

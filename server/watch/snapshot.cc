@@ -164,7 +164,7 @@ EncodedSnapshotPtr EncodeSnapshot(const Snapshot& snapshot) {
       part.set_tick_rate(snapshot.tick_rate);
     }
     if (!more) part.mutable_changes()->set_lost_events(snapshot.changes.lost_events);
-    encoded->bytes += encoded->messages.emplace_back(part.SerializeAsString()).size();
+    encoded->messages.push_back(std::make_shared<std::string>(part.SerializeAsString()));
   }
   return encoded;
 }

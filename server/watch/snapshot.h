@@ -31,8 +31,7 @@ struct Snapshot {
 // Shared by all the readers that get it.
 struct EncodedSnapshot {
   uint64_t tick = 0;
-  std::vector<std::string> messages;  // one or more serialised WatchWorldResponses
-  size_t bytes = 0;
+  std::vector<std::shared_ptr<const std::string>> messages;  // serialized WatchWorldResponses
 };
 
 using EncodedSnapshotPtr = std::shared_ptr<const EncodedSnapshot>;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/simulation/errors.h"
+#include "server/watch/event_log.h"
 #include "server/watch/fanout.h"
 
 namespace taut::watch {
@@ -42,26 +43,21 @@ void Subscribers::Publish(const simulation::Simulation& simulation, simulation::
   const auto wants_states = [](const auto& subscription) { return subscription->wants_states; };
   const bool has_events =
       !report.events.empty() || !report.dropped_batches.empty() || report.correction;
-  FramePtr events;
+  ReportPtr events;
   if (has_events && !std::ranges::all_of(subscriptions, wants_states)) {
-    Delta events_only{simulation.version()};
-    events_only.changes.events = report.events;
-    events_only.changes.dropped_batches = report.dropped_batches;
-    events_only.changes.correction = report.correction;
-    events = std::make_shared<Frame>(std::move(events_only));
+    simulation::Report copy = WithoutStatesOrEvents(report);
+    copy.events = report.events;
+    events = std::make_shared<simulation::Report>(std::move(copy));
   }
-  FramePtr everything;
+  ReportPtr everything;
   if (fanout_ != nullptr || std::ranges::any_of(subscriptions, wants_states)) {
-    everything = std::make_shared<Frame>(Delta{simulation.version(), std::exchange(report, {})});
+    everything = std::make_shared<simulation::Report>(std::exchange(report, {}));
   }
   for (const auto& subscription : subscriptions) {
-    if (const FramePtr& frame = subscription->wants_states ? everything : events)
-      subscription->Push(frame);
+    const ReportPtr& wanted = subscription->wants_states ? everything : events;
+    if (wanted != nullptr) subscription->Push(wanted);
   }
-  if (fanout_ != nullptr &&
-      !fanout_->Publish(simulation, {everything, &everything->snapshot().changes})) {
-    SetFanout(nullptr);
-  }
+  if (fanout_ != nullptr && !fanout_->Publish(simulation, everything)) SetFanout(nullptr);
 }
 
 void Subscribers::End(const absl::Status& status, const absl::Status& for_watches) {

@@ -26,7 +26,7 @@ class Subscribers {
   Subscribers(uint64_t world_id, size_t max_streams)
       : world_id_(world_id), max_streams_(max_streams) {}
 
-  // Does nothing if it is a subscription already.
+  // Does nothing if it has been added already.
   absl::Status Add(const std::shared_ptr<Subscription>& subscription);
   // Every change so far must have been published.
   absl::Status Add(const std::shared_ptr<Watcher>& watcher,

@@ -5,11 +5,11 @@
 
 namespace taut::watch {
 
-void Subscription::Push(FramePtr frame) {
+void Subscription::Push(ReportPtr report) {
   const std::lock_guard lock(inbox_mutex_);
   if (end_) return;
-  inbox_.Push(std::move(frame));
-  // A reader that steps collects its frames with each reply, most often just one.
+  inbox_.Push(std::move(report));
+  // A reader that steps collects its reports with each reply, most often just one.
   if (inbox_.size() > 1 || inbox_.overflowed()) ScheduleRun();
 }
 
@@ -51,7 +51,7 @@ void Subscription::Deliver() {
   if (kind_ == Kind::kStepStream && ended) notify_();
 }
 
-// Needs `backlog_mutex_`. True once the last frame that will ever come is in the backlog.
+// Needs `backlog_mutex_`. True once the last report that will ever come is in the backlog.
 bool Subscription::EmptyInbox() {
   std::unique_lock lock(inbox_mutex_);
   Backlog arrived = std::exchange(inbox_, {});
@@ -59,7 +59,7 @@ bool Subscription::EmptyInbox() {
   lock.unlock();
 
   const bool has_gap = arrived.overflowed();
-  while (FramePtr frame = arrived.PopOldest()) backlog_.Push(std::move(frame));
+  while (ReportPtr report = arrived.PopOldest()) backlog_.Push(std::move(report));
   if (!has_gap && !backlog_.overflowed()) return ended;
 
   lock.lock();

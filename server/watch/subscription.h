@@ -11,11 +11,10 @@
 #include "absl/status/status.h"
 #include "server/base/task_thread.h"
 #include "server/watch/backlog.h"
-#include "server/watch/frame.h"
 
 namespace taut::watch {
 
-// Collects the frames of a world for the replies to one caller's steps.
+// Collects the reports of a world for the replies to one caller's steps.
 //
 // The world only leaves a pointer in an inbox. The fan-out thread moves it to the reader's backlog,
 // merging if the reader is behind. So a reader's speed never reaches a tick.
@@ -27,8 +26,8 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
   };
 
   struct Next {
-    FramePtr frame;                   // null if none waits
-    std::optional<absl::Status> end;  // set if no frame will follow those that wait
+    ReportPtr report;                 // null if none waits
+    std::optional<absl::Status> end;  // set if no report will follow those that wait
   };
 
   // `notify` runs on the fan-out thread.
@@ -38,7 +37,7 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
   Kind kind() const { return kind_; }
 
   // For the world.
-  void Push(FramePtr frame);
+  void Push(ReportPtr report);
   void End(absl::Status status);
 
   // For the reader.

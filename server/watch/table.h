@@ -8,6 +8,7 @@
 #include <list>
 
 #include "absl/container/flat_hash_map.h"
+#include "taut/assert.h"
 
 namespace taut::watch {
 
@@ -34,6 +35,7 @@ class Table {
 
   // Makes the row if there is none. Revisions never fall.
   Row& Change(uint32_t id, uint64_t revision) {
+    TAUT_ASSERT(rows_.empty() || rows_.back().changed <= revision);
     const auto [place, is_new] = index_.try_emplace(id);
     if (is_new) {
       place->second = rows_.emplace(rows_.end());
@@ -47,6 +49,7 @@ class Table {
 
   // It need not have a row.
   void Remove(uint32_t id, uint64_t revision) {
+    TAUT_ASSERT(tombstones_.empty() || tombstones_.back().removed <= revision);
     Tombstone& tombstone = tombstones_.emplace_back(Tombstone{id, revision, revision});
     if (const auto place = index_.extract(id)) {
       tombstone.created = place.mapped()->created;

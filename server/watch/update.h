@@ -45,7 +45,8 @@ struct Update {
   std::vector<ConstraintBodies> ends;  // also of the constraints that broke
 };
 
-// The constraints and groups that have `report` at one revision. No change tells of its clearing.
+// The constraints and groups that have `report` at one revision. A report does not say when that
+// flag is cleared.
 struct ReportingSet {
   uint64_t revision = 0;
   std::vector<ConstraintState> constraints;

@@ -82,7 +82,8 @@ class RowCopier {
   absl::flat_hash_set<BodyId> recreated_;  // each may have been a character before
 };
 
-// Brings what a reader holds into line with a interest. A row may be reviewed more than once.
+// Makes the ids that a reader knows match an interest, and lists the differences in a snapshot. A
+// row may be visited more than once.
 class InterestFilter {
  public:
   InterestFilter(Replica& replica, uint64_t since, const ResolvedInterest& interest,
@@ -111,7 +112,7 @@ class InterestFilter {
     UpdateAttached(snapshot_.changes.removed_bodies);
   }
 
-  // For holdings of which nothing is known, such as those that a reader claims.
+  // For ids that no earlier interest explains, such as those that a resuming reader lists.
   void UpdateAll(bool resend_moving) {
     DropRemoved();
     DropUnknown(replica_.bodies(), known_.bodies, snapshot_.changes.removed_bodies);

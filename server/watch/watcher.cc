@@ -27,26 +27,6 @@ absl::Status Watcher::SetRequest(const v1::WatchWorldRequest& request) {
   return absl::OkStatus();
 }
 
-Watcher::Next Watcher::Take() {
-  std::unique_lock lock(mutex_);
-  std::shared_ptr<Fanout> to_wake;
-  if (!queue_.empty() && taken_ == queue_.front()->messages.size()) {
-    bytes_ -= queue_.front()->bytes;
-    queue_.pop_front();
-    taken_ = 0;
-    if (std::exchange(skipped_, false)) to_wake = fanout_.lock();
-  }
-  Next next;
-  if (queue_.empty()) {
-    next.end = end_;
-  } else {
-    next.message = {queue_.front(), &queue_.front()->messages[taken_++]};
-  }
-  lock.unlock();
-  if (to_wake != nullptr) to_wake->Wake();
-  return next;
-}
-
 void Watcher::Attach(std::weak_ptr<Fanout> fanout) {
   const std::lock_guard lock(mutex_);
   fanout_ = std::move(fanout);
@@ -57,33 +37,21 @@ std::optional<Request> Watcher::TakeRequest() {
   return std::exchange(request_, std::nullopt);
 }
 
+// The flag is set first, so that an item that is done meanwhile cannot miss it.
 bool Watcher::HasRoom() {
-  const std::lock_guard lock(mutex_);
-  skipped_ = queue_.size() >= kMaxWaitingSnapshots || bytes_ >= kMaxWaitingBytes;
-  return !skipped_;
+  skipped_ = true;
+  const Waiting queued = waiting();
+  if (queued.items >= kMaxWaitingSnapshots || queued.bytes >= kMaxWaitingBytes) return false;
+  skipped_ = false;
+  return true;
 }
 
-void Watcher::Send(EncodedSnapshotPtr encoded) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (end_) return;
-    bytes_ += encoded->bytes;
-    queue_.push_back(std::move(encoded));
-  }
-  notify_();
-}
-
-void Watcher::End(absl::Status status) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!end_) end_ = std::move(status);
-  }
-  notify_();
-}
-
-std::optional<uint64_t> Watcher::waiting_tick() {
-  const std::lock_guard lock(mutex_);
-  return queue_.empty() ? std::nullopt : std::optional(queue_.front()->tick);
+void Watcher::OnItemDone(size_t /*bytes*/) {
+  if (!skipped_.exchange(false)) return;
+  std::unique_lock lock(mutex_);
+  const auto fanout = fanout_.lock();
+  lock.unlock();
+  if (fanout != nullptr) fanout->Wake();
 }
 
 }  // namespace taut::watch

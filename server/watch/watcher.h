@@ -3,15 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <utility>
 
+#include <atomic>
 #include "absl/status/status.h"
+#include "server/base/outbox.h"
 #include "server/watch/feed.h"
 #include "taut/v1/watch.pb.h"
 
@@ -21,44 +20,29 @@ class Fanout;
 
 // One snapshot stream, between its call and its world's Fanout. Any thread may call. The caller
 // leaves by letting go of it.
-class Watcher : public Sink, public std::enable_shared_from_this<Watcher> {
+class Watcher final : public Outbox, public Sink, public std::enable_shared_from_this<Watcher> {
  public:
-  struct Next {
-    std::shared_ptr<const std::string> message;  // a serialised response; null if none waits
-    std::optional<absl::Status> end;             // set if none ever will
-  };
-
-  // `notify` tells that Take has something new. It runs on any thread, under no lock of the host's.
-  explicit Watcher(std::function<void()> notify) : notify_(std::move(notify)) {}
+  using Outbox::Outbox;
   ~Watcher() override;
 
-  // For the call. Host::Watch asks with the first request. One that is not yet obeyed is replaced.
+  // For the call. Host::Watch sets the first request. One that has not taken effect is replaced.
   absl::Status SetRequest(const v1::WatchWorldRequest& request);
-  // A message counts as waiting until the call after the one that gave it.
-  Next Take();
 
-  // For the host.
+  // For the fan-out.
   void Attach(std::weak_ptr<Fanout> fanout);
   std::optional<Request> TakeRequest();
   bool HasRoom() override;
-  void Send(EncodedSnapshotPtr encoded) override;
-  void End(absl::Status status);
-  // Of the oldest snapshot that waits.
-  std::optional<uint64_t> waiting_tick();
+  void Send(EncodedSnapshotPtr snapshot) override { Push(snapshot->messages, snapshot->tick); }
 
  private:
-  const std::function<void()> notify_;
+  void OnItemDone(size_t bytes) override;
+
+  std::atomic<bool> skipped_ = false;  // for lack of room, so the fan-out must be woken
 
   std::mutex mutex_;
   std::weak_ptr<Fanout> fanout_;
   uint64_t requests_ = 0;
   std::optional<Request> request_;
-
-  std::deque<EncodedSnapshotPtr> queue_;
-  size_t bytes_ = 0;
-  size_t taken_ = 0;  // messages of the first encoded
-  bool skipped_ = false;
-  std::optional<absl::Status> end_;
 };
 
 }  // namespace taut::watch

@@ -4,6 +4,7 @@
 
 #include "server/simulation/errors.h"
 #include "server/worlds/limits.h"
+#include "taut/assert.h"
 
 namespace taut::worlds {
 
@@ -86,6 +87,7 @@ absl::Status HostedWorld::Admit(size_t bytes) {
 
 void HostedWorld::Release(size_t bytes) {
   const std::lock_guard lock(mutex_);
+  TAUT_ASSERT(pending_requests_ > 0 && pending_bytes_ >= bytes);
   --pending_requests_;
   pending_bytes_ -= bytes;
 }
@@ -104,7 +106,10 @@ void HostedWorld::PostTask() {
 
 void HostedWorld::Run() {
   while (true) {
-    if (!Work()) {
+    TAUT_ASSERT(!working_.exchange(true));
+    const bool has_more = Work();
+    TAUT_ASSERT(working_.exchange(false));
+    if (!has_more) {
       SetTimer();
       const std::lock_guard lock(mutex_);
       has_task_ = woken_;
@@ -119,6 +124,7 @@ void HostedWorld::Run() {
 bool HostedWorld::Work() {
   std::vector<Job> jobs = std::exchange(deferred_, {});
   std::unique_lock lock(mutex_);
+  TAUT_ASSERT(has_task_);
   woken_ = false;
   std::move(mailbox_.begin(), mailbox_.end(), std::back_inserter(jobs));
   mailbox_.clear();

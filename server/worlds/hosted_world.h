@@ -135,6 +135,7 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   std::optional<Time> timer_;
 
   std::atomic<uint64_t> refusals_ = 0;
+  std::atomic<bool> working_ = false;  // for assertions: no two tasks have the world at once
 
   mutable std::mutex mutex_;
   std::vector<Job> mailbox_;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
 #include "server/worlds/limits.h"
+#include "taut/assert.h"
 
 namespace taut::worlds {
 
@@ -32,6 +33,7 @@ void Lease::BeginCall() {
 
 void Lease::EndCall() {
   const std::lock_guard lock(mutex_);
+  TAUT_ASSERT(callers_ > 0);
   --callers_;
   if (lease_seconds_ > 0) renewed_ = Now();
 }

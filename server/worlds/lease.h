@@ -25,7 +25,7 @@ class Lease {
   Lease(uint32_t lease_seconds, std::string hold)
       : lease_seconds_(lease_seconds), hold_(std::move(hold)) {}
 
-  // Round each call that renews the lease, which does not run out meanwhile.
+  // Before and after each call that renews the lease. It does not run out between the two.
   void BeginCall();
   void EndCall();
   void Renew();

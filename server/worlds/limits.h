@@ -39,7 +39,6 @@ struct LimitFlag {
 std::span<const LimitFlag> LimitFlags();
 
 inline constexpr size_t kMaxHoldBytes = 512;
-inline constexpr size_t kMaxWorldNameBytes = 63;
 
 inline constexpr size_t kMaxBatchesPerRequest = 1024;
 

@@ -137,8 +137,8 @@ void PendingStep::Finish(const simulation::Simulation& simulation) {
   const simulation::Report nothing;
   const World& world = simulation.world();
   *response_.mutable_version() = simulation.version();
-  *response_.mutable_changes() = Encode(
-      request_.report(), collected.frame ? collected.frame->snapshot().changes : nothing, world);
+  *response_.mutable_changes() =
+      Encode(request_.report(), collected.report ? *collected.report : nothing, world);
   if (!response_.tick_ms().empty()) *response_.mutable_stats() = Encode(world.stats());
   *response_.mutable_answers() =
       simulation::Answer(simulation, request_.queries(), scope_.interrupt);

@@ -6,13 +6,14 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/names.h"
 #include "server/simulation/codec/known_fields.h"
 #include "server/simulation/reads/read.h"
 #include "server/worlds/epoch.h"
 #include "server/worlds/hosted_world.h"
 #include "server/worlds/limits.h"
+#include "taut/assert.h"
 
 namespace taut::worlds {
 
@@ -24,15 +25,8 @@ namespace {
 constexpr std::chrono::milliseconds kMinLeaseCheckDelay(250);
 constexpr std::chrono::minutes kMaxLeaseCheckDelay(1);
 
-// These names are safe in a file's path, a header, a log and a terminal.
 absl::Status CheckName(absl::string_view field, absl::string_view name) {
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
-  };
-  if (!name.empty() && name.size() <= kMaxWorldNameBytes && absl::ascii_isalnum(name[0]) &&
-      std::all_of(name.begin(), name.end(), allowed)) {
-    return absl::OkStatus();
-  }
+  if (IsName(name)) return absl::OkStatus();
   return FieldError(
       field, absl::StrCat(Quote(name), " is not a world's name, which is 1 to ", kMaxWorldNameBytes,
                           " letters, digits, '-', '_' or '.', the first a letter or digit"));
@@ -74,6 +68,8 @@ class Registry::Claim {
   }
   // With the registry's mutex held.
   void ReleaseLocked() {
+    TAUT_ASSERT(registry_->claimed_.contains(request_.name) &&
+                registry_->unbuilt_bytes_ >= request_.scene_bytes);
     registry_->claimed_.erase(request_.name);
     registry_->unbuilt_bytes_ -= request_.scene_bytes;
     registry_ = nullptr;

@@ -88,7 +88,7 @@ class Registry {
   // A world that is to be replaced runs on until Install has accepted the new one.
   absl::StatusOr<std::shared_ptr<Claim>> Reserve(ClaimRequest request);
   // Makes the world, and replies once it is durable. An error in `simulation` is passed on as it
-  // is. The claim is spent either way, before the reply.
+  // is. The claim is released either way, before the reply.
   void Install(const std::shared_ptr<Claim>& claim,
                absl::StatusOr<simulation::Simulation> simulation, storage::Metadata metadata,
                std::optional<v1::Upgrade> upgrade, Call<v1::World> call);

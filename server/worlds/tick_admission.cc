@@ -9,7 +9,7 @@
 namespace taut::worlds {
 namespace {
 
-// So a small or steady world ticks on when others have used up the memory.
+// A world may grow this much without asking, so small worlds tick on when memory is short.
 constexpr size_t kFreeGrowthBytes = 4 << 20;
 constexpr std::chrono::seconds kRetryInterval(1);
 

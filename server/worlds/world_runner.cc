@@ -10,6 +10,7 @@
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 #include "taut/embed/usage.h"
 
 namespace taut::worlds {
@@ -111,6 +112,7 @@ WorldStats WorldRunner::Stats() const {
 
 absl::Status WorldRunner::Watch(const std::shared_ptr<watch::Watcher>& watcher,
                                 TaskThread& fanout_thread) {
+  TAUT_ASSERT(published_revision_ == simulation_.version().revision());
   return subscribers_.Add(watcher, simulation_, fanout_thread);
 }
 
@@ -122,6 +124,7 @@ void WorldRunner::AddObserver(std::shared_ptr<storage::JournalObserver> observer
 }
 
 absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
+  TAUT_ASSERT(!stepping_);
   TAUT_RETURN_IF_ERROR(lease_.Check(request.if_hold()));
   const absl::StatusOr<std::optional<v1::UpdateSettings>> settings = SettingsUpdateOf(request);
   TAUT_RETURN_IF_ERROR(settings.status());
@@ -157,7 +160,7 @@ absl::Status WorldRunner::Update(const v1::UpdateWorldRequest& request) {
   return status;
 }
 
-// Whoever is sent away looks for the world again, and so finds where it has moved.
+// Clients whose streams end here reconnect, and so reach the world on its new server.
 void WorldRunner::Hold() {
   const absl::Status held = CheckNotHeld();
   std::erase_if(observers_, [&](const std::shared_ptr<storage::JournalObserver>& observer) {
@@ -226,6 +229,7 @@ void WorldRunner::AdvanceManually() {
 
 // Stamped batches go first, so that the late ones of all steps share one correction.
 void WorldRunner::AdvanceInRealTime() {
+  TAUT_ASSERT(!stepping_ && metadata_.hold.empty());
   std::vector<PendingStep> applied;
   size_t finished = 0;
   const auto apply_unstamped = [&] {
@@ -297,6 +301,7 @@ void WorldRunner::PublishEdits() {
 }
 
 void WorldRunner::Publish() {
+  TAUT_ASSERT(simulation_.version().revision() > published_revision_);
   published_revision_ = simulation_.version().revision();
   for (const simulation::DroppedBatch& dropped : report_.dropped_batches) {
     totals_.CountFailedBatch(dropped.error.code());

@@ -287,9 +287,9 @@ TEST(LogTest, AnyTextStaysOnItsLine) {
                                   {{"world", "x=\"\xC3\xA9\xF0\x9F\x99\x82\xFF"}, {"n", 7U}}};
   const std::string world = R"("x=\"\u00e9\ud83d\ude42\ufffd")";
   EXPECT_EQ(FormatRecord(record, LogFormat::kText, absl::UnixEpoch()),
-            "1970-01-01T00:00:00.000Z warn event: a\\u000ab world=" + world + " n=7\n");
+            "1970-01-01T00:00:00.000Z warn event: a\\nb world=" + world + " n=7\n");
   EXPECT_THAT(FormatRecord(record, LogFormat::kJson, absl::UnixEpoch()),
-              testing::EndsWith(R"("message":"a\u000ab","world":)" + world + ",\"n\":7}\n"));
+              testing::EndsWith(R"("message":"a\nb","world":)" + world + ",\"n\":7}\n"));
 }
 
 TEST(LogTest, TheRateLimiterCountsWhatItSuppressed) {

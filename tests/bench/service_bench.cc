@@ -115,7 +115,7 @@ void ServeBare(const std::string& address) {
   server->Wait();
 }
 
-void PendingStep() {
+void RoundTrip() {
   const Server server;
   const ScratchDirectory directory;
   const std::string bare_address = "unix:" + (directory.path() / "bare").string();
@@ -247,7 +247,7 @@ int Main(const std::vector<std::string>& arguments) {
     return 0;
   }
   bool known = false;
-  for (const auto& [name, run] : {std::pair("exchange", &PendingStep), std::pair("worlds", &Worlds),
+  for (const auto& [name, run] : {std::pair("exchange", &RoundTrip), std::pair("worlds", &Worlds),
                                   std::pair("idle", &Idle), std::pair("match", &PlayMatch)}) {
     if (!arguments.empty() && arguments != std::vector<std::string>{name}) continue;
     run();

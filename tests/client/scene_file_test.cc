@@ -69,8 +69,9 @@ TEST(SceneFileTest, EveryWayToSaveOrTypeItGivesTheSameScene) {
     ignored_pairs { body_a: 1 body_b: 2 })";
   for (const char* line_end : {"\n", "\r\n", "\r"}) {
     const std::string text = absl::StrReplaceAll(typed, {{"\n", line_end}});
-    for (const std::string& bytes : {text, "\xEF\xBB\xBF" + text, "\xFF\xFE" + ToUtf16(text, false),
-                                     "\xFE\xFF" + ToUtf16(text, true), ToUtf16(text, false)}) {
+    for (const std::string& bytes :
+         {text, "\xEF\xBB\xBF" + text, "\xFF\xFE" + ToUtf16(text, false),
+          "\xFE\xFF" + ToUtf16(text, true), ToUtf16(text, false), ToUtf16(text, true)}) {
       EXPECT_TRUE(Equals(Must(ParseScene(bytes)), expected));
     }
     EXPECT_THAT(ErrorOf(absl::StrReplaceAll(text, {{"breakForce", "brakeForce"}})),

@@ -14,13 +14,15 @@
 namespace taut::test {
 namespace {
 
-using Moment = Relay::Moment;
+using Direction = Relay::Direction;
 using testing::HasSubstr;
 
 // A tautd with a data directory, which can be reached directly or through a relay.
 class Host {
  public:
-  explicit Host(const Relay::Gate& gate) : relay_(Path("relay"), Path("socket"), gate) { Start(); }
+  explicit Host(const Relay::Filter& filter) : relay_(Path("relay"), Path("socket"), filter) {
+    Start();
+  }
 
   void Start(const std::vector<std::string>& flags = {}) {
     std::vector<std::string> words = {kTautd,       "--listen",    direct(),
@@ -78,39 +80,40 @@ class MoveTest : public testing::Test {
     return RunToEnd(words);
   }
 
-  // Moves, and asks `gate` at each moment whether the connection stays.
-  Exit MoveThrough(const Relay::Gate& gate) {
+  // Moves, and asks `filter` at each request and reply whether the connection stays.
+  Exit MoveThrough(const Relay::Filter& filter) {
     std::unique_lock lock(mutex_);
-    gate_ = gate;
+    filter_ = filter;
     Process mover({kTaut, "move", "w", "--server", source_.relayed(), "--to", target_.relayed()});
     mover_pid_ = mover.pid();
     lock.unlock();
     Exit exit = mover.Wait();
     lock.lock();
-    gate_ = nullptr;
+    filter_ = nullptr;
     return exit;
   }
 
-  // As a gate, it also cuts the connection.
+  // As a filter, it also cuts the connection.
   bool KillMover() const {
     kill(mover_pid_, SIGKILL);
     return false;
   }
 
   void CutAfterCommit() {
-    const Exit exit = MoveThrough([&](Moment) { return !source_.Holds("left") || KillMover(); });
+    const Exit exit = MoveThrough([&](Direction) { return !source_.Holds("left") || KillMover(); });
     ASSERT_EQ(exit.status, 128 + SIGKILL);
   }
 
   // Moves again and again, with `fault` at a later call each time. It returns whether the
   // connection stays. After each, the world is whole, and one more move finishes the job.
   void AtEveryCall(
-      Moment when, const std::function<bool()>& fault, const std::function<void()>& check = [] {}) {
+      Direction when, const std::function<bool()>& fault,
+      const std::function<void()>& check = [] {}) {
     for (int chosen = 0;; ++chosen) {
       SCOPED_TRACE(absl::StrCat("call ", chosen));
       int calls = 0;
       const Exit exit =
-          MoveThrough([&](Moment now) { return now != when || calls++ != chosen || fault(); });
+          MoveThrough([&](Direction now) { return now != when || calls++ != chosen || fault(); });
       if (calls <= chosen) {
         EXPECT_EQ(exit.status, 0) << exit.err;
         EXPECT_GE(calls, 6);
@@ -144,13 +147,13 @@ class MoveTest : public testing::Test {
   }
 
   std::mutex mutex_;
-  Relay::Gate gate_;
-  const Relay::Gate locked_gate_ = [this](Moment moment) {
+  Relay::Filter filter_;
+  const Relay::Filter locked_filter_ = [this](Direction direction) {
     const std::lock_guard lock(mutex_);
-    return !gate_ || gate_(moment);
+    return !filter_ || filter_(direction);
   };
-  Host source_{locked_gate_};
-  Host target_{locked_gate_};
+  Host source_{locked_filter_};
+  Host target_{locked_filter_};
   pid_t mover_pid_ = 0;
   v1::Version version_;
 };
@@ -186,37 +189,37 @@ TEST_F(MoveTest, ARealTimeWorldTicksOnFromWhereItStopped) {
 }
 
 TEST_F(MoveTest, SurvivesTheMoversDeathAtEveryCall) {
-  AtEveryCall(Moment::kReply, [&] { return KillMover(); });
+  AtEveryCall(Direction::kReply, [&] { return KillMover(); });
 }
 
 TEST_F(MoveTest, SurvivesTheSourcesDeathAtEveryCall) {
-  AtEveryCall(Moment::kReply, [&] {
+  AtEveryCall(Direction::kReply, [&] {
     source_.Kill();
     return false;
   });
 }
 
 TEST_F(MoveTest, SurvivesTheTargetsDeathAtEveryCall) {
-  AtEveryCall(Moment::kReply, [&] {
+  AtEveryCall(Direction::kReply, [&] {
     target_.Kill();
     return false;
   });
 }
 
 TEST_F(MoveTest, SurvivesTheLossOfEveryRequest) {
-  AtEveryCall(Moment::kRequest, [] { return false; });
+  AtEveryCall(Direction::kRequest, [] { return false; });
 }
 
 TEST_F(MoveTest, AnInterruptAtAnyCallLeavesTheWorldRunning) {
   AtEveryCall(
-      Moment::kRequest, [&] { return kill(mover_pid_, SIGINT) == 0; },
+      Direction::kRequest, [&] { return kill(mover_pid_, SIGINT) == 0; },
       [&] { EXPECT_TRUE(source_.Runs() || target_.Runs()); });
 }
 
 // The rival either gives the move up, or is refused. Ticks that it then runs must not be lost.
 TEST_F(MoveTest, AReleaseAtAnyCallLosesNoTick) {
   int released = 0;
-  AtEveryCall(Moment::kRequest, [&] {
+  AtEveryCall(Direction::kRequest, [&] {
     if (Release(source_).status != 0) return true;
     ++released;
     version_ = Must(source_.client().Step("w", 1)).version();
@@ -226,13 +229,13 @@ TEST_F(MoveTest, AReleaseAtAnyCallLosesNoTick) {
 }
 
 TEST_F(MoveTest, ARivalMoveElsewhereAtAnyCallLeavesOneWorldRunning) {
-  Host third(locked_gate_);
+  Host third(locked_filter_);
   int won = 0, lost = 0;
   const auto rival = [&] {
     ++(Move(source_.direct(), third.direct()).status == 0 ? won : lost);
     return true;
   };
-  AtEveryCall(Moment::kRequest, rival, [&] {
+  AtEveryCall(Direction::kRequest, rival, [&] {
     EXPECT_EQ(source_.Runs() + target_.Runs() + third.Runs(), 1);
     // A copy may be left over. It is cleared by a move from the same address.
     if (third.Runs()) {
@@ -273,7 +276,7 @@ TEST_F(MoveTest, RefusesAWorldThatIsMissingOrHeldForAnotherReason) {
 
 TEST_F(MoveTest, ACommittedMoveGoesNowhereElseAndIsReleasedOnlyByForce) {
   ASSERT_NO_FATAL_FAILURE(CutAfterCommit());
-  const Host third(locked_gate_);
+  const Host third(locked_filter_);
   ExpectRefusal(Move(source_.direct(), third.direct()), "has left for " + target_.relayed());
   ExpectRefusal(Move(third.direct(), target_.direct()), "release --force");
   ExpectRefusal(Release(source_), "another server may be running it");

@@ -49,8 +49,8 @@ bool SendAll(int socket, const std::string& bytes) {
 
 }  // namespace
 
-Relay::Relay(const std::string& path, std::string server_path, Gate gate)
-    : server_path_(std::move(server_path)), gate_(std::move(gate)), listener_(NewSocket()) {
+Relay::Relay(const std::string& path, std::string server_path, Filter filter)
+    : server_path_(std::move(server_path)), filter_(std::move(filter)), listener_(NewSocket()) {
   if (!JoinTo(bind, listener_, path) || listen(listener_, SOMAXCONN) != 0) {
     throw std::system_error(errno, std::generic_category(), path);
   }
@@ -80,7 +80,7 @@ void Relay::Serve(int client) const {
     std::string frame;
     open = ReceiveFrame(from_client ? client : server, frame);
     if (open && frame[3] == kHeadersFrame && (from_client || (frame[4] & kEndStreamFlag) != 0)) {
-      open = gate_(from_client ? Moment::kRequest : Moment::kReply);
+      open = filter_(from_client ? Direction::kRequest : Direction::kReply);
     }
     open = open && SendAll(from_client ? server : client, frame);
   }

@@ -11,12 +11,12 @@ namespace taut::test {
 // Joins two Unix sockets, for one connection at a time.
 class Relay {
  public:
-  enum class Moment { kRequest, kReply };
+  enum class Direction { kRequest, kReply };
   // Runs on the relay's thread, just before the start of a request or the end of a reply is passed
   // on. False cuts the connection instead.
-  using Gate = std::function<bool(Moment)>;
+  using Filter = std::function<bool(Direction)>;
 
-  Relay(const std::string& path, std::string server_path, Gate gate);
+  Relay(const std::string& path, std::string server_path, Filter filter);
   Relay(const Relay&) = delete;
   ~Relay();
 
@@ -24,7 +24,7 @@ class Relay {
   void Serve(int client) const;
 
   const std::string server_path_;
-  const Gate gate_;
+  const Filter filter_;
   const int listener_;
   std::thread thread_;
 };

@@ -2,13 +2,14 @@
 #include <memory>
 #include <string>
 
+#include <future>
 #include "google/protobuf/empty.pb.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "google/rpc/error_details.pb.h"
 #include "google/rpc/status.pb.h"
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/create_channel.h"
-#include "grpcpp/impl/client_unary_call.h"
+#include "grpcpp/generic/generic_stub.h"
 #include "server/simulation/codec/shapes.h"
 #include "taut/v1/world_service.grpc.pb.h"
 #include "tests/e2e/server_fixture.h"
@@ -24,9 +25,11 @@ class GrpcTest : public ServerFixture {
   // Sends any message to any method, and takes the first reply.
   grpc::Status Send(const std::string& method, const Message& request, Message& response) {
     grpc::ClientContext context;
-    return grpc::internal::BlockingUnaryCall<Message, Message>(
-        channel_.get(), {method.c_str(), grpc::internal::RpcMethod::NORMAL_RPC}, &context, request,
-        &response);
+    std::promise<grpc::Status> done;
+    grpc::TemplatedGenericStub<Message, Message>(channel_).UnaryCall(
+        &context, method, {}, &request, &response,
+        [&](const grpc::Status& status) { done.set_value(status); });
+    return done.get_future().get();
   }
 
   grpc::Status SendToWorlds(const std::string& method, const Message& request) {
@@ -101,6 +104,10 @@ TEST_F(GrpcTest, RequestsMayHave64MiB) {
   EXPECT_EQ(SendToWorlds("GetWorld", name).error_code(), grpc::INVALID_ARGUMENT);
   name.mutable_value()->assign(65 << 20, 'x');
   EXPECT_EQ(SendToWorlds("GetWorld", name).error_code(), grpc::RESOURCE_EXHAUSTED);
+}
+
+TEST_F(GrpcTest, AnUnknownMethodIsUnimplemented) {
+  EXPECT_EQ(SendToWorlds("Levitate", google::protobuf::Empty()).error_code(), grpc::UNIMPLEMENTED);
 }
 
 TEST_F(GrpcTest, HealthIsServing) {

@@ -74,6 +74,12 @@ std::string Process::ReadLine() {
   return line;
 }
 
+void Process::AwaitError(const std::string& text) {
+  while (text_[1].find(text) == std::string::npos) {
+    if (!ReadMore()) throw std::runtime_error("the process ended after: " + text_[0] + text_[1]);
+  }
+}
+
 std::string Process::ReadAddress() {
   const std::string line = ReadLine();
   const std::string prefix = "listening on ";

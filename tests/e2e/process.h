@@ -35,6 +35,8 @@ class Process {
 
   // The next line of standard output, without its newline.
   std::string ReadLine();
+  // Waits until standard error has had `text`.
+  void AwaitError(const std::string& text);
   // For a tautd: the next address that it prints.
   std::string ReadAddress();
   pid_t pid() const { return pid_; }

@@ -64,7 +64,7 @@ void ApplyChecked(Simulation& simulation, const v1::Batch& batch) {
           "a refused batch changes nothing");
 }
 
-void Exchange(Simulation& simulation, const v1::StepRequest& step) {
+void RunStep(Simulation& simulation, const v1::StepRequest& step) {
   simulation::Report report;
   if (step.has_rewind()) simulation.Rewind(step.rewind()).IgnoreError();
   for (const v1::Batch& batch : step.batches()) ApplyChecked(simulation, batch);
@@ -87,7 +87,7 @@ bool RunCommands(const std::string& input) {
   absl::StatusOr<Simulation> simulation = create();
   if (!simulation.ok()) return false;
   simulation->KeepJournal(true);
-  for (const v1::StepRequest& step : session.steps) Exchange(*simulation, step);
+  for (const v1::StepRequest& step : session.steps) RunStep(*simulation, step);
 
   Simulation recovered = Require(create(), "a scene that made a world makes another");
   simulation::Report report;

@@ -16,16 +16,14 @@ namespace taut::test {
 namespace {
 
 using watch::Backlog;
-using watch::Delta;
-using watch::FramePtr;
+using watch::ReportPtr;
 using watch::Subscription;
 using Places = std::map<BodyId, double>;
 
-FramePtr FrameAt(uint64_t tick, Changes changes) {
-  Delta snapshot{.changes = {std::move(changes)}};
-  simulation::ListRemovedConstraints(snapshot.changes);
-  snapshot.version.set_tick(tick);
-  return std::make_shared<watch::Frame>(std::move(snapshot));
+ReportPtr ReportOf(Changes changes) {
+  simulation::Report report{std::move(changes)};
+  simulation::ListRemovedConstraints(report);
+  return std::make_shared<simulation::Report>(std::move(report));
 }
 
 // Moves, creates and removes some of twenty bodies.
@@ -46,18 +44,17 @@ TEST(BacklogTest, AReaderOfAnySpeedEndsWithTheWorldsStateAndEveryEvent) {
     Places world;
     Places mirror;
     uint64_t events_seen = 0;
-    const auto read = [&](const FramePtr& frame) {
-      const Changes& changes = frame->snapshot().changes;
+    const auto read = [&](const ReportPtr& report) {
+      const Changes& changes = *report;
       for (const BodyState& body : changes.bodies) mirror[body.id] = body.position.x;
       for (const BodyId id : changes.removed_bodies) mirror.erase(id);
       for (const Event& event : changes.events) EXPECT_EQ(event.tick, ++events_seen);
-      EXPECT_EQ(frame->snapshot().version.tick(), events_seen);
     };
     for (uint64_t tick = 1; tick <= 1000; ++tick) {
       Changes changes = Stir(world, random);
       changes.events.push_back({.tick = tick});
-      backlog.Push(FrameAt(tick, std::move(changes)));
-      ASSERT_LE(backlog.size(), watch::kMaxUnmergedFrames + 1);
+      backlog.Push(ReportOf(std::move(changes)));
+      ASSERT_LE(backlog.size(), watch::kMaxUnmergedReports + 1);
       if (tick < 1000 && random() % slowness == 0) read(backlog.PopOldest());
     }
     read(backlog.PopAll());
@@ -73,27 +70,25 @@ TEST(BacklogTest, AReaderThatLostEventsStillEndsWithTheConstraintsStates) {
   std::map<ConstraintId, float> world;
   for (uint64_t tick = 1; tick <= 200; ++tick) {
     Changes changes;
-    changes.events.resize(watch::kMaxWaitingEvents / 6, {.kind = EventKind::kBodyCrowded});
+    changes.events.resize(watch::kMaxKeptEvents / 6, {.kind = EventKind::kBodyCrowded});
     for (ConstraintId id = 1; id <= 40; ++id) {
       // A constraint may go, and another take its id, within one tick.
       if (random() % 6 == 0 && world.erase(id) > 0) changes.events.push_back({.id = id});
       if (random() % 6 == 0) changes.constraints.push_back({.id = id, .angle = world[id] = tick});
     }
-    inbox.Push(FrameAt(tick, std::move(changes)));
+    inbox.Push(ReportOf(std::move(changes)));
     if (tick % 20 == 0) backlog.Push(inbox.PopAll());
   }
   std::map<ConstraintId, float> mirror;
-  while (const FramePtr frame = backlog.PopOldest()) {
-    const Delta& snapshot = frame->snapshot();
-    EXPECT_GT(snapshot.changes.lost_events, 0);
-    for (const ConstraintState& state : snapshot.changes.constraints)
-      mirror[state.id] = state.angle;
-    for (const ConstraintId id : snapshot.changes.removed_constraints) mirror.erase(id);
+  while (const ReportPtr report = backlog.PopOldest()) {
+    EXPECT_GT(report->lost_events, 0);
+    for (const ConstraintState& state : report->constraints) mirror[state.id] = state.angle;
+    for (const ConstraintId id : report->removed_constraints) mirror.erase(id);
   }
   EXPECT_EQ(mirror, world);
 }
 
-TEST(BacklogTest, AMergedFrameHasTheLatestStateOfEachOfItsCharacters) {
+TEST(BacklogTest, AMergedReportHasTheLatestStateOfEachOfItsCharacters) {
   std::mt19937 random(4);
   for (int round = 0; round < 50; ++round) {
     Backlog backlog;
@@ -107,11 +102,11 @@ TEST(BacklogTest, AMergedFrameHasTheLatestStateOfEachOfItsCharacters) {
         if (random() % 3 == 0) continue;  // it is not a character now
         changes.characters.push_back({.id = body.id, .ground = grounds[body.id] = tick});
       }
-      backlog.Push(FrameAt(tick, std::move(changes)));
+      backlog.Push(ReportOf(std::move(changes)));
     }
-    const FramePtr merged = backlog.PopAll();
-    EXPECT_EQ(merged->snapshot().changes.characters.size(), grounds.size());
-    for (const CharacterState& state : merged->snapshot().changes.characters) {
+    const ReportPtr merged = backlog.PopAll();
+    EXPECT_EQ(merged->characters.size(), grounds.size());
+    for (const CharacterState& state : merged->characters) {
       EXPECT_EQ(state.ground, grounds[state.id]);
     }
   }
@@ -129,9 +124,9 @@ TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
       if (choice == 0 && world.erase(id) > 0) changes.removed_groups.push_back(id);
       if (choice == 1) changes.groups.push_back({.id = id, .work = world[id] = tick});
     }
-    backlog.Push(std::make_shared<watch::Frame>(Delta{.changes = changes}));
+    backlog.Push(std::make_shared<simulation::Report>(changes));
     if (tick % 30 != 0) continue;
-    const simulation::Report merged = backlog.PopAll()->snapshot().changes;
+    const simulation::Report merged = *backlog.PopAll();
     for (const GroupState& state : merged.groups) mirror[state.id] = state.work;
     for (const GroupId id : merged.removed_groups) mirror.erase(id);
     EXPECT_EQ(mirror, world);
@@ -141,24 +136,25 @@ TEST(BacklogTest, ASlowReaderEndsWithTheGroupsStates) {
 TEST(BacklogTest, EventsPastTheBoundAreCountedAsLost) {
   Backlog backlog;
   for (uint64_t tick = 1; tick <= 100; ++tick) {
-    backlog.Push(FrameAt(tick, {.events = std::vector<Event>(1000, {.tick = tick})}));
+    backlog.Push(ReportOf({.events = std::vector<Event>(1000, {.tick = tick})}));
   }
-  const FramePtr all = backlog.PopAll();
-  EXPECT_EQ(all->snapshot().changes.events.size(), watch::kMaxWaitingEvents);
-  EXPECT_EQ(all->snapshot().changes.events.back().tick, 66);
-  EXPECT_EQ(all->snapshot().changes.lost_events, 100'000 - watch::kMaxWaitingEvents);
+  const ReportPtr all = backlog.PopAll();
+  EXPECT_EQ(all->events.size(), watch::kMaxKeptEvents);
+  EXPECT_EQ(all->events.back().tick, 66);
+  EXPECT_EQ(all->lost_events, 100'000 - watch::kMaxKeptEvents);
 }
 
 TEST(SubscriptionTest, GivesWhatWaitsBeforeItsEnd) {
   TaskThread fanout_thread;
   const auto subscription =
       std::make_shared<Subscription>(Subscription::Kind::kStepStream, fanout_thread, [] {});
-  subscription->Push(FrameAt(1, {}));
+  const ReportPtr first = ReportOf({});
+  subscription->Push(first);
   subscription->End(absl::UnavailableError("bye"));
-  subscription->Push(FrameAt(2, {}));
-  EXPECT_EQ(subscription->TakeAll().frame->snapshot().version.tick(), 1);
+  subscription->Push(ReportOf({}));
+  EXPECT_EQ(subscription->TakeAll().report, first);
   const Subscription::Next next = subscription->TakeAll();
-  EXPECT_EQ(next.frame, nullptr);
+  EXPECT_EQ(next.report, nullptr);
   EXPECT_EQ(next.end, absl::UnavailableError("bye"));
 }
 
@@ -170,11 +166,11 @@ TEST(SubscriptionTest, EndsRatherThanKeepRemovalsWithoutBound) {
   for (uint32_t tick = 1; tick <= 20; ++tick) {
     std::vector<BodyId> removed(watch::kMaxWaitingRemovals / 8);
     std::iota(removed.begin(), removed.end(), tick * removed.size());
-    subscription->Push(FrameAt(tick, {.removed_bodies = std::move(removed)}));
+    subscription->Push(ReportOf({.removed_bodies = std::move(removed)}));
   }
   ASSERT_TRUE(Eventually([&] { return told.load(); }));
   const Subscription::Next next = subscription->TakeAll();
-  EXPECT_EQ(next.frame, nullptr);
+  EXPECT_EQ(next.report, nullptr);
   EXPECT_EQ(next.end.value_or(absl::OkStatus()).code(), Code::kResourceExhausted);
 }
 

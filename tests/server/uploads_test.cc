@@ -73,9 +73,9 @@ TEST(ShapeStoreTest, TheLongestUnusedUploadsMakeRoom) {
   for (int i = 0; i < 4; ++i) EXPECT_EQ(store.Find(keys[i]) != nullptr, i != 1) << i;
 }
 
-class WorkshopTest : public testing::Test {
+class CookerTest : public testing::Test {
  protected:
-  ~WorkshopTest() override { cooker_.Stop(); }
+  ~CookerTest() override { cooker_.Stop(); }
 
   std::shared_ptr<Cooker::Upload> Begin() { return std::make_shared<Cooker::Upload>(cooker_); }
 
@@ -96,7 +96,7 @@ class WorkshopTest : public testing::Test {
   Cooker cooker_;
 };
 
-TEST_F(WorkshopTest, PartsMustAgree) {
+TEST_F(CookerTest, PartsMustAgree) {
   const auto upload = Begin();
   const auto refuses = [&](const std::string& part, const std::string& field) {
     return Refused(Add(*upload, Parse<v1::Shape>(part)), Code::kInvalidArgument, field);
@@ -111,7 +111,7 @@ TEST_F(WorkshopTest, PartsMustAgree) {
   EXPECT_TRUE(Refused(Finish(Begin()), Code::kInvalidArgument, "part"));
 }
 
-TEST_F(WorkshopTest, UploadsAreBoundedEachAndTogether) {
+TEST_F(CookerTest, UploadsAreBoundedEachAndTogether) {
   v1::Shape part;  // 16 MiB, as it is counted
   for (int i = 0; i < (1 << 16) - 1; ++i) part.mutable_compound()->add_children();
   const auto fill = [&](Cooker::Upload& upload) {
@@ -129,7 +129,7 @@ TEST_F(WorkshopTest, UploadsAreBoundedEachAndTogether) {
   Must(Add(*third, GroundMesh(1)));
 }
 
-TEST_F(WorkshopTest, ACancelledUploadLeavesNothing) {
+TEST_F(CookerTest, ACancelledUploadLeavesNothing) {
   const auto upload = Begin();
   Must(Add(*upload, GroundMesh(40)));
   std::stop_source stop;
@@ -140,7 +140,7 @@ TEST_F(WorkshopTest, ACancelledUploadLeavesNothing) {
   EXPECT_TRUE(Refused(cooker_.Read(request), Code::kNotFound, "key"));
 }
 
-TEST_F(WorkshopTest, ASceneComesOutWithNothingLeftToPrepare) {
+TEST_F(CookerTest, ASceneComesOutWithNothingLeftToCook) {
   v1::Scene scene = SceneOn(GroundMesh(40));
   *scene.add_prefabs()->mutable_scene() = SceneOn(GroundMesh(40));
   std::promise<absl::StatusOr<simulation::Uploads>> promise;

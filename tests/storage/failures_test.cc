@@ -54,7 +54,7 @@ class DamageTest : public StorageTest {
     Start({"--salvage"});
     EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(version));
     const v1::Version later = Must(client_.Step("w", 1)).version();
-    EXPECT_THAT(Kill(), HasSubstr(logged));
+    EXPECT_THAT(Kill(logged), HasSubstr(logged));
     EXPECT_TRUE(Bytes("w.1.archive") == before);
     Start();
     EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(later));
@@ -208,7 +208,8 @@ TEST_F(FullDiskTest, ChangesAreRefusedUntilThereIsRoomAndARetryAppliesOnce) {
   LimitFiles(RLIM_INFINITY);
   ASSERT_TRUE(Eventually([&] { return World().storage_error().empty(); }));
   EXPECT_TRUE(Must(client_.Apply("w", failed)).repeated_request());
-  EXPECT_THAT(Kill(), AllOf(HasSubstr("cannot be written"), HasSubstr("can be written again")));
+  EXPECT_THAT(Kill("again"),
+              AllOf(HasSubstr("cannot be written"), HasSubstr("can be written again")));
   Start();
   EXPECT_EQ(World().counts().bodies(), 4 + created_ + 1);
 }

@@ -41,7 +41,9 @@ class StorageTest : public testing::Test {
     EXPECT_EQ(exit.status, status) << exit.err;
     return exit.err;
   }
-  std::string Kill() {
+  // A thread of its own writes the log, so a line that the test wants must be waited for.
+  std::string Kill(const std::string& once_logged = "") {
+    server_->AwaitError(once_logged);
     server_->Signal(SIGKILL);
     return server_->Wait().err;
   }

@@ -44,7 +44,7 @@ class Player {
  public:
   Player() {
     local_.KeepJournal(true);
-    moments_[0] = WithoutEpoch(local_.version());
+    versions_[0] = WithoutEpoch(local_.version());
   }
 
   // False once the server is gone.
@@ -63,7 +63,7 @@ class Player {
     const v1::World world = Must(client.GetWorld("w"));
     const uint64_t revision = world.version().revision();
     ASSERT_GE(revision, durable_);
-    ASSERT_EQ(WithoutEpoch(world.version()), moments_.at(revision));
+    ASSERT_EQ(WithoutEpoch(world.version()), versions_.at(revision));
     EXPECT_EQ(world.durable_revision(), revision);
     const auto listed = Must(client.Call(Parse<v1::ListSourcesRequest>("world: 'w'")));
     EXPECT_EQ(Text(listed.sources()), sources_.lower_bound(revision)->second);
@@ -148,12 +148,12 @@ class Player {
     sent.after = local_.version().revision();
     sources_[sent.after] = Text(local_.sources());
     for (const auto& [entry, uploads] : local_.TakeJournal()) {
-      moments_[entry.revision()] = {entry.revision(), entry.tick(), entry.hash()};
+      versions_[entry.revision()] = {entry.revision(), entry.tick(), entry.hash()};
     }
   }
 
   void Confirm(const Sent& sent, const v1::StepResponse& reply) {
-    ASSERT_EQ(WithoutEpoch(reply.version()), moments_.at(sent.after));
+    ASSERT_EQ(WithoutEpoch(reply.version()), versions_.at(sent.after));
     EXPECT_GE(reply.durable_revision(),
               sent.request.reply_before_durable() ? durable_ : sent.after);
     durable_ = reply.durable_revision();
@@ -161,7 +161,7 @@ class Player {
 
   std::mt19937 random_{1};
   Simulation local_ = Must(Simulation::Create(Arena(), 0, std::nullopt, {}, kHistoryTicks));
-  std::map<uint64_t, std::tuple<uint64_t, uint64_t, uint64_t>> moments_;  // by revision
+  std::map<uint64_t, std::tuple<uint64_t, uint64_t, uint64_t>> versions_;  // by revision
   std::map<uint64_t, std::string> sources_;  // at the revisions that end a request
   std::deque<Sent> unconfirmed_;
   uint64_t sequence_ = 0;

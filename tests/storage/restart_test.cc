@@ -1,6 +1,7 @@
 // What a data directory keeps through a restart.
 #include <future>
 
+#include "server/base/names.h"
 #include "server/simulation/state_machine/simulation.h"
 #include "server/storage/limits.h"
 #include "server/storage/world_file.h"
@@ -146,8 +147,8 @@ TEST_F(RestartTest, DeletedReplacedAndForkedWorldsStaySo) {
 }
 
 TEST_F(RestartTest, NamesThatDifferInCaseHaveFilesThatDifferInMore) {
-  const std::vector<std::string> names = {
-      "ab", "Ab", "aB", "lock", "a.world", std::string(worlds::kMaxWorldNameBytes, 'A')};
+  const std::vector<std::string> names = {"ab",   "Ab",      "aB",
+                                          "lock", "a.world", std::string(kMaxWorldNameBytes, 'A')};
   for (size_t i = 0; i < names.size(); ++i) {
     Must(client_.CreateWorld(names[i]));
     Must(client_.Step(names[i], i));
@@ -241,8 +242,8 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
   EXPECT_EQ(world.counts().bodies(), 5U);
   EXPECT_TRUE(Must(client_.Apply("w", create)).repeated_request());
   const v1::Version later = Must(client_.Step("w", 5)).version();
-  EXPECT_THAT(Kill(), testing::AllOf(HasSubstr("1 of those entries failed"),
-                                     HasSubstr("kept as w.1.archive")));
+  EXPECT_THAT(Kill("archive"), testing::AllOf(HasSubstr("1 of those entries failed"),
+                                              HasSubstr("kept as w.1.archive")));
   EXPECT_EQ(Sql("SELECT count(*) FROM entries", "w.1.archive"), tail.size());
 
   Start();

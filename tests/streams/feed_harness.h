@@ -16,7 +16,7 @@ namespace taut::test {
 
 inline v1::WatchWorldResponse Join(const watch::EncodedSnapshot& encoded) {
   v1::WatchWorldResponse whole;
-  for (const std::string& part : encoded.messages) EXPECT_TRUE(whole.MergeFromString(part));
+  for (const auto& part : encoded.messages) EXPECT_TRUE(whole.MergeFromString(*part));
   whole.set_more(false);
   return whole;
 }

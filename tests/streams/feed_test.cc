@@ -67,16 +67,16 @@ TEST(RateTest, SnapshotsFallOnTheRatesOwnTicksAndAreSharedByItsReaders) {
   EXPECT_EQ(early->snapshots.back(), late->snapshots.back());
 }
 
-TEST(RateTest, AWorldThatStopsShowsItsLastStateAndThenSetsNoAlarm) {
+TEST(RateTest, AWorldThatStopsShowsItsLastStateAndThenSetsNoTimer) {
   FeedHarness harness(RainScene(3));
   const auto quick = Open(harness, "rate: 20");
   const auto slow = Open(harness, "rate: 0.5");
   Play(harness, 4);
   for (const auto& inbox : {quick, slow}) {
     EXPECT_NE(TicksOf(inbox).back(), 4);
-    const Time alarm = harness.feed.schedule().unsent.value_or(harness.now);
-    ASSERT_GT(alarm, harness.now);
-    harness.now = alarm;
+    const Time timer = harness.feed.schedule().unsent.value_or(harness.now);
+    ASSERT_GT(timer, harness.now);
+    harness.now = timer;
     harness.Serve();
     EXPECT_EQ(TicksOf(inbox).back(), 4);
   }
@@ -114,16 +114,16 @@ TEST(InterestTest, ARegionThatSweepsAStillWorldFindsBodiesOfEverySize) {
     body.mutable_position()->set_z(anywhere());
   }
   FeedHarness harness(scene);
-  const auto wish =
+  const auto wanted =
       Parse<v1::WatchWorldRequest>("interest { areas { follow: 5 radius: 45 } margin: 3 }");
-  const auto inbox = harness.Open(wish);
+  const auto inbox = harness.Open(wanted);
   client::WorldCopy copy;
   int entered = 0;
   for (int x = -150; x <= 150; x += 7) {
     Edit(harness, absl::StrCat("teleport { id: 5 position { x: ", x, " z: ", x / 3, " } }"));
     const Ids before = BodiesOf(copy);
     Must(copy.Apply(Latest(inbox)));
-    ASSERT_TRUE(Matches(copy, harness.sim, wish, &before));
+    ASSERT_TRUE(Matches(copy, harness.sim, wanted, &before));
     entered += Latest(inbox).entered_bodies_size();
   }
   EXPECT_GT(entered, 100);
@@ -200,7 +200,7 @@ TEST(RoundingTest, ABodyThatComesToRestIsSentOnceExactlyAndThenCostsNothing) {
     forms += snapshot.moving_bodies_size() > 0 ? 'r' : snapshot.changes().has_bodies() ? 'x' : '-';
   }
   EXPECT_THAT(forms, testing::MatchesRegex("r+x-+"));
-  EXPECT_LT(inbox->snapshots.back()->bytes, 48);
+  EXPECT_LT(Join(*inbox->snapshots.back()).ByteSizeLong(), 48);
 }
 
 TEST(PartsTest, EachIsUnderTwoMibAndTogetherTheyHoldEverything) {
@@ -226,8 +226,8 @@ TEST(PartsTest, EachIsUnderTwoMibAndTogetherTheyHoldEverything) {
   ASSERT_EQ(encoded->messages.size(), 7);
   for (size_t i = 0; i < 7; ++i) {
     Response part;
-    ASSERT_TRUE(part.ParseFromString(encoded->messages[i]));
-    EXPECT_LT(encoded->messages[i].size(), 2 << 20);
+    ASSERT_TRUE(part.ParseFromString(*encoded->messages[i]));
+    EXPECT_LT(encoded->messages[i]->size(), 2 << 20);
     EXPECT_EQ(part.changes().full(), i == 0);
     EXPECT_EQ(part.more(), i < 6);
     EXPECT_EQ(part.version().tick(), 7);

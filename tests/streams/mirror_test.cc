@@ -23,9 +23,9 @@ using Response = v1::WatchWorldResponse;
 using WatchTest = ServerFixture;
 using MirrorTest = ServerFixture;
 
-client::WatchOptions OptionsOf(const v1::WatchWorldRequest& wish) {
-  return {wish.rate(), wish.has_interest() ? std::optional(wish.interest()) : std::nullopt,
-          wish.precision()};
+client::WatchOptions OptionsOf(const v1::WatchWorldRequest& wanted) {
+  return {wanted.rate(), wanted.has_interest() ? std::optional(wanted.interest()) : std::nullopt,
+          wanted.precision()};
 }
 
 client::WatchOptions Options(const std::string& text) {
@@ -240,7 +240,7 @@ TEST_F(MirrorTest, EqualsTheWorldThroughRandomEditsRewindsInterestsAndCuts) {
     apply(RandomCommands::NewLevel());
 
     Relay relay(server_.address());
-    v1::WatchWorldRequest wish;
+    v1::WatchWorldRequest wanted;
     client::Mirror mirror(Connect(relay.address()), name);
     for (int round = 1; round <= 200; ++round) {
       const uint32_t choice = random.Below(100);
@@ -255,7 +255,7 @@ TEST_F(MirrorTest, EqualsTheWorldThroughRandomEditsRewindsInterestsAndCuts) {
         Must(client_.Rewind(name, rewind.tick()));
         Must(twin.Rewind(rewind));
       } else if (choice < 95) {
-        mirror.Change(OptionsOf(wish = RandomWish(random)));
+        mirror.Change(OptionsOf(wanted = RandomRequest(random)));
       } else {
         relay.Cut();
       }
@@ -264,8 +264,8 @@ TEST_F(MirrorTest, EqualsTheWorldThroughRandomEditsRewindsInterestsAndCuts) {
       if (round % 25 != 0) continue;
       relay.Mend();
       CatchUp(mirror, Version(name));
-      UpdateUntil(mirror, [&] { return !!Matches(mirror.world(), twin, wish, nullptr); });
-      ASSERT_TRUE(Matches(mirror.world(), twin, wish, nullptr)) << seed << ", round " << round;
+      UpdateUntil(mirror, [&] { return !!Matches(mirror.world(), twin, wanted, nullptr); });
+      ASSERT_TRUE(Matches(mirror.world(), twin, wanted, nullptr)) << seed << ", round " << round;
     }
   }
 }

@@ -65,10 +65,10 @@ bool IsNear(const World& world, const BodyInfo& body, const v1::Area& area, doub
   return std::hypot(gap[0], gap[1], gap[2]) <= area.radius() + std::max(margin, 0.0);
 }
 
-bool IsWanted(const World& world, BodyId id, const v1::WatchWorldRequest& wish, double margin) {
-  const v1::Interest& interest = wish.interest();
+bool IsWanted(const World& world, BodyId id, const v1::WatchWorldRequest& wanted, double margin) {
+  const v1::Interest& interest = wanted.interest();
   const BodyInfo body = Must(world.GetBody(id));
-  return !wish.has_interest() ||
+  return !wanted.has_interest() ||
          std::count(interest.bodies().begin(), interest.bodies().end(), id) > 0 ||
          std::any_of(interest.areas().begin(), interest.areas().end(),
                      [&](const v1::Area& area) { return IsNear(world, body, area, margin); });
@@ -90,20 +90,20 @@ bool IsCopyOf(const client::BodyCopy& copy, const BodyState& state, double preci
 }
 
 AssertionResult MatchesBodies(const client::WorldCopy& copy, const World& world,
-                              const v1::WatchWorldRequest& wish, const Ids* held_before) {
+                              const v1::WatchWorldRequest& wanted, const Ids* held_before) {
   Ids skipped = BodiesOf(copy);
-  const double margin = wish.interest().margin();
+  const double margin = wanted.interest().margin();
   for (const BodyState& state : world.BodyStates()) {
     const bool was_held = held_before != nullptr && held_before->contains(state.id);
     if (skipped.erase(state.id) == 0) {
-      if (!IsWanted(world, state.id, wish, (was_held ? margin : 0) - kTooCloseToCall)) continue;
+      if (!IsWanted(world, state.id, wanted, (was_held ? margin : 0) - kTooCloseToCall)) continue;
       return AssertionFailure() << "body " << state.id << " is missing";
     }
     const bool may_linger = was_held || held_before == nullptr;
-    if (!IsWanted(world, state.id, wish, (may_linger ? margin : 0) + kTooCloseToCall)) {
+    if (!IsWanted(world, state.id, wanted, (may_linger ? margin : 0) + kTooCloseToCall)) {
       return AssertionFailure() << "body " << state.id << " is not wanted";
     }
-    if (!IsCopyOf(copy.bodies().at(state.id), state, wish.precision())) {
+    if (!IsCopyOf(copy.bodies().at(state.id), state, wanted.precision())) {
       return AssertionFailure() << "body " << state.id << " has another state";
     }
   }
@@ -180,26 +180,26 @@ double AngleBetween(const std::array<float, 4>& a, const Quat& b) {
 }
 
 AssertionResult Matches(const client::WorldCopy& copy, const simulation::Simulation& sim,
-                        const v1::WatchWorldRequest& wish, const Ids* held_before) {
+                        const v1::WatchWorldRequest& wanted, const Ids* held_before) {
   if (copy.version().value_or(v1::Version()).hash() != sim.version().hash()) {
     return AssertionFailure() << "it has another hash";
   }
-  AssertionResult result = MatchesBodies(copy, sim.world(), wish, held_before);
+  AssertionResult result = MatchesBodies(copy, sim.world(), wanted, held_before);
   if (result) result = MatchesCharacters(copy, sim.world());
   return result ? MatchesConstraintsAndGroups(copy, sim.world()) : result;
 }
 
-v1::WatchWorldRequest RandomWish(RandomCommands& random) {
-  v1::WatchWorldRequest wish;
-  wish.set_rate(std::array{0, 0, 20, 7}[random.Below(4)]);
-  wish.set_precision(std::array{0.0, 0.0, 0.001, 0.05}[random.Below(4)]);
-  if (random.Below(3) == 0) return wish;
-  v1::Interest& interest = *wish.mutable_interest();
+v1::WatchWorldRequest RandomRequest(RandomCommands& random) {
+  v1::WatchWorldRequest wanted;
+  wanted.set_rate(std::array{0, 0, 20, 7}[random.Below(4)]);
+  wanted.set_precision(std::array{0.0, 0.0, 0.001, 0.05}[random.Below(4)]);
+  if (random.Below(3) == 0) return wanted;
+  v1::Interest& interest = *wanted.mutable_interest();
   for (int i = random.Below(3); i > 0; --i)
     *interest.add_areas() = Parse<v1::Area>(RandomArea(random));
   for (int i = random.Below(3); i > 0; --i) interest.add_bodies(1 + random.Below(12));
   interest.set_margin(0.4 * random.Below(2));
-  return wish;
+  return wanted;
 }
 
 }  // namespace taut::test

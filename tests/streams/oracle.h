@@ -23,10 +23,10 @@ double AngleBetween(const std::array<float, 4>& a, const Quat& b);
 
 // `held_before` settles which of the bodies within the margin belong. If it is null, any may.
 testing::AssertionResult Matches(const client::WorldCopy& copy, const simulation::Simulation& sim,
-                                 const v1::WatchWorldRequest& wish, const Ids* held_before);
+                                 const v1::WatchWorldRequest& wanted, const Ids* held_before);
 
 // A rate, an interest and a precision that suit RandomCommands::NewLevel.
-v1::WatchWorldRequest RandomWish(RandomCommands& random);
+v1::WatchWorldRequest RandomRequest(RandomCommands& random);
 
 }  // namespace taut::test
 

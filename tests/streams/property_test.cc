@@ -44,7 +44,7 @@ Ids Minus(const Ids& a, const Ids& b) {
 }
 
 struct Player {
-  v1::WatchWorldRequest wish;
+  v1::WatchWorldRequest wanted;
   std::shared_ptr<Inbox> inbox;  // null while it is away
   client::WorldCopy copy;
   bool filtered = false;  // its latest snapshot
@@ -56,9 +56,9 @@ struct Player {
 class StreamPropertyTest : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    ASSERT_FALSE(studio_.sim.Apply(RandomCommands::NewLevel()).has_error());
-    studio_.Flush();
-    studio_.Serve();
+    ASSERT_FALSE(harness_.sim.Apply(RandomCommands::NewLevel()).has_error());
+    harness_.Flush();
+    harness_.Serve();
     for (Player& player : players_) Connect(player);
     Serve();
   }
@@ -69,15 +69,15 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
   }
 
   void Connect(Player& player) {
-    v1::WatchWorldRequest request = player.wish;
+    v1::WatchWorldRequest request = player.wanted;
     if (player.copy.version()) *request.mutable_resume() = player.copy.ToResume(player.filtered);
-    player.inbox = studio_.Open(request);
+    player.inbox = harness_.Open(request);
     player.deaf = false;
   }
 
   void Serve() {
-    studio_.Serve();
-    EXPECT_GT(studio_.feed.schedule().unsent.value_or(Time::max()), studio_.now);
+    harness_.Serve();
+    EXPECT_GT(harness_.feed.schedule().unsent.value_or(Time::max()), harness_.now);
     for (Player& player : players_) {
       if (player.inbox == nullptr) continue;
       for (const auto& encoded : std::exchange(player.inbox->snapshots, {})) {
@@ -88,21 +88,21 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
   }
 
   void Receive(Player& player, const v1::WatchWorldResponse& snapshot) {
-    SCOPED_TRACE(player.wish.ShortDebugString());
+    SCOPED_TRACE(player.wanted.ShortDebugString());
     const bool is_first = !player.copy.version();
     EXPECT_EQ(snapshot.changes().full(), is_first || snapshot.history_gone());
     EXPECT_TRUE(player.may_be_forgotten || !snapshot.history_gone());
     const Ids before = snapshot.changes().full() ? Ids() : BodiesOf(player.copy);
     Must(player.copy.Apply(snapshot));
-    ASSERT_TRUE(Matches(player.copy, studio_.sim, player.wish, &before));
+    ASSERT_TRUE(Matches(player.copy, harness_.sim, player.wanted, &before));
 
-    const bool filtered = player.filtered || player.wish.has_interest();
+    const bool filtered = player.filtered || player.wanted.has_interest();
     if (!snapshot.changes().full()) {
       CheckNotices(snapshot, before, BodiesOf(player.copy), filtered);
       CheckEvents(player, snapshot.changes(), before, filtered);
     }
     player.owed.clear();
-    player.filtered = player.wish.has_interest();
+    player.filtered = player.wanted.has_interest();
     player.may_be_forgotten = false;
   }
 
@@ -111,7 +111,7 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
     EXPECT_THAT(snapshot.entered_bodies(),
                 ElementsAreArray(filtered ? Minus(after, before) : Ids()));
     Ids left = Minus(before, after);
-    std::erase_if(left, [&](BodyId id) { return !studio_.sim.world().GetBody(id).ok(); });
+    std::erase_if(left, [&](BodyId id) { return !harness_.sim.world().GetBody(id).ok(); });
     EXPECT_THAT(snapshot.left_bodies(), ElementsAreArray(left));
   }
 
@@ -132,7 +132,7 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
   }
 
   void ChangeWorld() {
-    simulation::Simulation& sim = studio_.sim;
+    simulation::Simulation& sim = harness_.sim;
     const uint64_t now = sim.version().tick();
     const uint64_t past = now - random_.Below(now - sim.oldest_tick() + 1);
     const uint32_t choice = random_.Below(100);
@@ -148,15 +148,15 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
       rewind.set_tick(past);
       Must(sim.Rewind(rewind, sim.version().epoch() + 1));
     }
-    Owe(random_.Below(4) == 0 ? studio_.Flush() : studio_.Tick());
+    Owe(random_.Below(4) == 0 ? harness_.Flush() : harness_.Tick());
   }
 
   void ChangePlayer(Player& player) {
     const uint32_t choice = random_.Below(10);
     if (choice < 4) {
-      // Often another's wish, so that they come to share snapshots.
-      player.wish = choice == 0 ? players_[0].wish : RandomWish(random_);
-      if (player.inbox != nullptr) studio_.Ask(player.inbox, player.wish);
+      // Often another's wanted, so that they come to share snapshots.
+      player.wanted = choice == 0 ? players_[0].wanted : RandomRequest(random_);
+      if (player.inbox != nullptr) harness_.Ask(player.inbox, player.wanted);
     } else if (player.inbox == nullptr || choice == 4) {
       Connect(player);
     } else if (player.deaf || choice == 5) {
@@ -169,12 +169,12 @@ class StreamPropertyTest : public testing::TestWithParam<int> {
   }
 
   void Pause(std::chrono::seconds time) {
-    studio_.now += time;
+    harness_.now += time;
     for (Player& player : players_) player.may_be_forgotten = true;
   }
 
   RandomCommands random_{static_cast<uint32_t>(GetParam())};
-  FeedHarness studio_{{}, /*history_ticks=*/20};
+  FeedHarness harness_{{}, /*history_ticks=*/20};
   std::array<Player, 6> players_;
 };
 
@@ -197,7 +197,7 @@ TEST_P(StreamPropertyTest, EveryCopyIsThePartOfTheWorldThatItAskedFor) {
   Pause(std::chrono::seconds(1));
   Serve();
   for (const Player& player : players_) {
-    EXPECT_TRUE(Matches(player.copy, studio_.sim, player.wish, nullptr));
+    EXPECT_TRUE(Matches(player.copy, harness_.sim, player.wanted, nullptr));
   }
 }
 

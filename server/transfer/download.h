@@ -1,0 +1,48 @@
+#ifndef TAUT_SERVER_TRANSFER_DOWNLOAD_H_
+#define TAUT_SERVER_TRANSFER_DOWNLOAD_H_
+
+#include <cstddef>
+#include <functional>
+#include <stop_token>
+#include <utility>
+#include "absl/status/status.h"
+#include "google/protobuf/message.h"
+#include "server/base/outbox.h"
+#include "server/transfer/quota.h"
+
+namespace taut::transfer {
+
+// The reader's side of a save, an export or a recording.
+struct Receiver {
+  std::function<void()> notify;  // as in Outbox
+  std::stop_token stop;          // as in Call
+};
+
+// The outbox of such a reply, which draws on the server's quotas. Any thread may call.
+class Download final : public Outbox {
+ public:
+  Download(Quota& calls, Quota& bytes, Receiver receiver)
+      : Outbox(std::move(receiver.notify)),
+        slot_(calls),
+        bytes_(bytes),
+        stop_(std::move(receiver.stop)) {}
+
+  // Counts the call for as long as this lives.
+  absl::Status Admit() { return slot_.Add(1); }
+
+  // Fails if the quota has no room, or the reader has gone.
+  absl::Status Send(const google::protobuf::Message& message);
+
+  size_t waiting_bytes() const { return bytes_.amount(); }
+  const std::stop_token& stop() const { return stop_; }
+
+ private:
+  void OnItemDone(size_t bytes) override;
+
+  Quota::Share slot_, bytes_;
+  const std::stop_token stop_;
+};
+
+}  // namespace taut::transfer
+
+#endif  // TAUT_SERVER_TRANSFER_DOWNLOAD_H_
