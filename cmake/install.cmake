@@ -18,6 +18,7 @@ if(TAUT_BUILD_SERVICE)
   file(GLOB scenes CONFIGURE_DEPENDS client/examples/*.json)
   install(FILES ${scenes} DESTINATION share/taut/examples COMPONENT programs)
   install(FILES deploy/tautd.service DESTINATION lib/systemd/system COMPONENT programs)
+  install(FILES deploy/prometheus/alerts.yaml DESTINATION share/taut COMPONENT programs)
   install(FILES README.md DESTINATION share/doc/taut COMPONENT programs)
   install(DIRECTORY docs DESTINATION share/doc/taut COMPONENT programs)
 
@@ -59,7 +60,8 @@ set(CPACK_DEBIAN_LIBRARIES_PACKAGE_NAME libtaut-dev)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARIES_DESCRIPTION "Static libraries and headers, for find_package(taut).")
 set(needed libabsl-dev libgrpc++-dev libhwy-dev libprotobuf-dev libtbb-dev libtinygltf-dev
-           libtinyobjloader-dev libxxhash-dev pkgconf protobuf-compiler protobuf-compiler-grpc)
+           libtinyobjloader-dev libunistring-dev libxxhash-dev pkgconf protobuf-compiler
+           protobuf-compiler-grpc)
 list(JOIN needed ", " CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_RECOMMENDS taut)
 include(CPack)

@@ -70,6 +70,20 @@ debian_sources() {
     'Created-By: Packages' | sort -u | grep . || fail "apt knows no Debian archive; run apt-get update"
 }
 
+# fetch_source PACKAGE DIRECTORY [RELEASE] unpacks a Debian source package, without changing apt's
+# own lists. The release is this machine's unless one is named, such as trixie.
+fetch_source() {
+  local out=$2 release=${3:-bookworm}
+  install_packages dpkg-dev
+  mkdir -p "$out/lists/partial"
+  debian_sources 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' |
+    sed "s/ bookworm/ $release/" >"$out/sources.list"
+  local options=(-qq -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$out/lists"
+    -o "Dir::Cache=$out" -o "Dir::Etc::SourceList=$out/sources.list" -o Dir::Etc::SourceParts=-)
+  apt-get "${options[@]}" update
+  (cd "$out" && apt-get "${options[@]}" source "$1" >/dev/null)
+}
+
 # build_in DIRECTORY [TARGET]...
 build_in() {
   local directory=$1

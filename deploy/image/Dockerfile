@@ -21,6 +21,11 @@ RUN cmake -S . -B build -G Ninja -DTAUT_BUILD_TESTS=OFF -DTAUT_BUILD_VIEWER=OFF 
 COPY deploy/image/collect deploy/image/
 RUN deploy/image/collect /runtime build/bin/tautd build/bin/taut && mkdir /empty
 
+FROM $BASE AS haproxy
+WORKDIR /src
+COPY scripts/build-haproxy scripts/common.sh scripts/
+RUN scripts/build-haproxy
+
 # `taut` with a shell, for tests and scripts.
 FROM $BASE AS tools
 COPY --from=build /runtime/usr/local/bin /usr/local/bin
@@ -37,13 +42,14 @@ CMD ["bash"]
 FROM tools AS proxy
 USER root
 RUN apt-get update -qq && \
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends haproxy socat && \
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends libssl3 socat && \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb && \
     install -d -o taut -g taut /var/lib/taut-pool && \
     ln -s /usr/local/share/taut/taut-pool /usr/local/bin/
+COPY --from=haproxy /src/build/tools /usr/local
 COPY deploy/proxy/haproxy.cfg deploy/proxy/taut-pool /usr/local/share/taut/
 USER 10001:10001
-ENV TAUT_PROXY_LISTEN=0.0.0.0:8288
+ENV TAUT_PROXY_LISTEN=[::]:8288
 EXPOSE 8288
 CMD ["taut-pool", "proxy"]
 

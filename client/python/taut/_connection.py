@@ -21,6 +21,11 @@ _HEADER_VALUE = re.compile(r"[!-~]{1,512}")
 _OPTIONS = [
     ("grpc.max_receive_message_length", -1),  # a step's reply is as large as what moved
     ("grpc.enable_http_proxy", 0),  # or http_proxy would divert even loopback
+    # A server that is silent during a call is pinged after 20 s, and dropped after as long again.
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),  # what later releases of gRPC go by
+    ("grpc.http2.max_pings_without_data", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 2000),
 ]

@@ -6,7 +6,7 @@
       "TAUT_INSECURE" .Values.insecure
       "TAUT_DATA_DIR" (ternary "/var/lib/taut/worlds" "" .Values.persistence.enabled)
       "TAUT_DRAIN_SECONDS" .Values.drainSeconds
-      "TAUT_METRICS_LISTEN" "0.0.0.0:9288"
+      "TAUT_METRICS_LISTEN" "[::]:9288"
       "TAUT_METRICS_INSECURE" .Values.metrics.insecure
       "TAUT_TLS_CERT" (ternary "/etc/taut/tls/tls.crt" "" $tls)
       "TAUT_TLS_KEY" (ternary "/etc/taut/tls/tls.key" "" $tls)

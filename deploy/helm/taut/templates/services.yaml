@@ -7,6 +7,7 @@ metadata:
   labels: {{- include "taut.labels" (list . "server") | nindent 4 }}
 spec:
   clusterIP: None
+  ipFamilyPolicy: PreferDualStack
   # A draining server is not ready, but still has worlds.
   publishNotReadyAddresses: true
   selector: {{- include "taut.selector" (list . "server") | nindent 4 }}
@@ -26,6 +27,11 @@ metadata:
   labels: {{- include "taut.labels" (list . (ternary "proxy" "server" .Values.proxy.enabled)) | nindent 4 }}
 spec:
   type: {{ .Values.service.type }}
+  ipFamilyPolicy: PreferDualStack
+  {{- if not .Values.proxy.enabled }}
+  # While the server drains it is not ready, but no other has its worlds.
+  publishNotReadyAddresses: true
+  {{- end }}
   selector:
     statefulset.kubernetes.io/pod-name: {{ $name }}{{ if .Values.proxy.enabled }}-proxy{{ end }}-0
   ports:
