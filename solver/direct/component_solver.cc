@@ -314,7 +314,7 @@ void ComponentSolver::CloseGaps() {
   std::copy(moved_with_.begin(), moved_with_.end(), rig_.system.velocities.begin());
 }
 
-// Only what is rigid takes component in a bounce, and its impulses are not kept.
+// Only what is rigid takes part in a bounce, and its impulses are not kept.
 void ComponentSolver::Bounce() {
   if (!contacts_.bounces()) return;
   System& system = rig_.system;

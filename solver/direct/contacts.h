@@ -45,7 +45,7 @@ class RigContacts {
   };
   struct Bounce {
     uint32_t block;
-    double speed;  // at which it should component
+    double speed;  // at which it should part
     double restitution;
     double allowance;    // the impulse for what gravity adds to `speed`
     double compression;  // the impulse that stopped it

@@ -1,5 +1,5 @@
 // Steps of Newton's method on positions. Each finds the least displacement, weighed by mass, that
-// closes a rig's rigid locks, limits and contacts. Springs, drives and friction take no component.
+// closes a rig's rigid locks, limits and contacts. Springs, drives and friction take no part.
 #ifndef TAUT_SOLVER_DIRECT_CORRECTION_H_
 #define TAUT_SOLVER_DIRECT_CORRECTION_H_
 
@@ -21,7 +21,7 @@ struct RigErrors {
 RigErrors ErrorsOf(const Rig& rig);
 
 struct CorrectionLimits {
-  double max_push = kUnbounded;   // m by which an overlap may component
+  double max_push = kUnbounded;   // m by which an overlap may part
   double max_shift = kUnbounded;  // m
   bool mends = true;              // a joint that is being mended closes by a sub-step's share
   bool factored = true;           // false to iterate, for a system that has no plan

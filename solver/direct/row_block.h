@@ -53,7 +53,7 @@ struct RowBlock : BlockTarget {
     return active_state == ActiveState::kHeld || active_state == ActiveState::kHeldHigh;
   }
   void SetCompliance(const Matrix3& r);
-  // It takes no component in a solve.
+  // It takes no part in a solve.
   void Mute() {
     static_cast<BlockTarget&>(*this) = {.type = RowType::kGiven,
                                         .active_state = ActiveState::kFree};

@@ -172,7 +172,7 @@ void BatchSolver::Descend(uint32_t node, const Pass& pass) {
   }
 }
 
-// A run takes component in the last `multiplier` rounds, so that the final one has them all.
+// A run takes part in the last `multiplier` rounds, so that the final one has them all.
 void BatchSolver::SolveBoosted(Pass pass) {
   const std::vector<Run>& runs = lanes_[Batch::kBoosted].runs;
   if (runs.empty()) return;

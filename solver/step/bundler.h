@@ -38,7 +38,7 @@ struct NodeLanes {
 
 class Bundler {
  public:
-  // Also fills in the node's component of `row_slots`, which has an entry for each row of the
+  // Also fills in the node's part of `row_slots`, which has an entry for each row of the
   // batch. It leaves out the links that the direct solver has.
   void Build(const State& state, const Kernels& kernels, const Schedule& schedule, const Node& node,
              const Components& components, std::span<uint32_t> row_slots, NodeLanes& lanes);

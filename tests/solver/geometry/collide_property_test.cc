@@ -22,13 +22,14 @@ class ConvexPair : public testing::TestWithParam<std::tuple<ShapeKind, ShapeKind
   }
 
   // Each point is on A, and B's surface is its separation further on.
-  void ExpectPointsOnSurfaces(const Patch& patch, float tolerance) const {
-    EXPECT_NEAR(Length(patch.normal), 1, 1e-5);
-    ASSERT_GE(patch.count, 1);
-    for (int i = 0; i < patch.count; ++i) {
-      EXPECT_NEAR(DistanceToPoint(a_, patch.points[i]), 0, tolerance);
-      EXPECT_NEAR(DistanceToPoint(b_, patch.points[i] + patch.separations[i] * patch.normal), 0,
-                  tolerance);
+  void ExpectPointsOnSurfaces(const LocalManifold& manifold, float tolerance) const {
+    EXPECT_NEAR(Length(manifold.normal), 1, 1e-5);
+    ASSERT_GE(manifold.count, 1);
+    for (int i = 0; i < manifold.count; ++i) {
+      EXPECT_NEAR(DistanceToPoint(a_, manifold.points[i]), 0, tolerance);
+      EXPECT_NEAR(
+          DistanceToPoint(b_, manifold.points[i] + manifold.separations[i] * manifold.normal), 0,
+          tolerance);
     }
   }
 
@@ -45,11 +46,11 @@ TEST_P(ConvexPair, OverlapHasTheTrueDepth) {
     if (separation > -0.005F) continue;  // pushed right through
     const Collision collision = CollideOnce(a_, b_);
     ASSERT_EQ(collision.count, 1);
-    const Patch& patch = collision.patches[0];
-    EXPECT_NEAR(-Extent(b_, -patch.normal) - Extent(a_, patch.normal), separation, 5e-4);
+    const LocalManifold& manifold = collision.manifolds[0];
+    EXPECT_NEAR(-Extent(b_, -manifold.normal) - Extent(a_, manifold.normal), separation, 5e-4);
     if (trial % 2 != 0) continue;
     EXPECT_NEAR(LeastSeparation(collision), separation, 2e-3);
-    ExpectPointsOnSurfaces(patch, 0.02F);
+    ExpectPointsOnSurfaces(manifold, 0.02F);
   }
 }
 
@@ -71,7 +72,7 @@ TEST_P(ConvexPair, ShapesApartGetAnHonestAnswer) {
     ASSERT_EQ(collision.count, gap < kMargin ? 1 : 0);
     if (collision.count == 0) continue;
     EXPECT_NEAR(LeastSeparation(collision), gap, 1e-3);
-    ExpectPointsOnSurfaces(collision.patches[0], 0.02F);
+    ExpectPointsOnSurfaces(collision.manifolds[0], 0.02F);
   }
 }
 
@@ -132,7 +133,7 @@ TEST_P(ConvexPair, AComingHitIsDescribedWhereItHappens) {
     const Collision collision = CollideOnce(a_, Moved(b_, -time * travel), travel);
     ASSERT_EQ(collision.count, 1);
     EXPECT_NEAR(LeastSeparation(collision, travel, time), 0, 2e-3);
-    const Vec3& normal = collision.patches[0].normal;
+    const Vec3& normal = collision.manifolds[0].normal;
     EXPECT_NEAR(-Extent(b_, -normal) - Extent(a_, normal), 0, 2e-3);
   }
 }
@@ -158,7 +159,7 @@ TEST_P(ConvexPair, ShapesInTheSamePlacePartAlongAUnitNormal) {
     if (kind_a() == kind_b()) a_.geometry = b_.geometry;
     const Collision collision = CollideOnce(a_, b_);
     ASSERT_EQ(collision.count, 1) << trial;
-    EXPECT_NEAR(Length(collision.patches[0].normal), 1, 1e-5);
+    EXPECT_NEAR(Length(collision.manifolds[0].normal), 1, 1e-5);
     EXPECT_LT(LeastSeparation(collision), -0.05F);
   }
 }

@@ -11,14 +11,14 @@ const Quat kLying = FromRotationVector({0, 0, kPi / 2});
 void ExpectPatch(const Collision& collision, const Vec3& normal, float separation,
                  const std::vector<Vec3>& points, float tolerance = 1e-3F) {
   ASSERT_EQ(collision.count, 1);
-  const Patch& patch = collision.patches[0];
-  EXPECT_LT(Length(patch.normal - normal), 1e-4F);
-  ASSERT_EQ(patch.count, points.size());
-  for (int i = 0; i < patch.count; ++i) {
-    EXPECT_NEAR(patch.separations[i], separation, 1e-4);
+  const LocalManifold& manifold = collision.manifolds[0];
+  EXPECT_LT(Length(manifold.normal - normal), 1e-4F);
+  ASSERT_EQ(manifold.count, points.size());
+  for (int i = 0; i < manifold.count; ++i) {
+    EXPECT_NEAR(manifold.separations[i], separation, 1e-4);
     float nearest = kInfinity;
-    for (int j = 0; j < patch.count; ++j) {
-      nearest = Min(nearest, Length(patch.points[j] - points[i]));
+    for (int j = 0; j < manifold.count; ++j) {
+      nearest = Min(nearest, Length(manifold.points[j] - points[i]));
     }
     EXPECT_LT(nearest, tolerance) << "point " << i;
   }
@@ -78,12 +78,12 @@ TEST(Collide, ManySidedFacesKeepFourPointsFarApart) {
     const Collision collision =
         CollideOnce({below}, {drum, 0.999F * kUp, FromRotationVector(0.1F * kUp)});
     ASSERT_EQ(collision.count, 1);
-    const Patch& patch = collision.patches[0];
-    ASSERT_EQ(patch.count, 4);
+    const LocalManifold& manifold = collision.manifolds[0];
+    ASSERT_EQ(manifold.count, 4);
     for (int i = 0; i < 4; ++i) {
-      EXPECT_NEAR(patch.separations[i], -0.001F, 1e-5);
-      EXPECT_NEAR(Length(patch.points[i] - 0.5F * kUp), 1, 0.01);
-      EXPECT_GT(Length(patch.points[i] - patch.points[(i + 1) % 4]), 1);
+      EXPECT_NEAR(manifold.separations[i], -0.001F, 1e-5);
+      EXPECT_NEAR(Length(manifold.points[i] - 0.5F * kUp), 1, 0.01);
+      EXPECT_GT(Length(manifold.points[i] - manifold.points[(i + 1) % 4]), 1);
     }
   }
   ExpectPatch(CollideOnce({Make(CapsuleDef{0.1F, 2}), 0.6F * kUp, kLying}, {drum}), -kUp, 0,
@@ -117,7 +117,7 @@ TEST(Collide, ATremblingStackKeepsItsPoints) {
   Dice dice(2);
   for (const Geometry* cube : Boxes(Splat(0.5F))) {
     const PlacedShape upper = {cube, {0.02F, 0.999F, 0.01F}, FromRotationVector({0, 0.6F, 0})};
-    const Patch first = CollideOnce({cube}, upper).patches[0];
+    const LocalManifold first = CollideOnce({cube}, upper).manifolds[0];
     CollideCache cache;
     for (int tick = 0; tick < 200; ++tick) {
       PlacedShape shaken = Moved(upper, dice.InCube(1e-5F));
@@ -148,7 +148,7 @@ TEST(Collide, ABoxSlidesFromOneSlabToTheNext) {
     const float x = 0.013F * static_cast<float>(step) - 2.7F;
     const Collision collision = CollideOnce({slab}, {cube, {x, 0.9995F, 0}}, {0.1F, -0.0027F, 0});
     if (collision.count > 0) {
-      EXPECT_EQ(collision.patches[0].normal, kUp) << x;
+      EXPECT_EQ(collision.manifolds[0].normal, kUp) << x;
     }
   }
 }

@@ -26,7 +26,7 @@ struct Twin {
 
 float Reach(const PlacedShape& shape, const Vec3& direction) {
   return Dot(shape.position, direction) + shape.geometry->rounding +
-         FurthestReach(shape.geometry->core, Unrotate(shape.rotation, direction));
+         SupportDistance(shape.geometry->core, Unrotate(shape.rotation, direction));
 }
 
 float DistanceTo(const PlacedShape& shape, const Vec3& point) {
@@ -44,16 +44,16 @@ Quat AnyRotation(Dice& dice) {
   return FromRotationVector(dice.InCube(dice.Between(0, 1) < 0.5F ? 0 : 0.01F)) * square;
 }
 
-Patch Nearest(const PlacedShape& a, const PlacedShape& b) {
+LocalManifold Nearest(const PlacedShape& a, const PlacedShape& b) {
   CollideCache cache;
   Collision collision;
   Collide({a, b, {}, 100}, cache, collision);
   EXPECT_EQ(collision.count, 1);
-  return collision.patches[0];
+  return collision.manifolds[0];
 }
 
-float Least(const Patch& patch) {
-  return std::ranges::min(std::span(patch.separations).first(patch.count));
+float Least(const LocalManifold& manifold) {
+  return std::ranges::min(std::span(manifold.separations).first(manifold.count));
 }
 
 class CylinderPair : public testing::TestWithParam<std::tuple<ShapeKind, bool>> {
@@ -69,7 +69,7 @@ class CylinderPair : public testing::TestWithParam<std::tuple<ShapeKind, bool>> 
         SCOPED_TRACE(100 * shapes + pose);
         a_ = {a.exact, dice_.InCube(1), AnyRotation(dice_)};
         b_ = {b.exact, a_.position + 3.5F * dice_.Direction(), AnyRotation(dice_)};
-        const Patch apart = Nearest(a_, b_);
+        const LocalManifold apart = Nearest(a_, b_);
         const float gap = dice_.Between(least_gap, most_gap);
         b_.position -= (Least(apart) - gap) * apart.normal;
         check(gap, PlacedShape{a.stand_in, a_.position, a_.rotation},
@@ -91,7 +91,7 @@ TEST_P(CylinderPair, SeparationIsThatOfAFinePrism) {
     if (gap > 0) {
       EXPECT_NEAR(found, gap, 7e-4);
     }
-    const Vec3& normal = collision.patches[0].normal;
+    const Vec3& normal = collision.manifolds[0].normal;
     EXPECT_NEAR(found, -Reach(b_, -normal) - Reach(a_, normal), 7e-4);
   });
 }
@@ -99,10 +99,11 @@ TEST_P(CylinderPair, SeparationIsThatOfAFinePrism) {
 // Faces are widened a little for clipping, which lengthens their sharp corners.
 TEST_P(CylinderPair, PointsLieOnBothSurfaces) {
   ForPoses(-0.005F, 0.01F, [&](float, const PlacedShape&, const PlacedShape&) {
-    const Patch patch = CollideOnce(a_, b_).patches[0];
-    for (int i = 0; i < patch.count; ++i) {
-      EXPECT_NEAR(DistanceTo(a_, patch.points[i]), 0, 0.025);
-      EXPECT_NEAR(DistanceTo(b_, patch.points[i] + patch.separations[i] * patch.normal), 0, 0.025);
+    const LocalManifold manifold = CollideOnce(a_, b_).manifolds[0];
+    for (int i = 0; i < manifold.count; ++i) {
+      EXPECT_NEAR(DistanceTo(a_, manifold.points[i]), 0, 0.025);
+      EXPECT_NEAR(DistanceTo(b_, manifold.points[i] + manifold.separations[i] * manifold.normal), 0,
+                  0.025);
     }
   });
 }
@@ -119,16 +120,16 @@ TEST_P(CylinderPair, LastCallsCacheChangesNothing) {
 
 TEST_P(CylinderPair, DeepOverlapGetsAWayOut) {
   ForPoses(-0.8F, -0.1F, [&](float, const PlacedShape& a, const PlacedShape& b) {
-    const Patch patch = Nearest(a_, b_);
-    const float depth = Reach(b_, -patch.normal) + Reach(a_, patch.normal);
-    EXPECT_NEAR(Least(patch), -depth, 2e-3);
+    const LocalManifold manifold = Nearest(a_, b_);
+    const float depth = Reach(b_, -manifold.normal) + Reach(a_, manifold.normal);
+    EXPECT_NEAR(Least(manifold), -depth, 2e-3);
     EXPECT_LT(depth, Max(-1.3F * Least(Nearest(a, b)), 0) + kPrismError);
   });
 }
 
 TEST_P(CylinderPair, FastBodyIsMetWhereItTouches) {
   ForPoses(-0.01F, -0.005F, [&](float, const PlacedShape&, const PlacedShape&) {
-    const Patch touch = Nearest(a_, b_);
+    const LocalManifold touch = Nearest(a_, b_);
     if (Least(touch) > -0.004F) return;
     const Vec3 travel = 2 * Normalized(0.7F * dice_.Direction() - touch.normal);
     const Collision collision = CollideOnce(a_, Moved(b_, -0.8F * travel), travel);
@@ -166,8 +167,8 @@ TEST(CylinderOnCap, SmallBoxAtTheRimStandsOnFourPoints) {
   for (float angle = 0; angle < 1.6F; angle += 0.1F) {
     const Vec3 place = Rotate(FromRotationVector(angle * kUp), {4.8F, 0.6F, 0});
     const Collision collision = CollideOnce(table, {Make(BoxDef{Splat(0.1F)}), place});
-    EXPECT_EQ(collision.patches[0].count, 4);
-    EXPECT_EQ(collision.patches[0].normal, kUp);
+    EXPECT_EQ(collision.manifolds[0].count, 4);
+    EXPECT_EQ(collision.manifolds[0].normal, kUp);
   }
 }
 

@@ -37,8 +37,8 @@ TEST(MeshContact, SeamsGiveOnlyTheUpNormal) {
               CollideOnce({mesh}, Moved(slider, static_cast<float>(tick) * step + gap * kUp),
                           step - 0.0027F * kUp);
           ASSERT_EQ(collision.count, 1);
-          ASSERT_LT(Length(collision.patches[0].normal - kUp), 1e-6F);
-          ASSERT_EQ(collision.patches[0].count, points);
+          ASSERT_LT(Length(collision.manifolds[0].normal - kUp), 1e-6F);
+          ASSERT_EQ(collision.manifolds[0].count, points);
           ASSERT_NEAR(LeastSeparation(collision, step), gap, 1e-5);
         }
       }
@@ -63,7 +63,8 @@ TEST(MeshContact, SeamsOfATiltedSheetDoNotCatch) {
       const Collision collision =
           CollideOnce({mesh, -(center + place + height * up)}, {body, {}, tilt}, 0.05F * place);
       ASSERT_GE(collision.count, 1) << trial;
-      for (const Patch& patch : PatchesOf(collision)) ASSERT_LT(Length(patch.normal - up), 3e-3F);
+      for (const LocalManifold& manifold : ManifoldsOf(collision))
+        ASSERT_LT(Length(manifold.normal - up), 3e-3F);
     }
   }
 }
@@ -153,9 +154,9 @@ TEST(MeshContact, ABoxOverALedgeRestsOnItsRim) {
   const Geometry* table = Make(SurfaceOf(*Make(BoxDef{{2, 1, 2}})));
   const Collision collision = CollideOnce({table}, {Make(BoxDef{Splat(0.5F)}), {1.8F, 1.5F, 0.3F}});
   ASSERT_EQ(collision.count, 1);
-  const Patch& patch = collision.patches[0];
-  ASSERT_EQ(patch.count, 4);
-  for (const Vec3& point : patch.points) {
+  const LocalManifold& manifold = collision.manifolds[0];
+  ASSERT_EQ(manifold.count, 4);
+  for (const Vec3& point : manifold.points) {
     EXPECT_NEAR(std::fabs(point.x - 1.65F), 0.35F, 1e-3);
     EXPECT_NEAR(std::fabs(point.z - 0.3F), 0.5F, 1e-3);
   }
@@ -169,7 +170,8 @@ TEST(MeshContact, ABoxPressedAgainstAStepIsNotLiftedOntoIt) {
     for (const float z : {0.0F, 0.1F, 1.5F}) {
       const Collision collision = CollideOnce(mesh, {box, {2.498F, 0.45F, z}});
       ASSERT_GE(collision.count, 1);
-      for (const Patch& patch : PatchesOf(collision)) EXPECT_LT(patch.normal.y, 1e-3F);
+      for (const LocalManifold& manifold : ManifoldsOf(collision))
+        EXPECT_LT(manifold.normal.y, 1e-3F);
       EXPECT_NEAR(LeastSeparation(collision), -0.002F, 1e-4);
     }
   }
@@ -181,7 +183,7 @@ TEST(MeshContact, ABoxSunkInTheFloorMeetsTheWallWithAllItsCorners) {
   const Collision collision =
       CollideOnce({Make(room)}, {Make(BoxDef{Splat(0.5F)}), {1.45F, -0.502F, 0.2F}}, {0.1F, 0, 0});
   ASSERT_EQ(collision.count, 2);
-  for (const Patch& patch : PatchesOf(collision)) EXPECT_EQ(patch.count, 4);
+  for (const LocalManifold& manifold : ManifoldsOf(collision)) EXPECT_EQ(manifold.count, 4);
 }
 
 TEST(MeshContact, TheCentroidDecidesWhichSideABodyIsOn) {
@@ -194,7 +196,7 @@ TEST(MeshContact, TheCentroidDecidesWhichSideABodyIsOn) {
       body.position.y = 0.01F - Rotate(body.rotation, body.geometry->centroid).y;
       const Collision collision = CollideOnce({mesh}, body);
       ASSERT_EQ(collision.count, 1) << trial;
-      EXPECT_LT(Length(collision.patches[0].normal - kUp), 2e-3F);
+      EXPECT_LT(Length(collision.manifolds[0].normal - kUp), 2e-3F);
       EXPECT_LT(LeastSeparation(collision), -0.25F * body.geometry->inner_radius);
       EXPECT_EQ(CollideOnce({mesh}, Moved(body, -0.02F * kUp)).count, 0);
     }
@@ -215,9 +217,10 @@ TEST(MeshContact, AWallIsNotCrowdedOutByARoughFloor) {
   level.vertices.insert(level.vertices.end(), {{0.51F, 0, -1}, {0.51F, 0, 1}, {0.51F, 2, 0}});
   level.indices.insert(level.indices.end(), {first, first + 1, first + 2});
   const Collision collision = CollideOnce({Make(level)}, {Make(SphereDef{0.5F}), 0.5F * kUp});
-  EXPECT_EQ(collision.count, kMaxPatches);
-  EXPECT_TRUE(std::ranges::any_of(PatchesOf(collision),
-                                  [](const Patch& patch) { return patch.normal.x < -0.99F; }));
+  EXPECT_EQ(collision.count, kMaxSurfaceManifolds);
+  EXPECT_TRUE(std::ranges::any_of(ManifoldsOf(collision), [](const LocalManifold& manifold) {
+    return manifold.normal.x < -0.99F;
+  }));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "taut/assert.h"
 #include "tests/solver/support/builder.h"
 
-namespace taut::test {
+namespace taut::testing {
 namespace {
 
 using ::testing::HasSubstr;
@@ -58,4 +58,4 @@ TEST(Invariants, AreAssertedInTheLibraryThatTestsLink) {
 }
 
 }  // namespace
-}  // namespace taut::test
+}  // namespace taut::testing
