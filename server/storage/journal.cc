@@ -124,8 +124,9 @@ void Journal::WhenDurable(Done done) {
 
 absl::Status Journal::WaiterError() const {
   if (closed_) return error_;
-  return {error_.code(),
-          absl::StrCat(error_.message(), "; the request ran, but a crash may undo it")};
+  return FieldError(FieldOf(error_),
+                    absl::StrCat(ReasonOf(error_), "; the request ran, but a crash may undo it"),
+                    error_.code());
 }
 
 void Journal::WriteBy(Time time) {

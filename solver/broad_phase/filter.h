@@ -26,6 +26,12 @@ inline bool CanPair(const Body& a, const Body& b) {
   return present(a) && present(b) && b.dynamic() && (!a.dynamic() || a.id < b.id);
 }
 
+// A pair lasts only while its bounds overlap. A displaced body's bounds are out of date.
+inline bool BoundsAllowPair(const State& state, uint32_t a, uint32_t b) {
+  return state.displaced.Contains(a) || state.displaced.Contains(b) ||
+         Overlap(state.proxies[a].bounds, state.proxies[b].bounds);
+}
+
 inline bool MayCollide(const State& state, uint32_t slot_a, uint32_t slot_b) {
   const Body& a = state.bodies[slot_a];
   const Body& b = state.bodies[slot_b];

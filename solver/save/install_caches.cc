@@ -165,6 +165,8 @@ absl::Status InstallPair(const PairCache& cache, State& state) {
   const Body& b = state.bodies[ends.b];
   TAUT_RETURN_IF_ERROR(Require(CanPair(a, b), "body_b", "cannot collide with body_a"));
   TAUT_RETURN_IF_ERROR(
+      Require(BoundsAllowPair(state, ends.a, ends.b), "body_b", "is not near body_a"));
+  TAUT_RETURN_IF_ERROR(
       Require(!cache.slack || a.awake() || b.awake(), "listed", "needs an awake body"));
   TAUT_RETURN_IF_ERROR(
       CheckRange("manifolds.count", cache.manifolds.size(), 0, kMaxCompoundManifolds));

@@ -83,6 +83,7 @@ absl::Status CheckPairs(const State& state) {
     TAUT_RETURN_IF_ERROR(Holds(CanPair(a, b), "a pair's bodies are solid, and in order"));
     TAUT_RETURN_IF_ERROR(
         Holds(state.pairs.Find(pair.a, pair.b) == slot, "two bodies have one pair"));
+    TAUT_RETURN_IF_ERROR(Holds(BoundsAllowPair(state, pair.a, pair.b), "a pair's bounds overlap"));
     TAUT_RETURN_IF_ERROR(Holds(pair.manifold == kNone || SleepAlike(state, pair.a, pair.b),
                                "bodies that touch sleep together"));
     for (uint32_t next = pair.manifold; next != kNone; next = state.manifolds[next].next) {

@@ -221,8 +221,8 @@ TEST_F(RecordingsTest, OneThatIsCutShortReadsToItsLastWholeMoment) {
     if (revision == 0 && !playback.ok()) continue;
     ASSERT_TRUE(playback.ok()) << playback.status();
     ASSERT_FALSE(playback->mismatch);
-    ASSERT_GE(playback->picture.version.revision(), revision);
-    revision = playback->picture.version.revision();
+    ASSERT_GE(playback->frame.version.revision(), revision);
+    revision = playback->frame.version.revision();
   }
   EXPECT_EQ(revision, last_.revision() - 1);
   const Exit exit = Replay(scratch_.Write("cut", whole.substr(0, whole.size() - 1)));

@@ -140,7 +140,7 @@ absl::StatusOr<Prefabs> ReadPrefabs(const store::v1::Moment& message, const Worl
 // An id that is missing or taken is the save's fault, not that of the request for it.
 absl::Status AsBadSave(const absl::Status& status) {
   if (status.ok() || absl::IsResourceExhausted(status)) return status;
-  return absl::InvalidArgumentError(status.message());
+  return FieldError(FieldOf(status), ReasonOf(status));
 }
 
 }  // namespace
