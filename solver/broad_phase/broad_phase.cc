@@ -25,6 +25,15 @@ bool IsSmaller(const State& state, uint32_t slot, float size, uint32_t other, fl
   return size != other_size ? size < other_size : state.bodies[slot].id < state.bodies[other].id;
 }
 
+// The narrow phase does this for awake pairs. A body that was loaded asleep brings its own.
+void RemovePartedPairs(State& state, uint32_t slot) {
+  state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
+    if (!state.pairs[pair].listed &&
+        !Overlap(state.proxies[slot].bounds, state.proxies[other].bounds))
+      RemovePair(state, pair);
+  });
+}
+
 void AddPair(State& state, uint32_t a, uint32_t b, std::vector<AwakePair>& awake) {
   TAUT_ASSERT(CanPair(state.bodies[a], state.bodies[b]));
   TAUT_ASSERT(state.pairs.Find(a, b) == kNone);
@@ -196,7 +205,10 @@ void BroadPhase::FindPairs(State& state, std::vector<AwakePair>& awake) {
   }
   MarkCrowded(state);
   WakeVacated(state);
-  for (const uint32_t slot : state.displaced.members()) state.bodies.Edit(slot).fresh = false;
+  for (const uint32_t slot : state.displaced.members()) {
+    state.bodies.Edit(slot).fresh = false;
+    if (!state.bodies[slot].awake()) RemovePartedPairs(state, slot);
+  }
   state.displaced.Clear();
   state.fresh_sleepers = 0;
 }
