@@ -12,6 +12,7 @@
 #include "client/cli/pose_file.h"
 #include "client/cli/save_files.h"
 #include "client/cli/support.h"
+#include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/recording/player.h"
 #include "server/simulation/save/diff.h"

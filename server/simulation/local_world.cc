@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "server/simulation/codec/encode.h"
+#include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/codec/known_fields.h"
 #include "server/simulation/reads/read.h"
 #include "server/simulation/save/save_file.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "server/simulation/codec/encode.h"
+#include "server/simulation/changes/encode_changes.h"
 #include "server/watch/limits.h"
 
 namespace taut::watch {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/simulation/admission/batch_cost.h"
+#include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/reads/queries.h"

@@ -13,52 +13,29 @@
 namespace taut {
 namespace {
 
-template <typename Value>
-void AddList(const std::vector<Value>& values, Hasher& hasher) {
-  hasher.Add(values.size());
-  for (const Value& value : values) hasher.Add(value);
+template <typename Def>
+void AddKind(const Def& def, Hasher& hasher) {
+  if constexpr (requires { def.materials; }) {
+    hasher.AddFields(def, &Def::materials, &Def::triangle_materials);
+    if (!def.materials.empty()) hasher.Add(def.materials, def.triangle_materials);
+  } else {
+    hasher.Add(def);
+  }
 }
 
-void AddMaterial(const Material& material, Hasher& hasher) {
-  hasher.Add(material.id, material.friction, material.restitution);
-}
-
-template <typename SurfaceDef>
-void AddMaterials(const SurfaceDef& def, Hasher& hasher) {
-  if (def.materials.empty()) return;
-  hasher.Add(def.materials.size());
-  for (const Material& material : def.materials) AddMaterial(material, hasher);
-  AddList(def.triangle_materials, hasher);
-}
-
-void AddFields(const SphereDef& def, Hasher& hasher) { hasher.Add(def.radius); }
-void AddFields(const CapsuleDef& def, Hasher& hasher) { hasher.Add(def.radius, def.half_height); }
-void AddFields(const CylinderDef& def, Hasher& hasher) { hasher.Add(def.radius, def.half_height); }
-void AddFields(const BoxDef& def, Hasher& hasher) { hasher.Add(def.half_extents); }
-void AddFields(const ConvexHullDef& def, Hasher& hasher) { AddList(def.points, hasher); }
-void AddFields(const MeshDef& def, Hasher& hasher) {
-  AddList(def.vertices, hasher);
-  AddList(def.indices, hasher);
-  AddMaterials(def, hasher);
-}
-void AddFields(const HeightFieldDef& def, Hasher& hasher) {
-  hasher.Add(def.columns, def.rows, def.spacing_x, def.spacing_z);
-  AddList(def.heights, hasher);
-  AddList(def.holes, hasher);
-  AddMaterials(def, hasher);
-}
-void AddFields(const CompoundDef& def, Hasher& hasher) {
-  hasher.Add(def.children.size());
+void AddKind(const CompoundDef& def, Hasher& hasher) {
+  hasher.AddFields(def, &CompoundDef::children).Add(def.children.size());
   for (const CompoundChild& child : def.children) {
-    hasher.Add(child.shape.index(), child.position, child.rotation, child.relative_density);
-    std::visit([&](const auto& fields) { AddFields(fields, hasher); }, child.shape);
-    AddMaterial(child.material, hasher);
+    hasher.Add(child.shape.index())
+        .AddFields(child, &CompoundChild::shape, &CompoundChild::material);
+    std::visit([&](const auto& kind) { hasher.Add(kind); }, child.shape);
+    hasher.Add(child.material);
   }
 }
 
 uint64_t ContentHash(const ShapeDef& def) {
   Hasher hasher(def.index());
-  std::visit([&](const auto& fields) { AddFields(fields, hasher); }, def);
+  std::visit([&](const auto& kind) { AddKind(kind, hasher); }, def);
   return hasher.value();
 }
 

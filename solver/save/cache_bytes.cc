@@ -62,8 +62,12 @@ class Walker {
   void Walk(Value& value) {
     if constexpr (Number<Value>) {
       self().Take(value, /*may_be_infinite=*/false);
-    } else {
+    } else if constexpr (requires { ListCached(value, *this); }) {
       ListCached(value, *this);
+    } else {
+      ForEachField<Value>([&](const char* name, auto member, const FieldTraits& traits) {
+        traits.flattened ? Walk(value.*member) : (*this)(name, value.*member);
+      });
     }
   }
 
@@ -179,8 +183,8 @@ void CompareRecords(absl::string_view object, Record& a, Record& b, CacheDiffere
 }
 
 template <typename Record>
-void CompareLists(const char* kind, std::vector<Record>& a, std::vector<Record>& b,
-                  CacheDifference found) {
+void CompareRecords(absl::string_view kind, std::vector<Record>& a, std::vector<Record>& b,
+                    CacheDifference found) {
   constexpr bool kIsPair = requires(Record record) { record.a; };
   const auto name = [&](const Record& record) {
     if constexpr (kIsPair) {
@@ -222,13 +226,9 @@ void CompareCaches(const World& a, const World& b, CacheDifference found) {
   const StandardFloatEnvironment environment;
   Caches first = GatherCaches(WorldAccess::ImplOf(a).state);
   Caches second = GatherCaches(WorldAccess::ImplOf(b).state);
-  CompareLists("group", first.groups, second.groups, found);
-  CompareLists("body", first.bodies, second.bodies, found);
-  CompareLists("character", first.characters, second.characters, found);
-  CompareLists("constraint", first.joints, second.joints, found);
-  CompareLists("pair", first.pairs, second.pairs, found);
-  CompareLists("impact", first.arrivals, second.arrivals, found);
-  CompareRecords("world", first.edits, second.edits, found);
+  ForEachField<Caches>([&](const char*, auto member, const FieldTraits& traits) {
+    CompareRecords(traits.item, first.*member, second.*member, found);
+  });
 }
 
 }  // namespace taut

@@ -1,5 +1,5 @@
-// The members of each cache record, named and in order. One list serves writing, reading and
-// comparing.
+// The layout of the cache records that a field list cannot describe: those that are stored only in
+// part, or whose layout depends on a value. One function serves writing, reading and comparing.
 #ifndef TAUT_SOLVER_SAVE_CACHE_FIELDS_H_
 #define TAUT_SOLVER_SAVE_CACHE_FIELDS_H_
 
@@ -33,16 +33,6 @@ void ListCached(Travel& travel, auto& field) {
   field("turn", MayBeInfinite{travel.turn});
 }
 
-void ListCached(ToleranceControl& control, auto& field) {
-  field("wanted", control.wanted);
-  field("rung", control.level);
-  field("calm_seconds", control.calm_seconds);
-  field("patience", control.patience);
-  field("seconds_since_descent", control.seconds_since_descent);
-  field("direct_cost", control.direct_cost);
-  field("barred_seconds", control.barred_seconds);
-}
-
 // The id and the errors are found when it is read, and the seconds come from the machine.
 void ListCached(GroupState& figures, auto& field) {
   field("solver", figures.solver);
@@ -52,12 +42,6 @@ void ListCached(GroupState& figures, auto& field) {
   field("rows", figures.rows);
   field("iterations", figures.iterations);
   field("work", figures.work);
-}
-
-void ListCached(GroupCache& group, auto& field) {
-  field("id", group.id);
-  field("ladder", group.control);
-  field("figures", group.figures);
 }
 
 void ListCached(BodyCache& body, auto& field) {
@@ -73,25 +57,6 @@ void ListCached(BodyCache& body, auto& field) {
   field("displaced", body.displaced);
   field("events_due", body.events_due);
   field("earlier_sleepers", body.earlier_sleepers);
-}
-
-void ListCached(CharacterCache& character, auto& field) {
-  field("id", character.id);
-  field("support", character.support);
-  field("carried", character.carried);
-  field("last_velocity", character.last_velocity);
-  field("stagger", character.stagger);
-}
-
-void ListCached(JointCache& joint, auto& field) {
-  field("id", joint.id);
-  field("anchor_a", joint.anchor_a);
-  field("anchor_b", joint.anchor_b);
-  field("mending_rate", joint.mending_rate);
-  field("listed", joint.listed);
-  field("force", joint.force);
-  field("torque", joint.torque);
-  field("atom_forces", joint.atom_forces);
 }
 
 void ListCached(Manifold& manifold, auto& field) {
@@ -139,21 +104,6 @@ void ListCached(ArrivalCache& arrival, auto& field) {
 void ListCached(VacatedBox& vacated, auto& field) {
   field("box", vacated.box);
   field("sleepers", vacated.sleepers);
-}
-
-void ListCached(EditCache& edits, auto& field) {
-  field("fresh_sleepers", edits.fresh_sleepers);
-  field("vacated", edits.vacated);
-}
-
-void ListCached(Caches& caches, auto& field) {
-  field("groups", caches.groups);
-  field("bodies", caches.bodies);
-  field("characters", caches.characters);
-  field("joints", caches.joints);
-  field("pairs", caches.pairs);
-  field("arrivals", caches.arrivals);
-  field("edits", caches.edits);
 }
 
 }  // namespace taut

@@ -14,6 +14,7 @@
 #include "absl/strings/string_view.h"
 #include "solver/state/state.h"
 #include "taut/embed/record.h"
+#include "taut/fields.h"
 
 namespace taut {
 
@@ -23,6 +24,13 @@ struct GroupCache {
   GroupId id = 0;
   ToleranceControl control;
   std::optional<GroupState> figures;  // if the latest tick solved it
+
+  static constexpr void ListFields(auto& field) {
+    using T = GroupCache;
+    field("id", &T::id);
+    field("control", &T::control);
+    field("figures", &T::figures);
+  }
 };
 
 struct BodyCache {
@@ -41,8 +49,12 @@ struct CharacterCache {
   uint64_t key() const { return id; }
 
   BodyId id = 0;
-  Vec3 support, carried, last_velocity;
-  float stagger = 0;
+  CharacterDynamics dynamics;
+
+  static constexpr void ListFields(auto& field) {
+    field("id", &CharacterCache::id);
+    field("dynamics", &CharacterCache::dynamics, {.flattened = true});
+  }
 };
 
 struct JointCache {
@@ -54,6 +66,18 @@ struct JointCache {
   bool listed = false;
   Vec3 force, torque;
   std::vector<Vec3> atom_forces;
+
+  static constexpr void ListFields(auto& field) {
+    using T = JointCache;
+    field("id", &T::id);
+    field("anchor_a", &T::anchor_a);
+    field("anchor_b", &T::anchor_b);
+    field("mending_rate", &T::mending_rate);
+    field("listed", &T::listed);
+    field("force", &T::force);
+    field("torque", &T::torque);
+    field("atom_forces", &T::atom_forces);
+  }
 };
 
 struct PairCache {
@@ -75,6 +99,11 @@ struct ArrivalCache {
 struct EditCache {
   uint32_t fresh_sleepers = 0;
   std::vector<VacatedBox> vacated;
+
+  static constexpr void ListFields(auto& field) {
+    field("fresh_sleepers", &EditCache::fresh_sleepers);
+    field("vacated", &EditCache::vacated);
+  }
 };
 
 // Each list ascends by key.
@@ -86,6 +115,17 @@ struct Caches {
   std::vector<PairCache> pairs;
   std::vector<ArrivalCache> arrivals;
   EditCache edits;
+
+  static constexpr void ListFields(auto& field) {
+    using T = Caches;
+    field("groups", &T::groups, {.item = "group"});
+    field("bodies", &T::bodies, {.item = "body"});
+    field("characters", &T::characters, {.item = "character"});
+    field("joints", &T::joints, {.item = "constraint"});
+    field("pairs", &T::pairs, {.item = "pair"});
+    field("arrivals", &T::arrivals, {.item = "impact"});
+    field("edits", &T::edits, {.item = "world"});
+  }
 };
 
 // A joint's frames about its bodies' origins.

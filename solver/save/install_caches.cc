@@ -34,7 +34,7 @@ absl::Status InstallGroup(const GroupCache& cache, State& state) {
 }
 
 // Only an edit, which displaces a body, or waking can leave it on the wrong layer.
-bool MayLieOn(BroadPhaseLayer broad_phase_layer, const Body& body, bool displaced) {
+bool MayBeInLayer(BroadPhaseLayer broad_phase_layer, const Body& body, bool displaced) {
   if (broad_phase_layer > BroadPhaseLayer::kNowhere) return false;
   if (broad_phase_layer == BroadPhaseLayerFor(body)) return true;
   if (body.activity == Activity::kSetAside) return false;
@@ -44,7 +44,7 @@ bool MayLieOn(BroadPhaseLayer broad_phase_layer, const Body& body, bool displace
          (BroadPhaseLayerFor(body) == BroadPhaseLayer::kMoving && broad_phase_layer == at_rest);
 }
 
-absl::Status CheckReach(const BodyCache& cache) {
+absl::Status CheckProxy(const BodyCache& cache) {
   const Proxy& proxy = cache.proxy;
   for (const Travel& travel : {proxy.last, proxy.next}) {
     TAUT_RETURN_IF_ERROR(CheckComponents("travel.shift", travel.shift, kMaxStoredDistance));
@@ -65,14 +65,14 @@ absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, Stat
   motion.center = cache.center;
   motion.still_seconds = cache.still_seconds;
   const auto recorded = std::ranges::lower_bound(record.bodies, cache.id, {},
-                                                 [](const BodyRecord& r) { return r.state.id; });
-  TAUT_RETURN_IF_ERROR(Require(Origin(body, motion) == recorded->state.position, "center",
+                                                 [](const BodyRecord& r) { return r.def.id; });
+  TAUT_RETURN_IF_ERROR(Require(Origin(body, motion) == recorded->def.position, "center",
                                "does not fit the body's position"));
-  TAUT_RETURN_IF_ERROR(Require(MayLieOn(cache.broad_phase_layer, body, cache.displaced), "shelf",
-                               "does not fit the kind of body"));
+  TAUT_RETURN_IF_ERROR(Require(MayBeInLayer(cache.broad_phase_layer, body, cache.displaced),
+                               "shelf", "does not fit the kind of body"));
   TAUT_RETURN_IF_ERROR(Require(cache.displaced || !cache.earlier_sleepers, "displaced",
                                "must be true of a new body"));
-  TAUT_RETURN_IF_ERROR(CheckReach(cache));
+  TAUT_RETURN_IF_ERROR(CheckProxy(cache));
   body.broad_phase_layer = cache.broad_phase_layer;
   body.fresh = cache.earlier_sleepers.has_value();
   state.details.Edit(slot).earlier_sleepers = cache.earlier_sleepers.value_or(0);
@@ -83,17 +83,14 @@ absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, Stat
   return absl::OkStatus();
 }
 
-absl::Status InstallWalker(const CharacterCache& cache, State& state) {
+absl::Status InstallCharacterCache(const CharacterCache& cache, State& state) {
   const uint32_t slot = state.character_slots.Find(cache.id);
   if (slot == kNone) return UnknownId("id", "character", cache.id);
-  TAUT_RETURN_IF_ERROR(CheckLength("support", cache.support, 2));
-  TAUT_RETURN_IF_ERROR(CheckComponents("carried", cache.carried, kMaxStoredSpeed));
-  TAUT_RETURN_IF_ERROR(CheckComponents("last_velocity", cache.last_velocity, kMaxStoredSpeed));
-  Character& character = state.characters.Edit(slot);
-  character.support = cache.support;
-  character.carried = cache.carried;
-  character.last_velocity = cache.last_velocity;
-  character.stagger = cache.stagger;
+  const CharacterDynamics& dynamics = cache.dynamics;
+  TAUT_RETURN_IF_ERROR(CheckLength("support", dynamics.support, 2));
+  TAUT_RETURN_IF_ERROR(CheckComponents("carried", dynamics.carried, kMaxStoredSpeed));
+  TAUT_RETURN_IF_ERROR(CheckComponents("last_velocity", dynamics.last_velocity, kMaxStoredSpeed));
+  static_cast<CharacterDynamics&>(state.characters.Edit(slot)) = dynamics;
   RehashCharacter(state, slot);
   return absl::OkStatus();
 }
@@ -196,7 +193,7 @@ absl::Status InstallArrival(const ArrivalCache& cache, State& state) {
   return absl::OkStatus();
 }
 
-void PlantTrees(State& state) {
+void BuildTrees(State& state) {
   std::array<std::vector<BoundsTree::Entry>, kBroadPhaseLayers> entries;
   for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
     const BroadPhaseLayer broad_phase_layer = state.bodies[slot].broad_phase_layer;
@@ -227,13 +224,14 @@ absl::Status InstallCaches(const Caches& caches, const WorldRecord& record, Stat
   state.displaced.Clear();
   TAUT_RETURN_IF_ERROR(InstallEach("caches.groups", caches.groups, InstallGroup, state));
   TAUT_RETURN_IF_ERROR(InstallEach("caches.bodies", caches.bodies, InstallBody, record, state));
-  TAUT_RETURN_IF_ERROR(InstallEach("caches.characters", caches.characters, InstallWalker, state));
+  TAUT_RETURN_IF_ERROR(
+      InstallEach("caches.characters", caches.characters, InstallCharacterCache, state));
   TAUT_RETURN_IF_ERROR(InstallEach("caches.joints", caches.joints, InstallJoint, record, state));
   TAUT_RETURN_IF_ERROR(InstallEach("caches.pairs", caches.pairs, InstallPair, state));
   TAUT_RETURN_IF_ERROR(InstallEach("caches.arrivals", caches.arrivals, InstallArrival, state));
   state.fresh_sleepers = caches.edits.fresh_sleepers;
   for (const VacatedBox& box : caches.edits.vacated) state.vacated.PushBack(box);
-  PlantTrees(state);
+  BuildTrees(state);
   return absl::OkStatus();
 }
 

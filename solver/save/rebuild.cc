@@ -37,26 +37,26 @@ absl::Status CheckUnit(absl::string_view field, const Quat& q) {
 }
 
 absl::Status CheckState(const BodyRecord& record) {
-  const BodyState& now = record.state;
-  const bool awake = now.activity == Activity::kAwake;
-  TAUT_RETURN_IF_ERROR(Require(!awake || record.properties.motion != Motion::kStatic, "activity",
+  const BodyDef& now = record.def;
+  const bool awake = record.activity == Activity::kAwake;
+  TAUT_RETURN_IF_ERROR(Require(!awake || now.properties.motion != Motion::kStatic, "activity",
                                "a static body cannot be awake"));
   TAUT_RETURN_IF_ERROR(
       CheckComponents("position", now.position,
-                      now.activity == Activity::kSetAside ? kFinite : kMaxStoredDistance));
+                      record.activity == Activity::kSetAside ? kFinite : kMaxStoredDistance));
   TAUT_RETURN_IF_ERROR(CheckUnit("rotation", now.rotation));
   TAUT_RETURN_IF_ERROR(
       CheckComponents("linear_velocity", now.linear_velocity, awake ? kMaxStoredSpeed : 0));
   TAUT_RETURN_IF_ERROR(
       CheckComponents("angular_velocity", now.angular_velocity, awake ? 2 * limits::kMaxSpin : 0));
-  TAUT_RETURN_IF_ERROR(CheckComponents("force", record.force, kFinite));
-  TAUT_RETURN_IF_ERROR(CheckComponents("torque", record.torque, kFinite));
+  TAUT_RETURN_IF_ERROR(CheckComponents("force", record.force.value_or(Vec3{}), kFinite));
+  TAUT_RETURN_IF_ERROR(CheckComponents("torque", record.torque.value_or(Vec3{}), kFinite));
   if (!record.target) return absl::OkStatus();
   TAUT_RETURN_IF_ERROR(
-      Require(record.properties.motion == Motion::kKinematic, "target", "needs a kinematic body"));
+      Require(now.properties.motion == Motion::kKinematic, "target", "needs a kinematic body"));
   TAUT_RETURN_IF_ERROR(
-      CheckComponents("target.position", record.target->position, limits::kMaxDistance));
-  return CheckUnit("target.rotation", record.target->rotation);
+      CheckComponents("target.position", record.target->pose.position, limits::kMaxDistance));
+  return CheckUnit("target.rotation", record.target->pose.rotation);
 }
 
 class Rebuilder {
@@ -103,9 +103,9 @@ absl::Status Rebuilder::Add(GroupDef def) {
 }
 
 absl::Status Rebuilder::Add(const BodyRecord& record) {
-  const BodyState& now = record.state;
+  const BodyDef& now = record.def;
   TAUT_ASSIGN_OR_RETURN(id, Request(now.id, record_.next_ids.body, state_.next_body_id));
-  TAUT_RETURN_IF_ERROR(world_.CreateBody({id, record.properties}).status());
+  TAUT_RETURN_IF_ERROR(world_.CreateBody({id, now.properties}).status());
   TAUT_RETURN_IF_ERROR(CheckState(record));
   const uint32_t slot = state_.body_slots.Find(now.id);
   BodyMotion& motion = state_.motions.Edit(slot);
@@ -113,14 +113,14 @@ absl::Status Rebuilder::Add(const BodyRecord& record) {
   motion.rotation = now.rotation;
   motion.linear_velocity = now.linear_velocity;
   motion.angular_velocity = now.angular_velocity;
-  motion.force = record.force;
-  motion.torque = record.torque;
+  motion.force = record.force.value_or(Vec3{});
+  motion.torque = record.torque.value_or(Vec3{});
   BodyDetails& details = state_.details.Edit(slot);
   details.announced = record.announced;
   if (record.target) {
-    motion.target = record.target_reached ? TargetPhase::kReached : TargetPhase::kPending;
-    details.target_position = record.target->position;
-    details.target_rotation = record.target->rotation;
+    motion.target = record.target->reached ? TargetPhase::kReached : TargetPhase::kPending;
+    details.target_position = record.target->pose.position;
+    details.target_rotation = record.target->pose.rotation;
   }
   return absl::OkStatus();
 }
@@ -135,6 +135,9 @@ absl::Status Rebuilder::Add(const CharacterRecord& record) {
       CheckRange("input.jump_speed", record.input.jump_speed, 0, limits::kMaxSpeed));
   TAUT_RETURN_IF_ERROR(Require(!now.crouched || character.crouching != nullptr, "state.crouched",
                                "needs a crouch_shape"));
+  TAUT_RETURN_IF_ERROR(Require(now.footing != Footing::kAirborne ||
+                                   now == CharacterState{.id = now.id, .crouched = now.crouched},
+                               "state.ground", "must be absent while it is airborne"));
   TAUT_RETURN_IF_ERROR(CheckLength("state.ground_normal", now.ground_normal, 2));
   TAUT_RETURN_IF_ERROR(
       CheckComponents("state.ground_velocity", now.ground_velocity, kMaxStoredSpeed));
@@ -196,19 +199,19 @@ absl::Status Rebuilder::AddObjects() {
     TAUT_RETURN_IF_ERROR(
         Require(next == 0 || next >= kFirstAssignedId, "next_ids", "must be 0, or from 2^31"));
   }
-  const auto by_state = [](const auto& item) { return item.state.id; };
+  const auto by_def = [](const auto& item) { return item.def.id; };
   const auto add_pairs = [&](const char* field, const WorldRecord::Pairs& pairs, auto add) {
     return TakeEach(field, pairs, std::identity{},
                     [&](const Ids& ids) { return (this->*add)(ids); });
   };
   TAUT_RETURN_IF_ERROR(AddEach("shapes", r.shapes, [](const auto& item) { return item.first; }));
   TAUT_RETURN_IF_ERROR(AddEach("groups", r.groups, &GroupDef::id));
-  TAUT_RETURN_IF_ERROR(AddEach("bodies", r.bodies, by_state));
+  TAUT_RETURN_IF_ERROR(AddEach("bodies", r.bodies, by_def));
   TAUT_RETURN_IF_ERROR(Require(r.characters.size() == state_.characters.count(), "characters",
                                "must have one item for each body that is a character"));
-  TAUT_RETURN_IF_ERROR(AddEach("characters", r.characters, by_state));
   TAUT_RETURN_IF_ERROR(
-      AddEach("constraints", r.constraints, [](const auto& item) { return item.def.id; }));
+      AddEach("characters", r.characters, [](const auto& item) { return item.state.id; }));
+  TAUT_RETURN_IF_ERROR(AddEach("constraints", r.constraints, by_def));
   TAUT_RETURN_IF_ERROR(add_pairs("ignored_pairs", r.ignored_pairs, &Rebuilder::AddIgnoredPair));
   TAUT_RETURN_IF_ERROR(add_pairs("touches", r.contact_pairs, &Rebuilder::AddContactPair));
   TAUT_RETURN_IF_ERROR(add_pairs("stays", r.sensor_overlaps, &Rebuilder::AddSensorOverlap));
@@ -244,8 +247,8 @@ void Rebuilder::FindOpenContacts() {
 // Undoes the waking that comes with making joints and contacts.
 void Rebuilder::SetActivities() {
   for (const BodyRecord& record : record_.bodies) {
-    const uint32_t slot = state_.body_slots.Find(record.state.id);
-    state_.bodies.Edit(slot).activity = record.state.activity;
+    const uint32_t slot = state_.body_slots.Find(record.def.id);
+    state_.bodies.Edit(slot).activity = record.activity;
     RehashBody(state_, slot);
   }
 }
@@ -255,10 +258,10 @@ void Rebuilder::SetActivities() {
 void Rebuilder::Finish() {
   state_.disturbed.Clear();
   for (const BodyRecord& record : record_.bodies) {
-    if (record.state.activity != Activity::kAwake) continue;
-    const uint32_t slot = state_.body_slots.Find(record.state.id);
+    if (record.activity != Activity::kAwake) continue;
+    const uint32_t slot = state_.body_slots.Find(record.def.id);
     state_.bodies.Edit(slot).listed = true;
-    state_.awake_bodies.PushBack({record.state.id, slot});
+    state_.awake_bodies.PushBack({record.def.id, slot});
     state_.disturbed.Insert(slot);
   }
   WorldAccess::ImplOf(world_).reporter.Report(state_, /*after_tick=*/false, nullptr);

@@ -23,14 +23,18 @@ auto EachById(const IdMap& slots, auto&& make) {
 BodyRecord RecordOfBody(const State& state, uint32_t slot) {
   const BodyDetails& details = state.details[slot];
   const BodyMotion& motion = state.motions[slot];
-  BodyRecord record{.properties = details.properties,
-                    .state = StateOf(state, slot),
-                    .force = motion.force,
-                    .torque = motion.torque,
-                    .target_reached = motion.target == TargetPhase::kReached,
+  const BodyState now = StateOf(state, slot);
+  BodyRecord record{.def = {now.id, details.properties, now.position, now.rotation,
+                            now.linear_velocity, now.angular_velocity},
+                    .activity = now.activity,
                     .announced = details.announced};
+  if (motion.force != Vec3{} || motion.torque != Vec3{}) {
+    record.force = motion.force;
+    record.torque = motion.torque;
+  }
   if (motion.target != TargetPhase::kNone) {
-    record.target = {details.target_position, details.target_rotation};
+    record.target = {{details.target_position, details.target_rotation},
+                     motion.target == TargetPhase::kReached};
   }
   return record;
 }
@@ -147,17 +151,16 @@ LocalFrames FramesOf(const State& state, const Joint& joint) {
 WorldRecord RecordOf(const World& world) {
   const StandardFloatEnvironment environment;
   const State& state = WorldAccess::ImplOf(world).state;
-  WorldRecord record{.settings = state.settings,
-                     .tick = state.tick,
-                     .next_ids = {state.next_shape_id, state.next_body_id, state.next_constraint_id,
-                                  state.next_group_id},
-                     .shapes = {state.shapes->begin(), state.shapes->end()},
-                     .ignored_pairs = world.IgnoredPairs()};
+  WorldRecord record{{.settings = state.settings,
+                      .tick = state.tick,
+                      .next_ids = world.next_ids(),
+                      .ignored_pairs = world.IgnoredPairs()},
+                     {state.shapes->begin(), state.shapes->end()}};
   for (const GroupId id : world.GroupIds()) record.groups.push_back(*world.GetGroup(id));
   record.bodies =
       EachById(state.body_slots, [&](uint32_t slot) { return RecordOfBody(state, slot); });
   record.characters = EachById(state.character_slots, [&](uint32_t slot) {
-    return CharacterRecord{state.characters[slot].input, state.characters[slot].state};
+    return CharacterRecord{state.characters[slot].state, state.characters[slot].input};
   });
   record.constraints = EachById(state.joint_slots, [&](uint32_t slot) {
     const Joint& joint = state.joints[slot];
@@ -170,8 +173,7 @@ WorldRecord RecordOf(const World& world) {
 
 Caches GatherCaches(const State& state) {
   const auto of_character = [&](uint32_t slot) {
-    const Character& c = state.characters[slot];
-    return CharacterCache{c.state.id, c.support, c.carried, c.last_velocity, c.stagger};
+    return CharacterCache{state.characters[slot].state.id, state.characters[slot]};
   };
   return {EachById(state.group_slots, [&](uint32_t slot) { return CacheOfGroup(state, slot); }),
           EachById(state.body_slots, [&](uint32_t slot) { return CacheOfBody(state, slot); }),

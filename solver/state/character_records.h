@@ -9,8 +9,24 @@
 
 namespace taut {
 
+// The state that a character carries from tick to tick, and that users do not see.
+struct CharacterDynamics {
+  Vec3 support;        // the normal of its contact with the ground, which leans on an edge
+  Vec3 carried;        // the part of its velocity that it has from the ground, or last had
+  Vec3 last_velocity;  // as the latest tick left it, so that any difference is a knock
+  float stagger = 0;   // m/s of knockback that is still to wear off
+
+  static constexpr void ListFields(auto& field) {
+    using T = CharacterDynamics;
+    field("support", &T::support);
+    field("carried", &T::carried);
+    field("last_velocity", &T::last_velocity);
+    field("stagger", &T::stagger);
+  }
+};
+
 // What a body has besides, if it is a character.
-struct Character {
+struct Character : CharacterDynamics {
   bool grounded() const { return state.footing == Footing::kGrounded; }
   const Geometry& capsule() const { return state.crouched ? *crouching : *standing; }
 
@@ -23,10 +39,6 @@ struct Character {
 
   CharacterInput input;
   CharacterState state;
-  Vec3 support;        // the normal of its contact with the ground, which leans on an edge
-  Vec3 carried;        // the part of its velocity that it has from the ground, or last had
-  Vec3 last_velocity;  // as the latest tick left it, so that any difference is a knock
-  float stagger = 0;   // m/s of knockback that is still to wear off
   uint64_t hash = 0;
 };
 

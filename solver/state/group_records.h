@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "taut/fields.h"
 #include "taut/group.h"
 #include "taut/limits.h"
 
@@ -18,7 +19,20 @@ struct GroupQuality {
   float tolerance = 0;
   uint32_t work_budget = 0;
   bool operator==(const GroupQuality&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = GroupQuality;
+    field("multiplier", &T::multiplier);
+    field("solver", &T::solver);
+    field("direct_motors", &T::direct_motors);
+    field("projection", &T::projection);
+    field("tolerance", &T::tolerance);
+    field("work_budget", &T::work_budget);
+  }
 };
+
+static_assert(kMemberCount<GroupDef> == kMemberCount<GroupQuality> + 3,
+              "a Group holds all of its GroupDef: the id, the name, `report` and the quality");
 
 // The qualities that a tolerance chooses from.
 enum class QualityLevel : uint8_t { kOwn, kTimes4, kTimes16, kDirect };
@@ -32,6 +46,17 @@ struct ToleranceControl {
   float seconds_since_descent = 1e3F;
   float direct_cost = 0;     // work for each row and sub-step, once it is measured
   float barred_seconds = 0;  // until the direct solver is tried again
+
+  static constexpr void ListFields(auto& field) {
+    using T = ToleranceControl;
+    field("wanted", &T::wanted);
+    field("level", &T::level);
+    field("calm_seconds", &T::calm_seconds);
+    field("patience", &T::patience);
+    field("seconds_since_descent", &T::seconds_since_descent);
+    field("direct_cost", &T::direct_cost);
+    field("barred_seconds", &T::barred_seconds);
+  }
 };
 
 // Slot 0 stands for no group.

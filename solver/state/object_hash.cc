@@ -7,6 +7,13 @@ namespace {
 
 enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint, kCharacter };
 
+// These records are laid out for speed, so they have no field lists. If a later tick reads a new
+// member, and it does not follow from the others, hash it here and put it in solver/save.
+static_assert(kMemberCount<BodyMotion> == 9 && kMemberCount<BodyDetails> == 6);
+static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 7);
+static_assert(kMemberCount<Manifold> == 19 && kMemberCount<IgnoredPair> == 2);
+static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6);
+
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
   hasher.AddPair(values[0], values[1]).AddPair(values[2], values[3]);
 }
@@ -19,11 +26,7 @@ uint64_t HashShape(ShapeId id, const Shape& shape) {
 
 uint64_t HashGroup(const Group& group) {
   Hasher hasher(kGroup);
-  hasher.Add(group.id, group.multiplier, group.solver, group.direct_motors, group.projection,
-             group.tolerance, group.work_budget, group.report);
-  const ToleranceControl& control = group.control;
-  hasher.Add(control.wanted, control.level, control.calm_seconds, control.patience,
-             control.seconds_since_descent, control.direct_cost, control.barred_seconds);
+  hasher.Add(group.id).AddFields<GroupQuality>(group).Add(group.report, group.control);
   for (uint32_t i = 0; i < group.name_length; ++i) hasher.Add(static_cast<uint8_t>(group.name[i]));
   return hasher.value();
 }
@@ -33,18 +36,10 @@ uint64_t HashIgnoredPair(const State& state, const IgnoredPair& pair) {
   return Hasher(kIgnored).Add(low, high).value();
 }
 
-uint64_t HashBodyDefinition(BodyId id, const BodyProperties& p) {
+uint64_t HashBodyDefinition(BodyId id, const BodyProperties& properties) {
   Hasher hasher(kBody);
-  if (const std::optional<CharacterProperties>& c = p.character) {
-    hasher.Add(c->crouch_shape, c->max_slope, c->step_height, c->snap_distance, c->acceleration,
-               c->air_acceleration, c->knockback_drag, c->max_push_force);
-  }
-  return hasher.Add(id, p.shape, p.motion, p.mass, p.density, p.center_of_mass, p.inertia)
-      .Add(p.friction, p.restitution, p.linear_damping, p.angular_damping, p.gravity_scale)
-      .Add(p.layers, p.mask, p.no_collide_group, p.group, p.allow_sleep, p.tag)
-      .Add(p.material, p.presence, p.continuous, LockSetOf(p.locks).bits)
-      .Add(p.report_contacts, p.report_hit_speed, p.report_sleep)
-      .value();
+  if (properties.character) hasher.Add(*properties.character);
+  return hasher.Add(id).AddFields(properties, &BodyProperties::character).value();
 }
 
 uint64_t HashBody(const State& state, uint32_t slot) {
@@ -61,12 +56,10 @@ uint64_t HashBody(const State& state, uint32_t slot) {
   return hasher.value();
 }
 
-uint64_t HashCharacter(const Character& c) {
+uint64_t HashCharacter(const Character& character) {
   return Hasher(kCharacter)
-      .Add(c.state.id, c.state.footing, c.state.crouched, c.state.ground, c.state.ground_material)
-      .Add(c.state.ground_normal, c.state.ground_velocity)
-      .Add(c.input.velocity, c.input.jump_speed, c.input.crouch)
-      .Add(c.support, c.carried, c.last_velocity, c.stagger)
+      .Add(character.state, character.input)
+      .AddFields<CharacterDynamics>(character)
       .value();
 }
 
@@ -81,9 +74,12 @@ uint64_t HashJointDefinition(const State& state, uint32_t slot) {
   const Joint& joint = state.joints[slot];
   const ConstraintDef& def = state.joint_defs[slot];
   Hasher hasher(kJoint);
-  hasher.Add(def.id, def.body_a, def.body_b, def.joint.index(), def.group, def.collide_connected,
-             def.tag, def.break_force, def.break_torque, def.parent_dominates, def.report,
-             def.stabilized, def.accurate, def.priority);
+  // The kind's fields, the feels and the frames are hashed below, as the atoms and anchors that
+  // they became.
+  using Def = ConstraintDef;
+  hasher.Add(def.id, def.body_a, def.body_b, def.joint.index())
+      .AddFields(def, &Def::id, &Def::body_a, &Def::body_b, &Def::joint, &Def::local_frames,
+                 &Def::linear_feel, &Def::angular_feel, &Def::enabled);
   hasher.Add(joint.enabled, joint.broken, joint.flags.mending, joint.anchor_a, joint.anchor_b,
              joint.frame_a, joint.frame_b, joint.world_anchor);
   for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {
@@ -143,12 +139,8 @@ uint64_t SumOfObjectHashes(const State& state) {
   return sum;
 }
 
-uint64_t HashWorld(const WorldSettings& s, uint64_t sum_of_object_hashes) {
-  return Hasher(kWorld)
-      .Add(s.tick_rate, s.gravity, s.substeps, s.iterations, s.tau, s.damping, s.allow_sleep)
-      .Add(s.expected_tick_rate, s.min_substeps, s.max_substeps)
-      .Add(s.max_push_speed, s.restitution_threshold, s.max_distance, sum_of_object_hashes)
-      .value();
+uint64_t HashWorld(const WorldSettings& settings, uint64_t sum_of_object_hashes) {
+  return Hasher(kWorld).Add(settings, sum_of_object_hashes).value();
 }
 
 }  // namespace taut

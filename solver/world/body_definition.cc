@@ -58,17 +58,14 @@ void CountShapeUser(State& state, ShapeId shape, int change) {
   state.shape_users.Set(shape, users);
 }
 
-// Whether anything differs but the group, the user's own numbers and what is reported.
+// Whether anything differs but the passive fields.
 bool BehavesDifferently(const State& state, uint32_t slot, const BodyDefinition& definition) {
   const Body& body = state.bodies[slot];
   BodyProperties properties = definition.properties;
   const BodyProperties& old = state.details[slot].properties;
-  properties.tag = old.tag;
-  properties.group = old.group;
-  properties.material = old.material;
-  properties.report_contacts = old.report_contacts;
-  properties.report_hit_speed = old.report_hit_speed;
-  properties.report_sleep = old.report_sleep;
+  ForEachField<BodyProperties>([&](const char*, auto member, const FieldTraits& traits) {
+    if (traits.passive) properties.*member = old.*member;
+  });
   if (const uint32_t character = state.character_slots.Find(body.id); character != kNone) {
     const Character& own = state.characters[character];
     if (definition.geometry != own.standing || definition.crouching != own.crouching) return true;

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/codec/encode.h"
+#include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/rollback/input_buffer.h"
 #include "tests/simulation/commands_fixture.h"
 

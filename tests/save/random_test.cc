@@ -86,10 +86,11 @@ void Upgrade(World& world) {
   ASSERT_EQ(world.hash(), world.RecomputeHash());
   ASSERT_EQ(world.counts().bodies, before.bodies.size());
   for (const BodyRecord& body : before.bodies) {
-    BodyState now = Must(world.GetBody(body.state.id)).state;
-    EXPECT_LT(Length(now.position - body.state.position), 1e-9);
-    now.position = body.state.position;
-    EXPECT_EQ(now, body.state);
+    const BodyDef& def = body.def;
+    const BodyState now = Must(world.GetBody(def.id)).state;
+    EXPECT_LT(Length(now.position - def.position), 1e-9);
+    EXPECT_EQ(now, (BodyState{def.id, body.activity, now.position, def.rotation,
+                              def.linear_velocity, def.angular_velocity}));
   }
   ASSERT_EQ(save::Decode(BytesOf(world)).status(), absl::OkStatus());
 }

@@ -3,7 +3,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/codec/constraint_codec.h"
+#include "server/simulation/codec/encode.h"
+#include "server/simulation/codec/message_reader.h"
 #include "tests/simulation/commands_fixture.h"
 #include "tests/support/numeric_fields.h"
 
@@ -111,10 +112,9 @@ TEST_F(ConstraintsTest, ALimitChangesWholeUnlessAMaskNamesAPartOfIt) {
 
 // A save from elsewhere may hold one in a prefab, where nothing checks it until a spawn.
 TEST_F(ConstraintsTest, AZeroRotationIsNotWrittenAsTheIdentity) {
-  ConstraintDef def;
-  Must(simulation::ReadConstraint(
-      Parse<v1::Constraint>("weld {} local_frames { a { rotation {} } }"), def));
-  EXPECT_TRUE(Equals(simulation::WriteConstraint(def).local_frames().a(), "rotation {}"));
+  const ConstraintDef def = Must(simulation::Decode<ConstraintDef>(
+      Parse<v1::Constraint>("weld {} local_frames { a { rotation {} } }")));
+  EXPECT_TRUE(Equals(simulation::Encode(def).local_frames().a(), "rotation {}"));
 }
 
 TEST_F(ConstraintsTest, ClearEmptiesTheWorldOrIsUndoneWithItsBatch) {

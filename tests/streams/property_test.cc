@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "server/simulation/codec/encode.h"
+#include "server/simulation/changes/encode_changes.h"
 #include "tests/streams/feed_harness.h"
 #include "tests/streams/oracle.h"
 

@@ -28,17 +28,24 @@ std::vector<Item> Overlay(const std::vector<Item>& older, const std::vector<Othe
   return result;
 }
 
+// An id ends up in `states` or in `removed`, by what happened to it last.
+template <typename State>
+void MergeKind(Report& older, const Report& newer, std::vector<State> Changes::*states,
+               auto removed) {
+  older.*states = Overlay(older.*states, newer.*removed, newer.*states);
+  older.*removed = Overlay(older.*removed, newer.*states, newer.*removed);
+}
+
 void MergeStates(Report& older, const Report& newer) {
-  older.bodies = Overlay(older.bodies, newer.removed_bodies, newer.bodies);
-  older.constraints = Overlay(older.constraints, newer.removed_constraints, newer.constraints);
-  older.groups = Overlay(older.groups, newer.removed_groups, newer.groups);
+  static_assert(
+      kMemberCount<Changes> == 6,
+      "a new kind of state needs a line here, in FullState and in WorldState::ChangesSince");
+  MergeKind(older, newer, &Report::bodies, &Report::removed_bodies);
+  MergeKind(older, newer, &Report::constraints, &Report::removed_constraints);
+  MergeKind(older, newer, &Report::groups, &Report::removed_groups);
   // A body that changed and has no character's state has ceased to be one.
   older.characters =
       Overlay(Overlay(older.characters, newer.bodies, {}), newer.removed_bodies, newer.characters);
-  older.removed_bodies = Overlay(older.removed_bodies, newer.bodies, newer.removed_bodies);
-  older.removed_constraints =
-      Overlay(older.removed_constraints, newer.constraints, newer.removed_constraints);
-  older.removed_groups = Overlay(older.removed_groups, newer.groups, newer.removed_groups);
 }
 
 auto KeyOf(const Event& event) {

@@ -1,34 +1,31 @@
-// From the API's messages to the solver's definitions.
+// From the API's messages to the solver's values, where MessageReader alone is not enough.
 #ifndef TAUT_SERVER_SIMULATION_CODEC_DECODE_H_
 #define TAUT_SERVER_SIMULATION_CODEC_DECODE_H_
 
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "server/simulation/errors.h"
-#include "server/simulation/prefabs/compiled_prefab.h"
-#include "taut/authoring.h"
+#include "server/simulation/codec/numbers.h"
 #include "taut/body.h"
-#include "taut/constraint.h"
-#include "taut/group.h"
+#include "taut/errors.h"
 #include "taut/step.h"
-#include "taut/types.h"
 #include "taut/v1/command.pb.h"
+#include "taut/v1/settings.pb.h"
 
 namespace taut::simulation {
 
-// Fills in defaults and rounds doubles to floats. It keeps the first number that does not survive
-// the rounding as its status, which the caller checks before using any result. Ranges are the
-// solver's to check.
+// For messages that are decoded by hand: queries and meshes, for speed, and commands that have no
+// struct. It keeps the first error, which the caller checks before using any result.
 class Decoder {
  public:
   const absl::Status& status() const { return status_; }
-
   void Fail(const absl::Status& status) { status_.Update(status); }
 
-  float Number(absl::string_view field, double value, absl::string_view component = "");
-  Vec3 Vector(absl::string_view field, const v1::Vec3& vector);
+  float Number(absl::string_view field, double value) {
+    return RoundToFloat(field, value, status_);
+  }
+  Vec3 Vector(absl::string_view field, const v1::Vec3& v);
   // Of a message with a field called "rotation".
   template <typename Message>
   Quat RotationOf(const Message& message) {
@@ -37,13 +34,12 @@ class Decoder {
 
   // Runs `decode`, whose errors name fields within `field`.
   template <typename Function>
-  auto Part(absl::string_view field, Function decode) {
+  auto Nested(absl::string_view field, Function decode) {
     const bool was_ok = status_.ok();
     auto result = decode();
-    if (was_ok) status_ = Within(field, status_);
+    if (was_ok && !status_.ok()) status_ = Within(field, status_);
     return result;
   }
-
   // The same for each of a list. The path is spelled out only on failure: a mesh has millions of
   // points.
   template <typename Message, typename Function>
@@ -58,29 +54,18 @@ class Decoder {
     return result;
   }
 
-  BodyDef Decode(const v1::Body& body);
-  ConstraintDef Decode(const v1::Constraint& constraint);
-  GroupDef Decode(const v1::Group& group);
-  WorldSettings Decode(const v1::WorldSettings& settings);
-  Load Decode(const v1::ApplyForce& command);
-  Load Decode(const v1::ApplyImpulse& command);
-  MassOptimization Decode(const v1::OptimizeMass& command);
-  InertiaOptimization Decode(const v1::OptimizeInertia& command);
-  RadialImpulse Decode(const v1::RadialImpulse& command);
-  CharacterInput Decode(const v1::CharacterInput& command);
-  SpawnDef Decode(const v1::Spawn& command);
-
  private:
-  Quat Rotation(const v1::Quat& rotation);
-  Symmetric3 Inertia(const v1::Inertia& inertia);
-  CharacterProperties Character(const v1::CharacterProperties& character);
-  BodyProperties Properties(const v1::Body& body);
+  Quat Rotation(const v1::Quat& q);
 
   absl::Status status_;
 };
 
-Position Decode(const v1::Vec3& point);
-Projection Decode(v1::Projection projection, Projection if_unspecified);
+inline Position PositionOf(const v1::Vec3& point) { return {point.x(), point.y(), point.z()}; }
+
+// Its preset gives the defaults.
+absl::StatusOr<WorldSettings> DecodeSettings(const v1::WorldSettings& settings);
+absl::StatusOr<Load> DecodeLoad(const v1::ApplyForce& command);
+absl::StatusOr<Load> DecodeLoad(const v1::ApplyImpulse& command);
 
 }  // namespace taut::simulation
 

@@ -2,10 +2,7 @@
 #ifndef TAUT_SERVER_SIMULATION_CODEC_ENCODE_H_
 #define TAUT_SERVER_SIMULATION_CODEC_ENCODE_H_
 
-#include <span>
-
 #include "absl/status/status.h"
-#include "server/simulation/changes/report.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/group.h"
@@ -19,26 +16,10 @@
 
 namespace taut::simulation {
 
-// Views of the lists that make a v1::Changes.
-struct ChangeLists {
-  std::span<const BodyState> bodies;
-  std::span<const BodyId> removed_bodies;
-  std::span<const ConstraintState> constraints;
-  std::span<const ConstraintId> removed_constraints;
-  std::span<const GroupState> groups;
-  std::span<const GroupId> removed_groups;
-  std::span<const CharacterState> characters;
-  std::span<const Event> events;
-  std::span<const DroppedBatch> dropped_batches;
-  // If there is a `correction`, these three stand for its lists.
-  std::span<const BodyId> corrected_bodies;
-  std::span<const Event> retracted_events;
-  std::span<const DroppedBatch> retracted_drops;
-  const Correction* correction = nullptr;
-};
+// What would create the body as it is now.
+BodyDef DefinitionOf(const BodyInfo& info);
 
-ChangeLists ListsOf(const Report& report);
-
+// Without a pose or velocities.
 v1::Body Encode(BodyId id, const BodyProperties& properties);
 v1::BodyInfo Encode(const BodyInfo& info);
 v1::CharacterState Encode(const CharacterState& state);
@@ -49,8 +30,8 @@ v1::GroupState Encode(const GroupState& state);
 v1::WorldSettings Encode(const WorldSettings& settings);
 v1::Activity Encode(Activity activity);
 v1::Event Encode(const Event& event);
-v1::Changes Encode(const ChangeLists& lists);
-v1::Error Encode(const absl::Status& refusal);
+
+v1::Error Encode(const absl::Status& status);
 
 }  // namespace taut::simulation
 

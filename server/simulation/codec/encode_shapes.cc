@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "server/simulation/codec/encode_values.h"
+#include "server/simulation/codec/message_writer.h"
 #include "server/simulation/codec/shapes.h"
 
 namespace taut::simulation {
@@ -41,44 +42,15 @@ class Window {
   size_t passed_ = 0;
 };
 
-void Set(const Material& material, v1::Material* out) {
-  if (material.id) out->set_id(*material.id);
-  if (material.friction) out->set_friction(ShortestDouble(*material.friction));
-  if (material.restitution) out->set_restitution(ShortestDouble(*material.restitution));
-}
-
-// `out` is a Shape or a CompoundChild.
-void SetConvex(const SphereDef& def, auto& out) {
-  out.mutable_sphere()->set_radius(ShortestDouble(def.radius));
-}
-
-void SetConvex(const BoxDef& def, auto& out) {
-  simulation::Set(def.half_extents, out.mutable_box()->mutable_half_extents());
-}
-
-void SetConvex(const CapsuleDef& def, auto& out) {
-  out.mutable_capsule()->set_radius(ShortestDouble(def.radius));
-  out.mutable_capsule()->set_half_height(ShortestDouble(def.half_height));
-}
-
-void SetConvex(const CylinderDef& def, auto& out) {
-  out.mutable_cylinder()->set_radius(ShortestDouble(def.radius));
-  out.mutable_cylinder()->set_half_height(ShortestDouble(def.half_height));
-}
-
-void SetConvex(const ConvexHullDef& def, auto& out) {
-  for (const Vec3& point : def.points)
-    simulation::Set(point, out.mutable_convex_hull()->add_points());
-}
-
 void SetMaterials(const auto& def, Window& window, auto& out) {
   window.Copy(def.triangle_materials, out.mutable_triangle_materials());
   if (!window.first()) return;
-  for (const Material& material : def.materials) Set(material, out.add_materials());
+  for (const Material& material : def.materials)
+    MessageWriter(*out.add_materials()).Write(material);
 }
 
 void SetPart(const auto& convex, Window& window, v1::Shape& out) {
-  if (window.first()) SetConvex(convex, out);
+  if (window.first()) MessageWriter(out).WriteKind(convex);
 }
 
 void SetPart(const MeshDef& def, Window& window, v1::Shape& out) {
@@ -105,15 +77,7 @@ void SetPart(const CompoundDef& def, Window& window, v1::Shape& out) {
   v1::Compound& compound = *out.mutable_compound();
   for (const CompoundChild& child : def.children) {
     if (window.Take<CompoundChild>({&child, 1}, ComplexityOf(child)).empty()) continue;
-    v1::CompoundChild& added = *compound.add_children();
-    std::visit([&](const auto& kind) { SetConvex(kind, added); }, child.shape);
-    simulation::Set(child.position, added.mutable_position());
-    simulation::Set(child.rotation, added.mutable_rotation());
-    const Material& material = child.material;
-    if (material.id || material.friction || material.restitution) {
-      Set(material, added.mutable_material());
-    }
-    added.set_relative_density(ShortestDouble(child.relative_density));
+    MessageWriter(*compound.add_children()).Write(child);
   }
 }
 

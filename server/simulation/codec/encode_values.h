@@ -35,7 +35,7 @@ inline void Set(const Symmetric3& inertia, v1::Inertia* out) {
 }
 
 // What a Contact and an EventContact share.
-void SetTouch(const auto& contact, auto* out) {
+void SetContactPoint(const auto& contact, auto* out) {
   Set(contact.point, out->mutable_point());
   Set(contact.normal, out->mutable_normal());
   out->set_part(contact.part);

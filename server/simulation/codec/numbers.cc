@@ -1,10 +1,13 @@
 #include "server/simulation/codec/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "taut/errors.h"
 
 #include <array>
 #include <charconv>
 #include <cmath>
 
 namespace taut::simulation {
+namespace {
 
 const char* FloatConversionError(double value) {
   if (std::isnan(value)) return "is not a number";
@@ -16,7 +19,17 @@ const char* FloatConversionError(double value) {
   return nullptr;
 }
 
+}  // namespace
+
+float RoundToFloat(absl::string_view field, double value, absl::Status& status) {
+  const char* error = FloatConversionError(value);
+  if (error == nullptr) return static_cast<float>(value);
+  status.Update(FieldError(field, absl::StrCat(value, " ", error)));
+  return 0;
+}
+
 double ShortestDouble(float value) {
+  if (value == 0) return value;
   std::array<char, 32> text{};
   const char* end = std::to_chars(text.data(), text.data() + text.size(), value).ptr;
   double wide = value;

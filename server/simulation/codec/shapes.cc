@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/codec/decode.h"
+#include "server/simulation/codec/message_reader.h"
 #include "server/simulation/errors.h"
 
 namespace taut::simulation {
@@ -40,45 +41,19 @@ std::vector<Vec3> Points(Decoder& decoder, absl::string_view field,
   });
 }
 
-Material DecodeMaterial(Decoder& decoder, const v1::Material& material) {
-  Material result;
-  if (material.has_id()) result.id = material.id();
-  if (material.has_friction()) result.friction = decoder.Number("friction", material.friction());
-  if (material.has_restitution()) {
-    result.restitution = decoder.Number("restitution", material.restitution());
-  }
-  return result;
-}
+// Meshes and height fields are decoded by hand, since their lists are long. encode_shapes.cc is the
+// reverse.
+static_assert(kMemberCount<MeshDef> == 4 && kMemberCount<HeightFieldDef> == 8);
 
 template <typename Message, typename Def>
 void DecodeMaterials(Decoder& decoder, absl::string_view field, const Message& message, Def& def) {
   def.materials = decoder.Each(field, message.materials(), [&](const v1::Material& material) {
-    return DecodeMaterial(decoder, material);
+    const absl::StatusOr<Material> decoded = Decode<Material>(material);
+    decoder.Fail(decoded.status());
+    return decoded.value_or(Material{});
   });
   def.triangle_materials.assign(message.triangle_materials().begin(),
                                 message.triangle_materials().end());
-}
-
-// `Message` is a Shape or a CompoundChild, and `Def` its variant. `kinds` lists what it may be.
-template <typename Def, typename Message>
-Def DecodeConvex(Decoder& decoder, const Message& shape, absl::string_view kinds) {
-  if (shape.has_sphere())
-    return SphereDef{decoder.Number("sphere.radius", shape.sphere().radius())};
-  if (shape.has_box())
-    return BoxDef{decoder.Vector("box.half_extents", shape.box().half_extents())};
-  if (shape.has_capsule()) {
-    return CapsuleDef{decoder.Number("capsule.radius", shape.capsule().radius()),
-                      decoder.Number("capsule.half_height", shape.capsule().half_height())};
-  }
-  if (shape.has_cylinder()) {
-    return CylinderDef{decoder.Number("cylinder.radius", shape.cylinder().radius()),
-                       decoder.Number("cylinder.half_height", shape.cylinder().half_height())};
-  }
-  if (shape.has_convex_hull()) {
-    return ConvexHullDef{Points(decoder, "convex_hull.points", shape.convex_hull().points())};
-  }
-  decoder.Fail(FieldError("kind", absl::StrCat("needs one of ", kinds)));
-  return {};
 }
 
 MeshDef DecodeMesh(Decoder& decoder, const v1::Mesh& mesh) {
@@ -115,28 +90,12 @@ HeightFieldDef DecodeHeightField(Decoder& decoder, const v1::HeightField& field)
   return def;
 }
 
-CompoundChild DecodeChild(Decoder& decoder, const v1::CompoundChild& child) {
-  CompoundChild def{
-      DecodeConvex<ConvexDef>(decoder, child, "sphere, box, capsule, cylinder and convex_hull"),
-      decoder.Vector("position", child.position()), decoder.RotationOf(child),
-      decoder.Part("material", [&] { return DecodeMaterial(decoder, child.material()); })};
-  if (child.has_relative_density()) {
-    def.relative_density = decoder.Number("relative_density", child.relative_density());
-  }
+absl::StatusOr<ShapeDef> DecodeSurface(const v1::Shape& shape) {
+  Decoder decoder;
+  ShapeDef def = shape.has_mesh() ? ShapeDef(DecodeMesh(decoder, shape.mesh()))
+                                  : DecodeHeightField(decoder, shape.height_field());
+  TAUT_RETURN_IF_ERROR(decoder.status());
   return def;
-}
-
-ShapeDef DecodeKind(Decoder& decoder, const v1::Shape& shape) {
-  if (shape.has_mesh()) return DecodeMesh(decoder, shape.mesh());
-  if (shape.has_height_field()) return DecodeHeightField(decoder, shape.height_field());
-  if (shape.has_compound()) {
-    return CompoundDef{
-        decoder.Each("compound.children", shape.compound().children(),
-                     [&](const v1::CompoundChild& child) { return DecodeChild(decoder, child); })};
-  }
-  return DecodeConvex<ShapeDef>(
-      decoder, shape,
-      "sphere, box, capsule, cylinder, convex_hull, mesh, height_field and compound");
 }
 
 }  // namespace
@@ -177,10 +136,15 @@ absl::Status NoSuchUpload(absl::string_view field, absl::string_view key) {
 }
 
 absl::StatusOr<ShapeDef> DecodeShape(const v1::Shape& shape) {
-  Decoder decoder;
-  ShapeDef def = DecodeKind(decoder, shape);
-  TAUT_RETURN_IF_ERROR(decoder.status());
-  return def;
+  if (shape.has_mesh() || shape.has_height_field()) return DecodeSurface(shape);
+  if (shape.has_compound()) {
+    absl::StatusOr<CompoundDef> compound = Decode<CompoundDef>(shape.compound());
+    TAUT_RETURN_IF_ERROR(Within("compound", compound.status()));
+    return *std::move(compound);
+  }
+  absl::StatusOr<ConvexDef> convex = Decode<ConvexDef>(shape);
+  TAUT_RETURN_IF_ERROR(convex.status());
+  return std::visit([](auto& kind) { return ShapeDef(std::move(kind)); }, *convex);
 }
 
 absl::StatusOr<ShapePtr> MakeShape(const v1::Shape& shape, const Uploads& uploads) {

@@ -9,19 +9,11 @@
 #include "server/simulation/codec/decode.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
+#include "server/simulation/codec/message_reader.h"
 #include "server/simulation/errors.h"
 
 namespace taut::simulation {
 namespace {
-
-// Decodes `message` and, if its numbers survive that, hands the result to `use`.
-template <typename Message, typename Use>
-auto WithDecoded(const Message& message, Use use) -> decltype(use(Decoder().Decode(message))) {
-  Decoder decoder;
-  auto def = decoder.Decode(message);
-  TAUT_RETURN_IF_ERROR(decoder.status());
-  return use(std::move(def));
-}
 
 absl::StatusOr<ShapeId> Create(const v1::Shape& shape, const CommandContext& context) {
   absl::StatusOr<ShapePtr> made = MakeShape(shape, context.request.uploads);
@@ -30,20 +22,22 @@ absl::StatusOr<ShapeId> Create(const v1::Shape& shape, const CommandContext& con
 }
 
 absl::StatusOr<BodyId> Create(const v1::Body& body, const CommandContext& context) {
-  return WithDecoded(body, [&](const BodyDef& def) { return context.world.CreateBody(def); });
+  TAUT_ASSIGN_OR_RETURN(def, Decode<BodyDef>(body));
+  return context.world.CreateBody(def);
 }
 
 absl::StatusOr<ConstraintId> Create(const v1::Constraint& constraint,
                                     const CommandContext& context) {
-  return WithDecoded(constraint,
-                     [&](const ConstraintDef& def) { return context.world.CreateConstraint(def); });
+  TAUT_ASSIGN_OR_RETURN(def, Decode<ConstraintDef>(constraint));
+  return context.world.CreateConstraint(def);
 }
 
 absl::StatusOr<GroupId> Create(const v1::Group& group, const CommandContext& context) {
-  return WithDecoded(group, [&](const GroupDef& def) { return context.world.CreateGroup(def); });
+  TAUT_ASSIGN_OR_RETURN(def, Decode<GroupDef>(group));
+  return context.world.CreateGroup(def);
 }
 
-absl::Status ChargePrefabWork(absl::string_view field, size_t objects, RequestScope& request) {
+absl::Status CountPrefabWork(absl::string_view field, size_t objects, RequestScope& request) {
   TAUT_RETURN_IF_ERROR(CheckCount(field, request.prefab_work + objects,
                                   RequestScope::kMaxPrefabWork,
                                   "objects of prefabs in one request"));
@@ -68,7 +62,7 @@ absl::StatusOr<uint32_t> Create(const v1::Prefab& prefab, const CommandContext& 
   TAUT_RETURN_IF_ERROR(CheckCount("scene", objects, Prefabs::kMaxObjectsEach, "objects"));
   const size_t optimizations = scene.optimize_mass_size() + scene.optimize_inertia_size();
   TAUT_RETURN_IF_ERROR(
-      ChargePrefabWork("scene", kWorkOfAWorld + objects + optimizations, context.request));
+      CountPrefabWork("scene", kWorkOfAWorld + objects + optimizations, context.request));
   Prefabs none;
   const absl::StatusOr<World> model =
       BuildWorld(scene, context.world.simd(), none, context.request);
@@ -78,22 +72,22 @@ absl::StatusOr<uint32_t> Create(const v1::Prefab& prefab, const CommandContext& 
 }
 
 absl::StatusOr<uint32_t> Create(const v1::Spawn& spawn, const CommandContext& context) {
-  TAUT_RETURN_IF_ERROR(ChargePrefabWork(
+  TAUT_RETURN_IF_ERROR(CountPrefabWork(
       "prefab", ObjectsOf(context.prefabs.FindPrefab(spawn.prefab())), context.request));
-  TAUT_RETURN_IF_ERROR(WithDecoded(
-      spawn, [&](const SpawnDef& def) { return context.prefabs.Spawn(def, context.world); }));
+  TAUT_ASSIGN_OR_RETURN(def, Decode<SpawnDef>(spawn));
+  TAUT_RETURN_IF_ERROR(context.prefabs.Spawn(def, context.world));
   return spawn.id_base();
 }
 
 absl::Status DeletePrefab(uint32_t id, const CommandContext& context) {
   TAUT_RETURN_IF_ERROR(
-      ChargePrefabWork("id", ObjectsOf(context.prefabs.FindPrefab(id)), context.request));
+      CountPrefabWork("id", ObjectsOf(context.prefabs.FindPrefab(id)), context.request));
   return context.prefabs.Delete(id, context.world);
 }
 
 absl::Status DeleteInstance(uint32_t id, const CommandContext& context) {
   TAUT_RETURN_IF_ERROR(
-      ChargePrefabWork("id", ObjectsOf(context.prefabs.FindPrefabOfInstance(id)), context.request));
+      CountPrefabWork("id", ObjectsOf(context.prefabs.FindPrefabOfInstance(id)), context.request));
   return context.prefabs.DeleteInstance(id, context.world);
 }
 
@@ -110,7 +104,7 @@ const char* CommandFor(absl::string_view field) {
   return field == "asleep" ? "wake_body" : nullptr;
 }
 
-absl::Status CheckLeavesState(const v1::UpdateBody& update) {
+absl::Status CheckUpdatesNoState(const v1::UpdateBody& update) {
   const auto check = [](absl::string_view field) {
     const char* command = CommandFor(field);
     if (command == nullptr) return absl::OkStatus();
@@ -129,12 +123,11 @@ absl::Status Update(const v1::UpdateBody& update, World& world) {
   const BodyId id = update.body().id();
   const auto current = world.GetBody(id);
   TAUT_RETURN_IF_ERROR(Within("body", current.status()));
-  TAUT_RETURN_IF_ERROR(CheckLeavesState(update));
+  TAUT_RETURN_IF_ERROR(CheckUpdatesNoState(update));
   v1::Body body = Encode(id, current->properties);
   TAUT_RETURN_IF_ERROR(ApplyMask(update.body(), update.update_mask(), body));
-  return Within("body", WithDecoded(body, [&](const BodyDef& def) {
-                  return world.UpdateBody(id, def.properties);
-                }));
+  const absl::StatusOr<BodyDef> def = Decode<BodyDef>(body);
+  return Within("body", def.ok() ? world.UpdateBody(id, def->properties) : def.status());
 }
 
 absl::Status Update(const v1::UpdateConstraint& update, World& world) {
@@ -142,9 +135,8 @@ absl::Status Update(const v1::UpdateConstraint& update, World& world) {
   TAUT_RETURN_IF_ERROR(Within("constraint", current.status()));
   v1::Constraint constraint = Encode(*current);
   TAUT_RETURN_IF_ERROR(ApplyMask(update.constraint(), update.update_mask(), constraint));
-  return Within("constraint", WithDecoded(constraint, [&](const ConstraintDef& def) {
-                  return world.UpdateConstraint(def);
-                }));
+  const absl::StatusOr<ConstraintDef> def = Decode<ConstraintDef>(constraint);
+  return Within("constraint", def.ok() ? world.UpdateConstraint(*def) : def.status());
 }
 
 absl::Status Update(const v1::UpdateGroup& update, World& world) {
@@ -152,8 +144,8 @@ absl::Status Update(const v1::UpdateGroup& update, World& world) {
   TAUT_RETURN_IF_ERROR(Within("group", current.status()));
   v1::Group group = Encode(*current);
   TAUT_RETURN_IF_ERROR(ApplyMask(update.group(), update.update_mask(), group));
-  return Within("group",
-                WithDecoded(group, [&](const GroupDef& def) { return world.UpdateGroup(def); }));
+  const absl::StatusOr<GroupDef> def = Decode<GroupDef>(group);
+  return Within("group", def.ok() ? world.UpdateGroup(*def) : def.status());
 }
 
 absl::Status Update(const v1::UpdateSettings& update, World& world) {
@@ -166,17 +158,18 @@ absl::Status Update(const v1::UpdateSettings& update, World& world) {
 }
 
 template <typename Command>
-absl::Status Push(const Command& command, World& world,
-                  absl::Status (World::*apply)(BodyId, const Load&)) {
-  return WithDecoded(command, [&](const Load& load) { return (world.*apply)(command.id(), load); });
+absl::Status ApplyLoad(const Command& command, World& world,
+                       absl::Status (World::*apply)(BodyId, const Load&)) {
+  TAUT_ASSIGN_OR_RETURN(load, DecodeLoad(command));
+  return (world.*apply)(command.id(), load);
 }
 
-absl::Status Place(const v1::BodyPose& pose, World& world,
-                   absl::Status (World::*place)(BodyId, const Position&, const Quat&)) {
+absl::Status SetPose(const v1::BodyPose& pose, World& world,
+                     absl::Status (World::*place)(BodyId, const Position&, const Quat&)) {
   Decoder decoder;
   const Quat rotation = decoder.RotationOf(pose);
   TAUT_RETURN_IF_ERROR(decoder.status());
-  return (world.*place)(pose.id(), Decode(pose.position()), rotation);
+  return (world.*place)(pose.id(), PositionOf(pose.position()), rotation);
 }
 
 absl::Status CheckNumbersEach(absl::string_view field, size_t numbers, size_t each, size_t ids) {
@@ -200,13 +193,14 @@ absl::Status SetPoses(const v1::SetPoses& command, World& world) {
   return world.SetPoses({command.ids().data(), count}, positions, rotations);
 }
 
-absl::Status Blast(const v1::RadialImpulse& command, World& world) {
-  return WithDecoded(command, [&](const auto& blast) { return world.ApplyRadialImpulse(blast); });
+absl::Status ApplyRadialImpulse(const v1::RadialImpulse& command, World& world) {
+  TAUT_ASSIGN_OR_RETURN(impulse, Decode<RadialImpulse>(command));
+  return world.ApplyRadialImpulse(impulse);
 }
 
-absl::Status Steer(const v1::CharacterInput& command, World& world) {
-  return WithDecoded(
-      command, [&](const auto& input) { return world.SetCharacterInput(command.id(), input); });
+absl::Status SetCharacterInput(const v1::CharacterInput& command, World& world) {
+  TAUT_ASSIGN_OR_RETURN(input, Decode<CharacterInput>(command));
+  return world.SetCharacterInput(command.id(), input);
 }
 
 absl::Status SetVelocity(const v1::SetVelocity& command, World& world) {
@@ -222,15 +216,17 @@ absl::Status SetIgnored(const v1::BodyPair& pair, bool ignored, World& world) {
 }
 
 absl::Status Optimize(const v1::OptimizeMass& command, World& world) {
-  return WithDecoded(command, [&](const auto& options) { return world.OptimizeMass(options); });
+  TAUT_ASSIGN_OR_RETURN(options, Decode<MassOptimization>(command));
+  return world.OptimizeMass(options);
 }
 
 absl::Status Optimize(const v1::OptimizeInertia& command, World& world) {
-  return WithDecoded(command, [&](const auto& options) { return world.OptimizeInertia(options); });
+  TAUT_ASSIGN_OR_RETURN(options, Decode<InertiaOptimization>(command));
+  return world.OptimizeInertia(options);
 }
 
 absl::Status Project(const v1::ProjectGroup& command, World& world) {
-  return world.Project(command.id(), Decode(command.projection(), Projection::kPlain));
+  return world.Project(command.id(), DecodeEnum(command.projection(), Projection::kPlain));
 }
 
 absl::Status Dispatch(const v1::Command& command, const CommandContext& context, IdList& created) {
@@ -269,15 +265,15 @@ absl::Status Dispatch(const v1::Command& command, const CommandContext& context,
       context.prefabs.GroupDeleted(command.delete_group().id());
       return world.DeleteGroup(command.delete_group().id());
     case v1::Command::kApplyForce:
-      return Push(command.apply_force(), world, &World::ApplyForce);
+      return ApplyLoad(command.apply_force(), world, &World::ApplyForce);
     case v1::Command::kApplyImpulse:
-      return Push(command.apply_impulse(), world, &World::ApplyImpulse);
+      return ApplyLoad(command.apply_impulse(), world, &World::ApplyImpulse);
     case v1::Command::kTeleport:
-      return Place(command.teleport(), world, &World::Teleport);
+      return SetPose(command.teleport(), world, &World::Teleport);
     case v1::Command::kSetVelocity:
       return SetVelocity(command.set_velocity(), world);
     case v1::Command::kSetKinematicTarget:
-      return Place(command.set_kinematic_target(), world, &World::SetKinematicTarget);
+      return SetPose(command.set_kinematic_target(), world, &World::SetKinematicTarget);
     case v1::Command::kWakeBody:
       return world.Wake(command.wake_body().id());
     case v1::Command::kIgnorePair:
@@ -299,9 +295,9 @@ absl::Status Dispatch(const v1::Command& command, const CommandContext& context,
     case v1::Command::kSetPoses:
       return SetPoses(command.set_poses(), world);
     case v1::Command::kApplyRadialImpulse:
-      return Blast(command.apply_radial_impulse(), world);
+      return ApplyRadialImpulse(command.apply_radial_impulse(), world);
     case v1::Command::kSetCharacterInput:
-      return Steer(command.set_character_input(), world);
+      return SetCharacterInput(command.set_character_input(), world);
     case v1::Command::kCreatePrefab:
       return create(command.create_prefab());
     case v1::Command::kDeletePrefab:
@@ -350,13 +346,14 @@ absl::Status RunCommand(const v1::Command& command, const CommandContext& contex
 }
 
 absl::Status SetSettings(const v1::WorldSettings& settings, World& world) {
-  return WithDecoded(settings, [&](const WorldSettings& def) { return world.SetSettings(def); });
+  TAUT_ASSIGN_OR_RETURN(decoded, DecodeSettings(settings));
+  return world.SetSettings(decoded);
 }
 
 absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel> simd,
                                  Prefabs& prefabs, RequestScope& request) {
-  absl::StatusOr<World> world = WithDecoded(
-      scene.settings(), [&](const WorldSettings& def) { return World::Create(def, simd); });
+  const absl::StatusOr<WorldSettings> settings = DecodeSettings(scene.settings());
+  absl::StatusOr<World> world = settings.ok() ? World::Create(*settings, simd) : settings.status();
   TAUT_RETURN_IF_ERROR(Within("settings", world.status()));
   const CommandContext context{*world, prefabs, request};
   TAUT_RETURN_IF_ERROR(CreateAll("shapes", scene.shapes(), context));

@@ -2,16 +2,27 @@
 #define TAUT_SERVER_SIMULATION_COMMANDS_WORLD_STATE_H_
 
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "server/simulation/changes/report.h"
 #include "server/simulation/commands/commands.h"
 #include "server/simulation/commands/group_edits.h"
-#include "server/simulation/state_machine/save_contents.h"
+#include "server/simulation/prefabs/prefabs.h"
 #include "taut/v1/batch.pb.h"
 
 namespace taut::simulation {
+
+inline uint64_t HashOf(const World& world, const Prefabs& prefabs) {
+  return world.hash() + prefabs.hash();
+}
+
+// All that a world's hash covers. A copy costs a few pointers, and any thread may read one.
+struct SavedState {
+  std::shared_ptr<const SavedWorld> world;
+  Prefabs prefabs;
+};
 
 // A world and its prefabs at one moment: what batches and ticks act on.
 class WorldState {
@@ -34,7 +45,7 @@ class WorldState {
   Report ChangesSince(const SavedState& saved, Correction correction);
 
   uint64_t tick() const { return world_.tick(); }
-  uint64_t hash() const { return world_.hash() + prefabs_.hash(); }
+  uint64_t hash() const { return HashOf(world_, prefabs_); }
   uint64_t edits() const { return edits_; }
   World& world() { return world_; }
   const World& world() const { return world_; }

@@ -47,7 +47,7 @@ class WorldDrawer {
       : world_(world),
         request_(request),
         canvas_(canvas),
-        center_(simulation::Decode(request.center())),
+        center_(simulation::PositionOf(request.center())),
         radius_(request.has_radius() ? request.radius() : kInfinity),
         chosen_(request.bodies().begin(), request.bodies().end()) {}
 
@@ -145,7 +145,7 @@ absl::StatusOr<v1::DrawResponse> Draw(const World& world, const v1::DrawRequest&
   TAUT_RETURN_IF_ERROR(
       simulation::CheckCount("bodies", request.bodies_size(), kMaxChosenBodies, "ids"));
   TAUT_RETURN_IF_ERROR(
-      CheckComponents("center", simulation::Decode(request.center()), kFurthestCenter));
+      CheckComponents("center", simulation::PositionOf(request.center()), kFurthestCenter));
   TAUT_RETURN_IF_ERROR(CheckRange("radius", request.radius(), 0, kInfinity));
   const absl::StatusOr<Style> style = StyleOf(request.style());
   TAUT_RETURN_IF_ERROR(Within("style", style.status()));

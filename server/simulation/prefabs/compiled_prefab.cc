@@ -6,7 +6,9 @@
 #include <variant>
 
 #include "absl/strings/str_cat.h"
+#include "server/simulation/codec/encode.h"
 #include "server/simulation/errors.h"
+#include "server/simulation/prefabs/renumber.h"
 #include "taut/embed/checks.h"
 #include "taut/embed/float_environment.h"
 #include "taut/embed/placement.h"
@@ -35,7 +37,7 @@ class Numbering {
 };
 
 // Turns in doubles, so that a level's far parts lose nothing to rounding.
-Position Turn(const Quat& rotation, const Position& p) {
+Position RotatePoint(const Quat& rotation, const Position& p) {
   const double x = rotation.x, y = rotation.y, z = rotation.z, w = rotation.w;
   const double s = 2 / (x * x + y * y + z * z + w * w);
   const Position t = {s * (y * p.z - z * p.y), s * (z * p.x - x * p.z), s * (x * p.y - y * p.x)};
@@ -44,17 +46,18 @@ Position Turn(const Quat& rotation, const Position& p) {
 }
 
 // From the coordinates of `parent` to those that `parent` is in, and back.
-Frame OutOf(const Frame& parent, const Frame& frame) {
+Frame ToParent(const Frame& parent, const Frame& frame) {
   const Position& origin = parent.position;
-  const Position p = Turn(parent.rotation, frame.position);
+  const Position p = RotatePoint(parent.rotation, frame.position);
   return {{origin.x + p.x, origin.y + p.y, origin.z + p.z}, parent.rotation * frame.rotation};
 }
 
-Frame Into(const Frame& parent, const Frame& frame) {
+Frame ToLocal(const Frame& parent, const Frame& frame) {
   const Position& origin = parent.position;
   const Position& p = frame.position;
   const Quat back = Conjugate(parent.rotation);
-  return {Turn(back, {p.x - origin.x, p.y - origin.y, p.z - origin.z}), back * frame.rotation};
+  return {RotatePoint(back, {p.x - origin.x, p.y - origin.y, p.z - origin.z}),
+          back * frame.rotation};
 }
 
 // Turning a kind's anchors and axes would not do: a kind that leaves out its axis or its reference
@@ -64,7 +67,7 @@ absl::Status GiveLocalFrames(const World& world, ConstraintDef& def) {
   const auto local = [&](BodyId id, const Frame& frame) {
     if (id == kWorldBody) return frame;
     const BodyState state = world.GetBody(id)->state;
-    return Into({state.position, state.rotation}, frame);
+    return ToLocal({state.position, state.rotation}, frame);
   };
   const BodyInfo child = *world.GetBody(def.body_b != kWorldBody ? def.body_b : def.body_a);
   TAUT_ASSIGN_OR_RETURN(
@@ -73,14 +76,6 @@ absl::Status GiveLocalFrames(const World& world, ConstraintDef& def) {
   def.local_frames = {local(def.body_a, frames.a), local(def.body_b, frames.b)};
   ClearPlacement(def.joint);
   return absl::OkStatus();
-}
-
-template <typename Renumber>
-void RenumberShapes(BodyProperties& properties, Renumber renumber) {
-  if (properties.shape != 0) properties.shape = renumber(properties.shape);
-  if (properties.character && properties.character->crouch_shape != 0) {
-    properties.character->crouch_shape = renumber(properties.character->crouch_shape);
-  }
 }
 
 absl::Status CheckSpawn(const SpawnDef& spawn, const World& world) {
@@ -104,16 +99,11 @@ absl::Status AsSpawnError(absl::string_view kind, uint32_t id, const absl::Statu
                     status.code());
 }
 
-// 0 stays 0: it names the fixed world, or no group.
-uint32_t Shifted(uint32_t id, const SpawnDef& spawn) { return id == 0 ? 0 : id + spawn.id_base; }
-
 BodyDef Placed(BodyDef body, const Vec3& center_of_mass, const SpawnDef& spawn, const Frame& pose) {
   BodyProperties& properties = body.properties;
-  body.id = Shifted(body.id, spawn);
-  properties.group = Shifted(properties.group, spawn);
-  properties.no_collide_group = Shifted(properties.no_collide_group, spawn);
+  if (properties.no_collide_group != 0) properties.no_collide_group += spawn.id_base;
   properties.tag = spawn.tag.value_or(properties.tag);
-  const Frame frame = OutOf(pose, {body.position, body.rotation});
+  const Frame frame = ToParent(pose, {body.position, body.rotation});
   body.position = frame.position;
   body.rotation = frame.rotation;
   if (properties.motion == Motion::kStatic) return body;
@@ -142,45 +132,38 @@ void ClearPlacement(JointDef& joint) {
 absl::StatusOr<CompiledPrefab> CompiledPrefab::Compile(const World& world) {
   const StandardFloatEnvironment environment;
   const std::vector<ShapeId> shape_ids = world.ShapeIds();
-  const Numbering group_number(world.GroupIds());
-  const Numbering body_number(world.BodyIds());
-  const Numbering constraint_number(world.ConstraintIds());
-  CompiledPrefab result{.shapes = shape_ids.size(),
-                        .id_span = std::max({group_number.greatest(), body_number.greatest(),
-                                             constraint_number.greatest()}),
-                        .hash = world.hash()};
+  const Numbering groups(world.GroupIds()), bodies(world.BodyIds()),
+      constraints(world.ConstraintIds());
+  const auto new_id = [&](IdSpace space, uint32_t id) -> uint32_t {
+    if (space == IdSpace::kShape)
+      return std::ranges::upper_bound(shape_ids, id) - shape_ids.begin();
+    if (space == IdSpace::kGroup) return groups(id);
+    return space == IdSpace::kBody ? bodies(id) : constraints(id);
+  };
+  CompiledPrefab result{
+      .shapes = static_cast<uint32_t>(shape_ids.size()),
+      .id_span = std::max({groups.greatest(), bodies.greatest(), constraints.greatest()}),
+      .hash = world.hash()};
 
-  for (const GroupId id : world.GroupIds()) {
-    result.groups.push_back(*world.GetGroup(id));
-    result.groups.back().id = group_number(id);
-  }
+  for (const GroupId id : world.GroupIds())
+    Renumber(result.groups.emplace_back(*world.GetGroup(id)), new_id);
   std::map<uint32_t, BodyId> first_with_group;
   for (const BodyId id : world.BodyIds()) {
-    auto [properties, state, mass] = *world.GetBody(id);
-    RenumberShapes(properties, [&](ShapeId shape) {
-      return std::ranges::upper_bound(shape_ids, shape) - shape_ids.begin();
-    });
-    properties.group = group_number(properties.group);
-    if (uint32_t& group = properties.no_collide_group; group != 0) {
-      group = first_with_group.emplace(group, body_number(id)).first->second;
+    const BodyInfo info = *world.GetBody(id);
+    BodyDef& def = result.bodies.emplace_back(DefinitionOf(info));
+    Renumber(def, new_id);
+    if (uint32_t& group = def.properties.no_collide_group; group != 0) {
+      group = first_with_group.emplace(group, def.id).first->second;
     }
-    const bool asleep =
-        properties.motion == Motion::kDynamic && state.activity == Activity::kAsleep;
-    result.bodies.push_back({body_number(id), properties, state.position, state.rotation,
-                             state.linear_velocity, state.angular_velocity, asleep});
-    result.centers_of_mass.push_back(mass.center_of_mass);
+    result.centers_of_mass.push_back(info.mass.center_of_mass);
   }
   for (const ConstraintId id : world.ConstraintIds()) {
     ConstraintDef& def = result.constraints.emplace_back(*world.GetConstraint(id));
     TAUT_RETURN_IF_ERROR(GiveLocalFrames(world, def));
-    def.id = constraint_number(id);
-    def.body_a = body_number(def.body_a);
-    def.body_b = body_number(def.body_b);
-    def.group = group_number(def.group);
+    Renumber(def, new_id);
   }
-  for (const auto& [a, b] : world.IgnoredPairs()) {
-    result.ignored_pairs.emplace_back(body_number(a), body_number(b));
-  }
+  for (const auto& [a, b] : world.IgnoredPairs())
+    result.ignored_pairs.emplace_back(bodies(a), bodies(b));
   return result;
 }
 
@@ -191,30 +174,33 @@ absl::Status CompiledPrefab::Instantiate(const SpawnDef& spawn, ShapeId first_sh
   const Frame pose = {spawn.position, Normalized(spawn.rotation)};
   const bool may_sleep = world.settings().allow_sleep && spawn.linear_velocity == Vec3{} &&
                          spawn.angular_velocity == Vec3{};
+  const auto new_id = [&](IdSpace space, uint32_t id) {
+    return space == IdSpace::kShape ? first_shape + (id - 1) : spawn.id_base + id;
+  };
 
   for (GroupDef group : groups) {
-    group.id = Shifted(group.id, spawn);
+    Renumber(group, new_id);
     TAUT_RETURN_IF_ERROR(AsSpawnError("group", group.id, world.CreateGroup(group).status()));
   }
   for (size_t i = 0; i < bodies.size(); ++i) {
     BodyDef body = Placed(bodies[i], centers_of_mass[i], spawn, pose);
-    RenumberShapes(body.properties, [&](ShapeId place) { return first_shape + (place - 1); });
+    Renumber(body, new_id);
     body.asleep &= may_sleep;
     TAUT_RETURN_IF_ERROR(AsSpawnError("body", body.id, world.CreateBody(body).status()));
   }
   for (ConstraintDef def : constraints) {
-    for (uint32_t* id : {&def.id, &def.body_a, &def.body_b, &def.group}) *id = Shifted(*id, spawn);
+    Renumber(def, new_id);
     if (def.local_frames) {
       auto& [a, b] = *def.local_frames;
-      if (def.body_a == kWorldBody) a = OutOf(pose, a);
-      if (def.body_b == kWorldBody) b = OutOf(pose, b);
+      if (def.body_a == kWorldBody) a = ToParent(pose, a);
+      if (def.body_b == kWorldBody) b = ToParent(pose, b);
     }
     TAUT_RETURN_IF_ERROR(AsSpawnError("constraint", def.id, world.CreateConstraint(def).status()));
   }
   for (const auto& [a, b] : ignored_pairs) {
-    const BodyId first = Shifted(a, spawn);
+    const BodyId first = spawn.id_base + a;
     TAUT_RETURN_IF_ERROR(AsSpawnError("an ignored pair of body", first,
-                                      world.SetPairIgnored(first, Shifted(b, spawn), true)));
+                                      world.SetPairIgnored(first, spawn.id_base + b, true)));
   }
   return absl::OkStatus();
 }

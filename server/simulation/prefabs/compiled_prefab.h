@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "taut/fields.h"
 #include "taut/world.h"
 
 namespace taut::simulation {
@@ -21,6 +22,17 @@ struct SpawnDef {
   Quat rotation;
   Vec3 linear_velocity, angular_velocity;
   std::optional<uint64_t> tag;
+
+  static constexpr void ListFields(auto& field) {
+    using T = SpawnDef;
+    field("prefab", &T::prefab);
+    field("id_base", &T::id_base);
+    field("position", &T::position);
+    field("rotation", &T::rotation);
+    field("linear_velocity", &T::linear_velocity);
+    field("angular_velocity", &T::angular_velocity);
+    field("tag", &T::tag);
+  }
 };
 
 // Clears the anchors and axes, which a constraint with local frames must leave out.
@@ -29,6 +41,8 @@ void ClearPlacement(JointDef& joint);
 // The objects of a prefab, ready to be made anywhere: skeletons are optimised already, and every
 // constraint has local frames. Each list ascends by id.
 struct CompiledPrefab {
+  static constexpr size_t kMaxObjects = 1 << 18;
+
   // Of a world that holds the prefab's scene and has never ticked. Objects whose ids it assigned
   // are numbered on from the greatest id of their kind.
   static absl::StatusOr<CompiledPrefab> Compile(const World& world);
@@ -41,7 +55,7 @@ struct CompiledPrefab {
     return shapes + groups.size() + bodies.size() + constraints.size() + ignored_pairs.size();
   }
 
-  size_t shapes = 0;  // bodies name them by their places in order of id, from 1
+  uint32_t shapes = 0;  // how many; bodies name them by index in order of id, from 1
   std::vector<GroupDef> groups;
   std::vector<BodyDef> bodies;  // a `no_collide_group` is the id of the first body that has it
   std::vector<Vec3> centers_of_mass;  // of each of those, in its own frame
@@ -49,6 +63,18 @@ struct CompiledPrefab {
   std::vector<std::pair<BodyId, BodyId>> ignored_pairs;
   uint32_t id_span = 0;  // the greatest id of a group, a body or a constraint
   uint64_t hash = 0;
+
+  static constexpr void ListFields(auto& field) {
+    using T = CompiledPrefab;
+    field("shape_count", &T::shapes);
+    field("groups", &T::groups, {.max_items = kMaxObjects});
+    field("bodies", &T::bodies, {.max_items = kMaxObjects});
+    field("centers_of_mass", &T::centers_of_mass, {.max_items = kMaxObjects});
+    field("constraints", &T::constraints, {.max_items = kMaxObjects});
+    field("ignored_pairs", &T::ignored_pairs, {.max_items = kMaxObjects});
+    field("id_span", &T::id_span, {.derived = true});
+    field("hash", &T::hash);
+  }
 };
 
 }  // namespace taut::simulation

@@ -13,7 +13,7 @@ namespace {
 
 using Code = absl::StatusCode;
 
-uint64_t HashOf(auto kind, auto... values) {
+uint64_t HashEntry(auto kind, auto... values) {
   return Hasher(0x70726566).Add(kind, values...).value();
 }
 
@@ -53,7 +53,7 @@ absl::Status Prefabs::AddPrefab(uint32_t id, CompiledPrefab compiled, ShapeId fi
   }
   totals_.objects += compiled.objects();
   TAUT_RETURN_IF_ERROR(CheckCount("scene", totals_.objects, kMaxObjects, "objects in all prefabs"));
-  totals_.hash += HashOf(Kind::kPrefab, id, compiled.hash, first_shape);
+  totals_.hash += HashEntry(Kind::kPrefab, id, compiled.hash, first_shape);
   prefabs_.Put(id,
                Prefab{std::make_shared<const CompiledPrefab>(std::move(compiled)), first_shape});
   return absl::OkStatus();
@@ -103,7 +103,7 @@ absl::Status Prefabs::Delete(uint32_t id, World& world) {
     world.DeleteShape(prefab->first_shape + i).IgnoreError();  // one that a body uses stays
   }
   totals_.objects -= prefab->compiled->objects();
-  totals_.hash -= HashOf(Kind::kPrefab, id, prefab->compiled->hash, prefab->first_shape);
+  totals_.hash -= HashEntry(Kind::kPrefab, id, prefab->compiled->hash, prefab->first_shape);
   prefabs_.Put(id, std::nullopt);
   return absl::OkStatus();
 }
@@ -142,7 +142,7 @@ absl::Status Prefabs::CheckNewInstance(uint32_t id_base, uint32_t prefab) const 
 
 void Prefabs::AddInstance(uint32_t id_base, uint32_t prefab) {
   CountInstances(prefab, 1);
-  totals_.hash += HashOf(Kind::kInstance, id_base, prefab);
+  totals_.hash += HashEntry(Kind::kInstance, id_base, prefab);
   instances_.Put(id_base, prefab);
 }
 
@@ -183,13 +183,13 @@ absl::Status Prefabs::DeleteInstance(uint32_t id, World& world) {
       const auto next = departed_.entries().upper_bound({kind, id});
       if (next == departed_.entries().end() || next->first.first != kind || next->second != id)
         break;
-      totals_.hash -= HashOf(kind, next->first.second);
+      totals_.hash -= HashEntry(kind, next->first.second);
       departed_.Put(next->first, std::nullopt);
     }
   }
   const uint32_t prefab = *instances_.Find(id);
   CountInstances(prefab, -1);
-  totals_.hash -= HashOf(Kind::kInstance, id, prefab);
+  totals_.hash -= HashEntry(Kind::kInstance, id, prefab);
   instances_.Put(id, std::nullopt);
   return absl::OkStatus();
 }
@@ -212,7 +212,7 @@ void Prefabs::Depart(Kind kind, uint32_t id, std::vector<Def> CompiledPrefab::*d
   const bool was_member = std::ranges::binary_search(FindPrefabOfInstance(instance)->*defs,
                                                      id - instance, {}, &Def::id);
   if (!was_member || departed_.Find({kind, id}) != nullptr) return;
-  totals_.hash += HashOf(kind, id);
+  totals_.hash += HashEntry(kind, id);
   departed_.Put({kind, id}, instance);
 }
 

@@ -24,7 +24,7 @@ class Prefabs {
  public:
   static constexpr size_t kMaxPrefabs = 1 << 12;
   static constexpr size_t kMaxInstances = 1 << 16;
-  static constexpr size_t kMaxObjectsEach = 1 << 18;
+  static constexpr size_t kMaxObjectsEach = CompiledPrefab::kMaxObjects;
   static constexpr size_t kMaxObjects = 1 << 20;  // in all blueprints
 
   struct Prefab {

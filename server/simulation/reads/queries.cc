@@ -37,7 +37,7 @@ void Set(const Hit& hit, v1::Hit* out) {
 void Set(const Contact& contact, v1::Contact* out) {
   out->set_other(contact.other);
   out->set_other_tag(contact.other_tag);
-  SetTouch(contact, out);
+  SetContactPoint(contact, out);
   simulation::Set(contact.force, out->mutable_force());
 }
 
@@ -141,24 +141,24 @@ class QueryRunner {
 
   decltype(Query::kind) DecodeKind(Decoder& decoder, const v1::Query& query) {
     if (const v1::RayQuery& ray = query.ray(); query.has_ray()) {
-      return RayQuery{Decode(ray.origin()), decoder.Vector("ray.direction", ray.direction()),
+      return RayQuery{PositionOf(ray.origin()), decoder.Vector("ray.direction", ray.direction()),
                       decoder.Number("ray.max_distance", ray.max_distance())};
     }
     if (const v1::CastQuery& cast = query.cast(); query.has_cast()) {
-      return decoder.Part("cast", [&] {
-        return CastQuery{ShapeOf(decoder, cast), Decode(cast.position()), decoder.RotationOf(cast),
-                         decoder.Vector("direction", cast.direction()),
+      return decoder.Nested("cast", [&] {
+        return CastQuery{ShapeOf(decoder, cast), PositionOf(cast.position()),
+                         decoder.RotationOf(cast), decoder.Vector("direction", cast.direction()),
                          decoder.Number("max_distance", cast.max_distance())};
       });
     }
     if (const v1::OverlapQuery& overlap = query.overlap(); query.has_overlap()) {
-      return decoder.Part("overlap", [&] {
-        return OverlapQuery{ShapeOf(decoder, overlap), Decode(overlap.position()),
+      return decoder.Nested("overlap", [&] {
+        return OverlapQuery{ShapeOf(decoder, overlap), PositionOf(overlap.position()),
                             decoder.RotationOf(overlap)};
       });
     }
     if (const v1::ClosestQuery& closest = query.closest(); query.has_closest()) {
-      return ClosestQuery{Decode(closest.point()),
+      return ClosestQuery{PositionOf(closest.point()),
                           decoder.Number("closest.max_distance", closest.max_distance())};
     }
     decoder.Fail(FieldError("kind", "needs one of ray, cast, overlap, closest and contacts"));

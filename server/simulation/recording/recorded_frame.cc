@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/encode_values.h"
+#include "server/simulation/codec/field_table.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/recording/reader.h"
 #include "taut/limits.h"
@@ -16,8 +17,7 @@ namespace taut::recording {
 namespace {
 
 Activity ActivityOf(v1::Activity activity) {
-  if (activity == v1::ACTIVITY_AWAKE) return Activity::kAwake;
-  return activity == v1::ACTIVITY_SET_ASIDE ? Activity::kSetAside : Activity::kAsleep;
+  return simulation::DecodeEnum(v1::Activity_IsValid(activity) ? activity : 0, Activity::kAsleep);
 }
 
 absl::Status Move(RecordedFrame& frame, const v1::BodyStates& states) {
@@ -55,6 +55,7 @@ std::string Digits(auto first, auto... rest) {
   return result;
 }
 
+std::string Text(BodyId id) { return Digits(id); }
 std::string Text(const Position& p) { return Digits(p.x, p.y, p.z); }
 std::string Text(const Vec3& v) { return Digits(v.x, v.y, v.z); }
 std::string Text(const Quat& q) { return Digits(q.x, q.y, q.z, q.w); }
@@ -103,19 +104,14 @@ std::string Difference(const RecordedFrame& recorded, const World& replayed, Bod
     return absl::StrCat("body ", id, " is only in the ", body.ok() ? "replay" : "recording");
   }
   std::string result;
-  const auto compare = [&](const char* field, auto member) {
+  if (!body.ok()) return result;
+  ForEachField<BodyState>([&](const char* field, auto member, const FieldTraits&) {
     const auto& was = shown->second.state.*member;
     const auto& is = body->state.*member;
     if (!result.empty() || was == is) return;
     result = absl::StrCat("body ", id, ": ", field, " is ", Text(was), " in the recording, and ",
                           Text(is), " in the replay");
-  };
-  if (!body.ok()) return result;
-  compare("position", &BodyState::position);
-  compare("rotation", &BodyState::rotation);
-  compare("linear_velocity", &BodyState::linear_velocity);
-  compare("angular_velocity", &BodyState::angular_velocity);
-  compare("activity", &BodyState::activity);
+  });
   return result;
 }
 

@@ -5,8 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "server/simulation/codec/encode.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/save/save_file.h"
+#include "server/simulation/save/state_codec.h"
 #include "xxhash.h"
 
 namespace taut::recording {
@@ -76,17 +78,15 @@ absl::Status Writer::AddKeyframe(const Sample& sample) {
     AddShape(*shape.value());
   TAUT_RETURN_IF_ERROR(file_.Append(RecordKind::kSave, *save));
 
-  absl::StatusOr<World> world = World::Create();
-  TAUT_RETURN_IF_ERROR(world.status());
-  world->Restore(*contents.present.world);
+  const World world = save::WorldAt(contents.present);
   simulation::Report everything;
-  everything.bodies = world->BodyStates();
-  everything.characters = world->CharacterStates();
+  everything.bodies = world.BodyStates();
+  everything.characters = world.CharacterStates();
   tick_rate_ = 0;
   shapes_.clear();
   bodies_.clear();
   ViewWithRoom(0).mutable_changes()->set_full(true);
-  Show(everything, DefinitionsOf(*world, everything.bodies), sample.version);
+  Show(everything, DefinitionsOf(world, everything.bodies), sample.version);
   return absl::OkStatus();
 }
 

@@ -12,7 +12,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "server/simulation/codec/encode.h"
+#include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/recording/record_file.h"
 #include "server/simulation/recording/sampler.h"
 #include "taut/store/v1/recording.pb.h"

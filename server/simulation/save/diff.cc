@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/text_format.h"
+#include "server/simulation/codec/field_table.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/save/state_codec.h"
@@ -18,10 +20,10 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::Reflection;
-using google::protobuf::RepeatedPtrField;
+
 using simulation::SaveContents;
 
-const char* Presence(bool present) { return present ? "present" : "absent"; }
+const char* PresenceText(bool present) { return present ? "present" : "absent"; }
 
 // `index` is -1 unless the field is repeated.
 std::string Print(const Message& message, const FieldDescriptor* field, int index) {
@@ -29,6 +31,30 @@ std::string Print(const Message& message, const FieldDescriptor* field, int inde
   std::string text;
   google::protobuf::TextFormat::PrintFieldValueToString(message, field, index, &text);
   return text.size() <= kLongest ? text : text.substr(0, kLongest) + "...";
+}
+
+// Such as "body 12". A saved object without an id of its own wraps a message that has it.
+std::string NameOf(absl::string_view kind, const Message& item) {
+  const google::protobuf::Descriptor& type = *item.GetDescriptor();
+  if (&type == v1::BodyPair::descriptor()) {
+    const auto& pair = simulation::DownCast<const v1::BodyPair>(item);
+    return absl::StrCat(kind, " of bodies ", pair.body_a(), " and ", pair.body_b());
+  }
+  const FieldDescriptor* id = type.FindFieldByName("id");
+  if (id == nullptr) return NameOf(kind, item.GetReflection()->GetMessage(item, type.field(0)));
+  return absl::StrCat(kind, " ", item.GetReflection()->GetUInt32(item, id));
+}
+
+std::vector<std::pair<std::string, const Message*>> NamedItems(absl::string_view kind,
+                                                               const Message& message,
+                                                               const char* list) {
+  const FieldDescriptor* field = simulation::FindField(message, list);
+  std::vector<std::pair<std::string, const Message*>> items;
+  for (int i = 0; i < message.GetReflection()->FieldSize(message, field); ++i) {
+    const Message& item = message.GetReflection()->GetRepeatedMessage(message, field, i);
+    items.emplace_back(NameOf(kind, item), &item);
+  }
+  return items;
 }
 
 class Comparer {
@@ -61,21 +87,19 @@ class Comparer {
     }
   }
 
-  // Pairs up the items that `name` gives the same name. The order is A's, then B's.
-  template <typename Item>
-  void Objects(const RepeatedPtrField<Item>& a, const RepeatedPtrField<Item>& b, auto name) {
-    std::map<std::string, const Item*> unmatched;
-    for (const Item& item : b) unmatched.emplace(name(item), &item);
-    for (const Item& item : a) {
-      const std::string object = name(item);
-      if (const auto other = unmatched.extract(object)) {
-        Messages(object, item, *other.mapped());
+  // Matches the objects in the field `list` by name. The order is A's, then B's.
+  void Objects(absl::string_view kind, const Message& a, const Message& b, const char* list) {
+    const auto in_b = NamedItems(kind, b, list);
+    std::map<std::string, const Message*> unmatched(in_b.begin(), in_b.end());
+    for (const auto& [name, item] : NamedItems(kind, a, list)) {
+      if (const auto other = unmatched.extract(name)) {
+        Messages(name, *item, *other.mapped());
       } else {
-        Add(object, "", Presence(true), Presence(false));
+        Add(name, "", PresenceText(true), PresenceText(false));
       }
     }
-    for (const Item& item : b) {
-      if (unmatched.contains(name(item))) Add(name(item), "", Presence(false), Presence(true));
+    for (const auto& [name, item] : in_b) {
+      if (unmatched.contains(name)) Add(name, "", PresenceText(false), PresenceText(true));
     }
   }
 
@@ -89,15 +113,15 @@ class Comparer {
     const bool in_a = !field->has_presence() || reflection.HasField(a, field);
     const bool in_b = !field->has_presence() || reflection.HasField(b, field);
     if (field->message_type() == nullptr) {
-      return Values(object, name, in_a ? Print(a, field, -1) : Presence(false),
-                    in_b ? Print(b, field, -1) : Presence(false));
+      return Values(object, name, in_a ? Print(a, field, -1) : PresenceText(false),
+                    in_b ? Print(b, field, -1) : PresenceText(false));
     }
     const Message& first = reflection.GetMessage(a, field);
     const Message& second = reflection.GetMessage(b, field);
     // A vector that is left out is zero, and its numbers say more than its absence.
     const bool is_vector = field->message_type() == v1::Vec3::descriptor();
     if (in_a != in_b && (!is_vector || first.ByteSizeLong() == second.ByteSizeLong())) {
-      return Add(object, name, Presence(in_a), Presence(in_b));
+      return Add(object, name, PresenceText(in_a), PresenceText(in_b));
     }
     // These wrap the API's own message, whose fields users know by their plain names.
     const bool wraps = path.empty() && (name == "body" || name == "constraint" || name == "state");
@@ -130,49 +154,32 @@ struct DiffInput {
     WriteState(
         world, saved_state.prefabs, [](const simulation::ShapePtr&) { return 0U; }, message);
     for (const ShapeId id : world.ShapeIds()) {
-      *shapes.Add() = simulation::Encode(id, **world.GetShape(id));
+      *scene.add_shapes() = simulation::Encode(id, **world.GetShape(id));
     }
   }
 
   World world;
   store::v1::Moment message;
-  RepeatedPtrField<v1::Shape> shapes;  // a heavy one as its key
+  v1::Scene scene;  // only its shapes; a large one as its key
 };
-
-auto ById(absl::string_view kind) {
-  return [kind](const auto& item) { return absl::StrCat(kind, " ", item.id()); };
-}
-
-auto ByBodies(absl::string_view kind) {
-  return [kind](const v1::BodyPair& pair) {
-    return absl::StrCat(kind, " of bodies ", pair.body_a(), " and ", pair.body_b());
-  };
-}
 
 void CompareObjects(const DiffInput& first, const DiffInput& second, Comparer& comparer) {
   const store::v1::Moment& a = first.message;
   const store::v1::Moment& b = second.message;
   comparer.Messages("settings", a.settings(), b.settings());
-  comparer.Objects(first.shapes, second.shapes, ById("shape"));
-  comparer.Objects(a.groups(), b.groups(), ById("group"));
-  comparer.Objects(a.bodies(), b.bodies(),
-                   [](const auto& item) { return ById("body")(item.body()); });
-  comparer.Objects(a.characters(), b.characters(),
-                   [](const auto& item) { return ById("character")(item.state()); });
-  comparer.Objects(a.constraints(), b.constraints(),
-                   [](const auto& item) { return ById("constraint")(item.constraint()); });
-  comparer.Objects(a.ignored_pairs(), b.ignored_pairs(), ByBodies("ignored pair"));
-  comparer.Objects(a.touches(), b.touches(), ByBodies("contact"));
-  comparer.Objects(a.stays(), b.stays(), ByBodies("sensor overlap"));
-  comparer.Objects(a.prefabs(), b.prefabs(), ById("prefab"));
-  comparer.Objects(a.instances(), b.instances(), ById("instance"));
+  comparer.Objects("shape", first.scene, second.scene, "shapes");
+  ForEachField<ObjectRecords>([&](const char* name, auto, const FieldTraits& traits) {
+    if (traits.item != nullptr) comparer.Objects(traits.item, a, b, name);
+  });
+  comparer.Objects("prefab", a, b, "prefabs");
+  comparer.Objects("instance", a, b, "instances");
   comparer.Values("world", "tick", a.tick(), b.tick());
   comparer.Messages("world", a.next_ids(), b.next_ids(), "next_ids.");
 }
 
 std::string HashOfPast(const SaveContents& contents) {
-  if (!contents.past) return Presence(false);
-  const uint64_t hash = WorldAt(*contents.past).hash() + contents.past->prefabs.hash();
+  if (!contents.past) return PresenceText(false);
+  const uint64_t hash = simulation::HashOf(WorldAt(*contents.past), contents.past->prefabs);
   return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
 }
 

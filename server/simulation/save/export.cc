@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "server/simulation/codec/encode.h"
+#include "server/simulation/codec/message_writer.h"
+#include "server/simulation/prefabs/renumber.h"
 #include "server/simulation/save/state_codec.h"
 #include "taut/embed/float_environment.h"
 #include "taut/embed/record.h"
@@ -32,9 +34,9 @@ class Renumbering {
   std::vector<uint32_t> assigned_;
 };
 
-Position Confined(const Position& p, double bound) {
-  const auto confine = [&](double x) { return std::clamp(x, -bound, bound); };
-  return {confine(p.x), confine(p.y), confine(p.z)};
+Position Clamped(const Position& p, double bound) {
+  const auto clamp = [&](double x) { return std::clamp(x, -bound, bound); };
+  return {clamp(p.x), clamp(p.y), clamp(p.z)};
 }
 
 Vec3 AtMost(const Vec3& v, float limit) {
@@ -48,25 +50,19 @@ class Exporter {
       : world_(world),
         shapes_(world.ShapeIds()),
         groups_(world.GroupIds()),
-        bodies_(world.BodyIds()) {}
+        bodies_(world.BodyIds()),
+        constraints_(world.ConstraintIds()) {}
 
   v1::Body Body(const BodyRecord& record) const {
-    const BodyState& now = record.state;
     const WorldSettings& settings = world_.settings();
-    BodyDef def{Renumbering::Own(now.id), record.properties,
-                Confined(now.position, settings.max_distance), now.rotation};
+    BodyDef def = record.def;
+    def.position = Clamped(def.position, settings.max_distance);
     // With its target gone, nothing would stop it.
-    if (!record.target) {
-      def.linear_velocity = AtMost(now.linear_velocity, limits::kMaxSpeed);
-      def.angular_velocity = AtMost(now.angular_velocity, limits::kMaxSpin);
-    }
-    BodyProperties& p = def.properties;
-    def.asleep = now.activity != Activity::kAwake && p.motion == Motion::kDynamic &&
-                 p.allow_sleep && settings.allow_sleep;
-    p.shape = shapes_.Reference(p.shape);
-    p.group = groups_.Reference(p.group);
-    if (p.character) p.character->crouch_shape = shapes_.Reference(p.character->crouch_shape);
-    return BodyMessage(def);
+    def.linear_velocity = record.target ? Vec3{} : AtMost(def.linear_velocity, limits::kMaxSpeed);
+    def.angular_velocity = record.target ? Vec3{} : AtMost(def.angular_velocity, limits::kMaxSpin);
+    def.asleep = record.activity != Activity::kAwake && def.properties.motion == Motion::kDynamic &&
+                 def.properties.allow_sleep && settings.allow_sleep;
+    return simulation::EncodeAs<v1::Body>(Renumbered(def));
   }
 
   v1::Constraint Constraint(const ConstraintRecord& record) const {
@@ -76,11 +72,19 @@ class Exporter {
                         Reachable(def.body_b, record.frames.b)};
     def.parent_dominates = def.parent_dominates && def.body_b != kWorldBody &&
                            world_.GetBody(def.body_b)->properties.motion == Motion::kDynamic;
-    def.id = Renumbering::Own(def.id);
-    def.body_a = bodies_.Reference(def.body_a);
-    def.body_b = bodies_.Reference(def.body_b);
-    def.group = groups_.Reference(def.group);
-    return simulation::Encode(def);
+    return simulation::Encode(Renumbered(def));
+  }
+
+  template <typename Def>
+  Def Renumbered(Def def) const {
+    const uint32_t own = Renumbering::Own(def.id);
+    simulation::Renumber(def, [&](IdSpace space, uint32_t id) {
+      if (space == IdSpace::kShape) return shapes_.Reference(id);
+      if (space == IdSpace::kGroup) return groups_.Reference(id);
+      return (space == IdSpace::kBody ? bodies_ : constraints_).Reference(id);
+    });
+    def.id = own;
+    return def;
   }
 
   void SetPair(BodyId a, BodyId b, v1::BodyPair& out) const {
@@ -91,14 +95,14 @@ class Exporter {
  private:
   // A kind that has no anchor puts one at its child, however far away its parent is.
   Frame Reachable(BodyId body, const Frame& frame) const {
-    if (body == kWorldBody) return {Confined(frame.position, limits::kMaxDistance), frame.rotation};
+    if (body == kWorldBody) return {Clamped(frame.position, limits::kMaxDistance), frame.rotation};
     const Vec3 center = world_.GetBody(body)->mass.center_of_mass;
     const Vec3 arm = (frame.position - Position{}) - center;
     return Length(arm) <= limits::kMaxLength ? frame : Frame{Position{} + center, frame.rotation};
   }
 
   const World& world_;
-  Renumbering shapes_, groups_, bodies_;
+  Renumbering shapes_, groups_, bodies_, constraints_;
 };
 
 }  // namespace
@@ -115,9 +119,8 @@ v1::Scene Export(const simulation::SavedState& saved_state, simulation::Uploads&
     added.clear_dropped_triangles();
     if (added.has_upload()) uploads.insert_or_assign(added.upload(), shape);
   }
-  for (GroupDef def : record.groups) {
-    def.id = Renumbering::Own(def.id);
-    *scene.add_groups() = simulation::Encode(def);
+  for (const GroupDef& def : record.groups) {
+    *scene.add_groups() = simulation::Encode(exporter.Renumbered(def));
   }
   for (const BodyRecord& body : record.bodies) *scene.add_bodies() = exporter.Body(body);
   for (const ConstraintRecord& constraint : record.constraints) {

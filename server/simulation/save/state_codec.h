@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "server/simulation/state_machine/save_contents.h"
+#include "server/simulation/commands/world_state.h"
 #include "taut/store/v1/save.pb.h"
 #include "taut/world.h"
 
@@ -16,9 +16,6 @@ namespace taut::save {
 
 // A world of the caller's own, which holds the moment's state.
 World WorldAt(const simulation::SavedState& saved_state);
-
-// The definition, pose and velocities.
-v1::Body BodyMessage(const BodyDef& def);
 
 // `index_of` gives a shape's place among those that are stored.
 void WriteState(const World& world, const simulation::Prefabs& prefabs,

@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/codec/known_fields.h"
+#include "server/simulation/codec/message_reader.h"
+#include "server/simulation/codec/message_writer.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/state_machine/simulation_impl.h"
 
@@ -23,12 +25,7 @@ constexpr uint64_t kMaxCount = uint64_t{1} << 62;
 void Encode(const BufferedBatch& batch, store::v1::KeptBatch& out) {
   out.set_tick(batch.tick);
   out.set_batch(batch.encoded);
-  if (!batch.next_ids) return;
-  store::v1::NextIds& ids = *out.mutable_next_ids();
-  ids.set_shape(batch.next_ids->shape);
-  ids.set_body(batch.next_ids->body);
-  ids.set_constraint(batch.next_ids->constraint);
-  ids.set_group(batch.next_ids->group);
+  if (batch.next_ids) MessageWriter(*out.mutable_next_ids()).Write(*batch.next_ids);
 }
 
 absl::StatusOr<v1::Batch> DecodeBatch(const std::string& encoded) {
@@ -37,7 +34,8 @@ absl::StatusOr<v1::Batch> DecodeBatch(const std::string& encoded) {
   return batch;
 }
 
-absl::StatusOr<BatchPtr> Decode(const store::v1::KeptBatch& buffered, const Uploads& uploads) {
+absl::StatusOr<BatchPtr> DecodeBuffered(const store::v1::KeptBatch& buffered,
+                                        const Uploads& uploads) {
   const absl::StatusOr<v1::Batch> batch = DecodeBatch(buffered.batch());
   TAUT_RETURN_IF_ERROR(batch.status());
   TAUT_RETURN_IF_ERROR(Within("batch", CheckWellFormed(*batch)));
@@ -49,13 +47,12 @@ absl::StatusOr<BatchPtr> Decode(const store::v1::KeptBatch& buffered, const Uplo
     TAUT_RETURN_IF_ERROR(Within("batch", CheckStamped(*batch, uploads)));
     return BufferBatch(*batch, uploads, buffered.tick(), std::nullopt);
   }
-  const store::v1::NextIds& ids = buffered.next_ids();
-  for (const uint32_t id : {ids.shape(), ids.body(), ids.constraint(), ids.group()}) {
+  TAUT_ASSIGN_OR_RETURN(ids, Decode<NextIds>(buffered.next_ids()));
+  for (const uint32_t id : {ids.shape, ids.body, ids.constraint, ids.group}) {
     if (id != 0 && id < kFirstAssignedId)
       return FieldError("next_ids", "has one that is never assigned");
   }
-  return BufferBatch(*batch, uploads, buffered.tick(),
-                     NextIds{ids.shape(), ids.body(), ids.constraint(), ids.group()});
+  return BufferBatch(*batch, uploads, buffered.tick(), ids);
 }
 
 // Those that run from `first_tick` on. Unless `with_history`, only those that wait.
@@ -76,7 +73,7 @@ absl::StatusOr<std::vector<BatchPtr>> DecodeBatches(const SaveContents& contents
     if (!buffered.has_next_ids()) ++stamped;
     TAUT_RETURN_IF_ERROR(
         CheckCount("batches", stamped, InputBuffer::kMaxStampedPerTick, "for one tick"));
-    absl::StatusOr<BatchPtr> batch = Decode(buffered, contents.uploads);
+    absl::StatusOr<BatchPtr> batch = DecodeBuffered(buffered, contents.uploads);
     TAUT_RETURN_IF_ERROR(Within("batches", i, batch.status()));
     batches.push_back(*std::move(batch));
   }

@@ -3,21 +3,14 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 
 #include "server/simulation/codec/shapes.h"
-#include "server/simulation/prefabs/prefabs.h"
+#include "server/simulation/commands/world_state.h"
 #include "taut/store/v1/journal.pb.h"
 #include "taut/types.h"
 
 namespace taut::simulation {
-
-// All that a world's hash covers. A copy costs a few pointers, and any thread may read one.
-struct SavedState {
-  std::shared_ptr<const SavedWorld> world;
-  Prefabs prefabs;
-};
 
 // What a save holds, in memory.
 struct SaveContents {

@@ -2,6 +2,7 @@
 #ifndef TAUT_AUTHORING_H_
 #define TAUT_AUTHORING_H_
 
+#include "taut/fields.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -12,6 +13,11 @@ namespace taut {
 struct Skeleton {
   BodyId root = 0;    // must be dynamic
   GroupId group = 0;  // follow only this group's constraints; 0 follows all
+
+  static constexpr void ListFields(auto& field) {
+    field("root", &Skeleton::root, {.id = IdSpace::kBody});
+    field("group", &Skeleton::group, {.id = IdSpace::kGroup});
+  }
 };
 
 // Raises moments of inertia until, within `max_ratio`, each body's greatest moment matches the sum
@@ -21,6 +27,13 @@ struct InertiaOptimization {
   Skeleton skeleton;
   float max_ratio = 4;  // from 2
   int passes = 8;       // each at most doubles a moment
+
+  static constexpr void ListFields(auto& field) {
+    using T = InertiaOptimization;
+    field("skeleton", &T::skeleton);
+    field("max_ratio", &T::max_ratio);
+    field("passes", &T::passes);
+  }
 };
 
 // Raises light bodies until no two joined ones differ by more than `max_ratio`, and then scales all
@@ -28,6 +41,11 @@ struct InertiaOptimization {
 struct MassOptimization {
   Skeleton skeleton;
   float max_ratio = 4;  // from 1
+
+  static constexpr void ListFields(auto& field) {
+    field("skeleton", &MassOptimization::skeleton);
+    field("max_ratio", &MassOptimization::max_ratio);
+  }
 };
 
 }  // namespace taut

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "taut/character.h"
+#include "taut/fields.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -34,6 +35,16 @@ struct AxisLocks {
   bool linear_x = false, linear_y = false, linear_z = false;
   bool angular_x = false, angular_y = false, angular_z = false;
   bool operator==(const AxisLocks&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = AxisLocks;
+    field("linear_x", &T::linear_x);
+    field("linear_y", &T::linear_y);
+    field("linear_z", &T::linear_z);
+    field("angular_x", &T::angular_x);
+    field("angular_y", &T::angular_y);
+    field("angular_z", &T::angular_z);
+  }
 };
 
 // What a body is. All of it can change on a live body.
@@ -74,6 +85,35 @@ struct BodyProperties {
   GroupId group = 0;  // the quality group of its contacts; 0 for none
   bool allow_sleep = true;
   uint64_t tag = 0;  // the user's own
+
+  static constexpr void ListFields(auto& field) {
+    using T = BodyProperties;
+    field("shape", &T::shape, {.id = IdSpace::kShape});
+    field("motion", &T::motion);
+    field("mass", &T::mass);
+    field("density", &T::density);
+    field("center_of_mass", &T::center_of_mass);
+    field("inertia", &T::inertia);
+    field("friction", &T::friction);
+    field("restitution", &T::restitution);
+    field("linear_damping", &T::linear_damping);
+    field("angular_damping", &T::angular_damping);
+    field("gravity_scale", &T::gravity_scale);
+    field("layers", &T::layers);
+    field("mask", &T::mask);
+    field("no_collide_group", &T::no_collide_group);
+    field("group", &T::group, {.id = IdSpace::kGroup, .passive = true});
+    field("allow_sleep", &T::allow_sleep);
+    field("tag", &T::tag, {.passive = true});
+    field("material", &T::material, {.passive = true});
+    field("presence", &T::presence);
+    field("continuous", &T::continuous);
+    field("locks", &T::locks, {.omit_if_empty = true});
+    field("report_contacts", &T::report_contacts, {.passive = true});
+    field("report_hit_speed", &T::report_hit_speed, {.passive = true});
+    field("report_sleep", &T::report_sleep, {.passive = true});
+    field("character", &T::character);
+  }
 };
 
 struct BodyDef {
@@ -84,6 +124,17 @@ struct BodyDef {
   Vec3 linear_velocity;  // of the centre of mass
   Vec3 angular_velocity;
   bool asleep = false;  // needs zero velocities
+
+  static constexpr void ListFields(auto& field) {
+    using T = BodyDef;
+    field("id", &T::id, {.id = IdSpace::kBody});
+    field("properties", &T::properties, {.flattened = true});
+    field("position", &T::position);
+    field("rotation", &T::rotation);
+    field("linear_velocity", &T::linear_velocity);
+    field("angular_velocity", &T::angular_velocity);
+    field("asleep", &T::asleep);
+  }
 };
 
 struct BodyState {
@@ -94,6 +145,16 @@ struct BodyState {
   Vec3 linear_velocity;  // of the centre of mass
   Vec3 angular_velocity;
   bool operator==(const BodyState&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = BodyState;
+    field("id", &T::id, {.id = IdSpace::kBody});
+    field("position", &T::position);
+    field("rotation", &T::rotation);
+    field("linear_velocity", &T::linear_velocity);
+    field("angular_velocity", &T::angular_velocity);
+    field("activity", &T::activity);
+  }
 };
 
 // The values in use, whether given or derived. Mass and inertia are zero unless the body is
@@ -102,6 +163,13 @@ struct MassProperties {
   float mass = 0;
   Vec3 center_of_mass;
   Symmetric3 inertia;
+
+  static constexpr void ListFields(auto& field) {
+    using T = MassProperties;
+    field("mass", &T::mass);
+    field("center_of_mass", &T::center_of_mass);
+    field("inertia", &T::inertia);
+  }
 };
 
 struct BodyInfo {
@@ -126,6 +194,16 @@ struct RadialImpulse {
   float speed = 0;    // m/s; likewise
   float falloff = 1;  // the share of both that is lost, evenly, from the centre to `radius`
   uint64_t mask = ~uint64_t{0};  // the layers that it acts on
+
+  static constexpr void ListFields(auto& field) {
+    using T = RadialImpulse;
+    field("center", &T::center);
+    field("radius", &T::radius);
+    field("impulse", &T::impulse);
+    field("speed", &T::speed);
+    field("falloff", &T::falloff);
+    field("mask", &T::mask);
+  }
 };
 
 // Where a body touches another, as the latest tick that solved them left it.

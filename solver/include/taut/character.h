@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "taut/fields.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -18,6 +19,18 @@ struct CharacterProperties {
   float knockback_drag = 10;   // m/s^2 at which the ground takes away what an impulse gave it
   float max_push_force = 400;  // N with which it walks against dynamic bodies
   bool operator==(const CharacterProperties&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = CharacterProperties;
+    field("crouch_shape", &T::crouch_shape, {.id = IdSpace::kShape});
+    field("max_slope", &T::max_slope);
+    field("step_height", &T::step_height);
+    field("snap_distance", &T::snap_distance);
+    field("acceleration", &T::acceleration);
+    field("air_acceleration", &T::air_acceleration);
+    field("knockback_drag", &T::knockback_drag);
+    field("max_push_force", &T::max_push_force);
+  }
 };
 
 // It holds until the next input, except for the jump.
@@ -26,6 +39,13 @@ struct CharacterInput {
   float jump_speed = 0;  // m/s upwards, in the next tick, if it is grounded then
   bool crouch = false;   // once this is false, it stands up as soon as there is room
   bool operator==(const CharacterInput&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = CharacterInput;
+    field("velocity", &T::velocity);
+    field("jump_speed", &T::jump_speed);
+    field("crouch", &T::crouch);
+  }
 };
 
 enum class Footing : uint8_t {
@@ -44,6 +64,17 @@ struct CharacterState {
   Vec3 ground_normal;
   Vec3 ground_velocity;  // of the point that it stands on
   bool operator==(const CharacterState&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = CharacterState;
+    field("id", &T::id, {.id = IdSpace::kBody});
+    field("footing", &T::footing);
+    field("crouched", &T::crouched);
+    field("ground", &T::ground, {.id = IdSpace::kBody});
+    field("ground_material", &T::ground_material);
+    field("ground_normal", &T::ground_normal);
+    field("ground_velocity", &T::ground_velocity);
+  }
 };
 
 }  // namespace taut

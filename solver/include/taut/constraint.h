@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "taut/fields.h"
 #include "taut/joints.h"
 #include "taut/types.h"
 
@@ -14,10 +15,20 @@ namespace taut {
 struct Frame {
   Position position;
   Quat rotation;
+
+  static constexpr void ListFields(auto& field) {
+    field("position", &Frame::position);
+    field("rotation", &Frame::rotation);
+  }
 };
 
 struct LocalFrames {
   Frame a, b;
+
+  static constexpr void ListFields(auto& field) {
+    field("a", &LocalFrames::a);
+    field("b", &LocalFrames::b);
+  }
 };
 
 // At least one of the bodies must be dynamic.
@@ -48,6 +59,28 @@ struct ConstraintDef {
   bool stabilized = false;  // its anchors are drawn together again after every sub-step
   bool accurate = false;    // the direct solver takes it, whatever its group
   int priority = 0;         // among iterated joints a higher one is solved later, and so wins
+
+  static constexpr void ListFields(auto& field) {
+    using T = ConstraintDef;
+    field("id", &T::id, {.id = IdSpace::kConstraint});
+    field("body_a", &T::body_a, {.id = IdSpace::kBody});
+    field("body_b", &T::body_b, {.id = IdSpace::kBody});
+    field("joint", &T::joint, {.flattened = true});
+    field("group", &T::group, {.id = IdSpace::kGroup});
+    field("collide_connected", &T::collide_connected);
+    field("tag", &T::tag);
+    field("local_frames", &T::local_frames);
+    field("linear_feel", &T::linear_feel);
+    field("angular_feel", &T::angular_feel);
+    field("break_force", &T::break_force);
+    field("break_torque", &T::break_torque);
+    field("enabled", &T::enabled);
+    field("parent_dominates", &T::parent_dominates);
+    field("report", &T::report);
+    field("stabilized", &T::stabilized);
+    field("accurate", &T::accurate);
+    field("priority", &T::priority);
+  }
 };
 
 // Of B's frame in A's.
@@ -66,6 +99,23 @@ struct ConstraintState {
   // anchor.
   Vec3 force, torque;
   bool operator==(const ConstraintState&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = ConstraintState;
+    field("id", &T::id, {.id = IdSpace::kConstraint});
+    field("enabled", &T::enabled);
+    field("broken", &T::broken);
+    field("angle", &T::angle);
+    field("swing", &T::swing);
+    field("swing_y", &T::swing_y);
+    field("swing_z", &T::swing_z);
+    field("offset", &T::offset);
+    field("distance", &T::distance);
+    field("linear_error", &T::linear_error);
+    field("angular_error", &T::angular_error);
+    field("force", &T::force);
+    field("torque", &T::torque);
+  }
 };
 
 }  // namespace taut

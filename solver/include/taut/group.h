@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "taut/fields.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -35,6 +36,19 @@ struct GroupDef {
   // any.
   uint32_t work_budget = 0;
   bool report = false;  // its state is in Changes after every tick that solved it
+
+  static constexpr void ListFields(auto& field) {
+    using T = GroupDef;
+    field("id", &T::id, {.id = IdSpace::kGroup});
+    field("name", &T::name);
+    field("multiplier", &T::multiplier);
+    field("solver", &T::solver);
+    field("direct_motors", &T::direct_motors);
+    field("projection", &T::projection);
+    field("tolerance", &T::tolerance);
+    field("work_budget", &T::work_budget);
+    field("report", &T::report);
+  }
 };
 
 // Why a group that asked for the direct solver iterated.
@@ -59,6 +73,21 @@ struct GroupState {
   uint64_t work = 0;        // in updates of one row, or what costs as much
   double seconds = 0;       // summed over threads; needs World::SetClock, and is not deterministic
   bool operator==(const GroupState&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = GroupState;
+    field("id", &T::id, {.id = IdSpace::kGroup});
+    field("linear_error", &T::linear_error);
+    field("angular_error", &T::angular_error);
+    field("solver", &T::solver);
+    field("fallback", &T::fallback);
+    field("multiplier", &T::multiplier);
+    field("projected", &T::projected);
+    field("rows", &T::rows);
+    field("iterations", &T::iterations);
+    field("work", &T::work);
+    field("seconds", &T::seconds);
+  }
 };
 
 }  // namespace taut

@@ -10,6 +10,7 @@
 #include <optional>
 #include <variant>
 
+#include "taut/fields.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -22,23 +23,47 @@ namespace taut {
 struct Factors {
   float tau = 1;
   float damping = 1;
+
+  static constexpr const char* kName = "factors";
+  static constexpr void ListFields(auto& field) {
+    field("tau", &Factors::tau);
+    field("damping", &Factors::damping);
+  }
 };
 
 struct Compliance {
   float softness = 0;  // the speed that a unit of force is allowed: (m/s)/N or (rad/s)/(N m)
   float bias = 0.2F;   // the share of the error corrected in a sub-step, 0 to 1
+
+  static constexpr const char* kName = "compliance";
+  static constexpr void ListFields(auto& field) {
+    field("softness", &Compliance::softness);
+    field("bias", &Compliance::bias);
+  }
 };
 
 // As a spring that would make the two bodies alone swing so.
 struct Oscillator {
   float frequency = 0;  // Hz, above 0
   float damping_ratio = 1;
+
+  static constexpr const char* kName = "oscillator";
+  static constexpr void ListFields(auto& field) {
+    field("frequency", &Oscillator::frequency);
+    field("damping_ratio", &Oscillator::damping_ratio);
+  }
 };
 
 // As a spring and a damper, whatever the masses. At least one is above 0.
 struct Elasticity {
   float stiffness = 0;  // N/m or N m/rad
   float damping = 0;    // N s/m or N m s/rad
+
+  static constexpr const char* kName = "elasticity";
+  static constexpr void ListFields(auto& field) {
+    field("stiffness", &Elasticity::stiffness);
+    field("damping", &Elasticity::damping);
+  }
 };
 
 using Feel = std::variant<std::monostate, Factors, Compliance, Oscillator, Elasticity>;
@@ -49,18 +74,39 @@ struct Limit {
   float min = 0;
   float max = 0;
   Feel feel;
+
+  static constexpr void ListFields(auto& field) {
+    using T = Limit;
+    field("min", &T::min);
+    field("max", &T::max);
+    field("feel", &T::feel);
+  }
 };
 
 // Drives. `max_force` is a torque for an angle; it may be infinite, and at 0 the drive is off.
 struct Motor {
   float velocity = 0;  // m/s or rad/s
   float max_force = 0;
+
+  static constexpr const char* kName = "motor";
+  static constexpr void ListFields(auto& field) {
+    field("velocity", &Motor::velocity);
+    field("max_force", &Motor::max_force);
+  }
 };
 
 struct Servo {
   float target = 0;  // m, or radians from -pi to pi or within the limit; it never turns through pi
   float max_force = 0;
   Feel feel;
+
+  static constexpr const char* kName = "servo";
+  static constexpr void ListFields(auto& field) {
+    using T = Servo;
+    field("target", &T::target);
+    field("max_force", &T::max_force);
+    field("feel", &T::feel);
+  }
 };
 
 using Drive = std::variant<std::monostate, Motor, Servo>;
@@ -68,6 +114,12 @@ using Drive = std::variant<std::monostate, Motor, Servo>;
 struct SpinMotor {
   Vec3 velocity;  // rad/s
   float max_torque = 0;
+
+  static constexpr const char* kName = "motor";
+  static constexpr void ListFields(auto& field) {
+    field("velocity", &SpinMotor::velocity);
+    field("max_torque", &SpinMotor::max_torque);
+  }
 };
 
 // Turns by the shortest way.
@@ -75,6 +127,14 @@ struct PoseServo {
   Quat target;
   float max_torque = 0;
   Feel feel;
+
+  static constexpr const char* kName = "servo";
+  static constexpr void ListFields(auto& field) {
+    using T = PoseServo;
+    field("target", &T::target);
+    field("max_torque", &T::max_torque);
+    field("feel", &T::feel);
+  }
 };
 
 // Bounds on the tilt of B's axis towards the reference direction, and across it. The minima make an
@@ -84,20 +144,41 @@ struct Ellipse {
   float min_along = 0, max_along = 0;
   float min_across = 0, max_across = 0;
   Feel feel;
+
+  static constexpr void ListFields(auto& field) {
+    using T = Ellipse;
+    field("min_along", &T::min_along);
+    field("max_along", &T::max_along);
+    field("min_across", &T::min_across);
+    field("max_across", &T::max_across);
+    field("feel", &T::feel);
+  }
 };
 
 // Single constraints.
 
 struct BallSocketDef {
   Position anchor;
+
+  static constexpr const char* kName = "ball_socket";
+  static constexpr void ListFields(auto& field) { field("anchor", &BallSocketDef::anchor); }
 };
 
-struct FixedAngleDef {};
+struct FixedAngleDef {
+  static constexpr const char* kName = "fixed_angle";
+  static constexpr void ListFields(auto& /*field*/) {}
+};
 
 // Keeps the axes together.
 struct HingeAngleDef {
   Vec3 axis;
   std::optional<Limit> limit;
+
+  static constexpr const char* kName = "hinge_angle";
+  static constexpr void ListFields(auto& field) {
+    field("axis", &HingeAngleDef::axis);
+    field("limit", &HingeAngleDef::limit);
+  }
 };
 
 // Keeps B's anchor on the line through A's.
@@ -106,6 +187,15 @@ struct PointOnLineDef {
   Vec3 axis;
   std::optional<Position> anchor_b;
   std::optional<Limit> limit;
+
+  static constexpr const char* kName = "point_on_line";
+  static constexpr void ListFields(auto& field) {
+    using T = PointOnLineDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("anchor_b", &T::anchor_b);
+    field("limit", &T::limit);
+  }
 };
 
 // Keeps B's anchor within `limit` of the plane through A's, whose normal is the axis.
@@ -114,18 +204,43 @@ struct PointOnPlaneDef {
   Vec3 axis;
   std::optional<Position> anchor_b;
   Limit limit;
+
+  static constexpr const char* kName = "point_on_plane";
+  static constexpr void ListFields(auto& field) {
+    using T = PointOnPlaneDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("anchor_b", &T::anchor_b);
+    field("limit", &T::limit);
+  }
 };
 
 struct DistanceLimitDef {
   Position anchor;
   std::optional<Position> anchor_b;
   std::optional<Limit> limit;  // at least 0; if left out, it is set to the present distance
+
+  static constexpr const char* kName = "distance_limit";
+  static constexpr void ListFields(auto& field) {
+    using T = DistanceLimitDef;
+    field("anchor", &T::anchor);
+    field("anchor_b", &T::anchor_b);
+    field("limit", &T::limit);
+  }
 };
 
 struct TwistAngleDef {
   Vec3 axis;
   std::optional<Vec3> axis_b;
   Limit limit;
+
+  static constexpr const char* kName = "twist_angle";
+  static constexpr void ListFields(auto& field) {
+    using T = TwistAngleDef;
+    field("axis", &T::axis);
+    field("axis_b", &T::axis_b);
+    field("limit", &T::limit);
+  }
 };
 
 // Bounds the angle between the axes, within [0, pi]. It cannot lock it at either end.
@@ -133,6 +248,14 @@ struct ConeLimitDef {
   Vec3 axis;
   std::optional<Vec3> axis_b;
   Limit limit;
+
+  static constexpr const char* kName = "cone_limit";
+  static constexpr void ListFields(auto& field) {
+    using T = ConeLimitDef;
+    field("axis", &T::axis);
+    field("axis_b", &T::axis_b);
+    field("limit", &T::limit);
+  }
 };
 
 struct EllipticalConeDef {
@@ -140,6 +263,15 @@ struct EllipticalConeDef {
   Vec3 reference;
   std::optional<Vec3> axis_b;
   Ellipse ellipse;
+
+  static constexpr const char* kName = "elliptical_cone";
+  static constexpr void ListFields(auto& field) {
+    using T = EllipticalConeDef;
+    field("axis", &T::axis);
+    field("reference", &T::reference);
+    field("axis_b", &T::axis_b);
+    field("ellipse", &T::ellipse);
+  }
 };
 
 struct SpringDef {
@@ -147,6 +279,15 @@ struct SpringDef {
   std::optional<Position> anchor_b;
   std::optional<float> rest_length;  // if left out, it is set to the present distance
   Feel feel;                         // required
+
+  static constexpr const char* kName = "spring";
+  static constexpr void ListFields(auto& field) {
+    using T = SpringDef;
+    field("anchor", &T::anchor);
+    field("anchor_b", &T::anchor_b);
+    field("rest_length", &T::rest_length);
+    field("feel", &T::feel);
+  }
 };
 
 // Drives on their own. They hold nothing else.
@@ -154,6 +295,12 @@ struct SpringDef {
 struct AngularMotorDef {
   Vec3 axis;
   Motor motor;
+
+  static constexpr const char* kName = "angular_motor";
+  static constexpr void ListFields(auto& field) {
+    field("axis", &AngularMotorDef::axis);
+    field("motor", &AngularMotorDef::motor);
+  }
 };
 
 struct LinearMotorDef {
@@ -161,15 +308,33 @@ struct LinearMotorDef {
   Vec3 axis;
   std::optional<Position> anchor_b;
   Motor motor;
+
+  static constexpr const char* kName = "linear_motor";
+  static constexpr void ListFields(auto& field) {
+    using T = LinearMotorDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("anchor_b", &T::anchor_b);
+    field("motor", &T::motor);
+  }
 };
 
 struct AngularServoDef {
   PoseServo servo;
+
+  static constexpr const char* kName = "angular_servo";
+  static constexpr void ListFields(auto& field) { field("servo", &AngularServoDef::servo); }
 };
 
 struct TwistServoDef {
   Vec3 axis;
   Servo servo;
+
+  static constexpr const char* kName = "twist_servo";
+  static constexpr void ListFields(auto& field) {
+    field("axis", &TwistServoDef::axis);
+    field("servo", &TwistServoDef::servo);
+  }
 };
 
 struct LinearServoDef {
@@ -178,6 +343,16 @@ struct LinearServoDef {
   Vec3 target;  // from A's anchor to B's
   float max_force = 0;
   Feel feel;
+
+  static constexpr const char* kName = "linear_servo";
+  static constexpr void ListFields(auto& field) {
+    using T = LinearServoDef;
+    field("anchor", &T::anchor);
+    field("anchor_b", &T::anchor_b);
+    field("target", &T::target);
+    field("max_force", &T::max_force);
+    field("feel", &T::feel);
+  }
 };
 
 struct LinearAxisServoDef {
@@ -185,6 +360,15 @@ struct LinearAxisServoDef {
   Vec3 axis;
   std::optional<Position> anchor_b;
   Servo servo;
+
+  static constexpr const char* kName = "linear_axis_servo";
+  static constexpr void ListFields(auto& field) {
+    using T = LinearAxisServoDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("anchor_b", &T::anchor_b);
+    field("servo", &T::servo);
+  }
 };
 
 // Joints.
@@ -195,6 +379,16 @@ struct HingeDef {
   std::optional<Limit> limit;
   Drive drive;
   float friction = 0;  // N m
+
+  static constexpr const char* kName = "hinge";
+  static constexpr void ListFields(auto& field) {
+    using T = HingeDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("limit", &T::limit);
+    field("drive", &T::drive, {.flattened = true});
+    field("friction", &T::friction);
+  }
 };
 
 struct PrismaticDef {
@@ -203,6 +397,16 @@ struct PrismaticDef {
   std::optional<Limit> limit;
   Drive drive;
   bool free_twist = false;  // lets B turn about the axis too
+
+  static constexpr const char* kName = "prismatic";
+  static constexpr void ListFields(auto& field) {
+    using T = PrismaticDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("limit", &T::limit);
+    field("drive", &T::drive, {.flattened = true});
+    field("free_twist", &T::free_twist);
+  }
 };
 
 // Joins two shafts: they may bend, but twist together.
@@ -211,10 +415,22 @@ struct UniversalDef {
   Vec3 axis;
   std::optional<Vec3> axis_b;
   std::variant<std::monostate, SpinMotor, PoseServo> drive;
+
+  static constexpr const char* kName = "universal";
+  static constexpr void ListFields(auto& field) {
+    using T = UniversalDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("axis_b", &T::axis_b);
+    field("drive", &T::drive, {.flattened = true});
+  }
 };
 
 struct WeldDef {
   Position anchor;
+
+  static constexpr const char* kName = "weld";
+  static constexpr void ListFields(auto& field) { field("anchor", &WeldDef::anchor); }
 };
 
 // A ball socket that keeps B's axis within a cone around A's, and limits the twist about it.
@@ -228,6 +444,20 @@ struct RagdollDef {
   std::optional<Vec3> reference;
   std::optional<Vec3> axis_b;
   std::optional<PoseServo> servo;
+
+  static constexpr const char* kName = "ragdoll";
+  static constexpr void ListFields(auto& field) {
+    using T = RagdollDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("cone_angle", &T::cone_angle);
+    field("twist", &T::twist);
+    field("cone_feel", &T::cone_feel);
+    field("ellipse", &T::ellipse);
+    field("reference", &T::reference);
+    field("axis_b", &T::axis_b);
+    field("servo", &T::servo);
+  }
 };
 
 // A is the chassis and B the wheel. The axis is the axle; the wheel rises along the reference
@@ -241,12 +471,30 @@ struct WheelDef {
   std::optional<Servo> steering;  // within pi / 2; if left out, the wheel is held straight
   Motor motor;
   float brake = 0;  // N m
+
+  static constexpr const char* kName = "wheel";
+  static constexpr void ListFields(auto& field) {
+    using T = WheelDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("reference", &T::reference);
+    field("suspension", &T::suspension);
+    field("travel", &T::travel);
+    field("steering", &T::steering);
+    field("motor", &T::motor);
+    field("brake", &T::brake);
+  }
 };
 
 // Free with no limit, and locked by equal bounds.
 struct AxisDef {
   std::optional<Limit> limit;
   Drive drive;
+
+  static constexpr void ListFields(auto& field) {
+    field("limit", &AxisDef::limit);
+    field("drive", &AxisDef::drive, {.flattened = true});
+  }
 };
 
 // `about_x` is the twist. `about_y` and `about_z` are the two parts of the swing's rotation vector,
@@ -257,6 +505,20 @@ struct SixAxisDef {
   Vec3 reference;
   AxisDef along_x, along_y, along_z;
   AxisDef about_x, about_y, about_z;
+
+  static constexpr const char* kName = "six_axis";
+  static constexpr void ListFields(auto& field) {
+    using T = SixAxisDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("reference", &T::reference);
+    field("along_x", &T::along_x);
+    field("along_y", &T::along_y);
+    field("along_z", &T::along_z);
+    field("about_x", &T::about_x);
+    field("about_y", &T::about_y);
+    field("about_z", &T::about_z);
+  }
 };
 
 using JointDef =

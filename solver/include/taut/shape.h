@@ -8,33 +8,55 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "taut/fields.h"
 #include "taut/types.h"
 
 namespace taut {
 
 struct SphereDef {
   float radius = 0;
+
+  static constexpr const char* kName = "sphere";
+  static constexpr void ListFields(auto& field) { field("radius", &SphereDef::radius); }
 };
 
 struct BoxDef {
   Vec3 half_extents;
+
+  static constexpr const char* kName = "box";
+  static constexpr void ListFields(auto& field) { field("half_extents", &BoxDef::half_extents); }
 };
 
 // Runs along the local Y axis. `half_height` is half the length of the cylinder, and may be 0.
 struct CapsuleDef {
   float radius = 0;
   float half_height = 0;
+
+  static constexpr const char* kName = "capsule";
+  static constexpr void ListFields(auto& field) {
+    field("radius", &CapsuleDef::radius);
+    field("half_height", &CapsuleDef::half_height);
+  }
 };
 
 // The smallest convex solid that holds the points.
 struct ConvexHullDef {
   std::vector<Vec3> points;
+
+  static constexpr const char* kName = "convex_hull";
+  static constexpr void ListFields(auto& field) { field("points", &ConvexHullDef::points); }
 };
 
 // Runs along the local Y axis, with flat ends.
 struct CylinderDef {
   float radius = 0;
   float half_height = 0;
+
+  static constexpr const char* kName = "cylinder";
+  static constexpr void ListFields(auto& field) {
+    field("radius", &CylinderDef::radius);
+    field("half_height", &CylinderDef::half_height);
+  }
 };
 
 // The surface of a triangle or a child. What is left out is the body's.
@@ -42,6 +64,13 @@ struct Material {
   std::optional<uint32_t> id;  // the user's own, which hits and contacts carry
   std::optional<float> friction;
   std::optional<float> restitution;
+
+  static constexpr void ListFields(auto& field) {
+    using T = Material;
+    field("id", &T::id);
+    field("friction", &T::friction);
+    field("restitution", &T::restitution);
+  }
 };
 
 // For static and kinematic bodies. Three indices make a triangle, which collides on the side from
@@ -52,6 +81,14 @@ struct MeshDef {
   std::vector<Material> materials;
   // A place in `materials` for each triangle. If this is empty, all have the first, if any.
   std::vector<uint32_t> triangle_materials;
+
+  static constexpr void ListFields(auto& field) {
+    using T = MeshDef;
+    field("vertices", &T::vertices);
+    field("indices", &T::indices);
+    field("materials", &T::materials);
+    field("triangle_materials", &T::triangle_materials);
+  }
 };
 
 // For static and kinematic bodies; it collides from above. Sample (column, row) lies at
@@ -65,6 +102,18 @@ struct HeightFieldDef {
   std::vector<uint32_t> holes;  // cells without triangles
   std::vector<Material> materials;
   std::vector<uint32_t> triangle_materials;  // as in a mesh
+
+  static constexpr void ListFields(auto& field) {
+    using T = HeightFieldDef;
+    field("columns", &T::columns);
+    field("rows", &T::rows);
+    field("spacing_x", &T::spacing_x);
+    field("spacing_z", &T::spacing_z);
+    field("heights", &T::heights);
+    field("holes", &T::holes);
+    field("materials", &T::materials);
+    field("triangle_materials", &T::triangle_materials);
+  }
 };
 
 using ConvexDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, CylinderDef>;
@@ -75,11 +124,22 @@ struct CompoundChild {
   Quat rotation;
   Material material;
   float relative_density = 1;  // a factor on the body's density
+
+  static constexpr void ListFields(auto& field) {
+    using T = CompoundChild;
+    field("shape", &T::shape, {.flattened = true});
+    field("position", &T::position);
+    field("rotation", &T::rotation);
+    field("material", &T::material, {.omit_if_empty = true});
+    field("relative_density", &T::relative_density);
+  }
 };
 
 // Children may overlap; each then counts whole towards the mass.
 struct CompoundDef {
   std::vector<CompoundChild> children;
+
+  static constexpr void ListFields(auto& field) { field("children", &CompoundDef::children); }
 };
 
 using ShapeDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, MeshDef, CylinderDef,

@@ -10,6 +10,7 @@
 
 #include "taut/body.h"
 #include "taut/constraint.h"
+#include "taut/fields.h"
 #include "taut/group.h"
 #include "taut/limits.h"
 #include "taut/types.h"
@@ -34,6 +35,23 @@ struct WorldSettings {
   // allow, and converts the rest so that joints feel the same.
   double expected_tick_rate = 0;  // Hz
   int min_substeps = 1, max_substeps = limits::kMaxSubsteps;
+
+  static constexpr void ListFields(auto& field) {
+    using T = WorldSettings;
+    field("tick_rate", &T::tick_rate);
+    field("gravity", &T::gravity);
+    field("substeps", &T::substeps);
+    field("iterations", &T::iterations);
+    field("tau", &T::tau);
+    field("damping", &T::damping);
+    field("allow_sleep", &T::allow_sleep);
+    field("expected_tick_rate", &T::expected_tick_rate);
+    field("min_substeps", &T::min_substeps);
+    field("max_substeps", &T::max_substeps);
+    field("max_push_speed", &T::max_push_speed);
+    field("restitution_threshold", &T::restitution_threshold);
+    field("max_distance", &T::max_distance);
+  }
 };
 
 // After adaptation. The settings must be valid.

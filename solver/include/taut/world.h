@@ -15,6 +15,7 @@
 #include "taut/authoring.h"
 #include "taut/body.h"
 #include "taut/constraint.h"
+#include "taut/fields.h"
 #include "taut/group.h"
 #include "taut/query.h"
 #include "taut/shape.h"
@@ -35,6 +36,14 @@ struct NextIds {
   uint32_t shape = kFirstAssignedId, body = kFirstAssignedId;
   uint32_t constraint = kFirstAssignedId, group = kFirstAssignedId;
   bool operator==(const NextIds&) const = default;
+
+  static constexpr void ListFields(auto& field) {
+    using T = NextIds;
+    field("shape", &T::shape);
+    field("body", &T::body);
+    field("constraint", &T::constraint);
+    field("group", &T::group);
+  }
 };
 
 // Between a save and a world. Each list ascends.

@@ -12,22 +12,48 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "taut/fields.h"
+#include "taut/limits.h"
 #include "taut/world.h"
 
 namespace taut {
 
+struct KinematicTarget {
+  Frame pose;
+  bool reached = false;  // so the coming tick stops it
+
+  static constexpr void ListFields(auto& field) {
+    field("pose", &KinematicTarget::pose);
+    field("reached", &KinematicTarget::reached);
+  }
+};
+
 struct BodyRecord {
-  BodyProperties properties;
-  BodyState state;
-  Vec3 force, torque;                 // for the coming tick
-  std::optional<Frame> target;        // of a kinematic body
-  bool target_reached = false;        // so the coming tick stops it
+  BodyDef def;  // with its present pose and velocities, and without `asleep`
+  Activity activity = Activity::kAwake;
+  std::optional<Vec3> force, torque;  // for the coming tick; absent if both are zero
+  std::optional<KinematicTarget> target;
   std::optional<Activity> announced;  // what its sleep events last said
+
+  static constexpr void ListFields(auto& field) {
+    using T = BodyRecord;
+    field("body", &T::def);
+    field("activity", &T::activity);
+    field("force", &T::force);
+    field("torque", &T::torque);
+    field("target", &T::target);
+    field("announced", &T::announced);
+  }
 };
 
 struct CharacterRecord {
-  CharacterInput input;
   CharacterState state;
+  CharacterInput input;
+
+  static constexpr void ListFields(auto& field) {
+    field("state", &CharacterRecord::state);
+    field("input", &CharacterRecord::input);
+  }
 };
 
 struct ConstraintRecord {
@@ -35,16 +61,24 @@ struct ConstraintRecord {
   LocalFrames frames;  // the definition's own anchors and axes are of the poses at its creation
   bool broken = false;
   bool mending = false;  // enabled again, and still drawing its bodies together
+
+  static constexpr void ListFields(auto& field) {
+    using T = ConstraintRecord;
+    field("constraint", &T::def);
+    field("frames", &T::frames);
+    field("broken", &T::broken);
+    field("mending", &T::mending);
+  }
 };
 
-// What means the same in every simulation version. Each list ascends by id.
-struct WorldRecord {
+// What means the same in every simulation version. Each list ascends by id. A kind of object that
+// is listed here is written, read and compared with the rest of a save.
+struct ObjectRecords {
   using Pairs = std::vector<std::pair<BodyId, BodyId>>;
 
   WorldSettings settings;
   uint64_t tick = 0;
   NextIds next_ids;
-  std::vector<std::pair<ShapeId, std::shared_ptr<const Shape>>> shapes;
   std::vector<GroupDef> groups;
   std::vector<BodyRecord> bodies;
   std::vector<CharacterRecord> characters;
@@ -52,6 +86,26 @@ struct WorldRecord {
   Pairs ignored_pairs;  // the lower id first
   // The `id` and `other_id` of each kContactBegan and kSensorEntered that is owed its end.
   Pairs contact_pairs, sensor_overlaps;
+
+  static constexpr void ListFields(auto& field) {
+    using T = ObjectRecords;
+    field("settings", &T::settings);
+    field("tick", &T::tick);
+    field("next_ids", &T::next_ids);
+    field("groups", &T::groups, {.item = "group", .max_items = limits::kMaxGroups});
+    field("bodies", &T::bodies, {.item = "body", .max_items = limits::kMaxBodies});
+    field("characters", &T::characters, {.item = "character", .max_items = limits::kMaxBodies});
+    field("constraints", &T::constraints,
+          {.item = "constraint", .max_items = limits::kMaxConstraints});
+    field("ignored_pairs", &T::ignored_pairs, {.item = "ignored pair"});
+    field("touches", &T::contact_pairs, {.item = "contact"});
+    field("stays", &T::sensor_overlaps, {.item = "sensor overlap"});
+  }
+};
+
+// Shapes are apart, since a save stores each content once.
+struct WorldRecord : ObjectRecords {
+  std::vector<std::pair<ShapeId, std::shared_ptr<const Shape>>> shapes;
 };
 
 // Neither depends on the machine, or on where the world keeps its objects.
