@@ -256,7 +256,7 @@ TEST_F(RecordingsTest, DamageIsRefusedWithItsPlace) {
   const std::string path = scratch_.Write("damaged", whole + std::string(100, '\0'));
   EXPECT_THAT(Replay(path), Exits(2, "; it is whole up to tick 35"));
   EXPECT_THAT(Replay(path, {"--tick", "35"}), Exits(0, "verified"));
-  EXPECT_THAT(Replay(kExampleScene), Exits(2, "it is not a Taut recording"));
+  EXPECT_THAT(Replay(kExampleScene), Exits(2, "this is not a Taut recording"));
   EXPECT_THAT(Replay(scratch_.path()), Exits(2, "it is not a regular file"));
 }
 

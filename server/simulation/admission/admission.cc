@@ -31,7 +31,7 @@ absl::Status CheckWork(size_t work, size_t limit) {
   return CheckCount("", work, limit, "units of work in a tick", "max-work");
 }
 
-// Past the limit, a count may stay or fall.
+// Refuses only a count that is both over the limit and higher than before.
 absl::Status CheckRise(size_t count, size_t before, size_t limit, const char* things,
                        const char* flag) {
   return count <= before ? absl::OkStatus() : CheckCount("", count, limit, things, flag);
@@ -40,7 +40,7 @@ absl::Status CheckRise(size_t count, size_t before, size_t limit, const char* th
 size_t TrianglesOf(const ShapeDef& def) {
   if (const auto* mesh = std::get_if<MeshDef>(&def)) return mesh->indices.size() / 3;
   const auto* field = std::get_if<HeightFieldDef>(&def);
-  // One whose heights do not fill it is refused for that.
+  // A height field with the wrong number of heights is refused elsewhere.
   if (field == nullptr || field->heights.size() != size_t{field->columns} * field->rows) return 0;
   return 2 * Excess(field->columns, 1) * Excess(field->rows, 1);
 }

@@ -15,7 +15,7 @@
 
 namespace taut::simulation {
 
-// Memory that is set aside until this is dropped.
+// A share of the memory budget, held until this is destroyed.
 using Reservation = std::shared_ptr<void>;
 using ReserveMemory = std::function<absl::StatusOr<Reservation>(size_t bytes)>;
 
@@ -37,10 +37,11 @@ inline size_t CountObjects(const World& world) {
 // The work of the latest tick, as WorldLimits::max_work counts it, without what slept.
 size_t WorkDone(const World& world);
 
-// Holds one world to its limits. A world that is past one may do all but go further past it.
+// Admission control for one world. A world that is already past a limit may do anything but go
+// further past it.
 class Admission {
  public:
-  // How the present differs from the past tick at which a late batch runs.
+  // For a late batch, which runs at a past tick: the present that it must also fit into.
   struct PresentCounts {
     uint64_t now = 0;
     size_t bodies = 0, constraints = 0;  // now, with those of the late batches so far
@@ -74,8 +75,8 @@ class Admission {
   WorldLimits limits_;
   ReserveMemory reserve_;
   size_t moved_since_forecast_ =
-      1;                 // about how many bodies were made or moved since the last good forecast
-  size_t overlaps_ = 0;  // that the latest forecast looked at
+      1;                 // bodies made or moved, roughly; a failed one does not reset it
+  size_t overlaps_ = 0;  // overlapping bounds that the latest forecast examined
 };
 
 }  // namespace taut::simulation

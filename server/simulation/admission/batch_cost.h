@@ -9,7 +9,7 @@
 
 namespace taut::simulation {
 
-// What some batches ask for, as far as their commands alone tell.
+// The cost of some batches, estimated from their commands without looking at the world.
 struct BatchCost {
   // In one request, and in the batches that are stamped for one tick. One such command may touch
   // every body, and cannot be interrupted.

@@ -1,4 +1,5 @@
 #include "server/simulation/changes/report.h"
+#include "taut/assert.h"
 
 #include <algorithm>
 #include <iterator>
@@ -18,6 +19,8 @@ template <typename Item, typename Other>
 std::vector<Item> Overlay(const std::vector<Item>& older, const std::vector<Other>& obsolete,
                           const std::vector<Item>& newer) {
   const auto by_id = [](const auto& a, const auto& b) { return IdOf(a) < IdOf(b); };
+  TAUT_ASSERT(std::ranges::is_sorted(older, by_id) && std::ranges::is_sorted(newer, by_id));
+  TAUT_ASSERT(std::ranges::is_sorted(obsolete, by_id));
   std::vector<Item> result;
   result.reserve(std::max(older.size(), newer.size()));
   std::set_union(newer.begin(), newer.end(), older.begin(), older.end(), std::back_inserter(result),

@@ -35,7 +35,8 @@ struct Correction {
 
 // What happened to a simulation since its previous report.
 struct Report : Changes {
-  // By id; never one that is also in `constraints`. Their events say the same, but may be lost.
+  // By id; never one that is also in `constraints`. The removal events say the same, but a merge
+  // may lose those.
   std::vector<ConstraintId> removed_constraints;
   std::vector<GroupId> removed_groups;  // by id; never one that is also in `groups`
   std::vector<DroppedBatch> dropped_batches;

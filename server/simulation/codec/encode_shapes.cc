@@ -1,4 +1,4 @@
-// A shape read back: whole if it is light, and otherwise in parts.
+// A shape read back: whole if it is small, and otherwise in parts.
 #include <algorithm>
 #include <span>
 #include <variant>
@@ -10,7 +10,7 @@
 namespace taut::simulation {
 namespace {
 
-// Picks what one part holds of a shape's lists, which it sees laid end to end.
+// Selects one part's range of a shape's lists, as if they were concatenated.
 class Window {
  public:
   explicit Window(size_t number) : begin_(number * kMaxInlineComplexity) {}

@@ -16,12 +16,12 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
 // The messages of math.proto are single values, which change as a whole.
-bool HasParts(const FieldDescriptor* field) {
+bool HasSubfields(const FieldDescriptor* field) {
   return field->message_type() != nullptr && !field->is_repeated() &&
          field->message_type()->file() != v1::Vec3::descriptor()->file();
 }
 
-// These three use up `source`. Swapping is the one move that reflection has for every field type.
+// These three modify `source`. Swapping is the one move that reflection has for every field type.
 void MoveField(Message& source, const FieldDescriptor* field, Message& target) {
   const auto& reflection = *target.GetReflection();
   if (field->is_repeated() || reflection.HasField(source, field)) {
@@ -37,7 +37,7 @@ void MovePresentFields(Message& source, Message& target) {
   reflection.ListFields(source, &fields);
   for (const FieldDescriptor* field : fields) {
     // A bound of 0 is not present, so merging a limit would keep the old bound in its place.
-    if (HasParts(field) && field->message_type() != v1::Limit::descriptor()) {
+    if (HasSubfields(field) && field->message_type() != v1::Limit::descriptor()) {
       MovePresentFields(*reflection.MutableMessage(&source, field),
                         *reflection.MutableMessage(&target, field));
     } else {
@@ -56,14 +56,14 @@ bool MovePath(Message& source, absl::string_view path, Message& target) {
     MoveField(source, field, target);
     return true;
   }
-  if (!HasParts(field)) return false;
+  if (!HasSubfields(field)) return false;
   const auto& reflection = *target.GetReflection();
-  // Resetting a field of a part that neither has must not create the part: an empty limit is a
+  // Resetting a field of a submessage that neither has must not create it: an empty limit is a
   // lock.
   const bool is_absent = !reflection.HasField(source, field) && !reflection.HasField(target, field);
-  Message& part = *reflection.MutableMessage(&source, field);
-  const std::unique_ptr<Message> scratch(is_absent ? part.New() : nullptr);
-  return MovePath(part, path.substr(dot + 1),
+  Message& submessage = *reflection.MutableMessage(&source, field);
+  const std::unique_ptr<Message> scratch(is_absent ? submessage.New() : nullptr);
+  return MovePath(submessage, path.substr(dot + 1),
                   is_absent ? *scratch : *reflection.MutableMessage(&target, field));
 }
 

@@ -14,20 +14,20 @@ namespace {
 // These are messages of their own, and a hull's points take longer than a mesh's.
 constexpr size_t kPointComplexity = 16, kMaterialComplexity = 16, kChildComplexity = 64;
 
-size_t Complexity(const auto& /*primitive*/) { return 0; }
-size_t Complexity(const ConvexHullDef& hull) { return kPointComplexity * hull.points.size(); }
+size_t KindComplexity(const auto& /*primitive*/) { return 0; }
+size_t KindComplexity(const ConvexHullDef& hull) { return kPointComplexity * hull.points.size(); }
 
-size_t Complexity(const MeshDef& mesh) {
+size_t KindComplexity(const MeshDef& mesh) {
   return 3 * mesh.vertices.size() + mesh.indices.size() +
          kMaterialComplexity * mesh.materials.size() + mesh.triangle_materials.size();
 }
 
-size_t Complexity(const HeightFieldDef& field) {
+size_t KindComplexity(const HeightFieldDef& field) {
   return field.heights.size() + field.holes.size() + kMaterialComplexity * field.materials.size() +
          field.triangle_materials.size();
 }
 
-size_t Complexity(const CompoundDef& compound) {
+size_t KindComplexity(const CompoundDef& compound) {
   size_t complexity = 0;
   for (const CompoundChild& child : compound.children) complexity += ComplexityOf(child);
   return complexity;
@@ -118,12 +118,12 @@ size_t ComplexityOf(const v1::Shape& shape) {
 }
 
 size_t ComplexityOf(const ShapeDef& def) {
-  return std::visit([](const auto& kind) { return Complexity(kind); }, def);
+  return std::visit([](const auto& kind) { return KindComplexity(kind); }, def);
 }
 
 size_t ComplexityOf(const CompoundChild& child) {
   return kChildComplexity +
-         std::visit([](const auto& kind) { return Complexity(kind); }, child.shape);
+         std::visit([](const auto& kind) { return KindComplexity(kind); }, child.shape);
 }
 
 std::string KeyOf(const Shape& shape) {

@@ -19,12 +19,13 @@ using ShapePtr = std::shared_ptr<const Shape>;
 // names it.
 using Uploads = absl::flat_hash_map<std::string, absl::StatusOr<ShapePtr>>;
 
-// A shape's size and the work of preparing it, counted in the numbers of a mesh's lists. Both forms
-// of a shape have the same complexity.
+// A measure of a shape's size and of the work of preparing it, in which each number of a mesh
+// counts 1. A message and its definition measure the same, and a primitive is 0.
 size_t ComplexityOf(const v1::Shape& shape);
 size_t ComplexityOf(const ShapeDef& def);
 size_t ComplexityOf(const CompoundChild& child);
-// A heavier shape reads back as its key. No part of an upload that is read back is much heavier.
+// A larger shape reads back as its key. It is also about the size of each part of an upload that is
+// read back.
 inline constexpr size_t kMaxInlineComplexity = 1 << 16;
 
 std::string KeyOf(const Shape& shape);

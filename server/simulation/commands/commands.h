@@ -20,14 +20,14 @@ namespace taut::simulation {
 
 using IdList = google::protobuf::RepeatedField<uint32_t>;
 
-// What the batches of one request, or the parts of one scene, share.
+// State that the batches of one request, or the objects of one scene, share.
 struct RequestScope {
   // A short command may register, spawn or delete many objects. Those of failed batches count too.
   static constexpr size_t kMaxPrefabWork = 1 << 20;
 
   Uploads uploads;
   size_t prefab_work = 0;
-  Interrupt interrupt;  // asked before each command, and each object of a scene
+  Interrupt interrupt;  // polled before each command and each object of a scene
 };
 
 // What a command acts on.

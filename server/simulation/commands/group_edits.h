@@ -16,6 +16,7 @@ class GroupEdits {
   // The same as RunCommand, and notes what it did to groups.
   absl::Status Run(const v1::Command& command, const CommandContext& context, IdList& created);
   void Add(GroupEdits later);
+  bool empty() const { return edited_.empty() && deleted_.empty(); }
 
   // Adds the edited groups with `report` to `changes`, and starts afresh. Returns the ids of the
   // deleted groups in order, less any that `changes` has a state for.

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 
 namespace taut::simulation {
 
 absl::Status WorldState::Run(const v1::Batch& batch, RequestScope& request, IdList& created,
-                             const Interrupt& verdict) {
+                             const Interrupt& final_check) {
   ++edits_;
+  const uint64_t hash_before = kAssertions ? hash() : 0;
   GroupEdits edits;
   const CommandContext context{world_, prefabs_, request};
   absl::Status status = world_.Transact([&] {
@@ -16,24 +18,25 @@ absl::Status WorldState::Run(const v1::Batch& batch, RequestScope& request, IdLi
       TAUT_RETURN_IF_ERROR(Poll(request.interrupt));
       TAUT_RETURN_IF_ERROR(Within("commands", i, edits.Run(batch.commands(i), context, created)));
     }
-    return Poll(verdict);
+    return Poll(final_check);
   });
-  prefabs_.EndTransaction(/*keep=*/status.ok());
+  prefabs_.EndTransaction(/*commit=*/status.ok());
   if (status.ok()) group_edits_.Add(std::move(edits));
+  TAUT_ASSERT(status.ok() || hash() == hash_before);
   return status;
 }
 
 void WorldState::Step(Report& report) {
   world_.Step(&report);
-  Complete(report);
+  FinishReport(report);
 }
 
 void WorldState::Flush(Report& report) {
   world_.Flush(report);
-  Complete(report);
+  FinishReport(report);
 }
 
-void WorldState::Complete(Report& report) {
+void WorldState::FinishReport(Report& report) {
   report.removed_groups = group_edits_.Report(world_, report);
   ListRemovedConstraints(report);
   report.dropped_batches.clear();
@@ -41,7 +44,13 @@ void WorldState::Complete(Report& report) {
   report.lost_events = 0;
 }
 
+SavedState WorldState::Save() {
+  TAUT_ASSERT(group_edits_.empty() && prefabs_.IsConsistent());
+  return {world_.Save(), prefabs_};
+}
+
 void WorldState::Restore(const SavedState& saved) {
+  TAUT_ASSERT(group_edits_.empty());
   ++edits_;
   world_.Restore(*saved.world);
   prefabs_ = saved.prefabs;

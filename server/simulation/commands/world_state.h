@@ -18,30 +18,31 @@ inline uint64_t HashOf(const World& world, const Prefabs& prefabs) {
   return world.hash() + prefabs.hash();
 }
 
-// All that a world's hash covers. A copy costs a few pointers, and any thread may read one.
+// A WorldState saved in memory: all that the hash covers. A copy costs a few pointers, and any
+// thread may read one.
 struct SavedState {
   std::shared_ptr<const SavedWorld> world;
   Prefabs prefabs;
 };
 
-// A world and its prefabs at one moment: what batches and ticks act on.
+// The solver's world and its prefabs: the state that batches and ticks act on, with no history.
 class WorldState {
  public:
   WorldState(World world, Prefabs prefabs)
       : world_(std::move(world)), prefabs_(std::move(prefabs)) {}
 
-  // Runs all of the commands or none. Errors name the field within the batch. `verdict` sees
-  // the world after the last command, and may still have them undone.
+  // Runs all of the commands or none. Errors name the field within the batch. `final_check` runs
+  // after the last command, and its error undoes them all.
   absl::Status Run(const v1::Batch& batch, RequestScope& request, IdList& created,
-                   const Interrupt& verdict = nullptr);
+                   const Interrupt& final_check = nullptr);
   // Both overwrite `report`.
   void Step(Report& report);
   void Flush(Report& report);
 
   // These three need every edit to have been reported.
-  SavedState Save() { return {world_.Save(), prefabs_}; }
+  SavedState Save();
   void Restore(const SavedState& saved);
-  // What brings a copy of `saved` up to date. It lists the bodies in `correction`, too.
+  // The report that brings a reader from `saved` to now. It fills in `correction.bodies`.
   Report ChangesSince(const SavedState& saved, Correction correction);
 
   uint64_t tick() const { return world_.tick(); }
@@ -52,7 +53,7 @@ class WorldState {
   const Prefabs& prefabs() const { return prefabs_; }
 
  private:
-  void Complete(Report& report);
+  void FinishReport(Report& report);
 
   World world_;
   Prefabs prefabs_;

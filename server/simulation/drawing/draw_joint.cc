@@ -16,7 +16,7 @@ constexpr int kGridCells = 4;
 constexpr std::array<Quat, 3> kToAxis = {
     {{}, {0.70710678F, 0.70710678F, 0, 0}, {-0.5F, -0.5F, -0.5F, 0.5F}}};
 
-// A joint is drawn from the same parts that it is made of.
+// Draws a joint from the same locks, limits and drives that it is made of.
 class JointDrawer {
  public:
   JointDrawer(const JointView& view, Canvas& canvas)
@@ -25,11 +25,11 @@ class JointDrawer {
   void operator()(const BallSocketDef& /*def*/) { Anchors(); }
   void operator()(const FixedAngleDef& /*def*/) { BodyFrames(); }
   void operator()(const HingeAngleDef& def) { Hinge(def.limit); }
-  void operator()(const PointOnLineDef& def) { Rail(0, def.limit); }
+  void operator()(const PointOnLineDef& def) { SlideRange(0, def.limit); }
   void operator()(const PointOnPlaneDef& def) { Planes(def.limit); }
   void operator()(const TwistAngleDef& def) {
-    Dial(0, def.limit);
-    Pointer();
+    AngleRange(0, def.limit);
+    AxisOfB();
   }
   void operator()(const ConeLimitDef& def) {
     Cones({def.limit.min, def.limit.max, def.limit.min, def.limit.max});
@@ -37,7 +37,7 @@ class JointDrawer {
   void operator()(const EllipticalConeDef& def) { Cones(def.ellipse); }
   void operator()(const DistanceLimitDef& def) {
     Anchors();
-    ForEachStop(def.limit.value_or(Limit{}), [&](float radius, Color color) {
+    ForEachBound(def.limit.value_or(Limit{}), [&](float radius, Color color) {
       for (const Quat& turn : kToAxis) canvas_.Circle(a_.Turned(turn), radius, color);
     });
   }
@@ -46,44 +46,44 @@ class JointDrawer {
     canvas_.Marker(b_.origin, Color::kWhite);
     const Pose along = a_.origin == b_.origin ? a_ : Facing(a_.origin, b_.origin - a_.origin);
     Coil(along, view_.state.distance);
-    Stop(along.Moved(def.rest_length.value_or(0)), Color::kGreen);
+    LimitMark(along.Moved(def.rest_length.value_or(0)), Color::kGreen);
   }
 
   void operator()(const AngularMotorDef& def) {
     Axes();
-    Turn(0, def.motor);
+    AngularDrive(0, def.motor);
   }
   void operator()(const LinearMotorDef& def) {
     Axes();
-    Slide(0, def.motor);
+    LinearDrive(0, def.motor);
   }
-  void operator()(const AngularServoDef& def) { Turn(def.servo); }
+  void operator()(const AngularServoDef& def) { AngularDrive(def.servo); }
   void operator()(const TwistServoDef& def) {
-    Dial(0, std::nullopt);
-    Turn(0, def.servo);
+    AngleRange(0, std::nullopt);
+    AngularDrive(0, def.servo);
   }
-  void operator()(const LinearServoDef& def) { Gap(a_.At(def.target), b_.origin); }
+  void operator()(const LinearServoDef& def) { TargetAndActual(a_.At(def.target), b_.origin); }
   void operator()(const LinearAxisServoDef& def) {
     canvas_.Line(a_.origin, a_.Along(def.servo.target), Color::kGreen);
-    Slide(0, def.servo);
+    LinearDrive(0, def.servo);
   }
 
   void operator()(const HingeDef& def) {
     Anchors();
     Hinge(def.limit);
-    std::visit([&](const auto& drive) { Turn(0, drive); }, def.drive);
+    std::visit([&](const auto& drive) { AngularDrive(0, drive); }, def.drive);
   }
   void operator()(const PrismaticDef& def) {
-    Rail(0, def.limit);
+    SlideRange(0, def.limit);
     if (def.free_twist) Hinge(std::nullopt);
     if (!def.free_twist) BodyFrames();
-    std::visit([&](const auto& drive) { Slide(0, drive); }, def.drive);
+    std::visit([&](const auto& drive) { LinearDrive(0, drive); }, def.drive);
   }
   void operator()(const UniversalDef& def) {
     Anchors();
     Axes();
-    Dial(0, Limit{});
-    std::visit([&](const auto& drive) { Turn(drive); }, def.drive);
+    AngleRange(0, Limit{});
+    std::visit([&](const auto& drive) { AngularDrive(drive); }, def.drive);
   }
   void operator()(const WeldDef& /*def*/) {
     Anchors();
@@ -92,16 +92,16 @@ class JointDrawer {
   void operator()(const RagdollDef& def) {
     Anchors();
     Cones(def.ellipse.value_or(Ellipse{0, def.cone_angle, 0, def.cone_angle}));
-    if (def.twist) Dial(0, def.twist);
-    if (def.servo) Turn(*def.servo);
+    if (def.twist) AngleRange(0, def.twist);
+    if (def.servo) AngularDrive(*def.servo);
   }
   void operator()(const WheelDef& def) {
-    Rail(1, def.travel);
+    SlideRange(1, def.travel);
     Coil(a_.Turned(kToAxis[1]), view_.state.offset.y);
     Axes();
     if (def.steering) {
-      Dial(1, std::nullopt);
-      Turn(1, *def.steering);
+      AngleRange(1, std::nullopt);
+      AngularDrive(1, *def.steering);
     }
     Spin(b_, def.motor.velocity);
   }
@@ -110,61 +110,61 @@ class JointDrawer {
     const std::array slides = {&def.along_x, &def.along_y, &def.along_z};
     const std::array turns = {&def.about_x, &def.about_y, &def.about_z};
     for (int axis = 0; axis < 3; ++axis) {
-      if (slides[axis]->limit) Stops(axis, slides[axis]->limit);
-      if (turns[axis]->limit) Dial(axis, turns[axis]->limit);
-      std::visit([&](const auto& drive) { Slide(axis, drive); }, slides[axis]->drive);
-      std::visit([&](const auto& drive) { Turn(axis, drive); }, turns[axis]->drive);
+      if (slides[axis]->limit) LimitMarks(axis, slides[axis]->limit);
+      if (turns[axis]->limit) AngleRange(axis, turns[axis]->limit);
+      std::visit([&](const auto& drive) { LinearDrive(axis, drive); }, slides[axis]->drive);
+      std::visit([&](const auto& drive) { AngularDrive(axis, drive); }, turns[axis]->drive);
     }
   }
 
  private:
   // The finite bounds. A lock has only the green one.
-  static void ForEachStop(const Limit& limit, absl::FunctionRef<void(float, Color)> draw) {
+  static void ForEachBound(const Limit& limit, absl::FunctionRef<void(float, Color)> draw) {
     if (std::isfinite(limit.min) && limit.min != limit.max) draw(limit.min, Color::kRed);
     if (std::isfinite(limit.max)) draw(limit.max, Color::kGreen);
   }
 
-  Pose Guide(int axis) const { return a_.Turned(kToAxis[axis]); }
+  Pose AxisPose(int axis) const { return a_.Turned(kToAxis[axis]); }
   float Offset(int axis) const { return Component(view_.state.offset, axis); }
   float Angle(int axis) const {
     return Component({view_.state.angle, view_.state.swing_y, view_.state.swing_z}, axis);
   }
 
-  void Gap(const Vec3& wanted, const Vec3& actual) {
+  void TargetAndActual(const Vec3& wanted, const Vec3& actual) {
     canvas_.Marker(wanted, Color::kGreen);
     canvas_.Marker(actual, Color::kWhite);
     canvas_.Line(wanted, actual, Color::kWhite);
   }
-  void Anchors() { Gap(a_.origin, b_.origin); }
+  void Anchors() { TargetAndActual(a_.origin, b_.origin); }
 
   void Axes() {
     canvas_.Arrow(a_.origin, a_.Along(size_ / 2), Color::kGreen);
     canvas_.Arrow(b_.origin, b_.Along(size_ / 2), Color::kWhite);
   }
-  void Pointer() { canvas_.Arrow(b_.origin, b_.Along(1.2F * size_), Color::kWhite); }
+  void AxisOfB() { canvas_.Arrow(b_.origin, b_.Along(1.2F * size_), Color::kWhite); }
 
-  void Triad(const Pose& pose, std::array<Color, 3> colors) {
+  void FrameAxes(const Pose& pose, std::array<Color, 3> colors) {
     for (int axis = 0; axis < 3; ++axis) {
       canvas_.Arrow(pose.origin, pose.Turned(kToAxis[axis]).Along(canvas_.style().frame_size),
                     colors[axis]);
     }
   }
-  void Triad(const Pose& pose) { Triad(pose, {Color::kRed, Color::kGreen, Color::kBlue}); }
+  void FrameAxes(const Pose& pose) { FrameAxes(pose, {Color::kRed, Color::kGreen, Color::kBlue}); }
   void BodyFrames() {
-    if (view_.origin_a) Triad({*view_.origin_a, a_.rotation});
-    if (view_.origin_b) Triad({*view_.origin_b, b_.rotation});
+    if (view_.origin_a) FrameAxes({*view_.origin_a, a_.rotation});
+    if (view_.origin_b) FrameAxes({*view_.origin_b, b_.rotation});
   }
 
-  void Stop(const Pose& pose, Color color) {
+  void LimitMark(const Pose& pose, Color color) {
     const float arm = size_ / 4;
     canvas_.Line(pose.At({0, -arm, 0}), pose.At({0, arm, 0}), color);
     canvas_.Line(pose.At({0, 0, -arm}), pose.At({0, 0, arm}), color);
   }
 
   // An open end reaches past both anchors, and ends in an arrow.
-  void Stops(int axis, const std::optional<Limit>& given) {
+  void LimitMarks(int axis, const std::optional<Limit>& given) {
     const Limit limit = given.value_or(Limit{-kInfinity, kInfinity});
-    const Pose guide = Guide(axis);
+    const Pose guide = AxisPose(axis);
     const float from = std::isfinite(limit.min) ? limit.min : Min(Min(Offset(axis), 0), limit.max);
     const float to = std::isfinite(limit.max) ? limit.max : Max(Max(Offset(axis), 0), limit.min);
     canvas_.Line(guide.Along(from), guide.Along(to), Color::kGreen);
@@ -174,12 +174,12 @@ class JointDrawer {
     if (std::isinf(limit.max)) {
       canvas_.Arrow(guide.Along(to), guide.Along(to + size_), Color::kGreen);
     }
-    ForEachStop(limit, [&](float at, Color color) { Stop(guide.Moved(at), color); });
+    ForEachBound(limit, [&](float at, Color color) { LimitMark(guide.Moved(at), color); });
   }
-  void Rail(int axis, const std::optional<Limit>& limit) {
-    Stops(axis, limit);
+  void SlideRange(int axis, const std::optional<Limit>& limit) {
+    LimitMarks(axis, limit);
     canvas_.Marker(b_.origin, Color::kWhite);
-    canvas_.Line(Guide(axis).Along(Offset(axis)), b_.origin, Color::kWhite);
+    canvas_.Line(AxisPose(axis).Along(Offset(axis)), b_.origin, Color::kWhite);
   }
 
   // The grids follow B's anchor, so that they are where it would meet them.
@@ -187,7 +187,7 @@ class JointDrawer {
     const auto plane = [&](float height) {
       return Pose{a_.At({height, Offset(1), Offset(2)}), a_.rotation};
     };
-    ForEachStop(limit, [&](float height, Color color) {
+    ForEachBound(limit, [&](float height, Color color) {
       const Pose grid = plane(height);
       for (int line = 0; line <= kGridCells; ++line) {
         const float at = size_ * (2.0F * line / kGridCells - 1);
@@ -200,18 +200,18 @@ class JointDrawer {
     if (allowed != Offset(0)) canvas_.Line(plane(allowed).origin, b_.origin, Color::kWhite);
   }
 
-  void Dial(int axis, const std::optional<Limit>& limit) {
-    const Pose guide = Guide(axis);
+  void AngleRange(int axis, const std::optional<Limit>& limit) {
+    const Pose guide = AxisPose(axis);
     const Limit range = limit.value_or(Limit{-kPi, kPi});
     canvas_.Arc(guide, size_, range.min, range.max, Color::kGreen);
     const auto ray = [&](float angle, Color color) {
       canvas_.Line(guide.origin, guide.Round(angle, size_), color);
     };
-    if (range.max - range.min < 2 * kPi) ForEachStop(range, ray);
+    if (range.max - range.min < 2 * kPi) ForEachBound(range, ray);
     canvas_.Line(guide.origin, guide.Round(Angle(axis), 1.2F * size_), Color::kWhite);
   }
   void Hinge(const std::optional<Limit>& limit) {
-    Dial(0, limit);
+    AngleRange(0, limit);
     Axes();
   }
 
@@ -231,7 +231,7 @@ class JointDrawer {
         bounds.min_along == bounds.max_along && bounds.min_across == bounds.max_across;
     if (bounds.min_along > 0 && !locked) Cone(bounds.min_along, bounds.min_across, Color::kRed);
     Cone(bounds.max_along, bounds.max_across, Color::kGreen);
-    Pointer();
+    AxisOfB();
   }
 
   void Coil(const Pose& along, float length) {
@@ -244,15 +244,15 @@ class JointDrawer {
   }
 
   // Drives show where they aim, whatever their speed or force.
-  void Slide(int /*axis*/, std::monostate /*none*/) {}
-  void Slide(int axis, const Motor& motor) {
+  void LinearDrive(int /*axis*/, std::monostate /*none*/) {}
+  void LinearDrive(int axis, const Motor& motor) {
     if (motor.velocity == 0) return;
-    const Vec3 way = Rotate(Guide(axis).rotation, {std::copysign(size_, motor.velocity), 0, 0});
+    const Vec3 way = Rotate(AxisPose(axis).rotation, {std::copysign(size_, motor.velocity), 0, 0});
     canvas_.Arrow(a_.origin, a_.origin - way, Color::kGreen);
     canvas_.Arrow(b_.origin, b_.origin + way, Color::kWhite);
   }
-  void Slide(int axis, const Servo& servo) {
-    Gap(Guide(axis).Along(servo.target), Guide(axis).Along(Offset(axis)));
+  void LinearDrive(int axis, const Servo& servo) {
+    TargetAndActual(AxisPose(axis).Along(servo.target), AxisPose(axis).Along(Offset(axis)));
   }
 
   void Spin(const Pose& about, float velocity) {
@@ -262,19 +262,20 @@ class JointDrawer {
     canvas_.Arrow(about.At({0, radius, 0}), about.At({0, radius, std::copysign(radius, velocity)}),
                   Color::kWhite);
   }
-  void Turn(int /*axis*/, std::monostate /*none*/) {}
-  void Turn(int axis, const Motor& motor) { Spin(Guide(axis), motor.velocity); }
-  void Turn(int axis, const Servo& servo) {
-    Gap(Guide(axis).Round(servo.target, size_), Guide(axis).Round(Angle(axis), size_));
+  void AngularDrive(int /*axis*/, std::monostate /*none*/) {}
+  void AngularDrive(int axis, const Motor& motor) { Spin(AxisPose(axis), motor.velocity); }
+  void AngularDrive(int axis, const Servo& servo) {
+    TargetAndActual(AxisPose(axis).Round(servo.target, size_),
+                    AxisPose(axis).Round(Angle(axis), size_));
   }
-  void Turn(std::monostate /*none*/) {}
-  void Turn(const SpinMotor& motor) {
+  void AngularDrive(std::monostate /*none*/) {}
+  void AngularDrive(const SpinMotor& motor) {
     if (motor.velocity != Vec3{}) Spin(a_.Turned(Facing({}, motor.velocity).rotation), 1);
   }
-  void Turn(const PoseServo& servo) {
-    Triad({b_.origin, a_.rotation * Normalized(servo.target)},
-          {Color::kGreen, Color::kGreen, Color::kGreen});
-    Triad(b_);
+  void AngularDrive(const PoseServo& servo) {
+    FrameAxes({b_.origin, a_.rotation * Normalized(servo.target)},
+              {Color::kGreen, Color::kGreen, Color::kGreen});
+    FrameAxes(b_);
   }
 
   const JointView& view_;

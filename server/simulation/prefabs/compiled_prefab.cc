@@ -17,7 +17,7 @@
 namespace taut::simulation {
 namespace {
 
-// Gives the ids that a world assigned the places that follow its chosen ones.
+// Renumbers the ids that a world assigned, so that they follow its greatest chosen id.
 class Numbering {
  public:
   explicit Numbering(const std::vector<uint32_t>& ids) {
@@ -36,7 +36,7 @@ class Numbering {
   uint32_t greatest_ = 0;
 };
 
-// Turns in doubles, so that a level's far parts lose nothing to rounding.
+// In doubles, so that the far ends of a level lose nothing to rounding.
 Position RotatePoint(const Quat& rotation, const Position& p) {
   const double x = rotation.x, y = rotation.y, z = rotation.z, w = rotation.w;
   const double s = 2 / (x * x + y * y + z * z + w * w);
@@ -60,8 +60,8 @@ Frame ToLocal(const Frame& parent, const Frame& frame) {
           back * frame.rotation};
 }
 
-// Turning a kind's anchors and axes would not do: a kind that leaves out its axis or its reference
-// takes them from the world's axes, and its targets are in that frame.
+// Rotating a joint's anchors and axes would not do: a joint that leaves out its axis or its
+// reference takes them from the world's axes, and its targets are in that frame.
 absl::Status GiveLocalFrames(const World& world, ConstraintDef& def) {
   if (def.local_frames) return absl::OkStatus();
   const auto local = [&](BodyId id, const Frame& frame) {
@@ -85,7 +85,7 @@ absl::Status CheckSpawn(const SpawnDef& spawn, const World& world) {
   return CheckLength("angular_velocity", spawn.angular_velocity, limits::kMaxSpin);
 }
 
-// Words the refusal of one object as that of the spawn's field that is at fault.
+// Turns the error of one object into an error of the spawn's field that caused it.
 absl::Status AsSpawnError(absl::string_view kind, uint32_t id, const absl::Status& status) {
   if (status.ok()) return status;
   std::string field = FieldOf(status);

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 #include "taut/embed/hash.h"
 
 namespace taut::simulation {
@@ -129,6 +130,7 @@ absl::Status Prefabs::CheckRange(uint32_t id_base, uint32_t id_span) const {
 
 void Prefabs::CountInstances(uint32_t prefab, int change) {
   Prefab counted = *prefabs_.Find(prefab);
+  TAUT_ASSERT(change > 0 || counted.instances > 0);
   counted.instances += change;
   prefabs_.Put(prefab, std::move(counted));
 }
@@ -226,12 +228,31 @@ void Prefabs::Clear() {
   totals_ = {};
 }
 
-void Prefabs::EndTransaction(bool keep) {
-  prefabs_.EndTransaction(keep);
-  instances_.EndTransaction(keep);
-  departed_.EndTransaction(keep);
-  if (!keep) totals_ = committed_totals_;
+void Prefabs::EndTransaction(bool commit) {
+  prefabs_.EndTransaction(commit);
+  instances_.EndTransaction(commit);
+  departed_.EndTransaction(commit);
+  if (!commit) totals_ = committed_totals_;
   committed_totals_ = totals_;
+}
+
+bool Prefabs::IsConsistent() const {
+  if (prefabs_.has_uncommitted_edits() || instances_.has_uncommitted_edits() ||
+      departed_.has_uncommitted_edits())
+    return false;
+  Totals totals;
+  size_t counted_instances = 0;
+  for (const auto& [id, prefab] : prefabs()) {
+    totals.hash += HashEntry(Kind::kPrefab, id, prefab.compiled->hash, prefab.first_shape);
+    totals.objects += prefab.compiled->objects();
+    counted_instances += prefab.instances;
+  }
+  for (const auto& [id, prefab] : instances())
+    totals.hash += HashEntry(Kind::kInstance, id, prefab);
+  for (const auto& [member, instance] : departed_.entries())
+    totals.hash += HashEntry(member.first, member.second);
+  return totals.hash == totals_.hash && totals.objects == totals_.objects &&
+         counted_instances == instances().size();
 }
 
 const CompiledPrefab* Prefabs::FindPrefab(uint32_t id) const {

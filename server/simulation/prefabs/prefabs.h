@@ -18,14 +18,14 @@ namespace taut::simulation {
 // A world's prefabs and their instances: the part of its state that the solver does not hold. A
 // copy costs a few pointers, and restores it when assigned back.
 //
-// An instance's members follow from its id and its blueprint, so only those that have left it are
+// An instance's members follow from its id and its prefab, so only those that were deleted are
 // recorded. Its constraints need no record, since each goes with a body of the instance.
 class Prefabs {
  public:
   static constexpr size_t kMaxPrefabs = 1 << 12;
   static constexpr size_t kMaxInstances = 1 << 16;
   static constexpr size_t kMaxObjectsEach = CompiledPrefab::kMaxObjects;
-  static constexpr size_t kMaxObjects = 1 << 20;  // in all blueprints
+  static constexpr size_t kMaxObjects = 1 << 20;  // in all prefabs
 
   struct Prefab {
     std::shared_ptr<const CompiledPrefab> compiled;
@@ -40,8 +40,8 @@ class Prefabs {
   absl::Status Spawn(const SpawnDef& spawn, World& world);
   absl::Status DeleteInstance(uint32_t id, World& world);
 
-  // These take back what a save holds, and trust none of it. `world` has the shapes and the
-  // members already. The blueprint's `id_span` is found here.
+  // These restore what a save holds, and check all of it. `world` has the shapes and the members
+  // already. RestorePrefab computes `id_span`.
   absl::Status RestorePrefab(uint32_t id, CompiledPrefab compiled, ShapeId first_shape,
                              const World& world);
   absl::Status RestoreInstance(uint32_t id, uint32_t prefab,
@@ -54,8 +54,8 @@ class Prefabs {
   void GroupDeleted(GroupId id);
   void Clear();
 
-  // Keeps or undoes the edits since the previous call.
-  void EndTransaction(bool keep);
+  // Commits or undoes the edits since the previous call.
+  void EndTransaction(bool commit);
 
   const std::map<uint32_t, Prefab>& prefabs() const { return prefabs_.entries(); }
   // The id of each one's prefab.
@@ -68,6 +68,8 @@ class Prefabs {
   std::vector<GroupId> GroupsOf(uint32_t instance) const;
   // 0 if there are no prefabs.
   uint64_t hash() const { return totals_.hash; }
+  // For assertions: no transaction is open, and the running totals are those of the contents.
+  bool IsConsistent() const;
 
  private:
   enum class Kind : uint8_t { kPrefab, kInstance, kBody, kGroup };

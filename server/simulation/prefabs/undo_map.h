@@ -16,13 +16,15 @@ class UndoMap {
  public:
   const std::map<Key, Value>& entries() const { return *entries_; }
 
+  bool has_uncommitted_edits() const { return !undo_.empty(); }
+
   // Null if absent. It is good until the next edit.
   const Value* Find(Key key) const {
     const auto found = entries_->find(key);
     return found == entries_->end() ? nullptr : &found->second;
   }
 
-  // No value erases.
+  // std::nullopt erases the key.
   void Put(Key key, std::optional<Value> value) {
     const Value* old = Find(key);
     undo_.emplace_back(key, old == nullptr ? std::nullopt : std::optional(*old));
@@ -33,10 +35,10 @@ class UndoMap {
     while (!entries_->empty()) Put(entries_->begin()->first, std::nullopt);
   }
 
-  // Keeps or undoes the edits since the previous call.
-  void EndTransaction(bool keep) {
+  // Commits or undoes the edits since the previous call.
+  void EndTransaction(bool commit) {
     for (; !undo_.empty(); undo_.pop_back()) {
-      if (!keep) Write(undo_.back().first, std::move(undo_.back().second));
+      if (!commit) Write(undo_.back().first, std::move(undo_.back().second));
     }
   }
 

@@ -211,7 +211,7 @@ class QueryRunner {
     return absl::OkStatus();
   }
 
-  // Once it has failed it always does.
+  // Counts them against the limit of a reply. After one failure, every call fails.
   absl::Status CountResults(size_t results) {
     results_ += results;
     if (results_ <= kMaxQueryResults) return absl::OkStatus();

@@ -17,7 +17,7 @@ inline constexpr size_t kMaxQueryShapeComplexity =
 
 using Queries = google::protobuf::RepeatedPtrField<v1::Query>;
 
-// What refuses the whole request. Every other error is in its query's answer.
+// The errors that fail the whole request. Every other error is in its query's answer.
 absl::Status CheckQueries(const Queries& queries);
 
 // One for each query. An error names the field under "queries[i]". If it is interrupted,

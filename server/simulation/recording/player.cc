@@ -17,12 +17,12 @@ absl::StatusOr<bool> Player::Next() {
     const absl::StatusOr<RawRecord> raw = reader_.Read(offset_);
     TAUT_RETURN_IF_ERROR(raw.status());
     next_ = raw->next;
-    TAUT_RETURN_IF_ERROR(Take(*raw));
+    TAUT_RETURN_IF_ERROR(PlayRecord(*raw));
   }
   return true;
 }
 
-absl::Status Player::Take(const RawRecord& raw) {
+absl::Status Player::PlayRecord(const RawRecord& raw) {
   std::optional<Simulation>& simulation = result_.simulation;
   if (raw.kind == RecordKind::kSave) return Begin(raw.payload);
   if (raw.kind == RecordKind::kEntry) {
@@ -30,7 +30,7 @@ absl::Status Player::Take(const RawRecord& raw) {
   }
   const absl::StatusOr<store::v1::Record> record = ParseRecord(raw, offset_);
   TAUT_RETURN_IF_ERROR(record.status());
-  if (record->has_view()) return Show(record->view());
+  if (record->has_view()) return ApplyView(record->view());
   if (!record->has_upload() || !simulation) return absl::OkStatus();
   const auto shape = reader_.MakeShape(record->upload().key());
   entry_.uploads[record->upload().upload()] = shape;
@@ -62,14 +62,14 @@ absl::Status Player::Replay(const std::string& bytes, Simulation& simulation) {
                                          simulation.version().revision()));
   }
   if (entry.kind_case() == store::v1::Entry::KIND_NOT_SET) return TooNew(offset_);
-  // It goes on after a mismatch, to the moment whose poses were recorded.
+  // It goes on after a mismatch, to the frame whose poses were recorded.
   const absl::Status status = simulation.Replay(entry_, report_);
   if (!status.ok()) SetMismatch(entry.tick(), entry.revision(), std::string(status.message()));
   entry_.uploads.clear();
   return absl::OkStatus();
 }
 
-absl::Status Player::Show(const store::v1::RecordedView& view) {
+absl::Status Player::ApplyView(const store::v1::RecordedView& view) {
   if (const absl::Status status = Update(result_.frame, view); !status.ok()) {
     return Damaged(offset_, status.message());
   }

@@ -18,19 +18,19 @@ namespace taut::recording {
 struct Mismatch {
   uint64_t tick = 0, revision = 0;
   std::string reason;
-  std::string body;  // how the first that differs does so; empty if none does
+  std::string body;  // the first body that differs, and how; empty if none does
 };
 
 struct Playback {
   v1::Version first;
-  RecordedFrame frame;  // at the end of the stretch, or just after a mismatch
-  // At the same moment. Absent if another simulation version made the recording, which is then
-  // only shown.
+  RecordedFrame frame;  // at the end of the segment, or just after a mismatch
+  // At the same frame. Absent if another simulation version made the recording, which can then be
+  // shown but not verified.
   std::optional<simulation::Simulation> simulation;
   std::optional<Mismatch> mismatch;
 };
 
-// Sees each part of each view, once the picture has it.
+// Called for each part of each view, after it is applied to the frame.
 using ViewCallback = std::function<void(const store::v1::RecordedView&, const RecordedFrame&)>;
 
 // Runs a recording from the save at `begin`, on the threads of the caller's oneTBB arena, and
@@ -40,16 +40,16 @@ class Player {
   Player(Reader& reader, uint64_t begin, ViewCallback on_view = nullptr)
       : reader_(reader), on_view_(std::move(on_view)), begin_(begin), next_(begin) {}
 
-  // Goes on to the next moment. False if the reader's stretch has no more.
+  // Plays to the next frame. False if the reader's segment has no more.
   absl::StatusOr<bool> Next();
-  // Take the simulation away to go on with the picture alone.
+  // Reset its simulation to go on with the recorded frames alone.
   Playback& playback() { return result_; }
 
  private:
-  absl::Status Take(const RawRecord& raw);
+  absl::Status PlayRecord(const RawRecord& raw);
   absl::Status Begin(const std::string& save);
   absl::Status Replay(const std::string& bytes, simulation::Simulation& simulation);
-  absl::Status Show(const store::v1::RecordedView& view);
+  absl::Status ApplyView(const store::v1::RecordedView& view);
   void Verify(const store::v1::RecordedView& view, const simulation::Simulation& simulation);
   void SetMismatch(uint64_t tick, uint64_t revision, std::string reason);
 
@@ -64,7 +64,7 @@ class Player {
   bool pose_differs_ = false;  // a pose differs
 };
 
-// Plays the reader's stretch to its end, or to the first mismatch.
+// Plays the reader's segment to its end, or to the first mismatch.
 absl::StatusOr<Playback> Play(Reader& reader, const ViewCallback& on_view = nullptr);
 
 }  // namespace taut::recording

@@ -55,7 +55,7 @@ absl::StatusOr<Reader> Reader::Open(const std::string& path, const SeekTarget& t
   return reader;
 }
 
-// Sets `last` to each whole moment that it passes.
+// Sets `last` to each whole frame that it passes.
 absl::Status Reader::Scan(const SeekTarget& target, std::optional<v1::Version>& last) {
   uint64_t keyframe = 0;
   for (uint64_t offset = 0, next = RecordReader::kFirstOffset; !last || !Reaches(*last, target);) {
@@ -74,7 +74,7 @@ absl::Status Reader::Scan(const SeekTarget& target, std::optional<v1::Version>& 
     if (record->has_start() != is_first) return Damaged(offset, "it is out of place");
     if (is_first) segment_.simulation_version = record->start().simulation_version();
     if (record->shape().key().size() > kMaxKeyBytes) return Damaged(offset, "its key is too long");
-    if (record->has_shape()) shapes_.try_emplace(record->shape().key(), PlacedShape{offset});
+    if (record->has_shape()) shapes_.try_emplace(record->shape().key(), ShapeEntry{offset});
     if (!record->view().has_version()) continue;
 
     if (keyframe == 0) return Damaged(offset, "no save comes before it");
@@ -96,11 +96,11 @@ absl::StatusOr<RawRecord> Reader::Read(uint64_t offset) {
 }
 
 absl::StatusOr<v1::Shape> Reader::ReadShape(const std::string& key) {
-  const auto placed = shapes_.find(key);
-  if (placed == shapes_.end()) return absl::DataLossError("it lacks the shape " + Quote(key));
+  const auto entry = shapes_.find(key);
+  if (entry == shapes_.end()) return absl::DataLossError("it lacks the shape " + Quote(key));
   v1::Shape shape;
   size_t complexity = 0;
-  for (uint64_t offset = placed->second.offset;;) {
+  for (uint64_t offset = entry->second.offset;;) {
     const absl::StatusOr<RawRecord> raw = Read(offset);
     TAUT_RETURN_IF_ERROR(raw.status());
     const absl::StatusOr<store::v1::Record> record = ParseRecord(*raw, offset);
@@ -119,8 +119,8 @@ absl::StatusOr<v1::Shape> Reader::ReadShape(const std::string& key) {
 }
 
 absl::StatusOr<simulation::ShapePtr> Reader::MakeShape(const std::string& key) {
-  if (const auto placed = shapes_.find(key); placed != shapes_.end()) {
-    if (simulation::ShapePtr made = placed->second.made.lock()) return made;
+  if (const auto entry = shapes_.find(key); entry != shapes_.end()) {
+    if (simulation::ShapePtr made = entry->second.made.lock()) return made;
   }
   const absl::StatusOr<v1::Shape> shape = ReadShape(key);
   TAUT_RETURN_IF_ERROR(shape.status());

@@ -17,7 +17,7 @@
 
 namespace taut::recording {
 
-// Where to stop: at the first moment that has this tick, or this revision or a later one. With
+// Where to stop: at the first frame that has this tick, or this revision or a later one. With
 // neither, at the last.
 struct SeekTarget {
   std::optional<uint64_t> tick;
@@ -30,28 +30,28 @@ struct Segment {
   // The offsets of a save and of the record after the target's last. For a tick or a revision the
   // save is the latest keyframe, and otherwise the first.
   uint64_t begin = 0, end = 0;
-  uint64_t stray_bytes = 0;  // after the last whole moment, if the file was cut short
+  uint64_t stray_bytes = 0;  // after the last whole frame, if the file was cut short
 };
 
 // A save from which playing can begin.
 struct Keyframe {
   uint64_t offset = 0;
-  uint64_t frame = 0;  // the number of moments before it
+  uint64_t frame = 0;  // the number of frames before it
 };
 
-// A recording, of which it holds one record at a time in memory, and the places of the shapes.
+// Reads a recording. It holds one record at a time in memory, and the offsets of the shapes.
 class Reader {
  public:
   static constexpr size_t kMaxKeyBytes = 64;
 
-  // Reads and checks the file as far as the target. OUT_OF_RANGE if it has no such moment.
+  // Reads and checks the file as far as the target. OUT_OF_RANGE if it has no such frame.
   static absl::StatusOr<Reader> Open(const std::string& path, const SeekTarget& target = {});
 
   const Segment& segment() const { return segment_; }
   // Both as far as the target, and at least one.
   uint64_t frames() const { return frames_; }
   const std::vector<Keyframe>& keyframes() const { return keyframes_; }
-  // The record at an offset within the stretch.
+  // The record at an offset within the segment.
   absl::StatusOr<RawRecord> Read(uint64_t offset);
 
   // As it was recorded.
@@ -60,7 +60,7 @@ class Reader {
   absl::StatusOr<simulation::ShapePtr> MakeShape(const std::string& key);
 
  private:
-  struct PlacedShape {
+  struct ShapeEntry {
     uint64_t offset = 0;
     std::weak_ptr<const Shape> made;
   };
@@ -73,7 +73,7 @@ class Reader {
   Segment segment_;
   uint64_t frames_ = 0;
   std::vector<Keyframe> keyframes_;
-  absl::flat_hash_map<std::string, PlacedShape> shapes_;
+  absl::flat_hash_map<std::string, ShapeEntry> shapes_;
 };
 
 // Of a record of RecordKind::kRecord, which is at `offset`.

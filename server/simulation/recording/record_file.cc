@@ -5,24 +5,22 @@
 #include <filesystem>
 #include <system_error>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
-#include "server/simulation/save/little_endian.h"
 #include "server/simulation/save/save_file.h"
-#include "xxhash.h"
 
 namespace taut::recording {
 namespace {
 
-using save::Get;
-using save::Put;
+using save::Checksum;
+using save::kChecksumBytes;
+using save::PutNumber;
+using save::TakeNumber;
 
-constexpr absl::string_view kMagic = "TAUT-REC";
+constexpr save::FileKind kRecordingFile = {"TAUT-REC", "recording", 1};
 // A size, a kind and a check of those two, which tells a damaged size from a file that is cut
-// short.
+// short. Both of a record's checksums are seeded with its offset, so a reader can start anywhere.
 constexpr size_t kHeadBytes = 12, kCheckedHeadBytes = 8;
-constexpr size_t kChecksumBytes = 8;
 
 // 0 for an unknown kind. A Record is small because its lists may take 100 times as much once
 // parsed.
@@ -30,11 +28,6 @@ size_t MaxPayloadBytes(uint32_t kind) {
   if (kind == static_cast<uint32_t>(RecordKind::kRecord)) return 2 << 20;
   if (kind == static_cast<uint32_t>(RecordKind::kEntry)) return 128 << 20;
   return kind == static_cast<uint32_t>(RecordKind::kSave) ? save::kMaxSaveBytes : 0;
-}
-
-// The seed makes a record that is lost, repeated or moved show as damage.
-uint64_t Checksum(absl::string_view bytes, uint64_t offset) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), offset);
 }
 
 }  // namespace
@@ -49,12 +42,13 @@ absl::Status TooNew(uint64_t offset) {
 }
 
 bool IsRecording(const std::string& path) {
-  std::string start(kMagic.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), kMagic.size());
-  return start == kMagic;
+  std::string start(save::kMagicBytes, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), save::kMagicBytes);
+  return start == kRecordingFile.magic;
 }
 
-RecordWriter::RecordWriter() : bytes_(kMagic) { Put(kFormatVersion, bytes_); }
+RecordWriter::RecordWriter()
+    : bytes_(save::Preamble(kRecordingFile, kRecordingFile.format_version)) {}
 
 absl::Status RecordWriter::Append(RecordKind kind, absl::string_view payload) {
   const auto number = static_cast<uint32_t>(kind);
@@ -62,11 +56,11 @@ absl::Status RecordWriter::Append(RecordKind kind, absl::string_view payload) {
                                               "bytes in one record"));
   const uint64_t offset = taken_ + bytes_.size();
   std::string head;
-  Put<uint32_t>(payload.size(), head);
-  Put(number, head);
-  Put<uint32_t>(Checksum(head, offset), head);
+  PutNumber<uint32_t>(payload.size(), head);
+  PutNumber(number, head);
+  PutNumber<uint32_t>(Checksum(head, offset), head);
   absl::StrAppend(&bytes_, head, payload);
-  Put(Checksum(payload, offset), bytes_);
+  PutNumber(Checksum(payload, offset), bytes_);
   return absl::OkStatus();
 }
 
@@ -88,13 +82,10 @@ absl::StatusOr<RecordReader> RecordReader::Open(const std::string& path) {
   RecordReader reader(std::move(file), size);
   const absl::StatusOr<std::string> header = reader.ReadBytes(0, std::min(size, kFirstOffset));
   TAUT_RETURN_IF_ERROR(header.status());
-  if (size < kFirstOffset || !absl::StartsWith(*header, kMagic)) {
-    return absl::InvalidArgumentError("it is not a Taut recording");
-  }
-  if (const auto format = Get<uint32_t>(*header, kMagic.size()); format != kFormatVersion) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "it has format ", format, ", and this release reads only format ", kFormatVersion));
-  }
+  // A file that is too short to hold a version is not a recording.
+  TAUT_RETURN_IF_ERROR(save::CheckMagic(kRecordingFile, size < kFirstOffset ? "" : *header));
+  absl::string_view version = absl::string_view(*header).substr(save::kMagicBytes);
+  TAUT_RETURN_IF_ERROR(save::CheckFormatVersion(kRecordingFile, TakeNumber<uint32_t>(version)));
   return reader;
 }
 
@@ -111,11 +102,10 @@ absl::StatusOr<std::optional<RawRecord>> RecordReader::Read(uint64_t offset) {
   const absl::StatusOr<std::string> head = ReadBytes(offset, kHeadBytes);
   TAUT_RETURN_IF_ERROR(head.status());
   const uint32_t check = Checksum(head->substr(0, kCheckedHeadBytes), offset);
-  if (Get<uint32_t>(*head, kCheckedHeadBytes) != check) {
-    return Damaged(offset, "its head fails its checksum");
-  }
-  const size_t size = Get<uint32_t>(*head, 0);
-  const auto kind = Get<uint32_t>(*head, sizeof(uint32_t));
+  absl::string_view rest = *head;
+  const size_t size = TakeNumber<uint32_t>(rest);
+  const auto kind = TakeNumber<uint32_t>(rest);
+  if (TakeNumber<uint32_t>(rest) != check) return Damaged(offset, "its head fails its checksum");
   if (MaxPayloadBytes(kind) == 0) return TooNew(offset);
   if (size > MaxPayloadBytes(kind)) return Damaged(offset, "it is too large for its kind");
   const uint64_t next = offset + kHeadBytes + size + kChecksumBytes;
@@ -123,7 +113,8 @@ absl::StatusOr<std::optional<RawRecord>> RecordReader::Read(uint64_t offset) {
 
   absl::StatusOr<std::string> payload = ReadBytes(offset + kHeadBytes, size + kChecksumBytes);
   TAUT_RETURN_IF_ERROR(payload.status());
-  const auto checksum = Get<uint64_t>(*payload, size);
+  rest = absl::string_view(*payload).substr(size);
+  const auto checksum = TakeNumber<uint64_t>(rest);
   payload->resize(size);
   if (checksum != Checksum(*payload, offset)) return Damaged(offset, "it fails its checksum");
   return RawRecord{static_cast<RecordKind>(kind), *std::move(payload), next};

@@ -11,10 +11,9 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "server/simulation/save/framing.h"
 
 namespace taut::recording {
-
-inline constexpr uint32_t kFormatVersion = 1;
 
 enum class RecordKind : uint8_t {
   kRecord = 1,  // a store::v1::Record
@@ -48,7 +47,7 @@ class RecordWriter {
 // Reads a file as it was when it was opened, so it may still be growing.
 class RecordReader {
  public:
-  static constexpr uint64_t kFirstOffset = 12;
+  static constexpr uint64_t kFirstOffset = save::kPreambleBytes;
 
   static absl::StatusOr<RecordReader> Open(const std::string& path);
 

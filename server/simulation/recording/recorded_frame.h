@@ -11,7 +11,7 @@
 
 namespace taut::recording {
 
-// A world as a recording shows it, with no simulation.
+// One frame of a recording: the bodies and shapes as recorded, with no simulation.
 struct RecordedFrame {
   struct Body {
     v1::Body definition;  // without its pose and velocities
@@ -30,7 +30,7 @@ v1::BodyInfo InfoOf(const RecordedFrame::Body& body);
 // Refuses a view that is malformed, or that shows more than a world can hold.
 absl::Status Update(RecordedFrame& frame, const store::v1::RecordedView& view);
 
-// How the body of lowest id that differs between the two does so. Empty if none does.
+// Describes the difference in the body of lowest id that differs. Empty if none does.
 std::string FirstDifference(const RecordedFrame& recorded, const World& replayed);
 // The same for one body.
 std::string Difference(const RecordedFrame& recorded, const World& replayed, BodyId id);

@@ -9,6 +9,7 @@
 #include "server/simulation/errors.h"
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/save/state_codec.h"
+#include "taut/assert.h"
 #include "xxhash.h"
 
 namespace taut::recording {
@@ -32,7 +33,7 @@ Writer::Writer() {
 
 absl::StatusOr<std::string> Writer::Encode(const Sample& sample) {
   for (const simulation::JournalEntry& entry : sample.entries) AddEntry(entry);
-  if (!sample.entries.empty()) Show(sample.report, sample.definitions, sample.version);
+  if (!sample.entries.empty()) WriteView(sample.report, sample.definitions, sample.version);
   if (sample.keyframe) status_.Update(AddKeyframe(sample));
   TAUT_RETURN_IF_ERROR(status_);
   return file_.Take();
@@ -86,7 +87,7 @@ absl::Status Writer::AddKeyframe(const Sample& sample) {
   shapes_.clear();
   bodies_.clear();
   ViewWithRoom(0).mutable_changes()->set_full(true);
-  Show(everything, DefinitionsOf(world, everything.bodies), sample.version);
+  WriteView(everything, DefinitionsOf(world, everything.bodies), sample.version);
   return absl::OkStatus();
 }
 
@@ -103,7 +104,7 @@ void Writer::EndPart() {
 }
 
 template <typename Item>
-void Writer::ShowList(const ChangeLists& all, std::span<const Item> ChangeLists::*list) {
+void Writer::WriteList(const ChangeLists& all, std::span<const Item> ChangeLists::*list) {
   for (std::span<const Item> left = all.*list; !left.empty();) {
     ChangeLists some{.correction = all.correction};
     some.*list = left.first(std::min(left.size(), kItemsAtOnce));
@@ -113,33 +114,33 @@ void Writer::ShowList(const ChangeLists& all, std::span<const Item> ChangeLists:
   }
 }
 
-void Writer::Show(const simulation::Report& report, const std::optional<Definitions>& definitions,
-                  const v1::Version& version) {
+void Writer::WriteView(const simulation::Report& report,
+                       const std::optional<Definitions>& definitions, const v1::Version& version) {
   const ChangeLists lists = simulation::ListsOf(report);
   if (report.correction) {
     ViewWithRoom(0).mutable_changes()->MergeFrom(
         simulation::Encode(ChangeLists{.correction = lists.correction}));
-    ShowList(lists, &ChangeLists::corrected_bodies);
-    ShowList(lists, &ChangeLists::retracted_events);
-    ShowList(lists, &ChangeLists::retracted_drops);
+    WriteList(lists, &ChangeLists::corrected_bodies);
+    WriteList(lists, &ChangeLists::retracted_events);
+    WriteList(lists, &ChangeLists::retracted_drops);
   }
-  ShowList(lists, &ChangeLists::removed_bodies);
+  WriteList(lists, &ChangeLists::removed_bodies);
   for (const BodyId id : report.removed_bodies) bodies_.erase(id);
   if (definitions) {
     const double rate = definitions->tick_rate;
     if (std::exchange(tick_rate_, rate) != rate) ViewWithRoom(0).set_tick_rate(rate);
-    ShowShapes(*definitions);
-    ShowBodies(report.bodies, *definitions);
+    WriteShapes(*definitions);
+    WriteBodies(report.bodies, *definitions);
   }
-  ShowList(lists, &ChangeLists::bodies);
-  ShowList(lists, &ChangeLists::characters);
-  ShowList(lists, &ChangeLists::events);
-  ShowList(lists, &ChangeLists::dropped_batches);
+  WriteList(lists, &ChangeLists::bodies);
+  WriteList(lists, &ChangeLists::characters);
+  WriteList(lists, &ChangeLists::events);
+  WriteList(lists, &ChangeLists::dropped_batches);
   *ViewWithRoom(0).mutable_version() = version;
   EndPart();
 }
 
-void Writer::ShowShapes(const Definitions& definitions) {
+void Writer::WriteShapes(const Definitions& definitions) {
   const auto show = [&](ShapeId id, const std::string& key) {
     store::v1::ShownShape& shown = *ViewWithRoom(kBytesOfAShape).add_shapes();
     shown.set_id(id);
@@ -156,7 +157,8 @@ void Writer::ShowShapes(const Definitions& definitions) {
   }
 }
 
-void Writer::ShowBodies(std::span<const BodyState> states, const Definitions& definitions) {
+void Writer::WriteBodies(std::span<const BodyState> states, const Definitions& definitions) {
+  TAUT_ASSERT(states.size() == definitions.bodies.size());
   std::string bytes;
   for (size_t i = 0; i < states.size(); ++i) {
     v1::Body body = simulation::Encode(states[i].id, definitions.bodies[i]);

@@ -33,16 +33,16 @@ class Writer {
   void AddEntry(const simulation::JournalEntry& entry);
   absl::Status AddKeyframe(const Sample& sample);
 
-  // The part of the view that is being filled, once it has room for about `bytes` more.
+  // The part of the view that is being filled. It starts a new part unless about `bytes` more fit.
   store::v1::RecordedView& ViewWithRoom(size_t bytes);
   void EndPart();
-  void Show(const simulation::Report& report, const std::optional<Definitions>& definitions,
-            const v1::Version& version);
-  void ShowShapes(const Definitions& definitions);
-  void ShowBodies(std::span<const BodyState> states, const Definitions& definitions);
+  void WriteView(const simulation::Report& report, const std::optional<Definitions>& definitions,
+                 const v1::Version& version);
+  void WriteShapes(const Definitions& definitions);
+  void WriteBodies(std::span<const BodyState> states, const Definitions& definitions);
   template <typename Item>
-  void ShowList(const simulation::ChangeLists& all,
-                std::span<const Item> simulation::ChangeLists::*list);
+  void WriteList(const simulation::ChangeLists& all,
+                 std::span<const Item> simulation::ChangeLists::*list);
 
   RecordWriter file_;
   absl::Status status_;

@@ -58,10 +58,10 @@ size_t BytesOf(const Uploads& uploads) {
 
 size_t BufferedBatch::size() const { return kOverheadBytes + encoded.size() + BytesOf(uploads); }
 
-BatchPtr BufferBatch(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
-                     std::optional<NextIds> next_ids) {
+BatchPtr BufferBatch(const v1::Batch& batch, std::string encoded, const Uploads& uploads,
+                     uint64_t tick, std::optional<NextIds> next_ids) {
   BufferedBatch buffered{tick, batch.source(), batch.sequence(), batch.request_id(),
-                         batch.SerializeAsString()};
+                         std::move(encoded)};
   buffered.next_ids = next_ids;
   buffered.cost = BatchCost::Of(batch);
   const auto take = [&](const v1::Shape& shape) {
@@ -82,7 +82,7 @@ BatchPtr WithdrawalOf(const BufferedBatch& stamped) {
   empty.set_tick(stamped.tick);
   empty.set_source(stamped.source);
   empty.set_sequence(stamped.sequence);
-  return BufferBatch(empty, {}, stamped.tick, std::nullopt);
+  return BufferBatch(empty, empty.SerializeAsString(), {}, stamped.tick, std::nullopt);
 }
 
 absl::Status CheckLabel(absl::string_view field, const std::string& label) {

@@ -15,7 +15,8 @@
 
 namespace taut::simulation {
 
-// A batch that is to run later, or may have to run again. Encoded, it is a tenth of the size.
+// A batch that is to run later, or may have to run again. It is held serialized, at a tenth of the
+// size.
 struct BufferedBatch {
   bool stamped() const { return !next_ids.has_value(); }
   size_t size() const;  // in bytes, with its uploads
@@ -26,20 +27,20 @@ struct BufferedBatch {
   std::string request_id;
   std::string encoded;
   Uploads uploads;
-  // Just after it first ran, unless it is stamped. If a correction drops it, the batches after it
-  // still get the ids that their senders were told.
+  // The id counters just after it first ran; absent if it is stamped. If a correction drops it, the
+  // batches after it still get the ids that their senders were told.
   std::optional<NextIds> next_ids;
   BatchCost cost;
 };
 
 using BatchPtr = std::shared_ptr<const BufferedBatch>;
 
-// About what their shapes take in memory or on a disk.
+// Roughly what their shapes take in memory or on a disk.
 size_t BytesOf(const Uploads& uploads);
 
-// Takes those of `uploads` that the batch names.
-BatchPtr BufferBatch(const v1::Batch& batch, const Uploads& uploads, uint64_t tick,
-                     std::optional<NextIds> next_ids);
+// `encoded` is the batch, serialized. It keeps those of `uploads` that the batch names.
+BatchPtr BufferBatch(const v1::Batch& batch, std::string encoded, const Uploads& uploads,
+                     uint64_t tick, std::optional<NextIds> next_ids);
 
 // The batch without commands that takes the place of a stamped one.
 BatchPtr WithdrawalOf(const BufferedBatch& stamped);

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "server/simulation/admission/admission.h"
+#include "taut/assert.h"
 
 namespace taut::simulation {
 namespace {
@@ -25,6 +26,7 @@ History::History(uint32_t length, WorldState& state)
 }
 
 void History::Record(const WorldState& state, const Report& report) {
+  TAUT_ASSERT(state.tick() == now() || state.tick() == now() + 1);
   poses_.Note(state.world(), report);
   Append(report.events, records_.back().events);
   Append(report.dropped_batches, records_.back().drops);
@@ -52,6 +54,7 @@ void History::AddBytes(size_t bytes) {
 }
 
 size_t History::WorkToResimulate(uint64_t from, uint64_t to) const {
+  TAUT_ASSERT(first_tick() <= from && from <= to && to <= now());
   const uint64_t first = first_tick();
   size_t work = 0;
   for (uint64_t tick = std::prev(checkpoints_.upper_bound(from))->first; tick < to; ++tick) {
@@ -76,7 +79,15 @@ bool History::Trim() {
   while (bytes_ > kMaxBytes && checkpoints_.size() > 1) {
     ForgetBefore(std::next(checkpoints_.begin())->first);
   }
+  TAUT_ASSERT(IsConsistent());
   return bytes_ <= kMaxBytes;
+}
+
+bool History::IsConsistent() const {
+  size_t bytes = 0;
+  for (const TickRecord& record : records_) bytes += record.bytes;
+  return bytes == bytes_ && first_tick() <= oldest_tick_ && oldest_tick_ <= now() &&
+         checkpoints_.rbegin()->first <= now();
 }
 
 void History::ForgetBefore(uint64_t tick) {
@@ -91,6 +102,7 @@ void History::ForgetBefore(uint64_t tick) {
 }
 
 History::TickRecord History::Rewind(uint64_t tick) {
+  TAUT_ASSERT(oldest_tick_ <= tick && tick <= now());
   TickRecord all;
   const auto first = records_.begin() + static_cast<ptrdiff_t>(tick - first_tick());
   for (auto next = first; next != records_.end(); ++next) {

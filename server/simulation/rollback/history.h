@@ -14,15 +14,15 @@
 
 namespace taut::simulation {
 
-// What a world's recent ticks left behind: checkpoints to go back to, poses to ask about, and what
-// was reported, so that it can be taken back. The batches are in the InputBuffer.
+// A world's recent ticks: checkpoints to roll back to, poses for queries about the past, and the
+// events that a correction may have to retract. The batches are in the InputBuffer.
 class History {
  public:
   // Of batches, poses and events, as counted and not as allocated, so that every machine forgets
   // the same ticks. Checkpoints are bounded by their number.
   static constexpr size_t kMaxBytes = 512 << 20;
 
-  // From the end of one tick to the end of the next, or of several.
+  // What was reported from the end of one tick to the end of the next. Rewind joins several.
   struct TickRecord {
     std::vector<Event> events;
     std::vector<DroppedBatch> drops;
@@ -30,10 +30,10 @@ class History {
     size_t work = 0;  // of the tick, as WorkDone counts it
   };
 
-  // It begins with the stage as it is, whose edits have all been reported.
+  // It begins at `state`, whose edits must all have been reported.
   History(uint32_t length, WorldState& state);
 
-  // Call it with every report of the stage.
+  // Call it with every report of the state.
   void Record(const WorldState& state, const Report& report);
   void AddBytes(size_t bytes);
   // Just after a tick.
@@ -42,14 +42,15 @@ class History {
 
   // Drops the checkpoints that are too close together for their age at `latest`.
   void ThinCheckpoints(uint64_t latest);
-  // Forgets what is too old or too much. False if it is still too much, and should begin afresh.
+  // Drops what is older than its length, or over kMaxBytes. False if it is still over, and must be
+  // restarted.
   bool Trim();
   void SetLength(uint32_t length) { length_ = length; }
   void ForgetBefore(uint64_t tick);
-  // Forgets all since `tick` ended, and returns what was reported of that.
+  // Drops everything after the end of `tick`, and returns the events and drops among that.
   TickRecord Rewind(uint64_t tick);
 
-  // Of the ticks that run again on the way from a checkpoint, through `from`, to `to`.
+  // The work of resimulating from the checkpoint at or before `from` up to `to`.
   size_t WorkToResimulate(uint64_t from, uint64_t to) const;
 
   size_t bytes() const { return bytes_; }
@@ -64,6 +65,7 @@ class History {
   static constexpr uint64_t kSpacing = 4;
 
   uint64_t now() const { return first_tick() + records_.size() - 1; }
+  bool IsConsistent() const;
 
   uint32_t length_;
   uint64_t oldest_tick_;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 
 namespace taut::simulation {
 namespace {
@@ -111,6 +112,7 @@ BatchCost InputBuffer::CostBetween(uint64_t from, uint64_t to) const {
 
 void InputBuffer::Add(BatchPtr batch) {
   TickInputs& inputs = ticks_[batch->tick];
+  TAUT_ASSERT(batch->stamped() || batch->tick <= now_);
   if (!batch->stamped()) return inputs.unstamped.push_back(std::move(batch));
   const BufferedBatch* existing = FindSameStamp(*batch);
   if (batch->tick >= now_) {
@@ -128,6 +130,8 @@ void InputBuffer::Add(BatchPtr batch) {
 }
 
 void InputBuffer::Count(const BufferedBatch& stamped, int sign) {
+  TAUT_ASSERT(stamped.stamped());
+  TAUT_ASSERT(sign > 0 || (waiting_ > 0 && waiting_bytes_ >= stamped.size()));
   waiting_ += sign;
   waiting_bytes_ += sign * stamped.size();
 }
@@ -138,9 +142,23 @@ void InputBuffer::MoveTo(uint64_t now) {
     for (const BatchPtr& batch : next->second.stamped) Count(*batch, now < now_ ? 1 : -1);
   }
   now_ = now;
+  TAUT_ASSERT(IsConsistent());
+}
+
+bool InputBuffer::IsConsistent() const {
+  size_t count = 0, bytes = 0;
+  for (auto next = ticks_.lower_bound(now_); next != ticks_.end(); ++next) {
+    const std::vector<BatchPtr>& stamped = next->second.stamped;
+    if (!std::ranges::is_sorted(stamped, {}, [](const BatchPtr& batch) { return OrderOf(*batch); }))
+      return false;
+    count += stamped.size();
+    for (const BatchPtr& batch : stamped) bytes += batch->size();
+  }
+  return count == waiting_ && bytes == waiting_bytes_;
 }
 
 void InputBuffer::ForgetBefore(uint64_t tick) {
+  TAUT_ASSERT(tick <= now_);
   ticks_.erase(ticks_.begin(), ticks_.lower_bound(tick));
 }
 

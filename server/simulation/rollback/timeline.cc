@@ -5,18 +5,20 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/errors.h"
+#include "taut/assert.h"
 
 namespace taut::simulation {
 namespace {
 
 // A short command may spawn or delete many objects, and the history holds a record of each.
 constexpr size_t kBytesPerPrefabObject = 256;
-// On batches of one tick that ran and were then refused: about a tenth of a second.
+// The most work in one tick on batches that run and are then refused: about a tenth of a second.
 constexpr size_t kMaxWastedWork = 1 << 21;
 
 }  // namespace
 
 absl::Status Timeline::Run(const v1::Batch& batch, RequestScope& request, IdList& created) {
+  TAUT_ASSERT(!is_correction_due());
   const size_t work = request.prefab_work;
   TAUT_RETURN_IF_ERROR(admission_ ? admission_->Run(state_, batch, request, created).status
                                   : state_.Run(batch, request, created));
@@ -25,6 +27,7 @@ absl::Status Timeline::Run(const v1::Batch& batch, RequestScope& request, IdList
 }
 
 void Timeline::AddToHistory(BatchPtr batch) {
+  TAUT_ASSERT(!batch->stamped() && batch->tick == state_.tick());
   if (!history_) return;
   history_->AddBytes(batch->size());
   input_buffer_.Add(std::move(batch));
@@ -50,6 +53,7 @@ absl::Status Timeline::CheckDepth(uint64_t from, uint64_t to) const {
 }
 
 absl::Status Timeline::Schedule(BatchPtr batch, bool has_commands) {
+  TAUT_ASSERT(batch->stamped());
   TAUT_RETURN_IF_ERROR(CheckInWindow(batch->tick));
   TAUT_RETURN_IF_ERROR(input_buffer_.CheckRoom(*batch));
   if (admission_) {
@@ -67,21 +71,23 @@ absl::Status Timeline::Schedule(BatchPtr batch, bool has_commands) {
   return absl::OkStatus();
 }
 
-// Limits judge a stamped batch when it runs in the present, or runs late for the first time.
+// Admission control applies to a stamped batch when it runs in the present, or runs late for the
+// first time.
 Admission::Result Timeline::RunOne(const BatchPtr& buffered, RequestScope& request, size_t wasted) {
   const bool late = late_.contains(buffered);
-  const bool judged = admission_ && buffered->stamped() && buffered->cost.growing > 0 &&
-                      (late || buffered->tick >= input_buffer_.now());
-  if (judged && wasted > kMaxWastedWork) {
+  const bool limited = admission_ && buffered->stamped() && buffered->cost.growing > 0 &&
+                       (late || buffered->tick >= input_buffer_.now());
+  if (limited && wasted > kMaxWastedWork) {
     return {CheckCount("commands", wasted, kMaxWastedWork,
                        "units of work on batches of this tick that were refused"),
             /*refused=*/true};
   }
   v1::Batch batch;
-  batch.ParseFromString(buffered->encoded);
+  const bool parsed = batch.ParseFromString(buffered->encoded);
+  TAUT_ASSERT(parsed);
   request.uploads = buffered->uploads;
   IdList created;
-  if (!judged) return {state_.Run(batch, request, created)};
+  if (!limited) return {state_.Run(batch, request, created)};
   return admission_->Run(state_, batch, request, created, late ? &present_ : nullptr);
 }
 
@@ -100,11 +106,11 @@ size_t Timeline::RunBuffered(std::span<const BatchPtr> batches, std::vector<Drop
                       std::move(result.status)});
     }
     if (result.refused) {
-      // All must be as it is in a replay, which runs the empty batch alone.
+      // The result must equal that of a replay, which runs only the empty batch. Add replaces
+      // `buffered` with it.
       wasted += result.wasted;
       request.prefab_work = work;
-      input_buffer_.Add(
-          withdrawals_.emplace_back(WithdrawalOf(*buffered)));  // and `buffered` is now that
+      input_buffer_.Add(withdrawals_.emplace_back(WithdrawalOf(*buffered)));
     }
     if (const auto& next_ids = buffered->next_ids) state_.world().SkipIds(*next_ids);
     bytes += buffered->size() + kBytesPerPrefabObject * (request.prefab_work - work);
@@ -151,6 +157,9 @@ void Timeline::ResimulatePresent(Report& report) {
 }
 
 void Timeline::Step(Report& report) {
+  TAUT_ASSERT(!is_correction_due());
+  TAUT_ASSERT(input_buffer_.now() == state_.tick());
+  TAUT_ASSERT(withdrawals_.empty() && late_.empty());
   Record(report, RunTick(report, /*with_unstamped=*/false));
   if (history_ && History::IsCheckpointDue(state_.tick())) history_->AddCheckpoint(state_);
   input_buffer_.MoveTo(state_.tick());
@@ -160,6 +169,7 @@ void Timeline::Step(Report& report) {
 }
 
 void Timeline::Flush(Report& report) {
+  TAUT_ASSERT(!is_correction_due());
   state_.Flush(report);
   Record(report, 0);
   PrependDeferred(report);
@@ -180,6 +190,7 @@ void Timeline::TrimHistory() {
 }
 
 void Timeline::SetHistory(uint32_t ticks) {
+  TAUT_ASSERT(!is_correction_due());
   if (ticks == 0) {
     history_.reset();
     input_buffer_.Rewind(state_.tick(), /*keep_stamped=*/true);
@@ -192,17 +203,19 @@ void Timeline::SetHistory(uint32_t ticks) {
   TrimHistory();
 }
 
-// Leaves the stage as `tick` left it, and returns what has been reported since.
+// Returns the state to the end of `tick`, and returns what had been reported since.
 History::TickRecord Timeline::RollBack(History& history, uint64_t tick) {
+  TAUT_ASSERT(history.oldest_tick() <= tick && tick <= state_.tick());
   History::TickRecord forgotten = history.Rewind(tick);
   state_.Restore(history.checkpoints().rbegin()->second);
   Report unchanged;
   while (state_.tick() < tick) RunTick(unchanged, /*with_unstamped=*/true);
+  TAUT_ASSERT(state_.tick() == tick);
   return forgotten;
 }
 
-bool Timeline::Correct() {
-  if (!earliest_late_ || !history_) return false;
+void Timeline::Correct() {
+  TAUT_ASSERT(is_correction_due() && history_);
   History& history = *history_;
   const uint64_t from = *earliest_late_, now = state_.tick();
   earliest_late_.reset();
@@ -236,10 +249,10 @@ bool Timeline::Correct() {
   AddRefusals(report);
   DeferReport(std::move(report));
   TrimHistory();
-  return true;
 }
 
 absl::StatusOr<std::vector<BatchPtr>> Timeline::Rewind(uint64_t tick, bool keep_stamped) {
+  TAUT_ASSERT(!is_correction_due());
   if (!history_) {
     return FieldError("tick", "the world keeps no history; set history_ticks",
                       absl::StatusCode::kFailedPrecondition);

@@ -18,7 +18,7 @@
 
 namespace taut::simulation {
 
-// A stage with its past and its future: it runs each tick's batches, and goes back when it must.
+// Rollback for a WorldState: it runs each tick's batches, and resimulates when one comes late.
 //
 // Only Schedule may be called between a late batch and Correct.
 class Timeline {
@@ -34,8 +34,8 @@ class Timeline {
   // Takes a stamped batch. Errors name "tick".
   absl::Status Schedule(BatchPtr batch, bool has_commands);
 
-  // Simulates again from the earliest late batch. False if there was none.
-  bool Correct();
+  // Resimulates from the earliest late batch. A correction must be due.
+  void Correct();
   // Returns the batches that it discards. Errors name "tick".
   absl::StatusOr<std::vector<BatchPtr>> Rewind(uint64_t tick, bool keep_stamped);
   void SetHistory(uint32_t ticks);
@@ -48,8 +48,8 @@ class Timeline {
   // sender had withdrawn it. These are the empty ones, from the latest Step or Correct.
   std::vector<BatchPtr> TakeWithdrawals() { return std::exchange(withdrawals_, {}); }
 
-  // For a new timeline, whose stage is at the first of `checkpoints` and whose agenda is filled:
-  // lives through a saved history, up to `now`. After an error it is of no use.
+  // Rebuilds a saved history by running it up to `now`. The timeline must be new, with its state at
+  // the first of `checkpoints` and its input buffer filled. After an error it is unusable.
   absl::Status Resimulate(std::span<const uint64_t> checkpoints, uint32_t length,
                           uint64_t oldest_tick, uint64_t now, const Inspect& inspect,
                           const Interrupt& interrupt);
@@ -83,14 +83,14 @@ class Timeline {
   InputBuffer input_buffer_;
   std::optional<History> history_;
   std::optional<uint64_t> earliest_late_;
-  std::optional<Report> deferred_report_;  // from before the stage's own next report
+  std::optional<Report> deferred_report_;  // to be merged into the next report
   Interrupt interrupt_;                    // during Resimulate
 
   std::optional<Admission> admission_;
-  absl::flat_hash_set<BatchPtr> late_;  // that have not run yet
+  absl::flat_hash_set<BatchPtr> late_;  // late batches that have not run yet
   Admission::PresentCounts present_;    // during Correct
   std::vector<BatchPtr> withdrawals_;
-  std::vector<DroppedBatch> refusals_;  // which no history keeps, since a replay has none
+  std::vector<DroppedBatch> refusals_;  // by limits; not in the history, as a replay has none
 };
 
 }  // namespace taut::simulation

@@ -26,7 +26,7 @@ absl::Status Malformed(const Descriptor& type) {
   return absl::InvalidArgumentError(absl::StrCat("a ", type.full_name(), " in it is malformed"));
 }
 
-// Walks the encoding, and adds up the sizes of the messages that it stands for.
+// Walks the wire format, and adds up the memory that parsing it would take.
 class WireScanner {
  public:
   // One that is not `strict` passes over what it does not know, and counts lists and strings too.

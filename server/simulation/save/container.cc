@@ -1,33 +1,14 @@
 #include "server/simulation/save/container.h"
 
-#include <xxhash.h>
-
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "server/simulation/save/little_endian.h"
+#include "taut/errors.h"
 
 namespace taut::save {
 namespace {
 
-constexpr size_t kMagicBytes = 8, kTagBytes = 4, kChecksumBytes = 8;
+constexpr size_t kTagBytes = 4;
 // Without their checksums.
-constexpr size_t kHeaderBytes = kMagicBytes + 12, kLabelBytes = kTagBytes + 8;
-
-uint64_t Checksum(absl::string_view bytes, uint64_t seed) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
-}
-
-// The caller has checked that there are enough.
-absl::string_view Take(absl::string_view& bytes, size_t count) {
-  const absl::string_view taken = bytes.substr(0, count);
-  bytes.remove_prefix(count);
-  return taken;
-}
-
-template <typename Number>
-Number TakeNumber(absl::string_view& bytes) {
-  return Get<Number>(Take(bytes, sizeof(Number)), 0);
-}
+constexpr size_t kHeaderBytes = kPreambleBytes + 8, kLabelBytes = kTagBytes + 8;
 
 }  // namespace
 
@@ -40,18 +21,17 @@ size_t PackedSize(const Container& container) {
 }
 
 std::string Pack(const FileKind& kind, const Container& container) {
-  std::string out(kind.magic);
+  std::string out = Preamble(kind, container.format_version);
   out.reserve(PackedSize(container));
-  Put<uint32_t>(container.format_version, out);
-  Put<uint32_t>(container.simulation_version, out);
-  Put<uint32_t>(container.sections.size(), out);
+  PutNumber<uint32_t>(container.simulation_version, out);
+  PutNumber<uint32_t>(container.sections.size(), out);
   uint64_t checksum = Checksum(out, 0);
-  Put<uint64_t>(checksum, out);
+  PutNumber<uint64_t>(checksum, out);
   for (const auto& [tag, bytes] : container.sections) {
     std::string label(tag);
-    Put<uint64_t>(bytes.size(), label);
+    PutNumber<uint64_t>(bytes.size(), label);
     checksum = Checksum(bytes, Checksum(label, checksum));
-    Put<uint64_t>(checksum, label);
+    PutNumber<uint64_t>(checksum, label);
     out.append(label).append(bytes.data(), bytes.size());
   }
   return out;
@@ -61,11 +41,9 @@ absl::StatusOr<Container> Unpack(const FileKind& kind, absl::string_view bytes) 
   const auto damaged = [&](const auto&... reason) {
     return absl::DataLossError(absl::StrCat("the ", kind.name, " is damaged: ", reason...));
   };
-  if (!absl::StartsWith(bytes, kind.magic)) {
-    return absl::InvalidArgumentError(absl::StrCat("this is not a Taut ", kind.name));
-  }
+  TAUT_RETURN_IF_ERROR(CheckMagic(kind, bytes));
   if (bytes.size() < kHeaderBytes + kChecksumBytes) return damaged("it is cut off in its header");
-  absl::string_view header = Take(bytes, kHeaderBytes);
+  absl::string_view header = TakeBytes(bytes, kHeaderBytes);
   uint64_t checksum = Checksum(header, 0);
   if (TakeNumber<uint64_t>(bytes) != checksum) return damaged("its header fails its checksum");
 
@@ -73,23 +51,19 @@ absl::StatusOr<Container> Unpack(const FileKind& kind, absl::string_view bytes) 
   header.remove_prefix(kMagicBytes);
   container.format_version = TakeNumber<uint32_t>(header);
   container.simulation_version = TakeNumber<uint32_t>(header);
-  if (container.format_version == 0) return damaged("there is no format version 0");
-  if (container.format_version > kind.format_version) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the ", kind.name, " has format version ", container.format_version,
-                     ", and this program reads up to ", kind.format_version, "; use a newer Taut"));
-  }
+  TAUT_RETURN_IF_ERROR(CheckFormatVersion(kind, container.format_version));
+
   const uint64_t count = TakeNumber<uint32_t>(header);
   for (uint64_t i = 0; i < count; ++i) {
     if (bytes.size() < kLabelBytes + kChecksumBytes) {
       return damaged("it is cut off before section ", i);
     }
     checksum = Checksum(bytes.substr(0, kLabelBytes), checksum);
-    const absl::string_view tag = Take(bytes, kTagBytes);
+    const absl::string_view tag = TakeBytes(bytes, kTagBytes);
     const uint64_t length = TakeNumber<uint64_t>(bytes);
     const uint64_t expected = TakeNumber<uint64_t>(bytes);
     if (length > bytes.size()) return damaged("it is cut off in section ", i);
-    container.sections.push_back({tag, Take(bytes, length)});
+    container.sections.push_back({tag, TakeBytes(bytes, length)});
     checksum = Checksum(container.sections.back().bytes, checksum);
     if (checksum != expected) return damaged("section ", i, " fails its checksum");
   }

@@ -1,4 +1,4 @@
-// A file of checksummed sections. Numbers are little-endian.
+// A save's outer layer: checksummed sections, which are read together.
 //
 //   header:  magic (8), format version (4), simulation version (4), sections (4), checksum (8)
 //   section: tag (4), length (8), checksum (8), then that many bytes
@@ -15,16 +15,11 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "server/simulation/save/framing.h"
 
 namespace taut::save {
 
-struct FileKind {
-  absl::string_view magic;      // 8 bytes
-  absl::string_view name;       // for errors
-  uint32_t format_version = 0;  // the newest that this program reads
-};
-
-// Its views are of what it was read from, or will be written from.
+// It does not own its bytes.
 struct Section {
   absl::string_view tag;  // 4 bytes
   absl::string_view bytes;

@@ -148,7 +148,7 @@ class Comparer {
   Diff diff_;
 };
 
-// A moment in the forms that are compared.
+// A saved state in the forms that are compared.
 struct DiffInput {
   explicit DiffInput(const simulation::SavedState& saved_state) : world(WorldAt(saved_state)) {
     WriteState(

@@ -6,8 +6,8 @@
 
 namespace taut::save {
 
-// A scene that has the moment's objects and settings, where they are. A shape heavier than
-// simulation::kMaxInlineComplexity is given as its upload, and added to `uploads`.
+// A scene with the saved state's objects and settings, where they are. A shape over
+// simulation::kMaxInlineComplexity is given as an upload, and added to `uploads`.
 v1::Scene Export(const simulation::SavedState& saved_state, simulation::Uploads& uploads);
 
 }  // namespace taut::save

@@ -22,7 +22,7 @@ inline constexpr size_t kMaxSaveBytes = (size_t{1} << 31) - 1;
 using ShapeMaker = std::function<absl::StatusOr<simulation::ShapePtr>(ShapeDef)>;
 
 struct EncodeOptions {
-  // If set, shapes heavier than simulation::kMaxInlineComplexity are left out, and put here by key.
+  // If set, shapes over simulation::kMaxInlineComplexity are left out, and put here by key.
   simulation::Uploads* external_shapes = nullptr;
 };
 
@@ -32,7 +32,7 @@ struct DecodeOptions {
   std::function<absl::StatusOr<simulation::ShapePtr>(const std::string& key)> find_shape;
 };
 
-// A whole v1::Shape, as a save holds it, for keeping one apart.
+// A whole v1::Shape, as a save holds it, for storing outside the save.
 std::string EncodeShape(const ShapeDef& def);
 
 // Equal states give equal bytes, on any machine. RESOURCE_EXHAUSTED past kMaxSaveBytes.

@@ -73,7 +73,7 @@ absl::StatusOr<Prefabs> ReadPrefabs(const store::v1::Moment& message, const Worl
                prefabs.RestoreInstance(saved.id(), saved.prefab(), ids(saved.departed_bodies()),
                                        ids(saved.departed_groups()), world)));
   }
-  prefabs.EndTransaction(/*keep=*/true);
+  prefabs.EndTransaction(/*commit=*/true);
   return prefabs;
 }
 

@@ -1,4 +1,4 @@
-// One moment of a world, to and from the message that every version reads.
+// A saved state to and from its message, which every simulation version reads.
 #ifndef TAUT_SERVER_SIMULATION_SAVE_STATE_CODEC_H_
 #define TAUT_SERVER_SIMULATION_SAVE_STATE_CODEC_H_
 
@@ -14,10 +14,10 @@
 
 namespace taut::save {
 
-// A world of the caller's own, which holds the moment's state.
+// A new world that holds the saved state.
 World WorldAt(const simulation::SavedState& saved_state);
 
-// `index_of` gives a shape's place among those that are stored.
+// `index_of` gives a shape's index among the save's shape sections.
 void WriteState(const World& world, const simulation::Prefabs& prefabs,
                 absl::FunctionRef<uint32_t(const simulation::ShapePtr&)> index_of,
                 store::v1::Moment& out);

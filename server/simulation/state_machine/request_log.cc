@@ -1,4 +1,5 @@
 #include "server/simulation/state_machine/request_log.h"
+#include "taut/assert.h"
 
 #include <xxhash.h>
 
@@ -16,6 +17,8 @@ const RequestLog::Entry* RequestLog::Find(absl::string_view request_id) const {
 }
 
 void RequestLog::Add(Entry entry) {
+  TAUT_ASSERT(Find(entry.id()) == nullptr);
+  TAUT_ASSERT(by_id_.size() == oldest_first_.size());
   created_ids_ += entry.result().created_ids_size();
   while (!by_id_.empty() && (by_id_.size() >= kMaxEntries || created_ids_ > kMaxCreatedIds)) {
     RemoveFromIndex(*oldest_first_.front());

@@ -1,4 +1,4 @@
-// A simulation to what a save holds, and back from that and from a journal's entries.
+// Captures a simulation for a save, opens one from a save, and replays journal entries.
 #include <algorithm>
 #include <functional>
 #include <string>
@@ -45,14 +45,14 @@ absl::StatusOr<BatchPtr> DecodeBuffered(const store::v1::KeptBatch& buffered,
   }
   if (batch->has_tick()) {
     TAUT_RETURN_IF_ERROR(Within("batch", CheckStamped(*batch, uploads)));
-    return BufferBatch(*batch, uploads, buffered.tick(), std::nullopt);
+    return BufferBatch(*batch, batch->SerializeAsString(), uploads, buffered.tick(), std::nullopt);
   }
   TAUT_ASSIGN_OR_RETURN(ids, Decode<NextIds>(buffered.next_ids()));
   for (const uint32_t id : {ids.shape, ids.body, ids.constraint, ids.group}) {
     if (id != 0 && id < kFirstAssignedId)
       return FieldError("next_ids", "has one that is never assigned");
   }
-  return BufferBatch(*batch, uploads, buffered.tick(), ids);
+  return BufferBatch(*batch, batch->SerializeAsString(), uploads, buffered.tick(), ids);
 }
 
 // Those that run from `first_tick` on. Unless `with_history`, only those that wait.
@@ -116,7 +116,7 @@ absl::Status ReadRequestsAndSources(const Inputs& inputs, RequestLog& requests, 
   return absl::OkStatus();
 }
 
-// The timeline's stage is at the save's present.
+// The timeline's state is at the save's present.
 absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline,
                           const Simulation::AdmissionOptions& options) {
   const Inputs& inputs = contents.inputs;

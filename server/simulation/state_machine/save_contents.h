@@ -18,12 +18,12 @@ struct SaveContents {
   std::optional<SavedState> past;  // the oldest checkpoint, if it has the history
   store::v1::Inputs inputs;
   Uploads uploads;  // that the batches in `inputs` name; none is an error
-  // That wrote it. With any other than this program's, `past` is absent, and `present` has every
-  // object and setting but none of the solver's caches.
+  // Of the program that wrote it. If it is not this program's, `past` is absent, and `present` has
+  // every object and setting but none of the solver's caches.
   uint32_t simulation_version = kSimulationVersion;
 };
 
-// A simulation at one revision. Taking one is quick; the work is done by the thread that calls it.
+// A simulation at one revision. Capturing it is quick; the thread that calls it does the copying.
 using DeferredSave = std::function<SaveContents()>;
 
 // One change to a simulation, and the uploads that its batch names.

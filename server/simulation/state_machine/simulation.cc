@@ -10,11 +10,21 @@
 #include "server/simulation/codec/known_fields.h"
 #include "server/simulation/errors.h"
 #include "server/simulation/state_machine/simulation_impl.h"
+#include "taut/assert.h"
 
 namespace taut::simulation {
 namespace {
 
 bool HasSender(const v1::Batch& batch) { return !batch.source().empty() || batch.sequence() != 0; }
+
+absl::Status CheckExpectedRevision(const v1::Batch& batch, uint64_t revision) {
+  if (!batch.has_expected_revision() || batch.expected_revision() == revision)
+    return absl::OkStatus();
+  return FieldError(
+      "expected_revision",
+      absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision),
+      absl::StatusCode::kAborted);
+}
 
 }  // namespace
 
@@ -32,7 +42,7 @@ absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t e
   RequestScope request{.uploads = std::move(uploads), .interrupt = options.interrupt};
   absl::StatusOr<World> world = BuildWorld(scene, simd, prefabs, request);
   TAUT_RETURN_IF_ERROR(world.status());
-  prefabs.EndTransaction(/*keep=*/true);
+  prefabs.EndTransaction(/*commit=*/true);
   Changes creation;  // the scene is the starting state, not a change to it
   world->Flush(creation);
   auto impl = std::make_unique<Impl>(WorldState(*std::move(world), std::move(prefabs)), epoch);
@@ -69,14 +79,16 @@ Simulation::~Simulation() = default;
 void Simulation::Impl::Commit(absl::FunctionRef<void(JournalEntry&)> describe) {
   ++revision;
   if (!keeps_journal) return;
+  TAUT_ASSERT(journal.empty() || journal.back().entry.revision() + 1 == revision);
   JournalEntry& added = journal.emplace_back();
   added.entry.set_revision(revision);
   added.entry.set_tick(timeline.state().tick());
   added.entry.set_hash(timeline.state().hash());
   describe(added);
+  TAUT_ASSERT(added.entry.kind_case() != store::v1::Entry::KIND_NOT_SET);
 }
 
-// So the journal says what a limit decided, and its replay needs no limits.
+// The journal records what a limit decided, so that a replay needs no limits.
 void Simulation::Impl::CommitWithdrawals(uint64_t tick, uint64_t hash) {
   for (const BatchPtr& empty : timeline.TakeWithdrawals()) {
     sources.Record(empty->source, empty->sequence);
@@ -91,7 +103,7 @@ void Simulation::Impl::CommitWithdrawals(uint64_t tick, uint64_t hash) {
 void Simulation::Impl::Correct() {
   if (!timeline.is_correction_due()) return;
   const uint64_t hash = timeline.state().hash();
-  if (!timeline.Correct()) return;
+  timeline.Correct();
   CommitWithdrawals(timeline.state().tick(), hash);
   Commit([](JournalEntry& added) { added.entry.set_corrected(true); });
 }
@@ -115,9 +127,10 @@ absl::StatusOr<v1::BatchResult> Simulation::Impl::ApplyOnce(const v1::Batch& bat
                                                             RequestScope& request) {
   TAUT_RETURN_IF_ERROR(CheckWellFormed(batch));
   const std::string& id = batch.request_id();
-  if (id.empty()) return Accept(batch, request);
+  std::string encoded = !id.empty() || KeepsBytesOf(batch) ? batch.SerializeAsString() : "";
+  if (id.empty()) return Accept(batch, std::move(encoded), request);
 
-  const uint64_t fingerprint = RequestLog::Fingerprint(batch.SerializeAsString());
+  const uint64_t fingerprint = RequestLog::Fingerprint(encoded);
   if (const RequestLog::Entry* earlier = requests.Find(id)) {
     if (earlier->fingerprint() != fingerprint) {
       return FieldError("request_id", absl::StrCat(Quote(id), " was used for a different batch"),
@@ -128,7 +141,7 @@ absl::StatusOr<v1::BatchResult> Simulation::Impl::ApplyOnce(const v1::Batch& bat
     return result;
   }
   // A failed batch changed nothing, so its retry may run.
-  absl::StatusOr<v1::BatchResult> result = Accept(batch, request);
+  absl::StatusOr<v1::BatchResult> result = Accept(batch, std::move(encoded), request);
   if (!result.ok() || result->repeated_request()) return result;
   RequestLog::Entry entry;
   entry.set_id(id);
@@ -140,34 +153,32 @@ absl::StatusOr<v1::BatchResult> Simulation::Impl::ApplyOnce(const v1::Batch& bat
 }
 
 absl::StatusOr<v1::BatchResult> Simulation::Impl::Accept(const v1::Batch& batch,
+                                                         std::string encoded,
                                                          RequestScope& request) {
   if (!batch.has_tick()) Correct();
   v1::BatchResult result;
   result.set_revision(revision);
+
   BatchPtr buffered;
   if (batch.has_tick()) {
     TAUT_RETURN_IF_ERROR(CheckStamped(batch, request.uploads));
-    buffered = BufferBatch(batch, request.uploads, batch.tick(), std::nullopt);
+    buffered = BufferBatch(batch, std::move(encoded), request.uploads, batch.tick(), std::nullopt);
     result.set_repeated_request(timeline.input_buffer().Has(*buffered));
     if (result.repeated_request()) return result;
-  }
-  if (batch.has_expected_revision() && batch.expected_revision() != revision) {
-    return FieldError(
-        "expected_revision",
-        absl::StrCat("is ", batch.expected_revision(), ", but the world is at ", revision),
-        absl::StatusCode::kAborted);
-  }
-  if (batch.has_tick()) {
+    TAUT_RETURN_IF_ERROR(CheckExpectedRevision(batch, revision));
     TAUT_RETURN_IF_ERROR(timeline.Schedule(buffered, !batch.commands().empty()));
   } else {
+    TAUT_RETURN_IF_ERROR(CheckExpectedRevision(batch, revision));
     if (batch.commands().empty() && batch.request_id().empty() && !HasSender(batch)) return result;
     TAUT_RETURN_IF_ERROR(timeline.Run(batch, request, *result.mutable_created_ids()));
-    if (keeps_journal || timeline.history() != nullptr) {
+    if (KeepsBytesOf(batch)) {
       const World& world = timeline.state().world();
-      buffered = BufferBatch(batch, request.uploads, world.tick(), world.next_ids());
+      buffered =
+          BufferBatch(batch, std::move(encoded), request.uploads, world.tick(), world.next_ids());
       timeline.AddToHistory(buffered);
     }
   }
+
   if (HasSender(batch)) sources.Record(batch.source(), batch.sequence());
   Commit([&](JournalEntry& added) {
     added.entry.set_batch(buffered->encoded);

@@ -33,7 +33,7 @@ class Simulation {
  public:
   static constexpr uint32_t kMaxHistoryTicks = 1024;
 
-  // For a server, which takes worlds from anyone.
+  // For a server, which must limit the worlds that it is sent.
   struct AdmissionOptions {
     std::optional<Admission> admission;  // the world must be within it, and keeps it
     Interrupt interrupt;
@@ -52,7 +52,8 @@ class Simulation {
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();
 
-  // Holds later changes to these limits, whatever it has now. It must not Replay from then on.
+  // Applies these limits to later changes, whatever the world holds now. Replay must not be called
+  // afterwards.
   void SetAdmission(Admission admission);
   // Whether the next tick is within its limits. Step does not ask. Errors name no field.
   absl::Status CheckTick();
@@ -87,7 +88,7 @@ class Simulation {
   // hash.
   absl::Status Replay(const JournalEntry& entry, Report& report);
 
-  // Until it is lent one, GroupState::seconds is 0. Nothing else depends on it.
+  // Without a clock, GroupState::seconds is 0. Nothing else depends on it.
   void SetClock(World::Clock seconds_now);
 
   v1::Version version() const;
@@ -98,7 +99,8 @@ class Simulation {
   // An estimate: its state, as much again of scratch space, and a history whose checkpoints share
   // nothing. Without shapes.
   size_t memory_bytes() const;
-  // Rises whenever a batch runs or the past is restored. Ticks alone redefine nothing.
+  // Rises whenever a batch runs or the past is restored, so that readers know when definitions may
+  // have changed.
   uint64_t edits() const;
   // From oldest_tick() to now, as of the latest Step or Flush. Null without a history.
   const PoseHistory* poses() const;

@@ -2,6 +2,7 @@
 #define TAUT_SERVER_SIMULATION_STATE_MACHINE_SIMULATION_IMPL_H_
 
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -12,16 +13,22 @@
 
 namespace taut::simulation {
 
-// A timeline, and the books that are kept of all that it is asked to do.
+// A timeline, with the revision, the request log, the sources and the journal.
 struct Simulation::Impl {
   Impl(WorldState state, uint64_t first_epoch) : timeline(std::move(state)), epoch(first_epoch) {}
 
+  // Answers a retry from the request log, and otherwise calls Accept.
   absl::StatusOr<v1::BatchResult> ApplyOnce(const v1::Batch& batch, RequestScope& request);
-  absl::StatusOr<v1::BatchResult> Accept(const v1::Batch& batch, RequestScope& request);
+  // Runs the batch, or schedules a stamped one. `encoded` may be empty unless KeepsBytesOf it.
+  absl::StatusOr<v1::BatchResult> Accept(const v1::Batch& batch, std::string encoded,
+                                         RequestScope& request);
   absl::Status ApplyEntry(const JournalEntry& given, Simulation& simulation, Report& report);
+  bool KeepsBytesOf(const v1::Batch& batch) const {
+    return batch.has_tick() || keeps_journal || timeline.history() != nullptr;
+  }
   void Correct();
-  // Enters what the timeline has just withdrawn as of `tick` and `hash`, which are from before
-  // that.
+  // Journals the batches that the timeline has just withdrawn. `tick` and `hash` are from before
+  // the step or correction that withdrew them.
   void CommitWithdrawals(uint64_t tick, uint64_t hash);
   // Every change ends here. `describe` sets the kind of its entry, if there is a journal.
   void Commit(absl::FunctionRef<void(JournalEntry&)> describe);
