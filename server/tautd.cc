@@ -18,6 +18,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "server/access/credential_files.h"
+#include "server/base/errors.h"
 #include "server/base/log.h"
 #include "server/daemon/flags.h"
 #include "server/daemon/scenes.h"
@@ -25,7 +26,6 @@
 #include "server/host/host.h"
 #include "server/rpc/address.h"
 #include "server/rpc/server.h"
-#include "server/simulation/errors.h"
 #include "server/telemetry/metrics.h"
 #include "server/telemetry/status_server.h"
 #include "taut/simd.h"
@@ -45,8 +45,8 @@ absl::StatusOr<SimdLevel> FindSimd(const std::string& name) {
     if (SimdLevelName(level) == name) return level;
     absl::StrAppend(&choices, " ", std::string(SimdLevelName(level)));
   }
-  return FieldError("--simd", absl::StrCat(simulation::Quote(name),
-                                           " is not a level that this CPU runs:", choices));
+  return FieldError("--simd",
+                    absl::StrCat(Quote(name), " is not a level that this CPU runs:", choices));
 }
 
 // Other machines must meet TLS, and show a token or a certificate. `waiver` is the flag that lifts

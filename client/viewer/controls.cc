@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "server/base/errors.h"
 #include "server/scene_file/message_reader.h"
-#include "server/simulation/errors.h"
 
 namespace taut::viewer {
 namespace {
@@ -75,7 +75,7 @@ absl::Status Controls::RunCommand(absl::string_view name, const Json& given) {
     }
     return source_.UpdateGroup(update);
   }
-  return absl::NotFoundError(absl::StrCat("there is no call ", simulation::Quote(name)));
+  return absl::NotFoundError(absl::StrCat("there is no call ", Quote(name)));
 }
 
 }  // namespace taut::viewer

@@ -6,7 +6,7 @@
 #include "absl/time/clock.h"
 #include "client/viewer/mouse_joint.h"
 #include "client/viewer/source.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/save/save_file.h"
 #include "taut/client/mirror.h"
 

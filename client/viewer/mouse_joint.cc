@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "Eigen/Geometry"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::viewer {
 namespace {

@@ -19,9 +19,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/errors.h"
 #include "server/base/read_file.h"
 #include "server/base/system_error.h"
-#include "server/simulation/errors.h"
 
 namespace taut::viewer {
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/viewer/source.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/recording/player.h"
 
 namespace taut::viewer {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
-#include "server/simulation/errors.h"
 
 namespace taut::viewer {
 namespace {

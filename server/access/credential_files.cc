@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "server/base/errors.h"
 #include "server/base/log.h"
 #include "server/base/read_file.h"
-#include "server/simulation/errors.h"
 
 namespace taut::access {
 namespace {

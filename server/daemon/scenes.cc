@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/base/log.h"
-#include "server/simulation/errors.h"
 #include "taut/scene_file.h"
 
 namespace taut::tautd {

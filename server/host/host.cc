@@ -3,8 +3,8 @@
 #include <utility>
 #include <variant>
 
+#include "server/base/errors.h"
 #include "server/scheduler/limits.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/reads/read.h"
 #include "server/simulation/save/bounded_parse.h"
 #include "server/worlds/epoch.h"
@@ -106,7 +106,6 @@ worlds::HostStats Host::Stats() {
 
 absl::Status Host::CheckRoomToParse(absl::string_view encoded,
                                     const google::protobuf::Descriptor& type) {
-  using simulation::CheckCount;
   TAUT_RETURN_IF_ERROR(CheckCount("request", encoded.size(), limits_.max_request_bytes, "bytes",
                                   "max-request-bytes"));
   const size_t most = save::kMaxMemoryPerByte * limits_.max_request_bytes;

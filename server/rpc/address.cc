@@ -13,14 +13,13 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::rpc {
 namespace {
 
 absl::Status Bad(absl::string_view text, absl::string_view reason) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("cannot listen on ", simulation::Quote(text), ": ", reason));
+  return absl::InvalidArgumentError(absl::StrCat("cannot listen on ", Quote(text), ": ", reason));
 }
 
 absl::StatusOr<Address> ParseSocket(absl::string_view text, absl::string_view path) {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "taut/assert.h"
 #include "taut/v1/world_service.pb.h"
 
@@ -92,9 +92,8 @@ absl::Status Interceptor::Check(const Message& request) {
 absl::Status Interceptor::CheckFirst(const Message& request, const std::string& world) {
   // A proxy has chosen this server by the header, so the world may well live on another.
   if (routed_to_ && !world.empty() && *routed_to_ != world) {
-    return FieldError("world",
-                      absl::StrCat(simulation::Quote(world), " is not the taut-world header's ",
-                                   simulation::Quote(*routed_to_)));
+    return FieldError("world", absl::StrCat(Quote(world), " is not the taut-world header's ",
+                                            Quote(*routed_to_)));
   }
   const auto* update = DynamicCastToGenerated<v1::UpdateWorldRequest>(&request);
   const bool needs_admin = session_ != nullptr && update != nullptr && NeedsAdmin(*update);

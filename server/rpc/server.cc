@@ -18,9 +18,9 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "server/base/errors.h"
 #include "server/rpc/methods.h"
 #include "server/rpc/stream.h"
-#include "server/simulation/errors.h"
 
 namespace taut::rpc {
 namespace {

@@ -8,7 +8,7 @@
 #include "google/rpc/error_details.pb.h"
 #include "google/rpc/status.pb.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "taut/assert.h"
 
 namespace taut::rpc {

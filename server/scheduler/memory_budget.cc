@@ -8,8 +8,8 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "server/base/errors.h"
 #include "server/scheduler/machine.h"
-#include "server/simulation/errors.h"
 
 namespace taut::scheduler {
 
@@ -43,7 +43,7 @@ absl::StatusOr<simulation::Reservation> MemoryBudget::Reserve(size_t bytes) {
   size_t needed = resident_bytes() + reserved;
   if (needed > max_bytes_ && Trim()) needed = resident_bytes() + reserved;
   TAUT_RETURN_IF_ERROR(
-      simulation::CheckCount("", needed, max_bytes_, "bytes of the server's memory", "max-memory"));
+      CheckCount("", needed, max_bytes_, "bytes of the server's memory", "max-memory"));
   return reservation;
 }
 

@@ -6,13 +6,12 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/shapes/limits.h"
 #include "server/simulation/codec/known_fields.h"
-#include "server/simulation/errors.h"
 
 namespace taut::shapes {
 
-using simulation::CheckCount;
 using simulation::ComplexityOf;
 using simulation::ShapePtr;
 using simulation::Uploads;
@@ -202,7 +201,7 @@ absl::StatusOr<v1::GetUploadResponse> Cooker::Read(const v1::GetUploadRequest& r
   uint32_t number = 0;
   if (!token.empty() && (!absl::SimpleAtoi(token, &number) ||
                          number > ComplexityOf(shape->def()) / simulation::kMaxInlineComplexity)) {
-    return FieldError("page_token", absl::StrCat(simulation::Quote(token), " is not from a page"));
+    return FieldError("page_token", absl::StrCat(Quote(token), " is not from a page"));
   }
   v1::GetUploadResponse response;
   *response.mutable_upload() = Describe(*shape);

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::shapes {
 

@@ -17,8 +17,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/errors.h"
 #include "server/base/system_error.h"
-#include "server/simulation/errors.h"
 
 namespace taut::storage {
 
@@ -118,8 +118,7 @@ absl::StatusOr<DataDirectory::Listing> DataDirectory::Scan(
     std::erase(world, kCapital);
     absl::Status status = check_name(world);
     if (status.ok() && StemOf(world) != file.stem()) {
-      status = absl::FailedPreconditionError("it should be named " +
-                                             simulation::Quote(StemOf(world) + suffix));
+      status = absl::FailedPreconditionError("it should be named " + Quote(StemOf(world) + suffix));
     }
     if (status.ok() && suffix == kDraft) status = RemoveDraft(file);
     if (!status.ok()) {

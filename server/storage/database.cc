@@ -7,8 +7,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/base/system_error.h"
-#include "server/simulation/errors.h"
 
 namespace taut::storage {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/call.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/rollback/buffered_batch.h"
 #include "server/storage/limits.h"
 #include "taut/assert.h"

@@ -1,7 +1,7 @@
 #include "server/storage/journal_store.h"
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::storage {
 namespace {
@@ -19,7 +19,7 @@ TaskThread& JournalStore::WriterOf(const std::string& world) {
 
 Log JournalStore::LogOf(const std::string& world) const {
   return [log = log_, world](const std::string& line) {
-    log(absl::StrCat("world ", simulation::Quote(world), ": ", line));
+    log(absl::StrCat("world ", Quote(world), ": ", line));
   };
 }
 

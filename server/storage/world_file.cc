@@ -7,7 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/save/save_file.h"
 
 namespace taut::storage {
@@ -64,8 +64,7 @@ bool Parse(absl::string_view bytes, google::protobuf::Message& message) {
 }
 
 absl::Status DamagedShape(absl::string_view key) {
-  return absl::DataLossError(
-      absl::StrCat("shape ", simulation::Quote(key), " is missing or damaged"));
+  return absl::DataLossError(absl::StrCat("shape ", Quote(key), " is missing or damaged"));
 }
 
 }  // namespace
@@ -265,12 +264,12 @@ absl::StatusOr<std::vector<uint64_t>> WorldFile::ListCheckpoints() {
 
 absl::StatusOr<std::string> WorldFile::ReadCheckpoint(uint64_t revision) {
   std::string save;
-  TAUT_RETURN_IF_ERROR(database_.Run(
-      "SELECT data FROM checkpoints WHERE revision = ? ORDER BY part", {revision},
-      [&](const Row& row) {
-        absl::StrAppend(&save, row.Bytes(0));
-        return simulation::CheckCount("save", save.size(), save::kMaxSaveBytes, "bytes");
-      }));
+  TAUT_RETURN_IF_ERROR(
+      database_.Run("SELECT data FROM checkpoints WHERE revision = ? ORDER BY part", {revision},
+                    [&](const Row& row) {
+                      absl::StrAppend(&save, row.Bytes(0));
+                      return CheckCount("save", save.size(), save::kMaxSaveBytes, "bytes");
+                    }));
   return save;
 }
 

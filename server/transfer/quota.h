@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include "absl/status/status.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "taut/assert.h"
 
 namespace taut::transfer {
@@ -29,7 +29,7 @@ class Quota {
 
     absl::Status Add(size_t amount) {
       absl::Status status =
-          simulation::CheckCount("world", quota_.used_ += amount, quota_.limit_, quota_.things_);
+          CheckCount("world", quota_.used_ += amount, quota_.limit_, quota_.things_);
       amount_ += amount;
       if (!status.ok()) Remove(amount);
       return status;

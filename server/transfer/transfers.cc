@@ -180,8 +180,8 @@ absl::Status Transfers::Load::Add(v1::LoadWorldRequest part) {
   } else {
     TAUT_RETURN_IF_ERROR(CheckLaterPart(part));
   }
-  TAUT_RETURN_IF_ERROR(simulation::CheckCount("data", data_.size() + part.data().size(),
-                                              save::kMaxSaveBytes, "bytes"));
+  TAUT_RETURN_IF_ERROR(
+      CheckCount("data", data_.size() + part.data().size(), save::kMaxSaveBytes, "bytes"));
   TAUT_RETURN_IF_ERROR(
       Within("data", transfers_.services_.memory.Reserve(part.data().size()).status()));
   TAUT_RETURN_IF_ERROR(bytes_.Add(part.data().size()));

@@ -4,15 +4,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/known_fields.h"
-#include "server/simulation/errors.h"
 #include "server/watch/limits.h"
 #include "taut/limits.h"
 
 namespace taut::watch {
 namespace {
-
-using simulation::CheckCount;
 
 absl::Status CheckRange(absl::string_view field, double value, double least, double most) {
   if (value >= least && value <= most) return absl::OkStatus();

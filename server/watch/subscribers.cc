@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/watch/event_log.h"
 #include "server/watch/fanout.h"
 
@@ -95,8 +95,7 @@ std::vector<std::shared_ptr<Subscription>> Subscribers::Subscriptions() {
 }
 
 absl::Status Subscribers::CheckRoomForStream() const {
-  return simulation::CheckCount("world", CountStreams() + 1, max_streams_, "streams",
-                                "max-streams");
+  return CheckCount("world", CountStreams() + 1, max_streams_, "streams", "max-streams");
 }
 
 void Subscribers::SetFanout(std::shared_ptr<Fanout> fanout) {

@@ -1,6 +1,6 @@
 #include "server/watch/watcher.h"
 
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/watch/fanout.h"
 #include "server/watch/limits.h"
 

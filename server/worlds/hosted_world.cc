@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/worlds/limits.h"
 #include "taut/assert.h"
 
@@ -73,7 +73,6 @@ void HostedWorld::End(absl::Status status, absl::Status for_watches) {
 }
 
 absl::Status HostedWorld::Admit(size_t bytes) {
-  using simulation::CheckCount;
   const Limits& limits = services_.limits;
   const std::lock_guard lock(mutex_);
   TAUT_RETURN_IF_ERROR(CheckCount("world", pending_requests_ + 1, limits.max_queued_requests,

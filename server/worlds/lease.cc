@@ -5,13 +5,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/worlds/limits.h"
 #include "taut/assert.h"
 
 namespace taut::worlds {
-
-using simulation::Quote;
 
 absl::Status CheckHoldText(const std::string& hold) {
   if (hold.size() <= kMaxHoldBytes && std::ranges::all_of(hold, absl::ascii_isprint)) {

@@ -5,16 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include "server/base/errors.h"
 #include "server/simulation/admission/batch_cost.h"
 #include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/codec/encode.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/reads/queries.h"
 #include "server/worlds/epoch.h"
 
 namespace taut::worlds {
-
-using simulation::CheckCount;
 
 namespace {
 

@@ -17,8 +17,6 @@
 
 namespace taut::worlds {
 
-using simulation::Quote;
-
 namespace {
 
 // A lease lasts a second at least. A timer cannot be withdrawn, so none is set for long.
@@ -222,14 +220,14 @@ absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(ClaimRequest 
   }
   const Limits& limits = services_.limits;
   if (!exists) {
-    TAUT_RETURN_IF_ERROR(simulation::CheckCount(request.field, worlds_.size() + claimed_.size() + 1,
-                                                limits.max_worlds, "worlds", "max-worlds"));
+    TAUT_RETURN_IF_ERROR(CheckCount(request.field, worlds_.size() + claimed_.size() + 1,
+                                    limits.max_worlds, "worlds", "max-worlds"));
   } else if (const Slot& old = worlds_.at(request.name); old.ok()) {
     TAUT_RETURN_IF_ERROR((*old)->lease().Check(""));
   }
-  TAUT_RETURN_IF_ERROR(
-      simulation::CheckCount("scene", unbuilt_bytes_ + request.scene_bytes, limits.max_queued_bytes,
-                             "bytes of scenes waiting to be built", "max-queued-bytes"));
+  TAUT_RETURN_IF_ERROR(CheckCount("scene", unbuilt_bytes_ + request.scene_bytes,
+                                  limits.max_queued_bytes, "bytes of scenes waiting to be built",
+                                  "max-queued-bytes"));
   unbuilt_bytes_ += request.scene_bytes;
   claimed_.insert(request.name);
   return std::make_shared<Claim>(*this, std::move(request));

@@ -6,13 +6,13 @@
 #include <variant>
 
 #include "absl/status/statusor.h"
+#include "server/base/errors.h"
 #include "server/base/task_thread.h"
 #include "server/scheduler/memory_budget.h"
 #include "server/scheduler/scheduler.h"
 #include "server/shapes/limits.h"
 #include "server/simulation/admission/admission.h"
 #include "server/simulation/codec/shapes.h"
-#include "server/simulation/errors.h"
 #include "server/worlds/limits.h"
 #include "server/worlds/stats.h"
 

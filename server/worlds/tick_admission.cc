@@ -3,7 +3,7 @@
 #include <chrono>
 #include <utility>
 
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "taut/embed/usage.h"
 
 namespace taut::worlds {

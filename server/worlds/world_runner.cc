@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
-#include "server/simulation/errors.h"
 #include "taut/assert.h"
 #include "taut/embed/usage.h"
 
@@ -33,9 +33,9 @@ absl::StatusOr<std::optional<v1::UpdateSettings>> SettingsUpdateOf(
       mask.add_paths(static_cast<std::string>(path));
     } else if (path != "settings" && path != "clock" && path != "history_ticks" &&
                path != "lease_seconds" && path != "hold") {
-      return FieldError(absl::StrCat("update_mask.paths[", i, "]"),
-                        simulation::Quote(path) +
-                            " is not clock, history_ticks, lease_seconds, hold or a setting");
+      return FieldError(
+          absl::StrCat("update_mask.paths[", i, "]"),
+          Quote(path) + " is not clock, history_ticks, lease_seconds, hold or a setting");
     }
   }
   if (std::find(paths.begin(), paths.end(), "settings") != paths.end()) {

@@ -43,7 +43,7 @@ v1::Batch Ball(int id) {
 }
 
 // Lets the work go on for that many polls.
-simulation::Interrupt After(int polls) {
+Interrupt After(int polls) {
   return [left = std::make_shared<int>(polls)] {
     return --*left < 0 ? absl::CancelledError("enough") : absl::OkStatus();
   };

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/state_machine/request_log.h"
 #include "tests/support/messages.h"
 
@@ -137,8 +137,8 @@ TEST(SceneTest, ErrorsNameTheObjectAndItsField) {
 }
 
 TEST(ErrorsTest, QuotedTextIsShortAndPrintable) {
-  EXPECT_EQ(simulation::Quote("a\n\x1b[\""), R"("a\n\x1b[\"")");
-  EXPECT_EQ(simulation::Quote(std::string(9000, 'x')), '"' + std::string(64, 'x') + "...\"");
+  EXPECT_EQ(Quote("a\n\x1b[\""), R"("a\n\x1b[\"")");
+  EXPECT_EQ(Quote(std::string(9000, 'x')), '"' + std::string(64, 'x') + "...\"");
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include <variant>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/admission/batch_cost.h"
-#include "server/simulation/errors.h"
 
 namespace taut::simulation {
 namespace {

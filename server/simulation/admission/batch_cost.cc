@@ -1,7 +1,7 @@
 #include "server/simulation/admission/batch_cost.h"
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::simulation {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "taut/v1/constraint_parts.pb.h"
 #include "taut/v1/math.pb.h"
 

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/unknown_field_set.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::simulation {
 

@@ -11,9 +11,9 @@
 
 #include "absl/status/statusor.h"
 #include "google/protobuf/message.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/field_table.h"
 #include "server/simulation/codec/numbers.h"
-#include "server/simulation/errors.h"
 #include "taut/constraint.h"
 
 namespace taut::simulation {

@@ -4,9 +4,9 @@
 #include <variant>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/decode.h"
 #include "server/simulation/codec/message_reader.h"
-#include "server/simulation/errors.h"
 
 namespace taut::simulation {
 namespace {

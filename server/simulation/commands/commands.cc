@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/decode.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
 #include "server/simulation/codec/message_reader.h"
-#include "server/simulation/errors.h"
 
 namespace taut::simulation {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/shapes.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/prefabs/prefabs.h"
 #include "taut/simd.h"
 #include "taut/v1/command.pb.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::simulation {
 

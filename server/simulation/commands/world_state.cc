@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "taut/assert.h"
 
 namespace taut::simulation {

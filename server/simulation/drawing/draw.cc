@@ -52,7 +52,7 @@ class WorldDrawer {
         chosen_(request.bodies().begin(), request.bodies().end()) {}
 
   // False if the canvas is full.
-  absl::StatusOr<bool> Draw(const simulation::Interrupt& interrupt) {
+  absl::StatusOr<bool> Draw(const Interrupt& interrupt) {
     std::vector<PlacedConstraint> constraints;
     std::vector<PlacedBody> bodies;
     if (!request_.has_constraints() || request_.constraints()) {
@@ -76,7 +76,7 @@ class WorldDrawer {
     std::ranges::stable_sort(items, {}, &Item::distance);
 
     for (const Item& item : items) {
-      TAUT_RETURN_IF_ERROR(simulation::Poll(interrupt));
+      TAUT_RETURN_IF_ERROR(Poll(interrupt));
       if (!(item.joint != nullptr ? Draw(*item.joint) : Draw(*item.body))) return false;
     }
     return true;
@@ -140,10 +140,9 @@ class WorldDrawer {
 }  // namespace
 
 absl::StatusOr<v1::DrawResponse> Draw(const World& world, const v1::DrawRequest& request,
-                                      const simulation::Interrupt& interrupt) {
+                                      const Interrupt& interrupt) {
   const StandardFloatEnvironment environment;
-  TAUT_RETURN_IF_ERROR(
-      simulation::CheckCount("bodies", request.bodies_size(), kMaxChosenBodies, "ids"));
+  TAUT_RETURN_IF_ERROR(CheckCount("bodies", request.bodies_size(), kMaxChosenBodies, "ids"));
   TAUT_RETURN_IF_ERROR(
       CheckComponents("center", simulation::PositionOf(request.center()), kFurthestCenter));
   TAUT_RETURN_IF_ERROR(CheckRange("radius", request.radius(), 0, kInfinity));

@@ -6,8 +6,8 @@
 #include <variant>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/prefabs/renumber.h"
 #include "taut/embed/checks.h"
 #include "taut/embed/float_environment.h"

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/decode.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/encode_values.h"
 #include "server/simulation/codec/known_fields.h"
 #include "server/simulation/codec/shapes.h"
-#include "server/simulation/errors.h"
 #include "taut/pose_history.h"
 
 namespace taut::simulation {

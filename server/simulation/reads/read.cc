@@ -6,10 +6,10 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/shapes.h"
 #include "server/simulation/drawing/draw.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/reads/queries.h"
 
 namespace taut::simulation {

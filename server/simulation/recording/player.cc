@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/save/save_file.h"
 
 namespace taut::recording {

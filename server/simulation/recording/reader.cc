@@ -1,12 +1,10 @@
 #include "server/simulation/recording/reader.h"
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::recording {
 namespace {
-
-using simulation::Quote;
 
 constexpr size_t kMaxShapeComplexity = 1 << 26;  // that of the largest upload
 

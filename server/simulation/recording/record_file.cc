@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/save/save_file.h"
 
 namespace taut::recording {
@@ -52,8 +52,8 @@ RecordWriter::RecordWriter()
 
 absl::Status RecordWriter::Append(RecordKind kind, absl::string_view payload) {
   const auto number = static_cast<uint32_t>(kind);
-  TAUT_RETURN_IF_ERROR(simulation::CheckCount("world", payload.size(), MaxPayloadBytes(number),
-                                              "bytes in one record"));
+  TAUT_RETURN_IF_ERROR(
+      CheckCount("world", payload.size(), MaxPayloadBytes(number), "bytes in one record"));
   const uint64_t offset = taken_ + bytes_.size();
   std::string head;
   PutNumber<uint32_t>(payload.size(), head);

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/encode_values.h"
 #include "server/simulation/codec/field_table.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/recording/reader.h"
 #include "taut/limits.h"
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/save/state_codec.h"
 #include "taut/assert.h"

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/known_fields.h"
-#include "server/simulation/errors.h"
 
 namespace taut::simulation {
 namespace {

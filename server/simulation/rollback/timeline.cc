@@ -4,7 +4,7 @@
 #include <iterator>
 
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "taut/assert.h"
 
 namespace taut::simulation {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/wire_format.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 
 namespace taut::save {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/text_format.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/field_table.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/save/state_codec.h"
 #include "taut/embed/float_environment.h"

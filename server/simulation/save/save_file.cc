@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "server/simulation/errors.h"
+#include "server/base/errors.h"
 #include "server/simulation/save/bounded_parse.h"
 #include "server/simulation/save/layout.h"
 #include "server/simulation/save/state_codec.h"
@@ -104,7 +104,7 @@ absl::StatusOr<Sections> Sort(const Container& container) {
     } else if (tag == kShapeTag) {
       sections.shapes.push_back(bytes);
     } else {
-      return FieldError("sections", absl::StrCat(simulation::Quote(tag), " is not a known kind"));
+      return FieldError("sections", absl::StrCat(Quote(tag), " is not a known kind"));
     }
   }
   if (sections.objects.size() != 1) return FieldError("sections", "must have one of objects");
@@ -135,9 +135,7 @@ absl::Status ReadUploads(const store::v1::Save& message, ShapeReader& shapes,
   return absl::OkStatus();
 }
 
-absl::Status CheckSize(size_t bytes) {
-  return simulation::CheckCount("save", bytes, kMaxSaveBytes, "bytes");
-}
+absl::Status CheckSize(size_t bytes) { return CheckCount("save", bytes, kMaxSaveBytes, "bytes"); }
 
 }  // namespace
 

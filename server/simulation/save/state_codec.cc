@@ -5,16 +5,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/message_reader.h"
 #include "server/simulation/codec/message_writer.h"
-#include "server/simulation/errors.h"
 #include "taut/embed/record.h"
 
 namespace taut::save {
 namespace {
 
 using google::protobuf::RepeatedField;
-using simulation::CheckCount;
 using simulation::CompiledPrefab;
 using simulation::MessageReader;
 using simulation::MessageWriter;

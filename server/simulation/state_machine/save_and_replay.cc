@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/known_fields.h"
 #include "server/simulation/codec/message_reader.h"
 #include "server/simulation/codec/message_writer.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/state_machine/simulation_impl.h"
 
 namespace taut::simulation {

@@ -6,9 +6,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/known_fields.h"
-#include "server/simulation/errors.h"
 #include "server/simulation/state_machine/simulation_impl.h"
 #include "taut/assert.h"
 
