@@ -4,10 +4,17 @@ include(GNUInstallDirs)
 
 set(libraries solver)
 set(headers solver/include/taut)
+if(TAUT_BUILD_SIMULATION)
+  list(APPEND libraries proto simulation store_proto)
+  list(APPEND headers server/simulation/include/taut)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/taut/v1
+          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/taut COMPONENT libraries
+          FILES_MATCHING PATTERN "*.h")
+endif()
 if(TAUT_BUILD_SERVICE)
-  list(APPEND libraries client grpc importer proto scene_file simulation store_proto)
+  list(APPEND libraries client grpc importer scene_file)
   list(APPEND headers client/cpp/include/taut client/import/include/taut
-                      server/scene_file/include/taut server/simulation/include/taut)
+                      server/scene_file/include/taut)
 
   # `taut view` looks for its page at ../share/taut/viewer from itself.
   install(TARGETS taut tautd DESTINATION bin COMPONENT programs)
@@ -21,10 +28,6 @@ if(TAUT_BUILD_SERVICE)
   install(FILES deploy/prometheus/alerts.yaml DESTINATION share/taut COMPONENT programs)
   install(FILES README.md DESTINATION share/doc/taut COMPONENT programs)
   install(DIRECTORY docs DESTINATION share/doc/taut COMPONENT programs)
-
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/taut/v1
-          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/taut COMPONENT libraries
-          FILES_MATCHING PATTERN "*.h")
 endif()
 
 foreach(library IN LISTS libraries)

@@ -1,5 +1,7 @@
 find_package(Protobuf MODULE REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
+if(TAUT_BUILD_SERVICE)
+  find_package(gRPC CONFIG REQUIRED)
+endif()
 
 # taut_proto_library(NAME [GRPC] [TYPE OBJECT] ROOT DIR FILES ...)
 # Generates and compiles the messages of FILES, which are relative to ROOT, or with GRPC their stubs.

@@ -7,16 +7,20 @@ list(TRANSFORM topics REPLACE "(.+)" "taut/v1/\\1.proto" OUTPUT_VARIABLE files)
 taut_proto_library(taut_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR} FILES ${files})
 add_library(taut::proto ALIAS taut_proto)
 
-taut_proto_library(taut_grpc GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
-                   FILES taut/v1/world_service.proto)
-target_link_libraries(taut_grpc PUBLIC taut_proto)
-add_library(taut::grpc ALIAS taut_grpc)
-
 # What saves, journals and recordings are made of. No client needs these.
 taut_proto_library(taut_store_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
                    FILES taut/store/v1/journal.proto taut/store/v1/recording.proto
                          taut/store/v1/save.proto)
 target_link_libraries(taut_store_proto PUBLIC taut_proto)
+
+if(NOT TAUT_BUILD_SERVICE)
+  return()
+endif()
+
+taut_proto_library(taut_grpc GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+                   FILES taut/v1/world_service.proto)
+target_link_libraries(taut_grpc PUBLIC taut_proto)
+add_library(taut::grpc ALIAS taut_grpc)
 
 # Standard messages that the server sends, from Debian's grpc-proto and
 # golang-github-gogo-googleapis-dev. Clients do not link them, so they can bring their own.

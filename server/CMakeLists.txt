@@ -1,3 +1,8 @@
+if(NOT TAUT_BUILD_SERVICE)
+  add_subdirectory(simulation)
+  return()
+endif()
+
 # Each folder includes only those before it.
 add_subdirectory(base)
 add_subdirectory(scene_file)
