@@ -37,7 +37,7 @@ absl::StatusOr<Reader> Reader::Open(const std::string& path, const SeekTarget& t
   std::optional<v1::Version> last;
   const absl::Status status = reader.Scan(target, last);
   if (!last) {
-    return status.ok() ? absl::DataLossError("it was cut short before its first moment") : status;
+    return status.ok() ? absl::DataLossError("it was cut short before its first frame") : status;
   }
   if (!status.ok()) {
     return absl::Status(status.code(),
