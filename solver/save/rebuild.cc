@@ -9,6 +9,7 @@
 #include "solver/joints/joint_edits.h"
 #include "solver/save/caches.h"
 #include "solver/save/load_checks.h"
+#include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
 #include "solver/world/constraints.h"
 #include "solver/world/world_impl.h"
@@ -238,6 +239,11 @@ void Rebuilder::FindOpenContacts() {
     pairs.push_back({.slot = state_.pairs.Add({a, b}), .a = a, .b = b});
   }
   ContactUpdater().Update(state_, pairs);
+  // Bodies that do not touch may be far apart, and a pair's bounds must overlap.
+  for (uint32_t slot = 0; slot < state_.pairs.slots(); ++slot) {
+    if (state_.pairs[slot].a != kNone && state_.pairs[slot].manifold == kNone)
+      RemovePair(state_, slot);
+  }
   for (uint32_t slot = 0; slot < state_.manifolds.slots(); ++slot) {
     Manifold& manifold = state_.manifolds.Edit(slot);
     state_.hash_sum += ReplaceHash(manifold.hash, HashManifold(manifold));
