@@ -180,7 +180,8 @@ void Host::Handle(const v1::DeleteWorldRequest& request,
 }
 
 void Host::Handle(v1::StepRequest request, Call<v1::StepResponse> call,
-                  std::shared_ptr<watch::Subscription> stream) {
+                  std::shared_ptr<watch::Subscription> stream,
+                  const std::function<void()>& on_queued) {
   const auto world = registry_.Find(request);
   if (!world.ok()) return call.reply(world.status());
   call = (*world)->WithLeaseRenewal(std::move(call));
@@ -189,14 +190,22 @@ void Host::Handle(v1::StepRequest request, Call<v1::StepResponse> call,
   if (stream == nullptr) stream = NewSubscription(watch::Subscription::Kind::kOneReply, nullptr);
   const size_t bytes = request.ByteSizeLong();
   if (shapes::ShapesToCook(request).empty()) {
-    return SubmitStep(**world, std::move(request), {}, bytes, std::move(call), std::move(stream));
+    SubmitStep(**world, std::move(request), {}, bytes, std::move(call), std::move(stream));
+    return on_queued();
   }
   const auto held = std::make_shared<v1::StepRequest>(std::move(request));
-  const auto submit = [world = *world, held, bytes, call, stream](absl::StatusOr<Uploads> uploads) {
+  const auto submit = [world = *world, held, bytes, call, stream,
+                       on_queued](absl::StatusOr<Uploads> uploads) {
     if (!uploads.ok()) return call.reply(uploads.status());
     SubmitStep(*world, std::move(*held), *std::move(uploads), bytes, call, stream);
+    on_queued();
   };
   cooker_.Cook(shapes::ShapesToCook(*held), bytes, {submit, std::move(call.stop)});
+}
+
+bool Host::MayQueueAhead(const v1::StepRequest& request) {
+  const auto world = registry_.FindByName(request.world());
+  return world.ok() && (*world)->MayQueueAhead(request.ByteSizeLong());
 }
 
 void Host::Handle(const v1::GetUploadRequest& request, const Call<v1::GetUploadResponse>& call) {

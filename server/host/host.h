@@ -56,8 +56,13 @@ class Host {
   void Handle(v1::UpdateWorldRequest request, Call<v1::UpdateWorldResponse> call);
   void Handle(const v1::DeleteWorldRequest& request, const Call<v1::DeleteWorldResponse>& call);
   // `stream`, if given, is a kStepStream subscription that one caller passes with every request.
-  void Handle(v1::StepRequest request, Call<v1::StepResponse> call,
-              std::shared_ptr<watch::Subscription> stream = nullptr);
+  // Once `on_queued` is called, no later request can overtake this one. A refusal may come instead.
+  void Handle(
+      v1::StepRequest request, Call<v1::StepResponse> call,
+      std::shared_ptr<watch::Subscription> stream = nullptr,
+      const std::function<void()>& on_queued = [] {});
+  // Whether a stream should submit this request before its earlier ones are answered.
+  bool MayQueueAhead(const v1::StepRequest& request);
   void Handle(const v1::GetUploadRequest& request, const Call<v1::GetUploadResponse>& call);
   void Handle(const v1::ListSourcesRequest& request, Call<v1::ListSourcesResponse> call);
   // The requests of taut/v1/read.proto, and QueryRequest.

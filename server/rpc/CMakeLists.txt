@@ -7,6 +7,7 @@ add_library(taut_rpc STATIC
   methods.cc
   reflection.cc
   server.cc
+  step_stream.cc
   stream.cc
   watch_stream.cc)
 taut_warnings(taut_rpc)

@@ -9,7 +9,6 @@
 #include "server/access/tokens.h"
 #include "server/rpc/reflection.h"
 #include "server/rpc/stream.h"
-#include "server/simulation/codec/known_fields.h"
 
 namespace taut::rpc {
 
@@ -102,55 +101,6 @@ class Download final : public Stream {
   }
 
   std::shared_ptr<Outbox> outbox_;
-};
-
-// Reads a request only when the last reply is written, so gRPC's flow control holds back a client
-// that sends faster than it reads.
-class StepStream final : public Stream {
- public:
-  using Stream::Stream;
-
- private:
-  void OnRequest() override {
-    v1::StepStreamRequest request;
-    if (!ParseRequest(request)) return;
-    {
-      const std::lock_guard lock(mutex_);
-      const absl::Status status =
-          simulation::CheckKnownFields(request, {v1::StepRequest::descriptor()});
-      if (!status.ok()) return End(status);
-      if (subscription_ == nullptr) {
-        subscription_ = host_.NewSubscription(watch::Subscription::Kind::kStepStream, Notifier());
-      }
-      stepping_ = true;
-    }
-    const auto reply = [this, keep = shared_from_this()](absl::StatusOr<v1::StepResponse> step) {
-      const std::lock_guard lock(mutex_);
-      stepping_ = false;
-      if (!step.ok()) return End(step.status());
-      v1::StepStreamResponse response;
-      *response.mutable_step() = *std::move(step);
-      Write(response);
-    };
-    host_.Handle(std::move(*request.mutable_step()), {reply, stop_.get_token()}, subscription_);
-  }
-
-  void OnLastRequest() override {
-    const std::lock_guard lock(mutex_);
-    End(absl::OkStatus());
-  }
-
-  void OnWritten() override {
-    OnNotify();
-    Read();
-  }
-
-  void OnNotify() override {
-    if (const auto end = subscription_->end(); end && !stepping_) End(*end);
-  }
-
-  std::shared_ptr<watch::Subscription> subscription_;
-  bool stepping_ = false;  // its reply comes before the stream's end
 };
 
 class ReflectionStream final : public Stream {

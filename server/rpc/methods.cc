@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/rpc/method_streams.h"
+#include "server/rpc/step_stream.h"
 #include "server/rpc/watch_stream.h"
 
 namespace taut::rpc {
@@ -59,7 +60,7 @@ std::vector<Method> ListMethods() {
       OfWorlds("ExportScene", New<Download<v1::ExportSceneRequest>>, kRead),
       OfWorlds("RecordWorld", New<Download<v1::RecordWorldRequest>>, kRead),
       OfWorlds(TAUT_UNARY(Step), kWrite),
-      OfWorlds("StepStream", New<StepStream>, kWrite),
+      OfWorlds("StepStream", NewStepStream, kWrite),
       OfWorlds("WatchWorld", NewWatchStream, kRead),
       OfWorlds(TAUT_UNARY(Query), kRead),
       OfWorlds(TAUT_UNARY(Draw), kRead),

@@ -91,11 +91,17 @@ absl::Status Stream::Parse(Message& request) {
                                                  ", or has a string that is not UTF-8"));
 }
 
-bool Stream::ParseRequest(Message& request) {
-  absl::Status status = Parse(request);
+absl::Status Stream::CheckRequest(Message& request) {
+  const absl::Status parsed = Parse(request);
   incoming_.Clear();
+  TAUT_RETURN_IF_ERROR(parsed);
   const std::lock_guard lock(mutex_);
-  if (status.ok() && !ended()) status = interceptor_->Check(request);
+  return ended() ? CallerGone() : interceptor_->Check(request);
+}
+
+bool Stream::ParseRequest(Message& request) {
+  const absl::Status status = CheckRequest(request);
+  const std::lock_guard lock(mutex_);
   if (!status.ok()) End(status);
   return !ended();
 }
@@ -153,6 +159,7 @@ void Stream::End(const absl::Status& status) {
   if (ended()) return;
   end_ = status;
   interceptor_->Close(status);
+  OnEnded();
   if (!writing_) Finish(ToGrpc(status));
 }
 
@@ -182,9 +189,9 @@ void Stream::OnWriteDone(bool ok) {
     writing_ = false;
     outgoing_.Clear();
     if (ended()) return Finish(ToGrpc(*end_));
-    if (ok) return OnWritten();
+    if (ok) OnWritten();
   }
-  OnCancel();
+  ok ? AfterWritten() : OnCancel();
 }
 
 void Stream::OnCancel() { Abort(CallerGone()); }

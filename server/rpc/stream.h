@@ -41,13 +41,19 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   // These come with `mutex_`, while the stream is open and no write is under way.
   virtual void OnWritten() {}
   virtual void OnNotify() {}
+  // Follows OnWritten, without `mutex_`.
+  virtual void AfterWritten() {}
+  // The stream's status is decided, though a write may be under way. It comes with `mutex_`.
+  virtual void OnEnded() {}
 
   // A way to call OnNotify that may outlive the stream. One that comes during a write is dropped,
   // so OnWritten must check for itself.
   std::function<void()> Notifier();
 
   // For OnRequest. Parses the message, and checks that the caller has the method's role on the
-  // world that it names. Later messages must name the same or none. If false, the stream has ended.
+  // world that it names. Later messages must name the same or none.
+  absl::Status CheckRequest(google::protobuf::Message& request);
+  // The same, but a refusal ends the stream. False if it has ended.
   bool ParseRequest(google::protobuf::Message& request);
   // Null on a server without tokens.
   std::shared_ptr<const access::Principal> caller();

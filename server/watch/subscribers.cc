@@ -18,12 +18,12 @@ bool IsStream(const std::shared_ptr<Subscription>& subscription) {
 
 absl::Status Subscribers::Add(const std::shared_ptr<Subscription>& subscription) {
   if (subscription->world_id == world_id_) return absl::OkStatus();
-  if (subscription->world_id) {
+  if (uint64_t none = Subscription::kNoWorld;
+      !subscription->world_id.compare_exchange_strong(none, world_id_)) {
     return FieldError("world", "a stream keeps to the world of its first request",
                       absl::StatusCode::kFailedPrecondition);
   }
   if (IsStream(subscription)) TAUT_RETURN_IF_ERROR(CheckRoomForStream());
-  subscription->world_id = world_id_;
   const std::lock_guard lock(mutex_);
   subscriptions_.push_back(subscription);
   return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include <atomic>
 #include "absl/status/status.h"
 #include "server/base/task_thread.h"
 #include "server/watch/backlog.h"
@@ -24,6 +25,8 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
     kStepStream,  // told of the end
     kOneReply,    // told nothing
   };
+
+  static constexpr uint64_t kNoWorld = UINT64_MAX;
 
   struct Next {
     ReportPtr report;                 // null if none waits
@@ -44,9 +47,10 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
   Next TakeAll();
   std::optional<absl::Status> end();
 
-  // Set by the world that it joins, which alone uses `wants_states`.
-  std::optional<uint64_t> world_id;
+  // Set by the world that it joins, which alone uses the other two.
+  std::atomic<uint64_t> world_id = kNoWorld;
   bool wants_states = true;
+  int steps_wanting_states = 0;  // begun and not finished: a stream may have several in one tick
 
  private:
   void ScheduleRun();

@@ -72,6 +72,13 @@ void HostedWorld::End(absl::Status status, absl::Status for_watches) {
   Wake();
 }
 
+bool HostedWorld::MayQueueAhead(size_t bytes) const {
+  if (!runner_.HasRealTimeClock()) return false;
+  const std::lock_guard lock(mutex_);
+  return pending_requests_ < services_.limits.max_queued_requests / 2 &&
+         pending_bytes_ + bytes <= services_.limits.max_queued_bytes / 2;
+}
+
 absl::Status HostedWorld::Admit(size_t bytes) {
   const Limits& limits = services_.limits;
   const std::lock_guard lock(mutex_);

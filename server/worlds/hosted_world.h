@@ -45,6 +45,10 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   WorldStats Stats() const;
   Lease& lease() { return runner_.lease(); }
 
+  // True if the world is real-time and its queue would be at most half full with this request, so
+  // that a stream's backlog neither is refused nor crowds out other callers.
+  bool MayQueueAhead(size_t bytes) const;
+
   // For a step or an update. The lease does not run out before its reply, and starts afresh then.
   template <typename Response>
   Call<Response> WithLeaseRenewal(Call<Response> call) {

@@ -87,8 +87,8 @@ absl::Status PendingStep::Begin(simulation::Simulation& simulation, watch::Subsc
   if (rewinds()) {
     TAUT_RETURN_IF_ERROR(Within("rewind", simulation.Rewind(request_.rewind(), NewEpoch())));
   }
-  subscription_->wants_states =
-      request_.report() != v1::REPORT_FULL && request_.report() != v1::REPORT_EVENTS_ONLY;
+  if (wants_states()) ++subscription_->steps_wanting_states;
+  subscription_->wants_states = subscription_->steps_wanting_states > 0;
   if (real_time) {
     response_.set_early_ms(std::chrono::duration<float, std::milli>(Now() - arrived_).count());
   }
@@ -128,7 +128,11 @@ void PendingStep::Finish(const simulation::Simulation& simulation) {
       return Fail(halted_);
     *response_.mutable_halted() = simulation::Encode(halted_);
   }
-  const watch::Subscription::Next collected = subscription_->TakeAll();
+  if (wants_states()) --subscription_->steps_wanting_states;
+  // The first of a tick's replies carries its changes, unless that would drop a later one's states.
+  const bool defers =
+      request_.report() == v1::REPORT_EVENTS_ONLY && subscription_->steps_wanting_states > 0;
+  const auto collected = defers ? watch::Subscription::Next() : subscription_->TakeAll();
   if (collected.end) return Fail(*collected.end);
   // On a stream, the next reply may ask for the changes since this one.
   subscription_->wants_states = request_.report() != v1::REPORT_EVENTS_ONLY;

@@ -43,6 +43,9 @@ class PendingStep {
   bool cancelled() const { return call_.stop.stop_requested(); }
 
  private:
+  bool wants_states() const {
+    return request_.report() != v1::REPORT_FULL && request_.report() != v1::REPORT_EVENTS_ONLY;
+  }
   absl::Status PlanTicks(uint64_t tick, bool real_time, size_t max_ticks);
   void Apply(simulation::Simulation& simulation, bool stamped);
 

@@ -68,6 +68,7 @@ class Registry {
   // Ends every world after its tick in progress. Calls fail with UNAVAILABLE from then on.
   void Shutdown();
 
+  absl::StatusOr<std::shared_ptr<HostedWorld>> FindByName(const std::string& name);
   // Checks the request for unknown fields, too.
   template <typename Request>
   absl::StatusOr<std::shared_ptr<HostedWorld>> Find(const Request& request) {
@@ -98,7 +99,6 @@ class Registry {
   using Slot = absl::StatusOr<std::shared_ptr<HostedWorld>>;  // or why it was not recovered
   struct NewWorld;
 
-  Slot FindByName(const std::string& name);
   absl::StatusOr<v1::World> Admit(NewWorld& new_world, const simulation::DeferredSave& image);
   void RunRemoval(const std::string& name, std::function<void()> removal);
   // It goes ahead only if `begin_delete` succeeds.

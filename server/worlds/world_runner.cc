@@ -110,6 +110,11 @@ WorldStats WorldRunner::Stats() const {
   return stats;
 }
 
+bool WorldRunner::HasRealTimeClock() const {
+  const std::lock_guard lock(summary_mutex_);
+  return summary_.metadata.clock == v1::CLOCK_REAL_TIME;
+}
+
 absl::Status WorldRunner::Watch(const std::shared_ptr<watch::Watcher>& watcher,
                                 TaskThread& fanout_thread) {
   TAUT_ASSERT(published_revision_ == simulation_.version().revision());

@@ -30,9 +30,10 @@ class WorldRunner {
   WorldRunner(std::string name, storage::Metadata metadata, simulation::Simulation simulation,
               const Services& services);
 
-  // As of the latest tick or edit. Any thread may call these three.
+  // As of the latest tick or edit. Any thread may call these four.
   v1::World Describe() const;
   WorldStats Stats() const;
+  bool HasRealTimeClock() const;
   Lease& lease() { return lease_; }
 
   const simulation::Simulation& simulation() const { return simulation_; }

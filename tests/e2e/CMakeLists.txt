@@ -19,6 +19,7 @@ taut_test(e2e_test
     past_queries_test.cc
     process_test.cc
     quality_test.cc
+    step_stream_test.cc
     streams_test.cc
     tuning_test.cc
     worlds_test.cc

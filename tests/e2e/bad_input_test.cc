@@ -117,10 +117,6 @@ std::vector<double> BadValuesFor(const std::string& field) {
   std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), 1e300, -1e300};
   if (!may_be_lowest) values.push_back(-kInfinity);
   if (!may_be_highest) values.push_back(kInfinity);
-  const bool is_kept_as_double = is_any({".position.", ".anchor.", ".anchor_b.", ".point.",
-                                         ".center.", ".origin.", ".at_tick"}) &&
-                                 !is_any({".children"});
-  if (!is_kept_as_double) values.push_back(1e-300);
   return values;
 }
 
@@ -296,6 +292,24 @@ TEST_F(BadInputTest, BadNamesAreRefusedInPrintableText) {
     EXPECT_TRUE(Refused(status, Code::kInvalidArgument, "world"));
     EXPECT_THAT(static_cast<std::string>(status.message()), testing::MatchesRegex("[ -~]{1,250}"));
   }
+}
+
+TEST_F(BadInputTest, ANumberBelowTheLeastFloatIsZero) {
+  const auto hash_after = [&](const std::string& x) {
+    const v1::Batch batch =
+        BatchOf({"set_character_input { id: 8 velocity { x: " + x + " z: 2 } }",
+                 "apply_impulse { id: 2 impulse { x: " + x + " y: 30 } }",
+                 "create_body { shape: 3 position { y: 9 } friction: " + x + "}"});
+    Must(client_.ForkWorld("w", "fork"));
+    Must(client_.Apply("fork", batch));
+    const uint64_t hash = Must(client_.Step("fork", 5)).version().hash();
+    Must(client_.DeleteWorld("fork"));
+    return hash;
+  };
+  const uint64_t of_zero = hash_after("0");
+  for (const char* tiny : {"6.9e-46", "1e-300", "5e-324"}) EXPECT_EQ(hash_after(tiny), of_zero);
+  // A smoothed stick passes through the denormal floats on its way there.
+  for (const char* small : {"1e-30", "1e-40", "1.5e-45"}) hash_after(small);
 }
 
 }  // namespace

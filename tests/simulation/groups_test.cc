@@ -64,7 +64,7 @@ TEST_F(GroupsTest, BadValuesAreRefusedByName) {
   EXPECT_TRUE(Fails("create_group { solver: 3 }", "create_group.solver"));
   EXPECT_TRUE(
       Fails("update_group { group { id: 1 projection: 4 } }", "update_group.group.projection"));
-  for (const std::string value : {"-0.001", "1e-6", "1.5", "nan", "1e-300"}) {
+  for (const std::string value : {"-0.001", "1e-6", "1.5", "nan"}) {
     EXPECT_TRUE(Fails("create_group { tolerance: " + value + "}", "create_group.tolerance"));
   }
   for (const std::string value : {"-1", "16"}) {

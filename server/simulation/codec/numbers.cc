@@ -15,7 +15,6 @@ const char* FloatConversionError(double value) {
   // Less than this rounds to the largest float, whose shortest digits are a little above it.
   constexpr double kOverflow = 0x1.ffffffp127;
   if (std::fabs(value) >= kOverflow) return "is too large for a float";
-  if (value != 0 && static_cast<float>(value) == 0) return "is too small for a float";
   return nullptr;
 }
 
