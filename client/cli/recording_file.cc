@@ -59,6 +59,7 @@ absl::StatusOr<bool> RecordingFile::WriteFrame() {
     }
     const std::lock_guard lock(mutex_);
     last_ = part->version();
+    NoteProgress();
     changed_.notify_all();
     return true;
   }

@@ -169,7 +169,7 @@ absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene sc
   TAUT_RETURN_IF_ERROR(server.status());
   TAUT_RETURN_IF_ERROR(CheckServer(options, *server));
 
-  CatchInterrupts();  // so that the run can delete its world
+  CatchInterruptsWithDeadline();  // so that the run can delete its world
   const absl::StatusOr<v1::World> created =
       client.CreateWorld(world, std::move(scene), v1::CLOCK_MANUAL, options.history_ticks);
   TAUT_RETURN_IF_ERROR(client::BlameSceneFile(options.scene, created.status()));

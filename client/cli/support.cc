@@ -8,7 +8,9 @@
 #include <filesystem>
 
 #include <unictype.h>
+#include <unistd.h>
 #include <unistr.h>
+#include <cstdlib>
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -19,6 +21,7 @@ namespace taut::cli {
 namespace {
 
 std::atomic<bool> interrupted = false;
+std::atomic<unsigned> deadline_seconds = 0;  // none
 
 // The bytes in the UTF-8 character at the start of `text`, or 0 if it is malformed or a control.
 size_t PrintableLength(absl::string_view text) {
@@ -96,11 +99,28 @@ absl::Status CheckNotSameFile(absl::string_view flag, const std::optional<std::s
 
 void CatchInterrupts() {
   struct sigaction action {};
-  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_handler = [](int) {
+    interrupted = true;
+    alarm(deadline_seconds);
+  };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) sigaction(signal, &action, nullptr);
   // Under nohup it is ignored, and stays so.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+}
+
+void CatchInterruptsWithDeadline() {
+  std::signal(SIGALRM, [](int) {
+    constexpr absl::string_view kMessage = "taut: interrupted, and the server does not answer\n";
+    [[maybe_unused]] const ssize_t size = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+    _exit(EXIT_FAILURE);
+  });
+  deadline_seconds = 5;
+  CatchInterrupts();
+}
+
+void NoteProgress() {
+  if (interrupted) alarm(deadline_seconds);
 }
 
 bool Interrupted() { return interrupted; }

@@ -36,6 +36,10 @@ absl::Status CheckNotSameFile(absl::string_view flag, const std::optional<std::s
 
 // The first signal only sets Interrupted, and a second ends the program at once.
 void CatchInterrupts();
+// The same, but the program also ends, with status 1, five seconds after the first signal or after
+// the last NoteProgress that follows it. So a silent server cannot keep it waiting.
+void CatchInterruptsWithDeadline();
+void NoteProgress();
 bool Interrupted();
 
 }  // namespace taut::cli

@@ -85,7 +85,7 @@ absl::Status RecordWorld(const Client& client, const std::string& world,
   const auto started = RecordingFile::Start(client, world, options.file, options.ticks);
   TAUT_RETURN_IF_ERROR(started.status());
   RecordingFile& file = **started;
-  CatchInterrupts();
+  CatchInterruptsWithDeadline();
   // The file may be standard output.
   std::cerr << "recording " + Printable(world) + "\n";
 

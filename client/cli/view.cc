@@ -33,7 +33,7 @@ void OpenBrowser(std::string url) {
 }
 
 absl::Status Present(viewer::Source& source, const ViewOptions& options, bool autoplay) {
-  CatchInterrupts();
+  CatchInterruptsWithDeadline();
   std::signal(SIGPIPE, SIG_IGN);  // a page may close in the middle of a reply
   const auto announce = [&](const std::string& url) {
     PrintResult(

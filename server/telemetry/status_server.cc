@@ -87,6 +87,10 @@ class StatusServer::Loop {
   absl::Status Listen() {
     const std::string ip(absl::StripSuffix(absl::StripPrefix(options_.ip, "["), "]"));
     evhttp_bound_socket* bound = evhttp_bind_socket_with_handle(http_, ip.c_str(), options_.port);
+    // [::] takes IPv4 too, and so stands for 0.0.0.0 where the kernel has no IPv6.
+    if (bound == nullptr && ip == "::" && errno == EAFNOSUPPORT) {
+      bound = evhttp_bind_socket_with_handle(http_, "0.0.0.0", options_.port);
+    }
     sockaddr_in6 own{};  // the port is at the same place in both families
     socklen_t size = sizeof(own);
     if (bound == nullptr || getsockname(evhttp_bound_socket_get_fd(bound),

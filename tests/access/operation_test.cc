@@ -229,6 +229,19 @@ TEST_F(OperationTest, MetricsShowAGroupsErrorAStalledReaderAndLateTicks) {
   EXPECT_EQ(Metric(R"(taut_world_overruns_total{world="w"})"), world.overruns());
 }
 
+TEST_F(OperationTest, TheProbesAnswerOnBothFamilies) {
+  server_.emplace(
+      Words{kTautd, "--listen", "127.0.0.1:0", "--metrics-listen", "[::]:0", "--metrics-insecure"});
+  server_->ReadAddress();
+  const std::string line = server_->ReadLine();
+  const std::string port = line.substr(line.rfind(':'));
+  metrics_ = "127.0.0.1" + port;
+  EXPECT_EQ(Get("/readyz").code, 200);
+  if (!absl::StrContains(ReadFile("/proc/net/if_inet6"), " lo\n")) return;
+  metrics_ = "[::1]" + port;
+  EXPECT_EQ(Get("/readyz").code, 200);
+}
+
 TEST_F(OperationTest, OpenCallsAreLimited) {
   Start({"--max-calls", "1", "--scene", Scene("w")});
   const Client client = Connect(address_);

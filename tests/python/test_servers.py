@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -46,6 +48,28 @@ def test_tls_and_tokens(tmp_path):
             assert refusal.value.code == "UNAUTHENTICATED"
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize("call", ["watch", "save"])
+def test_a_stream_gives_up_on_a_silent_server(monkeypatch: pytest.MonkeyPatch, call: str) -> None:
+    hasty = {"grpc.keepalive_time_ms", "grpc.keepalive_timeout_ms", "grpc.http2.ping_timeout_ms"}
+    options = dict(taut._connection._OPTIONS)
+    assert hasty <= options.keys()
+    monkeypatch.setattr(
+        taut._connection, "_OPTIONS", list((options | dict.fromkeys(hasty, 2000)).items())
+    )
+    command = ["tautd", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with taut.Client(server.stdout.readline().split()[-1]) as client:
+                world = client.create_world("w")
+                server.send_signal(signal.SIGSTOP)
+                os.waitpid(server.pid, os.WUNTRACED)
+                with pytest.raises(taut.Error) as failure:
+                    getattr(world, call)()
+            assert failure.value.code == "UNAVAILABLE"
+        finally:
+            server.kill()
 
 
 def test_a_token_is_not_sent_in_the_clear():

@@ -204,6 +204,22 @@ TEST_F(MirrorTest, NeverBlocksOnASilentServerAndGivesUpOnAMissingOne) {
   EXPECT_EQ(EndOf(mirror).code(), Code::kUnavailable);
 }
 
+TEST_F(MirrorTest, CanBeDestroyedWhileAWriteIsStuckOnAServerThatFroze) {
+  {
+    client::Mirror mirror(client::Client(server_.address()), "w");
+    UpdateUntil(mirror, [&] { return mirror.world().version().has_value(); });
+    kill(server_.pid(), SIGSTOP);
+    ASSERT_EQ(waitpid(server_.pid(), nullptr, WUNTRACED), server_.pid());
+    v1::Interest large;  // more than a socket's buffer
+    for (uint32_t id = 1; id <= 1 << 16; ++id) large.add_bodies(~id);
+    for (int i = 0; i < 50; ++i) {
+      mirror.Change({.interest = large});
+      EXPECT_TRUE(mirror.Update(nullptr, absl::Milliseconds(1)).value_or(false));
+    }
+  }
+  kill(server_.pid(), SIGCONT);
+}
+
 TEST(MirrorRestartTest, GetsAFullStateFromAServerThatWasKilled) {
   const ScratchDirectory directory;
   const std::string address = "unix:" + (directory.path() / "socket").string();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <sys/wait.h>
 #include "server/simulation/recording/player.h"
 #include "server/transfer/quota.h"
 #include "tests/support/levels.h"
@@ -211,6 +212,21 @@ TEST_F(RecordingsTest, SeekingStartsAtAKeyframeAndALargeShapeIsStoredOnce) {
   EXPECT_THAT(Replay(path, {"--save", path}), Exits(2, "would overwrite the recording"));
   EXPECT_THAT(Replay(path, {"--save", Path("x"), "--poses", Path("x")}),
               Exits(2, "would overwrite the poses"));
+}
+
+TEST_F(RecordingsTest, CtrlCEndsTheCommandEvenIfTheServerIsSilent) {
+  const ScratchDirectory scratch;
+  const std::string file = scratch.path() / "w.rec";
+  Process record({kTaut, "record", "w", "-o", file, "--server", server_.address()});
+  record.AwaitError("recording w");
+  kill(server_.pid(), SIGSTOP);
+  ASSERT_EQ(waitpid(server_.pid(), nullptr, WUNTRACED), server_.pid());
+  record.Signal(SIGINT);
+  const Exit exit = record.Wait();
+  kill(server_.pid(), SIGCONT);
+  EXPECT_EQ(exit.status, 1);
+  EXPECT_THAT(exit.err, testing::HasSubstr("the server does not answer"));
+  EXPECT_EQ(RunToEnd({kTaut, "replay", file}).status, 0);
 }
 
 TEST_F(RecordingsTest, OneThatIsCutShortReadsToItsLastWholeMoment) {

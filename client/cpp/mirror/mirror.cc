@@ -173,17 +173,20 @@ class Mirror::Impl {
     const uint64_t changes = changes_;
     auto resume = world_.version() ? std::optional(world_.ToResume(filtered_)) : std::nullopt;
     lock.unlock();  // opening can take a few milliseconds
-    Watch watch = client_.WatchWorld(name_, asked, std::move(resume));
+    std::optional<Watch> watch = client_.WatchWorld(name_, asked, std::move(resume));
     lock.lock();
-    if (stopping_) watch.Cancel();
-    if (changes_ != changes) watch.Change(options_.watch);
-    watch_ = &watch;
+    if (stopping_) watch->Cancel();
+    if (changes_ != changes) watch->Change(options_.watch);
+    watch_ = &*watch;
     while (true) {
       lock.unlock();
-      auto next = watch.Next();
+      auto next = watch->Next();
       lock.lock();
       if (stopping_ || !next.ok() || !next->has_value()) {
         watch_ = nullptr;
+        lock.unlock();  // and so can closing
+        watch.reset();
+        lock.lock();
         return next.status();
       }
       connection_ = absl::OkStatus();

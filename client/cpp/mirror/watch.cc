@@ -3,12 +3,16 @@
 #include <mutex>
 #include <utility>
 
+#include <chrono>
+#include <thread>
 #include "client/cpp/connection.h"
 #include "grpcpp/completion_queue.h"
 #include "taut/client/client.h"
 
 namespace taut::client {
 namespace {
+
+constexpr std::chrono::milliseconds kCloseTimeout(100);
 
 v1::WatchWorldRequest RequestFor(const WatchOptions& options) {
   v1::WatchWorldRequest request;
@@ -22,12 +26,24 @@ v1::WatchWorldRequest RequestFor(const WatchOptions& options) {
 
 // Asynchronous, because a blocking write would hold a game's loop up while a server is silent.
 struct Watch::Impl {
-  ~Impl() {
-    context.TryCancel();
-    queue.Shutdown();
+  // Cancels the call, and frees it once gRPC has let go. A write that is stuck in the socket of a
+  // frozen server outlasts the cancellation, so a thread of its own waits for that.
+  static void Close(std::unique_ptr<Impl> impl) {
+    impl->context.TryCancel();
+    impl->queue.Shutdown();
+    if (impl->Drain(std::chrono::system_clock::now() + kCloseTimeout)) return;
+    std::thread([stuck = std::move(impl)] {
+      stuck->Drain(gpr_inf_future(GPR_CLOCK_REALTIME));
+    }).detach();
+  }
+
+  template <typename Deadline>
+  bool Drain(const Deadline& deadline) {
     void* tag = nullptr;
-    for (bool ok = false; queue.Next(&tag, &ok);) {
-    }
+    bool ok = false;
+    auto next = grpc::CompletionQueue::GOT_EVENT;
+    while (next == grpc::CompletionQueue::GOT_EVENT) next = queue.AsyncNext(&tag, &ok, deadline);
+    return next == grpc::CompletionQueue::SHUTDOWN;
   }
 
   uint64_t Send(v1::WatchWorldRequest request) {
@@ -103,7 +119,10 @@ Watch Client::WatchWorld(const std::string& world, const WatchOptions& options,
 
 Watch::Watch(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Watch::Watch(Watch&&) noexcept = default;
-Watch::~Watch() = default;
+
+Watch::~Watch() {
+  if (impl_ != nullptr) Impl::Close(std::move(impl_));
+}
 
 absl::StatusOr<std::optional<v1::WatchWorldResponse>> Watch::Next() {
   v1::WatchWorldResponse whole;
