@@ -108,7 +108,7 @@ absl::StatusOr<std::string> MakePrivateDirectory() {
       absl::StrCat("cannot make a directory in /tmp: ", std::strerror(errno)));
 }
 
-// Each connection takes a descriptor, and each durable world two.
+// Each connection takes a descriptor, and each durable world three.
 void RaiseFileLimit() {
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -141,7 +141,7 @@ class Daemon {
 
   // Sets `last_writes` when the daemon is destroyed, if there is a data directory.
   absl::Status Start(const Addresses& addresses, absl::Status& last_writes) {
-    // First, so that a long recovery does not look like a dead process.
+    // First, so that a slow start does not look like a dead process.
     if (addresses.metrics) TAUT_RETURN_IF_ERROR(ServeStatus(*addresses.metrics));
     if (!flags_.data_dir.empty()) TAUT_RETURN_IF_ERROR(Recover(last_writes));
     TAUT_RETURN_IF_ERROR(LoadScenes(
@@ -152,6 +152,7 @@ class Daemon {
                                              .max_calls = flags_.max_calls});
     TAUT_RETURN_IF_ERROR(server.status());
     server_ = *std::move(server);
+    host_.StartLeases();
     phase_ = Phase::kReady;
     Announce(addresses);
     return absl::OkStatus();

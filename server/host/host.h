@@ -28,9 +28,11 @@ class Host {
   Host(int threads, SimdLevel simd, const worlds::Limits& limits = {}, worlds::Notify notify = {});
   ~Host();
 
-  // Makes worlds durable, and recovers those of the directory. It comes before any other call, and
-  // is the one that blocks.
+  // Makes worlds durable, and starts to recover those of the directory: see Registry::Recover. It
+  // is the one call that blocks.
   absl::Status UseDataDirectory(const worlds::StorageOptions& options);
+  worlds::RecoveryQueue& recovery() { return registry_.recovery(); }
+  void StartLeases() { registry_.StartLeases(); }
 
   // From now on no world is created, loaded or forked: those calls fail with UNAVAILABLE. The
   // worlds that there are go on.

@@ -16,14 +16,6 @@ using google::protobuf::DynamicCastToGenerated;
 using google::protobuf::Message;
 using logging::Level;
 
-const std::string& WorldOf(const Message& request, const MethodPolicy& policy) {
-  const Message* holder = &request;
-  for (size_t i = 0; i + 1 < policy.world.size(); ++i) {
-    holder = &holder->GetReflection()->GetMessage(*holder, policy.world[i]);
-  }
-  return holder->GetReflection()->GetStringReference(*holder, policy.world.back(), nullptr);
-}
-
 // A lease can delete a world and a hold stops it, so any field that is not listed here needs admin.
 bool NeedsAdmin(const v1::UpdateWorldRequest& request) {
   const auto is_for_admin = [](absl::string_view path) {
@@ -46,6 +38,14 @@ Level LevelOf(absl::StatusCode code) {
 }
 
 }  // namespace
+
+const std::string& WorldOf(const Message& request, const MethodPolicy& policy) {
+  const Message* holder = &request;
+  for (size_t i = 0; i + 1 < policy.world.size(); ++i) {
+    holder = &holder->GetReflection()->GetMessage(*holder, policy.world[i]);
+  }
+  return holder->GetReflection()->GetStringReference(*holder, policy.world.back(), nullptr);
+}
 
 Interceptor::Interceptor(InterceptorState& shared, const std::string& method,
                          const MethodPolicy& policy, telemetry::MethodCounts& counts,

@@ -26,7 +26,11 @@ struct MethodPolicy {
   // The way from a request to its world's name. If it has none, the role on any world will do.
   std::vector<const google::protobuf::FieldDescriptor*> world;
   const char* event = nullptr;  // to log when a call succeeds
+  bool lists_worlds = false;
 };
+
+// The method must have a `world`.
+const std::string& WorldOf(const google::protobuf::Message& request, const MethodPolicy& policy);
 
 // What the calls of one server share.
 struct InterceptorState {
@@ -54,6 +58,7 @@ class Interceptor {
   absl::Status Check(const google::protobuf::Message& request);
   void Close(const absl::Status& status);
 
+  const MethodPolicy& policy() const { return policy_; }
   // Null on a server without tokens.
   std::shared_ptr<const access::Principal> caller() const;
 

@@ -21,7 +21,8 @@ Method OfWorlds(const std::string& name, decltype(Method::serve) serve, Role rol
                 const char* event = nullptr) {
   const auto& service = *v1::GetServerRequest::descriptor()->file()->service(0);
   const google::protobuf::Descriptor* request = service.FindMethodByName(name)->input_type();
-  MethodPolicy policy{.role = role, .event = event};
+  MethodPolicy policy{
+      .role = role, .event = event, .lists_worlds = request == v1::ListWorldsRequest::descriptor()};
   if (request == v1::StepStreamRequest::descriptor()) {
     policy.world.push_back(request->FindFieldByName("step"));
     request = v1::StepRequest::descriptor();

@@ -75,24 +75,48 @@ std::function<void()> Stream::Notifier() {
 }
 
 // Streams parse for themselves because gRPC would take a malformed request for the client's last.
-absl::Status Stream::Parse(Message& request) {
-  if (incoming_.Length() > host::Host::kSmallRequestBytes) {
+absl::Status Stream::Parse(grpc::ByteBuffer& bytes, Message& request) {
+  if (bytes.Length() > host::Host::kSmallRequestBytes) {
     grpc::Slice whole;
-    if (!incoming_.DumpToSingleSlice(&whole).ok()) {
+    if (!bytes.DumpToSingleSlice(&whole).ok()) {
       return absl::InvalidArgumentError("the request cannot be read");
     }
-    incoming_ = grpc::ByteBuffer(&whole, 1);
+    bytes = grpc::ByteBuffer(&whole, 1);
     TAUT_RETURN_IF_ERROR(host_.CheckRoomToParse(
         {reinterpret_cast<const char*>(whole.begin()), whole.size()}, *request.GetDescriptor()));
   }
-  if (Codec::Deserialize(&incoming_, &request).ok()) return absl::OkStatus();
+  if (Codec::Deserialize(&bytes, &request).ok()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("the request is not a valid ",
                                                  request.GetDescriptor()->full_name(),
                                                  ", or has a string that is not UTF-8"));
 }
 
+// A call for a world that is being recovered waits for it, and a list waits for all. Its message is
+// parsed again then. False if it need not wait.
+bool Stream::DeferForRecovery() {
+  if (host_.recovery().empty()) return false;
+  std::unique_lock lock(mutex_);
+  const MethodPolicy& policy = interceptor_->policy();
+  lock.unlock();
+  std::string world;
+  if (!policy.lists_worlds) {
+    if (policy.world.empty()) return false;
+    const std::unique_ptr<Message> request(
+        google::protobuf::MessageFactory::generated_factory()
+            ->GetPrototype(policy.world.front()->containing_type())
+            ->New());
+    if (grpc::ByteBuffer copy = incoming_; !Parse(copy, *request).ok()) return false;
+    world = WorldOf(*request, policy);
+    // Waiting would tell a stranger that the world exists.
+    const auto principal = caller();
+    if (world.empty() || (principal != nullptr && !principal->May(policy.role, world)))
+      return false;
+  }
+  return host_.recovery().Defer(world, weak_from_this(), [this] { OnRequest(); });
+}
+
 absl::Status Stream::CheckRequest(Message& request) {
-  const absl::Status parsed = Parse(request);
+  const absl::Status parsed = Parse(incoming_, request);
   incoming_.Clear();
   TAUT_RETURN_IF_ERROR(parsed);
   const std::lock_guard lock(mutex_);
@@ -108,7 +132,7 @@ bool Stream::ParseRequest(Message& request) {
 
 std::shared_ptr<const access::Principal> Stream::caller() {
   const std::lock_guard lock(mutex_);
-  return interceptor_->caller();
+  return interceptor_ == nullptr ? nullptr : interceptor_->caller();
 }
 
 void Stream::Read() {
@@ -177,7 +201,10 @@ void Stream::OnLastRequest() {
 }
 
 void Stream::OnReadDone(bool ok) {
-  if (ok) return OnRequest();
+  if (ok) {
+    if (!DeferForRecovery()) OnRequest();
+    return;
+  }
   // The reads of a cancelled call end in the same way, maybe before OnCancel.
   if (context_->IsCancelled()) return OnCancel();
   OnLastRequest();

@@ -55,7 +55,7 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   absl::Status CheckRequest(google::protobuf::Message& request);
   // The same, but a refusal ends the stream. False if it has ended.
   bool ParseRequest(google::protobuf::Message& request);
-  // Null on a server without tokens.
+  // Null on a server without tokens, and once gRPC is done with the call.
   std::shared_ptr<const access::Principal> caller();
 
   // These need `mutex_`. One read and one write may be under way at a time.
@@ -80,7 +80,8 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   void OnDone() final;
 
   void Abort(const absl::Status& status);
-  absl::Status Parse(google::protobuf::Message& request);
+  bool DeferForRecovery();
+  absl::Status Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request);
   void StartWriting();
   bool Serialize(const google::protobuf::Message& response);
 

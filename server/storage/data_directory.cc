@@ -29,7 +29,6 @@ namespace {
 constexpr char kWorld[] = ".world";
 constexpr char kDraft[] = ".taut-draft";
 constexpr char kReady[] = ".taut-ready";
-constexpr char kWal[] = "-wal";
 constexpr char kCapital = '+';  // stands before each, and is in no world's name
 
 std::string StemOf(const std::string& world) {
@@ -61,8 +60,26 @@ absl::Status Unlink(const std::string& path) {
 }
 
 absl::Status RemoveDraft(const std::string& draft) {
-  for (const char* helper : {kWal, "-journal"}) TAUT_RETURN_IF_ERROR(Unlink(draft + helper));
+  for (const char* helper : {kWalSuffix, "-journal"}) TAUT_RETURN_IF_ERROR(Unlink(draft + helper));
   return Unlink(draft);
+}
+
+absl::Status MakeDirectory(const fs::path& path) {
+  std::error_code error;
+  const bool made = fs::create_directories(path, error);
+  if (error) return SystemError("cannot make the directory", error.value());
+  if (!made) return absl::OkStatus();
+  if (chmod(path.c_str(), S_IRWXU) != 0) return SystemError("cannot make it private");
+  return Sync(path / "..");
+}
+
+// SQLite would open such a file read-only, and later fail with "Bad file descriptor".
+absl::Status CheckWritable(const std::string& path) {
+  if (faccessat(AT_FDCWD, path.c_str(), R_OK | W_OK, AT_EACCESS) == 0 || errno == ENOENT) {
+    return absl::OkStatus();
+  }
+  const int error = errno;
+  return SystemError(absl::StrCat("cannot write ", fs::path(path).filename().string()), error);
 }
 
 // A link needs no room, but not every file system has them.
@@ -76,26 +93,37 @@ absl::Status LinkOrCopy(const std::string& from, const std::string& to) {
 }  // namespace
 
 absl::StatusOr<DataDirectory> DataDirectory::Open(const std::string& path) {
-  std::error_code error;
-  const bool made = fs::create_directories(path, error);
-  if (error) return SystemError("cannot make the directory", error.value());
+  TAUT_RETURN_IF_ERROR(MakeDirectory(path));
   // SQLite would take a relative path that begins with "file:" for a URI.
-  const fs::path whole = fs::canonical(path, error);
+  std::error_code error;
+  DataDirectory directory(fs::canonical(path, error));
   if (error) return SystemError("cannot find the directory", error.value());
-  if (made) {
-    if (chmod(whole.c_str(), S_IRWXU) != 0) return SystemError("cannot make it private", errno);
-    TAUT_RETURN_IF_ERROR(Sync(whole.parent_path()));
-  }
-  const int lock = open((whole / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (lock < 0) return SystemError("cannot open its lock", errno);
-  DataDirectory directory(whole, lock);
-  if (flock(lock, LOCK_EX | LOCK_NB) == 0) return directory;
-  if (errno == EWOULDBLOCK) return absl::FailedPreconditionError("another server is using it");
-  return SystemError("cannot lock it", errno);
+  TAUT_RETURN_IF_ERROR(directory.Lock());
+  return directory;
 }
 
-DataDirectory::~DataDirectory() {
-  if (lock_ >= 0) close(lock_);
+DataDirectory::LockFile::~LockFile() {
+  if (descriptor >= 0) close(descriptor);
+}
+
+absl::Status DataDirectory::Lock() const {
+  const std::lock_guard guard(lock_->mutex);
+  const std::string path = path_ / "lock";
+  struct stat held {
+  }, named{};
+  if (fstat(lock_->descriptor, &held) == 0 && stat(path.c_str(), &named) == 0 &&
+      held.st_dev == named.st_dev && held.st_ino == named.st_ino) {
+    return absl::OkStatus();
+  }
+  TAUT_RETURN_IF_ERROR(MakeDirectory(path_));
+  LockFile fresh{.descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  if (fresh.descriptor < 0) return SystemError("cannot open its lock");
+  if (flock(fresh.descriptor, LOCK_EX | LOCK_NB) != 0) {
+    return errno == EWOULDBLOCK ? absl::FailedPreconditionError("another server is using it")
+                                : SystemError("cannot lock it");
+  }
+  std::swap(lock_->descriptor, fresh.descriptor);
+  return absl::OkStatus();
 }
 
 std::string DataDirectory::FileOf(const std::string& world) { return StemOf(world) + kWorld; }
@@ -138,6 +166,7 @@ absl::Status DataDirectory::Create(const std::string& world, const Checkpoint& f
                                    const Metadata& metadata) const {
   const std::string draft = PathOf(world, kDraft);
   const std::string ready = PathOf(world, kReady);
+  TAUT_RETURN_IF_ERROR(Lock());
   TAUT_RETURN_IF_ERROR(FinishCreating(world));
   TAUT_RETURN_IF_ERROR(RemoveDraft(draft));
   absl::Status status = WorldFile::Create(draft, first, metadata);
@@ -157,8 +186,9 @@ absl::Status DataDirectory::FinishCreating(const std::string& world) const {
   const std::string ready = PathOf(world, kReady);
   if (!Exists(ready)) return absl::OkStatus();
   const std::string file = PathOf(world, kWorld);
-  if (Exists(file + kWal)) {
-    TAUT_RETURN_IF_ERROR(Unlink(file + kWal));
+  if (Exists(file + kWalSuffix) || Exists(file + kAckSuffix)) {
+    TAUT_RETURN_IF_ERROR(Unlink(file + kAckSuffix));
+    TAUT_RETURN_IF_ERROR(Unlink(file + kWalSuffix));
     TAUT_RETURN_IF_ERROR(Sync(path_));
   }
   TAUT_RETURN_IF_ERROR(Rename(ready, file));
@@ -167,7 +197,32 @@ absl::Status DataDirectory::FinishCreating(const std::string& world) const {
 
 absl::StatusOr<WorldFile> DataDirectory::OpenWorld(const std::string& world) const {
   TAUT_RETURN_IF_ERROR(FinishCreating(world));
-  return WorldFile::Open(PathOf(world, kWorld));
+  const std::string file = PathOf(world, kWorld);
+  for (const char* suffix : {"", kWalSuffix, kAckSuffix})
+    TAUT_RETURN_IF_ERROR(CheckWritable(file + suffix));
+  if (!Exists(file)) return absl::NotFoundError("its file has been removed");
+  return WorldFile::Open(file);
+}
+
+absl::StatusOr<std::unique_ptr<WorldWriter>> DataDirectory::OpenWriter(
+    const std::string& world) const {
+  absl::StatusOr<WorldFile> file = OpenWorld(world);
+  TAUT_RETURN_IF_ERROR(file.status());
+  return WorldWriter::Open(*std::move(file), PathOf(world, kWorld));
+}
+
+absl::StatusOr<std::optional<Ack>> DataDirectory::ReadAck(const std::string& world) const {
+  return AckFile::Read(PathOf(world, kWorld) + kAckSuffix);
+}
+
+absl::StatusOr<std::string> DataDirectory::Rewrite(const std::string& world,
+                                                   const Checkpoint& first,
+                                                   const Metadata& metadata) const {
+  TAUT_RETURN_IF_ERROR(Lock());
+  const auto create = [&] { return Create(world, first, metadata); };
+  if (Exists(PathOf(world, kWorld))) return Archive(world, create);
+  TAUT_RETURN_IF_ERROR(create());
+  return "";
 }
 
 absl::Status DataDirectory::Remove(const std::string& world) const {
@@ -176,7 +231,7 @@ absl::Status DataDirectory::Remove(const std::string& world) const {
   TAUT_RETURN_IF_ERROR(Unlink(file));
   // The file must not come back without its log.
   TAUT_RETURN_IF_ERROR(Sync(path_));
-  Unlink(file + kWal).IgnoreError();
+  for (const char* suffix : {kWalSuffix, kAckSuffix}) Unlink(file + suffix).IgnoreError();
   return absl::OkStatus();
 }
 
@@ -184,11 +239,12 @@ absl::StatusOr<std::string> DataDirectory::Archive(
     const std::string& world, const std::function<absl::Status()>& replace) const {
   const std::string file = PathOf(world, kWorld);
   std::string archive;
-  for (int number = 1; archive.empty() || Exists(archive) || Exists(archive + kWal); ++number) {
+  for (int number = 1; archive.empty() || Exists(archive) || Exists(archive + kWalSuffix);
+       ++number) {
     archive = PathOf(world, absl::StrCat(".", number, ".archive"));
   }
   absl::Status status;
-  if (Exists(file + kWal)) status = LinkOrCopy(file + kWal, archive + kWal);
+  if (Exists(file + kWalSuffix)) status = LinkOrCopy(file + kWalSuffix, archive + kWalSuffix);
   if (status.ok()) status = LinkOrCopy(file, archive);
   if (status.ok()) status = Sync(path_);
   if (status.ok()) status = replace();
@@ -196,7 +252,7 @@ absl::StatusOr<std::string> DataDirectory::Archive(
   // After a failure half way, the archive may be all that is left, now or after a crash.
   if (Exists(file) && !Exists(PathOf(world, kReady)) && Sync(path_).ok()) {
     Unlink(archive).IgnoreError();
-    Unlink(archive + kWal).IgnoreError();
+    Unlink(archive + kWalSuffix).IgnoreError();
   }
   return status;
 }

@@ -7,9 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include <memory>
+#include <mutex>
+#include <optional>
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/storage/world_file.h"
+#include "server/storage/world_writer.h"
 
 namespace taut::storage {
 
@@ -24,9 +28,8 @@ class DataDirectory {
 
   // Makes the directory if need be, and locks it until this is destroyed or the process ends.
   static absl::StatusOr<DataDirectory> Open(const std::string& path);
-  DataDirectory(DataDirectory&& other) noexcept
-      : path_(std::move(other.path_)), lock_(std::exchange(other.lock_, -1)) {}
-  ~DataDirectory();
+  // Makes the directory and its lock again if they have been removed.
+  absl::Status Lock() const;
 
   // Names that differ only in case have files that differ in more.
   static std::string FileOf(const std::string& world);
@@ -39,7 +42,13 @@ class DataDirectory {
   // Takes the place of any world of this name, whose file is not to be written again.
   absl::Status Create(const std::string& world, const Checkpoint& first,
                       const Metadata& metadata) const;
+  // The same, but any file that has the name is archived. Returns the archive's name, or none.
+  absl::StatusOr<std::string> Rewrite(const std::string& world, const Checkpoint& first,
+                                      const Metadata& metadata) const;
+  // These two give NOT_FOUND if the world has no file.
   absl::StatusOr<WorldFile> OpenWorld(const std::string& world) const;
+  absl::StatusOr<std::unique_ptr<WorldWriter>> OpenWriter(const std::string& world) const;
+  absl::StatusOr<std::optional<Ack>> ReadAck(const std::string& world) const;
   absl::Status Remove(const std::string& world) const;
   // Gives a world's file a second name, which it returns, and has `replace` take the first with
   // Create or Remove. A failure that leaves the file in its place leaves no archive.
@@ -47,13 +56,20 @@ class DataDirectory {
                                       const std::function<absl::Status()>& replace) const;
 
  private:
-  DataDirectory(std::filesystem::path path, int lock) : path_(std::move(path)), lock_(lock) {}
+  struct LockFile {
+    ~LockFile();
+
+    std::mutex mutex;
+    int descriptor = -1;
+  };
+
+  explicit DataDirectory(std::filesystem::path path) : path_(std::move(path)) {}
 
   std::string PathOf(const std::string& world, absl::string_view suffix) const;
   absl::Status FinishCreating(const std::string& world) const;
 
   std::filesystem::path path_;
-  int lock_;
+  std::unique_ptr<LockFile> lock_ = std::make_unique<LockFile>();
 };
 
 }  // namespace taut::storage

@@ -29,11 +29,12 @@ size_t BytesOf(const JournalEntry& entry) {
 }  // namespace
 
 Journal::Journal(std::string world, uint64_t checkpoint_revision, const DataDirectory& directory,
-                 TaskThread& writer, Log log)
+                 TaskThread& writer, Log log, size_t max_checkpoint_bytes)
     : world_(std::move(world)),
       directory_(directory),
       writer_(writer),
       log_(std::move(log)),
+      max_checkpoint_bytes_(max_checkpoint_bytes),
       checkpoint_revision_(checkpoint_revision) {}
 
 DeferredSave Journal::Capture(const WorldView& world) {
@@ -50,7 +51,7 @@ void Journal::Begin(const WorldView& world) {
   head_ = {revision, world.metadata};
   durable_revision_ = revision;
   backlog_.checkpoint = std::move(checkpoint);
-  if (backlog_.checkpoint) WriteBy(Now());
+  WriteBy(Now());  // it opens the files, so that their removal is noticed
 }
 
 bool Journal::Observe(const WorldView& world, std::span<const JournalEntry> entries,
@@ -66,16 +67,18 @@ bool Journal::Observe(const WorldView& world, std::span<const JournalEntry> entr
 
   std::unique_lock lock(mutex_);
   if (closed_) return false;
-  if (entries.empty() && world.metadata == head_.metadata) return true;
-  const bool overflows = backlog_.bytes > kMaxJournalBacklogBytes;
+  const bool wanted = wants_restart_.exchange(false);
+  if (!wanted && entries.empty() && world.metadata == head_.metadata) return true;
+  // A checkpoint saves memory only if it is smaller than the entries that it replaces.
+  const bool restarts = wanted || (backlog_.bytes > kMaxJournalBacklogBytes &&
+                                   backlog_.bytes > world.simulation.memory_bytes());
   DeferredSave image;
-  if (overflows || tail_.ticks >= kTicksPerCheckpoint || tail_.bytes >= kBytesPerCheckpoint) {
+  if (restarts || tail_.ticks >= kTicksPerCheckpoint || tail_.bytes >= kBytesPerCheckpoint) {
     lock.unlock();
     image = Capture(world);
     lock.lock();
   }
-  if (overflows) {
-    // The tick cannot wait for the disk, so one checkpoint replaces the entries that wait.
+  if (restarts) {
     backlog_ = {.restart = std::move(image)};
   } else {
     backlog_.entries.insert(backlog_.entries.end(), entries.begin(), entries.end());
@@ -86,6 +89,7 @@ bool Journal::Observe(const WorldView& world, std::span<const JournalEntry> entr
   if (!entries.empty()) head_.revision = entries.back().entry.revision();
   head_.metadata = world.metadata;
   ++changes_;
+  if (wanted) WriteBy(Now());
   if (error_.ok() && !next_write_) WriteBy(Now() + kMaxCommitDelay);
   return true;
 }
@@ -93,10 +97,10 @@ bool Journal::Observe(const WorldView& world, std::span<const JournalEntry> entr
 void Journal::End(const WorldView& world, const absl::Status& why) {
   if (why.ok()) return;  // it was abandoned before the world was deleted
   const bool changed = world.simulation.version().revision() != checkpoint_revision_;
-  DeferredSave checkpoint = changed ? Capture(world) : nullptr;
+  DeferredSave state = Capture(world);
   const std::lock_guard lock(mutex_);
-  if (checkpoint) backlog_.checkpoint = std::move(checkpoint);
-  ending_ = true;
+  if (changed) backlog_.checkpoint = state;
+  last_state_ = std::move(state);
   WriteBy(Now());
 }
 
@@ -108,6 +112,22 @@ uint64_t Journal::durable_revision() const {
 absl::Status Journal::error() const {
   const std::lock_guard lock(mutex_);
   return error_;
+}
+
+absl::Status Journal::CheckTakesChanges() const {
+  const std::lock_guard lock(mutex_);
+  return takes_changes_ ? absl::OkStatus() : error_;
+}
+
+void Journal::SetWake(std::function<void()> wake) {
+  const std::lock_guard lock(mutex_);
+  wake_ = std::move(wake);
+}
+
+void Journal::CheckFiles() {
+  if (file_ == nullptr || file_->InPlace()) return;
+  const std::lock_guard lock(mutex_);
+  WriteBy(Now());
 }
 
 void Journal::WhenDurable(Done done) {
@@ -155,10 +175,16 @@ void Journal::Write() {
   const WorldFile::Head head = head_;
   const uint64_t changes = changes_;
   const bool changed = changes != durable_changes_;
-  const bool ending = ending_;
+  const DeferredSave last_state = last_state_;
   lock.unlock();
 
-  absl::Status status = changed ? Append(taken, head) : absl::OkStatus();
+  too_large_ = false;
+  absl::Status status = Commit(taken, head, changed);
+  if (has_gap_ && !taken.restart) {
+    if (!last_state) return RequestRestart();
+    taken = {.restart = last_state};
+    status = Commit(taken, head, changed);
+  }
   if (status.ok()) {
     lock.lock();
     TAUT_ASSERT(changes >= durable_changes_ && head.revision >= durable_revision_);
@@ -169,16 +195,21 @@ void Journal::Write() {
     taken = {.checkpoint = std::move(taken.checkpoint)};
     if (taken.checkpoint) status = AddCheckpoint(taken.checkpoint);
   }
-  if (ending) return Close(status);
+  last_state ? Close(status) : FinishWrite(status, std::move(taken), start);
+}
 
-  lock.lock();
+// Schedules the next write, and reports a failure or its end.
+void Journal::FinishWrite(const absl::Status& status, Backlog unwritten, Time start) {
+  std::unique_lock lock(mutex_);
   const bool was_failing = !error_.ok();
   error_ = absl::OkStatus();
+  takes_changes_ = status.ok() || too_large_;
   if (!status.ok()) {
     error_ = FieldError("world", absl::StrCat("its journal cannot be written: ", status.message()),
                         status.code());
-    PutBack(std::move(taken));
-    if (!ending_) next_write_.reset();
+    // A state that is too large is dropped, and the next try takes a new one.
+    if (!too_large_) PutBack(std::move(unwritten));
+    if (!last_state_) next_write_.reset();
     WriteBy(Now() + std::max<Time::duration>(kMinRetryDelay, kBackoffFactor * (Now() - start)));
   } else if (changes_ != durable_changes_) {
     WriteBy(Now() + kMaxCommitDelay);
@@ -193,23 +224,67 @@ void Journal::Write() {
 
 absl::Status Journal::OpenFile() {
   if (file_) return absl::OkStatus();
-  absl::StatusOr<WorldFile> opened = directory_.OpenWorld(world_);
+  absl::StatusOr<std::unique_ptr<WorldWriter>> opened = directory_.OpenWriter(world_);
   TAUT_RETURN_IF_ERROR(opened.status());
-  file_.emplace(*std::move(opened));
+  file_ = *std::move(opened);
   return absl::OkStatus();
 }
 
-absl::Status Journal::Append(const Backlog& backlog, const WorldFile::Head& head) {
-  TAUT_RETURN_IF_ERROR(OpenFile());
-  if (!backlog.restart) return file_->Append(nullptr, backlog.entries, head);
-  const absl::StatusOr<Checkpoint> restart = MakeCheckpoint(backlog.restart());
-  TAUT_RETURN_IF_ERROR(restart.status());
-  return file_->Append(&*restart, backlog.entries, head);
+// If there is a gap afterwards and `backlog` has no restart, nothing was made durable.
+absl::Status Journal::Commit(const Backlog& backlog, const WorldFile::Head& head, bool changed) {
+  if (!removed_) {
+    absl::Status status = OpenFile();
+    if (status.ok() && backlog.restart) {
+      status = Restart(backlog, head);
+    } else if (status.ok() && changed && !has_gap_) {
+      status = file_->Append(nullptr, backlog.entries, head);
+    }
+    // After the write, so that none is acknowledged that went to a file without a name.
+    if (file_ != nullptr ? file_->InPlace() : !absl::IsNotFound(status)) return status;
+    log_("its files were REMOVED or replaced; it is being written again");
+    file_.reset();
+    removed_ = has_gap_ = true;
+  }
+  return backlog.restart ? Restart(backlog, head) : absl::OkStatus();
+}
+
+absl::Status Journal::Restart(const Backlog& backlog, const WorldFile::Head& head) {
+  has_gap_ = true;
+  const absl::StatusOr<Checkpoint> checkpoint = Encode(backlog.restart);
+  too_large_ = !checkpoint.ok();
+  TAUT_RETURN_IF_ERROR(checkpoint.status());
+  const bool rewrites = removed_;
+  if (rewrites) {
+    const absl::StatusOr<std::string> archive =
+        directory_.Rewrite(world_, *checkpoint, head.metadata);
+    TAUT_RETURN_IF_ERROR(archive.status());
+    if (!archive->empty()) log_("the file that had its name is kept as " + *archive);
+    removed_ = false;
+    TAUT_RETURN_IF_ERROR(OpenFile());
+  }
+  TAUT_RETURN_IF_ERROR(file_->Append(rewrites ? nullptr : &*checkpoint, backlog.entries, head));
+  has_gap_ = false;
+  return absl::OkStatus();
+}
+
+void Journal::RequestRestart() {
+  std::unique_lock lock(mutex_);
+  wants_restart_ = true;
+  const std::function<void()> wake = wake_;
+  lock.unlock();
+  if (wake) wake();
+}
+
+absl::StatusOr<Checkpoint> Journal::Encode(const DeferredSave& image) const {
+  absl::StatusOr<Checkpoint> checkpoint = MakeCheckpoint(image());
+  TAUT_RETURN_IF_ERROR(checkpoint.status());
+  TAUT_RETURN_IF_ERROR(CheckCount("save", checkpoint->save.size(), max_checkpoint_bytes_, "bytes"));
+  return checkpoint;
 }
 
 absl::Status Journal::AddCheckpoint(const DeferredSave& image) {
   TAUT_RETURN_IF_ERROR(OpenFile());
-  const absl::StatusOr<Checkpoint> checkpoint = MakeCheckpoint(image());
+  const absl::StatusOr<Checkpoint> checkpoint = Encode(image);
   if (checkpoint.ok()) return file_->AddCheckpoint(*checkpoint);
   // A world that is too large to save must still take the changes that would shrink it.
   log_(absl::StrCat("a checkpoint was left out: ", checkpoint.status().message()));
@@ -236,11 +311,13 @@ void Journal::AnswerWaiters() {
 void Journal::Close(const absl::Status& status) {
   if (!status.ok()) {
     log_(absl::StrCat("its last checkpoint cannot be written: ", status.message(),
-                      "; it is durable up to revision ", durable_revision()));
+                      removed_
+                          ? "; it is LOST"
+                          : absl::StrCat("; it is durable up to revision ", durable_revision())));
   }
-  // A crash may have left a log, even if nothing has been written since.
+  // A crash may have left a WAL, even if nothing has been written since.
   absl::Status merged = OpenFile();
-  if (merged.ok()) merged = file_->MergeWal();
+  if (merged.ok()) merged = file_->Merge();
   if (!merged.ok()) log_(absl::StrCat("its -wal file cannot be merged: ", merged.message()));
   failed_to_close_ = !status.ok() || !merged.ok();
   Abandon(ShuttingDown());
@@ -252,7 +329,9 @@ void Journal::Abandon(const absl::Status& why) {
     const std::lock_guard lock(mutex_);
     closed_ = true;
     error_ = why;
+    takes_changes_ = false;
     backlog_ = {};
+    last_state_ = nullptr;
   }
   AnswerWaiters();
 }

@@ -11,9 +11,11 @@
 #include <string>
 #include <vector>
 
+#include <atomic>
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/base/task_thread.h"
+#include "server/simulation/save/save_file.h"
 #include "server/storage/data_directory.h"
 #include "server/storage/journal_observer.h"
 
@@ -32,7 +34,7 @@ class Journal : public JournalObserver, public std::enable_shared_from_this<Jour
   // The file has the world as Begin will see it, with its latest checkpoint at
   // `checkpoint_revision`.
   Journal(std::string world, uint64_t checkpoint_revision, const DataDirectory& directory,
-          TaskThread& writer, Log log);
+          TaskThread& writer, Log log, size_t max_checkpoint_bytes = save::kMaxSaveBytes);
 
   void Begin(const WorldView& world) override;
   bool Observe(const WorldView& world, std::span<const simulation::JournalEntry> entries,
@@ -40,23 +42,32 @@ class Journal : public JournalObserver, public std::enable_shared_from_this<Jour
   void End(const WorldView& world, const absl::Status& why) override;
   bool outlasts_hold() const override { return true; }
 
-  // Any thread may call these three.
+  // Any thread may call these.
   uint64_t durable_revision() const;
   // Why it cannot write, while it cannot.
   absl::Status error() const;
+  // The same, but OK if only a change that shrinks the world can help.
+  absl::Status CheckTakesChanges() const;
+  // When its file cannot be continued, the journal needs the world's whole state. It then calls
+  // `wake`, and the world's task must call Observe even if nothing has changed.
+  void SetWake(std::function<void()> wake);
+  bool wants_restart() const { return wants_restart_; }
   // Calls `done` once all that it has seen is on the disk, or has failed to get there.
   void WhenDurable(Done done);
 
-  // These two are for the writer's thread. After the first, it writes no more, and those who wait
-  // get `why`. After the second, the next write opens the file by its name again.
+  // These three are for the writer's thread. After Abandon it writes no more, and those who wait
+  // get `why`.
   void Abandon(const absl::Status& why);
+  // The next write opens the file by its name again.
   void CloseFile() { file_.reset(); }
+  // Writes the world again if its files have been removed, even though it has not changed.
+  void CheckFiles();
   // Once the writer has stopped: whether a shutdown could not leave all of the world in one file.
   bool failed_to_close() const { return failed_to_close_; }
 
  private:
   struct Backlog {
-    simulation::DeferredSave restart;  // stands for entries that were given up, before `entries`
+    simulation::DeferredSave restart;  // a checkpoint that replaces all before `entries`
     std::vector<simulation::JournalEntry> entries;
     size_t bytes = 0;
     simulation::DeferredSave checkpoint;  // at one of `entries`, or earlier
@@ -78,7 +89,11 @@ class Journal : public JournalObserver, public std::enable_shared_from_this<Jour
   absl::Status WaiterError() const;
 
   void Write();
-  absl::Status Append(const Backlog& backlog, const WorldFile::Head& head);
+  absl::Status Commit(const Backlog& backlog, const WorldFile::Head& head, bool changed);
+  absl::Status Restart(const Backlog& backlog, const WorldFile::Head& head);
+  void RequestRestart();
+  void FinishWrite(const absl::Status& status, Backlog unwritten, Time start);
+  absl::StatusOr<Checkpoint> Encode(const simulation::DeferredSave& image) const;
   absl::Status AddCheckpoint(const simulation::DeferredSave& image);
   absl::Status OpenFile();
   void AnswerWaiters();
@@ -88,13 +103,18 @@ class Journal : public JournalObserver, public std::enable_shared_from_this<Jour
   const DataDirectory& directory_;
   TaskThread& writer_;
   const Log log_;
+  const size_t max_checkpoint_bytes_;
+  std::atomic<bool> wants_restart_ = false;
 
   // For the world's task alone.
   uint64_t checkpoint_revision_;
   Tail tail_;
 
   // For the writer alone.
-  std::optional<WorldFile> file_;
+  std::unique_ptr<WorldWriter> file_;
+  bool removed_ = false;    // its files are gone, and it needs new ones
+  bool has_gap_ = false;    // no entry can be written until a restart has been
+  bool too_large_ = false;  // the latest restart could not be encoded
   bool failed_to_close_ = false;
 
   mutable std::mutex mutex_;
@@ -107,7 +127,9 @@ class Journal : public JournalObserver, public std::enable_shared_from_this<Jour
   std::deque<Waiter> waiters_;
   std::optional<Time> next_write_;
   absl::Status error_;
-  bool ending_ = false;
+  bool takes_changes_ = true;
+  std::function<void()> wake_;
+  simulation::DeferredSave last_state_;  // once the world has ended
   bool closed_ = false;
 };
 

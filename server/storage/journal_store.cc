@@ -1,5 +1,6 @@
 #include "server/storage/journal_store.h"
 
+#include <vector>
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 
@@ -12,6 +13,28 @@ absl::Status Explain(absl::string_view what, const absl::Status& status) {
 }
 
 }  // namespace
+
+JournalStore::JournalStore(DataDirectory directory, Log log)
+    : directory_(std::move(directory)), log_(std::move(log)) {
+  for (TaskThread& writer : writers_) CheckFilesLater(writer);
+}
+
+// Each write checks its own files, so this is for worlds at rest.
+void JournalStore::CheckFilesLater(TaskThread& writer) {
+  writer.RunAt(Now() + kFileCheckInterval, [this, &writer] {
+    // If this fails, so does the first write that needs it.
+    if (&writer == &writers_.front()) directory_.Lock().IgnoreError();
+    std::vector<std::shared_ptr<Journal>> journals;
+    {
+      const std::lock_guard lock(mutex_);
+      for (const auto& [world, journal] : journals_) {
+        if (journal != nullptr && &WriterOf(world) == &writer) journals.push_back(journal);
+      }
+    }
+    for (const auto& journal : journals) journal->CheckFiles();
+    CheckFilesLater(writer);
+  });
+}
 
 TaskThread& JournalStore::WriterOf(const std::string& world) {
   return writers_[std::hash<std::string>()(world) % writers_.size()];

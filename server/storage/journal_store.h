@@ -28,8 +28,7 @@ class JournalStore {
     std::shared_ptr<Journal> journal;
   };
 
-  JournalStore(DataDirectory directory, Log log)
-      : directory_(std::move(directory)), log_(std::move(log)) {}
+  JournalStore(DataDirectory directory, Log log);
 
   // At the start, on any thread. An error is what the world's callers should get.
   absl::StatusOr<Resumed> Resume(const std::string& world, const RecoveryOptions& options);
@@ -48,6 +47,7 @@ class JournalStore {
 
  private:
   TaskThread& WriterOf(const std::string& world);
+  void CheckFilesLater(TaskThread& writer);
   Log LogOf(const std::string& world) const;
   std::shared_ptr<Journal> Start(const std::string& world, uint64_t checkpoint_revision);
   std::shared_ptr<Journal> Find(const std::string& world);

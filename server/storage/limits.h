@@ -15,6 +15,8 @@ inline constexpr size_t kMaxJournalBacklogBytes = 32 << 20;
 inline constexpr std::chrono::milliseconds kMaxCommitDelay(50);  // when no reply waits
 inline constexpr std::chrono::milliseconds kMinRetryDelay(250);
 
+inline constexpr std::chrono::seconds kFileCheckInterval(3);
+
 }  // namespace taut::storage
 
 #endif  // TAUT_SERVER_STORAGE_LIMITS_H_

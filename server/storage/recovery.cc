@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 
@@ -40,6 +41,7 @@ class Reader {
     attempt.damage = file_.ReadEntriesAfter(checkpoint, [&](auto entry, const auto& keys) {
       const uint64_t revision = entry.revision();
       if (revision > last) return absl::OkStatus();
+      TAUT_RETURN_IF_ERROR(Poll(options_.interrupt));
       TAUT_RETURN_IF_ERROR(AsDamage(absl::StrCat("entry ", revision),
                                     Replay(std::move(entry), keys, attempt.world)));
       attempt.good_revision = revision;
@@ -67,7 +69,8 @@ class Reader {
     if (contents->inputs.revision() != checkpoint) {
       return absl::DataLossError("it holds another revision");
     }
-    absl::StatusOr<Simulation> opened = Simulation::Open(*contents, options_.epoch, options_.simd);
+    absl::StatusOr<Simulation> opened = Simulation::Open(*contents, options_.epoch, options_.simd,
+                                                         {.interrupt = options_.interrupt});
     TAUT_RETURN_IF_ERROR(opened.status());
     Recovered world{.simulation = *std::move(opened), .checkpoint_revision = checkpoint};
     if (contents->simulation_version != kSimulationVersion) {
@@ -99,10 +102,16 @@ class Reader {
 };
 
 // Sets `damage` to the first that it meets, even if it gets around it.
-absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
-                               absl::Status& damage) {
+absl::StatusOr<Recovered> Read(WorldFile file, const std::optional<Ack>& ack,
+                               const RecoveryOptions& options, absl::Status& damage) {
   const absl::StatusOr<WorldFile::Head> head = file.ReadHead();
   damage = head.status();
+  if (head.ok() && ack && ack->commits > file.commits()) {
+    damage = absl::DataLossError(
+        absl::StrCat("its -wal file is damaged or missing: it ends at revision ", head->revision,
+                     ", but a later write, at revision ", ack->revision, ", was acknowledged"));
+  }
+  const uint64_t promised = std::max(head.ok() ? head->revision : 0, ack ? ack->revision : 0);
   if (IsTransient(damage) || (!damage.ok() && !options.salvage)) return damage;
   const absl::StatusOr<std::vector<uint64_t>> checkpoints = file.ListCheckpoints();
   TAUT_RETURN_IF_ERROR(checkpoints.status());
@@ -133,9 +142,8 @@ absl::StatusOr<Recovered> Read(WorldFile file, const RecoveryOptions& options,
     world.summary = absl::StrCat("recovered revision ", reached, " from the checkpoint at ",
                                  checkpoint, " and ", reached - checkpoint, " entries");
     if (head.ok()) world.metadata = head->metadata;
-    if (head.ok() && reached < head->revision) {
-      absl::StrAppend(&world.summary, "; revisions ", reached + 1, " to ", head->revision,
-                      " are LOST");
+    if (reached < promised) {
+      absl::StrAppend(&world.summary, "; revisions ", reached + 1, " to ", promised, " are LOST");
     }
     return std::move(world);
   }
@@ -148,8 +156,11 @@ absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::str
                                   const RecoveryOptions& options) {
   absl::StatusOr<WorldFile> file = directory.OpenWorld(world);
   TAUT_RETURN_IF_ERROR(file.status());
+  const absl::StatusOr<std::optional<Ack>> ack = directory.ReadAck(world);
+  TAUT_RETURN_IF_ERROR(ack.status());
   absl::Status damage;
-  absl::StatusOr<Recovered> recovered = Read(*std::move(file), options, damage);
+  absl::StatusOr<Recovered> recovered = Read(*std::move(file), *ack, options, damage);
+  TAUT_RETURN_IF_ERROR(Poll(options.interrupt));
   if (!recovered.ok() || (damage.ok() && !recovered->upgrade)) return recovered;
 
   std::optional<v1::Upgrade>& upgrade = recovered->upgrade;
@@ -162,14 +173,14 @@ absl::StatusOr<Recovered> Recover(const DataDirectory& directory, const std::str
   }
   const auto checkpoint = MakeCheckpoint(recovered->simulation.Capture(/*with_history=*/true)());
   TAUT_RETURN_IF_ERROR(checkpoint.status());
-  const auto rewrite = [&] { return directory.Create(world, *checkpoint, recovered->metadata); };
   if (!damage.ok() || upgrade->replayed_entries() > 0) {
-    const absl::StatusOr<std::string> archive = directory.Archive(world, rewrite);
+    const absl::StatusOr<std::string> archive =
+        directory.Rewrite(world, *checkpoint, recovered->metadata);
     TAUT_RETURN_IF_ERROR(archive.status());
     if (upgrade) upgrade->set_archive(*archive);
     absl::StrAppend(&summary, "; the old file is kept as ", *archive);
   } else {
-    TAUT_RETURN_IF_ERROR(rewrite());
+    TAUT_RETURN_IF_ERROR(directory.Create(world, *checkpoint, recovered->metadata));
   }
   recovered->checkpoint_revision = checkpoint->revision;
   return recovered;

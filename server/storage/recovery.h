@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "server/base/errors.h"
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/state_machine/simulation.h"
 #include "server/storage/data_directory.h"
@@ -20,6 +21,7 @@ struct RecoveryOptions {
   save::ShapeMaker make_shape = Shape::Create;
   // Accepts a world whose latest revisions are lost to damage.
   bool salvage = false;
+  Interrupt interrupt;  // its error is UNAVAILABLE
 };
 
 struct Recovered {

@@ -1,7 +1,5 @@
 #include "server/storage/world_file.h"
 
-#include <xxhash.h>
-
 #include <optional>
 
 #include "absl/strings/escaping.h"
@@ -9,6 +7,9 @@
 #include "absl/strings/str_split.h"
 #include "server/base/errors.h"
 #include "server/simulation/save/save_file.h"
+#include "server/storage/checksum.h"
+#include "server/storage/format1.h"
+#include "taut/assert.h"
 
 namespace taut::storage {
 
@@ -17,13 +18,12 @@ using Row = Database::Row;
 namespace {
 
 constexpr uint64_t kApplicationId = 0x54617574;  // "Taut"
-constexpr uint64_t kFormat = 1;
+constexpr uint64_t kFormat = 2;
 constexpr size_t kCheckpointPartBytes = 1 << 20;      // a save may be larger than a row can be
 constexpr uint64_t kMaxRevision = uint64_t{1} << 62;  // SQLite's numbers are signed
 
 // SQLite has no checksums of its own, and a save has.
 constexpr char kSchema[] = R"(
-  CREATE TABLE head (id INTEGER PRIMARY KEY, revision INTEGER, clock INTEGER, checksum INTEGER);
   CREATE TABLE entries (revision INTEGER PRIMARY KEY, entry BLOB, uploads BLOB, checksum INTEGER);
   CREATE TABLE checkpoints (revision INTEGER, part INTEGER, data BLOB,
                             PRIMARY KEY (revision, part));
@@ -31,7 +31,12 @@ constexpr char kSchema[] = R"(
   CREATE TABLE shape_uses (key BLOB PRIMARY KEY, last_revision INTEGER) WITHOUT ROWID;
 )";
 
-// An exclusive lock spares the log its shared memory, and with it a file.
+constexpr char kHeadSchema[] = R"(
+  CREATE TABLE head (id INTEGER PRIMARY KEY, revision INTEGER, commits INTEGER, clock INTEGER,
+                     lease_seconds INTEGER, hold BLOB, checksum INTEGER);
+)";
+
+// With an exclusive lock, the WAL needs no shared-memory file.
 constexpr char kSettings[] = R"(
   PRAGMA locking_mode = EXCLUSIVE;
   PRAGMA synchronous = FULL;
@@ -41,22 +46,28 @@ constexpr char kSettings[] = R"(
   PRAGMA journal_size_limit = 8388608;
 )";
 
-uint64_t Checksum(absl::string_view a, absl::string_view b) {
-  return XXH3_64bits_withSeed(a.data(), a.size(), XXH3_64bits(b.data(), b.size())) >> 1;
-}
-
-bool HasLeaseOrHold(const Metadata& metadata) {
-  return metadata.lease_seconds != 0 || !metadata.hold.empty();
-}
-
-// It covers the table of a lease and a hold only while there is either. So it tells whether to read
-// that table, and neither damage nor a release that lacks it can let a held world go.
-uint64_t Checksum(const WorldFile::Head& head) {
+uint64_t HeadChecksum(const WorldFile::Head& head, uint64_t commits) {
   const Metadata& metadata = head.metadata;
-  std::string text = absl::StrCat(static_cast<int>(metadata.clock));
-  if (HasLeaseOrHold(metadata))
-    absl::StrAppend(&text, " ", metadata.lease_seconds, " ", metadata.hold);
-  return Checksum(absl::StrCat(head.revision), text);
+  return Checksum(absl::StrCat(head.revision, " ", commits, " ", static_cast<int>(metadata.clock),
+                               " ", metadata.lease_seconds),
+                  metadata.hold);
+}
+
+// Empty if it is damaged.
+absl::StatusOr<std::optional<WorldFile::Head>> ReadCurrentHead(Database& database,
+                                                               uint64_t& commits) {
+  std::optional<WorldFile::Head> head;
+  TAUT_RETURN_IF_ERROR(
+      database.Run("SELECT revision, commits, clock, lease_seconds, hold, checksum FROM head", {},
+                   [&](const Row& row) {
+                     commits = row.Number(1);
+                     head = {row.Number(0),
+                             {static_cast<v1::Clock>(static_cast<int>(row.Number(2))),
+                              static_cast<uint32_t>(row.Number(3)), std::string(row.Bytes(4))}};
+                     if (row.Number(5) != HeadChecksum(*head, commits)) head.reset();
+                     return absl::OkStatus();
+                   }));
+  return head;
 }
 
 bool Parse(absl::string_view bytes, google::protobuf::Message& message) {
@@ -86,9 +97,10 @@ absl::Status WorldFile::Create(const std::string& path, const Checkpoint& first,
   const std::string script =
       absl::StrCat(kSettings, "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; BEGIN;",
                    "PRAGMA application_id = ", kApplicationId, "; PRAGMA user_version = ", kFormat,
-                   ";", kSchema, "COMMIT");
+                   ";", kHeadSchema, kSchema, "COMMIT");
   TAUT_RETURN_IF_ERROR(database->RunScript(script.c_str()));
-  WorldFile file(*std::move(database));
+  WorldFile file(*std::move(database), kFormat);
+  file.commits_ = 0;
   TAUT_RETURN_IF_ERROR(file.Append(&first, {}, {first.revision, metadata}));
   file.database_.MergeWalOnClose();
   return file.database_.RunScript("PRAGMA journal_mode = WAL");
@@ -103,17 +115,33 @@ absl::StatusOr<WorldFile> WorldFile::Open(const std::string& path) {
   if (*application != kApplicationId) return absl::DataLossError("it is not a world's file");
   const absl::StatusOr<uint64_t> format = database->Number("PRAGMA user_version");
   TAUT_RETURN_IF_ERROR(format.status());
-  if (*format != kFormat) {
+  if (*format < 1 || *format > kFormat) {
     return absl::FailedPreconditionError(
-        absl::StrCat("it has format ", *format, ", and this release reads only format ", kFormat));
+        absl::StrCat("it has format ", *format, ", and this release reads formats 1 to ", kFormat));
   }
-  return WorldFile(*std::move(database));
+  return WorldFile(*std::move(database), *format);
+}
+
+absl::Status WorldFile::Migrate() {
+  if (format_ == kFormat) return absl::OkStatus();
+  const absl::StatusOr<Head> head = ReadHead();
+  TAUT_RETURN_IF_ERROR(head.status());
+  const std::string script =
+      absl::StrCat(kDropFormat1Head, kHeadSchema, "PRAGMA user_version = ", kFormat);
+  TAUT_RETURN_IF_ERROR(database_.Transact([&] {
+    TAUT_RETURN_IF_ERROR(database_.RunScript(script.c_str()));
+    return PutHead(*head);
+  }));
+  format_ = kFormat;
+  return absl::OkStatus();
 }
 
 absl::Status WorldFile::Append(const Checkpoint* restart,
                                std::span<const simulation::JournalEntry> entries,
                                const Head& head) {
-  absl::Status status = database_.Transact([&] {
+  TAUT_ASSERT(format_ == kFormat);
+  if (!commits_) TAUT_RETURN_IF_ERROR(ReadHead().status());
+  return database_.Transact([&] {
     if (restart != nullptr) {
       TAUT_RETURN_IF_ERROR(PutCheckpoint(*restart));
       TAUT_RETURN_IF_ERROR(DropBefore(restart->revision));
@@ -121,21 +149,15 @@ absl::Status WorldFile::Append(const Checkpoint* restart,
     for (const simulation::JournalEntry& entry : entries) TAUT_RETURN_IF_ERROR(PutEntry(entry));
     return PutHead(head);
   });
-  written_metadata_ = status.ok() ? std::optional(head.metadata) : std::nullopt;
-  return status;
 }
 
 absl::Status WorldFile::PutHead(const Head& head) {
   const Metadata& metadata = head.metadata;
-  if (HasLeaseOrHold(metadata) && metadata != written_metadata_) {
-    TAUT_RETURN_IF_ERROR(
-        database_.RunScript("CREATE TABLE IF NOT EXISTS tenure (id INTEGER PRIMARY KEY, "
-                            "lease_seconds INTEGER, hold BLOB)"));
-    TAUT_RETURN_IF_ERROR(database_.Run("REPLACE INTO tenure VALUES (1, ?, ?)",
-                                       {uint64_t{metadata.lease_seconds}, metadata.hold}));
-  }
-  return database_.Run("REPLACE INTO head VALUES (1, ?, ?, ?)",
-                       {head.revision, static_cast<uint64_t>(metadata.clock), Checksum(head)});
+  const uint64_t commits = ++*commits_;
+  return database_.Run(
+      "REPLACE INTO head VALUES (1, ?, ?, ?, ?, ?, ?)",
+      {head.revision, commits, static_cast<uint64_t>(metadata.clock),
+       uint64_t{metadata.lease_seconds}, metadata.hold, HeadChecksum(head, commits)});
 }
 
 absl::Status WorldFile::AddCheckpoint(const Checkpoint& checkpoint) {
@@ -227,29 +249,13 @@ absl::Status WorldFile::CheckIntegrity() {
 }
 
 absl::StatusOr<WorldFile::Head> WorldFile::ReadHead() {
-  Head head;
-  std::optional<uint64_t> checksum;
-  TAUT_RETURN_IF_ERROR(
-      database_.Run("SELECT revision, clock, checksum FROM head", {}, [&](const Row& row) {
-        head.revision = row.Number(0);
-        head.metadata.clock = static_cast<v1::Clock>(static_cast<int>(row.Number(1)));
-        checksum = row.Number(2);
-        return absl::OkStatus();
-      }));
-  if (checksum != Checksum(head)) {
-    absl::Status read =
-        database_.Run("SELECT lease_seconds, hold FROM tenure", {}, [&](const Row& row) {
-          head.metadata.lease_seconds = static_cast<uint32_t>(row.Number(0));
-          head.metadata.hold = std::string(row.Bytes(1));
-          return absl::OkStatus();
-        });
-    if (absl::IsUnavailable(read)) return read;
-  }
-  if (checksum != Checksum(head)) {
-    return absl::DataLossError("the record of its latest revision is damaged");
-  }
-  if (head.metadata.clock != v1::CLOCK_REAL_TIME) head.metadata.clock = v1::CLOCK_MANUAL;
-  return head;
+  uint64_t commits = 0;
+  auto head = format_ == 1 ? ReadFormat1Head(database_) : ReadCurrentHead(database_, commits);
+  TAUT_RETURN_IF_ERROR(head.status());
+  if (!*head) return absl::DataLossError("the record of its latest revision is damaged");
+  commits_ = commits;
+  const auto& [revision, metadata] = **head;
+  return Head{revision, MakeMetadata(metadata.clock, metadata.lease_seconds, metadata.hold)};
 }
 
 absl::StatusOr<std::vector<uint64_t>> WorldFile::ListCheckpoints() {

@@ -41,7 +41,10 @@ class WorldFile {
   // Unlike the other writes, it neither syncs the file nor cleans up after a failure.
   static absl::Status Create(const std::string& path, const Checkpoint& first,
                              const Metadata& metadata);
+  // It reads every format, and changes nothing.
   static absl::StatusOr<WorldFile> Open(const std::string& path);
+  // Brings the file to the current format. It comes before any other write.
+  absl::Status Migrate();
 
   // `entries` follow `restart` if that is given, and it then takes the place of all that the file
   // holds. Otherwise they follow the last entry.
@@ -49,12 +52,14 @@ class WorldFile {
                       const Head& head);
   // Its revision is one that the file has reached. Drops all that is older than the one before it.
   absl::Status AddCheckpoint(const Checkpoint& checkpoint);
-  // Moves the log into the file, so that there is none beside it once this is destroyed.
+  // Moves the WAL into the file, so that there is none beside it once this is destroyed.
   absl::Status MergeWal();
 
   // Looks at what later writes rely on, not all of which a recovery reads.
   absl::Status CheckIntegrity();
   absl::StatusOr<Head> ReadHead();
+  // Rises with each Append, even one that changes only metadata. ReadHead or Append comes first.
+  uint64_t commits() const { return *commits_; }
   absl::StatusOr<std::vector<uint64_t>> ListCheckpoints();  // newest first
   absl::StatusOr<std::string> ReadCheckpoint(uint64_t revision);
   absl::StatusOr<ShapeDef> ReadShape(const std::string& key);
@@ -62,7 +67,7 @@ class WorldFile {
   absl::Status ReadEntriesAfter(uint64_t revision, const VisitEntry& visit);
 
  private:
-  explicit WorldFile(Database database) : database_(std::move(database)) {}
+  WorldFile(Database database, uint64_t format) : database_(std::move(database)), format_(format) {}
 
   absl::Status PutHead(const Head& head);
   absl::Status PutEntry(const simulation::JournalEntry& entry);
@@ -71,7 +76,8 @@ class WorldFile {
   absl::Status DropBefore(uint64_t revision);
 
   Database database_;
-  std::optional<Metadata> written_metadata_;  // if it is known what their table has
+  uint64_t format_;
+  std::optional<uint64_t> commits_;
 };
 
 }  // namespace taut::storage

@@ -129,7 +129,7 @@ void AddWorlds(const std::vector<WorldStats>& worlds, Page& page) {
     for (const auto& [holds, name] :
          {std::pair(world.real_time, "real_time"), std::pair(world.held, "held"),
           std::pair(world.halted, "halted"), std::pair(world.storage_failing, "storage_failing"),
-          std::pair(!world.served, "not_served")}) {
+          std::pair(world.recovering, "recovering"), std::pair(!world.served, "not_served")}) {
       if (holds) page.Add(1, {{"world", world.name}, {"condition", name}});
     }
   }

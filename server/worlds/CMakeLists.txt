@@ -3,6 +3,7 @@ add_library(taut_worlds STATIC
   lease.cc
   limits.cc
   pending_step.cc
+  recovery_queue.cc
   registry.cc
   tick_admission.cc
   world_runner.cc)

@@ -25,14 +25,14 @@ v1::World HostedWorld::Describe() const {
   if (upgrade_) *world.mutable_upgrade() = *upgrade_;
   if (journal_ != nullptr) {
     world.set_durable_revision(durable);
-    world.set_storage_error(static_cast<std::string>(StorageError().message()));
+    world.set_storage_error(static_cast<std::string>(journal_->error().message()));
   }
   return world;
 }
 
 WorldStats HostedWorld::Stats() const {
   WorldStats stats = runner_.Stats();
-  stats.storage_failing = journal_ != nullptr && !StorageError().ok();
+  stats.storage_failing = journal_ != nullptr && !journal_->error().ok();
   stats.totals.refusals += refusals_;
   const std::lock_guard lock(mutex_);
   stats.queued_requests = pending_requests_;
@@ -52,7 +52,14 @@ void HostedWorld::AwaitJournal(Reply reply_when, Replier<uint64_t> done) {
   journal_->WhenDurable(std::move(done));
 }
 
-absl::Status HostedWorld::StorageError() const { return journal_->error(); }
+void HostedWorld::Start() {
+  if (journal_ != nullptr) {
+    journal_->SetWake([weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->Wake();
+    });
+  }
+  Wake();
+}
 
 void HostedWorld::Wake() {
   {
@@ -139,6 +146,7 @@ bool HostedWorld::Work() {
   lock.unlock();
 
   if (!ended.ok()) runner_.End(ended, ended_for_watches);
+  if (journal_ != nullptr && journal_->wants_restart()) runner_.NotifyObservers({});
   for (Job& job : jobs) {
     if (job.when == When::kBetweenSteps && runner_.stepping()) {
       deferred_.push_back(std::move(job));

@@ -37,8 +37,8 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
               std::optional<v1::Upgrade> upgrade, std::shared_ptr<storage::Journal> journal,
               const Services& services);
 
-  // Has the world's task look for work. A new world needs it to start its clock.
-  void Wake();
+  // Starts its clock. It comes once, before any request.
+  void Start();
   // Stops the world after the tick in progress. Requests fail with `status` from then on.
   void End(absl::Status status, absl::Status for_watches);
   v1::World Describe() const;
@@ -88,7 +88,8 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
     Submit(when, bytes, std::move(call),
            [this, reply_when, work = std::move(work)](WorldRunner& runner,
                                                       Call<Response> admitted) mutable {
-             if (absl::Status error = StorageError(); !error.ok()) return admitted.reply(error);
+             if (absl::Status error = journal_->CheckTakesChanges(); !error.ok())
+               return admitted.reply(error);
              admitted.reply = Delay(reply_when, std::move(admitted.reply));
              work(runner, std::move(admitted));
            });
@@ -119,10 +120,11 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   static void SetDurableRevision(uint64_t revision, v1::UpdateWorldResponse& response);
   static void SetDurableRevision(uint64_t, v1::ListSourcesResponse&) {}
   void AwaitJournal(Reply reply_when, Replier<uint64_t> done);
-  absl::Status StorageError() const;
 
   absl::Status Admit(size_t bytes);
   void Release(size_t bytes);
+  // Has the world's task look for work.
+  void Wake();
   void Post(Job job);
   void PostTask();
   void Run();

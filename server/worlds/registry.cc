@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <latch>
 #include <utility>
 #include <vector>
 
@@ -22,6 +21,8 @@ namespace {
 // A lease lasts a second at least. A timer cannot be withdrawn, so none is set for long.
 constexpr std::chrono::milliseconds kMinLeaseCheckDelay(250);
 constexpr std::chrono::minutes kMaxLeaseCheckDelay(1);
+// Most servers are done by then, and so are ready only once they can serve everything.
+constexpr std::chrono::seconds kRecoveryWait(1);
 
 absl::Status CheckName(absl::string_view field, absl::string_view name) {
   if (IsName(name)) return absl::OkStatus();
@@ -103,34 +104,49 @@ absl::Status Registry::Recover(const StorageOptions& options, SimdLevel simd,
   journals_ = std::make_unique<storage::JournalStore>(*std::move(directory), options.log);
   storage_closed_ = options.closed;
 
-  const auto resume = [&](const std::string& name) -> Slot {
-    auto resumed = journals_->Resume(name, {NewEpoch(), simd, make_shape, options.salvage});
-    TAUT_RETURN_IF_ERROR(resumed.status());
-    storage::Recovered& world = resumed->world;
-    // Whatever the limits are now, a stored world opens.
-    world.simulation.SetAdmission(services_.NewAdmission());
-    return std::make_shared<HostedWorld>(name, world.metadata, std::move(world.simulation),
-                                         world.upgrade, resumed->journal, services_);
-  };
-  const auto unfinished = std::make_shared<std::latch>(std::ssize(listing->worlds));
-  for (const std::string& name : listing->worlds) {
-    services_.scheduler.Post([&, unfinished] {
-      Slot slot = resume(name);
-      const std::lock_guard lock(mutex_);
-      worlds_[name] = std::move(slot);
-      unfinished->count_down();
-    });
+  {
+    const std::lock_guard lock(mutex_);
+    leases_paused_ = true;
+    for (const std::string& name : listing->worlds) {
+      worlds_[name] = FieldError("world", "is being recovered", absl::StatusCode::kUnavailable);
+    }
   }
-  unfinished->wait();
+  recovery_.Start(
+      listing->worlds, services_.scheduler,
+      [this, simd, make_shape, salvage = options.salvage](const std::string& name) {
+        RecoverWorld(name, {NewEpoch(), simd, make_shape, salvage, [this] { return CheckOpen(); }});
+      });
+  recovery_.Wait(Now() + kRecoveryWait);
+  return absl::OkStatus();
+}
+
+void Registry::RecoverWorld(const std::string& name, const storage::RecoveryOptions& options) {
+  auto resumed = journals_->Resume(name, options);
+  if (!resumed.ok()) {
+    const std::lock_guard lock(mutex_);
+    if (!shut_down_) worlds_[name] = resumed.status();
+    return;
+  }
+  storage::Recovered& recovered = resumed->world;
+  // Whatever the limits are now, a stored world opens.
+  recovered.simulation.SetAdmission(services_.NewAdmission());
+  const auto world =
+      std::make_shared<HostedWorld>(name, recovered.metadata, std::move(recovered.simulation),
+                                    recovered.upgrade, resumed->journal, services_);
   const std::lock_guard lock(mutex_);
+  if (shut_down_) return world->End(ShuttingDown(), ShuttingDown());
+  worlds_[name] = world;
+  if (recovered.metadata.lease_seconds > 0) ScheduleLeaseCheck(Now() + kMinLeaseCheckDelay);
+  world->Start();
+}
+
+void Registry::StartLeases() {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(leases_paused_, false)) return;
   for (const auto& [name, world] : worlds_) {
-    if (!world.ok()) continue;
-    // Its owner could not call until now.
-    (*world)->lease().Renew();
-    (*world)->Wake();
+    if (world.ok()) (*world)->lease().Renew();
   }
   ScheduleLeaseCheck(Now() + kMinLeaseCheckDelay);
-  return absl::OkStatus();
 }
 
 void Registry::Drain() {
@@ -139,11 +155,13 @@ void Registry::Drain() {
 }
 
 void Registry::Shutdown() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   shut_down_ = true;
   for (const auto& [name, world] : std::exchange(worlds_, {})) {
     if (world.ok()) (*world)->End(ShuttingDown(), ShuttingDown());
   }
+  lock.unlock();
+  recovery_.Close();
 }
 
 absl::Status Registry::CheckOpen() {
@@ -187,7 +205,8 @@ absl::StatusOr<v1::ListWorldsResponse> Registry::List(const v1::ListWorldsReques
 size_t Registry::Count() {
   const std::lock_guard lock(mutex_);
   return claimed_.size() + std::ranges::count_if(worlds_, [&](const auto& world) {
-           return world.second.ok() && !claimed_.contains(world.first);
+           return (world.second.ok() || recovery_.Has(world.first)) &&
+                  !claimed_.contains(world.first);
          });
 }
 
@@ -195,8 +214,10 @@ HostStats Registry::Stats() {
   const std::lock_guard lock(mutex_);
   HostStats stats{.totals = retired_, .expired_worlds = expired_worlds_};
   for (const auto& [name, world] : worlds_) {
-    stats.worlds.push_back(world.ok() ? (*world)->Stats()
-                                      : WorldStats{.name = name, .served = false});
+    const bool recovering = !world.ok() && recovery_.Has(name);
+    stats.worlds.push_back(
+        world.ok() ? (*world)->Stats()
+                   : WorldStats{.name = name, .served = recovering, .recovering = recovering});
     stats.totals.Add(stats.worlds.back().totals);
   }
   return stats;
@@ -224,6 +245,8 @@ absl::StatusOr<std::shared_ptr<Registry::Claim>> Registry::Reserve(ClaimRequest 
                                     limits.max_worlds, "worlds", "max-worlds"));
   } else if (const Slot& old = worlds_.at(request.name); old.ok()) {
     TAUT_RETURN_IF_ERROR((*old)->lease().Check(""));
+  } else if (recovery_.Has(request.name)) {
+    return old.status();
   }
   TAUT_RETURN_IF_ERROR(CheckCount("scene", unbuilt_bytes_ + request.scene_bytes,
                                   limits.max_queued_bytes, "bytes of scenes waiting to be built",
@@ -274,7 +297,7 @@ absl::StatusOr<v1::World> Registry::Admit(NewWorld& new_world,
   Retire(std::exchange(worlds_[name], world), end_status);
   if (new_world.metadata.lease_seconds > 0) ScheduleLeaseCheck(Now() + kMinLeaseCheckDelay);
   v1::World described = world->Describe();
-  world->Wake();
+  world->Start();
   return described;
 }
 
@@ -309,6 +332,7 @@ absl::Status Registry::Remove(const std::string& name, const absl::Status& end_s
   if (shut_down_) return ShuttingDown();
   if (!worlds_.contains(name)) return NoSuchWorld(name, "does not exist");
   const Slot old = worlds_.at(name);
+  if (!old.ok() && recovery_.Has(name)) return old.status();
   Lease none(0, "");
   Lease& lease = old.ok() ? (*old)->lease() : none;
   TAUT_RETURN_IF_ERROR(begin_delete(lease));
@@ -342,6 +366,7 @@ void Registry::CheckLeases() {
   std::unique_lock lock(mutex_);
   if (next_lease_check_.value_or(Time::max()) > now) return;  // an earlier check overtook this one
   next_lease_check_.reset();
+  if (leases_paused_) return;
   std::optional<Time> next;
   for (const auto& [name, world] : worlds_) {
     const std::optional<Time> expiry = world.ok() ? (*world)->lease().Expiry(now) : std::nullopt;

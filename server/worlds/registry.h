@@ -21,6 +21,7 @@
 #include "server/simulation/state_machine/simulation.h"
 #include "server/storage/journal_store.h"
 #include "server/storage/metadata.h"
+#include "server/worlds/recovery_queue.h"
 #include "server/worlds/services.h"
 #include "server/worlds/stats.h"
 #include "taut/v1/world_service.pb.h"
@@ -58,10 +59,15 @@ class Registry {
   // After Shutdown, and once the worlds' tasks are over. It waits for their last writes.
   ~Registry();
 
-  // Recovers the worlds of a data directory, and keeps all worlds there. It comes before any other
-  // call, and blocks. A world that cannot be recovered keeps its name and fails its calls.
+  // Starts to recover the worlds of a data directory, and keeps all worlds there. It comes before
+  // any other call, and blocks for up to a second. Until a world is recovered its calls fail with
+  // UNAVAILABLE, so callers wait in recovery(). One that cannot be recovered keeps its name and
+  // fails its calls. No lease runs out until StartLeases.
   absl::Status Recover(const StorageOptions& options, SimdLevel simd,
                        const save::ShapeMaker& make_shape);
+  RecoveryQueue& recovery() { return recovery_; }
+  // Renews every lease, now that their owners can call.
+  void StartLeases();
 
   // Reserve fails with UNAVAILABLE from now on.
   void Drain();
@@ -79,7 +85,7 @@ class Registry {
   using Filter = std::function<bool(const std::string& name)>;
   absl::StatusOr<v1::ListWorldsResponse> List(const v1::ListWorldsRequest& request,
                                               const Filter& visible);
-  // Those that are served, and those that are being made.
+  // Those that are served, and those that are being made or recovered.
   size_t Count();
   // All but what it says of memory and turns.
   HostStats Stats();
@@ -99,6 +105,7 @@ class Registry {
   using Slot = absl::StatusOr<std::shared_ptr<HostedWorld>>;  // or why it was not recovered
   struct NewWorld;
 
+  void RecoverWorld(const std::string& name, const storage::RecoveryOptions& options);
   absl::StatusOr<v1::World> Admit(NewWorld& new_world, const simulation::DeferredSave& image);
   void RunRemoval(const std::string& name, std::function<void()> removal);
   // It goes ahead only if `begin_delete` succeeds.
@@ -120,9 +127,11 @@ class Registry {
   Totals retired_;
   uint64_t expired_worlds_ = 0;
   std::optional<Time> next_lease_check_;
+  bool leases_paused_ = false;
   bool draining_ = false;
   bool shut_down_ = false;
 
+  RecoveryQueue recovery_;
   std::function<void(const absl::Status&)> storage_closed_;
   // Null without a data directory. Last, because its threads use the rest.
   std::unique_ptr<storage::JournalStore> journals_;

@@ -57,7 +57,8 @@ inline void Totals::CountFailedBatch(absl::StatusCode code) {
 
 struct WorldStats {
   std::string name;
-  bool served = true;  // false if it could not be recovered, and then the rest is zero
+  bool served = true;       // false if it could not be recovered, and then the rest is zero
+  bool recovering = false;  // the rest is zero then, too
   bool real_time = false, halted = false, held = false;
   bool storage_failing = false;
   Totals totals;  // since this process created, loaded or recovered it

@@ -41,6 +41,8 @@ class WorldRunner {
   void Enqueue(PendingStep step) { steps_.push_back(std::move(step)); }
   absl::Status Watch(const std::shared_ptr<watch::Watcher>& watcher, TaskThread& fanout_thread);
   void AddObserver(std::shared_ptr<storage::JournalObserver> observer);
+  // `report` covers the changes that they have not seen.
+  void NotifyObservers(const simulation::Report& report);
   simulation::DeferredSave Capture(bool with_history) { return simulation_.Capture(with_history); }
   // An error while the world is held.
   absl::Status CheckNotHeld() const { return HoldError(metadata_.hold); }
@@ -78,7 +80,6 @@ class WorldRunner {
   absl::StatusOr<float> Tick();
   void PublishEdits();
   void Publish();
-  void NotifyObservers(const simulation::Report& report);
   void Summarize();
   bool real_time() const { return metadata_.clock == v1::CLOCK_REAL_TIME; }
   double tick_rate() const { return simulation_.world().settings().tick_rate; }

@@ -4,6 +4,8 @@
 #include <fstream>
 #include <future>
 
+#include <sys/stat.h>
+#include <unistd.h>
 #include "server/shapes/limits.h"
 #include "server/storage/journal.h"
 #include "server/storage/limits.h"
@@ -24,7 +26,7 @@ class DamageTest : public StorageTest {
     Start();
     Must(client_.CreateWorld("other"));
     Must(client_.CreateWorld("w", SmallScene()));
-    Must(client_.Step("w", 10));
+    at_10_ = Must(client_.Step("w", 10)).version();
     Stop();
     Start();
     at_14_ = Must(client_.Step("w", 4)).version();
@@ -68,7 +70,7 @@ class DamageTest : public StorageTest {
     EXPECT_THAT(Stop(), AllOf(HasSubstr(logged), HasSubstr("kept as w.1.archive")));
   }
 
-  v1::Version at_14_, at_20_;
+  v1::Version at_10_, at_14_, at_20_;
 };
 
 TEST_F(DamageTest, TheCheckpointBeforeStandsInForADamagedOne) {
@@ -106,9 +108,79 @@ TEST_F(DamageTest, ADamagedHeadIsFound) {
   ExpectSalvaged(at_20_, "its file was damaged");
 }
 
+TEST_F(DamageTest, AFlippedBitAnywhereInTheWalIsFound) {
+  const std::string wal = ReadFile(data_ / "w.world-wal");
+  // In the last frame, in the middle, in the first frame and in the header.
+  for (const size_t place : {wal.size() - 1, wal.size() / 2, size_t{100}, size_t{17}}) {
+    std::string damaged = wal;
+    damaged[place] ^= 1;
+    std::ofstream(data_ / "w.world-wal") << damaged;
+    ExpectNotServed("its -wal file is damaged or missing");
+  }
+  ExpectSalvaged(at_10_, "revisions 11 to 20 are LOST");
+}
+
+TEST_F(DamageTest, ALostWalIsFound) {
+  std::filesystem::remove(data_ / "w.world-wal");
+  ExpectNotServed("a later write, at revision 20, was acknowledged");
+  ExpectSalvaged(at_10_, "revisions 11 to 20 are LOST");
+}
+
+TEST_F(DamageTest, ALostHoldIsFoundThoughItHasNoRevision) {
+  Start();
+  Stop();
+  Start();
+  Must(Call<v1::UpdateWorldRequest>("world: 'w' hold: 'moving'"));
+  Kill();
+  std::filesystem::remove(data_ / "w.world-wal");
+  ExpectNotServed("its -wal file is damaged or missing");
+}
+
+TEST_F(DamageTest, ATornAckFileLosesNothing) {
+  std::filesystem::resize_file(data_ / "w.world-ack", 30);
+  Start();
+  EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(at_20_));
+}
+
+TEST_F(DamageTest, AnUnwritableFileIsCalledSo) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> without_privilege;
+  if (geteuid() == 0) without_privilege = {"setpriv", "--bounding-set=-dac_override"};
+  for (const std::string file : {"w.world", "w.world-wal", "w.world-ack"}) {
+    fs::permissions(data_ / file, fs::perms::owner_read);
+    Listen({}, without_privilege);
+    EXPECT_THAT(client_.Step("w", 1).status().ToString(),
+                HasSubstr("cannot write " + file + ": Permission denied"));
+    Kill();
+    fs::permissions(data_ / file, fs::perms::owner_all);
+  }
+}
+
+// A pipe in place of a world's -ack file holds its recovery up until the test opens the other end.
+TEST_F(DamageTest, ASlowRecoveryHoldsUpOnlyTheCallsThatNeedIt) {
+  const std::filesystem::path pipe = data_ / "w.world-ack";
+  std::filesystem::remove(pipe);
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  Listen();
+  Must(client_.Step("other", 1));
+  Must(client_.CreateWorld("new"));
+  auto step = std::async(std::launch::async, [&] { return client_.Step("w", 1); });
+  auto list = std::async(std::launch::async, [&] { return Call<v1::ListWorldsRequest>(""); });
+  EXPECT_EQ(client_.WithTimeout(absl::Milliseconds(200)).DeleteWorld("w").code(),
+            Code::kDeadlineExceeded);
+  // By now the server has heard that the deletion is cancelled.
+  Must(client_.Step("other", 1));
+  {
+    const std::ofstream other_end(pipe);
+    std::filesystem::remove(pipe);
+  }
+  EXPECT_EQ(Must(step.get()).version().tick(), 21);
+  EXPECT_EQ(Must(list.get()).worlds(2).storage_error(), "");
+}
+
 TEST_F(DamageTest, ALaterFormatIsLeftAlone) {
-  Sql("PRAGMA user_version = 2");
-  ExpectNotServed("it has format 2", Code::kFailedPrecondition);
+  Sql("PRAGMA user_version = 3");
+  ExpectNotServed("it has format 3", Code::kFailedPrecondition);
 }
 
 TEST_F(DamageTest, DeletingAWorldThatCouldNotBeReadKeepsItsFile) {
@@ -161,6 +233,61 @@ TEST_F(DamageTest, TheCommandListsAWorldThatIsNotServedWithTheReason) {
   EXPECT_THAT(RunToEnd({kTaut, "worlds", "--server", address_}).out,
               testing::ContainsRegex("\nother +manual[^\n]*\nw +NOT SERVED\n"
                                      "  storage error: [^\n]*entry 15 is missing or damaged\n$"));
+}
+
+class RemovedFilesTest : public StorageTest {
+ protected:
+  void SetUp() override {
+    Start();
+    Must(client_.CreateWorld("w", SmallScene(), v1::CLOCK_MANUAL, 30));
+    version_ = Must(client_.Step("w", 5)).version();
+  }
+
+  void ExpectBack() {
+    Start();
+    EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(version_));
+    EXPECT_EQ(World().oldest_tick(), 0U);
+  }
+
+  v1::Version version_;
+};
+
+TEST_F(RemovedFilesTest, AReplyWaitsUntilTheWorldIsWrittenAgain) {
+  for (const char* name : {"w.world", "w.world-wal", "w.world-ack", ""}) {
+    std::filesystem::remove_all(data_ / name);
+    version_ = Must(client_.Step("w", 1)).version();
+    Kill("its files were REMOVED");
+    ExpectBack();
+    version_ = Must(client_.Step("w", 1)).version();
+  }
+}
+
+TEST_F(RemovedFilesTest, AWorldAtRestIsWrittenAgainAndTheDirectoryLocked) {
+  std::filesystem::remove_all(data_);
+  ASSERT_TRUE(Eventually([&] { return std::filesystem::exists(data_ / "w.world"); }));
+  EXPECT_THAT(RunToEnd({kTautd, "--listen", "127.0.0.1:0", "--data-dir", data_}).err,
+              HasSubstr("another server is using it"));
+  Kill();
+  ExpectBack();
+}
+
+TEST_F(RemovedFilesTest, AShutdownWritesTheWorldAgainOrFails) {
+  std::filesystem::remove_all(data_);
+  Stop();
+  ExpectBack();
+  version_ = Must(client_.Step("w", 1)).version();
+  std::filesystem::create_directory(data_ / "w.taut-draft");  // no file can be made there
+  std::filesystem::remove(data_ / "w.world");
+  EXPECT_THAT(client_.Step("w", 1).status().ToString(), HasSubstr("its journal cannot be written"));
+  EXPECT_THAT(Stop(1), HasSubstr("it is LOST"));
+}
+
+TEST_F(RemovedFilesTest, AFileThatTookTheWorldsNameIsArchived) {
+  std::filesystem::rename(scratch_.Write("other", "not a world"), data_ / "w.world");
+  version_ = Must(client_.Step("w", 1)).version();
+  Kill();
+  ExpectBack();
+  EXPECT_EQ(ReadFile(data_ / "w.1.archive"), "not a world");
 }
 
 // A limit on the size of the server's files stands in for a full disk.
@@ -298,6 +425,39 @@ TEST_F(StorageTest, AStalledDiskStopsNoTickAndABacklogGivesWayToACheckpoint) {
   journal->WhenDurable([&](const absl::StatusOr<uint64_t>& result) { durable.set_value(result); });
   disk.set_value();
   EXPECT_EQ(Must(durable.get_future().get()), world.version().revision());
+  writer.Stop();
+  journal->Abandon(absl::CancelledError());
+  EXPECT_EQ(WithoutEpoch(Must(storage::Recover(directory, "w", {})).simulation.version()),
+            WithoutEpoch(world.version()));
+}
+
+// With a small limit in place of a save's 2 GiB.
+TEST_F(StorageTest, AWorldTooLargeToCheckpointTakesTheChangesThatShrinkIt) {
+  const auto directory = Must(storage::DataDirectory::Open(data_));
+  auto world = Must(simulation::Simulation::Create(RainScene(1000)));
+  TaskThread writer;
+  const auto journal = std::make_shared<storage::Journal>(
+      "w", 0, directory, writer, [](const std::string&) {}, /*max_checkpoint_bytes=*/10'000);
+  world.KeepJournal(true);
+  const storage::Metadata metadata;
+  simulation::Report report;
+  const auto observe = [&] {
+    world.Flush(report);
+    journal->Observe({world, metadata}, world.TakeJournal(), report);
+  };
+  journal->Begin({world, metadata});  // it has no file, and so needs a checkpoint
+  ASSERT_TRUE(Eventually([&] {
+    observe();
+    return !journal->error().ok();
+  }));
+  EXPECT_THAT(journal->error().ToString(), HasSubstr("over the limit"));
+  EXPECT_EQ(journal->CheckTakesChanges(), absl::OkStatus());
+
+  Must(client::StatusOf(world.Apply(BatchOf({"clear {}"}))));
+  ASSERT_TRUE(Eventually([&] {
+    observe();
+    return journal->error().ok();
+  }));
   writer.Stop();
   journal->Abandon(absl::CancelledError());
   EXPECT_EQ(WithoutEpoch(Must(storage::Recover(directory, "w", {})).simulation.version()),

@@ -24,9 +24,16 @@ class StorageTest : public testing::Test {
  protected:
   using Names = std::set<std::string>;
 
+  // Returns once every world is recovered.
   void Start(const std::vector<std::string>& flags = {}) {
-    std::vector<std::string> words = {kTautd, "--listen",   "127.0.0.1:0", "--threads",
-                                      "2",    "--data-dir", data_};
+    Listen(flags);
+    Must(client_.Call(v1::ListWorldsRequest()));
+  }
+
+  // `words` go before the program's name.
+  void Listen(const std::vector<std::string>& flags = {}, std::vector<std::string> words = {}) {
+    words.insert(words.end(),
+                 {kTautd, "--listen", "127.0.0.1:0", "--threads", "2", "--data-dir", data_});
     words.insert(words.end(), flags.begin(), flags.end());
     server_.emplace(words);
     address_ = server_->ReadAddress();

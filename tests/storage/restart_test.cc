@@ -271,5 +271,21 @@ TEST_F(StorageTest, TheFirstFormatStillOpens) {
   }
 }
 
+// Release 0.1.0 wrote these. "released" had a lease and a hold, and has neither now.
+// Never write them again.
+TEST_F(StorageTest, TheFirstFormatKeepsItsLeasesAndHoldsThroughItsMigration) {
+  std::filesystem::copy(TAUT_SOURCE_DIR "/tests/storage/format1_leases", data_);
+  for (int start = 0; start < 2; ++start) {
+    Start();
+    EXPECT_EQ(World("held").hold(), "for a move");
+    EXPECT_EQ(World("held").lease_seconds(), 3600U);
+    EXPECT_EQ(World("released").hold(), "");
+    EXPECT_EQ(World("released").lease_seconds(), 0U);
+    Stop();
+    EXPECT_EQ(Sql("PRAGMA user_version", "held.world"), 2U);
+    std::filesystem::remove(data_ / "held.world-wal");
+  }
+}
+
 }  // namespace
 }  // namespace taut::test

@@ -44,7 +44,7 @@ resources:
 # How long a stopping server goes on for the worlds that it has. With persistence they come back
 # when it does, so waiting only delays that.
 drainSeconds: 0
-# How long a server may take to recover its worlds.
+# How long a server may take to start.
 startupSeconds: 600
 
 metrics:
