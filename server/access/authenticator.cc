@@ -61,6 +61,11 @@ absl::StatusOr<std::unique_ptr<Authenticator::Session>> Authenticator::Admit(
   return session;
 }
 
+bool Authenticator::HasSeveralTokens() {
+  const std::lock_guard lock(mutex_);
+  return tokens_.size() > 1;
+}
+
 size_t Authenticator::Replace(Tokens tokens) {
   std::vector<std::pair<OnRevoked, absl::Status>> revoked;
   {

@@ -37,6 +37,7 @@ class Authenticator {
     // `permission`.
     absl::Status Require(Permission permission);
     std::shared_ptr<const Principal> principal() const;
+    const Digest& token() const { return digest_; }
 
    private:
     friend class Authenticator;
@@ -57,6 +58,8 @@ class Authenticator {
   // holds a token that is in force.
   absl::StatusOr<std::unique_ptr<Session>> Admit(absl::string_view authorization,
                                                  OnRevoked on_revoked);
+  bool HasSeveralTokens();
+
   // Returns how many sessions that revokes.
   size_t Replace(Tokens tokens);
 

@@ -11,12 +11,13 @@
 #include <string>
 #include <vector>
 #include "absl/status/status.h"
+#include "server/base/reader_buffer.h"
 
 namespace taut {
 
 // The encoded messages of a streamed reply that its reader has not taken yet, and the status that
 // follows them. Any thread may call.
-class Outbox {
+class Outbox : public ReaderBuffer {
  public:
   using Message = std::shared_ptr<const std::string>;  // shared by the readers that get it
   struct Next {
@@ -31,7 +32,6 @@ class Outbox {
   // `notify` says that Take has something new. It runs on any thread, under no lock of the host's,
   // and must not block.
   explicit Outbox(std::function<void()> notify) : notify_(std::move(notify)) {}
-  virtual ~Outbox() = default;
 
   // Queues one item, such as a snapshot, which has one or more messages.
   void Push(const std::vector<Message>& messages, uint64_t tick = 0);
@@ -41,6 +41,10 @@ class Outbox {
   // A message counts as waiting until the call after the one that gave it, while it is written.
   Next Take();
   Waiting waiting() const;
+
+  Usage usage() const override;
+  void Evict(const absl::Status& why) override;
+  absl::Status eviction() const;  // OK unless it has been evicted
 
  protected:
   // The reader has finished with an item of this size. No lock is held.
@@ -58,8 +62,11 @@ class Outbox {
   mutable std::mutex mutex_;
   std::deque<Item> items_;
   size_t bytes_ = 0;
-  size_t taken_ = 0;  // messages of the first item
+  size_t taken_ = 0;          // messages of the first item
+  size_t writing_bytes_ = 0;  // of the last message taken, which gRPC holds even after an eviction
+  Time waiting_since_;
   std::optional<absl::Status> end_;
+  bool evicted_ = false;
 };
 
 }  // namespace taut

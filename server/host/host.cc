@@ -250,7 +250,11 @@ template void Host::Handle(v1::DrawRequest, Call<v1::DrawResponse>);
 
 std::shared_ptr<watch::Subscription> Host::NewSubscription(watch::Subscription::Kind kind,
                                                            std::function<void()> notify) {
-  return std::make_shared<watch::Subscription>(kind, fanout_thread_, std::move(notify));
+  return std::make_shared<watch::Subscription>(kind, fanout_thread_, memory_, std::move(notify));
+}
+
+std::shared_ptr<watch::Watcher> Host::NewWatcher(std::function<void()> notify) {
+  return std::make_shared<watch::Watcher>(memory_, std::move(notify));
 }
 
 void Host::Watch(const v1::WatchWorldRequest& request,

@@ -73,6 +73,7 @@ class Host {
 
   std::shared_ptr<watch::Subscription> NewSubscription(watch::Subscription::Kind kind,
                                                        std::function<void()> notify);
+  std::shared_ptr<watch::Watcher> NewWatcher(std::function<void()> notify);
   // Starts a snapshot stream with its first request, or ends it with the reason why not.
   void Watch(const v1::WatchWorldRequest& request, const std::shared_ptr<watch::Watcher>& stream);
 

@@ -9,6 +9,7 @@ add_library(taut_rpc STATIC
   server.cc
   step_stream.cc
   stream.cc
+  token_quotas.cc
   watch_stream.cc)
 taut_warnings(taut_rpc)
 taut_quick_build(taut_rpc)

@@ -67,6 +67,10 @@ absl::Status Interceptor::Admit(const Headers& headers,
     TAUT_RETURN_IF_ERROR(session.status());
     session_ = *std::move(session);
     TAUT_RETURN_IF_ERROR(session_->Require({.role = policy_.role}));
+    if (shared_.authenticator->HasSeveralTokens()) {
+      TAUT_RETURN_IF_ERROR(account_.emplace(shared_.quotas, session_->token())
+                               .Draw(TokenQuotas::Pool::kCalls, "", 1));
+    }
   }
   if (headers.world.size() > 1) {
     return absl::InvalidArgumentError("a call may have only one taut-world header");
@@ -79,8 +83,18 @@ absl::Status Interceptor::Admit(const Headers& headers,
       absl::StrCat("the server is at its limit of ", shared_.max_calls, " open calls"));
 }
 
-absl::Status Interceptor::Check(const Message& request) {
+absl::Status Interceptor::Check(const Message& request, size_t bytes) {
   counts_.requests.fetch_add(1, std::memory_order_relaxed);
+  TAUT_RETURN_IF_ERROR(CheckWorld(request));
+  if (!account_) return absl::OkStatus();
+  const std::string world = world_.value_or("");
+  if (policy_.slots && !std::exchange(has_slot_, true)) {
+    TAUT_RETURN_IF_ERROR(account_->Draw(*policy_.slots, world, 1));
+  }
+  return policy_.bytes ? account_->Draw(*policy_.bytes, world, bytes) : absl::OkStatus();
+}
+
+absl::Status Interceptor::CheckWorld(const Message& request) {
   if (policy_.world.empty()) return absl::OkStatus();
   const std::string& world = WorldOf(request, policy_);
   if (!world_) return CheckFirst(request, world);
@@ -120,6 +134,7 @@ std::vector<logging::Field> Interceptor::Describe() const {
 }
 
 void Interceptor::Close(const absl::Status& status) {
+  account_.reset();  // before the client hears, so that its next call finds the room
   const auto code = static_cast<size_t>(status.code());
   counts_.ended[code].fetch_add(1, std::memory_order_relaxed);
   if (status.ok()) {

@@ -16,6 +16,7 @@
 #include "google/protobuf/message.h"
 #include "server/access/authenticator.h"
 #include "server/base/log.h"
+#include "server/rpc/token_quotas.h"
 #include "server/telemetry/call_counts.h"
 
 namespace taut::rpc {
@@ -27,6 +28,9 @@ struct MethodPolicy {
   std::vector<const google::protobuf::FieldDescriptor*> world;
   const char* event = nullptr;  // to log when a call succeeds
   bool lists_worlds = false;
+  // The quotas from which a call takes one slot, and the size of each of its requests.
+  std::optional<TokenQuotas::Pool> slots, bytes;
+  bool ends_when_idle = false;  // a transfer, which holds its slot until its client has done
 };
 
 // The method must have a `world`.
@@ -36,6 +40,7 @@ const std::string& WorldOf(const google::protobuf::Message& request, const Metho
 struct InterceptorState {
   access::Authenticator* authenticator = nullptr;  // without one, anybody may do anything
   size_t max_calls = 0;
+  TokenQuotas quotas;
   std::atomic<size_t> open_calls = 0;
   // One for each code, so that a flood of one kind hides no other.
   std::array<logging::RateLimiter, telemetry::kStatusCodes> limiters;
@@ -55,7 +60,7 @@ class Interceptor {
 
   // The headers must last as long as the interceptor.
   absl::Status Admit(const Headers& headers, access::Authenticator::OnRevoked on_revoked);
-  absl::Status Check(const google::protobuf::Message& request);
+  absl::Status Check(const google::protobuf::Message& request, size_t bytes);
   void Close(const absl::Status& status);
 
   const MethodPolicy& policy() const { return policy_; }
@@ -63,6 +68,7 @@ class Interceptor {
   std::shared_ptr<const access::Principal> caller() const;
 
  private:
+  absl::Status CheckWorld(const google::protobuf::Message& request);
   absl::Status CheckFirst(const google::protobuf::Message& request, const std::string& world);
   absl::Status Require(absl::string_view field, access::Role role, const std::string& world);
   std::vector<logging::Field> Describe() const;
@@ -74,7 +80,9 @@ class Interceptor {
   const std::function<std::string()> peer_;
 
   std::unique_ptr<access::Authenticator::Session> session_;
+  std::optional<TokenQuotas::Account> account_;  // only if the server has other tokens too
   bool counted_ = false;
+  bool has_slot_ = false;
   std::optional<absl::string_view> routed_to_;
   std::optional<std::string> world_;  // of the first request
   std::string new_world_;

@@ -90,6 +90,7 @@ class Download final : public Stream {
     auto outbox = host_.transfers().Start(request, {Notifier(), stop_.get_token()});
     const std::lock_guard lock(mutex_);
     if (!outbox.ok()) return End(outbox.status());
+    if (ended()) return;
     outbox_ = *std::move(outbox);
     OnNotify();
   }
@@ -99,6 +100,11 @@ class Download final : public Stream {
   void OnNotify() override {
     if (outbox_ != nullptr) WriteNext(*outbox_);
   }
+
+  void OnNotifyDuringWrite() override {
+    if (outbox_ != nullptr) EndIfEvicted(*outbox_);
+  }
+  void OnEnded() override { outbox_ = nullptr; }  // which frees its slot and its bytes
 
   std::shared_ptr<Outbox> outbox_;
 };

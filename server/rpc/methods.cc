@@ -17,6 +17,31 @@ std::shared_ptr<Stream> New(host::Host& host) {
   return std::make_shared<Kind>(host);
 }
 
+void SetQuotas(const std::string& method, MethodPolicy& policy) {
+  using enum TokenQuotas::Pool;
+  if (method == "SaveWorld" || method == "ExportScene" || method == "ForkWorld") {
+    policy.slots = kTransfers;
+  } else if (method == "LoadWorld") {
+    policy.slots = kTransfers;
+    policy.bytes = kLoadBytes;
+  } else if (method == "RecordWorld") {
+    policy.slots = kRecordings;
+  } else if (method == "UploadShape") {
+    policy.bytes = kUploadBytes;
+  } else if (method == "CreateWorld") {
+    policy.bytes = kSceneBytes;
+  } else if (method == "WatchWorld") {
+    policy.slots = kWatches;
+  } else if (method == "StepStream") {
+    policy.slots = kStepStreams;
+  } else if (!policy.world.empty() && method != "GetWorld" && method != "DeleteWorld") {
+    policy.slots = kRequests;  // it waits in the world's queue
+    policy.bytes = kRequestBytes;
+  }
+  policy.ends_when_idle =
+      policy.slots == kTransfers || policy.slots == kRecordings || policy.bytes == kUploadBytes;
+}
+
 Method OfWorlds(const std::string& name, decltype(Method::serve) serve, Role role,
                 const char* event = nullptr) {
   const auto& service = *v1::GetServerRequest::descriptor()->file()->service(0);
@@ -28,6 +53,7 @@ Method OfWorlds(const std::string& name, decltype(Method::serve) serve, Role rol
     request = v1::StepRequest::descriptor();
   }
   if (const auto* world = request->FindFieldByName("world")) policy.world.push_back(world);
+  SetQuotas(name, policy);
   return {name, absl::StrCat("/", service.full_name(), "/", name), std::move(policy), serve};
 }
 

@@ -121,7 +121,9 @@ class Service final : public grpc::CallbackGenericService {
  public:
   Service(host::Host& host, const ServerOptions& options)
       : host_(host),
-        shared_{.authenticator = options.authenticator, .max_calls = options.max_calls} {
+        shared_{.authenticator = options.authenticator,
+                .max_calls = options.max_calls,
+                .quotas{host.limits(), options.max_calls}} {
     for (const Method& method : ListMethods())
       routes_[method.path] = {method, &counts_[method.name]};
   }

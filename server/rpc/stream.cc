@@ -57,6 +57,7 @@ void Stream::Open(grpc::CallbackServerContext& context, std::unique_ptr<Intercep
   const std::lock_guard lock(mutex_);
   context_ = &context;
   interceptor_ = std::move(interceptor);
+  ends_when_idle_ = interceptor_->policy().ends_when_idle;
   const auto on_revoked = [weak = weak_from_this()](const absl::Status& status) {
     if (const auto self = weak.lock()) self->Abort(status);
   };
@@ -70,7 +71,8 @@ std::function<void()> Stream::Notifier() {
     const auto self = weak.lock();
     if (self == nullptr) return;
     const std::lock_guard lock(self->mutex_);
-    if (!self->ended() && !self->writing_) self->OnNotify();
+    if (self->ended()) return;
+    self->writing_ ? self->OnNotifyDuringWrite() : self->OnNotify();
   };
 }
 
@@ -116,11 +118,12 @@ bool Stream::DeferForRecovery() {
 }
 
 absl::Status Stream::CheckRequest(Message& request) {
+  const size_t bytes = incoming_.Length();
   const absl::Status parsed = Parse(incoming_, request);
   incoming_.Clear();
   TAUT_RETURN_IF_ERROR(parsed);
   const std::lock_guard lock(mutex_);
-  return ended() ? CallerGone() : interceptor_->Check(request);
+  return ended() ? CallerGone() : interceptor_->Check(request, bytes);
 }
 
 bool Stream::ParseRequest(Message& request) {
@@ -136,7 +139,9 @@ std::shared_ptr<const access::Principal> Stream::caller() {
 }
 
 void Stream::Read() {
-  if (!ended()) StartRead(&incoming_);
+  if (ended()) return;
+  if (ends_when_idle_) StartIdleClock();
+  StartRead(&incoming_);
 }
 
 bool Stream::Serialize(const Message& response) {
@@ -162,9 +167,14 @@ void Stream::WriteNext(Outbox& outbox) {
   StartWriting();
 }
 
+void Stream::EndIfEvicted(const Outbox& outbox) {
+  if (const absl::Status why = outbox.eviction(); !why.ok()) End(why);
+}
+
 void Stream::StartWriting() {
   TAUT_ASSERT(!writing_);
   writing_ = true;
+  if (ends_when_idle_) StartIdleClock();
   StartWrite(&outgoing_);
 }
 
@@ -184,7 +194,34 @@ void Stream::End(const absl::Status& status) {
   end_ = status;
   interceptor_->Close(status);
   OnEnded();
-  if (!writing_) Finish(ToGrpc(status));
+  writing_ ? StartIdleClock() : Finish(ToGrpc(status));
+}
+
+void Stream::StartIdleClock() {
+  idle_deadline_ = Now() + std::chrono::seconds(host_.limits().max_idle_seconds);
+  if (idle_alarm_ == nullptr) SetIdleAlarm();
+}
+
+void Stream::SetIdleAlarm() {
+  idle_alarm_ = std::make_unique<grpc::Alarm>();
+  idle_alarm_->Set(std::chrono::system_clock::now() + (*idle_deadline_ - Now()),
+                   [weak = weak_from_this()](bool fired) {
+                     if (const auto self = fired ? weak.lock() : nullptr) self->OnIdleAlarm();
+                   });
+}
+
+// A status cannot overtake a write, so a client that still does not read is then cut off.
+void Stream::OnIdleAlarm() {
+  {
+    const std::lock_guard lock(mutex_);
+    idle_alarm_ = nullptr;
+    if (!idle_deadline_ || context_ == nullptr) return;
+    if (Now() < *idle_deadline_) return SetIdleAlarm();
+    if (ended()) return context_->TryCancel();
+  }
+  Abort(absl::DeadlineExceededError(absl::StrCat("the client sent and read nothing for ",
+                                                 host_.limits().max_idle_seconds,
+                                                 " s (--max-idle-seconds)")));
 }
 
 void Stream::Abort(const absl::Status& status) {
@@ -201,6 +238,10 @@ void Stream::OnLastRequest() {
 }
 
 void Stream::OnReadDone(bool ok) {
+  if (ends_when_idle_) {
+    const std::lock_guard lock(mutex_);
+    idle_deadline_.reset();
+  }
   if (ok) {
     if (!DeferForRecovery()) OnRequest();
     return;
@@ -214,6 +255,7 @@ void Stream::OnWriteDone(bool ok) {
   {
     const std::lock_guard lock(mutex_);
     writing_ = false;
+    idle_deadline_.reset();
     outgoing_.Clear();
     if (ended()) return Finish(ToGrpc(*end_));
     if (ok) OnWritten();
@@ -227,6 +269,7 @@ void Stream::OnDone() {
   const std::shared_ptr<Stream> last = std::move(self_);
   const std::lock_guard lock(mutex_);
   interceptor_ = nullptr;
+  context_ = nullptr;
 }
 
 }  // namespace taut::rpc

@@ -9,9 +9,11 @@
 
 #include "absl/status/status.h"
 #include "google/protobuf/message.h"
+#include "grpcpp/alarm.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
+#include "server/base/clock.h"
 #include "server/base/outbox.h"
 #include "server/host/host.h"
 #include "server/rpc/interceptor.h"
@@ -41,13 +43,14 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   // These come with `mutex_`, while the stream is open and no write is under way.
   virtual void OnWritten() {}
   virtual void OnNotify() {}
+  virtual void OnNotifyDuringWrite() {}  // in place of OnNotify
   // Follows OnWritten, without `mutex_`.
   virtual void AfterWritten() {}
   // The stream's status is decided, though a write may be under way. It comes with `mutex_`.
   virtual void OnEnded() {}
 
-  // A way to call OnNotify that may outlive the stream. One that comes during a write is dropped,
-  // so OnWritten must check for itself.
+  // A way to call OnNotify that may outlive the stream. One that comes during a write does not
+  // reach OnNotify, so OnWritten must check for itself.
   std::function<void()> Notifier();
 
   // For OnRequest. Parses the message, and checks that the caller has the method's role on the
@@ -62,6 +65,7 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   void Read();
   // Writes the outbox's next message, or ends with its status.
   void WriteNext(Outbox& outbox);
+  void EndIfEvicted(const Outbox& outbox);
   void Write(const google::protobuf::Message& response);
   void EndWith(const google::protobuf::Message& response);
   // After the write that is under way. The first status stands.
@@ -83,11 +87,17 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   bool DeferForRecovery();
   absl::Status Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request);
   void StartWriting();
+  void StartIdleClock();
+  void SetIdleAlarm();
+  void OnIdleAlarm();
   bool Serialize(const google::protobuf::Message& response);
 
   std::shared_ptr<Stream> self_;
   grpc::CallbackServerContext* context_ = nullptr;
   std::unique_ptr<Interceptor> interceptor_;
+  bool ends_when_idle_ = false;
+  std::optional<Time> idle_deadline_;  // while it waits for the client
+  std::unique_ptr<grpc::Alarm> idle_alarm_;
   bool writing_ = false;
   std::optional<absl::Status> end_;
   grpc::ByteBuffer incoming_, outgoing_;

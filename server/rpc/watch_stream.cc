@@ -20,7 +20,7 @@ class WatchStream final : public Stream {
     if (!ParseRequest(request)) return;
     absl::Status status;
     if (watcher_ == nullptr) {
-      watcher_ = std::make_shared<watch::Watcher>(Notifier());
+      watcher_ = host_.NewWatcher(Notifier());
       host_.Watch(request, watcher_);
     } else {
       status = watcher_->SetRequest(request);
@@ -36,6 +36,7 @@ class WatchStream final : public Stream {
 
   void OnWritten() override { WriteNext(*watcher_); }
   void OnNotify() override { WriteNext(*watcher_); }
+  void OnNotifyDuringWrite() override { EndIfEvicted(*watcher_); }
 
   std::shared_ptr<watch::Watcher> watcher_;
 };

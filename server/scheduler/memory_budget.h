@@ -4,8 +4,14 @@
 #include <atomic>
 #include <cstddef>
 
+#include <memory>
+#include <mutex>
+#include <set>
+#include <utility>
+#include <vector>
 #include "absl/status/statusor.h"
 #include "server/base/clock.h"
+#include "server/base/reader_buffer.h"
 #include "server/simulation/admission/admission.h"
 
 namespace taut::scheduler {
@@ -19,19 +25,35 @@ class MemoryBudget {
   MemoryBudget(const MemoryBudget&) = delete;
   ~MemoryBudget();
 
-  // Keep the result until the memory is in use. Errors name no field.
+  // Keep the result until the memory is in use. It may evict stalled readers, so the caller holds
+  // no lock. Errors name no field.
   absl::StatusOr<simulation::Reservation> Reserve(size_t bytes);
+
+  // For a buffer that has grown. If memory is short and readers hold much of it, the buffer is
+  // evicted unless it is among the smaller ones. The caller holds no lock.
+  void Account(const std::shared_ptr<ReaderBuffer>& buffer);
 
   size_t resident_bytes() const;
   size_t max_bytes() const { return max_bytes_; }
 
  private:
-  bool Trim();
+  using Buffers = std::vector<std::pair<std::shared_ptr<ReaderBuffer>, ReaderBuffer::Usage>>;
+
+  // What is in use or reserved, after freeing what it can if that is over the limit.
+  size_t Reclaim();
+  void Trim();
+  Buffers ListBuffers();
 
   const size_t max_bytes_;
   const int statm_;  // held open, since a server may run out of descriptors
   std::atomic<size_t> reserved_ = 0;
-  std::atomic<Time> next_trim_;
+
+  std::mutex trim_mutex_;
+  Time next_trim_;
+
+  std::mutex buffers_mutex_;
+  std::set<std::weak_ptr<ReaderBuffer>, std::owner_less<>> buffers_;
+  size_t next_prune_ = 0;  // the size at which those that are gone are dropped
 };
 
 }  // namespace taut::scheduler

@@ -16,7 +16,8 @@ absl::Status Download::Send(const google::protobuf::Message& message) {
   const auto encoded = std::make_shared<const std::string>(message.SerializeAsString());
   TAUT_RETURN_IF_ERROR(bytes_.Add(encoded->size() + kBytesOfAMessage));
   Push({encoded});
-  return absl::OkStatus();
+  memory_.Account(shared_from_this());
+  return eviction();
 }
 
 void Download::OnItemDone(size_t bytes) { bytes_.Remove(bytes + kBytesOfAMessage); }

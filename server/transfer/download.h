@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <utility>
 #include "absl/status/status.h"
 #include "google/protobuf/message.h"
 #include "server/base/outbox.h"
+#include "server/scheduler/memory_budget.h"
 #include "server/transfer/quota.h"
 
 namespace taut::transfer {
@@ -19,18 +21,19 @@ struct Receiver {
 };
 
 // The outbox of such a reply, which draws on the server's quotas. Any thread may call.
-class Download final : public Outbox {
+class Download final : public Outbox, public std::enable_shared_from_this<Download> {
  public:
-  Download(Quota& calls, Quota& bytes, Receiver receiver)
+  Download(Quota& calls, Quota& bytes, scheduler::MemoryBudget& memory, Receiver receiver)
       : Outbox(std::move(receiver.notify)),
         slot_(calls),
         bytes_(bytes),
+        memory_(memory),
         stop_(std::move(receiver.stop)) {}
 
   // Counts the call for as long as this lives.
   absl::Status Admit() { return slot_.Add(1); }
 
-  // Fails if the quota has no room, or the reader has gone.
+  // Fails if the quota or the memory has no room, or the reader has gone.
   absl::Status Send(const google::protobuf::Message& message);
 
   size_t waiting_bytes() const { return bytes_.amount(); }
@@ -40,6 +43,7 @@ class Download final : public Outbox {
   void OnItemDone(size_t bytes) override;
 
   Quota::Share slot_, bytes_;
+  scheduler::MemoryBudget& memory_;
   const std::stop_token stop_;
 };
 

@@ -120,7 +120,7 @@ Transfers::Started Transfers::StartDownload(const Request& request, bool history
                                             Send send) {
   const auto world = registry_.Find(request);
   TAUT_RETURN_IF_ERROR(world.status());
-  auto download = std::make_shared<Download>(calls_, bytes_, std::move(receiver));
+  auto download = std::make_shared<Download>(calls_, bytes_, services_.memory, std::move(receiver));
   TAUT_RETURN_IF_ERROR(download->Admit());
   const auto encode = [this, download, send = std::move(send)](absl::StatusOr<Captured> captured) {
     if (!captured.ok()) return download->End(captured.status());
@@ -154,7 +154,8 @@ Transfers::Started Transfers::Start(const v1::ExportSceneRequest& request, Recei
 Transfers::Started Transfers::Start(const v1::RecordWorldRequest& request, Receiver receiver) {
   const auto world = registry_.Find(request);
   TAUT_RETURN_IF_ERROR(world.status());
-  auto download = std::make_shared<Download>(recordings_, bytes_, std::move(receiver));
+  auto download =
+      std::make_shared<Download>(recordings_, bytes_, services_.memory, std::move(receiver));
   TAUT_RETURN_IF_ERROR(download->Admit());
   const auto reply = [download](const absl::StatusOr<std::monostate>& started) {
     if (!started.ok()) download->End(started.status());

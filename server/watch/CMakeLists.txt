@@ -17,4 +17,4 @@ taut_warnings(taut_watch)
 taut_exact_arithmetic(taut_watch)
 target_compile_options(taut_watch PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 only builds slower
 taut_precompile(taut_watch service)
-target_link_libraries(taut_watch PUBLIC taut::simulation taut_runtime absl::flat_hash_set)
+target_link_libraries(taut_watch PUBLIC taut::simulation taut_scheduler absl::flat_hash_set)

@@ -1,5 +1,6 @@
 #include "server/watch/backlog.h"
 #include <algorithm>
+#include <span>
 #include <utility>
 #include "server/watch/limits.h"
 
@@ -43,6 +44,17 @@ ReportPtr Backlog::PopAll() {
   const auto all = std::make_shared<Report>(*PopOldest());
   while (const ReportPtr next = PopOldest()) simulation::Merge(*all, *next, kMaxKeptEvents);
   return all;
+}
+
+size_t Backlog::bytes() const {
+  const auto bytes_of = [](const Report& report) {
+    const auto sum = [](const auto&... lists) { return (std::span(lists).size_bytes() + ...); };
+    return sum(report.bodies, report.characters, report.constraints, report.groups, report.events,
+               report.removed_bodies, report.removed_constraints);
+  };
+  size_t total = merged_ ? bytes_of(*merged_) : 0;
+  for (const ReportPtr& report : reports_) total += bytes_of(*report);
+  return total;
 }
 
 }  // namespace taut::watch

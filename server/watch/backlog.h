@@ -26,6 +26,9 @@ class Backlog {
 
   size_t size() const { return reports_.size() + (merged_ ? 1 : 0); }
 
+  // An estimate, with the reports that others share.
+  size_t bytes() const;
+
   // Merging bounds states by the number of objects, but not the ids of removed ones. Past
   // kMaxWaitingRemovals of those, the backlog drops everything and stays empty.
   bool overflowed() const { return overflowed_; }

@@ -105,7 +105,7 @@ bool Feed::Serve(size_t index, Time now) {
   std::vector<std::weak_ptr<Sink>> stalled;
   for (const auto& each : group.readers) {
     std::shared_ptr<Sink> reader = each.lock();
-    if (reader == nullptr) continue;
+    if (reader == nullptr || reader->closed()) continue;
     if (reader->HasRoom()) {
       ready.push_back(std::move(reader));
     } else {
@@ -123,6 +123,8 @@ bool Feed::Serve(size_t index, Time now) {
   const EncodedSnapshotPtr encoded = EncodeSnapshot(group.view.Advance(replica_));
   for (const auto& reader : ready) reader->Send(encoded);
   group.served = now;
+  // A round can be long, so the ids of a group whose readers were all evicted go at once.
+  if (std::ranges::all_of(ready, &Sink::closed)) group.view.ForgetIds();
   ++group.snapshots;
   // The second snapshot is the first that falls on the rate's own ticks.
   group.settled = group.snapshots > 2 && group.snapshots % kSnapshotsPerComparison != 0;
@@ -133,7 +135,10 @@ bool Feed::Serve(size_t index, Time now) {
 void Feed::Compact(Time now) {
   Cursor oldest = replica_.latest();
   for (SinkGroup& group : groups_) {
-    std::erase_if(group.readers, [](const auto& reader) { return reader.expired(); });
+    std::erase_if(group.readers, [](const auto& weak) {
+      const auto reader = weak.lock();
+      return reader == nullptr || reader->closed();
+    });
     if (group.readers.empty()) continue;
     const std::optional<Cursor>& cursor = group.view.cursor();
     if (cursor && cursor->revision < oldest.revision) oldest = *cursor;

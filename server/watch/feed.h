@@ -26,6 +26,8 @@ class Sink {
   // After returning false, it must have the feed served again when there is room.
   virtual bool HasRoom() = 0;
   virtual void Send(EncodedSnapshotPtr encoded) = 0;
+  // True once it will take no more, which also removes it.
+  virtual bool closed() const { return false; }
 };
 
 // When a feed next has a snapshot to send, if the world goes on changing: at whichever comes first.

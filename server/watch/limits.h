@@ -32,6 +32,11 @@ inline constexpr size_t kMaxBytesPerMovingBody = 16;
 inline constexpr size_t kMaxUnmergedReports = 4;
 inline constexpr size_t kMaxWaitingRemovals = 1 << 20;  // each of bodies, constraints and groups
 
+// A world admits this many step streams however many watches it has, so that its writer has room.
+inline constexpr size_t kReservedStepStreams = 4;
+
+inline constexpr size_t kReplicaBytesPerBody = 200;  // an estimate
+
 }  // namespace taut::watch
 
 #endif  // TAUT_SERVER_WATCH_LIMITS_H_

@@ -152,6 +152,7 @@ v1::MovingBodies Quantize(std::span<const BodyState> bodies, double precision) {
 EncodedSnapshotPtr EncodeSnapshot(const Snapshot& snapshot) {
   auto encoded = std::make_shared<EncodedSnapshot>();
   encoded->tick = snapshot.version.tick();
+  encoded->entered_bodies = snapshot.entered_bodies.size();
   MessageSplitter splitter(snapshot);
   for (bool more = true; more;) {
     v1::WatchWorldResponse part = splitter.NextPart();

@@ -31,6 +31,7 @@ struct Snapshot {
 // Shared by all the readers that get it.
 struct EncodedSnapshot {
   uint64_t tick = 0;
+  size_t entered_bodies = 0;
   std::vector<std::shared_ptr<const std::string>> messages;  // serialized WatchWorldResponses
 };
 

@@ -6,6 +6,7 @@
 #include "server/base/errors.h"
 #include "server/watch/event_log.h"
 #include "server/watch/fanout.h"
+#include "server/watch/limits.h"
 
 namespace taut::watch {
 namespace {
@@ -23,7 +24,10 @@ absl::Status Subscribers::Add(const std::shared_ptr<Subscription>& subscription)
     return FieldError("world", "a stream keeps to the world of its first request",
                       absl::StatusCode::kFailedPrecondition);
   }
-  if (IsStream(subscription)) TAUT_RETURN_IF_ERROR(CheckRoomForStream());
+  if (IsStream(subscription) &&
+      CountStepStreams() >= std::min(kReservedStepStreams, max_streams_)) {
+    TAUT_RETURN_IF_ERROR(CheckRoomForStream());
+  }
   const std::lock_guard lock(mutex_);
   subscriptions_.push_back(subscription);
   return absl::OkStatus();
@@ -69,10 +73,15 @@ void Subscribers::End(const absl::Status& status, const absl::Status& for_watche
 }
 
 size_t Subscribers::CountStreams() const {
+  const size_t step_streams = CountStepStreams();
+  const std::lock_guard lock(mutex_);
+  return step_streams + (fanout_ == nullptr ? 0 : fanout_->CountWatchers());
+}
+
+size_t Subscribers::CountStepStreams() const {
   const std::lock_guard lock(mutex_);
   return std::ranges::count_if(subscriptions_,
-                               [](const auto& weak) { return IsStream(weak.lock()); }) +
-         (fanout_ == nullptr ? 0 : fanout_->CountWatchers());
+                               [](const auto& weak) { return IsStream(weak.lock()); });
 }
 
 uint64_t Subscribers::Lag() const {

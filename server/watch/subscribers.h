@@ -31,6 +31,8 @@ class Subscribers {
   // Every change so far must have been published.
   absl::Status Add(const std::shared_ptr<Watcher>& watcher,
                    const simulation::Simulation& simulation, TaskThread& fanout_thread);
+  bool has_fanout() const { return fanout_ != nullptr; }
+
   // Takes the contents of `report` if a reader wants them; if none does, the world goes on using
   // the same buffers.
   void Publish(const simulation::Simulation& simulation, simulation::Report& report);
@@ -44,6 +46,7 @@ class Subscribers {
 
  private:
   std::vector<std::shared_ptr<Subscription>> Subscriptions();
+  size_t CountStepStreams() const;
   absl::Status CheckRoomForStream() const;
   void SetFanout(std::shared_ptr<Fanout> fanout);
 

@@ -22,6 +22,8 @@ void Subscription::End(absl::Status status) {
 Subscription::Next Subscription::TakeAll() {
   const std::lock_guard lock(backlog_mutex_);
   const bool ended = EmptyInbox();
+  backlog_bytes_ = 0;
+  last_taken_ = Now();
   return {backlog_.PopAll(), ended ? end() : std::nullopt};
 }
 
@@ -47,8 +49,19 @@ void Subscription::Deliver() {
   {
     const std::lock_guard lock(backlog_mutex_);
     ended = EmptyInbox();
+    backlog_bytes_ = backlog_.bytes();
   }
-  if (kind_ == Kind::kStepStream && ended) notify_();
+  if (kind_ != Kind::kStepStream) return;
+  ended ? notify_() : memory_.Account(shared_from_this());
+}
+
+void Subscription::Evict(const absl::Status& why) {
+  const std::scoped_lock lock(backlog_mutex_, inbox_mutex_);
+  backlog_ = {};
+  inbox_ = {};
+  backlog_bytes_ = 0;
+  if (!end_) end_ = why;
+  ScheduleRun();
 }
 
 // Needs `backlog_mutex_`. True once the last report that will ever come is in the backlog.

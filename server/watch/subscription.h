@@ -10,7 +10,9 @@
 
 #include <atomic>
 #include "absl/status/status.h"
+#include "server/base/reader_buffer.h"
 #include "server/base/task_thread.h"
+#include "server/scheduler/memory_budget.h"
 #include "server/watch/backlog.h"
 
 namespace taut::watch {
@@ -19,7 +21,7 @@ namespace taut::watch {
 //
 // The world only leaves a pointer in an inbox. The fan-out thread moves it to the reader's backlog,
 // merging if the reader is behind. So a reader's speed never reaches a tick.
-class Subscription : public std::enable_shared_from_this<Subscription> {
+class Subscription final : public ReaderBuffer, public std::enable_shared_from_this<Subscription> {
  public:
   enum class Kind : uint8_t {
     kStepStream,  // told of the end
@@ -34,8 +36,9 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
   };
 
   // `notify` runs on the fan-out thread.
-  Subscription(Kind kind, TaskThread& fanout_thread, std::function<void()> notify)
-      : kind_(kind), fanout_thread_(fanout_thread), notify_(std::move(notify)) {}
+  Subscription(Kind kind, TaskThread& fanout_thread, scheduler::MemoryBudget& memory,
+               std::function<void()> notify)
+      : kind_(kind), fanout_thread_(fanout_thread), memory_(memory), notify_(std::move(notify)) {}
 
   Kind kind() const { return kind_; }
 
@@ -46,6 +49,9 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
   // For the reader.
   Next TakeAll();
   std::optional<absl::Status> end();
+
+  Usage usage() const override { return {backlog_bytes_, last_taken_}; }
+  void Evict(const absl::Status& why) override;
 
   // Set by the world that it joins, which alone uses the other two.
   std::atomic<uint64_t> world_id = kNoWorld;
@@ -59,10 +65,13 @@ class Subscription : public std::enable_shared_from_this<Subscription> {
 
   const Kind kind_;
   TaskThread& fanout_thread_;
+  scheduler::MemoryBudget& memory_;
   const std::function<void()> notify_;
 
   std::mutex backlog_mutex_;  // taken before `inbox_mutex_`
   Backlog backlog_;
+  std::atomic<size_t> backlog_bytes_ = 0;
+  std::atomic<Time> last_taken_ = Now();
 
   std::mutex inbox_mutex_;
   Backlog inbox_;  // merges only if the fan-out thread itself falls behind

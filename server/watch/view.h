@@ -29,6 +29,9 @@ class View {
   // Brings the reader to the replica's latest cursor.
   Snapshot Advance(Replica& replica);
 
+  // For a view that will not advance again.
+  void ForgetIds() { known_.reset(); }
+
   const Options& options() const { return *options_; }
   // Empty before the first snapshot, unless it resumed.
   const std::optional<Cursor>& cursor() const { return cursor_; }

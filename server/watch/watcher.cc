@@ -6,6 +6,12 @@
 
 namespace taut::watch {
 
+namespace {
+
+constexpr size_t kMinAccountedIds = 4096;
+
+}  // namespace
+
 Watcher::~Watcher() {
   if (const auto fanout = fanout_.lock()) fanout->Wake();
 }
@@ -46,8 +52,26 @@ bool Watcher::HasRoom() {
   return true;
 }
 
+void Watcher::Send(EncodedSnapshotPtr snapshot) {
+  // The feed keeps the ids that a reader with an interest knows for as long as it watches.
+  if (snapshot->entered_bodies >= kMinAccountedIds) {
+    if (const absl::Status room = memory_.Reserve(0).status(); !room.ok())
+      return Evict(Within("interest", room));
+  }
+  Push(snapshot->messages, snapshot->tick);
+  memory_.Account(shared_from_this());
+}
+
+void Watcher::Evict(const absl::Status& why) {
+  Outbox::Evict(why);
+  WakeFanout();  // so that it forgets this reader
+}
+
 void Watcher::OnItemDone(size_t /*bytes*/) {
-  if (!skipped_.exchange(false)) return;
+  if (skipped_.exchange(false)) WakeFanout();
+}
+
+void Watcher::WakeFanout() {
   std::unique_lock lock(mutex_);
   const auto fanout = fanout_.lock();
   lock.unlock();

@@ -9,8 +9,10 @@
 #include <utility>
 
 #include <atomic>
+#include <functional>
 #include "absl/status/status.h"
 #include "server/base/outbox.h"
+#include "server/scheduler/memory_budget.h"
 #include "server/watch/feed.h"
 #include "taut/v1/watch.pb.h"
 
@@ -22,7 +24,8 @@ class Fanout;
 // leaves by letting go of it.
 class Watcher final : public Outbox, public Sink, public std::enable_shared_from_this<Watcher> {
  public:
-  using Outbox::Outbox;
+  Watcher(scheduler::MemoryBudget& memory, std::function<void()> notify)
+      : Outbox(std::move(notify)), memory_(memory) {}
   ~Watcher() override;
 
   // For the call. Host::Watch sets the first request. One that has not taken effect is replaced.
@@ -32,11 +35,16 @@ class Watcher final : public Outbox, public Sink, public std::enable_shared_from
   void Attach(std::weak_ptr<Fanout> fanout);
   std::optional<Request> TakeRequest();
   bool HasRoom() override;
-  void Send(EncodedSnapshotPtr snapshot) override { Push(snapshot->messages, snapshot->tick); }
+  void Send(EncodedSnapshotPtr snapshot) override;
+  bool closed() const override { return !eviction().ok(); }
+
+  void Evict(const absl::Status& why) override;
 
  private:
   void OnItemDone(size_t bytes) override;
+  void WakeFanout();
 
+  scheduler::MemoryBudget& memory_;
   std::atomic<bool> skipped_ = false;  // for lack of room, so the fan-out must be woken
 
   std::mutex mutex_;

@@ -35,7 +35,7 @@ WorldStats HostedWorld::Stats() const {
   stats.storage_failing = journal_ != nullptr && !journal_->error().ok();
   stats.totals.refusals += refusals_;
   const std::lock_guard lock(mutex_);
-  stats.queued_requests = pending_requests_;
+  stats.queued_requests = pending_.requests;
   return stats;
 }
 
@@ -82,27 +82,29 @@ void HostedWorld::End(absl::Status status, absl::Status for_watches) {
 bool HostedWorld::MayQueueAhead(size_t bytes) const {
   if (!runner_.HasRealTimeClock()) return false;
   const std::lock_guard lock(mutex_);
-  return pending_requests_ < services_.limits.max_queued_requests / 2 &&
-         pending_bytes_ + bytes <= services_.limits.max_queued_bytes / 2;
+  return pending_.requests < services_.limits.max_queued_requests / 2 &&
+         pending_.bytes + bytes <= services_.limits.max_queued_bytes / 2;
 }
 
-absl::Status HostedWorld::Admit(size_t bytes) {
+absl::Status HostedWorld::Admit(size_t bytes, bool writes) {
   const Limits& limits = services_.limits;
   const std::lock_guard lock(mutex_);
-  TAUT_RETURN_IF_ERROR(CheckCount("world", pending_requests_ + 1, limits.max_queued_requests,
+  const Pending& counted =
+      writes && pending_writes_.requests < kReservedWrites ? pending_writes_ : pending_;
+  TAUT_RETURN_IF_ERROR(CheckCount("world", counted.requests + 1, limits.max_queued_requests,
                                   "pending requests", "max-queued-requests"));
-  TAUT_RETURN_IF_ERROR(CheckCount("world", pending_bytes_ + bytes, limits.max_queued_bytes,
+  TAUT_RETURN_IF_ERROR(CheckCount("world", counted.bytes + bytes, limits.max_queued_bytes,
                                   "pending bytes", "max-queued-bytes"));
-  ++pending_requests_;
-  pending_bytes_ += bytes;
+  pending_ = {pending_.requests + 1, pending_.bytes + bytes};
+  if (writes) pending_writes_ = {pending_writes_.requests + 1, pending_writes_.bytes + bytes};
   return absl::OkStatus();
 }
 
-void HostedWorld::Release(size_t bytes) {
+void HostedWorld::Release(size_t bytes, bool writes) {
   const std::lock_guard lock(mutex_);
-  TAUT_ASSERT(pending_requests_ > 0 && pending_bytes_ >= bytes);
-  --pending_requests_;
-  pending_bytes_ -= bytes;
+  TAUT_ASSERT(pending_.requests > 0 && pending_.bytes >= bytes);
+  pending_ = {pending_.requests - 1, pending_.bytes - bytes};
+  if (writes) pending_writes_ = {pending_writes_.requests - 1, pending_writes_.bytes - bytes};
 }
 
 void HostedWorld::Post(Job job) {

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <type_traits>
 #include "absl/status/status.h"
 #include "server/base/call.h"
 #include "server/base/task_thread.h"
@@ -66,10 +67,13 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   // request of `bytes` until its reply.
   template <typename Response, typename Work>
   void Submit(When when, size_t bytes, Call<Response> call, Work work) {
-    if (absl::Status refusal = Admit(bytes); !refusal.ok()) return call.reply(std::move(refusal));
+    constexpr bool kWrites = std::is_same_v<Response, v1::StepResponse> ||
+                             std::is_same_v<Response, v1::UpdateWorldResponse>;
+    if (absl::Status refusal = Admit(bytes, kWrites); !refusal.ok())
+      return call.reply(std::move(refusal));
     call.reply = [self = shared_from_this(), bytes,
                   reply = std::move(call.reply)](absl::StatusOr<Response> response) {
-      self->Release(bytes);
+      self->Release(bytes, kWrites);
       reply(std::move(response));
     };
     Post({when, [this, call = std::move(call),
@@ -96,6 +100,9 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   }
 
  private:
+  struct Pending {
+    size_t requests = 0, bytes = 0;
+  };
   struct Job {
     When when;
     std::function<void(const absl::Status& refusal)> run;
@@ -121,8 +128,8 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   static void SetDurableRevision(uint64_t, v1::ListSourcesResponse&) {}
   void AwaitJournal(Reply reply_when, Replier<uint64_t> done);
 
-  absl::Status Admit(size_t bytes);
-  void Release(size_t bytes);
+  absl::Status Admit(size_t bytes, bool writes);
+  void Release(size_t bytes, bool writes);
   // Has the world's task look for work.
   void Wake();
   void Post(Job job);
@@ -145,8 +152,8 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
 
   mutable std::mutex mutex_;
   std::vector<Job> mailbox_;
-  size_t pending_requests_ = 0;
-  size_t pending_bytes_ = 0;
+  Pending pending_;
+  Pending pending_writes_;  // the steps and updates among them
   bool has_task_ = false;
   bool woken_ = false;  // since the task last looked for work
   absl::Status ended_;

@@ -42,6 +42,11 @@ constexpr auto kFlags = std::to_array<LimitFlag>({
     {"max-stamped-batches", &Limits::max_stamped_batches, 0, simulation::InputBuffer::kMaxWaiting,
      "Stamped batches that wait in a world"},
     {"max-streams", &Limits::max_streams, 0, kMany, "Watches and step streams on a world"},
+    {"max-token-percent", &Limits::max_token_percent, 1, 100,
+     "The share of calls, transfers, and a world's streams and queue, that one of several tokens "
+     "may take"},
+    {"max-idle-seconds", &Limits::max_idle_seconds, 1, 24 * 3600,
+     "How long a transfer may wait for its client to send or read a message"},
 });
 static_assert(kFlags.size() == sizeof(Limits) / sizeof(size_t));
 

@@ -25,6 +25,8 @@ struct Limits : simulation::WorldLimits {
   size_t max_queued_bytes = kDefaultQueuedBytes;
   size_t max_streams = kMaxStreamsPerWorld;
   size_t max_ticks = kMaxTicksPerRequest;
+  size_t max_token_percent = 50;
+  size_t max_idle_seconds = 60;
 };
 
 struct LimitFlag {
@@ -41,6 +43,10 @@ std::span<const LimitFlag> LimitFlags();
 inline constexpr size_t kMaxHoldBytes = 512;
 
 inline constexpr size_t kMaxBatchesPerRequest = 1024;
+
+// Readers never keep a world's writer out: this many steps and updates are admitted however full
+// they have made its queue.
+inline constexpr size_t kReservedWrites = 16;
 
 }  // namespace taut::worlds
 

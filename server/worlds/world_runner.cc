@@ -10,6 +10,7 @@
 #include "server/base/errors.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
+#include "server/watch/limits.h"
 #include "taut/assert.h"
 #include "taut/embed/usage.h"
 
@@ -18,6 +19,8 @@ namespace {
 
 // Measuring every group's joints costs a few percent of a tick.
 constexpr std::chrono::milliseconds kSampleInterval(250);
+// A small world can be watched however short memory is.
+constexpr size_t kFreeReplicaBytes = 1 << 20;
 
 // It names just the settings that the request does, so that it has the same effect after any late
 // batch. Empty if there are none.
@@ -118,6 +121,11 @@ bool WorldRunner::HasRealTimeClock() const {
 absl::Status WorldRunner::Watch(const std::shared_ptr<watch::Watcher>& watcher,
                                 TaskThread& fanout_thread) {
   TAUT_ASSERT(published_revision_ == simulation_.version().revision());
+  if (!subscribers_.has_fanout()) {
+    const size_t bytes = watch::kReplicaBytesPerBody * simulation_.world().counts().bodies;
+    if (bytes > kFreeReplicaBytes)
+      TAUT_RETURN_IF_ERROR(Within("world", services_.memory.Reserve(bytes).status()));
+  }
   return subscribers_.Add(watcher, simulation_, fanout_thread);
 }
 

@@ -17,9 +17,8 @@ inline client::Client Connect(const std::string& address) {
   return client::Client(address).WithTimeout(absl::FromChrono(kPatience));
 }
 
-inline int64_t MemoryKib(pid_t process) {
+inline int64_t MemoryKib(pid_t process, const std::string& label = "VmRSS:") {
   const std::string status = ReadFile(absl::StrCat("/proc/", process, "/status"));
-  const std::string label = "VmRSS:";
   return std::stoll(status.substr(status.find(label) + label.size()));
 }
 

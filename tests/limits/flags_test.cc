@@ -133,6 +133,9 @@ TEST_F(LimitsTest, WhatCallersAskIsBounded) {
   auto watch = client_.WatchWorld("w");
   Must(watch.Next());
   EXPECT_THAT(client_.WatchWorld("w").Next().status(), IsPast("max-streams"));
+  // The watch does not keep the writer out.
+  client::StepStream writer = client_.OpenStepStream();
+  Must(writer.Step(Parse<v1::StepRequest>("world: 'w'")));
   EXPECT_THAT(client_.OpenStepStream().Step(Parse<v1::StepRequest>("world: 'w'")),
               IsPast("max-streams"));
 }

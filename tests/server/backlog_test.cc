@@ -145,9 +145,10 @@ TEST(BacklogTest, EventsPastTheBoundAreCountedAsLost) {
 }
 
 TEST(SubscriptionTest, GivesWhatWaitsBeforeItsEnd) {
+  scheduler::MemoryBudget memory(0);
   TaskThread fanout_thread;
   const auto subscription =
-      std::make_shared<Subscription>(Subscription::Kind::kStepStream, fanout_thread, [] {});
+      std::make_shared<Subscription>(Subscription::Kind::kStepStream, fanout_thread, memory, [] {});
   const ReportPtr first = ReportOf({});
   subscription->Push(first);
   subscription->End(absl::UnavailableError("bye"));
@@ -160,9 +161,10 @@ TEST(SubscriptionTest, GivesWhatWaitsBeforeItsEnd) {
 
 TEST(SubscriptionTest, EndsRatherThanKeepRemovalsWithoutBound) {
   std::atomic<bool> told = false;
+  scheduler::MemoryBudget memory(0);
   TaskThread fanout_thread;
-  const auto subscription = std::make_shared<Subscription>(Subscription::Kind::kStepStream,
-                                                           fanout_thread, [&] { told = true; });
+  const auto subscription = std::make_shared<Subscription>(
+      Subscription::Kind::kStepStream, fanout_thread, memory, [&] { told = true; });
   for (uint32_t tick = 1; tick <= 20; ++tick) {
     std::vector<BodyId> removed(watch::kMaxWaitingRemovals / 8);
     std::iota(removed.begin(), removed.end(), tick * removed.size());

@@ -103,6 +103,33 @@ TEST_F(HostTest, AFullQueueRefusesAtOnceAndEmptiesInOrder) {
   Must(Step("world: 'busy'").get());
 }
 
+TEST(WriterTest, AQueueThatIsFullOfReadsStillTakesAStep) {
+  host::Host host(1, SupportedSimdLevels().back(), {.max_queued_requests = 2});
+  std::promise<void> created, blocked, released;
+  host.Handle(Parse<v1::CreateWorldRequest>("world: 'w'"),
+              Call<v1::CreateWorldResponse>{[&](const auto&) { created.set_value(); }});
+  created.get_future().get();
+  const auto read = Parse<v1::ListBodiesRequest>("world: 'w'");
+  host.Handle(read,
+              Call<v1::ListBodiesResponse>{[&, wait = released.get_future().share()](const auto&) {
+                blocked.set_value();  // on the world's task
+                wait.get();
+              }});
+  blocked.get_future().get();
+  std::atomic<int> refused = 0;
+  for (int i = 0; i < 3; ++i) {
+    host.Handle(read,
+                Call<v1::ListBodiesResponse>{[&](const auto& reply) { refused += !reply.ok(); }});
+  }
+  std::promise<absl::Status> stepped;
+  host.Handle(Parse<v1::StepRequest>("world: 'w'"), Call<v1::StepResponse>{[&](const auto& reply) {
+                stepped.set_value(reply.status());
+              }});
+  released.set_value();
+  EXPECT_EQ(stepped.get_future().get(), absl::OkStatus());
+  EXPECT_EQ(refused, 1);
+}
+
 TEST_F(HostTest, QueuedBytesAreBounded) {
   [[maybe_unused]] const auto long_step = StartLongStep();
   auto request = Parse<v1::StepRequest>("world: 'busy'");
@@ -155,7 +182,7 @@ TEST_F(HostTest, StreamsAreBoundedShareSnapshotsAndFreeTheirPlaces) {
   };
   std::vector<std::shared_ptr<watch::Watcher>> streams;
   const auto watch = [&] {
-    streams.push_back(std::make_shared<watch::Watcher>([] {}));
+    streams.push_back(host_.NewWatcher([] {}));
     host_.Watch(Parse<v1::WatchWorldRequest>("world: 'w'"), streams.back());
     return await(*streams.back()).end.value_or(absl::OkStatus());
   };
