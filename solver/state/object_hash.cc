@@ -24,7 +24,8 @@ uint64_t HashShape(ShapeId id, const Shape& shape) {
   return Hasher(kShape).Add(id, shape.content_hash()).value();
 }
 
-uint64_t HashGroup(const Group& group) {
+// Those that walk a field list are flattened, so that the walk folds into straight-line code.
+[[gnu::flatten]] uint64_t HashGroup(const Group& group) {
   Hasher hasher(kGroup);
   hasher.Add(group.id).AddFields<GroupQuality>(group).Add(group.report, group.control);
   for (uint32_t i = 0; i < group.name_length; ++i) hasher.Add(static_cast<uint8_t>(group.name[i]));
@@ -36,7 +37,7 @@ uint64_t HashIgnoredPair(const State& state, const IgnoredPair& pair) {
   return Hasher(kIgnored).Add(low, high).value();
 }
 
-uint64_t HashBodyDefinition(BodyId id, const BodyProperties& properties) {
+[[gnu::flatten]] uint64_t HashBodyDefinition(BodyId id, const BodyProperties& properties) {
   Hasher hasher(kBody);
   if (properties.character) hasher.Add(*properties.character);
   return hasher.Add(id).AddFields(properties, &BodyProperties::character).value();
@@ -56,7 +57,7 @@ uint64_t HashBody(const State& state, uint32_t slot) {
   return hasher.value();
 }
 
-uint64_t HashCharacter(const Character& character) {
+[[gnu::flatten]] uint64_t HashCharacter(const Character& character) {
   return Hasher(kCharacter)
       .Add(character.state, character.input)
       .AddFields<CharacterDynamics>(character)
@@ -70,7 +71,7 @@ uint64_t HashManifold(const Manifold& manifold) {
   return hasher.Add(manifold.friction_force).value();
 }
 
-uint64_t HashJointDefinition(const State& state, uint32_t slot) {
+[[gnu::flatten]] uint64_t HashJointDefinition(const State& state, uint32_t slot) {
   const Joint& joint = state.joints[slot];
   const ConstraintDef& def = state.joint_defs[slot];
   Hasher hasher(kJoint);
@@ -139,7 +140,7 @@ uint64_t SumOfObjectHashes(const State& state) {
   return sum;
 }
 
-uint64_t HashWorld(const WorldSettings& settings, uint64_t sum_of_object_hashes) {
+[[gnu::flatten]] uint64_t HashWorld(const WorldSettings& settings, uint64_t sum_of_object_hashes) {
   return Hasher(kWorld).Add(settings, sum_of_object_hashes).value();
 }
 
