@@ -9,8 +9,18 @@ void MessageWriter::Write(const ConstraintDef& value) {
   MessageWriter(message_, /*omit_empty=*/true).WriteFields(value);
 }
 
+// By hand, since every tick reports each character that moves.
 void MessageWriter::Write(const CharacterState& value) {
-  MessageWriter(message_, /*omit_empty=*/value.footing == Footing::kAirborne).WriteFields(value);
+  static_assert(kMemberCount<CharacterState> == 7);
+  auto& state = DownCast<v1::CharacterState>(message_);
+  state.set_id(value.id);
+  state.set_footing(static_cast<v1::Footing>(EncodeEnum(value.footing)));
+  state.set_crouched(value.crouched);
+  if (value.footing == Footing::kAirborne) return;
+  state.set_ground(value.ground);
+  state.set_ground_material(value.ground_material);
+  Set(value.ground_normal, state.mutable_ground_normal());
+  Set(value.ground_velocity, state.mutable_ground_velocity());
 }
 
 void MessageWriter::Write(const Vec3& value) { Set(value, &DownCast<v1::Vec3>(message_)); }
