@@ -58,8 +58,8 @@ void RecordOpenEvents(const State& state, WorldRecord& record) {
 
 GroupCache CacheOfGroup(const State& state, uint32_t slot) {
   GroupCache cache{state.groups[slot].id, state.groups[slot].control};
-  const GroupWork& effort = state.group_work[slot];
-  if (state.tick > 0 && effort.tick == state.tick) cache.figures = effort.figures;
+  const GroupWork& work = state.group_work[slot];
+  if (state.tick > 0 && work.tick == state.tick) cache.figures = work.figures;
   return cache;
 }
 

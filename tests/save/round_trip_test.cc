@@ -246,7 +246,7 @@ TEST(Export, HasTheSameObjectsWhereTheyAre) {
   }
 }
 
-TEST(Export, GivesAHeavyShapeAsAnUpload) {
+TEST(Export, GivesALargeShapeAsAnUpload) {
   Simulation original = Must(Simulation::Create(SceneOn(GroundField(300))));
   simulation::Uploads uploads;
   const v1::Scene scene = save::Export(original.Capture(false)().present, uploads);

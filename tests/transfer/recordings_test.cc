@@ -117,17 +117,17 @@ void ExpectEverything(const std::string& path) {
   EXPECT_FALSE(playback.mismatch) << playback.mismatch.value().reason;
   EXPECT_EQ(playback.simulation.has_value(),
             reader.segment().simulation_version == kSimulationVersion);
-  const recording::RecordedFrame& picture = playback.frame;
+  const recording::RecordedFrame& frame = playback.frame;
   EXPECT_EQ(playback.first.tick(), 10);
-  EXPECT_EQ(picture.version.tick(), 35);
-  EXPECT_EQ(picture.tick_rate, 50);
+  EXPECT_EQ(frame.version.tick(), 35);
+  EXPECT_EQ(frame.tick_rate, 50);
   using testing::Key;
-  EXPECT_THAT(picture.bodies, testing::ElementsAre(Key(1), Key(2), Key(3), Key(8)));
-  EXPECT_THAT(picture.shapes, testing::ElementsAre(Key(1), Key(2), Key(3)));
-  EXPECT_EQ(picture.bodies.at(3).definition.tag(), 5);
-  EXPECT_GT(picture.bodies.at(3).state.position.x, 5.3);
-  EXPECT_TRUE(picture.bodies.at(8).definition.report_contacts());
-  EXPECT_EQ(Must(reader.ReadShape(picture.shapes.at(1))).height_field().heights_size(), 9);
+  EXPECT_THAT(frame.bodies, testing::ElementsAre(Key(1), Key(2), Key(3), Key(8)));
+  EXPECT_THAT(frame.shapes, testing::ElementsAre(Key(1), Key(2), Key(3)));
+  EXPECT_EQ(frame.bodies.at(3).definition.tag(), 5);
+  EXPECT_GT(frame.bodies.at(3).state.position.x, 5.3);
+  EXPECT_TRUE(frame.bodies.at(8).definition.report_contacts());
+  EXPECT_EQ(Must(reader.ReadShape(frame.shapes.at(1))).height_field().heights_size(), 9);
 
   const std::string events = Replay(path, {"--events"}).out;
   EXPECT_THAT(events, HasSubstr("corrected from tick 6: bodies changed 1\n"));

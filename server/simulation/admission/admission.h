@@ -74,8 +74,8 @@ class Admission {
 
   WorldLimits limits_;
   ReserveMemory reserve_;
-  size_t moved_since_forecast_ =
-      1;                 // bodies made or moved, roughly; a failed one does not reset it
+  // Roughly how many bodies were made or moved since the last forecast that passed.
+  size_t moved_since_forecast_ = 1;
   size_t overlaps_ = 0;  // overlapping bounds that the latest forecast examined
 };
 

@@ -250,9 +250,9 @@ absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
 
 absl::StatusOr<v1::DrawResponse> Read(const Simulation& simulation, const v1::DrawRequest& request,
                                       const Interrupt& interrupt) {
-  absl::StatusOr<v1::DrawResponse> picture = drawing::Draw(simulation.world(), request, interrupt);
-  if (picture.ok()) *picture->mutable_version() = simulation.version();
-  return picture;
+  absl::StatusOr<v1::DrawResponse> response = drawing::Draw(simulation.world(), request, interrupt);
+  if (response.ok()) *response->mutable_version() = simulation.version();
+  return response;
 }
 
 }  // namespace taut::simulation

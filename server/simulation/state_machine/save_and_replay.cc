@@ -162,7 +162,7 @@ DeferredSave Simulation::Capture(bool with_history) {
     *inputs.add_sources() = source;
   if (const History* history = timeline.history(); with_history && history != nullptr) {
     contents.past = history->checkpoints().begin()->second;
-    for (const auto& [tick, moment] : history->checkpoints()) inputs.add_checkpoint_ticks(tick);
+    for (const auto& [tick, saved] : history->checkpoints()) inputs.add_checkpoint_ticks(tick);
     inputs.set_oldest_tick(history->oldest_tick());
   }
   std::vector<BatchPtr> batches = timeline.input_buffer().List(/*waiting_only=*/!contents.past);
