@@ -7,8 +7,8 @@
 
 namespace taut::simulation {
 
-// Rounds `value`. If it is NaN, or too large or too small for a float, this returns 0 and updates
-// `status` with an error for `field`. Infinity passes, since some fields take it.
+// Rounds `value`. If it is NaN or too large for a float, this returns 0 and updates `status` with
+// an error for `field`. Infinity passes, since some fields take it.
 float RoundToFloat(absl::string_view field, double value, absl::Status& status);
 
 // The double with the fewest digits that rounds to `value`, so that a client that wrote 0.6 reads
