@@ -103,6 +103,20 @@ struct Contact {
           Mad(slip.z, normal, Mad(press.z, tangent2, press.y * tangent1)), bodies);
   }
 
+  // The sum of its impulses.
+  HWY_INLINE Reaction ReactionOf(uint32_t count) const {
+    Lane3 press = Zero3();
+    for (uint32_t i = 0; i < count; ++i) press = points[i].AddImpulse(points[i].impulse, press);
+    const Lane3& slip = friction_impulse;
+    const Lane3 force = Mad(slip.y, tangent2, Mad(slip.x, tangent1, press.x * normal));
+    const Lane3 torque = Mad(slip.z, normal, Mad(press.z, tangent2, press.y * tangent1));
+    return {force, AddCross(torque, arm_a, force), AddCross(torque, arm_b, force)};
+  }
+  HWY_INLINE void Apply(const Reaction& impulse, Bodies& bodies) const {
+    if constexpr (kTwoBodies) PushA(a, impulse.force, impulse.torque_a, bodies.a);
+    PushB(b, impulse.force, impulse.torque_b, bodies.b);
+  }
+
   // How a unit force along `direction` turns the bodies.
   struct Lever {
     Lane3 arm_a, arm_b;    // the torques
@@ -173,24 +187,41 @@ struct Contact {
     slide_mass = scale / (All(1) + hn::Sqrt(Mad(spread, spread, k12 * k12)));
   }
 
-  // Coulomb's law for the twist, within `max_twist`, and then for the slide, within a disc.
-  HWY_INLINE Lane3 SolveFriction(const Lane3& slip, Real max_slide, Real max_twist) {
+  // Coulomb's law, for sliding and twisting together (Howe and Cutkosky 1996). With the points at a
+  // mean distance r from the middle, the impulse (x, y, twist / r) lies within a ball of radius
+  // `limit`, and on its surface it opposes the slip (v1, v2, r w).
+  HWY_INLINE Lane3 SolveFriction(const Lane3& slip, Real load, Real twist_load) {
     const Lane3 old = friction_impulse;
-    const Real twist =
-        Lesser(Greater(Nmad(twist_mass, slip.z, old.z), hn::Neg(max_twist)), max_twist);
-    const Real twist_change = twist - old.z;
-    const Real x = Nmad(slide_mass, Mad(slide1_by_twist, twist_change, slip.x), old.x);
-    const Real y = Nmad(slide_mass, Mad(slide2_by_twist, twist_change, slip.y), old.y);
-    const Real length = hn::Sqrt(Mad(x, x, y * y));
-    const Real scale = Lesser(max_slide / length, All(1));
-    friction_impulse = {scale * x, scale * y, twist};
+    const Real limit = friction * load;
+    const Mask twists = hn::And(twist_load > All(1e-6F) * load, twist_mass > All(0));
+    const Real inverse_radius = Select(twists, load / twist_load, All(0));
+
+    const Real twist = Select(twists, Nmad(twist_mass, slip.z, old.z), All(0));
+    const Lane3 stuck = {Nmad(slide_mass, Mad(slide1_by_twist, twist - old.z, slip.x), old.x),
+                         Nmad(slide_mass, Mad(slide2_by_twist, twist - old.z, slip.y), old.y),
+                         twist};
+    const Lane3 scaled = {stuck.x, stuck.y, twist * inverse_radius};
+    const Mask holds = limit > All(0);
+    const Mask slips = hn::And(holds, Dot(scaled, scaled) > limit * limit);
+    friction_impulse = Select(holds, stuck, Zero3());
+    if (!Any(slips)) return friction_impulse - old;
+
+    // One mass for all three, or the answer would not oppose the slip.
+    const Real radius = Select(twists, twist_load / load, All(0));
+    const Real mass = Select(
+        twists, Lesser(twist_mass * inverse_radius * inverse_radius, slide_mass), slide_mass);
+    const Lane3 pull =
+        Nmad(mass, {slip.x, slip.y, radius * slip.z}, {old.x, old.y, old.z * inverse_radius});
+    const Lane3 held = Lesser(limit / hn::Sqrt(Dot(pull, pull)), All(1)) * pull;
+    friction_impulse = Select(slips, {held.x, held.y, radius * held.z}, friction_impulse);
     return friction_impulse - old;
   }
 
   // Friction stays out of the biased pass. There it would turn the push-out into a sideways force,
-  // and walls of boxes would sway ever wider.
+  // and walls of boxes would sway ever wider. `drift` is a slip that it lets be.
   template <bool kBiased>
-  HWY_INLINE void Solve(const RowSolver<kBiased>& solver, uint32_t count, Bodies& bodies) {
+  HWY_INLINE void Solve(const RowSolver<kBiased>& solver, uint32_t count, bool bounces,
+                        const Lane3& drift, Bodies& bodies) {
     const Split velocity = Relative(bodies);
     Lane3 press = velocity.press;
     Lane3 pushed = Zero3();
@@ -198,7 +229,12 @@ struct Contact {
     Real twist_load = All(0);
     const auto wanted = [&](const ContactPoint& point) HWY_ATTR {
       const Real gap = kBiased && kTwoBodies ? point.heading : point.separation;
-      return solver.Wanted(point.mass, point.Along(press), gap, point.impulse);
+      const Real speed = point.Along(press);
+      const Real change = solver.Wanted(point.mass, speed, gap, point.impulse);
+      if (kBiased || !bounces) return change;
+      // An impact is about to happen here, and must find the speed still there.
+      return Select(hn::And(point.impulse == All(0), speed < hn::Neg(bounce_speed)), All(0),
+                    change);
     };
     const auto push = [&](ContactPoint& point, Real change) HWY_ATTR {
       point.impulse += change;
@@ -219,10 +255,10 @@ struct Contact {
       push(first, changes[0]);
       push(second, changes[1]);
     }
-    peak_load = Greater(load, peak_load);
+
     if constexpr (kBiased) return Apply(pushed, bodies);
-    const Lane3 slip = velocity.slip + Rotate(slip_by_press, pushed);
-    Apply(Split{pushed, SolveFriction(slip, friction * load, friction * twist_load)}, bodies);
+    const Lane3 slip = (velocity.slip - drift) + Rotate(slip_by_press, pushed);
+    Apply(Split{pushed, SolveFriction(slip, load, twist_load)}, bodies);
   }
 
   Lane3 normal, tangent1, tangent2, arm_b;
@@ -230,13 +266,12 @@ struct Contact {
   LaneAxes slip_by_press;
   Real friction, slide_mass, twist_mass, slide1_by_twist, slide2_by_twist;
   Lane3 friction_impulse;
-  Real peak_load;  // the most that the points have pushed in any pass of this tick
   Lane3 arm_a;
   union {
     Inertia a;      // with two bodies
     Twist surface;  // with one: A's velocity at the middle of the points
   };
-  Real restitution;
+  Real bounce_speed;  // below which it surely does not bounce
   std::array<PointPair, kMaxManifoldPoints / 2> pairs;
   std::array<ContactPoint, kMaxManifoldPoints> points;
 };

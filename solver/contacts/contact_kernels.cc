@@ -11,62 +11,98 @@
 #include "hwy/foreach_target.h"
 #include "solver/contacts/contact-inl.h"
 #include "solver/contacts/contact_kernels.h"
+#include "solver/contacts/locked_contact-inl.h"
+#include "solver/contacts/sinking.h"
+#include "solver/contacts/turning-inl.h"
+#include "solver/rows/softness.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
 namespace {
+
+// What a bundle of manifolds that turn has besides.
+struct TurningLanes {
+  TurningManifold manifold;
+  // The bodies carry the warm start along the rows that the impulses were applied on. This brings
+  // it to the present rows.
+  Reaction owed;
+  Lane3 drift;  // see RiderAcceleration
+  // Of an A that is not dynamic: now, and what each sub-step adds.
+  LaneQuat rotation_a, substep_turn_a;
+  Lane3 velocity_a;
+};
+
+HWY_INLINE uint32_t PointsOf(const Bundle& bundle) { return bundle.variant % kTurningVariant; }
+HWY_INLINE bool Turns(const Bundle& bundle) { return bundle.variant >= kTurningVariant; }
 
 template <bool kTwoBodies>
 struct ContactPasses {
   using Lanes = Contact<kTwoBodies>;
   using Bodies = typename Lanes::Bodies;
 
+  static size_t BytesPerBundle(uint32_t variant) {
+    return sizeof(Lanes) - (kMaxManifoldPoints - variant % kTurningVariant) * sizeof(ContactPoint) +
+           (variant >= kTurningVariant ? sizeof(TurningLanes) : 0);
+  }
   HWY_INLINE static Lanes& LanesOf(const Bundle& bundle) {
     return *reinterpret_cast<Lanes*>(bundle.lanes);
+  }
+  HWY_INLINE static TurningLanes& TurningOf(const Bundle& bundle) {
+    return *reinterpret_cast<TurningLanes*>(bundle.lanes + BytesPerBundle(PointsOf(bundle)));
   }
 
   HWY_INLINE static void PrefetchNext(const SolveContext& context, const Bundle& bundle,
                                       std::span<const Bundle> bundles) {
     if (!context.past_cache || &bundle == &bundles.back()) return;
     const Bundle& next = *(&bundle + 1);
-    PrefetchBytes(next.lanes, BytesPerBundle(next.variant));
+    PrefetchBytes(next.lanes, BytesPerBundle(PointsOf(next)));
   }
 
   HWY_INLINE static Bodies GatherBodies(const TwistRow* rows, const Bundle& bundle) {
     return {kTwoBodies ? GatherTwist(AddressesOf(rows, bundle.a.data())) : LanesOf(bundle).surface,
             GatherTwist(AddressesOf(rows, bundle.b.data()))};
   }
-
   HWY_INLINE static void ScatterBodies(const Bodies& bodies, TwistRow* rows, const Bundle& bundle) {
     if constexpr (kTwoBodies) ScatterTwist(bodies.a, AddressesOf(rows, bundle.a.data()));
     ScatterTwist(bodies.b, AddressesOf(rows, bundle.b.data()));
+  }
+  HWY_INLINE static ContactSite SiteOf(const BodyRows& rows, const Bundle& bundle, uint32_t lane) {
+    return {bundle.items[lane], kTwoBodies ? rows.slots[bundle.a[lane]] : bundle.a[lane],
+            rows.slots[bundle.b[lane]]};
+  }
+
+  HWY_INLINE static void Place(const ManifoldLanes& manifold, uint32_t count, Lanes& contact) {
+    contact.normal = manifold.normal;
+    contact.tangent1 = manifold.tangent;
+    contact.tangent2 = Cross(manifold.normal, manifold.tangent);
+    contact.arm_a = manifold.arm_a;
+    contact.arm_b = manifold.arm_b;
+    for (uint32_t i = 0; i < count; ++i) {
+      contact.points[i].lever1 = manifold.lever1[i];
+      contact.points[i].lever2 = manifold.lever2[i];
+    }
+  }
+
+  HWY_INLINE static void Start(const ManifoldLanes& manifold, uint32_t count, Lanes& contact) {
+    Place(manifold, count, contact);
+    for (uint32_t i = 0; i < count; ++i) {
+      ContactPoint& point = contact.points[i];
+      point.start_separation = point.separation = point.heading = manifold.separation[i];
+    }
   }
 
   HWY_INLINE static void LoadManifolds(const SolveContext& context, const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
     const Addresses manifolds = AddressesOf(context.state->manifolds.data(), bundle.items.data());
+    Start(ManifoldLanes::From(manifolds), PointsOf(bundle), contact);
     const auto [normal, tangent] = GatherEight(manifolds, offsetof(Manifold, normal));
-    contact.normal = ToVector(normal);
     contact.friction = normal[3];
-    contact.tangent1 = ToVector(tangent);
-    contact.restitution = tangent[3];
-    contact.tangent2 = Cross(contact.normal, contact.tangent1);
-    const auto [arm_a, arm_b] = GatherEight(manifolds, offsetof(Manifold, arm_a));
-    contact.arm_a = ToVector(arm_a);
-    contact.arm_b = ToVector(arm_b);
-    const Real h = All(context.h);
-    contact.friction_impulse = h * ToVector(Gather(manifolds, offsetof(Manifold, friction_force)));
-    contact.peak_load = All(0);
-
-    const auto [lever1, lever2] = GatherEight(manifolds, offsetof(Manifold, lever1));
-    const auto [separation, force] = GatherEight(manifolds, offsetof(Manifold, separation));
-    for (uint32_t i = 0; i < bundle.variant; ++i) {
-      ContactPoint& point = contact.points[i];
-      point.lever1 = lever1[i];
-      point.lever2 = lever2[i];
-      point.start_separation = point.separation = point.heading = separation[i];
-      point.impulse = h * force[i];
-    }
+    contact.bounce_speed =
+        Select(tangent[3] > All(0), All(LeastBounceSpeed(context.state->settings)), All(kInfinity));
+    const auto [force, friction] = GatherEight(manifolds, offsetof(Manifold, normal_force));
+    contact.friction_impulse = All(context.h) * ToVector(friction);
+    for (uint32_t i = 0; i < PointsOf(bundle); ++i)
+      contact.points[i].impulse = All(context.h) * force[i];
   }
 
   // It changes nothing in a lane whose bodies have the inertia that they had.
@@ -75,12 +111,52 @@ struct ContactPasses {
     if constexpr (kTwoBodies)
       contact.a = GatherInertia(AddressesOf(context.rows.mass, bundle.a.data()));
     contact.b = GatherInertia(AddressesOf(context.rows.mass, bundle.b.data()));
-    contact.ComputeMasses(bundle.variant);
+    contact.ComputeMasses(PointsOf(bundle));
+    if (bundle.locked) AllowForLocks(context.rows, bundle, PointsOf(bundle), contact);
+  }
+
+  // At the bodies' present poses.
+  HWY_NOINLINE static ManifoldLanes Turned(const SolveContext& context, const Bodies& velocities,
+                                           float seconds, const Bundle& bundle) {
+    const TurningLanes& turning = TurningOf(bundle);
+    const Octet b = GatherEight(AddressesOf(context.rows.pose, bundle.b.data()));
+    const Octet a =
+        kTwoBodies ? GatherEight(AddressesOf(context.rows.pose, bundle.a.data()))
+                   : Octet{ToQuad(All(seconds) * turning.velocity_a), ToQuad(turning.rotation_a)};
+    return turning.manifold.At(ToQuat(a.high), ToQuat(b.high), ToVector(b.low) - ToVector(a.low),
+                               All(context.h) * velocities.a.angular,
+                               All(context.h) * velocities.b.angular, seconds, PointsOf(bundle));
+  }
+
+  HWY_NOINLINE static void StartTurning(const SolveContext& context, const Bundle& bundle) {
+    const State& state = *context.state;
+    std::array<TurningRecord, kLanes> records;
+    std::array<Quat, kLanes> turns;
+    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      const auto [manifold, a, b] = SiteOf(context.rows, bundle, lane);
+      records[lane] = TurningRecordOf(context, state.manifolds[manifold], a, b);
+      if constexpr (!kTwoBodies)
+        turns[lane] = FromRotationVector(context.h * state.motions[a].angular_velocity);
+    }
+    TurningLanes& turning = TurningOf(bundle);
+    turning.manifold.Load(AddressesOf(state.manifolds.data(), bundle.items.data()),
+                          RowsFrom(records.data()), PointsOf(bundle));
+    if constexpr (!kTwoBodies) {
+      const Addresses motions = AddressesOf(state.motions.data(), bundle.a.data());
+      turning.rotation_a = ToQuat(Gather(motions, offsetof(BodyMotion, rotation)));
+      turning.substep_turn_a = ToQuat(Gather(RowsFrom(turns.data()), 0));
+      turning.velocity_a = ToVector(Gather(motions, offsetof(BodyMotion, linear_velocity)));
+      LanesOf(bundle).surface = {Zero3(),
+                                 ToVector(Gather(motions, offsetof(BodyMotion, angular_velocity)))};
+    }
+    Start(Turned(context, GatherBodies(context.rows.start_velocity, bundle), 0, bundle),
+          PointsOf(bundle), LanesOf(bundle));
   }
 
   static void Prepare(const SolveContext& context, const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
     LoadManifolds(context, bundle);
+    if (Turns(bundle)) StartTurning(context, bundle);
     if constexpr (!kTwoBodies) {
       const Addresses motions = AddressesOf(context.state->motions.data(), bundle.a.data());
       const Twist a = {ToVector(Gather(motions, offsetof(BodyMotion, linear_velocity))),
@@ -88,18 +164,12 @@ struct ContactPasses {
       contact.surface = {VelocityAt(a, contact.arm_a), a.angular};
     }
     UpdateMasses(context, bundle);
-
-    Lane3 pushed = Zero3();
-    for (uint32_t i = 0; i < bundle.variant; ++i) {
-      pushed = contact.points[i].AddImpulse(contact.points[i].impulse, pushed);
-    }
     Bodies bodies = GatherBodies(context.rows.velocity, bundle);
-    contact.Apply(Split{pushed, contact.friction_impulse}, bodies);
+    contact.Apply(contact.ReactionOf(PointsOf(bundle)), bodies);
     ScatterBodies(bodies, context.rows.velocity, bundle);
   }
 
-  // Separations follow the bodies through the rows' own Jacobians. Turning the anchors with the
-  // bodies instead would lift them off the ground under a rolling ball.
+  // Where the bodies barely turn, separations follow them through the rows' own Jacobians.
   HWY_INLINE static void UpdateSeparations(const SolveContext& context, Real seconds,
                                            const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
@@ -114,101 +184,94 @@ struct ContactPasses {
       travel.a = {seconds * contact.surface.linear, seconds * contact.surface.angular};
     }
     const Lane3 press = contact.Relative(travel).press;
-    for (uint32_t i = 0; i < bundle.variant; ++i) {
+    for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
       ContactPoint& point = contact.points[i];
       point.MoveTo(point.start_separation + point.Along(press));
     }
     if (Any(turned)) UpdateMasses(context, bundle);
   }
 
+  // Moves the rows to the bodies' present poses, as a joint's are.
+  HWY_NOINLINE static void Turn(const SolveContext& context, float seconds, const Bundle& bundle) {
+    Lanes& contact = LanesOf(bundle);
+    TurningLanes& turning = TurningOf(bundle);
+    const uint32_t count = PointsOf(bundle);
+    if constexpr (!kTwoBodies) turning.rotation_a = turning.substep_turn_a * turning.rotation_a;
+    const Reaction before = contact.ReactionOf(count);
+    const Bodies bodies = GatherBodies(context.rows.velocity, bundle);
+    const ManifoldLanes now = Turned(context, bodies, seconds, bundle);
+    Place(now, count, contact);
+    for (uint32_t i = 0; i < count; ++i) contact.points[i].MoveTo(now.separation[i]);
+    if constexpr (!kTwoBodies)
+      contact.surface.linear = AddCross(turning.velocity_a, contact.surface.angular, now.arm_a);
+    UpdateMasses(context, bundle);
+    turning.owed = contact.ReactionOf(count) - before;
+
+    const Lane3 drift = All(0.5F * context.h) *
+                        RiderAcceleration(bodies.a.angular, bodies.b.angular, now.arm_a, now.arm_b);
+    turning.drift = {Dot(drift, contact.tangent1), Dot(drift, contact.tangent2), All(0)};
+  }
+
   template <bool kBiased>
   static void Solve(const SolveContext& context, const Pass& pass, const Softness& softness,
                     std::span<const Bundle> bundles) {
     const RowSolver<kBiased> solver(softness, context.inverse_h);
-    const Real seconds = All(context.h * static_cast<float>(pass.substep + 1));
+    const float seconds = context.h * static_cast<float>(pass.substep + 1);
     TwistRow* const rows = context.rows.velocity;
     for (const Bundle& bundle : bundles) {
       PrefetchNext(context, bundle, bundles);
-      if (!kBiased && !pass.repeat) UpdateSeparations(context, seconds, bundle);
+      if (!kBiased && !pass.repeat) {
+        Turns(bundle) ? Turn(context, seconds, bundle)
+                      : UpdateSeparations(context, All(seconds), bundle);
+      }
+      Lanes& contact = LanesOf(bundle);
       Bodies bodies = GatherBodies(rows, bundle);
-      LanesOf(bundle).Solve(solver, bundle.variant, bodies);
+      if (kBiased && Turns(bundle) && !pass.repeat && pass.substep > 0)
+        contact.Apply(TurningOf(bundle).owed, bodies);
+      const Lane3 drift = !kBiased && Turns(bundle) ? TurningOf(bundle).drift : Zero3();
+      contact.Solve(solver, PointsOf(bundle), bundle.yields, drift, bodies);
       ScatterBodies(bodies, rows, bundle);
     }
   }
 
-  // The speed at which a point must part to have kept the share e^2 of its energy. Under the
-  // acceleration g along the normal, u^2 - 2 g s stays constant, where u = v + g h / 2 is the speed
-  // at the moment of the position: the integrator's v is half a sub-step behind. Without these
-  // terms an elastic ball would lose the height that it falls in a tick at every bounce.
-  HWY_INLINE static Real PartingSpeed(const ContactPoint& point, Real approach, Real restitution,
-                                      Real gravity, Real h) {
-    const Real lag = All(0.5F) * gravity * h;
-    const Real u = approach + lag;
-    const Real twice_g = gravity + gravity;
-    const Real at_impact = Nmad(twice_g, point.start_separation, u * u);
-    const Real now = Mad(twice_g, point.separation, restitution * restitution * at_impact);
-    return hn::Sqrt(Greater(now, All(0))) - lag;
-  }
-
-  static void Bounce(const SolveContext& context, const Bundle& bundle) {
-    const Lanes& contact = LanesOf(bundle);
-    const Mask bounces = hn::And(contact.restitution > All(0), contact.peak_load > All(0));
-    if (!Any(bounces)) return;
-    const WorldSettings& settings = context.state->settings;
-    Real gravity_scale = GatherGravityScale(AddressesOf(context.rows.mass, bundle.b.data()));
-    if constexpr (kTwoBodies) {
-      gravity_scale -= GatherGravityScale(AddressesOf(context.rows.mass, bundle.a.data()));
-    }
-    const Real gravity = gravity_scale * Dot(All(settings.gravity), contact.normal);
-    const Real h = All(context.h);
-    const Lane3 before = contact.Relative(GatherBodies(context.rows.start_velocity, bundle)).press;
-
-    std::array<Real, kMaxManifoldPoints> targets, masses, impulses;
-    for (uint32_t i = 0; i < bundle.variant; ++i) {
-      const ContactPoint& point = contact.points[i];
-      const Real approach = point.Along(before);
-      const Mask hit = hn::And(approach < All(-settings.restitution_threshold),
-                               point.separation < All(-1.5F) * h * approach);
-      targets[i] = PartingSpeed(point, approach, contact.restitution, gravity, h);
-      masses[i] = Select(hn::And(bounces, hit), point.mass, All(0));
-      impulses[i] = All(0);
-    }
-
-    // Enough rounds that a box landing flat leaves flat.
-    constexpr int kRounds = 8;
-    Bodies bodies = GatherBodies(context.rows.velocity, bundle);
-    Lane3 press = contact.Relative(bodies).press;
-    Lane3 pushed = Zero3();
-    for (int round = 0; round < kRounds; ++round) {
-      for (uint32_t i = 0; i < bundle.variant; ++i) {
-        const ContactPoint& point = contact.points[i];
-        const Real change =
-            Greater(masses[i] * (targets[i] - point.Along(press)), hn::Neg(impulses[i]));
-        impulses[i] += change;
-        press = Mad(change, point.response, press);
-        pushed = point.AddImpulse(change, pushed);
-      }
-    }
-    contact.Apply(pushed, bodies);
-    ScatterBodies(bodies, context.rows.velocity, bundle);
-  }
-
   static void Run(const SolveContext& context, const Pass& pass, const Softness& softness,
                   std::span<const Bundle> bundles) {
-    switch (pass.kind) {
-      case PassKind::kPrepare:
-        for (const Bundle& bundle : bundles) {
-          PrefetchNext(context, bundle, bundles);
-          Prepare(context, bundle);
-        }
-        return;
-      case PassKind::kBiased:
-        return Solve<true>(context, pass, softness, bundles);
-      case PassKind::kRelaxed:
-        return Solve<false>(context, pass, softness, bundles);
-      case PassKind::kBounce:
-        for (const Bundle& bundle : bundles) Bounce(context, bundle);
-        return;
+    if (pass.kind == PassKind::kBiased) return Solve<true>(context, pass, softness, bundles);
+    if (pass.kind == PassKind::kRelaxed) return Solve<false>(context, pass, softness, bundles);
+    for (const Bundle& bundle : bundles) {
+      PrefetchNext(context, bundle, bundles);
+      Prepare(context, bundle);
+    }
+  }
+
+  // A loaded manifold is left where the tick ended, for the next to inherit from. Any other stays
+  // where its bodies met.
+  HWY_NOINLINE static void StoreTurning(const SolveContext& context, const Bundle& bundle) {
+    const Lanes& contact = LanesOf(bundle);
+    ManifoldLanes now = {contact.normal, contact.tangent1, contact.arm_a, contact.arm_b};
+    for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
+      now.lever1[i] = contact.points[i].lever1;
+      now.lever2[i] = contact.points[i].lever2;
+      now.separation[i] = contact.points[i].separation;
+    }
+    const SpilledManifolds spilled(now, PointsOf(bundle));
+    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      Manifold& manifold = context.state->manifolds.Edit(bundle.items[lane]);
+      if (manifold.normal_force != Manifold::PerPoint{}) spilled.CopyTo(manifold, lane);
+      manifold.edges = {};
+    }
+  }
+
+  HWY_INLINE static void NoteStrains(const SolveContext& context, const Bundle& bundle) {
+    const Lanes& contact = LanesOf(bundle);
+    Real load = All(0);
+    for (uint32_t i = 0; i < PointsOf(bundle); ++i) load += contact.points[i].impulse;
+    const Real scale = All(context.inverse_h * SinkingPerLoad(*context.state));
+    const LaneValues sinking =
+        Spill(FiniteOrZero(scale * load * (contact.a.inverse_mass + contact.b.inverse_mass)));
+    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      float& strain = context.rows.strain[bundle.b[lane]];
+      strain = Max(strain, StrainOf(context.state->manifolds[bundle.items[lane]], sinking[lane]));
     }
   }
 
@@ -218,7 +281,7 @@ struct ContactPasses {
     for (const Bundle& bundle : bundles) {
       const Lanes& contact = LanesOf(bundle);
       std::array<LaneValues, kMaxManifoldPoints> separations, forces;
-      for (uint32_t i = 0; i < bundle.variant; ++i) {
+      for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
         separations[i] = Spill(FiniteOrZero(contact.points[i].separation));
         forces[i] = Spill(FiniteOrZero(inverse_h * contact.points[i].impulse));
       }
@@ -232,22 +295,84 @@ struct ContactPasses {
         manifold.friction_force = friction[lane];
         hash_gain += ReplaceHash(manifold.hash, HashManifold(manifold));
       }
+      if constexpr (kTwoBodies) NoteStrains(context, bundle);
+      if (Turns(bundle)) StoreTurning(context, bundle);
     }
     return hash_gain;
   }
 
-  static size_t BytesPerBundle(uint32_t points) {
-    return sizeof(Lanes) - (kMaxManifoldPoints - points) * sizeof(ContactPoint);
+  static void ReadImpulses(const Bundle& bundle, ContactLaneKernels::Impulses& impulses) {
+    impulses = {};
+    for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
+      const LaneValues values = Spill(FiniteOrZero(LanesOf(bundle).points[i].impulse));
+      for (uint32_t lane = 0; lane < bundle.count; ++lane) impulses[lane][i] = values[lane];
+    }
+  }
+
+  // It allows for what gravity and precession will add to the speeds.
+  static void FindImpacts(const SolveContext& context, std::span<const Bundle> bundles,
+                          std::vector<ContactSite>& sites) {
+    const Real fall =
+        All(kClosedGap + 2 * Length(context.state->settings.gravity) * context.h * context.h);
+    for (const Bundle& bundle : bundles) {
+      if (!bundle.yields) continue;
+      const Lanes& contact = LanesOf(bundle);
+      const Lane3 press =
+          contact.Relative(GatherBodies(context.rows.settled_velocity, bundle)).press;
+      Mask hits = hn::FirstN(RealTag(), 0);
+      for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
+        const Real approach = hn::Neg(contact.points[i].Along(press));
+        const Mask closes = contact.points[i].separation < Mad(All(2 * context.h), approach, fall);
+        hits = hn::Or(hits, hn::And(closes, approach > contact.bounce_speed));
+      }
+      if (!Any(hits)) continue;
+      const LaneValues flags = Spill(Select(hits, All(1), All(0)));
+      for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+        if (flags[lane] > 0) sites.push_back(SiteOf(context.rows, bundle, lane));
+      }
+    }
+  }
+
+  static void FollowImpacts(const SolveContext& context, std::span<const Bundle> bundles) {
+    for (const Bundle& bundle : bundles) {
+      Lanes& contact = LanesOf(bundle);
+      Bodies travel = GatherBodies(context.rows.impact_travel, bundle);
+      if constexpr (!kTwoBodies) travel.a = {Zero3(), Zero3()};
+      const Lane3 press = contact.Relative(travel).press;
+      for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
+        contact.points[i].separation += contact.points[i].Along(press);
+        contact.points[i].heading += contact.points[i].Along(press);
+      }
+    }
   }
 
   static ConstraintKernels Table() { return {BytesPerBundle, Run, Store}; }
+  static ContactLaneKernels LaneTable() { return {ReadImpulses, FindImpacts, FollowImpacts}; }
 };
 
 ConstraintKernels Table(bool a_is_dynamic) {
   return a_is_dynamic ? ContactPasses<true>::Table() : ContactPasses<false>::Table();
 }
 
+ContactLaneKernels LaneTable(bool a_is_dynamic) {
+  return a_is_dynamic ? ContactPasses<true>::LaneTable() : ContactPasses<false>::LaneTable();
+}
+
 }  // namespace
+
+#if HWY_TARGET == HWY_SCALAR
+void TurnOne(const TurningRecord& record, const SubstepPose& a, const SubstepPose& b, float seconds,
+             Manifold& manifold) {
+  const auto lanes = [](const Quat& q) { return LaneQuat{All(VectorPart(q)), All(q.w)}; };
+  TurningManifold turning;
+  turning.Load(RowsFrom(&manifold), RowsFrom(&record), manifold.count);
+  const ManifoldLanes now =
+      turning.At(lanes(a.rotation), lanes(b.rotation), All(b.travel.linear - a.travel.linear),
+                 All(a.next_turn), All(b.next_turn), seconds, manifold.count);
+  SpilledManifolds(now, manifold.count).CopyTo(manifold, 0);
+}
+#endif
+
 }  // namespace taut::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -256,6 +381,28 @@ namespace taut {
 
 ConstraintKernels GetContactKernels(SimdLevel level, bool a_is_dynamic) {
   return TAUT_FOR_SIMD_LEVEL(level, Table)(a_is_dynamic);
+}
+
+ContactLaneKernels GetContactLaneKernels(SimdLevel level, bool a_is_dynamic) {
+  return TAUT_FOR_SIMD_LEVEL(level, LaneTable)(a_is_dynamic);
+}
+
+Manifold ManifoldAt(const SolveContext& context, const ContactSite& site, const SubstepPose& a,
+                    const SubstepPose& b, float seconds) {
+  Manifold manifold = context.state->manifolds[site.manifold];
+  if (manifold.turns()) {
+    N_SCALAR::TurnOne(TurningRecordOf(context, manifold, site.a, site.b), a, b, seconds, manifold);
+    return manifold;
+  }
+  const Manifold::PerPoint moves = PartingOf(manifold, a.travel, b.travel);
+  for (uint32_t i = 0; i < manifold.count; ++i) manifold.separation[i] += moves[i];
+  return manifold;
+}
+
+Vec3 RiderAccelerationOf(const Manifold& manifold, const Vec3& spin_a, const Vec3& spin_b) {
+  using N_SCALAR::All;
+  return Spill(
+      RiderAcceleration(All(spin_a), All(spin_b), All(manifold.arm_a), All(manifold.arm_b)))[0];
 }
 
 }  // namespace taut

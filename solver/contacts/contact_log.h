@@ -33,11 +33,17 @@ struct LoggedContact {
     }
   }
 
+  void AddImpact(uint32_t point, float speed, float impulse) {
+    if (Impulse(point) == 0) approach[point] = speed;
+    earlier[point] += impulse;
+    bounced = true;
+  }
+
   uint32_t manifold = kNone;
   PerPoint start_force = {};
   PerPoint approach = {};              // m/s, in the sub-step in which the point first pushed
   PerPoint earlier = {}, latest = {};  // the impulses of past sub-steps, and of this one
-  float bounce = 0;                    // N s, of all the points
+  bool bounced = false;
 };
 
 // Threads may fill in different tallies at once.

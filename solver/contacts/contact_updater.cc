@@ -5,6 +5,7 @@
 
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
+#include "solver/contacts/pair_collision.h"
 #include "solver/contacts/seams.h"
 #include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
@@ -28,6 +29,7 @@ float RelativeTravel(const Travel& a, const Travel& b) {
 
 float SlackFor(const PairFrame& frame, const Collision& collision, float margin) {
   if (collision.count == 0) return collision.clearance - margin / 2;
+  if (frame.turns) return 0;
   float share = kSlackOnFaces;
   for (int i = 0; i < collision.count; ++i) {
     if (collision.manifolds[i].time > 0) return 0;
@@ -105,34 +107,9 @@ void ContactUpdater::Recollide(State& state, AwakePair& pair, float margin, Work
   const Body& a = state.bodies[pair.a];
   const Body& b = state.bodies[pair.b];
   TAUT_ASSERT(CanPair(a, b));
-  const BodyMotion& motion_a = state.motions[pair.a];
-  const BodyMotion& motion_b = state.motions[pair.b];
-  const Travel& next_a = state.proxies[pair.a].next;
-  const Travel& next_b = state.proxies[pair.b].next;
-  // The tick's last pass limits the velocity for the sub-step after it.
-  const float ticks = 1 + 1.0F / static_cast<float>(state.substep_settings.substeps);
-  const float seconds = ticks * state.tick_seconds();
-  CollideQuery query = {Place(a, motion_a, motion_b.center), Place(b, motion_b, motion_b.center),
-                        ticks * (next_b.shift - next_a.shift), margin + next_a.turn + next_b.turn};
-  const PairFrame frame = {a,
-                           b,
-                           motion_a.center - motion_b.center,
-                           query.travel,
-                           seconds * motion_a.angular_velocity,
-                           seconds * motion_b.angular_velocity,
-                           query};
-  if (next_a.turn > 0 && !IsConvex(a.geometry->kind)) {
-    // The far end of a large shape may sweep through metres. Near B, its turn is mostly a shift.
-    const Vec3 carried = Cross(frame.center_a, frame.turn_a);
-    const float rest =
-        Length(frame.turn_a) * (b.outer_radius + Length(carried) + Length(frame.travel));
-    if (rest < next_a.turn) {
-      query.travel -= carried;
-      query.margin = margin + rest + next_b.turn;
-    }
-  }
+  CollideQuery query;
   Collision& collision = worker.collision;
-  Collide(query, state.pairs.Edit(pair.slot).cache, collision);
+  const PairFrame frame = CollidePair(state, pair, margin, query, collision);
   pair.slack = SlackFor(frame, collision, margin);
   if (collision.count == 0 && pair.manifold == kNone) return;
 

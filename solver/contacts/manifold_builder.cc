@@ -2,63 +2,13 @@
 
 #include <cmath>
 
+#include "solver/contacts/turning.h"
+#include "solver/geometry/compound.h"
 #include "solver/geometry/materials.h"
 #include "taut/assert.h"
 
 namespace taut {
 namespace {
-
-// Friction acts at the middle of the points, so one this far above the deepest barely counts.
-constexpr float kBearingDepth = 0.005F;  // m
-constexpr float kNotableTurn = 0.02F;    // radians
-
-// How a point of a turning body moves along the normal, at the share t of the turn.
-struct Arc {
-  Arc(const Vec3& normal, const Vec3& turn, const Vec3& arm)
-      : rate(Dot(normal, Cross(turn, arm))),
-        bend(Dot(normal, Cross(turn, Cross(turn, arm))) / 2),
-        angle_squared(Min(LengthSquared(turn), 1)) {}
-
-  // From the series of the sine and the cosine.
-  float At(float t) const {
-    const float x = angle_squared * t * t;
-    return t * (rate * (1 - x / 6) + t * bend * (1 - x / 12));
-  }
-
-  float rate, bend, angle_squared;
-};
-
-// Of the point at `arm` from a body's centre. A round surface stays where it is as it spins, so
-// only the core beneath curves away.
-Arc ArcOf(const PlacedShape& shape, uint32_t part, const Vec3& center, const Vec3& turn,
-          const Vec3& arm, const Vec3& normal, float outward) {
-  const PlacedShape solid = PlacePart(shape, part);
-  Arc arc(normal, turn, arm - outward * solid.geometry->rounding * normal);
-  if (solid.geometry->kind == ShapeKind::kCylinder) {
-    const Vec3 axis = ToMatrix(solid.rotation).y;
-    const Vec3 middle = solid.position - center;
-    arc.bend = Arc(normal, turn, middle + Dot(arm - middle, axis) * axis).bend;
-  }
-  return arc;
-}
-
-// The solver moves a contact point along a straight line, but a spinning corner curves away. If the
-// line reaches the other body and the curve does not, this returns the difference, by which the
-// point is to be held off.
-float NearMissAllowance(const PairFrame& frame, const LocalManifold& local, const Vec3& arm_a,
-                        const Vec3& arm_b, float separation) {
-  const Vec3& normal = local.normal;
-  const Arc a = ArcOf(frame.query.a, local.part_a, frame.center_a, frame.turn_a, arm_a, normal, 1);
-  const Arc b = ArcOf(frame.query.b, local.part_b, {}, frame.turn_b, arm_b, normal, -1);
-  const float drift = Dot(normal, frame.travel);
-  const float rate = drift + b.rate - a.rate;
-  const float bend = b.bend - a.bend;
-  const float straight = separation + rate;
-  if (straight >= 0 || bend <= 0) return 0;
-  const auto curved = [&](float t) { return separation + drift * t + b.At(t) - a.At(t); };
-  const float least = curved(Min(-rate / (2 * bend), 1));
-  return least > 0 ? least - straight : 0;
-}
 
 // The order that makes the points of each pair, (0, 1) and (2, 3), lie farthest apart.
 std::array<int, kMaxManifoldPoints> OppositeOrder(const LocalManifold& local) {
@@ -85,11 +35,18 @@ Finish FinishOf(const Body& body, uint32_t part) {
           material.restitution.value_or(body.restitution)};
 }
 
+float ThicknessOf(const PairFrame& frame, const LocalManifold& local) {
+  const float of_b = GeometryOfPart(*frame.b.geometry, local.part_b).inner_radius;
+  if (!frame.a.dynamic()) return 2 * of_b;
+  return 2 * Min(GeometryOfPart(*frame.a.geometry, local.part_a).inner_radius, of_b);
+}
+
 }  // namespace
 
 Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local) {
   TAUT_ASSERT(local.count >= 1 && local.count <= kMaxManifoldPoints);
   TAUT_ASSERT(std::fabs(LengthSquared(local.normal) - 1) < 1e-2F);
+  const float thickness = ThicknessOf(frame, local);
   Vec3 middle = local.points[0];
   float gap = local.separations[0];
   if (local.count > 1) {
@@ -100,7 +57,8 @@ Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local) {
     float total = 0;
     for (int i = 0; i < local.count; ++i) {
       const float height = local.separations[i] - Max(deepest, 0);
-      const float weight = Clamp(1 - height / kBearingDepth, 1e-3F, 1);
+      const float weight =
+          Clamp(1 - height / Min(kBearingShare * thickness, kBearingDepth), kLeastBearing, 1);
       middle += weight * local.points[i];
       gap += weight * local.separations[i];
       total += weight;
@@ -109,7 +67,7 @@ Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local) {
     gap /= total;
   }
 
-  const Vec3 advance = local.time * frame.query.travel;
+  const Vec3 advance = frame.advance + local.time * frame.query.travel;
   const Finish a = FinishOf(frame.a, local.part_a);
   const Finish b = FinishOf(frame.b, local.part_b);
   Manifold manifold = {.normal = local.normal,
@@ -122,22 +80,21 @@ Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local) {
                        .id_b = frame.b.id,
                        .part_a = local.part_a,
                        .part_b = static_cast<uint16_t>(local.part_b),
-                       .count = static_cast<uint8_t>(local.count)};
+                       .count = static_cast<uint8_t>(local.count),
+                       .thickness = thickness};
+  if (frame.turns) {
+    const bool a_leads = !frame.a.dynamic() || frame.a.outer_radius >= frame.b.outer_radius;
+    FindEdges(PlacePart(frame.query.a, local.part_a), PlacePart(frame.query.b, local.part_b),
+              a_leads, manifold);
+    manifold.edges.time = frame.time;
+  }
   const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
-  const bool spinning =
-      LengthSquared(frame.turn_a) + LengthSquared(frame.turn_b) > kNotableTurn * kNotableTurn;
   const std::array<int, kMaxManifoldPoints> order = OppositeOrder(local);
   for (int i = 0; i < local.count; ++i) {
     const Vec3 offset = local.points[order[i]] - middle;
     manifold.lever1[i] = Dot(offset, bitangent);
     manifold.lever2[i] = -Dot(offset, manifold.tangent);
-    float separation = local.separations[order[i]] - Dot(local.normal, advance);
-    if (spinning && separation > 0) {
-      separation += NearMissAllowance(
-          frame, local, manifold.arm_a + offset,
-          manifold.arm_b + offset + (local.separations[order[i]] - gap) * local.normal, separation);
-    }
-    manifold.separation[i] = separation;
+    manifold.separation[i] = local.separations[order[i]] - Dot(local.normal, advance);
   }
   return manifold;
 }

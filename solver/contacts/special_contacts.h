@@ -1,5 +1,5 @@
-// Contacts that are logged for events, or whose bodies have linear locks. The contact kernels know
-// of neither, so that other contacts pay nothing: a bundle that has one is run alone, with the
+// Contacts that are logged for events, or whose bodies have linear locks. So that other contacts
+// pay nothing, a bundle that has one is run alone, with the
 // extra work done before and after.
 #ifndef TAUT_SOLVER_CONTACTS_SPECIAL_CONTACTS_H_
 #define TAUT_SOLVER_CONTACTS_SPECIAL_CONTACTS_H_

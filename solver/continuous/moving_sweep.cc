@@ -6,6 +6,7 @@
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
 #include "solver/continuous/static_sweep.h"
+#include "solver/continuous/stops.h"
 #include "solver/narrow_phase/time_of_impact.h"
 #include "solver/state/activity.h"
 
@@ -95,10 +96,14 @@ void MovingSweep::FindEncounters(const State& state, TreeQuery query, uint32_t f
   for (uint32_t i = 0; i < fast_count; ++i) entries_.push_back({BoundsOf(state, paths_[i]), i});
   fast_tree_.Insert(entries_);
   encounters_.clear();
+  const auto is_swept = [&](uint32_t slot) {
+    return state.bodies[slot].continuous ||
+           (path_of_[slot] != kNone && paths_[path_of_[slot]].unforeseen);
+  };
   for (uint32_t i = 0; i < fast_count; ++i) {
     const uint32_t slot = paths_[i].slot;
     const auto meet = [&](uint32_t other) {
-      if (!state.bodies[slot].continuous && !state.bodies[other].continuous) return;
+      if (!is_swept(slot) && !is_swept(other)) return;
       if (MayCollide(state, slot, other)) encounters_.push_back({i, PathOf(state, other)});
     };
     const Aabb bounds = BoundsOf(state, paths_[i]);
@@ -147,6 +152,7 @@ void MovingSweep::Apply(State& state, TreeQuery query, const Stop& stop, Path& p
   Vec3 carry = state.bodies[path.slot].locks.FreeShift(stop.carry);
   if (carry != Vec3{}) carry = FreeShareOfMotion(state, query, path.slot, carry, {}, hits_) * carry;
   motion.center = motion.center + carry;
+  TakeBackFall(state, path.slot, (1 - stop.time) * path.shift - carry);
   path.shift = stop.time * path.shift + carry;
   path.turn = stop.time * path.turn;
   state.proxies.Edit(path.slot).last = {path.shift, kInfinity};
@@ -164,6 +170,7 @@ void MovingSweep::Run(State& state, TreeQuery query, std::span<const FastBody> f
     path.rotation = body.start_rotation;
     path.turn = body.turn;
     path.fast = true;
+    path.unforeseen = body.unforeseen;
   }
   FindEncounters(state, query, fast.size());
 

@@ -15,12 +15,12 @@
 
 namespace taut {
 
-// A body that went far enough in the tick to pass through another, in a world that has continuous
-// ones. Its shift is in its Proxy.
+// A body that went far enough in the tick to pass through another. Its shift is in its Proxy.
 struct FastBody {
   uint32_t slot;
   Quat start_rotation;
   Vec3 turn;
+  bool unforeseen = false;  // the tick threw it where no contact looked, so it counts as continuous
 };
 
 class MovingSweep {
@@ -38,7 +38,7 @@ class MovingSweep {
     Position start;
     Quat rotation;
     Vec3 shift, turn;
-    bool fast = false;
+    bool fast = false, unforeseen = false;
   };
 
  private:

@@ -30,14 +30,9 @@ HWY_INLINE Real All(float x) { return hn::Set(RealTag(), x); }
 HWY_INLINE Real Select(Mask mask, Real yes, Real no) { return hn::IfThenElse(mask, yes, no); }
 HWY_INLINE bool Any(Mask mask) { return !hn::AllFalse(RealTag(), mask); }
 
-// a * b + c and c - a * b, rounded once. Highway's own fallback would round twice.
-#if HWY_TARGET == HWY_SCALAR
-HWY_INLINE Real Mad(Real a, Real b, Real c) { return All(std::fma(a.raw, b.raw, c.raw)); }
-HWY_INLINE Real Nmad(Real a, Real b, Real c) { return All(std::fma(-a.raw, b.raw, c.raw)); }
-#else
-HWY_INLINE Real Mad(Real a, Real b, Real c) { return hn::MulAdd(a, b, c); }
-HWY_INLINE Real Nmad(Real a, Real b, Real c) { return hn::NegMulAdd(a, b, c); }
-#endif
+// a * b + c and c - a * b. They round twice: WebAssembly and older CPUs cannot fuse them.
+HWY_INLINE Real Mad(Real a, Real b, Real c) { return a * b + c; }
+HWY_INLINE Real Nmad(Real a, Real b, Real c) { return c - a * b; }
 
 // The second argument wins a tie or a NaN, which only x86's instructions promise.
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3

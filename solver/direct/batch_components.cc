@@ -1,6 +1,7 @@
 #include "solver/direct/batch_components.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "solver/direct/component_solver.h"
@@ -68,8 +69,20 @@ uint32_t BatchComponents::manifolds() const {
 }
 
 bool BatchComponents::bounces() const {
-  return std::ranges::any_of(std::span(solvers_).first(components_.size()),
-                             [](const auto& solver) { return solver->contacts().bounces(); });
+  return std::ranges::any_of(std::span(solvers_).first(components_.size()), [](const auto& solver) {
+    return !solver->contacts().bouncy().empty();
+  });
+}
+
+void BatchComponents::ListBouncyContacts(std::vector<ContactSite>& sites) const {
+  for (const auto& solver : std::span(solvers_).first(components_.size())) {
+    std::ranges::copy(solver->contacts().bouncy(), std::back_inserter(sites));
+  }
+}
+
+void BatchComponents::FollowImpacts(const TwistRow* travel) {
+  for (const auto& solver : std::span(solvers_).first(components_.size()))
+    solver->FollowImpacts(travel);
 }
 
 }  // namespace taut

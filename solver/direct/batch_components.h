@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "solver/contacts/contact_kernels.h"
 #include "solver/core/stopwatch.h"
 #include "solver/direct/atom_kernels.h"
 #include "solver/islands/components.h"
@@ -35,6 +36,9 @@ class BatchComponents {
   bool Run(const Pass& pass);
   // Returns what the world's hash gains.
   uint64_t Store();
+
+  void ListBouncyContacts(std::vector<ContactSite>& sites) const;
+  void FollowImpacts(const TwistRow* travel);
 
   bool empty() const { return components_.empty(); }
   uint32_t manifolds() const;

@@ -35,7 +35,7 @@ Fallback ComponentSolver::Begin(const SolveContext& context, const AtomKernels& 
                                 uint32_t component) {
   context_ = context;
   const State& state = *context.state;
-  rig_.Begin(*context.state, kernels, components.BodiesOf(component), components.places());
+  rig_.Begin(context, kernels, components.BodiesOf(component), components.places());
   joint_slots_.clear();
   for (const Link& link : components.LinksOf(component)) {
     if (link.link_kind == LinkKind::kJoint) joint_slots_.push_back(link.item);
@@ -66,7 +66,7 @@ Fallback ComponentSolver::Begin(const SolveContext& context, const AtomKernels& 
   }
   failed_rate_ = CanContradict() ? kFailedRate : kUnbounded;
   shared_ = components.IsShared(component);
-  loads_.assign(rig_.joints.size(), {});
+  loads_.Begin(rig_);
   return Fallback::kNone;
 }
 
@@ -95,9 +95,6 @@ Fallback ComponentSolver::Run(const Pass& pass) {
     case PassKind::kRelaxed:
       solved = SolveAfterMove(pass.substep);
       break;
-    case PassKind::kBounce:
-      Bounce();
-      break;
   }
   if (solved) return Fallback::kNone;
   return rig_.system.work > rig_.system.max_work ? Fallback::kTooLarge : Fallback::kNoSolution;
@@ -121,6 +118,7 @@ void ComponentSolver::ScatterVelocities() {
 }
 
 void ComponentSolver::GatherPoses(int substeps_done) {
+  seconds_ = context_.h * static_cast<float>(substeps_done);
   travel_.resize(rig_.slots.size());
   for (uint32_t node = 0; node < rows_.size(); ++node) {
     rig_.poses[node] = context_.rows.pose[rows_[node]];
@@ -128,26 +126,22 @@ void ComponentSolver::GatherPoses(int substeps_done) {
     travel_[node] = TwistOf(context_.rows.travel[rows_[node]]);
   }
   for (uint32_t node = rows_.size(); node < rig_.slots.size(); ++node) {
-    const BodyMotion& motion = context_.state->motions[rig_.slots[node]];
-    const float seconds = context_.h * static_cast<float>(substeps_done);
-    const Vec3 turn = seconds * motion.angular_velocity;
-    PoseRow& pose = rig_.poses[node];
-    pose.shift = seconds * motion.linear_velocity;
-    if (turn != Vec3{}) pose.rotation = Normalized(FromRotationVector(turn) * motion.rotation);
-    travel_[node] = Vec6::Of(pose.shift, turn);
+    const SubstepPose pose = SteadyPose(context_.state->motions[rig_.slots[node]], seconds_);
+    rig_.poses[node] = {pose.travel.linear, pose.rotation};
+    travel_[node] = TwistOf(pose.travel);
   }
   rig_.Reweigh();
   rig_.Linearize();
-  contacts_.UpdateSeparations(rig_, travel_);
+  contacts_.Follow(rig_, travel_, seconds_);
 }
 
 bool ComponentSolver::Prepare() {
   System& system = rig_.system;
-  GatherPoses(0);
-  rig_.Weigh(0);
   for (uint32_t node = 0; node < rows_.size(); ++node) {
     system.velocities[node] = TwistOf(context_.rows.start_velocity[rows_[node]]);
   }
+  GatherPoses(0);
+  rig_.Weigh(0);
   NoteSpins();
   logged_.BeginSubstep(system);
   system.MeasureRates();
@@ -176,7 +170,9 @@ void ComponentSolver::NoteSpins() {
 
 void ComponentSolver::IterateMotors() {
   for (size_t i = 0; i < rig_.readings.size(); ++i) {
-    if (rig_.system.blocks[i].type == RowType::kGiven) rig_.system.Relax(rig_.system.blocks[i]);
+    RowBlock& block = rig_.system.blocks[i];
+    if (block.type == RowType::kGiven && rig_.sources[i].role == Role::kDrive)
+      rig_.system.Relax(block);
   }
 }
 
@@ -188,17 +184,20 @@ bool ComponentSolver::SolveStraight() {
     mover.momentum = mover.MomentumAt(system.velocities[node]) - given_[node];
   }
   SetTargetsBeforeMove(rig_);
+  contacts_.SetTargetsBeforeMove(rig_);
   IterateMotors();
   stiffness_.ForgetLoads();
   stiffness_.NoteLoads(rig_);
   stiffness_.ClearReference(rig_);
-  return stiffness_.Solve(rig_) < failed_rate_;
+  double miss = stiffness_.Solve(rig_);
+  while (loads_.BreakOverloaded(rig_)) miss = stiffness_.Solve(rig_);
+  return miss < failed_rate_;
 }
 
 bool ComponentSolver::SolveBeforeMove() {
   if (!SolveStraight()) return false;
   FollowCurves();
-  contacts_.NoteLoads(rig_);
+
   logged_.NoteApproach(rig_.system);
   moved_with_ = rig_.system.velocities;
   ScatterVelocities();
@@ -254,6 +253,7 @@ bool ComponentSolver::SolveAfterMove(int substep) {
   }
   stiffness_.ReferTo(rig_, moved_with_);
   SetTargetsAfterMove(rig_);
+  contacts_.SetTargetsAfterMove(rig_);
   IterateMotors();
   const double most_energy = kEnergySlack * system.Energy();
   if (!(system.Solve() < failed_rate_)) return false;
@@ -263,11 +263,13 @@ bool ComponentSolver::SolveAfterMove(int substep) {
     if (!(system.Solve() < failed_rate_)) return false;
   }
   if (rig_.has_loop()) system.RelieveLocks();
-  contacts_.NoteLoads(rig_);
-  contacts_.AddUpImpulses(rig_);
+  while (loads_.BreakOverloaded(rig_)) {
+    if (!(system.Solve() < failed_rate_)) return false;
+  }
+
   logged_.NoteImpulses(system);
   logged_.BeginSubstep(system);
-  AddUpLoads();
+  loads_.EndSubstep(rig_);
   NoteSpins();
   ScatterVelocities();
   return true;
@@ -305,7 +307,7 @@ void ComponentSolver::CloseGaps() {
       pose.rotation = rig_.poses[node].rotation;
     }
     rig_.Linearize();
-    contacts_.UpdateSeparations(rig_, travel_);
+    contacts_.Follow(rig_, travel_, seconds_);
     const double before = std::exchange(errors, ErrorsOf(rig_)).joints;
     if (errors.joints < slop || std::fabs(errors.joints - before) < 0.05 * before) break;
     limits = {.max_push = 0, .mends = false};
@@ -314,40 +316,10 @@ void ComponentSolver::CloseGaps() {
   std::copy(moved_with_.begin(), moved_with_.end(), rig_.system.velocities.begin());
 }
 
-// Only what is rigid takes part in a bounce, and its impulses are not kept.
-void ComponentSolver::Bounce() {
-  if (!contacts_.bounces()) return;
-  System& system = rig_.system;
-  GatherVelocities();
-  moved_with_ = system.velocities;
-  for (uint32_t node = 0; node < rows_.size(); ++node) {
-    moved_with_[node] = TwistOf(context_.rows.start_velocity[rows_[node]]);
-    system.movers[node].momentum = system.movers[node].MomentumAt(system.velocities[node]);
-  }
-  SaveTargets();
-  if (contacts_.FindBounces(rig_, moved_with_)) {
-    for (size_t i = 0; i < system.blocks.size(); ++i) {
-      system.blocks[i].impulse.setZero();
-      if (!rig_.sources[i].rigid()) system.blocks[i].Mute();
-    }
-    stiffness_.ReferTo(rig_, system.velocities);
-    if (contacts_.SolveBounces(system, kFailedRate)) {
-      logged_.NoteBounces(system);
-      ScatterVelocities();
-    }
-  }
-  RestoreTargets();
-}
-
-void ComponentSolver::AddUpLoads() {
-  for (size_t i = 0; i < rig_.readings.size(); ++i) {
-    const RowBlock& block = rig_.system.blocks[i];
-    Vec6 on_b;
-    for (int row = 0; row < block.size; ++row) on_b += block.impulse[row] * block.rows[row].b;
-    Sum& sum = loads_[rig_.sources[i].joint];
-    sum.force += on_b.linear();
-    if (rig_.sources[i].angular) sum.torque += on_b.angular();
-  }
+void ComponentSolver::FollowImpacts(const TwistRow* travel) {
+  bends_.assign(rig_.slots.size(), {});
+  for (uint32_t node = 0; node < rows_.size(); ++node) bends_[node] = TwistOf(travel[rows_[node]]);
+  contacts_.ShiftSeparations(rig_, bends_);
 }
 
 uint64_t ComponentSolver::Store() {
@@ -361,8 +333,7 @@ uint64_t ComponentSolver::Store() {
       atom = state.atoms[atom].next;
     }
     JointLoad& load = state.joint_loads.Edit(joint.slot);
-    load.force = Storable(Triple(state.settings.tick_rate * loads_[i].force));
-    load.torque = Storable(Triple(state.settings.tick_rate * loads_[i].torque));
+    loads_.Store(i, state.settings.tick_rate, load);
     hash_gain += ReplaceHash(load.hash, HashJoint(state, joint.slot));
   }
   return hash_gain;

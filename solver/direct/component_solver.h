@@ -11,6 +11,7 @@
 
 #include "solver/direct/contacts.h"
 #include "solver/direct/geometric_stiffness.h"
+#include "solver/direct/joint_loads.h"
 #include "solver/direct/logged_contacts.h"
 #include "solver/direct/rig.h"
 #include "solver/islands/components.h"
@@ -28,14 +29,13 @@ class ComponentSolver {
   // Writes the forces to the state, and returns what the world's hash gains.
   uint64_t Store();
 
+  // Before a sub-step whose impacts have bent the paths. `travel` is by row.
+  void FollowImpacts(const TwistRow* travel);
+
   const System& system() const { return rig_.system; }
   const RigContacts& contacts() const { return contacts_; }
 
  private:
-  struct Sum {
-    Triple force = Triple::Zero(), torque = Triple::Zero();
-  };
-
   bool CanContradict() const;
   bool Prepare();
   bool SolveStraight();
@@ -44,19 +44,19 @@ class ComponentSolver {
   void FollowCurves();
   bool SolveAfterMove(int substep);
   void CloseGaps();
-  void Bounce();
 
   void GatherVelocities();
   void GatherPoses(int substeps_done);
   void ScatterVelocities();
   void NoteSpins();
   void IterateMotors();
-  void AddUpLoads();
+
   void SaveTargets();
   void RestoreTargets();
 
   SolveContext context_;
   double failed_rate_ = 0;
+  float seconds_ = 0;  // into the tick
   bool shared_ = false;
   Rig rig_;
   GeometricStiffness stiffness_;
@@ -65,10 +65,10 @@ class ComponentSolver {
   std::vector<uint32_t> joint_slots_;
   std::vector<uint32_t> rows_;  // of the movers, in the context
   std::vector<Vec6> given_;     // the momentum that this sub-step has given each mover
-  std::vector<Vec6> moved_with_, travel_;
+  std::vector<Vec6> moved_with_, travel_, bends_;
   std::vector<Triple> spins_;
   std::vector<BlockTarget> saved_targets_;
-  std::vector<Sum> loads_;  // by joint
+  JointLoads loads_;
 };
 
 }  // namespace taut

@@ -1,15 +1,31 @@
 #include "solver/direct/contacts.h"
 
-#include <Eigen/Geometry>
 #include <algorithm>
-#include <cmath>
 
 #include "solver/state/object_hash.h"
 
 namespace taut {
+namespace {
 
-// In doubles, so that the four points of a face are redundant to the last digit.
-void RigContacts::AddManifold(Rig& rig, const Manifold& manifold, uint32_t a, uint32_t b) {
+// The mean distance of the points from their middle, by the loads that they last had.
+float FrictionRadiusOf(const Manifold& manifold) {
+  if (manifold.count == 1) return 0;
+  const bool loaded = manifold.normal_force != Manifold::PerPoint{};
+  float sum = 0, total = 0;
+  for (uint32_t i = 0; i < manifold.count; ++i) {
+    const float weight = loaded ? manifold.normal_force[i] : 1;
+    sum += weight * Length({manifold.lever1[i], manifold.lever2[i], 0});
+    total += weight;
+  }
+  return sum > limits::kMinLength * total ? sum / total : 0;
+}
+
+}  // namespace
+
+// In doubles, so that the four points of a face are redundant to the last digit. Friction is as in
+// contact-inl.h: its third row is the twist, times the radius.
+void RigContacts::SetRows(Rig& rig, const Contact& contact) {
+  const Manifold& manifold = contact.now;
   const Triple normal = Widened(manifold.normal);
   const Triple tangent1 = Widened(manifold.tangent);
   const Triple tangent2 = normal.cross(tangent1);
@@ -17,53 +33,44 @@ void RigContacts::AddManifold(Rig& rig, const Manifold& manifold, uint32_t a, ui
     return RowBlock::RowOf(force, Widened(manifold.arm_a).cross(force) + torque,
                            Widened(manifold.arm_b).cross(force) + torque);
   };
-  const auto first = static_cast<uint32_t>(rig.sources.size());
   for (uint32_t i = 0; i < manifold.count; ++i) {
-    RowBlock& point = rig.AddBlock(
-        a, b, 1, {.role = Role::kNormal, .value = Triple(manifold.separation[i], 0, 0)});
-    point.type = RowType::kRange;
-    point.rows[0] =
+    rig.system.blocks[contact.first_block + i].rows[0] =
         row(normal, double{manifold.lever1[i]} * tangent1 + double{manifold.lever2[i]} * tangent2);
-    point.impulse[0] = rig.h() * manifold.normal_force[i];
   }
-  const auto add_friction = [&](int size) -> RowBlock& {
-    RowBlock& block = rig.AddBlock(a, b, size, {.role = Role::kFriction, .angular = size == 1});
-    block.type = RowType::kBounded;
-    block.first_support = first;
-    block.supports = manifold.count;
-    return block;
-  };
-  const Triple impulse = rig.h() * Widened(manifold.friction_force);
-  RowBlock& slide = add_friction(2);
-  slide.rows[0] = row(tangent1, Triple::Zero());
-  slide.rows[1] = row(tangent2, Triple::Zero());
-  slide.impulse = {impulse[0], impulse[1], 0};
-  slide.shares.fill(manifold.friction);
-  if (manifold.count == 1) return;
-  RowBlock& twist = add_friction(1);
-  twist.rows[0] = row(Triple::Zero(), normal);
-  twist.impulse[0] = impulse[2];
-  for (uint32_t i = 0; i < manifold.count; ++i) {
-    const float distance = Length({manifold.lever1[i], manifold.lever2[i], 0});
-    twist.shares[i] = manifold.friction * distance;
-    rig.sources.back().radius = Max(rig.sources.back().radius, distance);
-  }
+  rig.system.blocks[contact.friction_block()].rows = {
+      row(tangent1, Triple::Zero()), row(tangent2, Triple::Zero()),
+      row(Triple::Zero(), double{contact.radius} * normal)};
 }
 
 void RigContacts::Add(Rig& rig, const Link& link) {
   const uint32_t a = rig.NodeOf(link.a, link.a_is_dynamic);
   const uint32_t b = rig.NodeOf(link.b, true);
   for (uint32_t slot = link.item; slot != kNone; slot = rig.state().manifolds[slot].next) {
-    contacts_.push_back({slot, static_cast<uint32_t>(rig.sources.size())});
-    AddManifold(rig, rig.state().manifolds[slot], a, b);
-    bounces_ |= rig.state().manifolds[slot].restitution > 0;
+    const Manifold& manifold = rig.state().manifolds[slot];
+    const auto first = static_cast<uint32_t>(rig.sources.size());
+    const Contact& contact = contacts_.emplace_back(
+        Contact{manifold, {slot, link.a, link.b}, first, FrictionRadiusOf(manifold)});
+    for (uint32_t i = 0; i < manifold.count; ++i) {
+      RowBlock& point = rig.AddBlock(a, b, 1, {.role = Role::kNormal});
+      point.type = RowType::kRange;
+      point.impulse[0] = rig.h() * manifold.normal_force[i];
+    }
+    RowBlock& friction = rig.AddBlock(a, b, contact.radius > 0 ? 3 : 2, {.role = Role::kFriction});
+    friction.type = RowType::kBounded;
+    friction.first_support = first;
+    friction.supports = manifold.count;
+    friction.friction = manifold.friction;
+    friction.impulse = rig.h() * Widened(manifold.friction_force);
+    friction.impulse[2] = contact.radius > 0 ? friction.impulse[2] / contact.radius : 0;
+    SetRows(rig, contact);
+    if (manifold.restitution > 0) bouncy_.push_back(contact.site);
   }
 }
 
 void RigContacts::GuessActiveSet(Rig& rig) const {
   constexpr double kResting = 1e-3;  // m/s
   for (const Contact& contact : contacts_) {
-    const Manifold& manifold = rig.state().manifolds[contact.manifold];
+    const Manifold& manifold = contact.now;
     if (manifold.normal_force != Manifold::PerPoint{}) continue;
     for (uint32_t i = 0; i < manifold.count; ++i) {
       RowBlock& point = rig.system.blocks[contact.first_block + i];
@@ -73,102 +80,81 @@ void RigContacts::GuessActiveSet(Rig& rig) const {
   }
 }
 
-void RigContacts::UpdateSeparations(Rig& rig, std::span<const Vec6> travel) const {
-  for (const Contact& contact : contacts_) {
-    const Manifold& manifold = rig.state().manifolds[contact.manifold];
-    for (uint32_t i = 0; i < manifold.count; ++i) {
-      const RowBlock& point = rig.system.blocks[contact.first_block + i];
-      rig.sources[contact.first_block + i].value[0] =
-          manifold.separation[i] + System::Along(point, travel[point.a], travel[point.b])[0];
-    }
-  }
-}
-
-void RigContacts::NoteLoads(const Rig& rig) {
-  for (Contact& contact : contacts_) {
-    for (uint32_t i = contact.first_block; rig.sources[i].role == Role::kNormal; ++i) {
-      contact.loaded |= rig.system.blocks[i].impulse[0] > 0;
-    }
-  }
-}
-
-void RigContacts::AddUpImpulses(const Rig& rig) {
-  if (!bounces_) return;
-  for (Contact& contact : contacts_) {
-    for (uint32_t i = 0; i < rig.state().manifolds[contact.manifold].count; ++i) {
-      contact.impulses[i] += rig.system.blocks[contact.first_block + i].impulse[0];
-    }
-  }
-}
-
-// The rule is the iterative solver's; contact_kernels.cc derives it.
-bool RigContacts::FindBounces(const Rig& rig, std::span<const Vec6> start_velocities) {
-  const State& state = rig.state();
-  found_.clear();
-  for (const Contact& contact : contacts_) {
-    const Manifold& manifold = state.manifolds[contact.manifold];
-    if (manifold.restitution == 0 || !contact.loaded) continue;
-    for (uint32_t i = 0; i < manifold.count; ++i) {
-      const RowBlock& point = rig.system.blocks[contact.first_block + i];
-      const double separation = rig.sources[contact.first_block + i].value[0];
-      const double approach =
-          System::Along(point, start_velocities[point.a], start_velocities[point.b])[0];
-      if (!(approach < -state.settings.restitution_threshold &&
-            separation < -1.5 * rig.h() * approach)) {
-        continue;
-      }
-      const double gravity =
-          (rig.masses[point.b].gravity_scale - rig.masses[point.a].gravity_scale) *
-          Dot(state.settings.gravity, manifold.normal);
-      const double lag = gravity * rig.h() / 2;
-      const double at_impact =
-          (approach + lag) * (approach + lag) - 2 * gravity * manifold.separation[i];
-      const double now =
-          manifold.restitution * manifold.restitution * at_impact + 2 * gravity * separation;
-      const double speed = std::sqrt(std::max(now, 0.0)) - lag;
-      const double by_gravity = std::max(speed + manifold.restitution * approach, 0.0);
-      found_.push_back({contact.first_block + i, speed, manifold.restitution,
-                        by_gravity / point.inverse_effective_mass, contact.impulses[i]});
-    }
-  }
-  return !found_.empty();
-}
-
-// Through levers and joints, the points' speeds can add up to more energy than came in. Poisson's
-// rule, that a bounce's impulse is at most e times the one that stopped it, cannot: so the speeds
-// are lowered together until it holds on average.
-bool RigContacts::SolveBounces(System& system, double failed_rate) {
-  const auto solve = [&](double share) {
-    for (const Bounce& bounce : found_)
-      system.blocks[bounce.block].target[0] = share * bounce.speed;
-    system.Invalidate();
-    return system.Solve() < failed_rate;
+void RigContacts::Follow(Rig& rig, std::span<const Vec6> travel, float seconds) {
+  const auto pose_of = [&](uint32_t node) {
+    return SubstepPose{{rig.poses[node].shift},
+                       rig.poses[node].rotation,
+                       Storable(Triple(rig.h() * rig.system.velocities[node].angular()))};
   };
-  if (!solve(0)) return false;
-  double allowed = 0;
-  double spent = 0;
-  for (const Bounce& bounce : found_) {
-    const double rest = system.blocks[bounce.block].impulse[0];
-    allowed += (bounce.restitution * (bounce.compression + rest) + bounce.allowance) * bounce.speed;
-    spent -= rest * bounce.speed;
+  for (Contact& contact : contacts_) {
+    const bool turns = contact.now.turns();
+    if (turns) {
+      const RowBlock& first = rig.system.blocks[contact.first_block];
+      contact.now =
+          ManifoldAt(rig.context(), contact.site, pose_of(first.a), pose_of(first.b), seconds);
+      SetRows(rig, contact);
+    }
+    for (uint32_t i = 0; i < contact.now.count; ++i) {
+      const RowBlock& point = rig.system.blocks[contact.first_block + i];
+      const double moved = turns ? 0 : System::Along(point, travel[point.a], travel[point.b])[0];
+      rig.sources[contact.first_block + i].value[0] = contact.now.separation[i] + moved;
+    }
   }
-  if (!solve(1)) return false;
-  for (const Bounce& bounce : found_)
-    spent += system.blocks[bounce.block].impulse[0] * bounce.speed;
-  return spent <= allowed || solve(allowed / spent);
+}
+
+void RigContacts::ShiftSeparations(Rig& rig, std::span<const Vec6> travel) const {
+  for (const Contact& contact : contacts_) {
+    for (uint32_t i = contact.first_block; i < contact.friction_block(); ++i) {
+      const RowBlock& point = rig.system.blocks[i];
+      rig.sources[i].value[0] += System::Along(point, travel[point.a], travel[point.b])[0];
+    }
+  }
+}
+
+void RigContacts::SetTargetsBeforeMove(Rig& rig) const {
+  for (const Contact& contact : contacts_) {
+    if (!contact.now.turns()) continue;
+    RowBlock& friction = rig.system.blocks[contact.friction_block()];
+    const auto spin = [&](uint32_t node) {
+      return Storable(rig.system.velocities[node].angular());
+    };
+    const Manifold& now = contact.now;
+    const Vec3 drift = static_cast<float>(-rig.h() / 2) *
+                       RiderAccelerationOf(now, spin(friction.a), spin(friction.b));
+    friction.target = {Dot(drift, now.tangent), Dot(drift, Cross(now.normal, now.tangent)), 0};
+  }
+}
+
+// A point that is about to bounce keeps its speed for that.
+void RigContacts::SetTargetsAfterMove(Rig& rig) const {
+  System& system = rig.system;
+  const double least = LeastBounceSpeed(rig.state().settings);
+  for (const Contact& contact : contacts_) {
+    system.blocks[contact.friction_block()].target.setZero();
+    if (contact.now.restitution == 0) continue;
+    for (RowBlock& point :
+         std::span(system.blocks).subspan(contact.first_block, contact.now.count)) {
+      const double rate =
+          System::Along(point, system.velocities[point.a], system.velocities[point.b])[0];
+      if (!point.held() && rate < -least) point.target[0] = -kUnbounded;
+    }
+  }
 }
 
 uint64_t RigContacts::Store(const Rig& rig, State& state) const {
   uint64_t hash_gain = 0;
   for (const Contact& contact : contacts_) {
-    Manifold& manifold = state.manifolds.Edit(contact.manifold);
-    const RowBlock* blocks = &rig.system.blocks[contact.first_block];
+    Manifold& manifold = state.manifolds.Edit(contact.site.manifold);
+    const std::span<const RowBlock> points =
+        std::span(rig.system.blocks).subspan(contact.first_block, manifold.count);
+    if (std::ranges::any_of(points, &RowBlock::held)) manifold = contact.now;
+    manifold.edges = {};
     for (uint32_t i = 0; i < manifold.count; ++i) {
       manifold.separation[i] = Storable(rig.sources[contact.first_block + i].value[0]);
-      manifold.normal_force[i] = Storable(std::max(blocks[i].impulse[0], 0.0) / rig.h());
+      manifold.normal_force[i] = Storable(std::max(points[i].impulse[0], 0.0) / rig.h());
     }
-    Triple friction = blocks[manifold.count].impulse;
-    if (manifold.count > 1) friction[2] = blocks[manifold.count + 1].impulse[0];
+    Triple friction = rig.system.blocks[contact.friction_block()].impulse;
+    friction[2] *= contact.radius;
     manifold.friction_force = Storable(Triple(friction / rig.h()));
     hash_gain += ReplaceHash(manifold.hash, HashManifold(manifold));
   }

@@ -1,61 +1,54 @@
-// Manifolds as blocks of a rig: one for each point, one for sliding and one for twisting.
 #ifndef TAUT_SOLVER_DIRECT_CONTACTS_H_
 #define TAUT_SOLVER_DIRECT_CONTACTS_H_
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "solver/contacts/contact_kernels.h"
 #include "solver/direct/rig.h"
 #include "solver/rows/link.h"
 
 namespace taut {
 
+// Manifolds as blocks of a rig: one for each point, and one for friction.
 class RigContacts {
  public:
   void Clear() {
     contacts_.clear();
-    bounces_ = false;
+    bouncy_.clear();
   }
   void Add(Rig& rig, const Link& link);
 
   // A contact that has just closed will most likely hold. The rates must be current.
   void GuessActiveSet(Rig& rig) const;
-  // From how far each node has moved and turned since the tick began.
-  void UpdateSeparations(Rig& rig, std::span<const Vec6> travel) const;
-  void NoteLoads(const Rig& rig);
-  // Once in each sub-step, after its last solve.
-  void AddUpImpulses(const Rig& rig);
-  // Returns whether any point bounces.
-  bool FindBounces(const Rig& rig, std::span<const Vec6> start_velocities);
-  // Makes them component, with the other blocks as they are. False if it found no solution.
-  bool SolveBounces(System& system, double failed_rate);
+  // To the rig's poses, `seconds` into the tick. `travel` is by node.
+  void Follow(Rig& rig, std::span<const Vec6> travel, float seconds);
+  // Moves the separations alone, by a further travel.
+  void ShiftSeparations(Rig& rig, std::span<const Vec6> travel) const;
+  // After the rig's own targets. They read the system's velocities.
+  void SetTargetsBeforeMove(Rig& rig) const;
+  void SetTargetsAfterMove(Rig& rig) const;
   // Returns what the world's hash gains.
   uint64_t Store(const Rig& rig, State& state) const;
 
   uint32_t count() const { return contacts_.size(); }
-  bool bounces() const { return bounces_; }
+  std::span<const ContactSite> bouncy() const { return bouncy_; }
 
  private:
   struct Contact {
-    uint32_t manifold, first_block;
-    bool loaded = false;                                   // at any time in this tick
-    std::array<double, kMaxManifoldPoints> impulses = {};  // over this tick
-  };
-  struct Bounce {
-    uint32_t block;
-    double speed;  // at which it should part
-    double restitution;
-    double allowance;    // the impulse for what gravity adds to `speed`
-    double compression;  // the impulse that stopped it
+    uint32_t friction_block() const { return first_block + now.count; }
+
+    Manifold now;
+    ContactSite site;
+    uint32_t first_block;
+    float radius;  // at which friction resists twist; 0 for one point
   };
 
-  static void AddManifold(Rig& rig, const Manifold& manifold, uint32_t a, uint32_t b);
+  static void SetRows(Rig& rig, const Contact& contact);
 
   std::vector<Contact> contacts_;
-  std::vector<Bounce> found_;
-  bool bounces_ = false;
+  std::vector<ContactSite> bouncy_;
 };
 
 }  // namespace taut

@@ -48,10 +48,4 @@ void LoggedContacts::NoteImpulses(const System& system) const {
   for (const Entry& entry : entries_) entry.tally->latest = entry.Impulses(system);
 }
 
-void LoggedContacts::NoteBounces(const System& system) const {
-  for (const Entry& entry : entries_) {
-    for (const float impulse : entry.Impulses(system)) entry.tally->bounce += impulse;
-  }
-}
-
 }  // namespace taut

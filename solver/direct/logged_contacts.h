@@ -19,9 +19,8 @@ class LoggedContacts {
   // These read the system's velocities.
   void BeginSubstep(const System& system) const;
   void NoteApproach(const System& system) const;
-  // And these its impulses.
+  // And this its impulses.
   void NoteImpulses(const System& system) const;
-  void NoteBounces(const System& system) const;
 
  private:
   struct Entry {

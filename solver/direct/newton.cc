@@ -122,7 +122,7 @@ bool System::UpdateFrictionBounds() {
     if (block.supports == 0) continue;
     double bound = 0;
     for (uint32_t i = 0; i < block.supports; ++i) {
-      bound += block.shares[i] * std::max(blocks[block.first_support + i].impulse[0], 0.0);
+      bound += block.friction * std::max(blocks[block.first_support + i].impulse[0], 0.0);
     }
     const double change =
         block.held() ? block.impulse.norm() - bound : std::fabs(bound - block.bound);

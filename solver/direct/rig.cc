@@ -37,12 +37,13 @@ Triple BlockSource::Error() const {
   return {value[0] - std::clamp(value[0], low, high), 0, 0};
 }
 
-void Rig::Begin(State& state, const AtomKernels& kernels, std::span<const uint32_t> bodies,
-                std::span<const uint32_t> node_of) {
+void Rig::Begin(const SolveContext& context, const AtomKernels& kernels,
+                std::span<const uint32_t> bodies, std::span<const uint32_t> node_of) {
   kernels_ = &kernels;
   node_of_ = node_of;
-  context_ = SubstepContext(state);
-  rigid_ = {.damping = 1, .bias_rate = state.substep_settings.tau * context_.inverse_h};
+  context_ = {context.state, context.settings, context.h, context.inverse_h};
+  const State& state = *context.state;
+  rigid_ = {.damping = 1, .bias_rate = context.settings.tau * context_.inverse_h};
   system.Reset(bodies.size());
   slots.assign(bodies.begin(), bodies.end());
   masses.assign(bodies.size(), {});
@@ -76,11 +77,10 @@ void Rig::DropBlocksFrom(uint32_t first) {
 }
 
 void Rig::AddAtom(const Atom& atom, const RigJoint& joint) {
-  BlockSource source = {
-      .angular = !IsLinear(atom.kind),
-      .kind = atom.kind,
-      .joint = static_cast<uint32_t>(joints.size()),
-      .feel = ResolveFeel(atom.feel, state().substep_settings, rigid_, context_.h)};
+  BlockSource source = {.angular = !IsLinear(atom.kind),
+                        .kind = atom.kind,
+                        .joint = static_cast<uint32_t>(joints.size()),
+                        .feel = ResolveFeel(atom.feel, context_.settings, rigid_, context_.h)};
   const int size = RowCount(atom.kind);
   if (IsDrive(atom.kind)) {
     source.role = Role::kDrive;
@@ -213,8 +213,7 @@ void Rig::Weigh(uint32_t first) {
     if (has_locks_ && source.role == Role::kNormal) DropHeldRows(system.blocks[i], source);
     double weight = has_loop_ ? kLoopWeight : kTreeWeight;
     if (source.role != Role::kLock) weight = source.joint == kNone ? kContactWeight : kLimitWeight;
-    double lever = 1;
-    if (source.angular) lever = source.joint != kNone ? extent_ : source.radius;
+    const double lever = source.angular ? extent_ : 1;
     system.Weigh(system.blocks[i], weight * mass_ * lever * lever);
     if (i < readings.size()) TakeReading(i);
   }

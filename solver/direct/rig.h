@@ -19,6 +19,7 @@ enum class Role : uint8_t {
   kDrive,
   kNormal,  // of a contact
   kFriction,
+  kBroken,  // of a joint that has spent its budget in this tick
   kTether,  // see GeometricStiffness
 };
 
@@ -39,7 +40,6 @@ struct BlockSource {
   RowFeel feel;
   Triple value = Triple::Zero();  // a lock of one row holds it at `low`
   double low = 0, high = kUnbounded;
-  float radius = 1e-3F;  // of a contact
 };
 
 struct RigJoint {
@@ -53,8 +53,8 @@ class Rig {
  public:
   // The first nodes are `bodies`, at their poses in the state. `node_of` gives their places by
   // slot.
-  void Begin(State& state, const AtomKernels& kernels, std::span<const uint32_t> bodies,
-             std::span<const uint32_t> node_of);
+  void Begin(const SolveContext& context, const AtomKernels& kernels,
+             std::span<const uint32_t> bodies, std::span<const uint32_t> node_of);
   // A new node for a body that the rig does not move.
   uint32_t AddFixed(uint32_t slot);
   uint32_t NodeOf(uint32_t slot, bool is_dynamic) {
@@ -86,6 +86,7 @@ class Rig {
 
   const State& state() const { return *context_.state; }
   uint32_t mover_count() const { return system.movers.size(); }
+  const SolveContext& context() const { return context_; }
   double h() const { return context_.h; }
   bool has_loop() const { return has_loop_; }
   double extent() const { return extent_; }  // m across

@@ -100,9 +100,9 @@ struct RowBlock : BlockTarget {
   double inverse_effective_mass = 0;  // the largest of its rows' J M^-1 J^T
 
   // For friction, `bound` is the sum of the impulses of the `supports` blocks from `first_support`,
-  // each times its share.
+  // times this coefficient.
   uint32_t first_support = 0, supports = 0;
-  std::array<float, 4> shares = {};
+  float friction = 0;
 
   bool soft = false;
   Matrix3 compliance = Matrix3::Zero();  // R

@@ -59,7 +59,7 @@ void GuessActiveSet(Rig& rig) {
       if (block.supports > 0) {
         block.bound = 0;
         for (uint32_t i = 0; i < block.supports; ++i) {
-          block.bound += block.shares[i] * rig.system.blocks[block.first_support + i].impulse[0];
+          block.bound += block.friction * rig.system.blocks[block.first_support + i].impulse[0];
         }
       }
       const bool slides = (block.rate - block.target).norm() > kSliding;

@@ -48,7 +48,7 @@ struct Impact {
       impulses[i] = tally.Impulse(i);
       unfinished |= manifold.normal_force[i] > 0 && manifold.separation[i] > kClosedGap;
     }
-    unfinished &= !(tally.bounce > 0);
+    unfinished &= !tally.bounced;
   }
 
   Manifold::PerPoint impulses = {};
@@ -97,6 +97,8 @@ ContactEvents::PairReading ContactEvents::Read(const State& state, const Pair& p
     }
     reading.gap = Min(gap, reading.gap);
     reading.loaded |= manifold.normal_force != Manifold::PerPoint{};
+    // So that its end comes after its hit, in the next tick.
+    reading.loaded |= tally != nullptr && tally->bounced;
     reading.pushed |= impact.pushed;
     reading.unfinished |= impact.unfinished;
   }
@@ -118,7 +120,7 @@ float ContactEvents::ImpulseAlong(const State& state, const Pair& pair, const Ve
     const LoggedContact* tally = log_.Find(slot);
     if (tally == nullptr) continue;
     const Manifold& manifold = state.manifolds[slot];
-    float impulse = Max(tally->bounce, 0);
+    float impulse = 0;
     for (uint32_t i = 0; i < manifold.count; ++i) impulse += tally->Impulse(i);
     sum += impulse * Max(Dot(manifold.normal, normal), 0);
   }

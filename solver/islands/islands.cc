@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "solver/core/parallel.h"
+#include "solver/islands/substeps.h"
 #include "taut/assert.h"
 
 namespace taut {
@@ -35,11 +36,13 @@ bool Islands::HoldEveryLink() const {
 void Islands::Prepare(const State& state, uint32_t tasks) {
   parent_.resize(state.bodies.slots());
   island_of_.resize(state.bodies.slots());
+  factor_of_.resize(state.bodies.slots());
   first_links_.resize(tasks + 1);
   first_links_[0] = state.awake_joints.size();
   ForEachTask(tasks, [&](uint32_t task) {
     for (const AwakeBody& body : ShareOf(state.awake_bodies, task, tasks)) {
       parent_[body.slot] = body.slot;
+      factor_of_[body.slot] = SubstepFactorOf(state, body.slot);
       island_of_[body.slot] = state.bodies[body.slot].dynamic() ? kNone : kKinematic;
     }
     first_links_[task + 1] =
@@ -103,6 +106,7 @@ void Islands::Number(const State& state) {
   dynamic_.clear();
   kinematic_.clear();
   sizes_.clear();
+  factors_.clear();
   for (const AwakeBody& body : state.awake_bodies) {
     if (island_of_[body.slot] == kKinematic) {
       kinematic_.push_back(body.slot);
@@ -114,9 +118,11 @@ void Islands::Number(const State& state) {
     if (island == kNone) {
       island = sizes_.size();
       sizes_.push_back(0);
+      factors_.push_back(1);
     }
     island_of_[body.slot] = island;
     ++sizes_[island];
+    factors_[island] = std::max(factors_[island], factor_of_[body.slot]);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "solver/core/parallel.h"
+#include "solver/islands/substeps.h"
 #include "taut/assert.h"
 
 namespace taut {
@@ -20,6 +21,7 @@ constexpr uint32_t kCellBodies = 384;
 void Schedule::Build(const State& state, const Islands& islands) {
   homes_.resize(state.bodies.slots());
   row_of_.resize(state.bodies.slots());
+  ChooseSubstepFactors(state, islands, factors_);
   PackIslands(islands);
   PlaceBodies(state, islands);
   PlaceLinks(islands.links());
@@ -34,17 +36,21 @@ void Schedule::PackIslands(const Islands& islands) {
     if (size <= kCellBodies) continue;
     batch_of_island_[island] = batches_.size();
     const auto depth = static_cast<uint32_t>(std::bit_width((size - 1) / kCellBodies));
-    batches_.push_back({.depth = depth, .body_count = size});
+    batches_.push_back({.depth = depth, .body_count = size, .substep_factor = factors_[island]});
   }
   large_batches_ = batches_.size();
+  std::array<uint32_t, kMaxSubstepFactor + 1> open;  // the batch that is being filled, by factor
+  open.fill(kNone);
   for (uint32_t island = 0; island < islands.count(); ++island) {
     const uint32_t size = islands.size(island);
     if (size > kCellBodies) continue;
-    if (batches_.size() == large_batches_ || batches_.back().body_count >= kBatchBodies) {
-      batches_.emplace_back();
+    uint32_t& batch = open[factors_[island]];
+    if (batch == kNone || batches_[batch].body_count >= kBatchBodies) {
+      batch = batches_.size();
+      batches_.push_back({.substep_factor = factors_[island]});
     }
-    batch_of_island_[island] = batches_.size() - 1;
-    batches_.back().body_count += size;
+    batch_of_island_[island] = batch;
+    batches_[batch].body_count += size;
   }
 }
 

@@ -36,6 +36,7 @@ struct Batch {
   uint32_t first_node = 0;
   uint32_t first_body = 0, body_count = 0;
   uint32_t rows = 0;
+  int substep_factor = 1;    // of all its islands
   bool edits_poses = false;  // it has direct or stabilized links
 };
 
@@ -87,7 +88,8 @@ class Schedule {
   std::vector<Home> homes_;       // by slot
   std::vector<uint32_t> row_of_;  // by slot
   std::vector<uint32_t> batch_of_island_, node_of_link_;
-  std::vector<Tally> tallies_;  // by task, then by node
+  std::vector<Tally> tallies_;    // by task, then by node
+  std::vector<uint8_t> factors_;  // by island
   CellCutter cutter_;
 };
 

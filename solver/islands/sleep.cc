@@ -6,8 +6,39 @@ namespace taut {
 namespace {
 
 constexpr float kSecondsStillBeforeSleep = 0.5F;
+// No point of a still body moves faster. Below a size, it falls as the speed of toppling does.
+constexpr float kStillSpeed = 0.04F;         // m/s
+constexpr float kFullRadius = 0.1F;          // m
+constexpr float kLeastAcceleration = 1e-3F;  // m/s^2
 
 }  // namespace
+
+// Jitter and settling change their direction or die away. A body that keeps up the acceleration
+// that it had half way is only starting to move, or is turning round, so its time begins again.
+void CountStillTime(const State& state, const Body& body, float pace, const Vec3& velocity_before,
+                    BodyMotion& motion) {
+  const float limit_squared =
+      kStillSpeed * kStillSpeed * Clamp(body.outer_radius / kFullRadius, 0.1F, 1);
+  if (!body.allow_sleep || !state.settings.allow_sleep || !(pace * pace < limit_squared)) {
+    motion.still_seconds = 0;
+    motion.steady_acceleration = {};
+    return;
+  }
+  const float seconds = state.tick_seconds();
+  const Vec3 now = (1 / seconds) * (motion.linear_velocity - velocity_before) +
+                   body.linear_damping * motion.linear_velocity;
+  Vec3& steady = motion.steady_acceleration;
+  const float half = kSecondsStillBeforeSleep / 2;
+  if (motion.still_seconds < half && motion.still_seconds + seconds >= half &&
+      Length(now) > kLeastAcceleration)
+    steady = now;
+  if (Dot(now, steady) < 0.5F * LengthSquared(steady)) steady = {};
+  motion.still_seconds += seconds;
+  if (motion.still_seconds >= kSecondsStillBeforeSleep && steady != Vec3{}) {
+    motion.still_seconds = 0;
+    steady = {};
+  }
+}
 
 // An island stays awake while any of its bodies moves, a motor runs in it, or a moving kinematic
 // body holds it.

@@ -10,6 +10,10 @@
 
 namespace taut {
 
+// After a tick in which no point of the body moved faster than `pace`.
+void CountStillTime(const State& state, const Body& body, float pace, const Vec3& velocity_before,
+                    BodyMotion& motion);
+
 class Sleeper {
  public:
   // Returns the bodies that fell asleep.

@@ -71,16 +71,6 @@ struct InertiaPair {
   Inertia a, b;
 };
 
-// Acts on B as it is and on A reversed, with each torque about its body's centre.
-struct Reaction {
-  HWY_INLINE void AddTorque(const Lane3& torque) {
-    torque_a = torque_a + torque;
-    torque_b = torque_b + torque;
-  }
-
-  Lane3 force, torque_a, torque_b;
-};
-
 struct TwistPair {
   HWY_INLINE Lane3 RelativeSpin() const { return b.angular - a.angular; }
   HWY_INLINE void Push(const InertiaPair& pair, const Reaction& impulse) {

@@ -9,6 +9,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/joints/joint_kernels.cc"
 #include "hwy/foreach_target.h"
+#include "solver/joints/breaking-inl.h"
 #include "solver/joints/joint_kernels.h"
 #include "solver/joints/joint_lanes-inl.h"
 
@@ -63,11 +64,30 @@ struct JointPasses {
       atom.Refresh(kind, pose, joint.inertia);
       atom.rows.AddReaction(atom.impulse, after);
     });
-    joint.owed = {after.force - before.force, after.torque_a - before.torque_a,
-                  after.torque_b - before.torque_b};
+    joint.owed = after - before;
+  }
+
+  // Takes back what a joint has pushed beyond its budget for the tick.
+  HWY_NOINLINE static void HoldToBudget(const BodyRows& rows, const Bundle& bundle) {
+    JointLanes& joint = LanesOf(bundle);
+    const Reaction sum = SumOfReactions(bundle);
+    Real share = AffordableShare(joint.force_sum, sum.force, joint.impulse_budget);
+    if constexpr (!kIsPoint) {
+      const Lane3 torque = AddCross(sum.torque_b, sum.force, joint.arm_b);
+      share = Lesser(share, AffordableShare(joint.torque_sum, torque, joint.angular_budget));
+    }
+    joint.overloaded = Select(share < All(1), All(1), All(0));
+    if (!Any(share < All(1))) return;
+    ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind /*kind*/)
+                                      HWY_ATTR { atom.impulse = share * atom.impulse; });
+    const Real back = share - All(1);
+    TwistPair v = GatherVelocities(rows, bundle);
+    v.Push(joint.inertia, {back * sum.force, back * sum.torque_a, back * sum.torque_b});
+    ScatterVelocities(v, rows, bundle);
   }
 
   static void Prepare(const SolveContext& context, const Softness& softness, const Bundle& bundle) {
+    if (bundle.yields) LoadBudgets(*context.state, bundle);
     LoadJoints<kIsPoint>(context, softness, bundle);
     Refresh<true>(context.rows, bundle);
     TwistPair v = GatherVelocities(context.rows, bundle);
@@ -89,6 +109,7 @@ struct JointPasses {
     ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind /*kind*/)
                                       HWY_ATTR { atom.Solve(solver, joint.inertia, v); });
     ScatterVelocities(v, rows, bundle);
+    if (bundle.yields) HoldToBudget(rows, bundle);
   }
 
   static void Run(const SolveContext& context, const Pass& pass, const Softness& softness,
@@ -131,16 +152,16 @@ struct JointPasses {
 
 // Bundles lie side by side, and most are as long as the one before.
 HWY_INLINE void PrefetchNext(const Pass& pass, const Bundle& bundle) {
+  constexpr size_t kMovesA = offsetof(JointLanes, moves_a);
   constexpr size_t kInertia = offsetof(JointLanes, inertia);
   constexpr size_t kAlwaysUsed = kInertia + offsetof(InertiaPair, has_locks);
   const std::byte* next = (&bundle + 1)->lanes;
-  if (pass.kind != PassKind::kBiased) PrefetchBytes(next, kInertia);
+  if (pass.kind != PassKind::kBiased) PrefetchBytes(next + kMovesA, kInertia - kMovesA);
   PrefetchBytes(next + kAlwaysUsed, next - bundle.lanes - kAlwaysUsed);
 }
 
 void Run(const SolveContext& context, const Pass& pass, const Softness& softness,
          std::span<const Bundle> bundles) {
-  if (pass.kind == PassKind::kBounce) return;
   for (const Bundle& bundle : bundles) {
     if (context.past_cache && &bundle != &bundles.back()) PrefetchNext(pass, bundle);
     if (bundle.variant == kPointOnly) {
@@ -168,6 +189,11 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace taut {
+
+float AffordableShare(const Vec3& spent, const Vec3& impulse, float budget) {
+  using N_SCALAR::All;
+  return N_SCALAR::Spill(AffordableShare(All(spent), All(impulse), All(budget)))[0];
+}
 
 ConstraintKernels GetJointKernels(SimdLevel level) { return TAUT_FOR_SIMD_LEVEL(level, Table)(); }
 

@@ -10,13 +10,16 @@
 #endif
 
 #include "solver/joints/atoms-inl.h"
+#include "solver/joints/breaking.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
 
 // The bundle's atoms follow this, in the order of their kinds.
 struct JointLanes {
-  Real moves_a;  // 0 where the parent dominates, else 1
+  Real impulse_budget, angular_budget;  // as in BreakBudget; set only if the bundle yields
+  Real overloaded;                      // likewise: 1 where the latest pass ran into either
+  Real moves_a;                         // 0 where the parent dominates, else 1
   Lane3 anchor_a, anchor_b;
   Lane3 offset;  // between the centres, as the tick began
   InertiaPair inertia;
@@ -95,7 +98,7 @@ HWY_INLINE LaneFeel LoadFeel(const SolveContext& context, const Softness& rigid,
     const Softness own =
         joint.flags.mending ? Softness{1, Min(joint.mending_rate, rigid.bias_rate)} : rigid;
     const RowFeel feel = ResolveFeel(context.state->atoms[cursor.slots[lane]].feel,
-                                     context.state->substep_settings, own, context.h);
+                                     context.settings, own, context.h);
     values[0][lane] = feel.damping;
     values[1][lane] = feel.bias_rate;
     values[2][lane] = feel.compliance;
@@ -186,6 +189,17 @@ HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle) {
     pose.axis_b = ToAxes(pose.frame_b).x;
   }
   return pose;
+}
+
+HWY_NOINLINE inline void LoadBudgets(const State& state, const Bundle& bundle) {
+  LaneValues impulses, angular_impulses;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    const BreakBudget budget = BreakBudgetOf(state, bundle.items[lane]);
+    impulses[lane] = budget.impulse;
+    angular_impulses[lane] = budget.angular_impulse;
+  }
+  LanesOf(bundle).impulse_budget = Fill(impulses);
+  LanesOf(bundle).angular_budget = Fill(angular_impulses);
 }
 
 template <bool kIsPoint>

@@ -102,6 +102,7 @@ HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, float leeway) 
     }
   });
   open = hn::And(open, hn::FirstN(RealTag(), bundle.count));
+  if (bundle.yields) open = hn::And(open, LanesOf(bundle).overloaded == All(0));
   if (!Any(open)) return false;
   Displace(rows, bundle.a, step.a, open);
   Displace(rows, bundle.b, step.b, open);

@@ -43,7 +43,8 @@ void ComponentProjector::TakeMasses() {
 }
 
 void ComponentProjector::Begin(const ProjectionJob& job, uint32_t component) {
-  rig_.Begin(job.state, job.kernels, job.components.BodiesOf(component), job.components.places());
+  rig_.Begin(SubstepContext(job.state, 1), job.kernels, job.components.BodiesOf(component),
+             job.components.places());
   joint_slots_.clear();
   for (const Link& link : job.components.LinksOf(component)) joint_slots_.push_back(link.item);
   rig_.AddJoints(joint_slots_);

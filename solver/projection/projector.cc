@@ -84,11 +84,12 @@ void Projector::MoveBodies(State& state) const {
 
 void Projector::AfterStops(State& state, std::span<const Link> links,
                            std::span<const uint32_t> stopped) {
-  if (stopped.empty()) return;
+  const auto is_jointed = [&](uint32_t slot) { return state.joints.Degree(slot) > 0; };
+  if (std::ranges::none_of(stopped, is_jointed)) return;
   links_.clear();
   for (const Link& link : links) {
     if (link.link_kind != LinkKind::kJoint) break;
-    if (link.direct || link.quality.stabilized) AddLink(state, link.item);
+    AddLink(state, link.item);
   }
   if (links_.empty()) return;
   components_.Find(state.bodies.slots(), links_);

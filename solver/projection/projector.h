@@ -29,7 +29,7 @@ class Projector {
   explicit Projector(SimdLevel simd);
   ~Projector();
 
-  // A sweep stops one body alone. This draws the rest of its direct or stabilized joints after it.
+  // A sweep stops one body alone. This draws the rest of its rig after it.
   void AfterStops(State& state, std::span<const Link> links, std::span<const uint32_t> stopped);
   // Projects those of `groups` that are due.
   void AfterTick(State& state, std::span<const uint32_t> groups, const Overloads& overloads,

@@ -131,12 +131,8 @@ void ErrorEstimate::AddContact(const State& state, uint32_t a, uint32_t b) {
        slot = state.manifolds[slot].next) {
     for (const float point : state.manifolds[slot].normal_force) force += point;
   }
-  const float inverse_h =
-      static_cast<float>(state.substep_settings.substeps) / state.tick_seconds();
-  const Softness softness = SoftnessOf(state, inverse_h, LinkKind::kDynamicContact, 1);
-  const float inverse_effective_mass = state.bodies[a].inverse_mass + state.bodies[b].inverse_mass;
-  sag = Max(sag, force * inverse_effective_mass * (1 - softness.damping) /
-                     (softness.bias_rate * inverse_h));
+  const float inverse_masses = state.bodies[a].inverse_mass + state.bodies[b].inverse_mass;
+  sag = Max(sag, force * inverse_masses * SinkingPerLoad(state));
 }
 
 void FitLevelToBudget(const SubstepSettings& substep_settings, uint32_t rows, Group& group) {

@@ -23,7 +23,7 @@ struct BodyLanes {
   LaneQuat principal_axes;
   LaneAxes axes;  // principal, along world axes
   Lane3 inverse_moments;
-  Real inverse_mass, gravity_scale;
+  Real inverse_mass;
   Lane3 moments;   // principal, scaled so that the least is 1
   Lane3 euler;     // h (I_y - I_z) / I_x and its cycles
   bool has_locks;  // in any lane; if not, `free` is not set
@@ -128,7 +128,7 @@ HWY_INLINE void StorePose(const BodyRows& rows, uint32_t row, const BodyLanes& b
 }
 
 HWY_INLINE void StoreInertia(const Addresses& rows, const BodyLanes& body, const LaneSymmetric& i) {
-  ScatterEight({{i.xx, i.yy, i.zz, i.xy}, {i.xz, i.yz, body.inverse_mass, body.gravity_scale}},
+  ScatterEight({{i.xx, i.yy, i.zz, i.xy}, {i.xz, i.yz, body.inverse_mass, body.inverse_mass}},
                rows);
 }
 
@@ -212,7 +212,7 @@ void Load(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
     body->axes = ToAxes(body->rotation * body->principal_axes);
     body->inverse_moments = ToVector(inverse);
     body->inverse_mass = inverse_mass;
-    body->gravity_scale = gravity_scale;
+
     LaneSymmetric i = AlongWorldAxes(body->axes, body->inverse_moments);
     StoreInertia(RowsFrom(rows.mass + row), *body, i);
     if (body->has_locks) {
@@ -251,33 +251,87 @@ void Accelerate(const SolveContext& context, uint32_t first_row, uint32_t end_ro
   }
 }
 
-void Move(const SolveContext& context, uint32_t first_row, uint32_t end_row, std::byte* lanes) {
-  const Real h = All(context.h);
-  auto* body = reinterpret_cast<BodyLanes*>(lanes);
+void ReadFreeVelocity(TwistRow* rows, uint32_t first_row, uint32_t end_row, std::byte* lanes) {
+  const auto* body = reinterpret_cast<const BodyLanes*>(lanes);
   for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
-    if (context.poses_edited) {
-      body->travel = GatherTwist(RowsFrom(context.rows.travel + row));
-      body->rotation =
-          ToQuat(Gather(RowsFrom(context.rows.pose + row), offsetof(PoseRow, rotation)));
-    }
-    const Twist velocity = GatherTwist(RowsFrom(context.rows.velocity + row));
-    body->travel = {FlushedToZero(Mad(h, velocity.linear, body->travel.linear)),
-                    FlushedToZero(Mad(h, velocity.angular, body->travel.angular))};
-    // The turn by an angle 2x is (tan x, 1), normalised; tan x / x = 1 + x^2 / 3 + 2 x^4 / 15.
-    const Lane3 half = (All(0.5F) * h) * velocity.angular;
-    const Real x2 = Lesser(Dot(half, half), All(100));
-    const Lane3 turn = Mad(x2, Mad(x2, All(2.0F / 15), All(1.0F / 3)), All(1)) * half;
-    const LaneQuat q = LaneQuat{turn, All(1)} * body->rotation;
-    const Real scale = All(1) / hn::Sqrt(Mad(q.w, q.w, Dot(q.v, q.v)));
-    const Mask turned = x2 > All(0);
-    body->rotation = {FlushedToZero(Select(turned, scale * q.v, body->rotation.v)),
-                      FlushedToZero(Select(turned, scale * q.w, body->rotation.w))};
-    const Mask new_inertia = TurnInertia(context.rows, row, velocity.angular, x2, *body);
-    StorePose(context.rows, row, *body, new_inertia);
+    ScatterTwist(body->unconstrained, RowsFrom(rows + row));
   }
 }
 
-BodyKernels Table() { return {kLanes, sizeof(BodyLanes) / kLanes, Load, Accelerate, Move}; }
+// The change is no constraint's, so it stays out of the warm start.
+HWY_INLINE void AddFreeVelocity(const Twist& change, const Addresses& rows, BodyLanes& body) {
+  ScatterTwist(GatherTwist(rows) + change, rows);
+  body.unconstrained = body.unconstrained + change;
+}
+
+void AddImpacts(const SolveContext& context, uint32_t first_row, uint32_t end_row,
+                std::byte* lanes) {
+  auto* body = reinterpret_cast<BodyLanes*>(lanes);
+  for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
+    AddFreeVelocity(GatherTwist(RowsFrom(context.rows.impact_velocity + row)),
+                    RowsFrom(context.rows.velocity + row), *body);
+  }
+}
+
+// A turn about the spin keeps the spin's energy. One that an impact has bent does not, so the spin
+// is scaled back to the energy that it had along `old_axes`.
+HWY_INLINE void KeepSpinEnergy(const LaneAxes& old_axes, const Lane3& spin, const Lane3& bend,
+                               const Addresses& rows, BodyLanes& body) {
+  const Real energy = TwiceEnergy(body.moments, Unrotate(body.axes, spin));
+  const Real scale = hn::Sqrt(TwiceEnergy(body.moments, Unrotate(old_axes, spin)) / energy);
+  const Mask bent = hn::And(hn::And(Uneven(body), Dot(bend, bend) > All(0)), energy > All(1e-20F));
+  AddFreeVelocity({Zero3(), Select(bent, (scale - All(1)) * spin, Zero3())}, rows, body);
+}
+
+// Returns the square of half the angle.
+HWY_INLINE Real Displace(const Twist& step, BodyLanes& body) {
+  const Twist travel = body.travel + step;
+  body.travel = {FlushedToZero(travel.linear), FlushedToZero(travel.angular)};
+
+  // The turn by an angle 2x is (tan x, 1), normalised; tan x / x = 1 + x^2 / 3 + 2 x^4 / 15.
+  const Lane3 half = All(0.5F) * step.angular;
+  const Real x2 = Lesser(Dot(half, half), All(100));
+  const Lane3 turn = Mad(x2, Mad(x2, All(2.0F / 15), All(1.0F / 3)), All(1)) * half;
+  const LaneQuat q = LaneQuat{turn, All(1)} * body.rotation;
+  const Real scale = All(1) / hn::Sqrt(Mad(q.w, q.w, Dot(q.v, q.v)));
+  const Mask turned = x2 > All(0);
+  body.rotation = {FlushedToZero(Select(turned, scale * q.v, body.rotation.v)),
+                   FlushedToZero(Select(turned, scale * q.w, body.rotation.w))};
+  return x2;
+}
+
+template <bool kImpacts>
+HWY_INLINE void MoveLanes(const SolveContext& context, uint32_t row, BodyLanes& body) {
+  const BodyRows& rows = context.rows;
+  if (context.poses_edited) {
+    body.travel = GatherTwist(RowsFrom(rows.travel + row));
+    body.rotation = ToQuat(Gather(RowsFrom(rows.pose + row), offsetof(PoseRow, rotation)));
+  }
+  const Twist velocity = GatherTwist(RowsFrom(rows.velocity + row));
+  const Twist step = {All(context.h) * velocity.linear, All(context.h) * velocity.angular};
+  if constexpr (kImpacts) {
+    const Twist bend = GatherTwist(RowsFrom(rows.impact_travel + row));
+    const LaneAxes old_axes = body.axes;
+    const Real x2 = Displace(step + bend, body);
+    StorePose(rows, row, body, TurnInertia(rows, row, velocity.angular, x2, body));
+    KeepSpinEnergy(old_axes, velocity.angular, bend.angular, RowsFrom(rows.velocity + row), body);
+  } else {
+    const Real x2 = Displace(step, body);
+    StorePose(rows, row, body, TurnInertia(rows, row, velocity.angular, x2, body));
+  }
+}
+
+void Move(const SolveContext& context, uint32_t first_row, uint32_t end_row, std::byte* lanes) {
+  auto* body = reinterpret_cast<BodyLanes*>(lanes);
+  for (uint32_t row = first_row; row < end_row; row += kLanes, ++body) {
+    context.rows.impact_travel != nullptr ? MoveLanes<true>(context, row, *body)
+                                          : MoveLanes<false>(context, row, *body);
+  }
+}
+
+BodyKernels Table() {
+  return {kLanes, sizeof(BodyLanes) / kLanes, Load, Accelerate, Move, ReadFreeVelocity, AddImpacts};
+}
 
 }  // namespace
 }  // namespace taut::HWY_NAMESPACE

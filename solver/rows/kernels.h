@@ -29,7 +29,6 @@ struct alignas(32) PoseRow {
 struct alignas(32) MassRow {
   Symmetric3 inverse_inertia;  // along world axes
   float inverse_mass = 0;
-  float gravity_scale = 0;
 };
 
 // In `travel` and `pose`, the float after the shift is 1 if the last move changed the body's
@@ -41,8 +40,12 @@ struct BodyRows {
   TwistRow* travel = nullptr;  // the velocity's integral since the tick began
   PoseRow* pose = nullptr;
   MassRow* mass = nullptr;
-  LockSet* locks = nullptr;                    // null if no body has any
-  const TwistRow* settled_velocity = nullptr;  // as the last sub-step ended; only with a log
+  LockSet* locks = nullptr;  // null if no body has any
+  float* strain = nullptr;   // the most that the body's contacts sink; see contacts/sinking.h
+  const TwistRow* settled_velocity = nullptr;  // as the last sub-step ended; for a log or impacts
+  // What this sub-step's impacts add to the velocity and to the move. Null if it has none.
+  const TwistRow* impact_velocity = nullptr;
+  const TwistRow* impact_travel = nullptr;
 };
 
 // A row with error C, effective mass m and accumulated impulse p gets the further impulse
@@ -66,6 +69,7 @@ class ContactLog;
 
 struct SolveContext {
   State* state = nullptr;
+  SubstepSettings settings;
   float h = 0;  // the sub-step, in seconds
   float inverse_h = 0;
   BodyRows rows;
@@ -74,9 +78,10 @@ struct SolveContext {
   ContactLog* log = nullptr;  // null if no contact is logged
 };
 
-inline SolveContext SubstepContext(State& state) {
-  const double rate = state.settings.tick_rate * state.substep_settings.substeps;
-  return {&state, static_cast<float>(1 / rate), static_cast<float>(rate)};
+inline SolveContext SubstepContext(State& state, int substep_factor) {
+  const SubstepSettings settings = Subdivided(state.substep_settings, substep_factor);
+  const double rate = state.settings.tick_rate * settings.substeps;
+  return {&state, settings, static_cast<float>(1 / rate), static_cast<float>(rate)};
 }
 
 // Memory for lanes, aligned for the widest vector.
@@ -91,8 +96,9 @@ struct Bundle {
   PerLane items;  // slots of manifolds or joints
   PerLane a, b;   // rows; for a contact with a body that is not dynamic, `a` is that body's slot
   uint32_t count = 0;
-  uint32_t variant = 0;                 // the most points of any manifold, or the joints' signature
+  uint32_t variant = 0;                 // the joints' signature, or see contact_kernels.h
   std::byte* lanes = nullptr;           // the kernels' own data, which lasts one tick
+  bool yields = false;                  // a joint can break, or a contact can bounce
   bool locked = false, logged = false;  // of contacts; see special_contacts.h
 };
 
@@ -102,7 +108,6 @@ enum class PassKind : uint8_t {
   kPrepare,  // fill the lanes, and apply the previous tick's impulses
   kBiased,
   kRelaxed,
-  kBounce,  // once, after the last sub-step
 };
 
 struct Pass {
@@ -118,6 +123,10 @@ struct BodyKernels {
   void (*load)(const SolveContext&, uint32_t first_row, uint32_t end_row, std::byte* lanes);
   void (*accelerate)(const SolveContext&, uint32_t first_row, uint32_t end_row, std::byte* lanes);
   void (*move)(const SolveContext&, uint32_t first_row, uint32_t end_row, std::byte* lanes);
+  // After `load` or `accelerate`. The first gives the velocities without the warm start.
+  void (*read_free_velocity)(TwistRow* rows, uint32_t first_row, uint32_t end_row,
+                             std::byte* lanes);
+  void (*add_impacts)(const SolveContext&, uint32_t first_row, uint32_t end_row, std::byte* lanes);
 };
 
 struct ConstraintKernels {

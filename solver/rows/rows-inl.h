@@ -19,6 +19,10 @@ struct Twist {
   Lane3 linear, angular;
 };
 
+HWY_INLINE Twist operator+(const Twist& a, const Twist& b) {
+  return {a.linear + b.linear, a.angular + b.angular};
+}
+
 struct Inertia {
   Real inverse_mass;
   LaneSymmetric inverse;
@@ -57,10 +61,6 @@ HWY_INLINE Mask HasNewInertia(const Octet& travel_or_pose) {
   return travel_or_pose.low[3] > All(0);
 }
 
-HWY_INLINE Real GatherGravityScale(const Addresses& rows) {
-  return Gather(rows, 4 * sizeof(float))[3];
-}
-
 HWY_INLINE Lane3 VelocityAt(const Twist& twist, const Lane3& arm) {
   return AddCross(twist.linear, twist.angular, arm);
 }
@@ -71,6 +71,20 @@ HWY_INLINE void PushB(const Inertia& b, const Lane3& force, const Lane3& torque,
 }
 HWY_INLINE void PushA(const Inertia& a, const Lane3& force, const Lane3& torque, Twist& twist) {
   twist = {Nmad(a.inverse_mass, force, twist.linear), Nmad(a.inverse, torque, twist.angular)};
+}
+
+// Acts on B as it is and on A reversed, with each torque about its body's centre.
+struct Reaction {
+  HWY_INLINE void AddTorque(const Lane3& torque) {
+    torque_a = torque_a + torque;
+    torque_b = torque_b + torque;
+  }
+
+  Lane3 force, torque_a, torque_b;
+};
+
+HWY_INLINE Reaction operator-(const Reaction& a, const Reaction& b) {
+  return {a.force - b.force, a.torque_a - b.torque_a, a.torque_b - b.torque_b};
 }
 
 // Softness in lanes, for rows that only push. A relaxed pass is rigid and has no bias; the template

@@ -26,19 +26,27 @@ inline constexpr float kMaxLimitSpeed = 3;  // m/s or rad/s
 
 // The bound on that ratio grows with the number of sweeps, so a multiplier raises it as much. So do
 // the world's iterations for contacts, which have no `damping` that a user could raise.
-inline Softness SoftnessOf(const StateHeader& world, float inverse_h, LinkKind link_kind,
-                           int multiplier) {
+inline Softness SoftnessOf(const SolveContext& context, LinkKind link_kind, int multiplier) {
+  const SubstepSettings& settings = context.settings;
   const bool joint = link_kind == LinkKind::kJoint;
-  const float leak = 1 - (joint ? world.substep_settings.damping : kContactDamping);
-  const int sweeps = multiplier * (joint ? 1 : world.substep_settings.iterations);
-  float tau = joint ? world.substep_settings.tau : kContactTau;
-  if (link_kind == LinkKind::kDynamicContact)
-    tau = DynamicContactTau(world.substep_settings.substeps);
+  const float leak = 1 - (joint ? settings.damping : kContactDamping);
+  const int sweeps = multiplier * (joint ? 1 : settings.iterations);
+  float tau = joint ? settings.tau : kContactTau;
+  if (link_kind == LinkKind::kDynamicContact) tau = DynamicContactTau(settings.substeps);
   Softness softness = {.damping = 1 - leak / static_cast<float>(sweeps),
-                       .bias_rate = tau * inverse_h};
-  softness.max_push_speed = joint ? kMaxLimitSpeed : world.settings.max_push_speed;
+                       .bias_rate = tau * context.inverse_h};
+  softness.max_push_speed = joint ? kMaxLimitSpeed : context.state->settings.max_push_speed;
   if (link_kind != LinkKind::kDynamicContact) softness.firm_depth = kFirmDepth;
   return softness;
+}
+
+// m by which a contact between dynamic bodies sinks at the world's own sub-step, for each m/s^2 of
+// its force times its bodies' inverse masses.
+inline float SinkingPerLoad(const StateHeader& world) {
+  const SubstepSettings& settings = world.substep_settings;
+  const auto h = static_cast<float>(1 / (world.settings.tick_rate * settings.substeps));
+  return h * h * (1 - kContactDamping) /
+         (static_cast<float>(settings.iterations) * DynamicContactTau(settings.substeps));
 }
 
 }  // namespace taut

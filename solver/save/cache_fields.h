@@ -48,6 +48,8 @@ void ListCached(BodyCache& body, auto& field) {
   field("id", body.id);
   field("center", body.center);
   field("still_seconds", body.still_seconds);
+  field("steady_acceleration", body.steady_acceleration);
+  field("substep_factor", body.substep_factor);
   field("shelf", body.broad_phase_layer);
   if (body.broad_phase_layer != BroadPhaseLayer::kNowhere) field("bounds", body.proxy.bounds);
   field("last_travel", body.proxy.last);
@@ -64,6 +66,7 @@ void ListCached(Manifold& manifold, auto& field) {
   field("tangent", manifold.tangent);
   field("friction", manifold.friction);
   field("restitution", manifold.restitution);
+  field("thickness", manifold.thickness);
   field("arm_a", manifold.arm_a);
   field("arm_b", manifold.arm_b);
   field("part_a", manifold.part_a);

@@ -39,6 +39,8 @@ struct BodyCache {
   BodyId id = 0;
   Position center;  // of mass; the way back from the origin would round
   float still_seconds = 0;
+  Vec3 steady_acceleration;
+  uint8_t substep_factor = 1;
   BroadPhaseLayer broad_phase_layer = BroadPhaseLayer::kNowhere;
   Proxy proxy;  // with its bounds only if it has a layer
   bool displaced = false, events_due = false;

@@ -7,6 +7,7 @@
 
 #include "solver/broad_phase/layers.h"
 #include "solver/characters/definition.h"
+#include "solver/islands/substeps.h"
 #include "solver/joints/joint_edits.h"
 #include "solver/save/caches.h"
 #include "solver/save/load_checks.h"
@@ -64,6 +65,9 @@ absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, Stat
   BodyMotion& motion = state.motions.Edit(slot);
   motion.center = cache.center;
   motion.still_seconds = cache.still_seconds;
+  motion.steady_acceleration = cache.steady_acceleration;
+  body.substep_factor = cache.substep_factor;
+  TAUT_RETURN_IF_ERROR(CheckRange("substep_factor", cache.substep_factor, 1, kMaxSubstepFactor));
   const auto recorded = std::ranges::lower_bound(record.bodies, cache.id, {},
                                                  [](const BodyRecord& r) { return r.def.id; });
   TAUT_RETURN_IF_ERROR(Require(Origin(body, motion) == recorded->def.position, "center",
@@ -134,7 +138,7 @@ absl::Status InstallJoint(const JointCache& cache, const WorldRecord& record, St
   return cache.listed ? ListJoint(slot, state) : absl::OkStatus();
 }
 
-size_t ImplOf(const State& state, uint32_t body) {
+size_t PartCountOf(const State& state, uint32_t body) {
   const ShapeDef& def = state.shapes->at(state.details[body].properties.shape)->def();
   if (const auto* compound = std::get_if<CompoundDef>(&def)) return compound->children.size();
   if (const auto* mesh = std::get_if<MeshDef>(&def)) return mesh->indices.size() / 3;
@@ -143,9 +147,11 @@ size_t ImplOf(const State& state, uint32_t body) {
 }
 
 absl::Status CheckManifold(const Manifold& m, const IgnoredPair& ends, const State& state) {
+  TAUT_RETURN_IF_ERROR(Require(m.thickness > 0, "thickness", "must be positive"));
   TAUT_RETURN_IF_ERROR(CheckRange("manifolds.points", m.count, 1, kMaxManifoldPoints));
-  TAUT_RETURN_IF_ERROR(Require(m.part_a < ImplOf(state, ends.a) && m.part_b < ImplOf(state, ends.b),
-                               "manifolds", "name a part that the shape lacks"));
+  TAUT_RETURN_IF_ERROR(
+      Require(m.part_a < PartCountOf(state, ends.a) && m.part_b < PartCountOf(state, ends.b),
+              "manifolds", "name a part that the shape lacks"));
   for (const Vec3& axis : {m.normal, m.tangent}) {
     TAUT_RETURN_IF_ERROR(Require(std::fabs(LengthSquared(axis) - 1) < 0.5F, "manifolds",
                                  "need axes of unit length"));

@@ -68,6 +68,8 @@ BodyCache CacheOfBody(const State& state, uint32_t slot) {
   return {.id = body.id,
           .center = state.motions[slot].center,
           .still_seconds = state.motions[slot].still_seconds,
+          .steady_acceleration = state.motions[slot].steady_acceleration,
+          .substep_factor = body.substep_factor,
           .broad_phase_layer = body.broad_phase_layer,
           .proxy = state.proxies[slot],
           .displaced = state.displaced.Contains(slot),

@@ -76,6 +76,7 @@ struct alignas(64) Body {
   bool continuous = false;
   bool listens = false;  // for contacts or hits
   bool reports_sleep = false;
+  uint8_t substep_factor = 1;  // on the world's sub-steps, that its loaded contacts ask for
 
   bool solid() const { return presence == Presence::kSolid; }
   bool dynamic() const { return motion == Motion::kDynamic; }
@@ -94,7 +95,8 @@ struct alignas(64) BodyMotion {
   Vec3 torque;
   float still_seconds = 0;
   TargetPhase target = TargetPhase::kNone;
-  uint64_t hash = 0;  // the body's part of the world's
+  Vec3 steady_acceleration;  // that it has kept up while still; zero if it has not
+  uint64_t hash = 0;         // the body's part of the world's
 };
 
 // How far a body moves in one tick: its centre's shift, and a bound on what turning adds.

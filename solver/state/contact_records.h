@@ -29,12 +29,28 @@ struct AwakePair {
   bool operator<(const AwakePair& other) const { return key < other.key; }
 };
 
+// What carries a direction along as the bodies turn.
+enum class Carrier : uint8_t { kWorld, kA, kB };
+
+// How a manifold turns with its bodies within a tick. Its normal stays at right angles to its
+// tangent and to `edge`: a face carries both, a crossing of edges one each. Such a manifold lasts
+// one tick, so none of this is saved.
+struct ManifoldEdges {
+  static constexpr float kTimeSteps = 1 << 14;  // in a tick
+
+  Vec3 edge;  // zero if the manifold does not turn
+  Carrier of_tangent = Carrier::kWorld, of_edge = Carrier::kWorld;
+  uint16_t time = 0;  // the manifold is for the rotations that the bodies will have by then
+};
+
 // Up to four points in one plane, as the solver takes them: along world axes, in groups of four
 // floats. The axes of the contact are `normal`, `tangent` and normal x tangent.
-struct alignas(32) Manifold {
+struct alignas(64) Manifold {
   using PerPoint = std::array<float, kMaxManifoldPoints>;
   // The separation of an unused point: it never pushes, so kernels need not skip it.
   static constexpr float kUnused = 1e9F;
+
+  bool turns() const { return edges.edge != Vec3{}; }
 
   Vec3 normal;  // from A to B
   float friction = 0;
@@ -57,8 +73,10 @@ struct alignas(32) Manifold {
   uint8_t count = 0;
   bool on_edge = false;  // of A, which is a box and not dynamic
   uint64_t hash = 0;
+  ManifoldEdges edges;
+  float thickness = 0;  // of the thinner part; it says how much sinking shows
 };
-static_assert(sizeof(Manifold) == 160 && limits::kMaxCompoundChildren <= 1 << 16);
+static_assert(sizeof(Manifold) == 192 && limits::kMaxCompoundChildren <= 1 << 16);
 
 struct IgnoredPair {
   uint32_t a = kNone, b = kNone;

@@ -9,9 +9,9 @@ enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint, kCha
 
 // These records are laid out for speed, so they have no field lists. If a later tick reads a new
 // member, and it does not follow from the others, hash it here and put it in solver/save.
-static_assert(kMemberCount<BodyMotion> == 9 && kMemberCount<BodyDetails> == 6);
+static_assert(kMemberCount<BodyMotion> == 10 && kMemberCount<BodyDetails> == 6);
 static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 7);
-static_assert(kMemberCount<Manifold> == 19 && kMemberCount<IgnoredPair> == 2);
+static_assert(kMemberCount<Manifold> == 21 && kMemberCount<IgnoredPair> == 2);
 static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6);
 
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
@@ -49,6 +49,8 @@ uint64_t HashBody(const State& state, uint32_t slot) {
   Hasher hasher(body.definition_hash + static_cast<uint64_t>(body.activity));
   hasher.Add(motion.center, motion.rotation, motion.linear_velocity, motion.angular_velocity,
              motion.still_seconds);
+  if (motion.steady_acceleration != Vec3{}) hasher.Add(motion.steady_acceleration);
+  if (body.substep_factor != 1) hasher.Add(body.substep_factor);
   if (motion.force != Vec3{} || motion.torque != Vec3{}) hasher.Add(motion.force, motion.torque);
   if (motion.target != TargetPhase::kNone) {
     const BodyDetails& details = state.details[slot];

@@ -21,7 +21,14 @@ struct SubstepSettings {
 
 SubstepSettings SubstepSettingsOf(const WorldSettings& settings);
 
-// The shares that make the same spring at a sub-step `stretch` times as long. A spring too stiff
+// With `factor` sub-steps in place of each. Rigid rows get stiffer, and soft ones stay as they are.
+inline SubstepSettings Subdivided(SubstepSettings settings, int factor) {
+  settings.substeps *= factor;
+  settings.stretch /= static_cast<float>(factor);
+  return settings;
+}
+
+// The gains that make the same spring at a sub-step `stretch` times as long. A spring too stiff
 // for that sub-step keeps its damping ratio, and gets the highest frequency that is stable.
 Gains Carry(const Gains& gains, float stretch);
 

@@ -5,14 +5,15 @@
 
 #include "solver/broad_phase/bounds.h"
 #include "solver/continuous/static_sweep.h"
+#include "solver/continuous/stops.h"
+#include "solver/islands/sleep.h"
+#include "solver/islands/substeps.h"
 #include "solver/state/object_hash.h"
 #include "taut/assert.h"
 
 namespace taut {
 namespace {
 
-// No point of a body that counts as still moves faster than this.
-constexpr float kStillSpeed = 0.04F;  // m/s
 // A body that moves less than this share of its inner radius cannot get its centre past a surface.
 constexpr float kSafeTravel = 0.5F;
 
@@ -29,6 +30,16 @@ Vec3 StorableVelocity(Vec3 v, float length, float limit) {
 bool IsFast(const Body& body, float travel) {
   return body.geometry != nullptr && body.solid() &&
          travel > kSafeTravel * body.geometry->inner_radius;
+}
+
+// Its contacts were found along the forecast path, and it has ended well off that. A jointed body
+// is left out, since stopping it alone would tear its rig.
+bool IsUnforeseen(const State& state, uint32_t slot, const Vec3& shift) {
+  const Vec3& forecast = state.proxies[slot].next.shift;
+  const float along = Clamp(Dot(shift, forecast) / Max(LengthSquared(forecast), 1e-12F), 0, 1);
+  const float stray = Length(shift - along * forecast);
+  return stray > ContactMargin(state) && IsFast(state.bodies[slot], stray) &&
+         state.joints.Degree(slot) == 0;
 }
 
 void Conclude(State& state, uint32_t slot, BodyMotion& motion, AdvanceResult& outcome) {
@@ -69,8 +80,9 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
                           ? ToRotationVector(rotation * Conjugate(state.motions[slot].rotation))
                           : travel.angular;
     const float share = FreeShareOfMotion(state, query, slot, travel.linear, turn, outcome.hits);
-    if (state.feature_counts.continuous > 0) {
-      outcome.fast.push_back({slot, state.motions[slot].rotation, share * turn});
+    const bool unforeseen = IsUnforeseen(state, slot, share * travel.linear);
+    if (unforeseen || state.feature_counts.continuous > 0) {
+      outcome.fast.push_back({slot, state.motions[slot].rotation, share * turn, unforeseen});
     }
     if (share < 1) {
       outcome.stopped.push_back(slot);
@@ -81,18 +93,20 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
   state.proxies.Edit(slot).last = made;
 
   BodyMotion& motion = state.motions.Edit(slot);
+  const Vec3 velocity_before = motion.linear_velocity;
   motion.center = motion.center + made.shift;
   motion.rotation = rotation;
   motion.linear_velocity = StorableVelocity(velocity.linear, speed, limits::kMaxSpeed);
   motion.angular_velocity = StorableVelocity(velocity.angular, spin, limits::kMaxSpin);
+  if (made.shift != travel.linear) TakeBackFall(state, slot, travel.linear - made.shift);
   motion.force = motion.torque = {};
 
   // Being pushed out of an overlap moves a body without giving it speed, so both are checked.
-  const float seconds = context.h * static_cast<float>(state.substep_settings.substeps);
-  const bool still = body.allow_sleep && state.settings.allow_sleep &&
-                     speed + spin * body.outer_radius < kStillSpeed &&
-                     distance + angle * body.outer_radius < kStillSpeed * seconds;
-  motion.still_seconds = still ? motion.still_seconds + seconds : 0;
+  const float pace = Max(speed + spin * body.outer_radius,
+                         (distance + angle * body.outer_radius) / state.tick_seconds());
+  CountStillTime(state, body, pace, velocity_before, motion);
+  const uint8_t factor = NextSubstepFactor(body.substep_factor, context.rows.strain[row]);
+  if (factor != body.substep_factor) state.bodies.Edit(slot).substep_factor = factor;
   Conclude(state, slot, motion, outcome);
 }
 
@@ -122,7 +136,7 @@ void AdvanceKinematic(State& state, uint32_t slot, AdvanceResult& outcome) {
   const Vec3 shift = state.tick_seconds() * motion.linear_velocity;
   const Vec3 turn = state.tick_seconds() * motion.angular_velocity;
   const Travel made = state.proxies.Edit(slot).last = {shift, TurnTravel(body, Length(turn))};
-  if (state.feature_counts.continuous > 0 && IsFast(body, Length(shift) + made.turn)) {
+  if (IsFast(body, Length(shift) + made.turn)) {
     outcome.fast.push_back({slot, motion.rotation, turn});
   }
   if (motion.target == TargetPhase::kPending) {

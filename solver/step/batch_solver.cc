@@ -37,43 +37,127 @@ void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
   do {
     direct_.Begin(tick.direct, context_, tick.schedule, nodes_[Batch::kBoosted]);
   } while (!TryTick());
+
+  std::fill_n(strain_.begin(), batch.rows, 0);
+  Store(Batch::kBoosted);
   for (uint32_t level = 0; level <= depth_; ++level) {
     ForLevel(level, [&](uint32_t node) {
       if (level == depth_ && unfinished_) Descend(node, *unfinished_);
       Store(node);
     });
   }
-  Store(Batch::kBoosted);
   SolverWorker& worker = tick.workers.local();
   worker.hash_gain += direct_.Store();
   worker.manifolds += direct_.manifolds();
+  impacts_.AddJointLoads(tick.state);
 }
 
 bool BatchSolver::TryTick() {
+  Prepare();
+  if (!direct_.empty()) {
+    // Components prepare last, so that they feel every other row's warm start.
+    ForBodyNodes([](uint32_t /*node*/) {});
+    if (!direct_.Run({PassKind::kPrepare})) return false;
+  }
+  const bool bounces =
+      direct_.bounces() ||
+      std::ranges::any_of(std::span(lanes_).first(nodes_.size()), &NodeLanes::bounces);
+  keeps_settled_ = bounces || context_.log != nullptr;
+  for (int substep = 0; substep < context_.settings.substeps; ++substep) {
+    if (!SolveSubstep(substep, bounces)) return false;
+  }
+  return true;
+}
+
+void BatchSolver::Prepare() {
+  context_.rows.impact_velocity = context_.rows.impact_travel = nullptr;
+  impacts_.BeginTick();
   Load(Batch::kBoosted);
   for (uint32_t level = 0; level < depth_; ++level) {
     ForLevel(level, [&](uint32_t node) { Load(node); });
   }
   unfinished_.reset();
-  Sweep({PassKind::kPrepare});
-  if (!direct_.empty()) {
-    // Components prepare last, so that they feel every other row's warm start.
-    ForLevel(depth_, [&](uint32_t leaf) { Descend(leaf, *unfinished_); });
-    unfinished_.reset();
-    if (!direct_.Run({PassKind::kPrepare})) return false;
-  }
-  const SubstepSettings& substep_settings = tick_->state.substep_settings;
-  for (int substep = 0; substep < substep_settings.substeps; ++substep) {
-    for (const PassKind kind : {PassKind::kBiased, PassKind::kRelaxed}) {
-      for (int i = 0; i < substep_settings.iterations; ++i) {
-        if (!Sweep({kind, substep, i > 0})) return false;
-      }
+  Sweep({PassKind::kPrepare}, /*integrates=*/false);
+}
+
+bool BatchSolver::SolveSubstep(int substep, bool bounces) {
+  // The first sub-step's acceleration came with the load.
+  context_.rows.settled_velocity = substep == 0 ? start_velocity_.data() : settled_velocity_.data();
+  if (bounces) Bounce(substep);
+  for (const PassKind kind : {PassKind::kBiased, PassKind::kRelaxed}) {
+    const bool integrates = kind == PassKind::kRelaxed || (substep > 0 && !bounces);
+    for (int i = 0; i < context_.settings.iterations; ++i) {
+      if (!Sweep({kind, substep, i > 0}, integrates && i == 0)) return false;
     }
   }
-  const bool bounces =
-      direct_.bounces() ||
-      std::ranges::any_of(std::span(lanes_).first(nodes_.size()), &NodeLanes::bounces);
-  return !bounces || Sweep({PassKind::kBounce});
+  context_.rows.impact_velocity = context_.rows.impact_travel = nullptr;
+  return true;
+}
+
+// Accelerates the bodies, and resolves the sub-step's impacts before any row can soak them up.
+void BatchSolver::Bounce(int substep) {
+  ForBodyNodes([&](uint32_t node) {
+    if (substep > 0) Integrate(node, {PassKind::kBiased, substep});
+  });
+  ForContactRuns(
+      [&](uint32_t node, const ContactLaneKernels& kernels, std::span<const Bundle> bundles) {
+        kernels.find_impacts(context_, bundles, lanes_[node].impacts);
+      });
+  sites_.clear();
+  for (NodeLanes& lanes : std::span(lanes_).first(nodes_.size())) {
+    sites_.insert(sites_.end(), lanes.impacts.begin(), lanes.impacts.end());
+    lanes.impacts.clear();
+  }
+  direct_.ListBouncyContacts(sites_);
+  if (sites_.empty()) return;
+
+  const BodyKernels& kernels = tick_->kernels.bodies;
+  ForBodyNodes([&](uint32_t node) {
+    kernels.read_free_velocity(free_velocity_.data(), nodes_[node].first_row, nodes_[node].end_row,
+                               lanes_[node].body_lanes());
+  });
+  const ImpactJob job = {context_,
+                         tick_->islands,
+                         tick_->schedule,
+                         tick_->direct.kernels,
+                         std::span(free_velocity_).first(nodes_.back().end_row),
+                         substep};
+  if (!impacts_.Resolve(job, sites_)) return;
+
+  context_.rows.impact_velocity = impacts_.velocity_changes();
+  context_.rows.impact_travel = impacts_.travel_changes();
+  ForBodyNodes([&](uint32_t node) {
+    kernels.add_impacts(context_, nodes_[node].first_row, nodes_[node].end_row,
+                        lanes_[node].body_lanes());
+  });
+  ForContactRuns(
+      [&](uint32_t /*node*/, const ContactLaneKernels& contacts, std::span<const Bundle> bundles) {
+        contacts.follow_impacts(context_, bundles);
+      });
+  direct_.FollowImpacts(context_.rows.impact_travel);
+}
+
+// For work that writes no body.
+void BatchSolver::ForContactRuns(
+    absl::FunctionRef<void(uint32_t, const ContactLaneKernels&, std::span<const Bundle>)> work) {
+  const auto visit = [&](uint32_t node) {
+    for (const Run& run : lanes_[node].runs) {
+      if (run.link_kind == LinkKind::kJoint) continue;
+      work(node, tick_->kernels.ContactLanes(run.link_kind), lanes_[node].BundlesOf(run));
+    }
+  };
+  ForLevel(depth_, visit);
+  for (uint32_t node = 0; node < 1U << depth_; ++node) visit(node);
+}
+
+// For the nodes that have rows of bodies, once each has finished its pass.
+void BatchSolver::ForBodyNodes(absl::FunctionRef<void(uint32_t)> work) {
+  ForLevel(depth_, [&](uint32_t leaf) {
+    if (unfinished_) Descend(leaf, *unfinished_);
+    work(leaf);
+  });
+  unfinished_.reset();
+  work(Batch::kBoosted);
 }
 
 void BatchSolver::AllocateRows(const Batch& batch) {
@@ -85,7 +169,10 @@ void BatchSolver::AllocateRows(const Batch& batch) {
   grow(travel_, batch.rows);
   grow(pose_, batch.rows);
   grow(mass_, batch.rows);
-  context_ = SubstepContext(tick_->state);
+  grow(strain_, batch.rows);
+  grow(settled_velocity_, batch.rows);
+  grow(free_velocity_, batch.rows);
+  context_ = SubstepContext(tick_->state, batch.substep_factor);
   context_.rows = {slots_.data(),  velocity_.data(), start_velocity_.data(),
                    travel_.data(), pose_.data(),     mass_.data()};
   context_.poses_edited = batch.edits_poses;
@@ -94,11 +181,8 @@ void BatchSolver::AllocateRows(const Batch& batch) {
     grow(locks_, batch.rows);
     context_.rows.locks = locks_.data();
   }
-  if (tick_->log != nullptr) {
-    grow(settled_velocity_, batch.rows);
-    context_.rows.settled_velocity = settled_velocity_.data();
-    context_.log = tick_->log;
-  }
+  context_.rows.strain = strain_.data();
+  context_.log = tick_->log;
 }
 
 void BatchSolver::ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const {
@@ -124,18 +208,18 @@ void BatchSolver::Load(uint32_t node) {
 }
 
 // False if a component has fallen back.
-bool BatchSolver::Sweep(const Pass& pass) {
+bool BatchSolver::Sweep(const Pass& pass, bool integrates) {
   ForLevel(depth_, [&](uint32_t leaf) {
     if (pass.kind == PassKind::kPrepare) Load(leaf);
     if (unfinished_) Descend(leaf, *unfinished_);
-    Integrate(leaf, pass);
+    if (integrates) Integrate(leaf, pass);
     Climb(leaf, pass);
   });
   for (uint32_t level = depth_; level-- > 0;) {
     if (LevelHas(level, LinkKind::kJoint))
       ForLevel(level, [&](uint32_t node) { Climb(node, pass); });
   }
-  SolveBoosted(pass);
+  SolveBoosted(pass, integrates);
   if (pass.kind != PassKind::kPrepare && !pass.repeat && !direct_.Run(pass)) return false;
   for (uint32_t level = 0; level < depth_; ++level) {
     if (!LevelHas(level, LinkKind::kDynamicContact)) continue;
@@ -146,13 +230,12 @@ bool BatchSolver::Sweep(const Pass& pass) {
 }
 
 void BatchSolver::Integrate(uint32_t node, const Pass& pass) {
-  if (pass.repeat) return;
   const BodyKernels& kernels = tick_->kernels.bodies;
   const Node& rows = nodes_[node];
   if (pass.kind == PassKind::kRelaxed) {
     kernels.move(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
-  } else if (pass.kind == PassKind::kBiased && pass.substep > 0) {
-    if (context_.log != nullptr) {
+  } else {
+    if (keeps_settled_) {
       std::copy(velocity_.begin() + rows.first_row, velocity_.begin() + rows.end_row,
                 settled_velocity_.begin() + rows.first_row);
     }
@@ -173,11 +256,11 @@ void BatchSolver::Descend(uint32_t node, const Pass& pass) {
 }
 
 // A run takes part in the last `multiplier` rounds, so that the final one has them all.
-void BatchSolver::SolveBoosted(Pass pass) {
+void BatchSolver::SolveBoosted(Pass pass, bool integrates) {
   const std::vector<Run>& runs = lanes_[Batch::kBoosted].runs;
   if (runs.empty()) return;
-  Integrate(Batch::kBoosted, pass);
-  const bool iterates = pass.kind == PassKind::kBiased || pass.kind == PassKind::kRelaxed;
+  if (integrates) Integrate(Batch::kBoosted, pass);
+  const bool iterates = pass.kind != PassKind::kPrepare;
   int rounds = 1;
   for (const Run& run : runs) rounds = std::max<int>(rounds, iterates ? run.quality.multiplier : 1);
   const bool repeat = pass.repeat;
@@ -193,18 +276,16 @@ void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) {
   if (run.quality.stabilized && pass.kind == PassKind::kRelaxed && !pass.repeat) {
     tick_->kernels.stabilize(context_, lanes_[node].BundlesOf(run));
   }
-  Softness softness =
-      SoftnessOf(tick_->state, context_.inverse_h, run.link_kind, run.quality.multiplier);
+  Softness softness = SoftnessOf(context_, run.link_kind, run.quality.multiplier);
   // A row that gives way carries its load by its error, and projection takes that away.
   if (run.quality.projected) softness.damping = 1;
   softness.projected = run.quality.projected;
   const std::span<Bundle> bundles = std::span(lanes_[node].bundles).subspan(run.first, run.count);
   if (run.link_kind != LinkKind::kJoint &&
       (context_.log != nullptr || context_.rows.locks != nullptr)) {
-    return RunSpecialContacts(
-        tick_->kernels[run.link_kind],
-        tick_->kernels.contact_lanes[run.link_kind == LinkKind::kDynamicContact ? 1 : 0],
-        run.link_kind, context_, pass, softness, bundles);
+    return RunSpecialContacts(tick_->kernels[run.link_kind],
+                              tick_->kernels.ContactLanes(run.link_kind), run.link_kind, context_,
+                              pass, softness, bundles);
   }
   tick_->kernels[run.link_kind].run(context_, pass, softness, bundles);
 }

@@ -13,6 +13,7 @@
 
 #include "solver/core/parallel.h"
 #include "solver/direct/batch_components.h"
+#include "solver/impacts/impact_solver.h"
 #include "solver/step/advance.h"
 #include "solver/step/bundler.h"
 
@@ -30,6 +31,7 @@ struct SolverTick {
   State& state;
   const Kernels& kernels;
   TreeQuery query;
+  const Islands& islands;
   const Schedule& schedule;
   DirectTick direct;
   PerWorker<SolverWorker>& workers;
@@ -47,16 +49,24 @@ class BatchSolver {
   bool LevelHas(uint32_t level, LinkKind link_kind) const;
 
   void Load(uint32_t node);
-  bool Sweep(const Pass& pass);
+  void Prepare();
+  bool SolveSubstep(int substep, bool bounces);
+  void Bounce(int substep);
+  void ForContactRuns(
+      absl::FunctionRef<void(uint32_t node, const ContactLaneKernels&, std::span<const Bundle>)>
+          work);
+  void ForBodyNodes(absl::FunctionRef<void(uint32_t node)> work);
+  bool Sweep(const Pass& pass, bool integrates);
   void Integrate(uint32_t node, const Pass& pass);
   void Climb(uint32_t node, const Pass& pass);
   void Descend(uint32_t node, const Pass& pass);
-  void SolveBoosted(Pass pass);
+  void SolveBoosted(Pass pass, bool integrates);
   void Execute(uint32_t node, const Run& run, const Pass& pass);
   void Store(uint32_t node);
 
   const SolverTick* tick_ = nullptr;
   uint32_t depth_ = 0;
+  bool keeps_settled_ = false;
   std::span<const Node> nodes_;
   SolveContext context_;
   // The pass that has yet to come down through the leaves. They finish it and begin the next in one
@@ -64,9 +74,12 @@ class BatchSolver {
   std::optional<Pass> unfinished_;
 
   BatchComponents direct_;
+  ImpactSolver impacts_;
+  std::vector<ContactSite> sites_;
   std::vector<NodeLanes> lanes_;
   std::vector<uint32_t> slots_;
-  std::vector<TwistRow> velocity_, start_velocity_, settled_velocity_, travel_;
+  std::vector<TwistRow> velocity_, start_velocity_, settled_velocity_, free_velocity_, travel_;
+  std::vector<float> strain_;
   std::vector<PoseRow> pose_;
   std::vector<MassRow> mass_;
   std::vector<LockSet> locks_;

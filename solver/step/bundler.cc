@@ -22,6 +22,12 @@ void PrefetchItem(const State& state, const Link& link) {
   }
 }
 
+// Manifolds with fewer points fill up the bundles of those with more; joints must be alike.
+bool MayShareBundle(LinkKind link_kind, uint32_t variant, uint32_t other) {
+  if (link_kind == LinkKind::kJoint) return variant == other;
+  return variant / kTurningVariant == other / kTurningVariant;
+}
+
 // Or one lane's store would overwrite another's.
 bool SharesNoBody(const Bundle& bundle, LinkKind link_kind) {
   const bool two_rows = link_kind != LinkKind::kFixedContact;
@@ -128,7 +134,7 @@ void Bundler::AddJoint(const State& state, const Link& link, uint32_t a, uint32_
   const auto kind =
       static_cast<uint32_t>(std::ranges::find(signatures_, signature) - signatures_.begin());
   if (kind == signatures_.size()) signatures_.push_back(signature);
-  entries_.push_back({link.item, a, b, signature, TakeColor(a, b), kind});
+  entries_.push_back({link.item, a, b, signature, TakeColor(a, b), kind, joint.flags.breakable});
 }
 
 void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uint32_t b,
@@ -136,8 +142,9 @@ void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uin
   for (uint32_t slot = link.item; slot != kNone; slot = state.manifolds[slot].next) {
     const Manifold& manifold = state.manifolds[slot];
     const uint32_t color = TakeColor(link.a_is_dynamic ? a : b, b);
-    const uint32_t points = manifold.count;
-    entries_.push_back({slot, a, b, points, color, kMaxManifoldPoints - points});
+    const uint32_t variant = manifold.count + (manifold.turns() ? kTurningVariant : 0);
+    const uint32_t kind = (manifold.turns() ? 2 : 1) * kMaxManifoldPoints - manifold.count;
+    entries_.push_back({slot, a, b, variant, color, kind, manifold.restitution > 0});
     lanes.bounces |= manifold.restitution > 0;
     ++lanes.manifolds;
   }
@@ -145,7 +152,8 @@ void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uin
 
 // A counting sort by colour, then kind. The overflow colour keeps its order, which matters there.
 void Bundler::SortEntries(LinkKind link_kind) {
-  const uint32_t kinds = link_kind == LinkKind::kJoint ? signatures_.size() : kMaxManifoldPoints;
+  const uint32_t kinds =
+      link_kind == LinkKind::kJoint ? signatures_.size() : 2 * kMaxManifoldPoints;
   const auto key = [&](const Entry& entry) {
     return entry.color * kinds + (entry.color == kOverflowColor ? 0 : entry.kind);
   };
@@ -161,7 +169,6 @@ void Bundler::SortEntries(LinkKind link_kind) {
   for (const Entry& entry : entries_) sorted_[starts_[key(entry)]++] = entry;
 }
 
-// Manifolds with fewer points fill up the bundles of those with more; joints must be alike.
 void Bundler::Pack(LinkKind link_kind, uint32_t lane_count, uint32_t spare_row,
                    NodeLanes& lanes) const {
   for (size_t next = 0; next < sorted_.size();) {
@@ -176,7 +183,8 @@ void Bundler::Pack(LinkKind link_kind, uint32_t lane_count, uint32_t spare_row,
     for (; lane < room && next < sorted_.size(); ++lane, ++next) {
       const Entry& entry = sorted_[next];
       if (entry.color != first.color) break;
-      if (link_kind == LinkKind::kJoint && entry.variant != first.variant) break;
+      if (!MayShareBundle(link_kind, first.variant, entry.variant)) break;
+      bundle.yields |= entry.yields;
       bundle.items[lane] = entry.item;
       bundle.a[lane] = entry.a;
       bundle.b[lane] = entry.b;

@@ -34,6 +34,7 @@ struct NodeLanes {
   std::vector<LaneBlock> memory;  // the bodies' lanes, then the bundles'
   uint32_t manifolds = 0;
   bool bounces = false;
+  std::vector<ContactSite> impacts;  // that the coming sub-step may have
 };
 
 class Bundler {
@@ -49,6 +50,7 @@ class Bundler {
     uint32_t variant;
     uint32_t color;
     uint32_t kind;  // a small number that stands for the variant
+    bool yields;
   };
 
   void FindQualities(std::span<const Link> links, const Components& components);

@@ -21,6 +21,10 @@ struct Kernels {
     return constraints[static_cast<size_t>(link_kind)];
   }
 
+  const ContactLaneKernels& ContactLanes(LinkKind link_kind) const {
+    return contact_lanes[link_kind == LinkKind::kDynamicContact ? 1 : 0];
+  }
+
   BodyKernels bodies;
   std::array<ConstraintKernels, kLinkKinds> constraints;
   std::array<ContactLaneKernels, 2> contact_lanes;  // by whether A is dynamic

@@ -20,13 +20,10 @@ double Solver::Solve(State& state, const Islands& islands, Components& component
   schedule_.Build(state, islands);
   large_.resize(std::max<size_t>(large_.size(), schedule_.large_batches()));
   workers_.Prepare();
-  const SolverTick tick = {state,
-                           kernels_,
-                           query_,
-                           schedule_,
-                           {atom_kernels_, components, stopwatch},
-                           workers_,
-                           log.empty() ? nullptr : &log};
+  const SolverTick tick = {state,     kernels_,
+                           query_,    islands,
+                           schedule_, {atom_kernels_, components, stopwatch},
+                           workers_,  log.empty() ? nullptr : &log};
   ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; ++i) {
       BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : SolverOfSmallBatches();
@@ -49,7 +46,9 @@ double Solver::Solve(State& state, const Islands& islands, Components& component
     stats.solver_threads += std::exchange(worker.leaves, 0) > 0 ? 1 : 0;
   }
   Collect(workers_, &SolverWorker::fast, fast_);
-  if (!fast_.empty()) moving_sweep_.Run(state, query_, fast_, stopped_);
+  const bool swept =
+      state.feature_counts.continuous > 0 || std::ranges::any_of(fast_, &FastBody::unforeseen);
+  if (swept && !fast_.empty()) moving_sweep_.Run(state, query_, fast_, stopped_);
   return seconds;
 }
 

@@ -33,7 +33,10 @@ absl::Status CheckSettings(const WorldSettings& s) {
   TAUT_RETURN_IF_ERROR(CheckRange("max_substeps", s.max_substeps, 1, limits::kMaxSubsteps));
   TAUT_RETURN_IF_ERROR(CheckRange("min_substeps", s.min_substeps, 1, s.max_substeps));
   TAUT_RETURN_IF_ERROR(CheckRange("max_push_speed", s.max_push_speed, 0, kInfinity));
-  TAUT_RETURN_IF_ERROR(CheckRange("restitution_threshold", s.restitution_threshold, 0, kInfinity));
+  if (s.restitution_threshold != kAutomaticThreshold) {
+    TAUT_RETURN_IF_ERROR(
+        CheckRange("restitution_threshold", s.restitution_threshold, 0, kInfinity));
+  }
   return CheckRange("max_distance", s.max_distance, 1, limits::kMaxDistance);
 }
 

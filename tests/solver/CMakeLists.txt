@@ -27,6 +27,19 @@ taut_test(solver_test
     world/validation_test.cc
   LIBRARIES solver_test_support)
 
+taut_test(laws_test
+  SOURCES
+    dynamics/bounce_test.cc
+    dynamics/breaking_test.cc
+    dynamics/small_bodies_test.cc
+    dynamics/throw_property_test.cc
+    dynamics/turning_test.cc
+  LIBRARIES solver_test_support)
+
+# The direct solver loses a little of a top's spin, which the iterative one does not.
+add_test(NAME Direct.Laws COMMAND laws_test --gtest_filter=-Turning.ATop*:Seed/*)
+set_tests_properties(Direct.Laws PROPERTIES ENVIRONMENT TAUT_TEST_DIRECT=1 TIMEOUT 300)
+
 taut_test(allocation_test SOURCES world/allocation_test.cc
           LIBRARIES allocation_counter solver_test_support)
 

@@ -27,6 +27,10 @@ Quat Decoder::Rotation(const v1::Quat& q) {
 
 absl::StatusOr<WorldSettings> DecodeSettings(const v1::WorldSettings& settings) {
   static_assert(EncodeEnum(Preset::kRigid) == v1::Preset_MAX);
+  if (settings.restitution_threshold() == kAutomaticThreshold) {
+    return FieldError("restitution_threshold",
+                      "must not be negative; leave it out for the default");
+  }
   return Decode(settings, WithPreset(DecodeEnum(settings.preset(), Preset::kBalanced)));
 }
 

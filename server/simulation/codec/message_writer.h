@@ -53,7 +53,11 @@ class MessageWriter {
   void WriteFields(const T& value) {
     auto next = FieldTable<T>(message_).begin();
     ForEachField<T>([&](const char*, auto member, const FieldTraits& traits) {
-      WriteMember(*next++, traits, value.*member);
+      const ProtoField field = *next++;
+      if constexpr (std::is_floating_point_v<std::remove_cvref_t<decltype(value.*member)>>) {
+        if (traits.omit_if_default && value.*member == T{}.*member) return;
+      }
+      WriteMember(field, traits, value.*member);
     });
   }
 

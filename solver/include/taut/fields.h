@@ -30,6 +30,8 @@ struct FieldTraits {
   bool flattened = false;
   // Its message is left out when it would be empty.
   bool omit_if_empty = false;
+  // Its default is no value that a message may hold, so it is left out then.
+  bool omit_if_default = false;
   // It follows from the other fields, and is in no message.
   bool derived = false;
   // For a list of objects: what a diff calls one, and how many a save may hold.

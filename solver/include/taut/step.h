@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,9 @@
 
 namespace taut {
 
+// As a restitution threshold: only the speed that steady forces have just given is too slow.
+inline constexpr float kAutomaticThreshold = -std::numeric_limits<float>::infinity();
+
 struct WorldSettings {
   double tick_rate = 60;  // Hz
   Vec3 gravity = {0, -9.81F, 0};
@@ -27,9 +31,10 @@ struct WorldSettings {
   float tau = 0.25F;
   float damping = 0.925F;
   bool allow_sleep = true;
-  float max_push_speed = 3;         // m/s at which overlapping bodies part; may be infinite
-  float restitution_threshold = 1;  // m/s below which nothing bounces; may be infinite
-  double max_distance = 1e6;        // m from the origin, along any axis, at which the world ends
+  float max_push_speed = 3;  // m/s at which overlapping bodies part; may be infinite
+  // m/s below which nothing bounces; may be infinite.
+  float restitution_threshold = kAutomaticThreshold;
+  double max_distance = 1e6;  // m from the origin, along any axis, at which the world ends
   // The rate for which `substeps`, `tau`, `damping` and each feel are meant; 0 for no adaptation.
   // At another rate the world takes sub-steps of about the same length, as many as the bounds
   // allow, and converts the rest so that joints feel the same.
@@ -49,7 +54,7 @@ struct WorldSettings {
     field("min_substeps", &T::min_substeps);
     field("max_substeps", &T::max_substeps);
     field("max_push_speed", &T::max_push_speed);
-    field("restitution_threshold", &T::restitution_threshold);
+    field("restitution_threshold", &T::restitution_threshold, {.omit_if_default = true});
     field("max_distance", &T::max_distance);
   }
 };

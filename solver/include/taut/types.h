@@ -11,7 +11,7 @@
 namespace taut {
 
 // Results are the same on every machine within one simulation version.
-inline constexpr uint32_t kSimulationVersion = 1;
+inline constexpr uint32_t kSimulationVersion = 2;
 
 // Each kind of object has its own space of ids. A caller chooses an id below kFirstAssignedId, or
 // passes 0 to have one assigned from there up.

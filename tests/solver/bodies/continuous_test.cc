@@ -15,14 +15,12 @@ BodyId AddBullet(Builder& b, bool continuous, const Position& position, const Ve
 }
 
 // `passes` runs a scene, and says whether a body went through another.
-void ExpectOnlyTheFlagStops(const std::function<bool(bool continuous, double offset)>& passes) {
-  int without = 0;
+void ExpectNoPassage(const std::function<bool(bool continuous, double offset)>& passes) {
   for (int i = 0; i < kOffsets; ++i) {
     const double offset = static_cast<double>(i) / kOffsets;
-    EXPECT_FALSE(passes(true, offset)) << offset;
-    without += passes(false, offset) ? 1 : 0;
+    for (const bool continuous : {false, true})
+      EXPECT_FALSE(passes(continuous, offset)) << continuous << " " << offset;
   }
-  EXPECT_GE(without, kOffsets / 4);
 }
 
 TEST(Continuous, SpheresHeadOnAndAtAThinWallNeverChangeSides) {
@@ -43,7 +41,7 @@ TEST(Continuous, SpheresHeadOnAndAtAThinWallNeverChangeSides) {
 
 TEST(Continuous, AStruckBodyHitsASleepingPlateAndSharesItsMomentum) {
   for (const bool flag_on_plate : {false, true}) {
-    ExpectOnlyTheFlagStops([&](bool continuous, double offset) {
+    ExpectNoPassage([&](bool continuous, double offset) {
       Builder b({.gravity = {}});
       const BodyId plate = b.Add({.properties = {.shape = b.Box(0.01F, 1, 1),
                                                  .mass = 3,
@@ -66,7 +64,7 @@ TEST(Continuous, AStruckBodyHitsASleepingPlateAndSharesItsMomentum) {
 
 TEST(Continuous, ARicochetHitsAMovingPlate) {
   for (const Motion motion : {Motion::kDynamic, Motion::kKinematic}) {
-    ExpectOnlyTheFlagStops([&](bool continuous, double offset) {
+    ExpectNoPassage([&](bool continuous, double offset) {
       Builder b({.gravity = {}});
       b.Floor();
       const BodyId plate =
@@ -82,7 +80,7 @@ TEST(Continuous, ARicochetHitsAMovingPlate) {
 }
 
 TEST(Continuous, TwoBodiesStruckInTheSameTickMeet) {
-  ExpectOnlyTheFlagStops([&](bool continuous, double offset) {
+  ExpectNoPassage([&](bool continuous, double offset) {
     Builder b({.gravity = {}});
     const BodyId left = AddBullet(b, continuous, {-0.3 - offset, 0, 0});
     const BodyId right = AddBullet(b, false, {0.5, 0, 0});
@@ -99,7 +97,7 @@ TEST(Continuous, TwoBodiesStruckInTheSameTickMeet) {
 }
 
 TEST(Continuous, AKinematicBatThatTurnsTwoRadiansInATickHitsTheBall) {
-  ExpectOnlyTheFlagStops([&](bool continuous, double offset) {
+  ExpectNoPassage([&](bool continuous, double offset) {
     Builder b({.gravity = {}});
     const BodyId ball = AddBullet(
         b, continuous,

@@ -23,7 +23,7 @@ TEST(Load, WeightIsReportedAndBreaksAtItsThresholdAtAnyRate) {
     rig.Change(rig.joint, [](ConstraintDef& def) { def.break_force = 93; });
     rig.Step();
     ASSERT_THAT(rig.events, ElementsAre(Field(&Event::kind, EventKind::kConstraintBroken)));
-    EXPECT_THAT(rig.events[0].force, Near(98.1F * kY, 0.5));
+    EXPECT_THAT(rig.events[0].force, Near(93 * kY, 0.1));  // all that it passed on
     rig.Run(1);
     EXPECT_EQ(rig.events.size(), 1);
     EXPECT_NEAR(rig.body().linear_velocity.y, -kGravity, 0.05);
@@ -38,7 +38,7 @@ TEST(Load, TorqueIsAboutTheAnchorAndBreaksToo) {
   rig.Change(rig.joint, [](ConstraintDef& def) { def.break_torque = 25; });
   rig.Step();
   ASSERT_EQ(rig.events.size(), 1);
-  EXPECT_THAT(rig.events[0].torque, Near(3 * kGravity * kZ, 0.1));
+  EXPECT_THAT(rig.events[0].torque, Near(25 * kZ, 0.1));
 }
 
 TEST(Load, ForceOfAnImpactIsItsMomentumOverTheTick) {

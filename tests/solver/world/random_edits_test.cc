@@ -109,7 +109,7 @@ TEST(RandomEdits, DetoursLeaveNoTraceAndReportsMissNothing) {
       GTEST_FLAG_GET(shuffle) ? 10 * ::testing::UnitTest::GetInstance()->random_seed() : 0;
   EventLedger ledger;
   WithThreads(2, [&] {
-    for (uint32_t seed = first; seed < first + 8 && !HasFailure(); ++seed) RunSeed(seed, ledger);
+    for (uint32_t seed = first; seed < first + 10 && !HasFailure(); ++seed) RunSeed(seed, ledger);
   });
   using enum EventKind;
   for (const EventKind kind : {kContactBegan, kHit, kSensorEntered, kBodySlept, kBodyWoke}) {

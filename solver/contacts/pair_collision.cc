@@ -1,0 +1,151 @@
+#include "solver/contacts/pair_collision.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "solver/broad_phase/bounds.h"
+#include "solver/contacts/turning.h"
+
+namespace taut {
+namespace {
+
+// Turns in a tick, in radians. Up to the first, a point moves along a straight line to within a
+// ten-thousandth of its arm. A shared turn counts sooner, because its error adds up.
+constexpr float kStraightTurn = 0.03F;
+constexpr float kSharedTurn = 0.004F;
+// Beyond these, other features may meet than those that face each other now. A kinematic body must
+// miss nothing, and there are few of them.
+constexpr float kFarTurn = 0.3F, kFarKinematicTurn = 0.05F;
+constexpr int kMaxSearchSteps = 48;
+
+// Whether the body's surface moves by a turn of more than `angle`.
+bool TurnsPast(const Body& body, const Vec3& turn, float angle) {
+  return body.turn_radius > 0 && LengthSquared(turn) > angle * angle;
+}
+
+bool Turns(const PairFrame& frame) {
+  if (!frame.a.dynamic() && frame.turn_a != Vec3{}) return true;
+  const float shared = Dot(frame.turn_a, frame.turn_b);
+  return TurnsPast(frame.a, frame.turn_a, kStraightTurn) ||
+         TurnsPast(frame.b, frame.turn_b, kStraightTurn) ||
+         (shared > kSharedTurn * kSharedTurn &&
+          LengthSquared(frame.turn_a - frame.turn_b) < 0.25F * shared);
+}
+
+bool TurnsFar(const PairFrame& frame) {
+  return TurnsPast(frame.a, frame.turn_a, frame.a.dynamic() ? kFarTurn : kFarKinematicTurn) ||
+         TurnsPast(frame.b, frame.turn_b, kFarTurn);
+}
+
+// As the query begins.
+float Distance(const CollideQuery& query, const Collision& collision) {
+  if (collision.count == 0) return Max(collision.clearance, query.margin);
+  float least = kInfinity;
+  for (const LocalManifold& local : std::span(collision.manifolds).first(collision.count)) {
+    least = Min(least, std::ranges::min(std::span(local.separations).first(local.count)) -
+                           local.time * Dot(local.normal, query.travel));
+  }
+  return least;
+}
+
+// The two bodies on their way through the tick, at steady velocities. Times are shares of the way.
+class Paths {
+ public:
+  Paths(const State& state, const AwakePair& pair, const PairFrame& frame, float seconds)
+      : a_(state.motions[pair.a]), b_(state.motions[pair.b]), frame_(frame), seconds_(seconds) {
+    const float reach = Length(frame.center_a) + Length(frame.travel) + frame.b.outer_radius;
+    turning_speed_ = Length(frame.turn_a) * Min(frame.a.turn_radius, reach) +
+                     Length(frame.turn_b) * frame.b.turn_radius;
+  }
+
+  CollideQuery At(float time) const {
+    const auto place = [&](const Body& body, const BodyMotion& motion, const Vec3& center) {
+      const Quat rotation = SteadyPose(motion, time * seconds_).rotation;
+      return PlacedShape{body.geometry, center - Rotate(rotation, body.local_center), rotation};
+    };
+    return {place(frame_.a, a_, frame_.center_a), place(frame_.b, b_, time * frame_.travel)};
+  }
+
+  // Conservative advancement (Mirtich), from `distance` apart to within `margin`.
+  std::optional<float> TimeOfApproach(float distance, float margin, Collision& scratch) const {
+    const float speed = Length(frame_.travel) + turning_speed_;
+    CollideCache cache;
+    float time = 0;
+    for (int step = 0; step < kMaxSearchSteps && distance > margin; ++step) {
+      time += distance / speed;
+      if (time >= 1) return std::nullopt;
+      CollideQuery query = At(time);
+      query.margin = Max(2 * margin, 2 * distance);
+      Collide(query, cache, scratch);
+      distance = Distance(query, scratch);
+    }
+    return time;
+  }
+
+ private:
+  const BodyMotion& a_;
+  const BodyMotion& b_;
+  const PairFrame& frame_;
+  float seconds_;
+  float turning_speed_;
+};
+
+// The far end of a large shape may sweep through metres. Near B, its turn is mostly a shift.
+void TakeTurnAsShift(const PairFrame& frame, float turn_travel, CollideQuery& query) {
+  const Vec3 carried = Cross(frame.center_a, frame.turn_a);
+  const float rest =
+      Length(frame.turn_a) * (frame.b.outer_radius + Length(carried) + Length(frame.travel));
+  if (rest >= turn_travel) return;
+  query.travel -= carried;
+  query.margin += rest - turn_travel;
+}
+
+}  // namespace
+
+PairFrame CollidePair(State& state, const AwakePair& pair, float margin, CollideQuery& query,
+                      Collision& collision) {
+  const Body& a = state.bodies[pair.a];
+  const Body& b = state.bodies[pair.b];
+  const BodyMotion& motion_a = state.motions[pair.a];
+  const BodyMotion& motion_b = state.motions[pair.b];
+  const Travel& next_a = state.proxies[pair.a].next;
+  const Travel& next_b = state.proxies[pair.b].next;
+  // The tick's last pass limits the velocity for the sub-step after it.
+  const float ticks = 1 + 1.0F / static_cast<float>(state.substep_settings.substeps);
+  const float seconds = ticks * state.tick_seconds();
+  query = {Place(a, motion_a, motion_b.center), Place(b, motion_b, motion_b.center),
+           ticks * (next_b.shift - next_a.shift), margin + next_a.turn + next_b.turn};
+  PairFrame frame = {a,
+                     b,
+                     motion_a.center - motion_b.center,
+                     query.travel,
+                     seconds * motion_a.angular_velocity,
+                     seconds * motion_b.angular_velocity,
+                     query};
+  const auto collide = [&] {
+    if (next_a.turn > 0 && !IsConvex(a.geometry->kind)) TakeTurnAsShift(frame, next_a.turn, query);
+    Collide(query, state.pairs.Edit(pair.slot).cache, collision);
+  };
+  collide();
+  if (collision.count == 0) return frame;
+  frame.turns = Turns(frame);
+  const float distance = TurnsFar(frame) ? Distance(query, collision) : 0;
+  if (distance <= margin) return frame;
+
+  const Paths paths(state, pair, frame, seconds);
+  const std::optional<float> time = paths.TimeOfApproach(distance, margin, collision);
+  collision.count = 0;
+  collision.clearance = 0;
+  if (!time) return frame;
+  frame.time = static_cast<uint16_t>(*time * ticks * ManifoldEdges::kTimeSteps);
+  const float share = static_cast<float>(frame.time) / (ticks * ManifoldEdges::kTimeSteps);
+  frame.advance = share * frame.travel;
+  query = paths.At(share);
+  query.travel = frame.travel - frame.advance;
+  query.margin = margin + next_a.turn + next_b.turn;
+  collide();
+  return frame;
+}
+
+}  // namespace taut

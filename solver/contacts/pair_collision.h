@@ -1,0 +1,16 @@
+// Collides a pair of bodies over the coming tick.
+#ifndef TAUT_SOLVER_CONTACTS_PAIR_COLLISION_H_
+#define TAUT_SOLVER_CONTACTS_PAIR_COLLISION_H_
+
+#include "solver/contacts/manifold_builder.h"
+#include "solver/state/state.h"
+
+namespace taut {
+
+// Fills in `query`, to which the result refers, and `collision`.
+PairFrame CollidePair(State& state, const AwakePair& pair, float margin, CollideQuery& query,
+                      Collision& collision);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_CONTACTS_PAIR_COLLISION_H_

@@ -1,0 +1,31 @@
+#ifndef TAUT_SOLVER_CONTINUOUS_STOPS_H_
+#define TAUT_SOLVER_CONTINUOUS_STOPS_H_
+
+#include <cstdint>
+
+#include "solver/state/state.h"
+
+namespace taut {
+
+// For a body that a sweep has left `shortfall` short of where the solve took it. It has gained the
+// speed of a fall that it has not made, and would gain it again in every tick that it is held.
+inline void TakeBackFall(State& state, uint32_t slot, const Vec3& shortfall) {
+  const Body& body = state.bodies[slot];
+  BodyMotion& motion = state.motions.Edit(slot);
+  const Vec3 pull = body.locks.FreeShift(body.gravity_scale * state.settings.gravity +
+                                         body.inverse_mass * motion.force);
+  const float excess = 2 * Dot(pull, shortfall);  // of the squared speed
+  if (!(excess > 1e-12F)) return;
+  const Vec3 down = Normalized(pull);
+  const float falling = Max(Dot(motion.linear_velocity, down), 0);
+  const float left = falling * falling - excess;
+  motion.linear_velocity += (std::sqrt(Max(left, 0)) - falling) * down;
+  if (left >= 0) return;
+  const float squared = LengthSquared(motion.linear_velocity);
+  motion.linear_velocity =
+      squared + left > 0 ? std::sqrt(1 + left / squared) * motion.linear_velocity : Vec3{};
+}
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_CONTINUOUS_STOPS_H_

@@ -1,0 +1,246 @@
+#include "solver/impacts/impact_solver.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "solver/contacts/contact_log.h"
+#include "solver/direct/rig.h"
+#include "solver/joints/breaking.h"
+
+namespace taut {
+namespace {
+
+// Of one contact in a sub-step. After that the ordinary rows stop it, with no bounce.
+constexpr uint32_t kMaxImpacts = 24;
+constexpr size_t kMaxJoints = 16;
+
+// What one hit may cost. A heap has many of them, and soaks them up whatever is done.
+struct Effort {
+  uint32_t points, row_updates;
+};
+
+Effort EffortFor(uint32_t island_bodies) {
+  if (island_bodies <= 24) return {64, 32768};
+  return island_bodies <= 192 ? Effort{24, 2048} : Effort{8, 128};
+}
+
+bool Has(const std::vector<uint32_t>& list, uint32_t item) {
+  return std::ranges::find(list, item) != list.end();
+}
+
+}  // namespace
+
+ImpactSolver::ImpactSolver() = default;
+ImpactSolver::ImpactSolver(ImpactSolver&&) noexcept = default;
+ImpactSolver::~ImpactSolver() = default;
+
+bool ImpactSolver::Resolve(const ImpactJob& job, std::span<const ContactSite> sites) {
+  job_ = &job;
+  paths_.Begin(job);
+  node_of_.resize(std::max<size_t>(node_of_.size(), job.context.state->bodies.slots()));
+  for (const ContactSite& site : sites) Forecast(paths_.Find(site), 0, 0);
+  bool any = false;
+  while (!hits_.empty()) {
+    std::ranges::pop_heap(hits_, std::greater());
+    const Hit hit = hits_.back();
+    hits_.pop_back();
+    if (hit.version == paths_[hit.contact].version) any |= Resolve(hit);
+  }
+  return any;
+}
+
+// Replaces the contact's hit, if it has one, with the next from `time` on.
+void ImpactSolver::Forecast(uint32_t index, float time, uint32_t generation) {
+  SubstepPaths::Contact& contact = paths_[index];
+  ++contact.version;
+  if (contact.manifold.restitution == 0 || contact.impacts >= kMaxImpacts) return;
+  const SubstepPaths::Reading now = paths_.Read(index, time);
+  float when = kInfinity;
+  for (uint32_t i = 0; i < contact.manifold.count; ++i) {
+    if ((now.fast >> i & 1) == 0) continue;
+    when = Min(when, now.Closed(i) ? time : time - now.gaps[i] / (job_->context.h * now.rates[i]));
+  }
+  // A little past the end, so that rounding leaves none for the ordinary rows.
+  if (!(when <= 1.001F)) return;
+  hits_.push_back(
+      {when, when == time ? generation : 0, contact.key, contact.place, index, contact.version});
+  std::ranges::push_heap(hits_, std::greater());
+}
+
+bool ImpactSolver::Resolve(const Hit& hit) {
+  ++paths_[hit.contact].impacts;
+  const Effort effort =
+      EffortFor(job_->islands.size(job_->islands.IslandOf(paths_[hit.contact].site.b)));
+  GatherCluster(hit, effort.points);
+  if (!SolveCluster(hit.time, effort.row_updates)) return false;
+  LogPoints();
+  for (uint32_t node = 0; node < bodies_.size(); ++node) {
+    paths_.AddVelocity(bodies_[node], system_.VelocityChangeOf(node), hit.time);
+  }
+  for (const uint32_t body : bodies_) {
+    for (const uint32_t contact : paths_.ContactsOf(body))
+      Forecast(contact, hit.time, hit.generation + 1);
+  }
+  return true;
+}
+
+// Breadth first, so that what is left out of a large cluster is farthest from the hit.
+void ImpactSolver::GatherCluster(const Hit& hit, uint32_t max_points) {
+  bodies_.clear();
+  contacts_.clear();
+  joints_.clear();
+  points_.clear();
+  AddContact(hit.contact, hit.time);
+  size_t next = 0;
+  while (next < bodies_.size() && points_.size() < max_points) {
+    const uint32_t body = bodies_[next++];
+    AddJointsOf(body);
+    for (const uint32_t contact : paths_.ContactsOf(body)) {
+      if (points_.size() < max_points && !Has(contacts_, contact)) AddContact(contact, hit.time);
+    }
+  }
+}
+
+void ImpactSolver::AddBody(uint32_t body) {
+  if (!job_->context.state->bodies[body].dynamic() || Has(bodies_, body)) return;
+  node_of_[body] = bodies_.size();
+  bodies_.push_back(body);
+}
+
+void ImpactSolver::AddContact(uint32_t index, float time) {
+  const SubstepPaths::Contact& contact = paths_[index];
+  const SubstepPaths::Reading now = paths_.Read(index, time);
+  const size_t before = points_.size();
+  for (uint32_t i = 0; i < contact.manifold.count; ++i) {
+    const bool hits = (now.fast >> i & 1) != 0;
+    if (now.Closed(i) && (hits || contact.supports))
+      points_.push_back({index, i, hits ? -now.rates[i] : 0});
+  }
+  if (points_.size() == before) return;
+  contacts_.push_back(index);
+  AddBody(contact.site.a);
+  AddBody(contact.site.b);
+}
+
+void ImpactSolver::AddJointsOf(uint32_t body) {
+  const State& state = *job_->context.state;
+  const size_t first = joints_.size();
+  state.joints.ForEach(body, [&](uint32_t joint, uint32_t /*other*/) {
+    const Joint& record = state.joints[joint];
+    if (record.listed && !record.flags.mending && !Has(joints_, joint)) joints_.push_back(joint);
+  });
+  std::ranges::sort(std::span(joints_).subspan(first), {},
+                    [&](uint32_t joint) { return state.joints[joint].id; });
+  joints_.resize(std::min(joints_.size(), kMaxJoints));
+  for (const uint32_t joint : std::span(joints_).subspan(first)) {
+    AddBody(state.joints[joint].a);
+    AddBody(state.joints[joint].b);
+  }
+}
+
+uint32_t ImpactSolver::NodeOf(uint32_t body, float time) {
+  if (job_->context.state->bodies[body].dynamic()) return node_of_[body];
+  return system_.AddNode(paths_.VelocityAt(body, time));
+}
+
+// A joint that the impact would break is left out, and the ordinary rows then spend its budget.
+bool ImpactSolver::SolveCluster(float time, uint32_t budget) {
+  const SolveContext& context = job_->context;
+  const size_t first_impulse = joint_impulses_.size();
+  do {
+    system_.Clear();
+    for (const uint32_t body : bodies_) {
+      system_.AddNode(paths_.VelocityAt(body, time), context.rows.mass[job_->schedule.RowOf(body)],
+                      context.state->bodies[body].locks);
+    }
+    for (Point& point : points_) {
+      const SubstepPaths::Contact& contact = paths_[point.contact];
+      point.row =
+          system_.AddPoint(NodeOf(contact.site.a, time), node_of_[contact.site.b], contact.manifold,
+                           point.point, point.speed > 0 ? contact.manifold.restitution : 0);
+    }
+    AddJointRows(time);
+    if (!system_.Solve(budget)) return false;
+  } while (DropOverloadedJoints(first_impulse));
+  return true;
+}
+
+// Only what is rigid has time to act.
+void ImpactSolver::AddJointRows(float time) {
+  joint_rows_.clear();
+  if (joints_.empty()) return;
+  const SolveContext& context = job_->context;
+  if (rig_ == nullptr) rig_ = std::make_unique<Rig>();
+  Rig& rig = *rig_;
+  rig.Begin(context, job_->atom_kernels, bodies_, node_of_);
+  rig.AddJoints(joints_);
+  for (uint32_t node = 0; node < rig.slots.size(); ++node) {
+    const SubstepPose pose = paths_.PoseOf(rig.slots[node]);
+    rig.poses[node] = {pose.travel.linear, pose.rotation};
+    if (node < bodies_.size())
+      rig.masses[node] = context.rows.mass[job_->schedule.RowOf(bodies_[node])];
+  }
+  rig.Reweigh();
+  rig.Linearize();
+
+  const auto node_of = [&](uint32_t node) {
+    return node < bodies_.size() ? node : system_.AddNode(paths_.VelocityAt(rig.slots[node], time));
+  };
+  for (size_t i = 0; i < rig.readings.size(); ++i) {
+    const BlockSource& source = rig.sources[i];
+    const RowBlock& block = rig.system.blocks[i];
+    const bool limit = source.role == Role::kLimit;
+    const bool at_high = limit && source.value[0] > source.high - kClosedGap;
+    if (!source.rigid() || (limit && !at_high && source.value[0] > source.low + kClosedGap))
+      continue;
+    const uint32_t a = node_of(block.a);
+    const uint32_t b = node_of(block.b);
+    const float sign = at_high ? -1 : 1;
+    for (int row = 0; row < block.size; ++row) {
+      if ((source.dropped >> row & 1) != 0) continue;
+      const auto& [force, torque_a, torque_b] = rig.readings[i].rows[row];
+      joint_rows_.push_back(
+          {system_.AddJointRow(a, b, {sign * force, sign * torque_a, sign * torque_b}, limit),
+           source.joint, source.angular});
+    }
+  }
+}
+
+// Otherwise it books the joints' impulses, from `first` on.
+bool ImpactSolver::DropOverloadedJoints(size_t first) {
+  for (const uint32_t joint : joints_) joint_impulses_.push_back({joint});
+  for (const auto [row, joint, angular] : joint_rows_) {
+    JointImpulse& sum = joint_impulses_[first + joint];
+    sum.force += system_.ImpulseOf(row) * system_.JacobianOf(row).force;
+    if (angular) sum.torque += system_.ImpulseOf(row) * system_.JacobianOf(row).torque_b;
+  }
+  const size_t held = joints_.size();
+  for (const auto& [joint, force, torque] : std::span(joint_impulses_).subspan(first)) {
+    const BreakBudget budget = BreakBudgetOf(*job_->context.state, joint);
+    if (Length(force) > budget.impulse || Length(torque) > budget.angular_impulse)
+      std::erase(joints_, joint);
+  }
+  if (joints_.size() == held) return false;
+  joint_impulses_.resize(first);
+  return true;
+}
+
+void ImpactSolver::LogPoints() const {
+  if (job_->context.log == nullptr) return;
+  for (const Point& point : points_) {
+    LoggedContact* logged = job_->context.log->Find(paths_[point.contact].site.manifold);
+    const float impulse = system_.ImpulseOf(point.row);
+    if (logged != nullptr && impulse > 0) logged->AddImpact(point.point, point.speed, impulse);
+  }
+}
+
+void ImpactSolver::AddJointLoads(State& state) const {
+  const auto rate = static_cast<float>(state.settings.tick_rate);
+  for (const auto& [joint, force, torque] : joint_impulses_) {
+    JointLoad& load = state.joint_loads.Edit(joint);
+    load.force += rate * force;
+    load.torque += rate * torque;
+  }
+}
+
+}  // namespace taut

@@ -1,0 +1,84 @@
+#ifndef TAUT_SOLVER_IMPACTS_SUBSTEP_PATHS_H_
+#define TAUT_SOLVER_IMPACTS_SUBSTEP_PATHS_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "solver/contacts/contact_kernels.h"
+#include "solver/direct/atom_kernels.h"
+#include "solver/islands/islands.h"
+#include "solver/islands/schedule.h"
+
+namespace taut {
+
+// One sub-step of one batch.
+struct ImpactJob {
+  const SolveContext& context;
+  const Islands& islands;
+  const Schedule& schedule;
+  const AtomKernels& atom_kernels;
+  std::span<const TwistRow> free_velocity;  // by row: with gravity, and without any constraint
+  int substep;
+};
+
+// The straight paths of bodies through a sub-step, as impacts bend them, and their contacts. A time
+// is a share of the sub-step, and a body is given by its slot.
+class SubstepPaths {
+ public:
+  struct Contact {
+    Manifold manifold;  // as the sub-step begins
+    ContactSite site;
+    uint64_t key;     // B's id, then A's
+    uint32_t place;   // in its pair's list
+    float threshold;  // m/s, below which it does not bounce
+    bool supports;    // it has no restitution, or bears a load
+    uint32_t version = 0, impacts = 0;
+  };
+  // Of a contact's points, at some time.
+  struct Reading {
+    bool Closed(uint32_t point) const { return gaps[point] <= kClosedGap; }
+
+    Manifold::PerPoint gaps, rates;
+    uint8_t fast = 0;  // the points that approach fast enough to bounce, one bit each
+  };
+
+  void Begin(const ImpactJob& job);
+
+  // The index of the manifold's contact, which is read when it is first asked for.
+  uint32_t Find(const ContactSite& site);
+  Contact& operator[](uint32_t contact) { return contacts_[contact]; }
+  const Contact& operator[](uint32_t contact) const { return contacts_[contact]; }
+  // All of a dynamic body's, in the order of ids. The span lasts until the next call.
+  std::span<const uint32_t> ContactsOf(uint32_t body);
+  Reading Read(uint32_t contact, float time) const;
+
+  SubstepPose PoseOf(uint32_t body) const;
+  TwistRow VelocityAt(uint32_t body, float time) const;
+  void AddVelocity(uint32_t body, const TwistRow& change, float time);
+
+  // By row. A body that gains a velocity part of the way through has not had it all along.
+  const TwistRow* velocity_changes() const { return velocity_changes_.data(); }
+  const TwistRow* travel_changes() const { return travel_changes_.data(); }
+
+ private:
+  struct Range {
+    uint32_t first = kNone, count = 0;
+  };
+
+  const State& state() const { return *job_->context.state; }
+  TwistRow Changed(uint32_t body, const TwistRow* rows) const;
+  Vec3 AccelerationOf(uint32_t body) const;
+  float ThresholdOf(const ContactSite& site, const Vec3& normal) const;
+
+  const ImpactJob* job_ = nullptr;
+  std::vector<TwistRow> velocity_changes_, travel_changes_;
+  std::vector<Contact> contacts_;
+  std::vector<uint32_t> contact_of_;  // by manifold slot
+  std::vector<Range> ranges_;         // by row, in `lists_`
+  std::vector<uint32_t> lists_;
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_IMPACTS_SUBSTEP_PATHS_H_

@@ -1,0 +1,27 @@
+// An island takes more sub-steps than the world's where its own state calls for them.
+#ifndef TAUT_SOLVER_ISLANDS_SUBSTEPS_H_
+#define TAUT_SOLVER_ISLANDS_SUBSTEPS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "solver/islands/islands.h"
+#include "solver/state/state.h"
+
+namespace taut {
+
+inline constexpr int kMaxSubstepFactor = 16;
+
+// A body's factor for the next tick, from the strain of its contacts; see contacts/sinking.h.
+uint8_t NextSubstepFactor(int factor, float strain);
+
+// What a dynamic body asks for in this tick, by its strain and its spin.
+uint8_t SubstepFactorOf(const State& state, uint32_t slot);
+
+// Sets the factor on the world's sub-steps, by island.
+void ChooseSubstepFactors(const State& state, const Islands& islands,
+                          std::vector<uint8_t>& factors);
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_ISLANDS_SUBSTEPS_H_
