@@ -283,7 +283,20 @@ TEST_F(StorageTest, TheFirstFormatKeepsItsLeasesAndHoldsThroughItsMigration) {
     EXPECT_EQ(World("released").lease_seconds(), 0U);
     Stop();
     EXPECT_EQ(Sql("PRAGMA user_version", "held.world"), 2U);
-    std::filesystem::remove(data_ / "held.world-wal");
+  }
+}
+
+TEST_F(StorageTest, AMigrationChangesOnlyTheFormat) {
+  std::filesystem::copy(TAUT_SOURCE_DIR "/tests/storage/format1_leases", data_);
+  for (const char* name : {"held.world", "released.world"}) {
+    const auto open = [&] { return Must(storage::WorldFile::Open(data_ / name)); };
+    const storage::WorldFile::Head before = Must(open().ReadHead());
+    const std::string checkpoint = Must(open().ReadCheckpoint(before.revision));
+    EXPECT_EQ(Sql("PRAGMA user_version", name), 1U);
+    Must(open().Migrate());
+    EXPECT_EQ(Sql("PRAGMA user_version", name), 2U);
+    EXPECT_EQ(Must(open().ReadHead()).metadata, before.metadata);
+    EXPECT_EQ(Must(open().ReadCheckpoint(before.revision)), checkpoint);
   }
 }
 

@@ -1,8 +1,8 @@
 // The table of quality groups, the chosen one's settings, and the plots.
 import type { Frame, GroupReport, Quality } from "./api";
 import { groupColor } from "./colors";
-import { byId, make, setText, swatch } from "./dom";
 import type { CommandQueue } from "./command_queue";
+import { byId, make, setText, swatch } from "./dom";
 import { type Line, PLOTTED_TICKS, plot } from "./plot";
 
 const MOST_PLOTTED = 6;

@@ -1,6 +1,6 @@
 import { call } from "./api";
-import { byId, dropFocusAfterClicks, setText } from "./dom";
 import { CommandQueue } from "./command_queue";
+import { byId, dropFocusAfterClicks, setText } from "./dom";
 import { Viewer } from "./viewer";
 
 const IDLE_MS = 100;

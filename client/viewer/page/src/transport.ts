@@ -1,7 +1,7 @@
 // The bar that plays, steps and scrubs.
 import type { Frame, Timeline } from "./api";
-import { byId, onKey, setText } from "./dom";
 import type { CommandQueue } from "./command_queue";
+import { byId, onKey, setText } from "./dom";
 
 export class Transport {
   private readonly play = byId("play", HTMLButtonElement);

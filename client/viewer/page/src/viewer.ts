@@ -2,11 +2,11 @@
 import { call, type Frame } from "./api";
 import { Bodies } from "./bodies";
 import { bodyColor } from "./colors";
+import type { CommandQueue } from "./command_queue";
 import { byId, onKey, setText } from "./dom";
 import { Groups } from "./groups";
 import { inspect } from "./inspector";
 import { Options } from "./options";
-import type { CommandQueue } from "./command_queue";
 import { Overlay } from "./overlay";
 import { Pointer } from "./pointer";
 import { Models } from "./shapes";
