@@ -43,6 +43,7 @@ class Host {
   // It waits for no tick.
   worlds::HostStats Stats();
   size_t WorldCount() { return registry_.Count(); }
+  scheduler::MemoryBudget& memory() { return memory_; }
   const worlds::Limits& limits() const { return limits_; }
   // Two bytes of a request can take hundreds once parsed. Call this before parsing one of
   // over kSmallRequestBytes.

@@ -6,26 +6,43 @@
 #include <type_traits>
 #include <utility>
 
+#include <atomic>
 #include "server/access/tokens.h"
+#include "server/base/reader_buffer.h"
 #include "server/rpc/reflection.h"
 #include "server/rpc/stream.h"
 
 namespace taut::rpc {
 
-// A call that ends with its one reply.
-class OneReply : public Stream {
+// A call that ends with its one reply. A reply that is not read counts as a reader's buffer.
+class OneReply : public Stream, public ReaderBuffer {
  public:
   using Stream::Stream;
+
+  Usage usage() const override { return {reply_bytes_, replied_}; }
+  // The status cannot overtake the reply, and the request has run, so the call is cancelled.
+  void Evict(const absl::Status& /*why*/) override {
+    reply_bytes_ = 0;
+    Cancel();
+  }
 
  protected:
   template <typename Response>
   Call<Response> Answer() {
     return {[this, keep = shared_from_this()](const absl::StatusOr<Response>& response) {
-              const std::lock_guard lock(mutex_);
-              response.ok() ? EndWith(*response) : End(response.status());
+              std::unique_lock lock(mutex_);
+              if (!response.ok()) return End(response.status());
+              replied_ = Now();
+              reply_bytes_ = EndWith(*response);
+              lock.unlock();
+              host_.memory().Account(std::shared_ptr<ReaderBuffer>(keep, this));
             },
             stop_.get_token()};
   }
+
+ private:
+  std::atomic<size_t> reply_bytes_ = 0;
+  std::atomic<Time> replied_;
 };
 
 template <typename Request, typename Response>

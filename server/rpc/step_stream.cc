@@ -1,4 +1,5 @@
 #include "server/rpc/step_stream.h"
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <stop_token>
@@ -11,6 +12,8 @@ namespace taut::rpc {
 namespace {
 
 constexpr size_t kMaxStepsInFlight = 256;
+// Each of these is answered with the whole world.
+constexpr size_t kMaxFullReportsInFlight = 4;
 
 // Answers its requests in order. A real-time world replies only after its next tick, so all the
 // requests that have arrived are queued for that tick: taken one at a time, a backlog would never
@@ -22,6 +25,7 @@ class StepStream final : public Stream {
 
  private:
   struct Step {
+    bool full = false;
     std::stop_source stop;
     std::optional<absl::StatusOr<v1::StepResponse>> reply;
   };
@@ -71,14 +75,20 @@ class StepStream final : public Stream {
     Write(response);
   }
 
+  // Needs `mutex_`.
+  bool MayQueueAhead(const v1::StepRequest& request) {
+    const size_t full = std::ranges::count_if(steps_, [](const auto& step) { return step->full; });
+    return steps_.size() < kMaxStepsInFlight && full < kMaxFullReportsInFlight &&
+           host_.MayQueueAhead(request);
+  }
+
   void SubmitNext() {
     std::unique_lock lock(mutex_);
     if (!next_ || ended() || writing() || refused_) return;
-    if (!steps_.empty() && (steps_.size() >= kMaxStepsInFlight || !host_.MayQueueAhead(*next_))) {
-      return;
-    }
+    if (!steps_.empty() && !MayQueueAhead(*next_)) return;
     v1::StepRequest request = *std::exchange(next_, std::nullopt);
     const auto step = steps_.emplace_back(std::make_shared<Step>());
+    step->full = request.report() == v1::REPORT_FULL;
     lock.unlock();
 
     const auto self = std::static_pointer_cast<StepStream>(shared_from_this());

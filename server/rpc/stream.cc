@@ -182,11 +182,18 @@ void Stream::Write(const Message& response) {
   if (Serialize(response)) StartWriting();
 }
 
-void Stream::EndWith(const Message& response) {
-  if (!Serialize(response)) return;
+size_t Stream::EndWith(const Message& response) {
+  if (!Serialize(response)) return 0;
+  const size_t bytes = outgoing_.Length();
   end_ = absl::OkStatus();
   interceptor_->Close(*end_);
   StartWriteAndFinish(&outgoing_, {}, grpc::Status::OK);
+  return bytes;
+}
+
+void Stream::Cancel() {
+  const std::lock_guard lock(mutex_);
+  if (context_ != nullptr) context_->TryCancel();
 }
 
 void Stream::End(const absl::Status& status) {

@@ -58,6 +58,8 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   absl::Status CheckRequest(google::protobuf::Message& request);
   // The same, but a refusal ends the stream. False if it has ended.
   bool ParseRequest(google::protobuf::Message& request);
+  // Gives up the write that is under way. The client gets CANCELLED.
+  void Cancel();
   // Null on a server without tokens, and once gRPC is done with the call.
   std::shared_ptr<const access::Principal> caller();
 
@@ -67,7 +69,7 @@ class Stream : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer
   void WriteNext(Outbox& outbox);
   void EndIfEvicted(const Outbox& outbox);
   void Write(const google::protobuf::Message& response);
-  void EndWith(const google::protobuf::Message& response);
+  size_t EndWith(const google::protobuf::Message& response);  // returns the bytes that it sends
   // After the write that is under way. The first status stands.
   void End(const absl::Status& status);
   bool ended() const { return end_.has_value(); }

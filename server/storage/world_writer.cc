@@ -1,6 +1,8 @@
 #include "server/storage/world_writer.h"
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utility>
 #include "taut/errors.h"
 
 namespace taut::storage {
@@ -33,11 +35,12 @@ absl::Status WorldWriter::Merge() {
   return absl::OkStatus();
 }
 
+// Not stat: once a file's times have been asked for, Linux makes its next sync write them too.
 WorldWriter::FileIds WorldWriter::Identify() const {
   const auto id_of = [&](const char* suffix) {
-    struct stat file {};
-    stat((path_ + suffix).c_str(), &file);  // a missing one has zeros
-    return std::pair(file.st_dev, file.st_ino);
+    struct statx file {};  // a missing one keeps its zeros
+    statx(AT_FDCWD, (path_ + suffix).c_str(), 0, STATX_INO, &file);
+    return FileId{file.stx_dev_major, file.stx_dev_minor, file.stx_ino};
   };
   return {id_of(""), id_of(kWalSuffix), id_of(kAckSuffix)};
 }

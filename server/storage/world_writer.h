@@ -1,12 +1,12 @@
 #ifndef TAUT_SERVER_STORAGE_WORLD_WRITER_H_
 #define TAUT_SERVER_STORAGE_WORLD_WRITER_H_
 
-#include <sys/types.h>
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
-#include <utility>
+#include <tuple>
 #include "absl/status/statusor.h"
 #include "server/storage/ack_file.h"
 #include "server/storage/world_file.h"
@@ -39,7 +39,8 @@ class WorldWriter {
   absl::Status Merge();
 
  private:
-  using FileIds = std::array<std::pair<dev_t, ino_t>, 3>;
+  using FileId = std::tuple<uint32_t, uint32_t, uint64_t>;  // its device and its inode
+  using FileIds = std::array<FileId, 3>;
 
   FileIds Identify() const;
 

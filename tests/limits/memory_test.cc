@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 #include "grpcpp/create_channel.h"
+#include "grpcpp/generic/generic_stub.h"
 #include "taut/v1/world_service.grpc.pb.h"
 #include "tests/storage/fixture.h"
 
@@ -31,8 +32,8 @@ class MemoryTest : public testing::Test {
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE,
                      0);  // so that little is buffered for a stalled reader
-    stub_.emplace(
-        grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments));
+    channel_ = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+    stub_.emplace(channel_);
   }
 
   void SetUp() override {
@@ -48,6 +49,7 @@ class MemoryTest : public testing::Test {
   int64_t limit_kib_ = 0;
   std::optional<Process> server_;
   client::Client client_;
+  std::shared_ptr<grpc::Channel> channel_;
   std::optional<v1::WorldService::Stub> stub_;
   std::deque<grpc::ClientContext> contexts_;
 };
@@ -119,6 +121,34 @@ TEST_F(MemoryTest, SavesThatAreNotReadAreEnded) {
     Must(client_.SaveWorld("small"));  // one thread encodes all saves, so this paces them
   }
   ExpectPeakWithinAQuarter();
+}
+
+TEST_F(MemoryTest, RepliesThatAreNotReadAreCancelled) {
+  Start(80);
+  Must(client_.CreateWorld("w", RainScene(kBodies)));
+  grpc::TemplatedGenericStub<v1::StepRequest, v1::StepResponse> stub(channel_);
+  grpc::CompletionQueue queue;
+  const auto await = [&] {
+    void* tag = nullptr;
+    bool ok = false;
+    ASSERT_TRUE(queue.Next(&tag, &ok));
+  };
+  // As a stream, a unary call can be left unread.
+  std::vector<std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::StepRequest, v1::StepResponse>>>
+      calls;
+  for (int i = 0; i < 120; ++i) {
+    auto& call = calls.emplace_back(
+        stub.PrepareCall(&contexts_.emplace_back(), "/taut.v1.WorldService/Step", &queue));
+    call->StartCall(&queue);
+    await();
+    call->WriteLast(Parse<v1::StepRequest>("world: 'w' report: REPORT_FULL"), {}, &queue);
+    await();
+    call->ReadInitialMetadata(&queue);  // it comes with the reply's first bytes
+    await();
+  }
+  ExpectPeakWithinAQuarter();
+  calls.clear();
+  contexts_.clear();
 }
 
 TEST_F(MemoryTest, MemoryThatWasFreedDoesNotCount) {

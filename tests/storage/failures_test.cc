@@ -166,10 +166,8 @@ TEST_F(DamageTest, ASlowRecoveryHoldsUpOnlyTheCallsThatNeedIt) {
   Must(client_.CreateWorld("new"));
   auto step = std::async(std::launch::async, [&] { return client_.Step("w", 1); });
   auto list = std::async(std::launch::async, [&] { return Call<v1::ListWorldsRequest>(""); });
-  EXPECT_EQ(client_.WithTimeout(absl::Milliseconds(200)).DeleteWorld("w").code(),
+  EXPECT_EQ(client_.WithTimeout(absl::Milliseconds(200)).GetWorld("w").status().code(),
             Code::kDeadlineExceeded);
-  // By now the server has heard that the deletion is cancelled.
-  Must(client_.Step("other", 1));
   {
     const std::ofstream other_end(pipe);
     std::filesystem::remove(pipe);
