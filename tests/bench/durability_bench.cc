@@ -80,7 +80,7 @@ class Subject {
       journal_->WhenDurable([replied](const auto& done) { replied->set_value(done.status()); });
     };
     const auto feed = std::make_shared<watch::Subscription>(watch::Subscription::Kind::kOneReply,
-                                                            fanout_thread_, nullptr);
+                                                            fanout_thread_, memory, nullptr);
     const double start = ThreadSeconds();
     runner_.Enqueue({std::move(request), {}, {reply}, feed});
     runner_.Advance();
