@@ -62,7 +62,7 @@ class Subject {
  public:
   // Without `journals` the world lives in memory.
   Subject(uint32_t history_ticks, storage::JournalStore* journals, const worlds::Services& services)
-      : runner_(kName, {}, Pile(history_ticks), services) {
+      : memory_(services.memory), runner_(kName, {}, Pile(history_ticks), services) {
     if (journals == nullptr) return;
     std::promise<absl::StatusOr<std::shared_ptr<storage::Journal>>> made;
     journals->RunOnWriter(kName, [&, image = runner_.Capture(true)] {
@@ -80,7 +80,7 @@ class Subject {
       journal_->WhenDurable([replied](const auto& done) { replied->set_value(done.status()); });
     };
     const auto feed = std::make_shared<watch::Subscription>(watch::Subscription::Kind::kOneReply,
-                                                            fanout_thread_, memory, nullptr);
+                                                            fanout_thread_, memory_, nullptr);
     const double start = ThreadSeconds();
     runner_.Enqueue({std::move(request), {}, {reply}, feed});
     runner_.Advance();
@@ -94,6 +94,7 @@ class Subject {
   double waited_seconds = 0;
 
  private:
+  scheduler::MemoryBudget& memory_;
   TaskThread fanout_thread_;
   worlds::WorldRunner runner_;
   std::shared_ptr<storage::Journal> journal_;
