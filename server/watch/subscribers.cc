@@ -21,8 +21,8 @@ absl::Status Subscribers::Add(const std::shared_ptr<Subscription>& subscription)
   if (subscription->world_id == world_id_) return absl::OkStatus();
   if (uint64_t none = Subscription::kNoWorld;
       !subscription->world_id.compare_exchange_strong(none, world_id_)) {
-    return FieldError("world", "a stream keeps to the world of its first request",
-                      absl::StatusCode::kFailedPrecondition);
+    // A stream keeps to one name, so this world has taken the place of the one that it joined.
+    return FieldError("world", "was deleted or replaced", absl::StatusCode::kNotFound);
   }
   if (IsStream(subscription) &&
       CountStepStreams() >= std::min(kReservedStepStreams, max_streams_)) {

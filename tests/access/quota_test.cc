@@ -60,7 +60,7 @@ TEST_F(QuotaTest, OneTokensLoadsLeaveRoomForAnothersSave) {
   StartWith({});
   for (size_t i = 0; i < transfer::kMaxTransfers; ++i) StartLoad(absl::StrCat("load", i));
   ASSERT_TRUE(Eventually(
-      [&] { return Ended("LoadWorld", "RESOURCE_EXHAUSTED") == transfer::kMaxTransfers / 2; }));
+      [&] { return Ended("LoadWorld", "RESOURCE_EXHAUSTED") == 0.5 * transfer::kMaxTransfers; }));
   EXPECT_THAT(As("greedy").SaveWorld("w").status().ToString(), HasSubstr("--max-token-percent"));
   Must(As("owner").SaveWorld("w"));
 
