@@ -6,7 +6,6 @@
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
 #include "solver/contacts/pair_collision.h"
-#include "solver/contacts/seams.h"
 #include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
 #include "solver/state/activity.h"
@@ -109,16 +108,14 @@ void ContactUpdater::Recollide(State& state, AwakePair& pair, float margin, Work
   TAUT_ASSERT(CanPair(a, b));
   CollideQuery query;
   Collision& collision = worker.collision;
-  const PairFrame frame = CollidePair(state, pair, margin, query, collision);
-  pair.slack = SlackFor(frame, collision, margin);
+  const PairFrame frame = CollidePair(state, pair, margin, worker.neighbors, query, collision);
+  pair.slack = worker.neighbors.changed_contact ? 0 : SlackFor(frame, collision, margin);
   if (collision.count == 0 && pair.manifold == kNone) return;
 
   if (std::ssize(worker.built) < collision.count) worker.built.resize(collision.count);
   const std::span<Manifold> manifolds(worker.built.data(), collision.count);
   for (int i = 0; i < collision.count; ++i) {
-    const LocalManifold& local = collision.manifolds[i];
-    manifolds[i] = BuildManifold(frame, local);
-    manifolds[i].on_edge = !a.dynamic() && IsOnEdgeOfBox(query.a, local);
+    manifolds[i] = BuildManifold(frame, collision.manifolds[i]);
   }
   Keep(state, frame, pair, manifolds, worker);
   if (collision.count == 0) return;

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "solver/contacts/fixed_neighbors.h"
 #include "solver/contacts/manifold_builder.h"
 #include "solver/core/parallel.h"
 #include "solver/state/state.h"
@@ -45,6 +46,7 @@ class ContactUpdater {
     std::vector<uint32_t> touched;
     uint32_t collided = 0;
     Collision collision;
+    PairNeighbors neighbors;
     std::vector<Manifold> built = std::vector<Manifold>(kMaxSurfaceManifolds);
   };
 

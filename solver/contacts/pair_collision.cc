@@ -103,8 +103,8 @@ void TakeTurnAsShift(const PairFrame& frame, float turn_travel, CollideQuery& qu
 
 }  // namespace
 
-PairFrame CollidePair(State& state, const AwakePair& pair, float margin, CollideQuery& query,
-                      Collision& collision) {
+PairFrame CollidePair(State& state, const AwakePair& pair, float margin, PairNeighbors& neighbors,
+                      CollideQuery& query, Collision& collision) {
   const Body& a = state.bodies[pair.a];
   const Body& b = state.bodies[pair.b];
   const BodyMotion& motion_a = state.motions[pair.a];
@@ -125,6 +125,7 @@ PairFrame CollidePair(State& state, const AwakePair& pair, float margin, Collide
                      query};
   const auto collide = [&] {
     if (next_a.turn > 0 && !IsConvex(a.geometry->kind)) TakeTurnAsShift(frame, next_a.turn, query);
+    neighbors.AttachTo(query, state, pair);
     Collide(query, state.pairs.Edit(pair.slot).cache, collision);
   };
   collide();

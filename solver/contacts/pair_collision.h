@@ -2,14 +2,15 @@
 #ifndef TAUT_SOLVER_CONTACTS_PAIR_COLLISION_H_
 #define TAUT_SOLVER_CONTACTS_PAIR_COLLISION_H_
 
+#include "solver/contacts/fixed_neighbors.h"
 #include "solver/contacts/manifold_builder.h"
 #include "solver/state/state.h"
 
 namespace taut {
 
 // Fills in `query`, to which the result refers, and `collision`.
-PairFrame CollidePair(State& state, const AwakePair& pair, float margin, CollideQuery& query,
-                      Collision& collision);
+PairFrame CollidePair(State& state, const AwakePair& pair, float margin, PairNeighbors& neighbors,
+                      CollideQuery& query, Collision& collision);
 
 }  // namespace taut
 

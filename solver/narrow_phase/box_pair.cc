@@ -1,6 +1,7 @@
 #include "solver/narrow_phase/box_axes.h"
 #include "solver/narrow_phase/face_clip.h"
 #include "solver/narrow_phase/pair_routines.h"
+#include "solver/narrow_phase/seams.h"
 #include "solver/narrow_phase/segments.h"
 
 namespace taut {
@@ -131,9 +132,10 @@ class BoxPair {
   }
 
  private:
-  // As diagonal neighbours in a wall do, or a box that slides from one slab to the next.
+  // As diagonal neighbours in a wall do, or a box that slides from one crate to the next. A fixed
+  // box does not give way, so a narrower strip of it is real.
   bool MeetOnlyAtAnEdge(const Vec3& travel) const {
-    const float graze = Min(kGrazeShare * size_, kMaxGraze);
+    const float graze = Min(kGrazeShare * size_, query_.neighbors != nullptr ? kFlush : kMaxGraze);
     return OnlyGrazes(axes_.gaps_a(), center_, travel, graze);
   }
 

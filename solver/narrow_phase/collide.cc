@@ -5,6 +5,7 @@
 
 #include "solver/geometry/compound.h"
 #include "solver/narrow_phase/pair_routines.h"
+#include "solver/narrow_phase/seams.h"
 
 namespace taut {
 namespace {
@@ -25,28 +26,9 @@ void CollideSwapped(const CollideQuery& query, CollideCache& cache, Collision& r
   }
 }
 
-}  // namespace
-
-PlacedShape PlacePart(const PlacedShape& shape, uint32_t part) {
-  if (shape.geometry->kind != ShapeKind::kCompound) return shape;
-  const Compound::Child& child = shape.geometry->compound->children[part];
-  return {&child.geometry, shape.position + Rotate(shape.rotation, child.position),
-          shape.rotation * child.rotation};
-}
-
-void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) {
+void CollideConvex(const CollideQuery& query, CollideCache& cache, Collision& result) {
   using enum ShapeKind;
-  result.count = 0;
-  result.clearance = 0;
-  const ShapeKind a = query.a.geometry->kind;
-  const ShapeKind b = query.b.geometry->kind;
-  if (IsSurface(b)) {
-    if (!IsSurface(a)) CollideSwapped(query, cache, result);
-    return;
-  }
-  if (a == kCompound || b == kCompound) return CollideCompounds(query, result);
-  if (IsSurface(a)) return CollideMesh(query, cache, result);
-  switch (Kinds(a, b)) {
+  switch (Kinds(query.a.geometry->kind, query.b.geometry->kind)) {
     case Kinds(kSphere, kSphere):
       return CollideSpheres(query, result);
     case Kinds(kSphere, kCapsule):
@@ -63,6 +45,31 @@ void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) 
     default:
       return CollideCores(query, cache, result);
   }
+}
+
+}  // namespace
+
+PlacedShape PlacePart(const PlacedShape& shape, uint32_t part) {
+  if (shape.geometry->kind != ShapeKind::kCompound) return shape;
+  const Compound::Child& child = shape.geometry->compound->children[part];
+  return {&child.geometry, shape.position + Rotate(shape.rotation, child.position),
+          shape.rotation * child.rotation};
+}
+
+void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) {
+  result.count = 0;
+  result.clearance = 0;
+  const ShapeKind a = query.a.geometry->kind;
+  const ShapeKind b = query.b.geometry->kind;
+  if (IsSurface(b)) {
+    if (!IsSurface(a)) CollideSwapped(query, cache, result);
+    return;
+  }
+  if (a == ShapeKind::kCompound || b == ShapeKind::kCompound)
+    return CollideCompounds(query, result);
+  if (IsSurface(a)) return CollideMesh(query, cache, result);
+  CollideConvex(query, cache, result);
+  if (query.neighbors != nullptr && result.count > 0) SmoothSeam(query, result);
 }
 
 }  // namespace taut

@@ -24,11 +24,15 @@ struct PlacedShape {
 // A child of a compound. Any other shape is its own only part.
 PlacedShape PlacePart(const PlacedShape& shape, uint32_t part);
 
+class FixedNeighbors;
+
 struct CollideQuery {
   PlacedShape a;
   PlacedShape b;
   Vec3 travel;       // how far B will move relative to A in the coming tick
   float margin = 0;  // also report points that are, or that `travel` brings, this close
+  FixedNeighbors* neighbors = nullptr;  // if A is static or kinematic
+  const Vec3* center_b = nullptr;       // if B is a child: the centroid of its compound
 };
 
 // Points that share a normal.

@@ -8,11 +8,11 @@
 #include "solver/geometry/materials.h"
 #include "solver/narrow_phase/face_clip.h"
 #include "solver/narrow_phase/manifold_merger.h"
+#include "solver/narrow_phase/seams.h"
 
 namespace taut {
 namespace {
 
-constexpr float kFlush = 1e-3F;       // m
 constexpr float kSameNormal = 1e-3F;  // rad
 constexpr float kSlightTilt = 0.2F;   // rad
 // Past this many manifolds, it matters more to have few than that each can roll.
@@ -117,6 +117,20 @@ bool MayMerge(const CollideQuery& query, const LocalManifold& one, const LocalMa
          same(query.a, one.part_a, other.part_a) && same(query.b, one.part_b, other.part_b);
 }
 
+// Of a disc that all the chosen manifolds are on, as when it lies across tiles; otherwise 0.
+float SharedRimRadius(const CollideQuery& query, std::span<const LocalManifold> manifolds,
+                      auto chosen) {
+  const auto of_side = [&](const PlacedShape& shape, uint32_t LocalManifold::*part) {
+    const auto differs = [&](const LocalManifold& manifold) {
+      return manifold.*part != manifolds[0].*part && chosen(manifold);
+    };
+    const float radius = RimRadius(GeometryOfPart(*shape.geometry, manifolds[0].*part));
+    return radius > 0 && std::ranges::none_of(manifolds, differs) ? radius : 0;
+  };
+  return RimRadius(of_side(query.a, &LocalManifold::part_a),
+                   of_side(query.b, &LocalManifold::part_b));
+}
+
 // The first manifold takes the best points of all that are like it, and they are dropped. The
 // solver takes the points of one manifold together, so a table that lands flat is stopped flat.
 void MergeIntoFirst(const CollideQuery& query, std::span<LocalManifold> manifolds, float cosine) {
@@ -128,7 +142,8 @@ void MergeIntoFirst(const CollideQuery& query, std::span<LocalManifold> manifold
   const Geometry& a = *query.a.geometry;
   const Geometry& b = *query.b.geometry;
   const float size = IsSurface(a.kind) ? b.inner_radius : Min(a.inner_radius, b.inner_radius);
-  const PointChoice choice = {.tie = Min(kTieRadius / Min(a.outer_radius, b.outer_radius), 1)};
+  const PointChoice choice = {.tie = Min(kTieRadius / Min(a.outer_radius, b.outer_radius), 1),
+                              .rim_radius = SharedRimRadius(query, manifolds, alike)};
   ManifoldPoints points;
   for (LocalManifold& manifold : manifolds) {
     if (!alike(manifold)) continue;
@@ -156,6 +171,7 @@ void ReduceManifolds(const CollideQuery& query, Collision& result) {
   };
   if (std::ranges::any_of(ManifoldsOf(result), tilted)) {
     for (const bool of_a : {true, false}) {
+      if (of_a && query.neighbors != nullptr) continue;  // SmoothSeam has seen to it
       Seams(query, of_a).Smooth(ManifoldsOf(result));
       RemoveDropped(result);
     }

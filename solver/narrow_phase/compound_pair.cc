@@ -19,7 +19,10 @@ Aabb ReachOf(const Aabb& box, const Vec3& origin, const Vec3& travel, float marg
 
 class CompoundPair {
  public:
-  CompoundPair(const CollideQuery& query, Collision& result) : query_(query), result_(result) {}
+  CompoundPair(const CollideQuery& query, Collision& result)
+      : query_(query),
+        result_(result),
+        center_b_(query.b.position + Rotate(query.b.rotation, query.b.geometry->centroid)) {}
 
   void Collide() {
     result_.clearance = kInfinity;
@@ -66,7 +69,10 @@ class CompoundPair {
   // A pair's cache has no room for its children, so each search starts afresh.
   void AddParts(const PlacedShape& a, uint32_t part_a, const PlacedShape& b, uint32_t part_b) {
     CollideCache cache;
-    taut::Collide({a, b, query_.travel, query_.margin}, cache, of_parts_);
+    const bool b_is_compound = query_.b.geometry->kind == ShapeKind::kCompound;
+    taut::Collide({a, b, query_.travel, query_.margin, query_.neighbors,
+                   b_is_compound ? &center_b_ : nullptr},
+                  cache, of_parts_);
     LimitClearance(of_parts_.clearance);
     for (int i = 0; i < of_parts_.count; ++i) {
       if (result_.count == kMaxUntidyPatches) ReduceManifolds(query_, result_);
@@ -79,6 +85,7 @@ class CompoundPair {
 
   const CollideQuery& query_;
   Collision& result_;
+  const Vec3 center_b_;
   Collision of_parts_;
 };
 

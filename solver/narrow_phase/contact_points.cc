@@ -9,6 +9,9 @@ namespace {
 // half.
 constexpr float kSamePoint = 0.02F;
 constexpr float kHalfWorthHeight = 0.02F;
+// The same height in radii of a rim. Four points spread round a cap carry a load only 71% of the
+// way to its rim, so once it lifts, three gather on its low side. The far side is always kept.
+constexpr float kRimHeight = 1e-4F, kFarSide = 20;
 // On a face that lies flush, rounding would pick a new deepest point each tick. This slope, in no
 // special direction, makes it the same one.
 constexpr Vec3 kTieBreak = {0.0017F, 0.0011F, 0.0007F};
@@ -31,15 +34,15 @@ int DropRepeats(std::span<ManifoldPoint> points, float same) {
 }
 
 // Swaps into `slot` the point from there on whose measure, which must exceed `least`, is worth
-// most.
+// most for its height above `ground`.
 template <typename Measure>
-bool Promote(std::span<ManifoldPoint> points, size_t slot, float half_worth_height, float least,
-             Measure measure) {
+bool Promote(std::span<ManifoldPoint> points, size_t slot, float ground, float half_worth_height,
+             float least, Measure measure) {
   size_t best = 0;
   float best_worth = 0;
   for (size_t i = slot; i < points.size(); ++i) {
     const float value = measure(points[i].point);
-    const float height = Max(points[i].separation - points[0].separation, 0);
+    const float height = Max(points[i].separation - ground, 0);
     const float worth = value / (half_worth_height + height);
     if (value > least && worth > best_worth) {
       best = i;
@@ -70,15 +73,20 @@ int KeepBestPoints(std::span<ManifoldPoint> points, const Vec3& normal, float si
   }
   std::swap(points[0], points[deepest]);
 
-  const float half_worth = choice.height * kHalfWorthHeight * size;
+  const float half_worth =
+      choice.rim_radius > 0 ? kRimHeight * choice.rim_radius : kHalfWorthHeight * size;
+  // All of a rim that touches is equally good, so that its points stay as its load shifts.
+  const float ground = choice.rim_radius > 0 ? Max(points[0].separation, 0) : points[0].separation;
   const Vec3 a = points[0].point;
-  if (!Promote(points, 1, half_worth, same, [&](const Vec3& p) { return Length(p - a); })) return 1;
+  const auto distance = [&](const Vec3& p) { return Length(p - a); };
+  const float far_half_worth = choice.rim_radius > 0 ? kFarSide * choice.rim_radius : half_worth;
+  if (!Promote(points, 1, ground, far_half_worth, same, distance)) return 1;
 
   const Vec3 b = points[1].point;
   const Vec3 left_of_ab = Cross(normal, b - a);
   const float least_area = same * Length(b - a);
   const auto area_with_ab = [&](const Vec3& p) { return std::fabs(Dot(left_of_ab, p - a)); };
-  if (!Promote(points, 2, half_worth, least_area, area_with_ab)) return 2;
+  if (!Promote(points, 2, ground, half_worth, least_area, area_with_ab)) return 2;
 
   const Vec3 c = points[2].point;
   const Vec3 up = Dot(left_of_ab, c - a) > 0 ? normal : -normal;
@@ -88,7 +96,7 @@ int KeepBestPoints(std::span<ManifoldPoint> points, const Vec3& normal, float si
   const auto added_area = [&](const Vec3& p) {
     return Max(Dot(beyond_ab, p - a), Max(Dot(beyond_bc, p - b), Dot(beyond_ca, p - c)));
   };
-  return Promote(points, 3, half_worth, least_area, added_area) ? 4 : 3;
+  return Promote(points, 3, ground, half_worth, least_area, added_area) ? 4 : 3;
 }
 
 }  // namespace taut

@@ -14,15 +14,12 @@ struct ManifoldPoint {
   float separation = 0;
 };
 
-// Factors on the tolerances by which points are chosen.
 struct PointChoice {
-  float tie = 1;     // on the slope that decides among nearly equal depths
-  float height = 1;  // on the height above the deepest at which a point counts half
+  float tie = 1;  // a factor on the slope that decides among nearly equal depths
+  // Of a round or many-sided face, which has far more corners than a manifold has points. It may
+  // tip any way within a tick, so the points must span it however it is tilted.
+  float rim_radius = 0;
 };
-
-// Four points spread round a cap carry a load only 71% of the way to its rim. So as soon as it
-// tilts, three gather on its low side.
-inline constexpr PointChoice kRimPoints = {.height = 0.01F};
 
 // Moves the best points, at most kMaxManifoldPoints and no two alike, to the front and returns how
 // many they are: a deepest one, and those that span the most area with it. `size` is the smaller

@@ -22,13 +22,27 @@ struct CorePair {
   Mat3 rotation_b;
   float rounding_a = 0;
   float rounding_b = 0;
-  float size = 0;   // the smaller inner radius, which tolerances are shares of
-  float noise = 0;  // the rounding error of a float as large as the shapes
+  float size = 0;        // the smaller inner radius, which tolerances are shares of
+  float noise = 0;       // the rounding error of a float as large as the shapes
+  float rim_radius = 0;  // for the choice of points
 };
 
 inline bool HasCylinder(const CorePair& pair) {
   return pair.a->disc_radius + pair.b->disc_radius > 0;
 }
+
+// The radius of a cylinder, or of a flat hull that is as good as one; otherwise 0. A disc's volume
+// is 2 pi inner outer^2, and a rod's far less.
+inline float RimRadius(const Geometry& shape) {
+  if (shape.core.vertices.size() <= 8) return shape.core.disc_radius;
+  const float outer = shape.outer_radius;
+  const bool flat =
+      outer > 3 * shape.inner_radius && shape.volume > 3 * shape.inner_radius * outer * outer;
+  return flat ? outer : 0;
+}
+
+// The smaller of two, but not 0 unless both are.
+inline float RimRadius(float a, float b) { return a > 0 && b > 0 ? Min(a, b) : a + b; }
 
 inline float NoiseAt(float magnitude) { return 2e-7F * magnitude; }
 
@@ -44,7 +58,8 @@ inline CorePair PairOf(const Geometry& a, const Geometry& b, const Vec3& origin_
           a.rounding,
           b.rounding,
           Min(a.inner_radius, b.inner_radius),
-          NoiseAt(extent(a) + extent(b))};
+          NoiseAt(extent(a) + extent(b)),
+          RimRadius(RimRadius(a), RimRadius(b))};
 }
 
 // With A a triangle, whose vertices should be given from a point near B.
@@ -58,7 +73,8 @@ inline CorePair PairOf(const TrianglePolytope& a, const Geometry& b, const Mat3&
           0,
           b.rounding,
           b.inner_radius,
-          NoiseAt(extent + b.outer_radius)};
+          NoiseAt(extent + b.outer_radius),
+          RimRadius(b)};
 }
 
 // Where the last search ended. Any values are safe, and those for a nearby pose are quick.

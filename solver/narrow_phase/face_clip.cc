@@ -147,8 +147,7 @@ void FindManifoldPoints(const CorePair& pair, const ShapeDistance& gap, float li
   if (lowest > gap.separation + kMissedDepth * pair.size + pair.noise) {
     points.Add({gap.point + pair.rounding_a * gap.normal, gap.separation});
   }
-  points.Shrink(KeepBestPoints(points, gap.normal, pair.size,
-                               HasCylinder(pair) ? kRimPoints : PointChoice{}));
+  points.Shrink(KeepBestPoints(points, gap.normal, pair.size, {.rim_radius = pair.rim_radius}));
 }
 
 }  // namespace taut

@@ -4,6 +4,7 @@
 
 #include "solver/geometry/materials.h"
 #include "solver/geometry/surface.h"
+#include "solver/narrow_phase/core_pair.h"
 
 namespace taut {
 namespace {
@@ -17,7 +18,7 @@ ManifoldMerger::ManifoldMerger(const Geometry& surface, const Geometry& body, co
     : surface_(surface),
       travel_(travel),
       size_(body.inner_radius),
-      choice_(body.kind == ShapeKind::kCylinder ? kRimPoints : PointChoice{}),
+      choice_{.rim_radius = RimRadius(body)},
       merge_cosine_(body.core.vertices.size() == 1 || body.kind == ShapeKind::kCylinder
                         ? kRollingMergeCosine
                         : kMergeCosine),
@@ -102,6 +103,11 @@ void ManifoldMerger::Add(uint32_t item, const Vec3& normal, float time,
   for (const ManifoldPoint& point : points) {
     Keep(slot, {point.point + point.separation * normal, point.separation - time * opening});
   }
+}
+
+bool ManifoldMerger::Opposes(const Vec3& normal) const {
+  return std::ranges::any_of(
+      headings_, [&](const Heading& heading) { return Dot(heading.normal, normal) < -0.5F; });
 }
 
 void ManifoldMerger::Finish(const WorkFrame& frame, Collision& result) {

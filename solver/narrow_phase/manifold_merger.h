@@ -30,6 +30,9 @@ class ManifoldMerger {
   void Add(uint32_t item, const Vec3& normal, float time, std::span<const ManifoldPoint> points);
   // Of all points so far, each at its own time.
   float least_separation() const { return least_separation_; }
+  // Whether any contact so far pushes the other way.
+  bool Opposes(const Vec3& normal) const;
+
   // `frame` has its origin at the body's at time 0.
   void Finish(const WorkFrame& frame, Collision& result);
 

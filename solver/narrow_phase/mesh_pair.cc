@@ -22,9 +22,24 @@ void AddStrayOverlap(const MeshVisitor& body, MeshContacts& found) {
       pair, [&](const Vec3& axis) { return IsSurfaceNormal(body.mesh, triangle, axis); });
   if (gap.separation < kMaxDetour * found.stray_gap.separation) return;
   gap.point = found.stray_gap.point;
+  PieceContact contact(gap.normal);
+  FindManifoldPoints(pair, gap, body.reach.Along(gap.normal), contact.points);
+  AddContact(body, triangle, found.stray_item, contact, found);
+}
+
+// Lifts the whole body out, unless it only lies against the back of a two-sided sheet.
+void AddSunkBody(const MeshVisitor& body, MeshContacts& found) {
+  const Vec3& normal = found.sunk_triangle->normal;
+  if (found.manifolds.Opposes(normal)) return;
+  const float level = Dot(normal, body.MeshVertex(found.sunk_triangle->vertices[0]));
+  ClippedOutline underside;
+  body.AddUnderside(normal, underside);
   ManifoldPoints points;
-  FindManifoldPoints(pair, gap, body.reach.Along(gap.normal), points);
-  found.manifolds.Add(found.stray_item, gap.normal, 0, points);
+  for (const Vec3& corner : underside.corners()) {
+    const float height = Dot(normal, corner) - level;
+    points.Add({corner - height * normal, height - body.geometry.rounding});
+  }
+  found.manifolds.Add(found.sunk_item, normal, 0, points);
 }
 
 }  // namespace
@@ -67,6 +82,7 @@ void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& resu
   result.clearance = Max(Min(clearance, query.margin + beyond_search), 0);
   cache = found.hints.next();
   if (found.stray_triangle) AddStrayOverlap(body, found);
+  if (found.sunk_triangle) AddSunkBody(body, found);
   found.manifolds.Finish({axes, query.b.position}, result);
 }
 

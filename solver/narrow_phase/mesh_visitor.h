@@ -7,8 +7,9 @@
 #include <span>
 
 #include "solver/geometry/surface.h"
-#include "solver/narrow_phase/core_pair.h"
+#include "solver/narrow_phase/convex_piece.h"
 #include "solver/narrow_phase/manifold_merger.h"
+#include "solver/narrow_phase/seams.h"
 #include "solver/narrow_phase/triangle_hints.h"
 
 namespace taut {
@@ -41,6 +42,11 @@ struct MeshVisitor {
       return LowestOfRims(up);
     return Vertex(SupportVertex(vertices, -up));
   }
+  void AddUnderside(const Vec3& up, ClippedOutline& underside) const {
+    const ConvexPiece piece = {&geometry.core, geometry.rounding, rotation, {}};
+    piece.AddSide(-up, kFaceSlack * geometry.inner_radius, underside);
+  }
+
   // The least Dot(up, p) over the core.
   [[gnu::always_inline]] float Lowest(const Vec3& up) const {
     return cylinder() ? Dot(up, LowestOfRims(up)) : -SupportDistance(vertices, -up);
@@ -49,8 +55,11 @@ struct MeshVisitor {
 
 struct MeshContacts {
   MeshContacts(const CollideQuery& query, const MeshVisitor& body, const CollideCache& cache)
-      : manifolds(*query.a.geometry, body.geometry, body.reach.travel), hints(cache) {}
+      : query(query),
+        manifolds(*query.a.geometry, body.geometry, body.reach.travel),
+        hints(cache) {}
 
+  const CollideQuery& query;
   ManifoldMerger manifolds;
   TriangleHints hints;
   // The last contact that a search found. The other triangles at its edge or vertex share it.
@@ -59,7 +68,16 @@ struct MeshContacts {
   std::optional<MeshTriangle> stray_triangle;
   uint32_t stray_item = 0;
   ShapeDistance stray_gap;
+
+  // The nearest triangle that the body's centroid has sunk through.
+  std::optional<MeshTriangle> sunk_triangle;
+  uint32_t sunk_item = 0;
+  float sunk_depth = kInfinity;
 };
+
+// Adds a contact with a triangle, or what is left of it if it is on a seam.
+void AddContact(const MeshVisitor& body, const MeshTriangle& triangle, uint32_t item,
+                PieceContact& contact, MeshContacts& found);
 
 // Adds the body's contacts with one triangle, and returns the clearance that it leaves the mesh.
 float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, uint32_t item,

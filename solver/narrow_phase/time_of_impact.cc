@@ -169,6 +169,10 @@ class Advancement {
       if (room <= tolerance) return time;
       time += room / speed;
       gap = GapAt(sweep_.At(time));
+      if (gap.separation >= 0 || gap.separation - floor > tolerance) continue;
+      // That depth is along the way in. A shape that slides over a seam has a shorter way out.
+      hint_ = {};
+      gap = GapAt(sweep_.At(time));
     }
     reached_ = time;
     return std::nullopt;

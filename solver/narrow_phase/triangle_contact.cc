@@ -3,7 +3,8 @@
 //
 // Most contacts are the body's vertices over the triangle's face, which need no search. The general
 // search runs only if a cheap test shows that a convex edge or vertex may be nearest.
-#include "solver/narrow_phase/cylinder.h"
+#include <algorithm>
+
 #include "solver/narrow_phase/face_clip.h"
 #include "solver/narrow_phase/mesh_visitor.h"
 #include "solver/narrow_phase/surface_normals.h"
@@ -53,7 +54,7 @@ class TriangleContact {
     const float time = LandingTime(separation_);
     const Float4 outside = Outside(lowest_) + time * drift_;
     const unsigned beyond = LaneBits(outside > seam_) & 7;
-    const bool deep = separation_ < -shallow_ || EnteredSideways(lowest_, separation_);
+    const bool deep = IsDeep(separation_) || EnteredSideways(lowest_, separation_);
     const bool over_ridge = (beyond & triangle_.convex_edges) != 0;
     if (beyond != 0) {
       const ShapeDistance ramp = GapOverRamp(LargestLane(outside), MaxAcross(outside)[0]);
@@ -65,10 +66,12 @@ class TriangleContact {
     float clearance = Max(separation_, body_.reach.margin);
     if (search && Search(clearance)) return clearance;
 
-    ManifoldPoints points;
-    AddVertices(points);
-    if (triangle_.convex_edges != 0 && !over_ridge && !deep) AddRim(time, beyond == 0, points);
-    if (!points.empty()) found_.manifolds.Add(item_, normal_, 0, points);
+    PieceContact contact(normal_);
+    AddVertices(contact.points);
+    if (triangle_.convex_edges != 0 && !over_ridge && !deep) {
+      AddRim(time, beyond == 0, contact.points);
+    }
+    if (!contact.points.empty()) Report(contact);
     return clearance;
   }
 
@@ -78,20 +81,30 @@ class TriangleContact {
   float Separation(const Vec3& point) const {
     return Dot(normal_, point - corners_[0]) - rounding_;
   }
+  // Whether a vertex is so far below the plane that it may be in the open, under a table. A thin
+  // body sinks by more than a share of its thickness, but cannot reach round an edge that its
+  // centroid is within.
+  bool IsDeep(float separation) const {
+    if (separation >= -shallow_) return false;
+    return separation < -kMaxSinking ||
+           (LaneBits(Outside(body_.centroid) > 0) & triangle_.convex_edges) != 0;
+  }
+
   // When a point reaches the plane; 0 if it has, or will not in this tick.
   float LandingTime(float separation) const {
     return separation > 0 && closing_ > separation ? separation / closing_ : 0;
   }
 
-  // Whether a vertex below the face is nearer a sharp edge, as when a box is pressed against a
-  // step.
+  // Whether a vertex below the face is nearer a sharp edge that the body is outside, as when a box
+  // is pressed against a step.
   bool EnteredSideways(const Vec3& vertex, float separation) const {
     if (triangle_.sharp_vertices == 0) return false;
     const float depth = -(separation + rounding_) - kRestingDepth * body_.geometry.inner_radius;
     if (depth <= 0) return false;
     const Vec3x4 to_corners = CornerLanes() - Splat4(vertex - separation * normal_);
     const float near = kSidewaysRun * depth;
-    return (LaneBits(Outside(vertex) > -near) & triangle_.sharp_edges) != 0 ||
+    const Int4 at_edge = (Outside(vertex) > -near) & (Outside(body_.centroid) > -near);
+    return (LaneBits(at_edge) & triangle_.sharp_edges) != 0 ||
            (LaneBits(Dot(to_corners, to_corners) < 2 * near * near) & triangle_.sharp_vertices) !=
                0;
   }
@@ -174,7 +187,7 @@ class TriangleContact {
     if (!approach.found) return true;
     ShapeDistance& gap = approach.gap;
     if (!IsSurfaceNormal(body_.mesh, triangle_, gap.normal)) {
-      if (gap.separation >= -shallow_) {
+      if (!IsDeep(gap.separation)) {
         if (rounding_ == 0 && gap.separation < found_.stray_gap.separation) {
           found_.stray_triangle = triangle_;
           found_.stray_item = item_;
@@ -185,10 +198,27 @@ class TriangleContact {
       gap.normal = normal_;  // out through the face, though sideways is shorter
     }
     found_.shared = approach;
-    ManifoldPoints points;
-    FindManifoldPoints(pair, gap, body_.reach.After(approach.time).Along(gap.normal), points);
-    found_.manifolds.Add(item_, gap.normal, approach.time, points);
+    PieceContact contact(gap.normal, approach.time);
+    FindManifoldPoints(pair, gap, body_.reach.After(approach.time).Along(gap.normal),
+                       contact.points);
+    Report(contact);
     return true;
+  }
+
+  // Only where the mesh ends or turns sharply can another surface carry it on.
+  bool MayBeOnSeam(const PieceContact& contact) const {
+    if (triangle_.sharp_vertices == 0) return false;
+    const Vec3& travel = body_.reach.travel;
+    const float near = SeamReach(body_.geometry) + Length(Cross(travel, normal_));
+    const auto is_inside = [&](const ManifoldPoint& point) {
+      return LaneBits(Outside(point.point + contact.time * travel) > -near) == 0;
+    };
+    return contact.normal != normal_ || std::ranges::none_of(contact.points, is_inside);
+  }
+
+  void Report(PieceContact& contact) {
+    if (MayBeOnSeam(contact)) return AddContact(body_, triangle_, item_, contact, found_);
+    found_.manifolds.Add(item_, contact.normal, contact.time, contact.points);
   }
 
   // Whether a point of the core is over the face when it lands. Beyond a concave edge the plane is
@@ -208,36 +238,32 @@ class TriangleContact {
 
   [[gnu::always_inline]] void AddVertex(const Vec3& vertex, float separation,
                                         ManifoldPoints& points) const {
-    if (LandsOnFace(vertex, separation) && !EnteredSideways(vertex, separation)) {
+    if (LandsOnFace(vertex, separation) && !IsDeep(separation) &&
+        !EnteredSideways(vertex, separation)) {
       AddPoint(vertex, separation, points);
     }
   }
 
-  [[gnu::noinline]] CylinderOutline UndersideOfCylinder() const {
-    CylinderOutline outline =
-        OutlineTowards(body_.geometry.core, Unrotate(body_.rotation, -normal_));
-    for (Vec3& corner : outline) corner = Rotate(body_.rotation, corner);
-    return outline;
+  [[gnu::noinline]] void AddRimVertices(float limit, ManifoldPoints& points) const {
+    ClippedOutline underside;
+    body_.AddUnderside(normal_, underside);
+    for (const Vec3& vertex : underside.corners()) {
+      const float separation = Separation(vertex);
+      if (separation <= limit) AddVertex(vertex, separation, points);
+    }
   }
 
-  // A vertex far below the plane may be in the open, under a table: only the search can tell.
+  // Only the search can tell whether a deep vertex is inside.
   void AddVertices(ManifoldPoints& points) const {
     const float level = Dot(normal_, corners_[0]) + rounding_;
     const float limit = body_.reach.Along(normal_);
-    if (body_.cylinder()) {
-      for (const Vec3& vertex : UndersideOfCylinder()) {
-        const float separation = Separation(vertex);
-        if (separation <= limit && separation >= -shallow_) AddVertex(vertex, separation, points);
-      }
-      return;
-    }
+    if (RimRadius(body_.geometry) > 0) return AddRimVertices(limit, points);
     int left = static_cast<int>(body_.geometry.core.vertices.size());
     for (const Vec3x4& group : body_.vertices) {
       const Float4 separations = Dot(group, normal_) - level;
       const unsigned used = left < 4 ? (1U << left) - 1 : 15;
       left -= 4;
-      for (unsigned bits = LaneBits((separations <= limit) & (separations >= -shallow_)) & used;
-           bits != 0; bits &= bits - 1) {
+      for (unsigned bits = LaneBits(separations <= limit) & used; bits != 0; bits &= bits - 1) {
         const int lane = std::countr_zero(bits);
         AddVertex(LaneOf(group, lane), separations[lane], points);
       }
@@ -246,22 +272,9 @@ class TriangleContact {
 
   // The points at which the body's underside, at `time`, hangs over the convex edges.
   void AddRim(float time, bool lands, ManifoldPoints& points) const {
-    const Geometry& geometry = body_.geometry;
-    const Polytope& core = geometry.core;
-    if (core.vertices.size() == 1) return;
+    if (body_.geometry.core.vertices.size() == 1) return;
     ClippedOutline underside;
-    if (body_.cylinder()) {
-      for (const Vec3& corner : UndersideOfCylinder()) underside.Add(corner);
-    } else if (core.faces.empty()) {
-      underside.Add(body_.Vertex(0));
-      underside.Add(body_.Vertex(1));
-    } else {
-      const PolytopeFace& face = core.faces[FacingFace(core, Unrotate(body_.rotation, -normal_),
-                                                       Unrotate(body_.rotation, lowest_),
-                                                       kFaceSlack * geometry.inner_radius)];
-      for (int i = 0; i < face.count; ++i)
-        underside.Add(body_.Vertex(core.corners[face.first + i]));
-    }
+    body_.AddUnderside(normal_, underside);
     const Float4 shift = time * drift_;
     unsigned crossed = 0;
     for (const Vec3& corner : underside.corners()) crossed |= LaneBits(Outside(corner) + shift > 0);
@@ -297,14 +310,50 @@ class TriangleContact {
   Float4 seam_;
 };
 
+// Whether a body whose centroid is `depth` behind a triangle has sunk there from the front. A load
+// can press a coin in by more than its thickness, and a table may be put down with its legs buried.
+bool HasSunk(const MeshVisitor& body, const MeshTriangle& triangle, float depth,
+             const CollideQuery& query) {
+  const bool pressed = depth + body.geometry.inner_radius < kMaxSinking / 2;
+  if (!pressed && query.center_b == nullptr) return false;
+  const Vec3& normal = triangle.normal;
+  const std::array<Vec3, 3> corners = body.Corners(triangle);
+  for (int i = 0; i < 3; ++i) {
+    const Vec3 outward = Cross(corners[(i + 1) % 3] - corners[i], normal);
+    if (Dot(outward, body.centroid - corners[i]) > kSeamWidth * Length(outward)) return false;
+  }
+  const float level = Dot(normal, corners[0]);
+  return pressed ||
+         (body.geometry.rounding - body.Lowest(-normal) > level &&
+          Dot(normal, Unrotate(query.a.rotation, *query.center_b - query.b.position)) > level);
+}
+
 }  // namespace
+
+void AddContact(const MeshVisitor& body, const MeshTriangle& triangle, uint32_t item,
+                PieceContact& contact, MeshContacts& found) {
+  if (found.query.neighbors != nullptr) {
+    const TrianglePolytope polytope(body.Corners(triangle), triangle.normal);
+    SmoothSeam(found.query, PairOf(polytope, body.geometry, body.rotation), contact);
+    if (contact.points.empty()) return;
+  }
+  found.manifolds.Add(item, contact.normal, contact.time, contact.points);
+}
 
 float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, uint32_t item,
                       MeshContacts& found) {
   const Vec3& normal = triangle.normal;
   const float level = Dot(normal, body.MeshVertex(triangle.vertices[0]));
   const float centroid_height = Dot(normal, body.centroid) - level;
-  if (centroid_height < 0) return Max(-centroid_height, body.reach.margin);
+  if (centroid_height < 0) {
+    if (-centroid_height < found.sunk_depth &&
+        HasSunk(body, triangle, -centroid_height, found.query)) {
+      found.sunk_triangle = triangle;
+      found.sunk_item = item;
+      found.sunk_depth = -centroid_height;
+    }
+    return Max(-centroid_height, body.reach.margin);
+  }
   const auto collide = [&](const Vec3& lowest) __attribute__((always_inline)) {
     const float separation = Dot(normal, lowest) - level - body.geometry.rounding;
     if (body.reach.Excludes(normal, separation)) return separation;

@@ -71,7 +71,6 @@ void ListCached(Manifold& manifold, auto& field) {
   field("arm_b", manifold.arm_b);
   field("part_a", manifold.part_a);
   field("part_b", manifold.part_b);
-  field("on_edge", manifold.on_edge);
   field("points", manifold.count);
   const size_t used = std::min<size_t>(manifold.count, kMaxManifoldPoints);
   field("lever1", std::span(manifold.lever1.data(), used));

@@ -71,7 +71,6 @@ struct alignas(64) Manifold {
   uint32_t part_a = 0;
   uint16_t part_b = 0;
   uint8_t count = 0;
-  bool on_edge = false;  // of A, which is a box and not dynamic
   uint64_t hash = 0;
   ManifoldEdges edges;
   float thickness = 0;  // of the thinner part; it says how much sinking shows

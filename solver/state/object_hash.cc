@@ -11,7 +11,7 @@ enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint, kCha
 // member, and it does not follow from the others, hash it here and put it in solver/save.
 static_assert(kMemberCount<BodyMotion> == 10 && kMemberCount<BodyDetails> == 6);
 static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 7);
-static_assert(kMemberCount<Manifold> == 21 && kMemberCount<IgnoredPair> == 2);
+static_assert(kMemberCount<Manifold> == 20 && kMemberCount<IgnoredPair> == 2);
 static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6);
 
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "solver/contacts/seams.h"
 #include "solver/core/scratch.h"
 #include "solver/events/pair_events.h"
 #include "solver/events/sleep_events.h"
@@ -26,7 +25,6 @@ void Stepper::Step(State& state) {
   characters_.Plan(state);
   EndStage(TickStage::kPairs);
   FindContacts(state);
-  SmoothSeams(state);
   EndStage(TickStage::kContacts);
   islands_.Find(state);
   quality_.LinkQuality(state, islands_.links());

@@ -13,4 +13,4 @@ taut_test(geometry_test OPTIMIZED
     time_of_impact_test.cc
   LIBRARIES taut::solver)
 
-taut_test(shapes_test SOURCES levels_test.cc solids_test.cc LIBRARIES solver_test_support)
+taut_test(shapes_test SOURCES discs_test.cc levels_test.cc seams_test.cc solids_test.cc LIBRARIES solver_test_support)

@@ -89,6 +89,16 @@ TEST_P(OnGround, TablesStandOnTheirLegsAndOnEachOther) {
   EXPECT_EQ(b[upper].activity, Activity::kAsleep);
 }
 
+TEST(Compound, ATableWithBuriedLegsIsLiftedOut) {
+  for (const Ground ground : {Ground::kBox, Ground::kMesh, Ground::kHeightField}) {
+    Builder b;
+    AddGround(b, ground);
+    const BodyId id = b.Dynamic(b.Add(Table()), {0.1, -0.55, 0.2});
+    b.Step(120);
+    EXPECT_NEAR(b[id].position.y, 0, 2e-3);
+  }
+}
+
 TEST_P(OnGround, SeamsCatchNoSlider) {
   const std::vector<Vec3> wedge = {{-0.3F, -0.2F, -0.3F}, {0.3F, -0.2F, -0.3F},
                                    {0.3F, -0.2F, 0.3F},   {-0.3F, -0.2F, 0.3F},
