@@ -49,6 +49,34 @@ float ProbeOf(const State& state, const Character& character, const Vec3& walk) 
   return Max(p.step_height, p.snap_distance) + Max(growth, rise) + character.standing->rounding / 8;
 }
 
+void ApplySteering(State& state, const Walker& walker) {
+  const Character& character = state.characters[walker.character];
+  GiveVelocity(state, character.body, walker.velocity);
+  state.motions.Edit(character.body).force += walker.force;
+  state.proxies.Edit(character.body).probe = ProbeOf(state, character, walker.walk);
+  if (walker.ground == kNone) return;
+  const Vec3 arm = state.motions[character.body].center - state.motions[walker.ground].center +
+                   FootOf(character, Stance(state, character));
+  BodyMotion& ground = state.motions.Edit(walker.ground);
+  ground.force += walker.ground_force;
+  ground.torque += Cross(arm, walker.ground_force);
+}
+
+// A character's bounds grow all round by its travel. So until it is steered it has the greatest
+// speed that it might get, and `walker` keeps its true velocity.
+void WidenBounds(State& state, Walker& walker) {
+  const Character& character = state.characters[walker.character];
+  const Stance stance(state, character);
+  walker.velocity = state.motions[character.body].linear_velocity;
+  const Vec3 wanted =
+      stance.Level(character.input.velocity) +
+      Max(character.input.jump_speed, std::fabs(stance.Height(walker.velocity))) * stance.up;
+  if (LengthSquared(wanted) > LengthSquared(walker.velocity)) {
+    GiveVelocity(state, character.body, wanted);
+  }
+  state.proxies.Edit(character.body).probe = ProbeOf(state, character, wanted);
+}
+
 }  // namespace
 
 void CharacterController::ListAwake(State& state) {
@@ -75,23 +103,37 @@ void CharacterController::ForEachWalker(
 void CharacterController::Steer(State& state) {
   ListAwake(state);
   ForEachWalker(state, [&](uint32_t i, Character& character, Worker& worker) {
+    Walker& walker = walkers_[i];
+    walker.placed = !character.grounded() && state.displaced.Contains(character.body);
+    if (!walker.placed) worker.steering.Steer(state, character, walker);
+  });
+  for (Walker& walker : walkers_) {
+    if (walker.placed) {
+      WidenBounds(state, walker);
+    } else {
+      ApplySteering(state, walker);
+    }
+  }
+}
+
+void CharacterController::SteerPlaced(State& state) {
+  if (std::ranges::none_of(walkers_, &Walker::placed)) return;
+  for (const Walker& walker : walkers_) {
+    if (!walker.placed) continue;
+    state.motions.Edit(state.characters[walker.character].body).linear_velocity = walker.velocity;
+  }
+  ForEachWalker(state, [&](uint32_t i, Character& character, Worker& worker) {
+    if (!walkers_[i].placed) return;
+    FindFirstFooting(state, character, walkers_[i], worker.around);
     worker.steering.Steer(state, character, walkers_[i]);
   });
   for (const Walker& walker : walkers_) {
-    const Character& character = state.characters[walker.character];
-    GiveVelocity(state, character.body, walker.velocity);
-    state.motions.Edit(character.body).force += walker.force;
-    state.proxies.Edit(character.body).probe = ProbeOf(state, character, walker.walk);
-    if (walker.ground == kNone) continue;
-    const Vec3 arm = state.motions[character.body].center - state.motions[walker.ground].center +
-                     FootOf(character, Stance(state, character));
-    BodyMotion& ground = state.motions.Edit(walker.ground);
-    ground.force += walker.ground_force;
-    ground.torque += Cross(arm, walker.ground_force);
+    if (walker.placed) ApplySteering(state, walker);
   }
 }
 
 void CharacterController::Plan(State& state) {
+  SteerPlaced(state);
   for (const Walker& walker : walkers_) {
     if (!WantsOtherHeight(state.characters[walker.character])) continue;
     ChangeHeight(state, state.characters.Edit(walker.character), workers_.local().around);

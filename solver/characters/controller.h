@@ -28,6 +28,8 @@ class CharacterController {
   };
 
   void ListAwake(State& state);
+  // Finds the footing of those that are new or teleported, and then steers them.
+  void SteerPlaced(State& state);
   void ForEachWalker(State& state, absl::FunctionRef<void(uint32_t, Character&, Worker&)> work);
 
   std::vector<Walker> walkers_;  // by id

@@ -9,6 +9,7 @@ namespace {
 // A smaller gap is left to its contact, whose manifold can then be reused.
 constexpr float kLeastSnap = 2e-4F;    // m
 constexpr float kPartingSpeed = 0.1F;  // m/s
+constexpr float kLeastBoost = 0.5F;    // m/s^2
 
 class GroundSnapper {
  public:
@@ -33,6 +34,11 @@ class GroundSnapper {
     velocity_ -= Min(Dot(stance_.tread_gradient, walk), 0) * stance_.up;
   }
 
+  void RunFirst() {
+    around_.Gather(state_, character_);
+    FindFooting(/*clings=*/false);
+  }
+
   const Vec3& shift() const { return shift_; }
   const Vec3& velocity() const { return velocity_; }
 
@@ -44,7 +50,8 @@ class GroundSnapper {
     const Vec3 free =
         walker_.velocity + (state_.tick_seconds() * body.gravity_scale) * state_.settings.gravity;
     const float boost = stance_.Height(velocity_) - Max(stance_.Height(free), 0);
-    if (boost <= kPartingSpeed || state_.joints.Degree(character_.body) > 0) return;
+    if (boost <= kLeastBoost * state_.tick_seconds() || state_.joints.Degree(character_.body) > 0)
+      return;
     bool thrown = false;
     state_.pairs.ForEach(character_.body, [&](uint32_t pair, uint32_t other) {
       for (uint32_t slot = state_.pairs[pair].manifold; slot != kNone;
@@ -85,7 +92,9 @@ class GroundSnapper {
       return Stand(landing, *tread, landing.hit.normal, ground_velocity);
     }
     if (landing.drop > around_.skin()) return LeaveGround(character_);
-    if (IsWedged(ground_velocity)) return Stand(landing, stance_.up, stance_.up, ground_velocity);
+    if (IsStill(ground_velocity) && IsWedged(around_, stance_, landing.hit.normal)) {
+      return Stand(landing, stance_.up, stance_.up, ground_velocity);
+    }
     Touch(Footing::kSliding, landing, landing.hit.normal, landing.hit.normal, ground_velocity);
   }
 
@@ -94,8 +103,7 @@ class GroundSnapper {
            stance_.Height(velocity_ - walker_.velocity) > kPartingSpeed;
   }
 
-  // Between two steep faces. It must be able to jump out.
-  bool IsWedged(const Vec3& ground_velocity) const {
+  bool IsStill(const Vec3& ground_velocity) const {
     const float fall = state_.bodies[character_.body].gravity_scale * state_.tick_seconds() *
                        -stance_.Height(state_.settings.gravity);
     const auto is_still = [&](const Vec3& velocity) {
@@ -148,9 +156,14 @@ class GroundSnapper {
 
 Snap SnapToGround(const State& state, Character& character, const Walker& walker,
                   Surroundings& around) {
-  GroundSnapper settler(state, character, walker, around);
-  settler.Run();
-  return {settler.shift(), settler.velocity()};
+  GroundSnapper snapper(state, character, walker, around);
+  snapper.Run();
+  return {snapper.shift(), snapper.velocity()};
+}
+
+void FindFirstFooting(const State& state, Character& character, const Walker& walker,
+                      Surroundings& around) {
+  GroundSnapper(state, character, walker, around).RunFirst();
 }
 
 }  // namespace taut

@@ -15,6 +15,10 @@ struct Snap {
 Snap SnapToGround(const State& state, Character& character, const Walker& walker,
                   Surroundings& around);
 
+// The same before its first tick in a place. It sets only the footing.
+void FindFirstFooting(const State& state, Character& character, const Walker& walker,
+                      Surroundings& around);
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_CHARACTERS_GROUND_SNAP_H_

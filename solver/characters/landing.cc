@@ -20,6 +20,29 @@ bool HasGroundBeneath(Surroundings& around, const Character& character, const St
   });
 }
 
+// Of a ray at the ground and at all that is fixed around it.
+std::optional<ShapeHit> FirstHit(Surroundings& around, const Landing& landing, const Vec3& from,
+                                 const Vec3& direction, float distance) {
+  const std::optional<ShapeHit> own = CastRay(from, direction, distance, landing.place);
+  const std::optional<ShapeHit> other =
+      around.CastRayAtFixed(from, direction, distance, landing.share_of_tick);
+  return other && (!own || other->distance < own->distance) ? other : own;
+}
+
+// Of a face within a skin of the capsule that stops it from moving along a unit vector.
+std::optional<Vec3> BlockingNormal(Surroundings& around, const Vec3& direction) {
+  constexpr float kLeastApproach = 0.05F;  // the sine of the angle at which it meets the face
+  const float gap = 2 * around.skin();     // from the slim capsule
+  for (Neighbor& neighbor : around.neighbors()) {
+    const std::optional<Encounter> met =
+        around.Cast(around.slim(), {}, (gap / kLeastApproach) * direction, neighbor, 0);
+    if (!met) continue;
+    const float approach = -Dot(met->hit.normal, direction);
+    if (approach >= kLeastApproach && approach * met->hit.distance <= gap) return met->hit.normal;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Landing> Drop(Surroundings& around, const Stance& stance, const Vec3& from,
@@ -43,8 +66,12 @@ std::optional<Landing> Drop(Surroundings& around, const Stance& stance, const Ve
   const float above = slim * stance.Height(first->hit.normal);
   const float drop = first->hit.distance - (std::sqrt(most_squared + above * above) - above);
   if (drop > depth) return std::nullopt;
-  return Landing{first->neighbor, first->neighbor->Place(share_of_tick), first->hit, drop,
-                 from - drop * stance.up};
+  return Landing{first->neighbor,
+                 first->neighbor->Place(share_of_tick),
+                 first->hit,
+                 drop,
+                 from - drop * stance.up,
+                 share_of_tick};
 }
 
 std::optional<Vec3> TreadOf(Surroundings& around, const Character& character, const Stance& stance,
@@ -61,14 +88,43 @@ std::optional<Vec3> TreadOf(Surroundings& around, const Character& character, co
   const Vec3 point = Narrow(landing.hit.point);
   const float room = highest + around.skin() - stance.Height(point);
   if (room <= 0) return std::nullopt;
+  const float radius = around.capsule().rounding;
+  const Vec3 inward = -Normalized(stance.Level(normal));
+  const Vec3 above = point + room * stance.up;
+  // Rays go in twos, since one may slip into a crack.
+  const float spacing = around.skin() / 2;
+
+  // What lies behind the slope or the wall above the edge is no tread, whichever body has it.
+  float clear = kInfinity;
+  for (const float rise : {0.0F, spacing}) {
+    const Vec3 from = above + rise * stance.up - around.skin() * inward;
+    if (const auto riser = FirstHit(around, landing, from, inward, around.skin() + radius)) {
+      clear = Min(riser->distance - around.skin(), clear);
+    }
+  }
+  const auto tread_at = [&](float depth) -> std::optional<Vec3> {
+    const auto hit =
+        FirstHit(around, landing, above + depth * inward, -stance.up, room + around.skin());
+    if (hit && hit->distance > 0 && stance.Walkable(hit->normal)) return hit->normal;
+    return std::nullopt;
+  };
   // The farther probes find the top of a kerb that is rounded or bevelled.
-  const Vec3 inward = -around.capsule().rounding * Normalized(stance.Level(normal));
   for (const float share : {0.01F, 0.25F, 0.5F, 1.0F}) {
-    const std::optional<ShapeHit> tread = CastRay(point + share * inward + room * stance.up,
-                                                  -stance.up, room + around.skin(), landing.place);
-    if (tread && tread->distance > 0 && stance.Walkable(tread->normal)) return tread->normal;
+    if (share * radius > clear) break;
+    const std::optional<Vec3> tread = tread_at(share * radius);
+    if (tread && tread_at(share * radius - Min(spacing, share * radius / 2))) return tread;
   }
   return std::nullopt;
+}
+
+bool IsWedged(Surroundings& around, const Stance& stance, const Vec3& normal) {
+  const Vec3 downhill = Normalized(stance.Height(normal) * normal - stance.up);
+  const std::optional<Vec3> second = BlockingNormal(around, downhill);
+  if (!second) return false;
+  const Vec3 crease = Normalized(Cross(normal, *second));
+  const float fall = stance.Height(crease);
+  if (stance.Walkable(Normalized(stance.up - fall * crease))) return true;
+  return BlockingNormal(around, fall > 0 ? -crease : crease).has_value();
 }
 
 }  // namespace taut

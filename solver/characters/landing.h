@@ -15,6 +15,7 @@ struct Landing {
   ShapeHit hit;
   float drop = 0;
   Vec3 center;  // of the capsule, once it is down
+  float share_of_tick = 0;
 };
 
 // `share_of_tick` says how far the neighbours have drifted.
@@ -26,6 +27,10 @@ std::optional<Landing> Drop(Surroundings& around, const Stance& stance, const Ve
 // than `highest`.
 std::optional<Vec3> TreadOf(Surroundings& around, const Character& character, const Stance& stance,
                             const Landing& landing, float highest);
+
+// Whether other faces keep it from sliding down the steep one that it touches, as in a gully. It
+// then stands, so that it can jump out.
+bool IsWedged(Surroundings& around, const Stance& stance, const Vec3& normal);
 
 }  // namespace taut
 

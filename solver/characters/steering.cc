@@ -69,8 +69,8 @@ Vec3 Carry(const State& state, const Character& character, const Stance& stance,
   return motion.linear_velocity - own + stance.Level(change);
 }
 
-// Its contacts have no friction, so this stands in for the active state of its feet on a slope.
-void ActiveState(const State& state, const Character& character, uint32_t ground, Walker& walker) {
+// Its contacts have no friction, so this stands in for the grip of its feet on a slope.
+void HoldOnSlope(const State& state, const Character& character, uint32_t ground, Walker& walker) {
   const Vec3 weight = (1 / state.bodies[character.body].inverse_mass) * GravityOn(state, character);
   const Vec3 downhill = weight - Dot(weight, character.support) * character.support;
   walker.force -= downhill;
@@ -139,11 +139,14 @@ void Steering::Steer(const State& state, Character& character, Walker& walker) {
 
   character.carried = Carry(state, character, stance, ground, walk);
   if (jump_speed > 0) {
-    walker.velocity = character.carried + walker.walk + jump_speed * stance.up;
+    // A run up a slope may climb faster than the jump, which would then never leave the ground.
+    const float climb = Dot(stance.tread_gradient, walker.walk);
+    walker.velocity =
+        character.carried + walker.walk + Max(jump_speed, climb + jump_speed / 2) * stance.up;
     return LeaveGround(character);
   }
   walker.velocity = character.carried + stance.AlongGround(walker.walk);
-  ActiveState(state, character, ground, walker);
+  HoldOnSlope(state, character, ground, walker);
 }
 
 }  // namespace taut

@@ -21,6 +21,7 @@ struct Walker {
   Vec3 ground_force;
   float lift = 0;
   bool borne_up = false;  // by a force, so that it cannot land
+  bool placed = false;    // new or teleported, so that its footing is not known until it has pairs
 };
 
 class Steering {

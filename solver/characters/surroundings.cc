@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "solver/broad_phase/bounds.h"
+#include "solver/broad_phase/filter.h"
 #include "solver/characters/stance.h"
+#include "solver/core/tree_query.h"
 
 namespace taut {
 namespace {
@@ -22,6 +25,13 @@ Obstacle ObstacleOf(const State& state, const Character& character, uint32_t slo
   return sturdy ? Obstacle::kSturdy : Obstacle::kLoose;
 }
 
+Placement PlaceFrom(const Position& center, const State& state, uint32_t slot) {
+  const Position origin = Origin(state.bodies[slot], state.motions[slot]);
+  return {state.bodies[slot].geometry,
+          {origin.x - center.x, origin.y - center.y, origin.z - center.z},
+          state.motions[slot].rotation};
+}
+
 }  // namespace
 
 Geometry Surroundings::Slimmed(const Geometry& capsule) const {
@@ -33,6 +43,8 @@ Geometry Surroundings::Slimmed(const Geometry& capsule) const {
 
 void Surroundings::Gather(const State& state, const Character& character) {
   const BodyMotion& own = state.motions[character.body];
+  state_ = &state;
+  body_ = character.body;
   rotation_ = own.rotation;
   overrun_ = 1 + 1 / static_cast<float>(state.substep_settings.substeps);
   capsule_ = &character.capsule();
@@ -40,14 +52,8 @@ void Surroundings::Gather(const State& state, const Character& character) {
   slim_ = Slimmed(*capsule_);
   neighbors_.clear();
   state.pairs.ForEach(character.body, [&](uint32_t /*pair*/, uint32_t slot) {
-    const Body& body = state.bodies[slot];
-    const Position origin = Origin(body, state.motions[slot]);
-    const WideVec offset = {origin.x - own.center.x, origin.y - own.center.y,
-                            origin.z - own.center.z};
-    neighbors_.push_back({body.id,
-                          slot,
-                          ObstacleOf(state, character, slot),
-                          {body.geometry, offset, state.motions[slot].rotation}});
+    neighbors_.push_back({state.bodies[slot].id, slot, ObstacleOf(state, character, slot),
+                          PlaceFrom(own.center, state, slot)});
   });
   std::ranges::sort(neighbors_, {}, &Neighbor::id);
 }
@@ -92,6 +98,31 @@ std::optional<Encounter> Surroundings::Advance(const Vec3& from, const Vec3& way
     met->overshoot = (1 - met->share) * -Dot(relative, met->hit.normal);
     if (met->overshoot < kArrived) continue;
     if (!first || met->share < first->share) first = met;
+  }
+  return first;
+}
+
+std::optional<ShapeHit> Surroundings::CastRayAtFixed(const Vec3& from, const Vec3& direction,
+                                                     float distance, float share_of_tick) {
+  const State& state = *state_;
+  const Position& center = state.motions[body_].center;
+  std::optional<ShapeHit> first;
+  const auto cast_at = [&](const Placement& place) {
+    const std::optional<ShapeHit> hit = CastRay(from, direction, distance, place);
+    if (hit && (!first || hit->distance < first->distance)) first = hit;
+  };
+  hits_.clear();
+  GetTreeQuery(SimdLevel::kScalar)(state.tree(BroadPhaseLayer::kFixed),
+                                   ToWorld(Swept({from, from}, distance * direction), center),
+                                   hits_);
+  std::ranges::sort(hits_, {}, [&](uint32_t slot) { return state.bodies[slot].id; });
+  for (const uint32_t slot : hits_) {
+    if (MayCollide(state, slot, body_)) cast_at(PlaceFrom(center, state, slot));
+  }
+  for (const Neighbor& neighbor : neighbors_) {
+    const Body& body = state.bodies[neighbor.slot];
+    if (!body.dynamic() && body.broad_phase_layer != BroadPhaseLayer::kFixed)
+      cast_at(neighbor.Place(share_of_tick));
   }
   return first;
 }

@@ -59,11 +59,18 @@ class Surroundings {
                                 Neighbor& neighbor, float share_of_tick) const;
   // The first body, but for loose ones, that a move over the tick meets.
   std::optional<Encounter> Advance(const Vec3& from, const Vec3& way);
+  // The first hit of a ray on what is static or kinematic. It may reach past the character's pairs.
+  std::optional<ShapeHit> CastRayAtFixed(const Vec3& from, const Vec3& direction, float distance,
+                                         float share_of_tick);
+
   bool HasRoomFor(const Geometry& capsule, const Vec3& center) const;
 
  private:
   Geometry Slimmed(const Geometry& capsule) const;
 
+  const State* state_ = nullptr;
+  uint32_t body_ = kNone;  // the character's slot
+  std::vector<uint32_t> hits_;
   std::vector<Neighbor> neighbors_;  // by id
   const Geometry* capsule_ = nullptr;
   Geometry slim_;
