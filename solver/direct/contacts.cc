@@ -1,5 +1,6 @@
 #include "solver/direct/contacts.h"
 
+#include <Eigen/Geometry>
 #include <algorithm>
 
 #include "solver/state/object_hash.h"
