@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "solver/contacts/contact_kernels.h"
 #include "solver/contacts/turning.h"
 #include "solver/geometry/compound.h"
 #include "solver/geometry/materials.h"
@@ -33,6 +34,23 @@ Finish FinishOf(const Body& body, uint32_t part) {
   const Material& material = MaterialOf(*body.geometry, part);
   return {material.friction.value_or(body.friction),
           material.restitution.value_or(body.restitution)};
+}
+
+// By its rows, and allowing for the curves that they miss. One that stays clear need not turn.
+bool MayTouch(const PairFrame& frame, const Manifold& manifold) {
+  constexpr float kClearance = 2e-3F;  // m
+  if (frame.time > 0) return true;
+  const auto curve = [](const Body& body, const Vec3& turn) {
+    return LengthSquared(turn) * body.turn_radius / 2;
+  };
+  const float least = kClearance + curve(frame.a, frame.turn_a) + curve(frame.b, frame.turn_b) +
+                      Length(Cross(frame.turn_a, frame.travel));
+  const Manifold::PerPoint parting =
+      PartingOf(manifold, {{}, frame.turn_a}, {frame.travel, frame.turn_b});
+  for (uint32_t i = 0; i < manifold.count; ++i) {
+    if (manifold.separation[i] + Min(parting[i], 0) < least) return true;
+  }
+  return false;
 }
 
 float ThicknessOf(const PairFrame& frame, const LocalManifold& local) {
@@ -82,12 +100,6 @@ Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local) {
                        .part_b = static_cast<uint16_t>(local.part_b),
                        .count = static_cast<uint8_t>(local.count),
                        .thickness = thickness};
-  if (frame.turns) {
-    const bool a_leads = !frame.a.dynamic() || frame.a.outer_radius >= frame.b.outer_radius;
-    FindEdges(PlacePart(frame.query.a, local.part_a), PlacePart(frame.query.b, local.part_b),
-              a_leads, manifold);
-    manifold.edges.time = frame.time;
-  }
   const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
   const std::array<int, kMaxManifoldPoints> order = OppositeOrder(local);
   for (int i = 0; i < local.count; ++i) {
@@ -95,6 +107,12 @@ Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local) {
     manifold.lever1[i] = Dot(offset, bitangent);
     manifold.lever2[i] = -Dot(offset, manifold.tangent);
     manifold.separation[i] = local.separations[order[i]] - Dot(local.normal, advance);
+  }
+  if (frame.turns && MayTouch(frame, manifold)) {
+    const bool a_leads = !frame.a.dynamic() || frame.a.outer_radius >= frame.b.outer_radius;
+    FindEdges(PlacePart(frame.query.a, local.part_a), PlacePart(frame.query.b, local.part_b),
+              a_leads, manifold);
+    manifold.edges.time = frame.time;
   }
   return manifold;
 }

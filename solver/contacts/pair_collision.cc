@@ -11,9 +11,10 @@ namespace taut {
 namespace {
 
 // Turns in a tick, in radians. Up to the first, a point moves along a straight line to within a
-// ten-thousandth of its arm. A shared turn counts sooner, because its error adds up.
-constexpr float kStraightTurn = 0.03F;
-constexpr float kSharedTurn = 0.004F;
+// thousandth of its arm. Between dynamic bodies, which give way, half a hundredth will do. A turn
+// that a rider shares with its platform counts sooner, because its error adds up.
+constexpr float kStraightTurn = 0.04F, kStraightDynamicTurn = 0.1F;
+constexpr float kSharedTurn = 0.002F;
 // Beyond these, other features may meet than those that face each other now. A kinematic body must
 // miss nothing, and there are few of them.
 constexpr float kFarTurn = 0.3F, kFarKinematicTurn = 0.05F;
@@ -26,11 +27,13 @@ bool TurnsPast(const Body& body, const Vec3& turn, float angle) {
 
 bool Turns(const PairFrame& frame) {
   if (!frame.a.dynamic() && frame.turn_a != Vec3{}) return true;
+  const float straight = frame.a.dynamic() ? kStraightDynamicTurn : kStraightTurn;
+  if (TurnsPast(frame.a, frame.turn_a, straight) || TurnsPast(frame.b, frame.turn_b, straight))
+    return true;
+  const auto [small, large] = std::minmax(frame.a.outer_radius, frame.b.outer_radius);
   const float shared = Dot(frame.turn_a, frame.turn_b);
-  return TurnsPast(frame.a, frame.turn_a, kStraightTurn) ||
-         TurnsPast(frame.b, frame.turn_b, kStraightTurn) ||
-         (shared > kSharedTurn * kSharedTurn &&
-          LengthSquared(frame.turn_a - frame.turn_b) < 0.25F * shared);
+  return large > 2 * small && shared > kSharedTurn * kSharedTurn &&
+         LengthSquared(frame.turn_a - frame.turn_b) < 0.25F * shared;
 }
 
 bool TurnsFar(const PairFrame& frame) {

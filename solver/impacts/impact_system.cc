@@ -2,15 +2,43 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace taut {
 namespace {
 
-// Of the fastest hit: a phase ends when no row changes its rate by more.
-constexpr float kTolerance = 1e-5F;
+// A phase ends when no row changes its rate by more than this share of the fastest hit. Iterating
+// is slower by the ratio of the masses, so that divides the first, and multiplies the second.
+constexpr float kTolerance = 1e-3F;
+constexpr float kRounds = 32;
 constexpr uint32_t kLeastRounds = 4;
 
-float Along(const ImpactSystem::Jacobian& row, const TwistRow& a, const TwistRow& b) {
+// The impulse (normal, friction) of one point whose rates are `rates` at `impulse`. It sticks if it
+// can. Otherwise friction gets one mass for both directions, so that it comes to oppose the slip.
+Vec3 SolvePoint(const Symmetric3& k, float friction, float least, Vec3 rates, Vec3 impulse) {
+  const Vec3 x = {k.xx, k.xy, k.xz}, y = {k.xy, k.yy, k.yz}, z = {k.xz, k.yz, k.zz};
+  const float determinant = Dot(x, Cross(y, z));
+  if (determinant > 1e-4F * k.xx * k.yy * k.zz) {
+    const Vec3 stuck =
+        impulse - (1 / determinant) * Vec3{Dot(rates, Cross(y, z)), Dot(rates, Cross(z, x)),
+                                           Dot(rates, Cross(x, y))};
+    if (stuck.x >= least && Length({stuck.y, stuck.z, 0}) <= friction * stuck.x) return stuck;
+  }
+  const float largest = (k.yy + k.zz) / 2 + Length({(k.yy - k.zz) / 2, k.yz, 0});
+  const float slide_mass = largest > 1e-6F ? 1 / largest : 0;
+  for (int round = 0; round < 3; ++round) {
+    const float normal = Max(impulse.x - rates.x / k.xx, least);
+    rates += (normal - impulse.x) * x;
+    Vec3 pull = {0, impulse.y - slide_mass * rates.y, impulse.z - slide_mass * rates.z};
+    if (const float size = Length(pull); size > friction * normal)
+      pull = (friction * normal / size) * pull;
+    rates += (pull.y - impulse.y) * y + (pull.z - impulse.z) * z;
+    impulse = {normal, pull.y, pull.z};
+  }
+  return impulse;
+}
+
+inline float Along(const ImpactSystem::Jacobian& row, const TwistRow& a, const TwistRow& b) {
   return Dot(row.force, b.linear - a.linear) + Dot(row.torque_b, b.angular) -
          Dot(row.torque_a, a.angular);
 }
@@ -57,17 +85,15 @@ uint32_t ImpactSystem::AddPoint(uint32_t a, uint32_t b, const Manifold& manifold
   };
   const uint32_t index = rows_.size();
   add(manifold.normal).restitution = restitution;
-  rows_[index].friction = manifold.friction;
-  if (manifold.friction == 0) return index;
-
-  // One mass for both, from the larger eigenvalue, so that friction opposes the slip.
+  if (manifold.friction == 0 || rows_[index].mass == 0) return index;
   add(manifold.tangent);
-  Row& second = add(bitangent);
-  Row& first = rows_[index + 1];
-  const float k11 = Coupling(first, first);
-  const float k22 = Coupling(second, second);
-  const float largest = (k11 + k22) / 2 + Length({(k11 - k22) / 2, Coupling(first, second), 0});
-  first.mass = second.mass = first.mass + second.mass > 0 ? 1 / largest : 0;
+  add(bitangent);
+  const std::span<Row> three = std::span(rows_).subspan(index);
+  // In units of the normal row's, so that the determinant cannot overflow.
+  const auto coupling = [&](int i, int j) { return three[0].mass * Coupling(three[i], three[j]); };
+  three[0].friction = manifold.friction;
+  three[0].coupling = {
+      1, coupling(1, 1), coupling(2, 2), coupling(0, 1), coupling(0, 2), coupling(1, 2)};
   return index;
 }
 
@@ -77,44 +103,60 @@ uint32_t ImpactSystem::AddJointRow(uint32_t a, uint32_t b, const Jacobian& jacob
   return rows_.size() - 1;
 }
 
-float ImpactSystem::RateOf(const Row& row) const {
+inline float ImpactSystem::RateOf(const Row& row) const {
   return Along(row.jacobian, nodes_[row.a].velocity, nodes_[row.b].velocity);
 }
 
-// Sets the row's impulse, and returns by how much that changed its rate.
-float ImpactSystem::Push(Row& row, float impulse) {
+inline void ImpactSystem::Push(Row& row, float impulse) {
   const float change = impulse - std::exchange(row.impulse, impulse);
-  if (change == 0 || row.mass == 0) return 0;
   TwistRow& a = nodes_[row.a].velocity;
   TwistRow& b = nodes_[row.b].velocity;
   a = {a.linear + change * row.response_a.linear, a.angular + change * row.response_a.angular};
   b = {b.linear + change * row.response_b.linear, b.angular + change * row.response_b.angular};
-  return std::fabs(change) / row.mass;
 }
 
-// One row, and its friction.
-float ImpactSystem::Relax(size_t index) {
+// These two return by how much they changed the rates.
+float ImpactSystem::Relax(Row& row) {
+  const float impulse = Max(row.impulse - row.mass * RateOf(row), row.least);
+  if (impulse == row.impulse) return 0;
+  const float change = std::fabs(impulse - row.impulse) / row.mass;
+  Push(row, impulse);
+  return change;
+}
+
+float ImpactSystem::RelaxWithFriction(size_t index) {
   Row& row = rows_[index];
-  const float change = Push(row, Max(row.impulse - row.mass * RateOf(row), row.least));
-  if (row.friction == 0) return change;
   Row& first = rows_[index + 1];
   Row& second = rows_[index + 2];
-  Vec3 pull = {first.impulse - first.mass * RateOf(first),
-               second.impulse - second.mass * RateOf(second), 0};
-  const float limit = row.friction * row.impulse;
-  if (LengthSquared(pull) > limit * limit) pull = (limit / Length(pull)) * pull;
-  const float first_change = Push(first, pull.x);
-  return std::max({change, first_change, Push(second, pull.y)});
+  const float rate = RateOf(row);
+  if (row.impulse == 0 && rate >= 0) return 0;
+  const Vec3 old = {row.impulse, first.impulse, second.impulse};
+  const Vec3 impulse = SolvePoint(row.coupling, row.friction, row.least,
+                                  row.mass * Vec3{rate, RateOf(first), RateOf(second)}, old);
+  Push(row, impulse.x);
+  Push(first, impulse.y);
+  Push(second, impulse.z);
+  return Length(impulse - old) / row.mass;
 }
 
-void ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t budget) {
-  for (uint32_t rounds = std::max(budget / rows(), kLeastRounds); rounds > 0; --rounds) {
+void ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t rounds) {
+  for (; rounds > 0; --rounds) {
     float change = 0;
     for (size_t i = 0; i<rows_.size(); i += rows_[i].friction> 0 ? 3 : 1) {
-      if (with_hits || rows_[i].restitution == 0) change = Max(change, Relax(i));
+      if (!with_hits && rows_[i].restitution > 0) continue;
+      change = Max(change, rows_[i].friction > 0 ? RelaxWithFriction(i) : Relax(rows_[i]));
     }
     if (change <= tolerance) return;
   }
+}
+
+float ImpactSystem::MassRatio() const {
+  float least = kInfinity, most = 0;
+  for (const Node& node : nodes_) {
+    if (node.mass.inverse_mass > 0) least = Min(least, node.mass.inverse_mass);
+    most = Max(most, node.mass.inverse_mass);
+  }
+  return Min(most / least, 1000);
 }
 
 void ImpactSystem::BeginPhase() {
@@ -126,7 +168,7 @@ void ImpactSystem::BeginPhase() {
 
 // Returns the share of the expansion that gives back no more energy than the compression took.
 // Where every restitution is the same and nothing rubs, the first guess is the answer.
-float ImpactSystem::Expand(float tolerance, uint32_t budget) {
+float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
   float lost = 0;
   float restitution = 0;
   for (const Row& row : rows_) {
@@ -138,7 +180,7 @@ float ImpactSystem::Expand(float tolerance, uint32_t budget) {
     if (row.restitution > 0) row.least = row.restitution * row.compression;
     Push(row, row.restitution > 0 ? row.least : restitution * row.compression);
   }
-  Iterate(/*with_hits=*/true, tolerance, budget);
+  Iterate(/*with_hits=*/true, tolerance, rounds);
 
   // A share s of the expansion does the work s linear + s^2 quadratic.
   float linear = 0, quadratic = 0;
@@ -159,16 +201,19 @@ bool ImpactSystem::Solve(uint32_t budget) {
     if (row.restitution > 0) fastest = Max(fastest, -RateOf(row));
   }
   if (!(fastest > 0)) return false;
-  const float tolerance = kTolerance * fastest;
+  const float ratio = MassRatio();
+  const float tolerance = kTolerance * fastest / ratio;
+  const uint32_t rounds =
+      std::max(std::min(budget / rows(), static_cast<uint32_t>(kRounds * ratio)), kLeastRounds);
 
   // What the supports would do anyway, such as bearing weight, is no part of the impact.
-  Iterate(/*with_hits=*/false, 10 * tolerance, budget / 2);
+  Iterate(/*with_hits=*/false, 4 * tolerance, rounds / 2);
   for (Node& node : nodes_) node.start = node.velocity;
   BeginPhase();
-  Iterate(/*with_hits=*/true, tolerance, budget);
+  Iterate(/*with_hits=*/true, tolerance, rounds);
   const auto was_hit = [](const Row& row) { return row.restitution > 0 && row.impulse > 0; };
   if (std::ranges::none_of(rows_, was_hit)) return false;
-  const float share = Expand(tolerance, budget);
+  const float share = Expand(tolerance, rounds);
   for (Row& row : rows_) Push(row, share * row.impulse);
   return std::ranges::all_of(rows_, [](const Row& row) { return std::isfinite(row.impulse); });
 }

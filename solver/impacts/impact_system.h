@@ -50,6 +50,7 @@ class ImpactSystem {
     float least = 0;        // impulse, in this phase
     float restitution = 0;  // above 0 if it hits
     float friction = 0;     // above 0 if the next two rows are its tangents
+    Symmetric3 coupling;    // then, J M^-1 J^T of the three, times `mass`
     float impulse = 0;      // of this phase
     float compression = 0;
     float rate = 0;  // as this phase began
@@ -58,11 +59,13 @@ class ImpactSystem {
   Row& AddRow(uint32_t a, uint32_t b, const Jacobian& jacobian);
   float Coupling(const Row& row, const Row& other) const;
   float RateOf(const Row& row) const;
-  float Push(Row& row, float impulse);
-  float Relax(size_t row);
-  void Iterate(bool with_hits, float tolerance, uint32_t budget);
+  void Push(Row& row, float impulse);
+  float Relax(Row& row);
+  float RelaxWithFriction(size_t row);
+  void Iterate(bool with_hits, float tolerance, uint32_t rounds);
+  float MassRatio() const;
   void BeginPhase();
-  float Expand(float tolerance, uint32_t budget);
+  float Expand(float tolerance, uint32_t rounds);
 
   std::vector<Node> nodes_;
   std::vector<Row> rows_;
