@@ -20,8 +20,8 @@ struct Effort {
 };
 
 Effort EffortFor(uint32_t island_bodies) {
-  if (island_bodies <= 24) return {64, 32768};
-  return island_bodies <= 192 ? Effort{24, 2048} : Effort{8, 128};
+  if (island_bodies <= 6) return {32, 32768};
+  return island_bodies <= 192 ? Effort{12, 2048} : Effort{6, 128};
 }
 
 bool Has(const std::vector<uint32_t>& list, uint32_t item) {

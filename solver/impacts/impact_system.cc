@@ -7,11 +7,12 @@
 namespace taut {
 namespace {
 
-// A phase ends when no row changes its rate by more than this share of the fastest hit. Iterating
-// is slower by the ratio of the masses, so that divides the first, and multiplies the second.
+// A phase ends when no row changes its rate by more than this share of the fastest hit, or after
+// about this many updates of a row for each m/s of it: a faster hit shows more. Iterating is slower
+// by the ratio of the masses, so that divides the first, and multiplies the second.
 constexpr float kTolerance = 1e-3F;
-constexpr float kRounds = 32;
-constexpr uint32_t kLeastRounds = 4;
+constexpr float kUpdatesPerSpeed = 64;
+constexpr uint32_t kLeastRounds = 3;
 
 // The impulse (normal, friction) of one point whose rates are `rates` at `impulse`. It sticks if it
 // can. Otherwise friction gets one mass for both directions, so that it comes to oppose the slip.
@@ -203,8 +204,8 @@ bool ImpactSystem::Solve(uint32_t budget) {
   if (!(fastest > 0)) return false;
   const float ratio = MassRatio();
   const float tolerance = kTolerance * fastest / ratio;
-  const uint32_t rounds =
-      std::max(std::min(budget / rows(), static_cast<uint32_t>(kRounds * ratio)), kLeastRounds);
+  const float updates = Min(kUpdatesPerSpeed * (1 + fastest) * ratio, static_cast<float>(budget));
+  const uint32_t rounds = std::max(static_cast<uint32_t>(updates) / rows(), kLeastRounds);
 
   // What the supports would do anyway, such as bearing weight, is no part of the impact.
   Iterate(/*with_hits=*/false, 4 * tolerance, rounds / 2);

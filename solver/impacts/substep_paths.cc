@@ -24,8 +24,8 @@ void SubstepPaths::Begin(const ImpactJob& job) {
   contacts_.clear();
   lists_.clear();
   contact_of_.resize(std::max<size_t>(contact_of_.size(), state().manifolds.slots()), kNone);
-  velocity_changes_.assign(job.free_velocity.size(), {});
-  travel_changes_.assign(job.free_velocity.size(), {});
+  velocity_changes_.assign(job.free_velocity.size() + 1, {});
+  travel_changes_.assign(job.free_velocity.size() + 1, {});
   ranges_.assign(job.free_velocity.size(), {});
 }
 
@@ -37,12 +37,14 @@ SubstepPose SubstepPaths::PoseOf(uint32_t body) const {
   return {context.rows.travel[row], context.rows.pose[row].rotation};
 }
 
-// One of the arrays of velocities, with what impacts have added.
-TwistRow SubstepPaths::Changed(uint32_t body, const TwistRow* rows) const {
-  if (!state().bodies[body].dynamic())
-    return {state().motions[body].linear_velocity, state().motions[body].angular_velocity};
-  const uint32_t row = job_->schedule.RowOf(body);
-  return Sum(rows[row], velocity_changes_[row]);
+// The row after the last stands for every body that is not dynamic, and never changes.
+uint32_t SubstepPaths::RowOf(uint32_t body) const {
+  return state().bodies[body].dynamic() ? job_->schedule.RowOf(body) : job_->free_velocity.size();
+}
+
+TwistRow SubstepPaths::VelocityIn(const TwistRow* rows, uint32_t body) const {
+  if (state().bodies[body].dynamic()) return rows[job_->schedule.RowOf(body)];
+  return {state().motions[body].linear_velocity, state().motions[body].angular_velocity};
 }
 
 Vec3 SubstepPaths::AccelerationOf(uint32_t body) const {
@@ -54,7 +56,8 @@ Vec3 SubstepPaths::AccelerationOf(uint32_t body) const {
 // The integrator's velocity is that of the middle of the sub-step. Without this, an elastic ball
 // would gain or lose height at every bounce.
 TwistRow SubstepPaths::VelocityAt(uint32_t body, float time) const {
-  TwistRow velocity = Changed(body, job_->free_velocity.data());
+  TwistRow velocity =
+      Sum(VelocityIn(job_->free_velocity.data(), body), velocity_changes_[RowOf(body)]);
   velocity.linear += (job_->context.h * (time - 0.5F)) * AccelerationOf(body);
   return velocity;
 }
@@ -85,13 +88,20 @@ uint32_t SubstepPaths::Find(const ContactSite& site) {
   load *= state().bodies[site.a].inverse_mass + state().bodies[site.b].inverse_mass;
   uint32_t place = 0;
   for (uint32_t next = manifold.next; next != kNone; next = state().manifolds[next].next) ++place;
+  const auto rates = [&](const TwistRow* rows) {
+    return PartingOf(manifold, VelocityIn(rows, site.a), VelocityIn(rows, site.b));
+  };
   contacts_.push_back({.manifold = manifold,
                        .site = site,
                        .key = uint64_t{manifold.id_b} << 32 | manifold.id_a,
                        .place = place,
                        .threshold = ThresholdOf(site, manifold.normal),
                        .supports = manifold.restitution == 0 ||
-                                   load > kBorneShare * Length(state().settings.gravity)});
+                                   load > kBorneShare * Length(state().settings.gravity),
+                       .row_a = RowOf(site.a),
+                       .row_b = RowOf(site.b),
+                       .free_rates = rates(job_->free_velocity.data()),
+                       .settled_rates = rates(context.rows.settled_velocity)});
   return index = contacts_.size() - 1;
 }
 
@@ -114,24 +124,15 @@ std::span<const uint32_t> SubstepPaths::ContactsOf(uint32_t body) {
 
 SubstepPaths::Reading SubstepPaths::Read(uint32_t index, float time) const {
   const Contact& contact = contacts_[index];
-  const auto [slot, a, b] = contact.site;
-  const auto parting = [&](const TwistRow* rows) {
-    return PartingOf(contact.manifold, Changed(a, rows), Changed(b, rows));
+  const auto parting = [&](const std::vector<TwistRow>& rows) {
+    return PartingOf(contact.manifold, rows[contact.row_a], rows[contact.row_b]);
   };
-  const auto bend = [&](uint32_t body) {
-    return state().bodies[body].dynamic() ? travel_changes_[job_->schedule.RowOf(body)]
-                                          : TwistRow{};
-  };
-  Reading reading = {PartingOf(contact.manifold, bend(a), bend(b)),
-                     parting(job_->free_velocity.data())};
+  Reading reading = {parting(travel_changes_), parting(velocity_changes_)};
   for (uint32_t i = 0; i < contact.manifold.count; ++i) {
+    const bool fast = reading.rates[i] + contact.settled_rates[i] < -contact.threshold;
+    reading.rates[i] += contact.free_rates[i];
     reading.gaps[i] += contact.manifold.separation[i] + time * job_->context.h * reading.rates[i];
-  }
-  if (contact.manifold.restitution == 0) return reading;
-  // Without this sub-step's gravity, which a resting contact also feels.
-  const Manifold::PerPoint settled = parting(job_->context.rows.settled_velocity);
-  for (uint32_t i = 0; i < contact.manifold.count; ++i) {
-    if (settled[i] < -contact.threshold && reading.rates[i] < 0) reading.fast |= 1U << i;
+    if (fast && reading.rates[i] < 0 && contact.manifold.restitution > 0) reading.fast |= 1U << i;
   }
   return reading;
 }

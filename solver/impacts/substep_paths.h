@@ -33,6 +33,10 @@ class SubstepPaths {
     uint32_t place;   // in its pair's list
     float threshold;  // m/s, below which it does not bounce
     bool supports;    // it has no restitution, or bears a load
+    uint32_t row_a, row_b;
+    // Before any impact. The second leaves out this sub-step's gravity, which a resting contact
+    // also feels.
+    Manifold::PerPoint free_rates, settled_rates;
     uint32_t version = 0, impacts = 0;
   };
   // Of a contact's points, at some time.
@@ -67,7 +71,8 @@ class SubstepPaths {
   };
 
   const State& state() const { return *job_->context.state; }
-  TwistRow Changed(uint32_t body, const TwistRow* rows) const;
+  uint32_t RowOf(uint32_t body) const;
+  TwistRow VelocityIn(const TwistRow* rows, uint32_t body) const;
   Vec3 AccelerationOf(uint32_t body) const;
   float ThresholdOf(const ContactSite& site, const Vec3& normal) const;
 
