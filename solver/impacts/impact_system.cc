@@ -143,9 +143,10 @@ float ImpactSystem::RelaxWithFriction(size_t index) {
 void ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t rounds) {
   for (; rounds > 0; --rounds) {
     float change = 0;
-    for (size_t i = 0; i<rows_.size(); i += rows_[i].friction> 0 ? 3 : 1) {
+    for (size_t i = 0, size = 0; i < rows_.size(); i += size) {
+      size = rows_[i].friction > 0 ? 3 : 1;
       if (!with_hits && rows_[i].restitution > 0) continue;
-      change = Max(change, rows_[i].friction > 0 ? RelaxWithFriction(i) : Relax(rows_[i]));
+      change = Max(change, size == 3 ? RelaxWithFriction(i) : Relax(rows_[i]));
     }
     if (change <= tolerance) return;
   }
@@ -157,7 +158,7 @@ float ImpactSystem::MassRatio() const {
     if (node.mass.inverse_mass > 0) least = Min(least, node.mass.inverse_mass);
     most = Max(most, node.mass.inverse_mass);
   }
-  return Min(most / least, 1000);
+  return most > least ? Min(most / least, 1000) : 1;
 }
 
 void ImpactSystem::BeginPhase() {
@@ -201,7 +202,7 @@ bool ImpactSystem::Solve(uint32_t budget) {
   for (const Row& row : rows_) {
     if (row.restitution > 0) fastest = Max(fastest, -RateOf(row));
   }
-  if (!(fastest > 0)) return false;
+  if (!(fastest > 0 && fastest < kInfinity)) return false;
   const float ratio = MassRatio();
   const float tolerance = kTolerance * fastest / ratio;
   const float updates = Min(kUpdatesPerSpeed * (1 + fastest) * ratio, static_cast<float>(budget));

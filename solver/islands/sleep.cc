@@ -25,8 +25,11 @@ void CountStillTime(const State& state, const Body& body, float pace, const Vec3
     return;
   }
   const float seconds = state.tick_seconds();
-  const Vec3 now = (1 / seconds) * (motion.linear_velocity - velocity_before) +
-                   body.linear_damping * motion.linear_velocity;
+  const Vec3& velocity = motion.linear_velocity;
+  Vec3 now = (1 / seconds) * (velocity - velocity_before) + body.linear_damping * velocity;
+  // Damping only ever brings a body to rest, and a roller's is angular.
+  if (const float slowing = -Dot(now, velocity); slowing > 0)
+    now += Min(slowing / LengthSquared(velocity), body.angular_damping) * velocity;
   Vec3& steady = motion.steady_acceleration;
   const float half = kSecondsStillBeforeSleep / 2;
   if (motion.still_seconds < half && motion.still_seconds + seconds >= half &&
