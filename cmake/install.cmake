@@ -26,7 +26,7 @@ if(TAUT_BUILD_SERVICE)
   install(FILES ${scenes} DESTINATION share/taut/examples COMPONENT programs)
   install(FILES deploy/tautd.service DESTINATION lib/systemd/system COMPONENT programs)
   install(FILES deploy/prometheus/alerts.yaml DESTINATION share/taut COMPONENT programs)
-  install(FILES README.md DESTINATION share/doc/taut COMPONENT programs)
+  install(FILES CHANGELOG.md README.md DESTINATION share/doc/taut COMPONENT programs)
   install(DIRECTORY docs DESTINATION share/doc/taut COMPONENT programs)
 endif()
 

@@ -15,93 +15,93 @@ using enum AtomKind;
 constexpr int kX = 0, kY = 1, kZ = 2;
 
 void Plan(const BallSocketDef& def, Planner& plan) {
-  plan.Begin("ball_socket", {.anchor = def.anchor});
+  plan.Begin(BallSocketDef::kName, {.anchor = def.anchor});
   plan.LockPoint();
 }
 
 void Plan(const FixedAngleDef& /*def*/, Planner& plan) {
-  plan.Begin("fixed_angle", {});
+  plan.Begin(FixedAngleDef::kName, {});
   plan.LockAngle();
 }
 
 void Plan(const HingeAngleDef& def, Planner& plan) {
-  plan.Begin("hinge_angle", {.axis = def.axis});
+  plan.Begin(HingeAngleDef::kName, {.axis = def.axis});
   plan.LockAxis();
   plan.LimitTurn(kX, "limit", def.limit);
 }
 
 void Plan(const PointOnLineDef& def, Planner& plan) {
-  plan.Begin("point_on_line", {def.anchor, def.anchor_b, def.axis});
+  plan.Begin(PointOnLineDef::kName, {def.anchor, def.anchor_b, def.axis});
   plan.LockSlide(kY);
   plan.LockSlide(kZ);
   plan.LimitSlide(kX, "limit", def.limit);
 }
 
 void Plan(const PointOnPlaneDef& def, Planner& plan) {
-  plan.Begin("point_on_plane", {def.anchor, def.anchor_b, def.axis});
+  plan.Begin(PointOnPlaneDef::kName, {def.anchor, def.anchor_b, def.axis});
   plan.LimitSlide(kX, "limit", def.limit);
 }
 
 void Plan(const DistanceLimitDef& def, Planner& plan) {
-  plan.Begin("distance_limit", {def.anchor, def.anchor_b});
+  plan.Begin(DistanceLimitDef::kName, {def.anchor, def.anchor_b});
   plan.LimitDistance(def.limit.value_or(Limit{}));
 }
 
 void Plan(const TwistAngleDef& def, Planner& plan) {
-  plan.Begin("twist_angle", {.axis = def.axis, .axis_b = def.axis_b});
+  plan.Begin(TwistAngleDef::kName, {.axis = def.axis, .axis_b = def.axis_b});
   plan.LimitTurn(kX, "limit", def.limit);
 }
 
 void Plan(const ConeLimitDef& def, Planner& plan) {
-  plan.Begin("cone_limit", {.axis = def.axis, .axis_b = def.axis_b});
+  plan.Begin(ConeLimitDef::kName, {.axis = def.axis, .axis_b = def.axis_b});
   plan.LimitCone(def.limit);
 }
 
 void Plan(const EllipticalConeDef& def, Planner& plan) {
-  plan.Begin("elliptical_cone",
+  plan.Begin(EllipticalConeDef::kName,
              {.axis = def.axis, .axis_b = def.axis_b, .reference = def.reference});
   plan.LimitEllipse(def.ellipse);
 }
 
 void Plan(const SpringDef& def, Planner& plan) {
-  plan.Begin("spring", {def.anchor, def.anchor_b});
+  plan.Begin(SpringDef::kName, {def.anchor, def.anchor_b});
   const float rest = def.rest_length.value_or(0);
   plan.Range("rest_length", rest, 0, limits::kMaxLength);
   plan.AddSpring(kDistanceDrive, rest, "feel", def.feel);
 }
 
 void Plan(const AngularMotorDef& def, Planner& plan) {
-  plan.Begin("angular_motor", {.axis = def.axis});
+  plan.Begin(AngularMotorDef::kName, {.axis = def.axis});
   plan.AddMotor(kFrameMotor, "motor", def.motor);
 }
 
 void Plan(const LinearMotorDef& def, Planner& plan) {
-  plan.Begin("linear_motor", {def.anchor, def.anchor_b, def.axis});
+  plan.Begin(LinearMotorDef::kName, {def.anchor, def.anchor_b, def.axis});
   plan.DriveSlide(kX, "", def.motor);
 }
 
 void Plan(const AngularServoDef& def, Planner& plan) {
-  plan.Begin("angular_servo", {});
+  plan.Begin(AngularServoDef::kName, {});
   plan.AddPoseServo(def.servo);
 }
 
 void Plan(const TwistServoDef& def, Planner& plan) {
-  plan.Begin("twist_servo", {.axis = def.axis});
+  plan.Begin(TwistServoDef::kName, {.axis = def.axis});
   plan.DriveTurn(kX, "", def.servo);
 }
 
 void Plan(const LinearServoDef& def, Planner& plan) {
-  plan.Begin("linear_servo", {def.anchor, def.anchor_b});
+  plan.Begin(LinearServoDef::kName, {def.anchor, def.anchor_b});
   plan.AddPositionServo(def);
 }
 
 void Plan(const LinearAxisServoDef& def, Planner& plan) {
-  plan.Begin("linear_axis_servo", {def.anchor, def.anchor_b, def.axis});
+  plan.Begin(LinearAxisServoDef::kName, {def.anchor, def.anchor_b, def.axis});
   plan.DriveSlide(kX, "", def.servo);
 }
 
 void Plan(const HingeDef& def, Planner& plan) {
-  plan.Begin("hinge", {.anchor = def.anchor, .axis = def.axis});
+  plan.Begin(HingeDef::kName, {.anchor = def.anchor, .axis = def.axis});
   plan.LockPoint();
   plan.LockAxis();
   plan.LimitTurn(kX, "limit", def.limit);
@@ -110,7 +110,7 @@ void Plan(const HingeDef& def, Planner& plan) {
 }
 
 void Plan(const PrismaticDef& def, Planner& plan) {
-  plan.Begin("prismatic", {.anchor = def.anchor, .axis = def.axis});
+  plan.Begin(PrismaticDef::kName, {.anchor = def.anchor, .axis = def.axis});
   plan.LockSlide(kY);
   plan.LockSlide(kZ);
   def.free_twist ? plan.LockAxis() : plan.LockAngle();
@@ -119,7 +119,7 @@ void Plan(const PrismaticDef& def, Planner& plan) {
 }
 
 void Plan(const UniversalDef& def, Planner& plan) {
-  plan.Begin("universal", {.anchor = def.anchor, .axis = def.axis, .axis_b = def.axis_b});
+  plan.Begin(UniversalDef::kName, {.anchor = def.anchor, .axis = def.axis, .axis_b = def.axis_b});
   plan.LockPoint();
   plan.LockTurn(kX);
   if (const auto* motor = std::get_if<SpinMotor>(&def.drive)) plan.AddSpinMotor(*motor);
@@ -127,7 +127,7 @@ void Plan(const UniversalDef& def, Planner& plan) {
 }
 
 void Plan(const WeldDef& def, Planner& plan) {
-  plan.Begin("weld", {.anchor = def.anchor});
+  plan.Begin(WeldDef::kName, {.anchor = def.anchor});
   plan.LockPoint();
   plan.LockAngle();
 }
@@ -136,7 +136,7 @@ void Plan(const RagdollDef& def, Planner& plan) {
   // An ellipse needs a direction to lie along, so a missing one is refused as a zero.
   const std::optional<Vec3> reference =
       def.ellipse ? def.reference.value_or(Vec3{}) : def.reference;
-  plan.Begin("ragdoll", {def.anchor, std::nullopt, def.axis, def.axis_b, reference});
+  plan.Begin(RagdollDef::kName, {def.anchor, std::nullopt, def.axis, def.axis_b, reference});
   plan.LockPoint();
   if (def.ellipse) {
     plan.Require(def.cone_angle == 0, "cone_angle", "must be left out when ellipse is given");
@@ -150,7 +150,7 @@ void Plan(const RagdollDef& def, Planner& plan) {
 }
 
 void Plan(const WheelDef& def, Planner& plan) {
-  plan.Begin("wheel", {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
+  plan.Begin(WheelDef::kName, {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
   plan.LockSlide(kX);
   plan.LockSlide(kZ);
   plan.AddSpring(kSlideYDrive, 0, "suspension", def.suspension);
@@ -173,7 +173,8 @@ bool IsPlainLock(const AxisDef& axis) {
 
 // Locked axes are solved as one block where there is such an atom.
 void Plan(const SixAxisDef& def, Planner& plan) {
-  plan.Begin("six_axis", {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
+  plan.Begin(SixAxisDef::kName,
+             {.anchor = def.anchor, .axis = def.axis, .reference = def.reference});
   const bool pinned =
       IsPlainLock(def.along_x) && IsPlainLock(def.along_y) && IsPlainLock(def.along_z);
   const bool aligned = IsPlainLock(def.about_y) && IsPlainLock(def.about_z);

@@ -22,7 +22,7 @@ absl::Status InstallGroup(const GroupCache& cache, State& state) {
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", cache.id));
   const ToleranceControl& control = cache.control;
   TAUT_RETURN_IF_ERROR(Require(std::max(control.wanted, control.level) <= QualityLevel::kDirect,
-                               "ladder", "has an unknown rung"));
+                               "ladder", "has an unknown level"));
   state.hash_sum -= HashGroup(state.groups[slot]);
   state.groups.Edit(slot).control = control;
   state.hash_sum += HashGroup(state.groups[slot]);

@@ -1,4 +1,4 @@
-// Measures error against cost on each rung of the quality ladder, and how the costs grow.
+// Measures error against cost on each level of the quality ladder, and how the costs grow.
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -40,24 +40,24 @@ constexpr std::array<Rig, 4> kRigs = {{
     {"blast", AddBlast},
 }};
 
-struct Rung {
+struct Level {
   const char* name;
   GroupDef group;
   Preset preset = Preset::kBalanced;
   bool stabilized = false;
 };
 
-Builder Build(const Rig& rig, const Rung& rung) {
-  Builder builder(WithPreset(rung.preset, kAwake));
+Builder Build(const Rig& rig, const Level& level) {
+  Builder builder(WithPreset(level.preset, kAwake));
   rig.add(builder);
-  Regroup(builder, rung.group);
-  ChangeEveryJoint(builder, [&](ConstraintDef& def) { def.stabilized = rung.stabilized; });
+  Regroup(builder, level.group);
+  ChangeEveryJoint(builder, [&](ConstraintDef& def) { def.stabilized = level.stabilized; });
   return builder;
 }
 
-// The rungs take turns, tick by tick, so that a change in the machine's speed hits them alike.
-void CompareRungs() {
-  const std::vector<Rung> rungs = {
+// The levels take turns, tick by tick, so that a change in the machine's speed hits them alike.
+void CompareLevels() {
+  const std::vector<Level> levels = {
       {"defaults"},
       {"stabilized", {}, Preset::kBalanced, true},
       {"multiplier 4", {.multiplier = 4}},
@@ -70,19 +70,19 @@ void CompareRungs() {
       {"tolerance 1 mm", {.tolerance = 1e-3F}},
   };
   std::printf(
-      "rig     rung              gap mm  angle deg  us/tick  x defaults   lost J gained J\n");
+      "rig     level              gap mm  angle deg  us/tick  x defaults   lost J gained J\n");
   for (const Rig& rig : kRigs) {
     std::vector<Builder> worlds;
-    worlds.reserve(rungs.size());
-    for (const Rung& rung : rungs) worlds.push_back(Build(rig, rung));
-    std::vector<double> totals(rungs.size());
+    worlds.reserve(levels.size());
+    for (const Level& level : levels) worlds.push_back(Build(rig, level));
+    std::vector<double> totals(levels.size());
     for (int tick = 0; tick < kTicks; ++tick) {
-      for (size_t i = 0; i < rungs.size(); ++i) totals[i] += TickMicroseconds(worlds[i]);
+      for (size_t i = 0; i < levels.size(); ++i) totals[i] += TickMicroseconds(worlds[i]);
     }
-    for (size_t i = 0; i < rungs.size(); ++i) {
-      Builder again = Build(rig, rungs[i]);
+    for (size_t i = 0; i < levels.size(); ++i) {
+      Builder again = Build(rig, levels[i]);
       const Worst worst = Endure(again, kTicks);
-      std::printf("%-7s %-16s %8.3g %9.3g %8.0f %10.1f %8.3g %8.3g\n", rig.name, rungs[i].name,
+      std::printf("%-7s %-16s %8.3g %9.3g %8.0f %10.1f %8.3g %8.3g\n", rig.name, levels[i].name,
                   1000 * worst.gap, worst.angle * 180 / kPi, totals[i] / kTicks,
                   totals[i] / totals[0], worst.lost, worst.gained);
     }
@@ -167,12 +167,12 @@ void CompareBoosts() {
 
 int main(int argc, char** argv) {
   const std::string_view which = argc == 2 ? argv[1] : "";
-  void (*compare)() = which == "rungs"     ? taut::testing::CompareRungs
+  void (*compare)() = which == "levels"    ? taut::testing::CompareLevels
                       : which == "lengths" ? taut::testing::CompareLengths
                       : which == "boost"   ? taut::testing::CompareBoosts
                                            : nullptr;
   if (compare == nullptr) {
-    std::fprintf(stderr, "usage: ladder_bench rungs|lengths|boost\n");
+    std::fprintf(stderr, "usage: ladder_bench levels|lengths|boost\n");
     return 2;
   }
   taut::testing::WithThreads(1, compare);

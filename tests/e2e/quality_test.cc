@@ -162,7 +162,7 @@ TEST_F(QualityTest, AStreamDropsTheStateOfAGroupThatWentMeanwhile) {
   EXPECT_THAT(changes.removed_groups(), ElementsAre(1));
 }
 
-TEST_F(QualityTest, EveryRungGivesTheSameHashOnOneThreadAndTwo) {
+TEST_F(QualityTest, EveryLevelGivesTheSameHashOnOneThreadAndTwo) {
   const auto run = [](const client::Client& client) {
     Must(client.CreateWorld("q", HeavyChains("report: true", 40)));
     std::vector<uint64_t> hashes;

@@ -54,15 +54,15 @@ void DirectJoints(Transcript& transcript) {
   PlayCatalogue(transcript, {.solver = GroupSolver::kDirect, .report = true}, 4);
 }
 
-void Rungs(Transcript& transcript) {
-  const auto rungs = std::to_array<GroupDef>({
+void Levels(Transcript& transcript) {
+  const auto levels = std::to_array<GroupDef>({
       {.multiplier = 3},
       {.solver = GroupSolver::kDirect},
       {.solver = GroupSolver::kDirect, .direct_motors = false},
       {.projection = Projection::kPlain},
       {.projection = Projection::kShock},
   });
-  for (GroupDef def : rungs) {
+  for (GroupDef def : levels) {
     def.report = true;
     for (const auto rig : {AddBridge, AddBlast, AddTruckAndPuppet, AddDigger}) {
       Stage s(transcript);
@@ -74,7 +74,7 @@ void Rungs(Transcript& transcript) {
 }
 
 void Tolerances(Transcript& transcript) {
-  // Each budget holds the boom on another rung.
+  // Each budget holds the boom on another level.
   for (const uint32_t budget : {500, 4000, 0}) {
     for (const auto rig : {AddBoom, AddGrapple}) {
       Stage s(transcript);
@@ -176,7 +176,7 @@ void Extremes(Transcript& transcript) {
 std::span<const Scene> JointScenes() {
   static constexpr auto kScenes = std::to_array<Scene>({{"joints", Joints},
                                                         {"direct_joints", DirectJoints},
-                                                        {"rungs", Rungs},
+                                                        {"levels", Levels},
                                                         {"tolerances", Tolerances},
                                                         {"fallbacks", Fallbacks},
                                                         {"authoring", Authoring},

@@ -29,7 +29,7 @@ std::set<std::string> RequiredSights() {
     sights.insert(Sight("Fallback", fallback));
   }
   for (const int multiplier : {1, 4, 16})
-    sights.insert(Sight("the rung of multiplier", multiplier));
+    sights.insert(Sight("the level of multiplier", multiplier));
   return sights;
 }
 
@@ -105,7 +105,7 @@ void Stage::Write(const GroupState& group) {
   if (Must(world.GetGroup(group.id)).tolerance == 0) return;
   seen.insert(group.solver == GroupSolver::kDirect
                   ? "a climb to the direct solver"
-                  : Sight("the rung of multiplier", group.multiplier));
+                  : Sight("the level of multiplier", group.multiplier));
   if (group.projected) seen.insert("a projection for a tolerance");
 }
 

@@ -11,15 +11,15 @@ constexpr WorldSettings kAwake = {.allow_sleep = false};
 GroupState StateOf(const Builder& b, GroupId group) { return Must(b.world.GetGroupState(group)); }
 
 // The multipliers that a group runs at, with 0 for the direct solver, each time that it changes.
-std::vector<int> Rungs(Builder& b, GroupId group, int ticks, float* worst_gap = nullptr) {
-  std::vector<int> rungs;
+std::vector<int> Levels(Builder& b, GroupId group, int ticks, float* worst_gap = nullptr) {
+  std::vector<int> levels;
   for (int tick = 0; tick < ticks; ++tick) {
     b.Step();
     const GroupState state = StateOf(b, group);
-    if (rungs.empty() || rungs.back() != state.multiplier) rungs.push_back(state.multiplier);
+    if (levels.empty() || levels.back() != state.multiplier) levels.push_back(state.multiplier);
     if (worst_gap != nullptr) *worst_gap = Max(*worst_gap, state.linear_error);
   }
-  return rungs;
+  return levels;
 }
 
 TEST(Feedback, CountsRowsIterationsAndWorkAndFindsTheWorstJoint) {
@@ -130,11 +130,11 @@ TEST(Tolerance, DescendsWithoutALoadClimbsUnderOneAndDescendsAgain) {
   const BodyId load = AddLoadedChain(b, 3, 5, 5, -kY);
   const GroupId group = Regroup(b, {.tolerance = 5e-3F});
   float gap = 0;
-  EXPECT_EQ(Rungs(b, group, 900, &gap).back(), 1);
+  EXPECT_EQ(Levels(b, group, 900, &gap).back(), 1);
   b.Update(load, [](BodyProperties& p) { p.mass = 5000; });
-  EXPECT_EQ(Rungs(b, group, 120, &gap).back(), 0);
+  EXPECT_EQ(Levels(b, group, 120, &gap).back(), 0);
   b.Update(load, [](BodyProperties& p) { p.mass = 5; });
-  EXPECT_EQ(Rungs(b, group, 900, &gap).back(), 1);
+  EXPECT_EQ(Levels(b, group, 900, &gap).back(), 1);
   EXPECT_LT(gap, 5e-3);
 }
 
@@ -144,7 +144,7 @@ TEST(Tolerance, DoesNotFlickerAtAnyLoad) {
     AddLoadedChain(b, 5, 2, load, Normalized(Vec3{1, -0.3F, 0}));
     const GroupId group = Regroup(b, {.tolerance = 1e-2F});
     float gap = 0;
-    EXPECT_LE(Rungs(b, group, 3600, &gap).size(), 8) << load;
+    EXPECT_LE(Levels(b, group, 3600, &gap).size(), 8) << load;
     EXPECT_LT(gap, 1e-2) << load;
   }
 }
@@ -168,7 +168,7 @@ TEST(Tolerance, IgnoresTheSagOfASpring) {
   Rig rig(BallSocketDef{}, kAwake);
   rig.Change(rig.joint, [](ConstraintDef& def) { def.linear_feel = Elasticity{600, 100}; });
   const GroupId group = Regroup(rig, {.tolerance = 1e-4F});
-  EXPECT_EQ(Rungs(rig, group, 600).back(), 1);
+  EXPECT_EQ(Levels(rig, group, 600).back(), 1);
   EXPECT_NEAR(rig.state().distance, 6 * kGravity / 600, 1e-3);
 }
 

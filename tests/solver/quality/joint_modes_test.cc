@@ -1,4 +1,4 @@
-// The rungs that a single constraint can ask for.
+// The levels that a single constraint can ask for.
 #include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
 

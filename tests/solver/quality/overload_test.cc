@@ -1,4 +1,4 @@
-// No rung may do worse than the defaults: lose a load, or add energy.
+// No level may do worse than the defaults: lose a load, or add energy.
 #include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
 

@@ -63,27 +63,29 @@ TEST(Rigs, BlastThrowsAPuppetInOnePiece) {
   });
 }
 
-TEST(Rigs, HeapOfPuppetsSleepsOnEveryRung) {
-  const std::vector<std::pair<GroupDef, bool>> rungs = {{{}, true},
-                                                        {{.multiplier = 16}, false},
-                                                        {{.projection = Projection::kPlain}, false},
-                                                        {{.projection = Projection::kShock}, true},
-                                                        {{.solver = GroupSolver::kDirect}, false},
-                                                        {{.tolerance = 1e-3F}, false}};
-  for (size_t rung = 0; rung < rungs.size(); ++rung) {
+TEST(Rigs, HeapOfPuppetsSleepsOnEveryLevel) {
+  const std::vector<std::pair<GroupDef, bool>> levels = {
+      {{}, true},
+      {{.multiplier = 16}, false},
+      {{.projection = Projection::kPlain}, false},
+      {{.projection = Projection::kShock}, true},
+      {{.solver = GroupSolver::kDirect}, false},
+      {{.tolerance = 1e-3F}, false}};
+  for (size_t level = 0; level < levels.size(); ++level) {
     for (const int count : {3, 4, 5}) {
       Builder b;
       b.Floor();
       AddPuppets(b, count, 1, {0, 0.3, 0});
-      Regroup(b, rungs[rung].first);
-      ChangeEveryJoint(b, [&](ConstraintDef& def) { def.stabilized = rungs[rung].second; });
+      Regroup(b, levels[level].first);
+      ChangeEveryJoint(b, [&](ConstraintDef& def) { def.stabilized = levels[level].second; });
       // Joints have no friction, so a head that hangs free would nod for ever.
       for (const BodyId id : b.world.BodyIds()) {
         b.Update(id, [](BodyProperties& p) { p.linear_damping = p.angular_damping = 1; });
       }
-      // When a heap settles is chaotic: mostly in 4 to 15 s, on any rung.
+      // When a heap settles is chaotic: mostly in 4 to 15 s, on any level.
       b.Step(1500);
-      EXPECT_EQ(b.world.stats().awake_bodies, 0) << "rung " << rung << ", " << count << " puppets";
+      EXPECT_EQ(b.world.stats().awake_bodies, 0)
+          << "level " << level << ", " << count << " puppets";
     }
   }
 }
