@@ -141,7 +141,10 @@ class GroundSnapper {
     const float excess =
         stance_.Height(velocity_ - ground_velocity) -
         Dot(gradient, velocity_ - (dynamic ? ground_velocity : character_.carried));
-    if (!dynamic || (excess > 0 && landing.drop > kLeastSnap)) velocity_ -= excess * stance_.up;
+    if (dynamic && !(excess > 0 && landing.drop > kLeastSnap)) return;
+    // Following a light body down would drive it on faster, and so on without end.
+    const bool light = MassShare(state_, character_, landing.ground->slot) < 1;
+    velocity_ -= (light ? Clamp(stance_.Height(velocity_), 0, excess) : excess) * stance_.up;
   }
 
   const State& state_;

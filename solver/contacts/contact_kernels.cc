@@ -323,7 +323,8 @@ struct ContactPasses {
       for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
         const Real approach = hn::Neg(contact.points[i].Along(press));
         const Mask closes = contact.points[i].separation < Mad(All(2 * context.h), approach, fall);
-        hits = hn::Or(hits, hn::And(closes, approach > contact.bounce_speed));
+        const Mask used = contact.points[i].start_separation != All(Manifold::kUnused);
+        hits = hn::Or(hits, hn::And(hn::And(used, closes), approach > contact.bounce_speed));
       }
       if (!Any(hits)) continue;
       const LaneValues flags = Spill(Select(hits, All(1), All(0)));

@@ -14,6 +14,15 @@
 namespace taut {
 namespace {
 
+// Whether a body has just landed on a fixed one. The force that stopped it would kick it if it were
+// applied again, since one sweep cannot take all of it back.
+bool BoreImpact(const State& state, const AwakePair& pair, const Manifold& manifold) {
+  constexpr float kLeastSpeed = 0.5F;  // m/s
+  if (pair.a_is_dynamic) return false;
+  const Vec3 closing = state.proxies[pair.a].last.shift - state.proxies[pair.b].last.shift;
+  return Dot(closing, manifold.normal) > kLeastSpeed * state.tick_seconds();
+}
+
 // How far touching bodies may move on old manifolds, per metre of the thinner one's inner radius.
 // A stale arm on a curve or an edge acts as a small push along the motion, so those get less.
 constexpr float kSlackOnFaces = 0.02F;
@@ -127,7 +136,8 @@ void ContactUpdater::Keep(State& state, const PairFrame& frame, AwakePair& pair,
                           std::span<Manifold> manifolds, Worker& worker) {
   size_t old_count = 0;
   for (uint32_t old = pair.manifold; old != kNone; old = state.manifolds[old].next, ++old_count) {
-    InheritForces(frame, state.manifolds[old], manifolds);
+    if (!BoreImpact(state, pair, state.manifolds[old]))
+      InheritForces(frame, state.manifolds[old], manifolds);
   }
   if (old_count != manifolds.size()) {
     worker.replacements.push_back({&pair, static_cast<uint32_t>(worker.manifolds.size()),

@@ -235,6 +235,9 @@ class TurningManifold {
   // A point this far away is unused, or has been turned off.
   static constexpr float kOff = 5e3F;  // m
 
+  HWY_INLINE Mask IsUsed(uint32_t point) const {
+    return separation_[point] != All(Manifold::kUnused);
+  }
   HWY_INLINE Mask IsOn(uint32_t point) const { return separation_[point] < All(kOff); }
 
   HWY_INLINE Lane3 Carried(const Lane3& v, size_t first, const LaneQuat& a,
@@ -248,25 +251,24 @@ class TurningManifold {
   HWY_INLINE void SetArms(const std::array<Lane3, kMaxManifoldPoints>& arms_a,
                           const std::array<Lane3, kMaxManifoldPoints>& arms_b, uint32_t count,
                           ManifoldLanes& now) const {
-    Real deepest = now.separation[0];
-    for (uint32_t i = 1; i < count; ++i) deepest = Lesser(deepest, now.separation[i]);
+    Real deepest = All(kOff);  // so that it does not matter how many unused points the bundle has
+    for (uint32_t i = 0; i < count; ++i) deepest = Lesser(deepest, now.separation[i]);
     deepest = Greater(deepest, All(0));
     Real total = All(0);
     Lane3 sum_a = Zero3(), sum_b = Zero3();
     for (uint32_t i = 0; i < count; ++i) {
       const Real share = All(1) - (now.separation[i] - deepest) / bearing_depth_;
-      const Real weight = Select(separation_[i] == All(Manifold::kUnused), All(0),
-                                 Lesser(Greater(share, All(kLeastBearing)), All(1)));
-      total += weight;
-      sum_a = Mad(weight, arms_a[i] - arms_a[0], sum_a);
-      sum_b = Mad(weight, arms_b[i] - arms_b[0], sum_b);
+      const Real weight = Lesser(Greater(share, All(kLeastBearing)), All(1));
+      total = Select(IsUsed(i), total + weight, total);
+      sum_a = Select(IsUsed(i), Mad(weight, arms_a[i] - arms_a[0], sum_a), sum_a);
+      sum_b = Select(IsUsed(i), Mad(weight, arms_b[i] - arms_b[0], sum_b), sum_b);
     }
     now.arm_a = Mad(All(1) / total, sum_a, arms_a[0]);
     now.arm_b = Mad(All(1) / total, sum_b, arms_b[0]);
     const Lane3 bitangent = Cross(now.normal, now.tangent);
     for (uint32_t i = 0; i < count; ++i) {
-      now.lever1[i] = Dot(arms_b[i] - now.arm_b, bitangent);
-      now.lever2[i] = Dot(now.arm_b - arms_b[i], now.tangent);
+      now.lever1[i] = Select(IsUsed(i), Dot(arms_b[i] - now.arm_b, bitangent), All(0));
+      now.lever2[i] = Select(IsUsed(i), Dot(now.arm_b - arms_b[i], now.tangent), All(0));
     }
   }
 

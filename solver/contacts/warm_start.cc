@@ -94,6 +94,7 @@ void AddMoment(const Vec3& moment, Manifold& manifold) {
 
 void InheritForces(const PairFrame& frame, const Manifold& old, std::span<Manifold> manifolds) {
   if (old.normal_force == Manifold::PerPoint{}) return;
+
   Manifold* heir = HeirOf(frame, old, manifolds);
   if (heir == nullptr) return;
 

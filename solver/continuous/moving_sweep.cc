@@ -1,5 +1,6 @@
 #include "solver/continuous/moving_sweep.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -79,13 +80,16 @@ Quat Path::RotationAt(float time) const {
   return turn == Vec3{} ? rotation : Normalized(FromRotationVector(time * turn) * rotation);
 }
 
-// A slow body's turn does not matter.
+// The turn of a body that is not being swept itself does not matter.
 uint32_t MovingSweep::PathOf(const State& state, uint32_t slot) {
   if (path_of_[slot] == kNone) {
     path_of_[slot] = paths_.size();
     const Vec3& shift = state.proxies[slot].last.shift;
-    paths_.push_back(
-        {slot, state.motions[slot].center - shift, state.motions[slot].rotation, shift});
+    paths_.push_back({.slot = slot,
+                      .start = state.motions[slot].center - shift,
+                      .rotation = state.motions[slot].rotation,
+                      .shift = shift,
+                      .fast = IsFast(state.bodies[slot], Length(shift))});
   }
   return path_of_[slot];
 }
@@ -162,7 +166,7 @@ void MovingSweep::Apply(State& state, TreeQuery query, const Stop& stop, Path& p
 
 // Within a round every encounter is judged on the same paths, so their order cannot matter.
 void MovingSweep::Run(State& state, TreeQuery query, std::span<const FastBody> fast,
-                      std::vector<uint32_t>& stopped) {
+                      std::span<const uint32_t> overflowed, std::vector<uint32_t>& stopped) {
   path_of_.resize(state.bodies.slots(), kNone);
   paths_.clear();
   for (const FastBody& body : fast) {
@@ -173,6 +177,9 @@ void MovingSweep::Run(State& state, TreeQuery query, std::span<const FastBody> f
     path.unforeseen = body.unforeseen;
   }
   FindEncounters(state, query, fast.size());
+  std::erase_if(encounters_, [&](const Encounter& encounter) {
+    return std::ranges::binary_search(overflowed, paths_[encounter.second].slot);
+  });
 
   const auto diverted = [&](uint32_t path, uint32_t other) {
     return earlier_stops_[path].other != kNone && earlier_stops_[path].other != other;

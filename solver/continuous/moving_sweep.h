@@ -25,9 +25,10 @@ struct FastBody {
 
 class MovingSweep {
  public:
-  // Appends the bodies that it moved to `stopped`.
+  // Appends the bodies that it moved to `stopped`. Those in `overflowed`, which is sorted, have no
+  // path.
   void Run(State& state, TreeQuery query, std::span<const FastBody> fast,
-           std::vector<uint32_t>& stopped);
+           std::span<const uint32_t> overflowed, std::vector<uint32_t>& stopped);
 
   // A body's motion over the tick, taken to be steady.
   struct Path {

@@ -7,6 +7,14 @@
 
 namespace taut {
 
+// A body that moves less than this share of its inner radius cannot get its centre past a surface.
+inline constexpr float kSafeTravel = 0.5F;
+
+inline bool IsFast(const Body& body, float travel) {
+  return body.geometry != nullptr && body.solid() &&
+         travel > kSafeTravel * body.geometry->inner_radius;
+}
+
 // For a body that a sweep has left `shortfall` short of where the solve took it. It has gained the
 // speed of a fall that it has not made, and would gain it again in every tick that it is held.
 inline void TakeBackFall(State& state, uint32_t slot, const Vec3& shortfall) {

@@ -10,8 +10,11 @@
 namespace taut {
 namespace {
 
-// Of one contact in a sub-step. After that the ordinary rows stop it, with no bounce.
-constexpr uint32_t kMaxImpacts = 24;
+// Of one contact in a tick, shared out among the sub-steps. After that the ordinary rows stop it,
+// with no bounce.
+constexpr float kMaxImpacts = 96;
+// Bodies that overlap by this share of their thickness are wedged, and would rattle without end.
+constexpr float kWedgedDepth = 0.25F;
 constexpr size_t kMaxJoints = 16;
 
 // What one hit may cost. A heap has many of them, and soaks them up whatever is done.
@@ -22,6 +25,13 @@ struct Effort {
 Effort EffortFor(uint32_t island_bodies) {
   if (island_bodies <= 6) return {32, 32768};
   return island_bodies <= 192 ? Effort{12, 2048} : Effort{6, 128};
+}
+
+uint32_t MaxImpacts(const ImpactJob& job, const Manifold& manifold) {
+  const float depth = -std::ranges::min(std::span(manifold.separation).first(manifold.count));
+  if (depth > kWedgedDepth * manifold.thickness) return job.substep == 0 ? 1 : 0;
+  return static_cast<uint32_t>(
+      Clamp(kMaxImpacts * job.context.h / job.context.state->tick_seconds() + 0.5F, 2, 24));
 }
 
 bool Has(const std::vector<uint32_t>& list, uint32_t item) {
@@ -53,7 +63,8 @@ bool ImpactSolver::Resolve(const ImpactJob& job, std::span<const ContactSite> si
 void ImpactSolver::Forecast(uint32_t index, float time, uint32_t generation) {
   SubstepPaths::Contact& contact = paths_[index];
   ++contact.version;
-  if (contact.manifold.restitution == 0 || contact.impacts >= kMaxImpacts) return;
+  if (contact.manifold.restitution == 0 || contact.impacts >= MaxImpacts(*job_, contact.manifold))
+    return;
   const SubstepPaths::Reading now = paths_.Read(index, time);
   float when = kInfinity;
   for (uint32_t i = 0; i < contact.manifold.count; ++i) {
@@ -72,7 +83,9 @@ bool ImpactSolver::Resolve(const Hit& hit) {
   const Effort effort =
       EffortFor(job_->islands.size(job_->islands.IslandOf(paths_[hit.contact].site.b)));
   GatherCluster(hit, effort.points);
-  if (!SolveCluster(hit.time, effort.row_updates)) return false;
+  // A contact that keeps being hit is jammed, and more work would not free it.
+  if (!SolveCluster(hit.time, effort.row_updates >> (paths_[hit.contact].impacts - 1) / 2))
+    return false;
   LogPoints();
   for (uint32_t node = 0; node < bodies_.size(); ++node) {
     paths_.AddVelocity(bodies_[node], system_.VelocityChangeOf(node), hit.time);

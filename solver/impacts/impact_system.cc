@@ -12,6 +12,9 @@ namespace {
 // by the ratio of the masses, so that divides the first, and multiplies the second.
 constexpr float kTolerance = 1e-3F;
 constexpr float kUpdatesPerSpeed = 64;
+constexpr float kMaxCountedSpeed = 16;  // m/s
+// No number of rounds that is affordable would carry an impact through a body this much lighter.
+constexpr float kHopelessRatio = 1000;
 constexpr uint32_t kLeastRounds = 3;
 
 // The impulse (normal, friction) of one point whose rates are `rates` at `impulse`. It sticks if it
@@ -158,7 +161,7 @@ float ImpactSystem::MassRatio() const {
     if (node.mass.inverse_mass > 0) least = Min(least, node.mass.inverse_mass);
     most = Max(most, node.mass.inverse_mass);
   }
-  return most > least ? Min(most / least, 1000) : 1;
+  return most > least && most < kHopelessRatio * least ? most / least : 1;
 }
 
 void ImpactSystem::BeginPhase() {
@@ -205,7 +208,8 @@ bool ImpactSystem::Solve(uint32_t budget) {
   if (!(fastest > 0 && fastest < kInfinity)) return false;
   const float ratio = MassRatio();
   const float tolerance = kTolerance * fastest / ratio;
-  const float updates = Min(kUpdatesPerSpeed * (1 + fastest) * ratio, static_cast<float>(budget));
+  const float updates = Min(kUpdatesPerSpeed * (1 + Min(fastest, kMaxCountedSpeed)) * ratio,
+                            static_cast<float>(budget));
   const uint32_t rounds = std::max(static_cast<uint32_t>(updates) / rows(), kLeastRounds);
 
   // What the supports would do anyway, such as bearing weight, is no part of the impact.

@@ -16,7 +16,7 @@ namespace {
 constexpr float kSameNormal = 1e-3F;  // rad
 constexpr float kSlightTilt = 0.2F;   // rad
 // Past this many manifolds, it matters more to have few than that each can roll.
-constexpr int kManyPatches = 16;
+constexpr int kManyManifolds = 16;
 // The radius over which KeepBestPoints may prefer a point for its place, to a deeper one.
 constexpr float kTieRadius = 0.1F;  // m
 
@@ -125,7 +125,10 @@ float SharedRimRadius(const CollideQuery& query, std::span<const LocalManifold> 
       return manifold.*part != manifolds[0].*part && chosen(manifold);
     };
     const float radius = RimRadius(GeometryOfPart(*shape.geometry, manifolds[0].*part));
-    return radius > 0 && std::ranges::none_of(manifolds, differs) ? radius : 0;
+    // The points of a small body on a wide cap are its own corners, and not the rim's.
+    const float reach = (&shape == &query.a ? query.b : query.a).geometry->outer_radius;
+    const bool counts = radius > 0 && radius <= reach;
+    return counts && std::ranges::none_of(manifolds, differs) ? radius : 0;
   };
   return RimRadius(of_side(query.a, &LocalManifold::part_a),
                    of_side(query.b, &LocalManifold::part_b));
@@ -183,7 +186,7 @@ void ReduceManifolds(const CollideQuery& query, Collision& result) {
     return std::tuple(LeastEnd(manifold, query.travel), manifold.part_a, manifold.part_b,
                       manifold.normal.x, manifold.normal.y, manifold.normal.z);
   });
-  const float cosine = result.count > kManyPatches ? kMergeCosine : kRollingMergeCosine;
+  const float cosine = result.count > kManyManifolds ? kMergeCosine : kRollingMergeCosine;
   for (size_t i = 0; i < manifolds.size(); ++i) MergeIntoFirst(query, manifolds.subspan(i), cosine);
   RemoveDropped(result);
   result.count = std::min(result.count, kMaxCompoundManifolds);

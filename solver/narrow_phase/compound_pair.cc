@@ -6,7 +6,7 @@ namespace taut {
 namespace {
 
 // Bounds the memory that a pair takes, and the work of comparing its manifolds.
-constexpr int kMaxUntidyPatches = kMaxCompoundManifolds + 128;
+constexpr int kMaxUntidyManifolds = kMaxCompoundManifolds + 128;
 
 // In the frame of `viewer`, all that comes within `margin` of a travelling box. That is given along
 // the viewer's axes, from `origin`.
@@ -75,7 +75,7 @@ class CompoundPair {
                   cache, of_parts_);
     LimitClearance(of_parts_.clearance);
     for (int i = 0; i < of_parts_.count; ++i) {
-      if (result_.count == kMaxUntidyPatches) ReduceManifolds(query_, result_);
+      if (result_.count == kMaxUntidyManifolds) ReduceManifolds(query_, result_);
       if (result_.count == std::ssize(result_.manifolds)) result_.manifolds.emplace_back();
       LocalManifold& manifold = result_.manifolds[result_.count++] = of_parts_.manifolds[i];
       if (!IsSurface(a.geometry->kind)) manifold.part_a = part_a;

@@ -14,9 +14,6 @@
 namespace taut {
 namespace {
 
-// A body that moves less than this share of its inner radius cannot get its centre past a surface.
-constexpr float kSafeTravel = 0.5F;
-
 // In one tick. Beyond it a float cannot say where in the circle the turn ends.
 constexpr float kMaxTurn = 1e6F;  // rad
 
@@ -27,17 +24,14 @@ Vec3 StorableVelocity(Vec3 v, float length, float limit) {
   return {clean(v.x), clean(v.y), clean(v.z)};
 }
 
-bool IsFast(const Body& body, float travel) {
-  return body.geometry != nullptr && body.solid() &&
-         travel > kSafeTravel * body.geometry->inner_radius;
-}
-
-// Its contacts were found along the forecast path, and it has ended well off that. A jointed body
-// is left out, since stopping it alone would tear its rig.
+// Its contacts were found along the forecast path, and it has ended well off that. Or it was put
+// where it began, perhaps inside a body that a soft contact cannot stop it at. A jointed body is
+// left out, since stopping it alone would tear its rig.
 bool IsUnforeseen(const State& state, uint32_t slot, const Vec3& shift) {
   const Vec3& forecast = state.proxies[slot].next.shift;
   const float along = Clamp(Dot(shift, forecast) / Max(LengthSquared(forecast), 1e-12F), 0, 1);
-  const float stray = Length(shift - along * forecast);
+  const bool placed = state.proxies[slot].last.turn == kInfinity;
+  const float stray = Length(placed ? shift : shift - along * forecast);
   return stray > ContactMargin(state) && IsFast(state.bodies[slot], stray) &&
          state.joints.Degree(slot) == 0;
 }

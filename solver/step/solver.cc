@@ -48,7 +48,13 @@ double Solver::Solve(State& state, const Islands& islands, Components& component
   Collect(workers_, &SolverWorker::fast, fast_);
   const bool swept =
       state.feature_counts.continuous > 0 || std::ranges::any_of(fast_, &FastBody::unforeseen);
-  if (swept && !fast_.empty()) moving_sweep_.Run(state, query_, fast_, stopped_);
+  if (!swept || fast_.empty()) return seconds;
+  std::vector<uint32_t> overflowed;
+  for (const LostBody& lost : lost_) {
+    if (lost.reason == EventKind::kBodyNotFinite) overflowed.push_back(lost.slot);
+  }
+  std::ranges::sort(overflowed);
+  moving_sweep_.Run(state, query_, fast_, overflowed, stopped_);
   return seconds;
 }
 

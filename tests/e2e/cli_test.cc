@@ -59,7 +59,7 @@ TEST_F(CliTest, RunSaysWhatBrokeAConstraint) {
                      "weld": {}}]})");
   const Exit exit = RunToEnd(OnServer({"run", scene, "--ticks", "5"}));
   EXPECT_EQ(exit.status, 0);
-  EXPECT_THAT(exit.err, ContainsRegex("tick 1: constraint broken: id 7, by 9[0-9.]+ N and 0 N m"));
+  EXPECT_THAT(exit.err, ContainsRegex("tick 1: constraint broken: id 7, by 50[0-9.]* N and 0 N m"));
 }
 
 TEST_F(CliTest, RunGivesTheSameHashOnAPrivateAndAGivenServer) {

@@ -101,7 +101,7 @@ TEST_F(ConstraintReportsTest, BreakingRaisesOneEventAndEnablingMends) {
   const v1::Event& event = changes.events(0);
   EXPECT_EQ(event.kind(), v1::EVENT_KIND_CONSTRAINT_BROKEN);
   EXPECT_EQ(event.tag(), 77);
-  EXPECT_NEAR(event.force().y(), 9.81, 1);
+  EXPECT_NEAR(event.force().y(), 5, 0.01);
   EXPECT_TRUE(event.has_torque());
   EXPECT_THAT(changes.constraints().broken(), ElementsAre(true));
 

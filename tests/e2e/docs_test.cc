@@ -47,7 +47,8 @@ TEST_F(ProtoCommentsTest, StateTheDefaultSettings) {
   *stated.mutable_gravity() = Parse<v1::Vec3>("y: -9.81");
   for (int i = 0; i < actual.GetDescriptor()->field_count(); ++i) {
     const std::string& name = actual.GetDescriptor()->field(i)->name();
-    if (name == "gravity") continue;
+    // The threshold's default is to be absent.
+    if (name == "gravity" || name == "restitution_threshold") continue;
     const std::string label = "Default ";
     const size_t start = proto.rfind(label, proto.find(" " + name + " = ")) + label.size();
     const std::string value = proto.substr(start, proto.find(".\n", start) - start);

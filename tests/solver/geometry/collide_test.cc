@@ -8,8 +8,8 @@ namespace {
 
 const Quat kLying = FromRotationVector({0, 0, kPi / 2});
 
-void ExpectPatch(const Collision& collision, const Vec3& normal, float separation,
-                 const std::vector<Vec3>& points, float tolerance = 1e-3F) {
+void ExpectManifold(const Collision& collision, const Vec3& normal, float separation,
+                    const std::vector<Vec3>& points, float tolerance = 1e-3F) {
   ASSERT_EQ(collision.count, 1);
   const LocalManifold& manifold = collision.manifolds[0];
   EXPECT_LT(Length(manifold.normal - normal), 1e-4F);
@@ -34,28 +34,29 @@ std::array<const Geometry*, 2> Boxes(const Vec3& half) {
 }
 
 TEST(Collide, Spheres) {
-  ExpectPatch(CollideOnce({Make(SphereDef{1}), {1, 0, 0}}, {Make(CapsuleDef{4.1F, 0}), {4, 4, 0}}),
-              {0.6F, 0.8F, 0}, -0.1F, {{1.6F, 0.8F, 0}});
+  ExpectManifold(
+      CollideOnce({Make(SphereDef{1}), {1, 0, 0}}, {Make(CapsuleDef{4.1F, 0}), {4, 4, 0}}),
+      {0.6F, 0.8F, 0}, -0.1F, {{1.6F, 0.8F, 0}});
 }
 
 TEST(Collide, CapsulesSideBySideTouchAtBothEndsOfTheirOverlap) {
   const Geometry* capsule = Make(CapsuleDef{0.1F, 0.5F});
-  ExpectPatch(CollideOnce({capsule}, {capsule, {0.19F, 0.3F, 0}}), {1, 0, 0}, -0.01F,
-              {{0.1F, -0.2F, 0}, {0.1F, 0.5F, 0}});
-  ExpectPatch(CollideOnce({capsule}, {capsule, {0, 1.2F, 0}}), kUp, 0, {{0, 0.6F, 0}});
-  ExpectPatch(CollideOnce({capsule}, {capsule, {0, 0.2F, 0.2F}, kLying}), {0, 0, 1}, 0,
-              {{0, 0.2F, 0.1F}});
+  ExpectManifold(CollideOnce({capsule}, {capsule, {0.19F, 0.3F, 0}}), {1, 0, 0}, -0.01F,
+                 {{0.1F, -0.2F, 0}, {0.1F, 0.5F, 0}});
+  ExpectManifold(CollideOnce({capsule}, {capsule, {0, 1.2F, 0}}), kUp, 0, {{0, 0.6F, 0}});
+  ExpectManifold(CollideOnce({capsule}, {capsule, {0, 0.2F, 0.2F}, kLying}), {0, 0, 1}, 0,
+                 {{0, 0.2F, 0.1F}});
 }
 
 TEST(Collide, ACapsuleLyingOnAFaceOrAnEdgeGetsTwoPoints) {
   const Geometry* capsule = Make(CapsuleDef{0.1F, 0.5F});
   for (const Geometry* box : Boxes({1, 1, 1})) {
-    ExpectPatch(CollideOnce({box}, {capsule, {0.8F, 1.1F, 0}, kLying}), kUp, 0,
-                {{0.3F, 1, 0}, {1, 1, 0}}, 0.01F);
-    ExpectPatch(CollideOnce({capsule, {0, 1.1F, 0}, kLying}, {box}), -kUp, 0,
-                {{-0.5F, 1, 0}, {0.5F, 1, 0}});
-    ExpectPatch(CollideOnce({box}, {capsule, {1.06F, 0, 1.08F}}), {0.6F, 0, 0.8F}, 0,
-                {{1, -0.5F, 1}, {1, 0.5F, 1}});
+    ExpectManifold(CollideOnce({box}, {capsule, {0.8F, 1.1F, 0}, kLying}), kUp, 0,
+                   {{0.3F, 1, 0}, {1, 1, 0}}, 0.01F);
+    ExpectManifold(CollideOnce({capsule, {0, 1.1F, 0}, kLying}, {box}), -kUp, 0,
+                   {{-0.5F, 1, 0}, {0.5F, 1, 0}});
+    ExpectManifold(CollideOnce({box}, {capsule, {1.06F, 0, 1.08F}}), {0.6F, 0, 0.8F}, 0,
+                   {{1, -0.5F, 1}, {1, 0.5F, 1}});
   }
 }
 
@@ -63,10 +64,10 @@ TEST(Collide, StackedBoxesTouchAtTheCornersOfTheirOverlap) {
   for (const Geometry* lower : Boxes(Splat(0.5F))) {
     for (const Geometry* upper : Boxes(Splat(0.5F))) {
       for (const float gap : {-0.01F, 0.0F, 0.01F}) {
-        ExpectPatch(CollideOnce({lower}, {upper, {0, 1 + gap, 0}}), kUp, gap,
-                    Rectangle(-0.5F, 0.5F, -0.5F, 0.5F, 0.5F));
-        ExpectPatch(CollideOnce({lower}, {upper, {0.55F, 1 + gap, -0.55F}}), kUp, gap,
-                    Rectangle(0.05F, 0.5F, -0.5F, -0.05F, 0.5F));
+        ExpectManifold(CollideOnce({lower}, {upper, {0, 1 + gap, 0}}), kUp, gap,
+                       Rectangle(-0.5F, 0.5F, -0.5F, 0.5F, 0.5F));
+        ExpectManifold(CollideOnce({lower}, {upper, {0.55F, 1 + gap, -0.55F}}), kUp, gap,
+                       Rectangle(0.05F, 0.5F, -0.5F, -0.05F, 0.5F));
       }
     }
   }
@@ -86,8 +87,8 @@ TEST(Collide, ManySidedFacesKeepFourPointsFarApart) {
       EXPECT_GT(Length(manifold.points[i] - manifold.points[(i + 1) % 4]), 1);
     }
   }
-  ExpectPatch(CollideOnce({Make(CapsuleDef{0.1F, 2}), 0.6F * kUp, kLying}, {drum}), -kUp, 0,
-              {{-1, 0.5F, 0}, {1, 0.5F, 0}}, 3e-3F);
+  ExpectManifold(CollideOnce({Make(CapsuleDef{0.1F, 2}), 0.6F * kUp, kLying}, {drum}), -kUp, 0,
+                 {{-1, 0.5F, 0}, {1, 0.5F, 0}}, 3e-3F);
 }
 
 TEST(Collide, ASmallBoxRestsAnywhereOnAHugeFloor) {
@@ -96,8 +97,8 @@ TEST(Collide, ASmallBoxRestsAnywhereOnAHugeFloor) {
     for (const Geometry* box : Boxes(Splat(0.025F))) {
       for (int trial = 0; trial < 50; ++trial) {
         const Vec3 position = Scale(dice.InCube(199), {1, 0, 1}) - 1.024F * kUp;
-        ExpectPatch(CollideOnce({floor, position}, {box}), kUp, -0.001F,
-                    Rectangle(-0.025F, 0.025F, -0.025F, 0.025F, -0.024F));
+        ExpectManifold(CollideOnce({floor, position}, {box}), kUp, -0.001F,
+                       Rectangle(-0.025F, 0.025F, -0.025F, 0.025F, -0.024F));
       }
     }
   }
@@ -106,7 +107,7 @@ TEST(Collide, ASmallBoxRestsAnywhereOnAHugeFloor) {
 TEST(Collide, CrossedEdgesTouchAtOnePoint) {
   const float reach = std::sqrt(0.5F);
   for (const Geometry* cube : Boxes(Splat(0.5F))) {
-    ExpectPatch(
+    ExpectManifold(
         CollideOnce({cube, {}, FromRotationVector({kPi / 4, 0, 0})},
                     {cube, {0.1F, 2 * reach - 0.001F, 0.2F}, FromRotationVector({0, 0, kPi / 4})}),
         kUp, -0.001F, {{0.1F, reach, 0}}, 3e-3F);
@@ -124,7 +125,7 @@ TEST(Collide, ATremblingStackKeepsItsPoints) {
       shaken.rotation = FromRotationVector(dice.InCube(2e-5F)) * shaken.rotation;
       Collision collision;
       Collide({{cube}, shaken, {}, kMargin}, cache, collision);
-      ExpectPatch(collision, kUp, -0.001F, {first.points.begin(), first.points.end()});
+      ExpectManifold(collision, kUp, -0.001F, {first.points.begin(), first.points.end()});
     }
   }
 }

@@ -157,11 +157,11 @@ TEST(Skeleton, ARefusalNamesTheFieldAndChangesNothing) {
 }
 
 // The widest gap as a 200 kg torso swings and spins from a thin arm, and whips a thin tail about.
-float WidestGap(bool masses, bool inertias) {
+float WidestGapOfRun(bool masses, bool inertias, float spin) {
   Builder b({.allow_sleep = false});
   const BodyId torso = b.Add({.properties = {.shape = b.Cube(0.3F), .mass = 200},
                               .linear_velocity = {3, 0, 1},
-                              .angular_velocity = {0, 4, 0}});
+                              .angular_velocity = {0, spin, 0}});
   const ShapeId bone = b.Capsule(0.03F, 0.12F);
   for (const auto& [up, links] : {std::pair{1.0, 2}, {-1.0, 6}}) {
     BodyId last = torso;
@@ -180,6 +180,15 @@ float WidestGap(bool masses, bool inertias) {
     for (const ConstraintId id : b.world.ConstraintIds()) widest = Max(widest, b.Read(id).distance);
   }
   return widest;
+}
+
+// One run is chaotic, so this is the mean of several.
+float WidestGap(bool masses, bool inertias) {
+  constexpr int kRuns = 16;
+  float sum = 0;
+  for (int run = 0; run < kRuns; ++run)
+    sum += WidestGapOfRun(masses, inertias, 4 + 0.01F * static_cast<float>(run));
+  return sum / kRuns;
 }
 
 TEST(Skeleton, EachOptimisationClosesTheGapsOfAHeavyTorsoOnLightLimbs) {
