@@ -5,17 +5,19 @@
 namespace taut {
 
 void Outbox::Push(const std::vector<Message>& messages, uint64_t tick) {
+  Enqueue(messages, tick);
+  Notify();
+}
+
+void Outbox::Enqueue(const std::vector<Message>& messages, uint64_t tick) {
   TAUT_ASSERT(!messages.empty());
   Item item{messages, 0, tick};
   for (const Message& message : messages) item.bytes += message->size();
-  {
-    const std::lock_guard lock(mutex_);
-    if (end_) return;
-    if (items_.empty()) waiting_since_ = Now();
-    bytes_ += item.bytes;
-    items_.push_back(std::move(item));
-  }
-  notify_();
+  const std::lock_guard lock(mutex_);
+  if (end_) return;
+  if (items_.empty()) waiting_since_ = Now();
+  bytes_ += item.bytes;
+  items_.push_back(std::move(item));
 }
 
 void Outbox::End(absl::Status status) {

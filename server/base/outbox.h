@@ -47,6 +47,11 @@ class Outbox : public ReaderBuffer {
   absl::Status eviction() const;  // OK unless it has been evicted
 
  protected:
+  // The two halves of Push. An eviction between them frees the whole item, whereas after Notify
+  // gRPC may hold its first message for as long as the reader stalls.
+  void Enqueue(const std::vector<Message>& messages, uint64_t tick);
+  void Notify() { notify_(); }
+
   // The reader has finished with an item of this size. No lock is held.
   virtual void OnItemDone(size_t bytes) = 0;
 

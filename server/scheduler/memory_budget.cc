@@ -70,7 +70,9 @@ absl::StatusOr<simulation::Reservation> MemoryBudget::Reserve(size_t bytes) {
   return reservation;
 }
 
-void MemoryBudget::Account(const std::shared_ptr<ReaderBuffer>& buffer) {
+void MemoryBudget::Account(const std::shared_ptr<ReaderBuffer>& buffer) { Account(buffer, 0); }
+
+void MemoryBudget::Account(const std::shared_ptr<ReaderBuffer>& buffer, size_t headroom_bytes) {
   const size_t bytes = buffer->usage().bytes;
   if (bytes < kMinAccountedBytes) return;
   {
@@ -81,15 +83,17 @@ void MemoryBudget::Account(const std::shared_ptr<ReaderBuffer>& buffer) {
       next_prune_ = 2 * buffers_.size();
     }
   }
-  if (Reclaim() <= max_bytes_) return;
+  if (Reclaim(headroom_bytes) <= max_bytes_) return;
   const Buffers buffers = ListBuffers();
   const size_t total = TotalBytes(buffers);
-  if (total > bytes + max_bytes_ / kReadersShare && bytes * buffers.size() >= total)
-    buffer->Evict(Evicted());
+  // The average itself would not do as the bar: after one buffer that is slightly larger, any
+  // number of equal ones would all be below it.
+  const bool is_small = 2 * bytes * buffers.size() < total;
+  if (total > bytes + max_bytes_ / kReadersShare && !is_small) buffer->Evict(Evicted());
 }
 
-size_t MemoryBudget::Reclaim() {
-  const auto needed = [&] { return resident_bytes() + reserved_; };
+size_t MemoryBudget::Reclaim(size_t headroom_bytes) {
+  const auto needed = [&] { return resident_bytes() + reserved_ + headroom_bytes; };
   if (const size_t bytes = needed(); bytes <= max_bytes_) return bytes;
   Trim();
   const size_t bytes = needed();

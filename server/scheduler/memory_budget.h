@@ -32,6 +32,8 @@ class MemoryBudget {
   // For a buffer that has grown. If memory is short and readers hold much of it, the buffer is
   // evicted unless it is among the smaller ones. The caller holds no lock.
   void Account(const std::shared_ptr<ReaderBuffer>& buffer);
+  // The same, but memory is short already when less than `headroom_bytes` is free.
+  void Account(const std::shared_ptr<ReaderBuffer>& buffer, size_t headroom_bytes);
 
   size_t resident_bytes() const;
   size_t max_bytes() const { return max_bytes_; }
@@ -39,8 +41,8 @@ class MemoryBudget {
  private:
   using Buffers = std::vector<std::pair<std::shared_ptr<ReaderBuffer>, ReaderBuffer::Usage>>;
 
-  // What is in use or reserved, after freeing what it can if that is over the limit.
-  size_t Reclaim();
+  // What is in use or reserved plus the headroom, after freeing what it can if that is too much.
+  size_t Reclaim(size_t headroom_bytes = 0);
   void Trim();
   Buffers ListBuffers();
 

@@ -35,6 +35,10 @@ class Download final : public Outbox, public std::enable_shared_from_this<Downlo
 
   // Fails if the quota or the memory has no room, or the reader has gone.
   absl::Status Send(const google::protobuf::Message& message);
+  // The two halves of Send, so that the memory budget judges many messages together, before any is
+  // written. `headroom_bytes` is as in MemoryBudget::Account.
+  absl::Status Add(const google::protobuf::Message& message);
+  absl::Status Flush(size_t headroom_bytes);
 
   size_t waiting_bytes() const { return bytes_.amount(); }
   const std::stop_token& stop() const { return stop_; }

@@ -24,6 +24,8 @@ namespace {
 
 // While a save is decoded: its bytes, their messages, and the world.
 constexpr size_t kMemoryPerSavedByte = 8;
+// While a save is encoded: a copy of the world, its messages, and their bytes.
+constexpr size_t kMemoryPerEncodedByte = 6;
 
 absl::Status SendSave(const SaveContents& contents, const v1::Version& version,
                       Download& download) {
@@ -33,10 +35,11 @@ absl::Status SendSave(const SaveContents& contents, const v1::Version& version,
   *part.mutable_version() = version;
   for (size_t sent = 0; sent < save->size(); sent += kTransferPartBytes) {
     part.set_data(save->substr(sent, kTransferPartBytes));
-    TAUT_RETURN_IF_ERROR(download.Send(part));
+    TAUT_RETURN_IF_ERROR(download.Add(part));
     part.clear_version();
   }
-  return absl::OkStatus();
+  // Encoding is never refused for memory, so unread saves must leave room for the next one.
+  return download.Flush(kMemoryPerEncodedByte * save->size());
 }
 
 // Every field of a scene is a message or a list of them.

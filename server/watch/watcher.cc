@@ -58,8 +58,10 @@ void Watcher::Send(EncodedSnapshotPtr snapshot) {
     if (const absl::Status room = memory_.Reserve(0).status(); !room.ok())
       return Evict(Within("interest", room));
   }
-  Push(snapshot->messages, snapshot->tick);
+  // A write cannot be taken back, so the budget decides before one starts.
+  Enqueue(snapshot->messages, snapshot->tick);
   memory_.Account(shared_from_this());
+  Notify();
 }
 
 void Watcher::Evict(const absl::Status& why) {
