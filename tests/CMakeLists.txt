@@ -20,9 +20,10 @@ function(taut_test_headers name header optimization library)
   taut_precompile(${name} ${header})
 endfunction()
 
-# taut_test(NAME [OPTIMIZED] SOURCES ... LIBRARIES ...)
+# taut_test(NAME [OPTIMIZED] [ALONE FILTER] SOURCES ... LIBRARIES ...)
+# The cases that match FILTER run with no other test beside them.
 function(taut_test name)
-  cmake_parse_arguments(ARG "OPTIMIZED" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "OPTIMIZED" "ALONE" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   if(ARG_OPTIMIZED)
     taut_test_options(${name} -O1 ${ARG_LIBRARIES} GTest::gtest_main)
@@ -31,7 +32,12 @@ function(taut_test name)
     taut_test_options(${name} -O0 ${ARG_LIBRARIES} GTest::gtest_main)
     target_precompile_headers(${name} REUSE_FROM ${test_headers})
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_FILTER "*-${ARG_ALONE}"
+                       PROPERTIES TIMEOUT 300)
+  if(ARG_ALONE)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_FILTER ${ARG_ALONE}
+                         PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
+  endif()
 endfunction()
 
 taut_test_headers(optimized_test_headers solver_tests -O1 taut::solver)

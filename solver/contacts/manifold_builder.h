@@ -26,7 +26,7 @@ struct PairFrame {
   uint16_t time = 0;  // as in ManifoldEdges
 };
 
-Manifold BuildManifold(const PairFrame& frame, const LocalManifold& manifold);
+Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local);
 
 }  // namespace taut
 

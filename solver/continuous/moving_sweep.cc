@@ -17,7 +17,7 @@ namespace {
 using Path = MovingSweep::Path;
 
 // A body that is put back may then be in the way of another.
-constexpr int kMaxRounds = 4;
+constexpr int kMaxStopRounds = 4;
 // Seen from a turning body, a straight path is a curve. It is swept in chords.
 constexpr float kChordAngle = 0.1F;  // rad
 constexpr float kMaxChords = 32;
@@ -184,7 +184,7 @@ void MovingSweep::Run(State& state, TreeQuery query, std::span<const FastBody> f
   const auto diverted = [&](uint32_t path, uint32_t other) {
     return earlier_stops_[path].other != kNone && earlier_stops_[path].other != other;
   };
-  for (int round = 0; round < kMaxRounds; ++round) {
+  for (int round = 0; round < kMaxStopRounds; ++round) {
     stops_.assign(paths_.size(), {});
     for (const auto [first, second] : encounters_) {
       if (round == 0 || diverted(first, second) || diverted(second, first))

@@ -60,11 +60,11 @@ class ImpactSolver {
     bool angular;
   };
 
-  void Forecast(uint32_t contact, float time, uint32_t generation);
+  void Forecast(uint32_t index, float time, uint32_t generation);
   bool Resolve(const Hit& hit);
   void GatherCluster(const Hit& hit, uint32_t max_points);
   void AddBody(uint32_t body);
-  void AddContact(uint32_t contact, float time);
+  void AddContact(uint32_t index, float time);
   void AddJointsOf(uint32_t body);
   uint32_t NodeOf(uint32_t body, float time);
   bool SolveCluster(float time, uint32_t budget);

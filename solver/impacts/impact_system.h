@@ -61,7 +61,7 @@ class ImpactSystem {
   float RateOf(const Row& row) const;
   void Push(Row& row, float impulse);
   float Relax(Row& row);
-  float RelaxWithFriction(size_t row);
+  float RelaxWithFriction(size_t index);
   void Iterate(bool with_hits, float tolerance, uint32_t rounds);
   float MassRatio() const;
   void BeginPhase();

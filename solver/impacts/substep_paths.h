@@ -55,7 +55,7 @@ class SubstepPaths {
   const Contact& operator[](uint32_t contact) const { return contacts_[contact]; }
   // All of a dynamic body's, in the order of ids. The span lasts until the next call.
   std::span<const uint32_t> ContactsOf(uint32_t body);
-  Reading Read(uint32_t contact, float time) const;
+  Reading Read(uint32_t index, float time) const;
 
   SubstepPose PoseOf(uint32_t body) const;
   TwistRow VelocityAt(uint32_t body, float time) const;

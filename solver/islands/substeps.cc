@@ -17,7 +17,7 @@ constexpr int kHeapDivisor = 4;
 
 // Radians in a sub-step, for which the rows of a contact are straight lines. What spins fast in
 // contact is round, and strays from them far less than a bat does.
-constexpr float kMaxTurn = 0.4F, kMaxKinematicTurn = 0.1F;
+constexpr float kMaxSubstepTurn = 0.4F, kMaxKinematicTurn = 0.1F;
 
 // The least that is not below `wanted`.
 int RoundUp(float wanted) {
@@ -56,8 +56,9 @@ uint8_t NextSubstepFactor(int factor, float strain) {
 uint8_t SubstepFactorOf(const State& state, uint32_t slot) {
   const Body& body = state.bodies[slot];
   // Most bodies are ruled out by their forecast, which is already in the cache.
-  if (!(state.proxies[slot].next.turn > kMaxTurn * body.turn_radius)) return body.substep_factor;
-  const int factor = FactorForSpin(state, slot, kMaxTurn);
+  if (!(state.proxies[slot].next.turn > kMaxSubstepTurn * body.turn_radius))
+    return body.substep_factor;
+  const int factor = FactorForSpin(state, slot, kMaxSubstepTurn);
   if (factor <= body.substep_factor) return body.substep_factor;
   bool touches = false;
   state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t /*other*/) {

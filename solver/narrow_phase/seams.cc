@@ -21,17 +21,17 @@ namespace {
 
 constexpr float kCrack = 1.25e-3F;  // m
 // A body may sink this far into a floor, or a quarter of its inner radius if that is more.
-constexpr float kUsualDepth = 0.02F;   // m
-constexpr float kSameNormal = 2e-4F;   // rad
-constexpr float kNearlyLevel = 0.01F;  // rad
-constexpr float kSlightTilt = 0.2F;    // rad
+constexpr float kUsualDepth = 0.02F;      // m
+constexpr float kSameSeamNormal = 2e-4F;  // rad
+constexpr float kNearlyLevel = 0.01F;     // rad
+constexpr float kSlightSeamTilt = 0.2F;   // rad
 // The least cosine between the normals of two faces of one floor. A steeper one is a wall.
 constexpr float kLeastFacing = 0.1F;
 
 // The faster a body moves, the less of a tilt it takes to throw it.
 float LeastTilt(const Vec3& travel) {
   constexpr float kUnfeltRise = 3e-5F;  // m, over the travel
-  return kUnfeltRise / Max(Length(travel), kUnfeltRise / kSameNormal);
+  return kUnfeltRise / Max(Length(travel), kUnfeltRise / kSameSeamNormal);
 }
 
 bool NeverOpen(const Vec3& /*from*/, const Vec3& /*to*/) { return false; }
@@ -220,7 +220,8 @@ class Seam {
       const Vec3 between = Rotate(other.rotation, gap.point) - point.point;
       return std::fabs(Dot(between, contact_.normal - up)) < 2 * radius * tilt * tilt;
     };
-    if (tilt <= kSlightTilt && !std::ranges::all_of(contact_.points, is_close)) return std::nullopt;
+    if (tilt <= kSlightSeamTilt && !std::ranges::all_of(contact_.points, is_close))
+      return std::nullopt;
     const Vec3 nearest = Rotate(other.rotation, gap.point) + contact_.time * other.travel;
     if (IsHidden(other, {up, other.Top(up)}, nearest)) return std::nullopt;
     return up;
@@ -242,7 +243,8 @@ class Seam {
     const std::optional<PieceFace> top = FaceAlong(floor.normal);
     if (top) {
       MeetFace(*top);
-    } else if (piece_.face_count() == 1 || Length(contact_.normal - floor.normal) > kSlightTilt) {
+    } else if (piece_.face_count() == 1 ||
+               Length(contact_.normal - floor.normal) > kSlightSeamTilt) {
       // Of a mesh, another triangle has the top.
       Drop();
     } else {

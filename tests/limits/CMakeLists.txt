@@ -1,4 +1,6 @@
+# A server's peak is higher when its fan-out thread has to wait for a core.
 taut_test(limits_test
+  ALONE MemoryTest.*
   SOURCES admission_test.cc flags_test.cc sharing_test.cc lease_test.cc memory_test.cc
   LIBRARIES taut::client taut::grpc taut_host taut_test_process taut_test_support)
 add_dependencies(limits_test tautd)

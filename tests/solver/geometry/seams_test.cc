@@ -75,7 +75,7 @@ struct Trial {
 
 int Seeds() {
   const char* seeds = std::getenv("TAUT_SEEDS");
-  return seeds != nullptr ? std::atoi(seeds) : 8;
+  return seeds != nullptr ? std::stoi(seeds) : 8;
 }
 
 class OverTiles : public ::testing::TestWithParam<Tile> {};
@@ -352,7 +352,8 @@ TEST(Seams, ACrateSlidesAlongATiledWallOnAnUnevenlyLaidFloor) {
     Builder b({.gravity = {0, -kGravity, -3}});
     Random random(4);
     for (int i = 0; i < 40; ++i) {
-      const Vec3 center = {0.5F * (i / 2 - 1), random.Between(-4e-4F, 4e-4F), 0.5F * (i % 2)};
+      const int row = i / 2;
+      const Vec3 center = {0.5F * (row - 1), random.Between(-4e-4F, 4e-4F), 0.5F * (i % 2)};
       Tiling{}.AddTile(b, tile, center, 0.25F);
     }
     Tiling{.tile = tile, .rotation = kAlongZ}.AddTo(b);
