@@ -72,7 +72,7 @@ class Cooker {
     TAUT_ASSERT(waiting_bytes_ >= bytes);
     waiting_bytes_ -= bytes;
   }
-  void Run(size_t weight, std::function<void()> job);
+  void Run(size_t complexity, std::function<void()> job);
   absl::Status CheckNotStopped(const std::stop_token& stop) const;
 
   absl::StatusOr<simulation::Uploads> CookAll(const std::vector<v1::Shape*>& shapes,
