@@ -27,6 +27,7 @@ struct Split {
 };
 
 struct ContactPoint {
+  HWY_INLINE Mask IsUsed() const { return start_separation != All(Manifold::kUnused); }
   HWY_INLINE Real Along(const Lane3& press) const {
     return Mad(lever2, press.z, Mad(lever1, press.y, press.x));
   }
@@ -162,8 +163,7 @@ struct Contact {
       ContactPoint& point = points[i];
       const LaneAxes columns = Columns(press);
       point.response = Mad(point.lever2, columns.z, Mad(point.lever1, columns.y, columns.x));
-      const Mask used = point.start_separation != All(Manifold::kUnused);
-      point.mass = Select(used, InverseOrZero(point.Along(point.response)), All(0));
+      point.mass = Select(point.IsUsed(), InverseOrZero(point.Along(point.response)), All(0));
       point.distance = hn::Sqrt(Mad(point.lever1, point.lever1, point.lever2 * point.lever2));
     }
 

@@ -323,7 +323,7 @@ struct ContactPasses {
       for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
         const Real approach = hn::Neg(contact.points[i].Along(press));
         const Mask closes = contact.points[i].separation < Mad(All(2 * context.h), approach, fall);
-        const Mask used = contact.points[i].start_separation != All(Manifold::kUnused);
+        const Mask used = contact.points[i].IsUsed();
         hits = hn::Or(hits, hn::And(hn::And(used, closes), approach > contact.bounce_speed));
       }
       if (!Any(hits)) continue;

@@ -18,10 +18,8 @@ inline bool IsFast(const Body& body, float travel) {
 // For a body that a sweep has left `shortfall` short of where the solve took it. It has gained the
 // speed of a fall that it has not made, and would gain it again in every tick that it is held.
 inline void TakeBackFall(State& state, uint32_t slot, const Vec3& shortfall) {
-  const Body& body = state.bodies[slot];
   BodyMotion& motion = state.motions.Edit(slot);
-  const Vec3 pull = body.locks.FreeShift(body.gravity_scale * state.settings.gravity +
-                                         body.inverse_mass * motion.force);
+  const Vec3 pull = AccelerationOf(state, slot);
   const float excess = 2 * Dot(pull, shortfall);  // of the squared speed
   if (!(excess > 1e-12F)) return;
   const Vec3 down = Normalized(pull);

@@ -47,18 +47,12 @@ TwistRow SubstepPaths::VelocityIn(const TwistRow* rows, uint32_t body) const {
   return {state().motions[body].linear_velocity, state().motions[body].angular_velocity};
 }
 
-Vec3 SubstepPaths::AccelerationOf(uint32_t body) const {
-  const Body& record = state().bodies[body];
-  return record.locks.FreeShift(record.gravity_scale * state().settings.gravity +
-                                record.inverse_mass * state().motions[body].force);
-}
-
 // The integrator's velocity is that of the middle of the sub-step. Without this, an elastic ball
 // would gain or lose height at every bounce.
 TwistRow SubstepPaths::VelocityAt(uint32_t body, float time) const {
   TwistRow velocity =
       Sum(VelocityIn(job_->free_velocity.data(), body), velocity_changes_[RowOf(body)]);
-  velocity.linear += (job_->context.h * (time - 0.5F)) * AccelerationOf(body);
+  velocity.linear += (job_->context.h * (time - 0.5F)) * AccelerationOf(state(), body);
   return velocity;
 }
 
@@ -72,8 +66,8 @@ void SubstepPaths::AddVelocity(uint32_t body, const TwistRow& change, float time
 float SubstepPaths::ThresholdOf(const ContactSite& site, const Vec3& normal) const {
   const float least = LeastBounceSpeed(state().settings);
   if (state().settings.restitution_threshold != kAutomaticThreshold) return least;
-  const float pressing =
-      Max(Dot(AccelerationOf(site.a), normal), -Dot(AccelerationOf(site.b), normal));
+  const float pressing = Max(Dot(AccelerationOf(state(), site.a), normal),
+                             -Dot(AccelerationOf(state(), site.b), normal));
   return Max(least, kTicksOfFall * state().tick_seconds() * pressing);
 }
 

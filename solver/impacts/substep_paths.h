@@ -73,7 +73,6 @@ class SubstepPaths {
   const State& state() const { return *job_->context.state; }
   uint32_t RowOf(uint32_t body) const;
   TwistRow VelocityIn(const TwistRow* rows, uint32_t body) const;
-  Vec3 AccelerationOf(uint32_t body) const;
   float ThresholdOf(const ContactSite& site, const Vec3& normal) const;
 
   const ImpactJob* job_ = nullptr;

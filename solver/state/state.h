@@ -126,6 +126,13 @@ struct State : StateHeader {
   TrackedArray<Event> events;
 };
 
+// What gravity and its applied force do to a body's centre.
+inline Vec3 AccelerationOf(const State& state, uint32_t slot) {
+  const Body& body = state.bodies[slot];
+  return body.locks.FreeShift(body.gravity_scale * state.settings.gravity +
+                              body.inverse_mass * state.motions[slot].force);
+}
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_STATE_STATE_H_
