@@ -4,11 +4,6 @@
 
 namespace taut {
 
-void Outbox::Push(const std::vector<Message>& messages, uint64_t tick) {
-  Enqueue(messages, tick);
-  Notify();
-}
-
 void Outbox::Enqueue(const std::vector<Message>& messages, uint64_t tick) {
   TAUT_ASSERT(!messages.empty());
   Item item{messages, 0, tick};

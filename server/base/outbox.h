@@ -33,8 +33,6 @@ class Outbox : public ReaderBuffer {
   // and must not block.
   explicit Outbox(std::function<void()> notify) : notify_(std::move(notify)) {}
 
-  // Queues one item, such as a snapshot, which has one or more messages.
-  void Push(const std::vector<Message>& messages, uint64_t tick = 0);
   // After the messages that wait. Only the first call counts.
   void End(absl::Status status);
 
@@ -47,8 +45,8 @@ class Outbox : public ReaderBuffer {
   absl::Status eviction() const;  // OK unless it has been evicted
 
  protected:
-  // The two halves of Push. An eviction between them frees the whole item, whereas after Notify
-  // gRPC may hold its first message for as long as the reader stalls.
+  // Queues one item, such as a snapshot, which has one or more messages. An eviction before Notify
+  // frees the whole item, whereas after it gRPC may hold its first message while the reader stalls.
   void Enqueue(const std::vector<Message>& messages, uint64_t tick);
   void Notify() { notify_(); }
 

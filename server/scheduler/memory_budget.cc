@@ -70,8 +70,6 @@ absl::StatusOr<simulation::Reservation> MemoryBudget::Reserve(size_t bytes) {
   return reservation;
 }
 
-void MemoryBudget::Account(const std::shared_ptr<ReaderBuffer>& buffer) { Account(buffer, 0); }
-
 void MemoryBudget::Account(const std::shared_ptr<ReaderBuffer>& buffer, size_t headroom_bytes) {
   const size_t bytes = buffer->usage().bytes;
   if (bytes < kMinAccountedBytes) return;

@@ -30,10 +30,9 @@ class MemoryBudget {
   absl::StatusOr<simulation::Reservation> Reserve(size_t bytes);
 
   // For a buffer that has grown. If memory is short and readers hold much of it, the buffer is
-  // evicted unless it is among the smaller ones. The caller holds no lock.
-  void Account(const std::shared_ptr<ReaderBuffer>& buffer);
-  // The same, but memory is short already when less than `headroom_bytes` is free.
-  void Account(const std::shared_ptr<ReaderBuffer>& buffer, size_t headroom_bytes);
+  // evicted unless it is among the smaller ones. Memory counts as short when less than
+  // `headroom_bytes` is free. The caller holds no lock.
+  void Account(const std::shared_ptr<ReaderBuffer>& buffer, size_t headroom_bytes = 0);
 
   size_t resident_bytes() const;
   size_t max_bytes() const { return max_bytes_; }
