@@ -2,7 +2,6 @@
 // every batch on time and never went back. A test's name holds its seed, and TAUT_SEEDS sets how
 // many there are.
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <set>
 #include <string>
@@ -14,6 +13,7 @@
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/state_machine/simulation.h"
 #include "tests/history/random_commands.h"
+#include "tests/solver/support/seeds.h"
 #include "tests/support/messages.h"
 
 namespace taut::test {
@@ -251,11 +251,6 @@ TEST_P(SimulatorTest, MatchesAStraightRun) {
     Act();
     if (random_.Below(5) == 0) Check();
   }
-}
-
-int SeedCount() {
-  const char* count = std::getenv("TAUT_SEEDS");  // NOLINT(concurrency-mt-unsafe): before main
-  return count == nullptr ? 8 : std::stoi(count);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, SimulatorTest, testing::Range(0, SeedCount()));

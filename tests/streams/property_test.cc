@@ -1,12 +1,12 @@
 // Readers that stall, leave, resume and change their minds, in a world of random commands, rewinds
 // and late input. Every snapshot is checked. TAUT_SEEDS sets how many seeds there are.
 #include <algorithm>
-#include <cstdlib>
 #include <iterator>
 #include <map>
 #include <string>
 
 #include "server/simulation/changes/encode_changes.h"
+#include "tests/solver/support/seeds.h"
 #include "tests/streams/feed_harness.h"
 #include "tests/streams/oracle.h"
 
@@ -201,12 +201,7 @@ TEST_P(StreamPropertyTest, EveryCopyIsThePartOfTheWorldThatItAskedFor) {
   }
 }
 
-int CountSeeds() {
-  const char* given = std::getenv("TAUT_SEEDS");
-  return given == nullptr ? 8 : std::stoi(given);
-}
-
-INSTANTIATE_TEST_SUITE_P(Seeds, StreamPropertyTest, testing::Range(0, CountSeeds()));
+INSTANTIATE_TEST_SUITE_P(Seeds, StreamPropertyTest, testing::Range(0, SeedCount()));
 
 }  // namespace
 }  // namespace taut::test

@@ -1,10 +1,10 @@
 // Flush surfaces act as one, and real edges still catch.
 #include <cmath>
-#include <cstdlib>
 
 #include "gtest/gtest.h"
 #include "tests/solver/geometry/tiling.h"
 #include "tests/solver/support/matchers.h"
+#include "tests/solver/support/seeds.h"
 
 namespace taut::testing {
 namespace {
@@ -73,16 +73,11 @@ struct Trial {
   Vec3 start, velocity;
 };
 
-int Seeds() {
-  const char* seeds = std::getenv("TAUT_SEEDS");
-  return seeds != nullptr ? std::stoi(seeds) : 8;
-}
-
 class OverTiles : public ::testing::TestWithParam<Tile> {};
 INSTANTIATE_TEST_SUITE_P(Kinds, OverTiles, ::testing::ValuesIn(kTiles));
 
 TEST_P(OverTiles, AFrictionlessSliderKeepsItsVelocityAndHeight) {
-  for (int seed = 0; seed < Seeds(); ++seed) {
+  for (int seed = 0; seed < SeedCount(); ++seed) {
     Trial trial(GetParam(), seed);
     const Quat& frame = trial.tiling.rotation;
     const Vec3 carried = {seed % 5 == 4 ? -1.5F : 0, 0, 0};
@@ -114,7 +109,7 @@ TEST_P(OverTiles, AFrictionlessSliderKeepsItsVelocityAndHeight) {
 
 // It has no friction, so nothing may change its level velocity, however it tumbles.
 TEST_P(OverTiles, WhatLandsOrBouncesIsPushedOnlyUp) {
-  for (int seed = 0; seed < Seeds(); ++seed) {
+  for (int seed = 0; seed < SeedCount(); ++seed) {
     Trial trial(GetParam(), seed);
     const Quat& frame = trial.tiling.rotation;
     Builder b(trial.Settings());
@@ -332,7 +327,7 @@ TEST(Seams, HillsInManyBodiesActAsInOne) {
   AddHills(cut, 4);
   Random random(2);
   std::vector<std::pair<BodyId, BodyId>> twins;
-  for (int trial = 0; trial < Seeds(); ++trial) {
+  for (int trial = 0; trial < SeedCount(); ++trial) {
     for (const Mover& mover : Movers(0.1F, random.Between(0, 1))) {
       const Vec3 start = {kPi, 0.14F, random.Between(4, 7)};
       const Vec3 velocity = {random.Between(2.5F, 4), 0, random.Between(-1, 1)};
