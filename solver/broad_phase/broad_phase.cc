@@ -8,6 +8,7 @@
 #include "solver/broad_phase/filter.h"
 #include "solver/broad_phase/layers.h"
 #include "solver/core/scratch.h"
+#include "solver/core/work_meter.h"
 #include "solver/state/activity.h"
 #include "taut/assert.h"
 
@@ -182,7 +183,9 @@ void BroadPhase::Search(const State& state, uint32_t slot, Worker& worker) const
     const bool other_first = !is_dynamic || (body.dynamic() && state.bodies[other].id < body.id);
     worker.found.push_back(other_first ? Candidate{other, slot} : Candidate{slot, other});
   }
-  if (neighbors <= limits::kMaxNeighbors) return;
+  SpendWork(worker.hits.size());
+  if (neighbors <= limits::kMaxNeighbors)
+    return SpendMemory(kBytesOfAPair * (worker.found.size() - first));
   worker.crowded.push_back(slot);
   // It keeps a few pairs with what is not dynamic, so that it does not fall through the floor.
   const auto begin = worker.found.begin() + first;

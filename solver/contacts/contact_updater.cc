@@ -8,6 +8,7 @@
 #include "solver/contacts/pair_collision.h"
 #include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
+#include "solver/core/work_meter.h"
 #include "solver/state/activity.h"
 #include "taut/assert.h"
 
@@ -73,6 +74,7 @@ ContactUpdater::Counts ContactUpdater::Update(State& state, std::span<AwakePair>
         if (i >= kPairsAhead) Recollide(state, *stale[i - kPairsAhead], margin, worker);
       }
       worker.collided += stale.size();
+      SpendWork(4 * stale.size());
     }
   });
   Counts tally;
@@ -140,6 +142,8 @@ void ContactUpdater::Keep(State& state, const PairFrame& frame, AwakePair& pair,
       InheritForces(frame, state.manifolds[old], manifolds);
   }
   if (old_count != manifolds.size()) {
+    if (manifolds.size() > old_count)
+      SpendMemory(kBytesOfAManifold * (manifolds.size() - old_count));
     worker.replacements.push_back({&pair, static_cast<uint32_t>(worker.manifolds.size()),
                                    static_cast<uint32_t>(manifolds.size())});
     worker.manifolds.insert(worker.manifolds.end(), manifolds.begin(), manifolds.end());

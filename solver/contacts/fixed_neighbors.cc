@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "solver/core/work_meter.h"
+
 namespace taut {
 
 std::span<const FixedNeighbors::Neighbor> PairNeighbors::Find() {
@@ -11,6 +13,7 @@ std::span<const FixedNeighbors::Neighbor> PairNeighbors::Find() {
   const uint32_t a = pair_->a;
   const uint32_t b = pair_->b;
   slots_.clear();
+  SpendWork(state.pairs.Degree(b));
   state.pairs.ForEach(b, [&](uint32_t /*pair*/, uint32_t slot) {
     const Body& body = state.bodies[slot];
     if (body.dynamic() || (slot == a && IsConvex(body.geometry->kind))) return;

@@ -8,6 +8,7 @@
 #include "solver/broad_phase/filter.h"
 #include "solver/continuous/static_sweep.h"
 #include "solver/continuous/stops.h"
+#include "solver/core/work_meter.h"
 #include "solver/narrow_phase/time_of_impact.h"
 #include "solver/state/activity.h"
 
@@ -107,7 +108,9 @@ void MovingSweep::FindEncounters(const State& state, TreeQuery query, uint32_t f
   for (uint32_t i = 0; i < fast_count; ++i) {
     const uint32_t slot = paths_[i].slot;
     const auto meet = [&](uint32_t other) {
+      SpendWork(1);
       if (!is_swept(slot) && !is_swept(other)) return;
+      SpendMemory(sizeof(Encounter));
       if (MayCollide(state, slot, other)) encounters_.push_back({i, PathOf(state, other)});
     };
     const Aabb bounds = BoundsOf(state, paths_[i]);

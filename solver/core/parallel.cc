@@ -4,6 +4,7 @@
 #include "oneapi/tbb/parallel_for.h"
 #include "oneapi/tbb/partitioner.h"
 #include "oneapi/tbb/task_arena.h"
+#include "solver/core/work_meter.h"
 #include "taut/embed/float_environment.h"
 
 namespace taut {
@@ -15,11 +16,12 @@ void Run(uint32_t count, uint32_t grain, absl::FunctionRef<void(uint32_t, uint32
   if (count <= grain || ThreadCount() == 1) return work(0, count);
   // Isolated, so that cancelling the caller's own task group cannot leave a tick half done.
   tbb::task_group_context context(tbb::task_group_context::isolated);
+  WorkMeter* const meter = local_work.meter;
   tbb::parallel_for(
       tbb::blocked_range<uint32_t>(0, count, grain),
       [&](const tbb::blocked_range<uint32_t>& range) {
         const StandardFloatEnvironment environment;
-        work(range.begin(), range.end());
+        RunOnMeter(meter, [&] { work(range.begin(), range.end()); });
       },
       Partitioner(), context);
 }

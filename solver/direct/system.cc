@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solver/core/work_meter.h"
 #include "taut/limits.h"
 
 namespace taut {
@@ -96,6 +97,7 @@ bool System::Factor() {
       Assemble(block);
   }
   work += 3 * matrix_.blocks() + 7 * matrix_.products();
+  SpendWork(matrix_.blocks() + matrix_.products());
   factored_ = matrix_.Factor();
   return factored_;
 }
@@ -107,6 +109,7 @@ void System::Substitute() {
   }
   std::fill(sums_.begin() + static_cast<ptrdiff_t>(movers.size()), sums_.end(), Vec6{});
   work += 2 * (matrix_.blocks() + blocks.size());
+  SpendWork(blocks.size());
   ++solves;
 }
 

@@ -1,4 +1,5 @@
 #include "solver/events/pair_events.h"
+#include "solver/core/work_meter.h"
 #include "taut/assert.h"
 
 #include <algorithm>
@@ -9,6 +10,7 @@ namespace taut {
 
 void RaisePairEvent(State& state, EventKind kind, uint32_t slot, uint32_t other,
                     const std::optional<EventContact>& contact) {
+  SpendMemory(kBytesOfAnEvent);
   state.events.PushBack({.kind = kind,
                          .id = state.bodies[slot].id,
                          .tag = state.details[slot].properties.tag,

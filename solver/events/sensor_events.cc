@@ -5,6 +5,7 @@
 
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
+#include "solver/core/work_meter.h"
 #include "solver/events/pair_events.h"
 
 namespace taut {
@@ -42,6 +43,7 @@ std::span<const LocalManifold> LocalManifolds(const State& state, SensorOverlap 
   const Position& origin = state.motions[overlap.b].center;
   PlacedShape sensor = Place(state.bodies[overlap.a], state.motions[overlap.a], origin);
   sensor.position -= travel;
+  SpendWork(kWorkOfAConvexPair);
   CollideCache cache;
   Collide(
       {Place(state.bodies[overlap.b], state.motions[overlap.b], origin), sensor, travel, margin},
@@ -104,6 +106,7 @@ void SensorEvents::Search(const State& state, const ChangedBodies& changed, uint
   } else {
     query_(state.tree(BroadPhaseLayer::kSensors), path, worker.hits);
   }
+  SpendWork(worker.hits.size());
   for (const uint32_t other : worker.hits) {
     if (is_sensor && changed.Contains(other)) continue;
     const SensorOverlap overlap =
@@ -112,6 +115,7 @@ void SensorEvents::Search(const State& state, const ChangedBodies& changed, uint
     if (!MaySense(state, overlap) || state.sensor_overlaps.Find(slot, other, same_roles) != kNone)
       continue;
     if (IsWithin(state, overlap, 0, worker.collision)) {
+      SpendMemory(kBytesOfAPair);
       worker.entered.push_back(overlap);
     } else if (HasCrossed(state, overlap, changed.WasDisplaced(slot) || changed.WasDisplaced(other),
                           worker.collision)) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "solver/core/work_meter.h"
 #include "solver/geometry/geometry.h"
 #include "solver/geometry/mesh_tree.h"
 #include "taut/shape.h"
@@ -29,6 +30,7 @@ struct Compound {
     float nearest = kInfinity;
     const float beyond_leaves = tree.Query(box, [&](uint32_t item) {
       const float gap = GapBetween(children[parts[item]].bounds, box);
+      SpendWork(gap <= 0 ? kWorkOfAConvexPair : 1);
       if (gap <= 0) return visit(parts[item]);
       nearest = Min(nearest, gap);
     });

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "solver/core/work_meter.h"
 #include "solver/geometry/geometry.h"
 #include "solver/geometry/height_field.h"
 #include "solver/geometry/triangle_mesh.h"
@@ -40,9 +41,13 @@ class Surface {
   template <typename Visit>
   float Query(const Aabb& box, Visit visit) const {
     if (mesh_ != nullptr) {
-      return mesh_->tree.Query(box, [&](uint32_t item) { visit(mesh_->triangles[item], item); });
+      return mesh_->tree.Query(box, [&](uint32_t item) {
+        SpendWork(kWorkOfATriangle);
+        visit(mesh_->triangles[item], item);
+      });
     }
     return field_->Query(box, [&](uint32_t column, uint32_t row) {
+      SpendWork(2 * kWorkOfATriangle);
       for (uint32_t half = 0; half < 2; ++half) {
         visit(field_->Triangle(column, row, half), field_->TriangleNumber(column, row, half));
       }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "solver/contacts/contact_log.h"
+#include "solver/core/work_meter.h"
 #include "solver/direct/rig.h"
 #include "solver/joints/breaking.h"
 
@@ -83,6 +84,7 @@ bool ImpactSolver::Resolve(const Hit& hit) {
   const Effort effort =
       EffortFor(job_->islands.size(job_->islands.IslandOf(paths_[hit.contact].site.b)));
   GatherCluster(hit, effort.points);
+  SpendWork(kWorkOfAConvexPair * points_.size());
   // A contact that keeps being hit is jammed, and more work would not free it.
   if (!SolveCluster(hit.time, effort.row_updates >> (paths_[hit.contact].impacts - 1) / 2))
     return false;

@@ -4,6 +4,7 @@
 #include <span>
 #include <tuple>
 
+#include "solver/core/work_meter.h"
 #include "solver/geometry/compound.h"
 #include "solver/geometry/materials.h"
 #include "solver/narrow_phase/face_clip.h"
@@ -169,6 +170,7 @@ void MergeIntoFirst(const CollideQuery& query, std::span<LocalManifold> manifold
 }  // namespace
 
 void ReduceManifolds(const CollideQuery& query, Collision& result) {
+  SpendWork(static_cast<size_t>(result.count) * result.count / 8);
   const auto tilted = [&](const LocalManifold& manifold) {
     return Length(manifold.normal - result.manifolds[0].normal) > kSameNormal / 2;
   };

@@ -7,6 +7,7 @@
 
 #include <optional>
 
+#include "solver/core/work_meter.h"
 #include "solver/geometry/compound.h"
 #include "solver/geometry/surface.h"
 #include "solver/narrow_phase/core_pair.h"
@@ -265,6 +266,7 @@ float AgainstSurface(const PartSweep& sweep, const PlacedShape& obstacle, const 
 float OfConvex(const PartSweep& sweep, const PlacedShape& obstacle, float latest) {
   const Geometry& geometry = *obstacle.geometry;
   const Vec3 pivot = Unrotate(obstacle.rotation, sweep.pivot - obstacle.position);
+  SpendWork(2);
   const MovingBall ball(sweep, obstacle.rotation, pivot, latest);
   if (!Overlap(ball.Bounds(), geometry.bounds)) return latest;
   if (IsSurface(geometry.kind)) return AgainstSurface(sweep, obstacle, pivot, ball, latest);

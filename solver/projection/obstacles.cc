@@ -4,6 +4,7 @@
 
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
+#include "solver/core/work_meter.h"
 #include "solver/geometry/compound.h"
 
 namespace taut {
@@ -53,6 +54,7 @@ void Obstacles::Collide(uint32_t slot, uint32_t obstacle, const PoseRow& pose, c
   CollideCache cache;
   taut::Collide({fixed, placed, travel, margin}, cache, collision_);
   work += kWorkPerTest;
+  SpendWork(kWorkOfAConvexPair);
 }
 
 float Obstacles::DepthAtStart(uint32_t slot, uint32_t obstacle) {

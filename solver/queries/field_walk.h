@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "solver/core/work_meter.h"
 #include "solver/geometry/height_field.h"
 #include "solver/queries/frontier.h"
 
@@ -43,6 +44,7 @@ void WalkCells(const HeightField& field, FieldBlock block, const auto& probe, co
     for (uint32_t lane = 0; lane < cells; ++lane) {
       const uint32_t column = first + lane;
       if (entries[lane] > limit || field.IsHole(column, row)) continue;
+      SpendWork(2);
       for (uint32_t half = 0; half < 2; ++half) {
         visit(field.Corners(column, row, half), field.TriangleNumber(column, row, half));
       }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "solver/core/work_meter.h"
 #include "solver/geometry/float4.h"
 
 namespace taut {
@@ -20,6 +21,7 @@ class Frontier {
   bool Next(float limit, uint32_t& link) {
     while (size_ > 0) {
       if (branches_[--size_].entry > limit) continue;
+      SpendWork(1);
       link = branches_[size_].link;
       return true;
     }

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "solver/core/work_meter.h"
 #include "solver/narrow_phase/simplex.h"
 
 namespace taut {
@@ -19,6 +20,7 @@ constexpr double kLiftedGap = 1e-5;  // m
 
 std::optional<Separation> CoreDistance(const Convex& target, const Convex& mover,
                                        const WideVec& guess) {
+  SpendWork(kWorkOfAConvexPair);
   std::array<WideVec, kMaxSteps + 1> on_target;
   const auto probe = [&](const WideVec& direction, int step) {
     on_target[step] = target.Support(direction);
@@ -65,6 +67,7 @@ Separation CoreSeparation(const Convex& target, const Convex& mover) {
   if (const auto apart = CoreDistance(target, mover, mover.Center() - target.Center())) {
     return *apart;
   }
+  SpendWork(4 * kWorkOfAConvexPair);
   // The point is where they would part.
   Separation overlap = CorePenetration(target, mover);
   const Convex lifted = mover.Moved((kLiftedGap - overlap.distance) * overlap.normal);

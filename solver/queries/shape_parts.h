@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "solver/core/work_meter.h"
 #include "solver/geometry/compound.h"
 #include "solver/geometry/triangle_mesh.h"
 #include "solver/queries/convex.h"
@@ -67,6 +68,7 @@ void WalkParts(const Geometry& geometry, auto make_probe, const float& limit, au
 void ForEachSolid(const Geometry& geometry, const WideFrame& frame, auto visit) {
   if (geometry.kind != ShapeKind::kCompound) return visit(Convex(geometry, frame));
   for (const Compound::Child& child : geometry.compound->children) {
+    SpendWork(kWorkOfATriangle);
     visit(Convex(child.geometry, frame.Out(FrameOf(child))));
   }
 }

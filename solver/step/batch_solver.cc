@@ -4,6 +4,7 @@
 
 #include "solver/contacts/special_contacts.h"
 #include "solver/core/prefetch.h"
+#include "solver/core/work_meter.h"
 #include "solver/rows/softness.h"
 #include "taut/assert.h"
 
@@ -232,6 +233,7 @@ bool BatchSolver::Sweep(const Pass& pass, bool integrates) {
 void BatchSolver::Integrate(uint32_t node, const Pass& pass) {
   const BodyKernels& kernels = tick_->kernels.bodies;
   const Node& rows = nodes_[node];
+  SpendWork(rows.body_count / 2);
   if (pass.kind == PassKind::kRelaxed) {
     kernels.move(context_, rows.first_row, rows.end_row, lanes_[node].body_lanes());
   } else {
@@ -281,6 +283,7 @@ void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) {
   if (run.quality.projected) softness.damping = 1;
   softness.projected = run.quality.projected;
   const std::span<Bundle> bundles = std::span(lanes_[node].bundles).subspan(run.first, run.count);
+  SpendWork(bundles.size() * bundles.front().count / 2);  // a pass has two sweeps
   if (run.link_kind != LinkKind::kJoint &&
       (context_.log != nullptr || context_.rows.locks != nullptr)) {
     return RunSpecialContacts(tick_->kernels[run.link_kind],

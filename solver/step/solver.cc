@@ -1,16 +1,19 @@
 #include "solver/step/solver.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 namespace taut {
 namespace {
 
 // All worlds share it. Its lanes are larger than a small world's state, and stay in the core's
-// cache from one world to the next.
-BatchSolver& SolverOfSmallBatches() {
-  thread_local BatchSolver solver;
-  return solver;
+// cache from one world to the next. A tick that is stopped takes it along.
+void SolveSmallBatch(const SolverTick& tick, const Batch& batch) {
+  thread_local std::unique_ptr<BatchSolver> spare;
+  std::unique_ptr<BatchSolver> solver = spare ? std::move(spare) : std::make_unique<BatchSolver>();
+  solver->Solve(tick, batch);
+  spare = std::move(solver);
 }
 
 }  // namespace
@@ -26,9 +29,9 @@ double Solver::Solve(State& state, const Islands& islands, Components& component
                            workers_,  log.empty() ? nullptr : &log};
   ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; ++i) {
-      BatchSolver& solver = i < schedule_.large_batches() ? large_[i] : SolverOfSmallBatches();
       const double start = stopwatch.Now();
-      solver.Solve(tick, schedule_.batches()[i]);
+      const Batch& batch = schedule_.batches()[i];
+      i < schedule_.large_batches() ? large_[i].Solve(tick, batch) : SolveSmallBatch(tick, batch);
       workers_.local().seconds += stopwatch.Now() - start;
     }
   });
