@@ -52,9 +52,15 @@ absl::Status AckFile::Write(const Ack& ack) {
   if (pwrite(descriptor_, line.data(), line.size(), 0) != std::ssize(line)) {
     return SystemError("cannot write its -ack file");
   }
-  if (Now() < next_sync_) return absl::OkStatus();
+  synced_ = false;
+  return SyncIfDue();
+}
+
+absl::Status AckFile::SyncIfDue() {
+  if (synced_ || Now() < next_sync_) return absl::OkStatus();
   next_sync_ = Now() + kSyncInterval;
-  return fdatasync(descriptor_) == 0 ? absl::OkStatus() : SystemError("cannot sync its -ack file");
+  synced_ = fdatasync(descriptor_) == 0;
+  return synced_ ? absl::OkStatus() : SystemError("cannot sync its -ack file");
 }
 
 }  // namespace taut::storage

@@ -25,12 +25,17 @@ class AckFile {
   static absl::StatusOr<std::optional<Ack>> Read(const std::string& path);
 
   static absl::StatusOr<AckFile> Open(const std::string& path);
-  AckFile(AckFile&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  AckFile(AckFile&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)),
+        synced_(other.synced_),
+        next_sync_(other.next_sync_) {}
   ~AckFile();
 
   // The commit must be on the disk already. A second sync for each commit would double its cost, so
   // this syncs only once a second: after a loss of power the file may be behind, but never ahead.
   absl::Status Write(const Ack& ack);
+  // For a world that has come to rest: syncs the latest write, if that is due.
+  absl::Status SyncIfDue();
 
  private:
   explicit AckFile(int descriptor) : descriptor_(descriptor) {}
@@ -38,7 +43,8 @@ class AckFile {
   static constexpr std::chrono::seconds kSyncInterval{1};
 
   int descriptor_;
-  Time next_sync_ = Now() + kSyncInterval;
+  bool synced_ = true;
+  Time next_sync_;
 };
 
 }  // namespace taut::storage

@@ -125,7 +125,9 @@ void Journal::SetWake(std::function<void()> wake) {
 }
 
 void Journal::CheckFiles() {
-  if (file_ == nullptr || file_->InPlace()) return;
+  if (file_ == nullptr) return;
+  file_->SyncAck().IgnoreError();  // it is tried again, and a write would report it
+  if (file_->InPlace()) return;
   const std::lock_guard lock(mutex_);
   WriteBy(Now());
 }

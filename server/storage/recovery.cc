@@ -6,6 +6,7 @@
 #include <algorithm>
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "taut/embed/metering.h"
 
 namespace taut::storage {
 
@@ -84,7 +85,9 @@ class Reader {
     simulation::JournalEntry entry{std::move(stored)};
     for (const std::string& key : keys)
       TAUT_RETURN_IF_ERROR((entry.uploads[key] = FindShape(key)).status());
-    absl::Status status = world.simulation.Replay(entry, report_);
+    absl::Status status;
+    TAUT_RETURN_IF_ERROR(RunMetered([&](const Progress&) { return Poll(options_.interrupt); },
+                                    [&] { status = world.simulation.Replay(entry, report_); }));
     if (!world.upgrade) return status;
     // Another version's hashes are expected to differ.
     v1::Upgrade& upgrade = *world.upgrade;

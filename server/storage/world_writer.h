@@ -37,6 +37,7 @@ class WorldWriter {
 
   // Leaves the whole world in one file, once this is destroyed.
   absl::Status Merge();
+  absl::Status SyncAck() { return ack_.SyncIfDue(); }
 
  private:
   using FileId = std::tuple<uint32_t, uint32_t, uint64_t>;  // its device and its inode
