@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "google/protobuf/empty.pb.h"
 #include "grpcpp/create_channel.h"
+#include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
 #include "grpcpp/support/sync_stream.h"
 #include "server/access/tokens.h"
@@ -55,15 +56,26 @@ class TokensTest : public DaemonTest {
     const auto channel = grpc::CreateChannel(address_, grpc::InsecureChannelCredentials());
     grpc::ClientContext context;
     for (const auto& [key, value] : headers) context.AddMetadata(key, value);
-    const std::unique_ptr<grpc::ClientReaderWriter<Message, Empty>> call(
-        grpc::internal::ClientReaderWriterFactory<Message, Empty>::Create(
-            channel.get(), {path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING}, &context));
-    call->WriteLast(request, {});
+    grpc::CompletionQueue queue;
+    const auto await = [&] {
+      void* tag = nullptr;
+      bool ok = false;
+      return queue.Next(&tag, &ok) && ok;
+    };
+    const auto call =
+        grpc::TemplatedGenericStub<Message, Empty>(channel).PrepareCall(&context, path, &queue);
+    call->StartCall(&queue);
+    await();
+    call->WriteLast(request, {}, &queue);
+    await();
     Empty reply;
-    const bool replied = call->Read(&reply);
+    call->Read(&reply, &queue);
+    const bool replied = await();
     if (replied) context.TryCancel();
-    const auto code = static_cast<Code>(call->Finish().error_code());
-    return replied ? Code::kOk : code;
+    grpc::Status status;
+    call->Finish(&status, &queue);
+    await();
+    return replied ? Code::kOk : static_cast<Code>(status.error_code());
   }
 
   Code GetWorld(const Headers& headers) const {
