@@ -6,11 +6,16 @@
 namespace taut::watch {
 
 void Subscription::Push(ReportPtr report) {
-  const std::lock_guard lock(inbox_mutex_);
+  std::unique_lock lock(inbox_mutex_);
   if (end_) return;
   inbox_.Push(std::move(report));
   // A reader that steps collects its reports with each reply, most often just one.
   if (inbox_.size() > 1 || inbox_.overflowed()) ScheduleRun();
+  if (inbox_.size() <= kMaxUnmergedReports) return;
+  // The fan-out thread is behind, so this reader has a copy of its own that nobody else will count.
+  inbox_bytes_ = inbox_.bytes();
+  lock.unlock();
+  if (kind_ == Kind::kStepStream) memory_.Account(shared_from_this());
 }
 
 void Subscription::End(absl::Status status) {
@@ -59,7 +64,7 @@ void Subscription::Evict(const absl::Status& why) {
   const std::scoped_lock lock(backlog_mutex_, inbox_mutex_);
   backlog_ = {};
   inbox_ = {};
-  backlog_bytes_ = 0;
+  backlog_bytes_ = inbox_bytes_ = 0;
   if (!end_) end_ = why;
   ScheduleRun();
 }
@@ -68,6 +73,7 @@ void Subscription::Evict(const absl::Status& why) {
 bool Subscription::EmptyInbox() {
   std::unique_lock lock(inbox_mutex_);
   Backlog arrived = std::exchange(inbox_, {});
+  inbox_bytes_ = 0;
   const bool ended = end_.has_value();
   lock.unlock();
 

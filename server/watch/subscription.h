@@ -50,7 +50,7 @@ class Subscription final : public ReaderBuffer, public std::enable_shared_from_t
   Next TakeAll();
   std::optional<absl::Status> end();
 
-  Usage usage() const override { return {backlog_bytes_, last_taken_}; }
+  Usage usage() const override { return {backlog_bytes_ + inbox_bytes_, last_taken_}; }
   void Evict(const absl::Status& why) override;
 
   // Set by the world that it joins, which alone uses the other two.
@@ -74,7 +74,8 @@ class Subscription final : public ReaderBuffer, public std::enable_shared_from_t
   std::atomic<Time> last_taken_ = Now();
 
   std::mutex inbox_mutex_;
-  Backlog inbox_;  // merges only if the fan-out thread itself falls behind
+  Backlog inbox_;                        // merges only if the fan-out thread itself falls behind
+  std::atomic<size_t> inbox_bytes_ = 0;  // once it merges
   bool run_scheduled_ = false;
   std::optional<absl::Status> end_;
 };
