@@ -71,6 +71,7 @@ void HostedWorld::Wake() {
 }
 
 void HostedWorld::End(absl::Status status, absl::Status for_watches) {
+  runner_.StopWork(status);
   {
     const std::lock_guard lock(mutex_);
     ended_ = std::move(status);

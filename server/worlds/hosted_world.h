@@ -40,7 +40,7 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
 
   // Starts its clock. It comes once, before any request.
   void Start();
-  // Stops the world after the tick in progress. Requests fail with `status` from then on.
+  // Stops the world, within its tick if that is long. Requests fail with `status` from then on.
   void End(absl::Status status, absl::Status for_watches);
   v1::World Describe() const;
   WorldStats Stats() const;

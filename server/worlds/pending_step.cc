@@ -59,9 +59,15 @@ PendingStep::PendingStep(v1::StepRequest request, simulation::Uploads uploads,
                          Call<v1::StepResponse> call,
                          std::shared_ptr<watch::Subscription> subscription)
     : request_(std::move(request)),
-      scope_{.uploads = std::move(uploads), .interrupt = InterruptOf(call.stop)},
+      scope_{.uploads = std::move(uploads)},
       call_(std::move(call)),
       subscription_(std::move(subscription)) {}
+
+void PendingStep::StopWhen(Interrupt ended) {
+  scope_.interrupt = [ended = std::move(ended), stop = call_.stop] {
+    return stop.stop_requested() ? CallerGone() : ended();
+  };
+}
 
 absl::Status PendingStep::PlanTicks(uint64_t tick, bool real_time, size_t max_ticks) {
   if (real_time && (request_.ticks() > 0 || request_.has_until_tick())) {

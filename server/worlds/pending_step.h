@@ -40,6 +40,8 @@ class PendingStep {
   // On a manual clock.
   bool wants_tick() const { return ticks_left_ > 0; }
   bool rewinds() const { return request_.has_rewind(); }
+  // Its batches and queries stop too once `ended` fails.
+  void StopWhen(Interrupt ended);
   bool cancelled() const { return call_.stop.stop_requested(); }
 
  private:

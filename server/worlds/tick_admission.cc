@@ -9,31 +9,47 @@
 namespace taut::worlds {
 namespace {
 
-// A world may grow this much without asking, so small worlds tick on when memory is short.
-constexpr size_t kFreeGrowthBytes = 4 << 20;
+using simulation::kFreeGrowthBytes;
+
 constexpr std::chrono::seconds kRetryInterval(1);
+// A tick that ran out of memory is tried again after this many times as long as it took.
+constexpr int kRetryBackoff = 10;
 
 }  // namespace
 
-// Its scratch space, which is about as large as its state, comes with its first tick.
+// Its scratch space and its undo log, each about as large as its state, come with its first tick.
 TickAdmission::TickAdmission(simulation::Simulation& simulation, scheduler::MemoryBudget& memory)
     : simulation_(simulation),
       memory_(memory),
-      granted_bytes_(simulation.memory_bytes() - StateBytes(simulation.world()) +
+      granted_bytes_(simulation.memory_bytes() - 2 * StateBytes(simulation.world()) +
                      kFreeGrowthBytes) {}
 
 const absl::Status& TickAdmission::Check() {
-  if (over_limit_revision_ && *over_limit_revision_ == simulation_.version().revision())
+  if (halted_revision_ && *halted_revision_ == simulation_.version().revision() &&
+      Now() < next_try_.value_or(Time::max())) {
     return halted_;
-  over_limit_revision_.reset();
+  }
+  halted_revision_.reset();
   next_try_.reset();
   halted_ = simulation_.CheckTick();
   if (!halted_.ok()) {
-    over_limit_revision_ = simulation_.version().revision();
+    halted_revision_ = simulation_.version().revision();
     return halted_;
   }
   halted_ = ReserveGrowth();
   if (!halted_.ok()) next_try_ = Now() + kRetryInterval;
+  return halted_;
+}
+
+const absl::Status& TickAdmission::Step(simulation::Report& report, const Interrupt& caller) {
+  const Time start = Now();
+  simulation::WorkGuard guard(simulation_.admission().value(), simulation::WorkGuard::kInATick,
+                              caller);
+  halted_ = simulation_.TryStep(report, guard);
+  reservation_ = nullptr;
+  if (!absl::IsResourceExhausted(halted_)) return halted_;
+  halted_revision_ = simulation_.version().revision();
+  if (!guard.is_over_limit()) next_try_ = Now() + kRetryInterval + kRetryBackoff * (Now() - start);
   return halted_;
 }
 

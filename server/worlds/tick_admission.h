@@ -12,15 +12,16 @@
 
 namespace taut::worlds {
 
-// Halts a world whose next tick would be past its limits, or would need memory that the server
-// lacks. A world grows by its own motion too, and then there is no request to refuse.
+// Halts a world whose next tick would be or proves to be past its limits, or needs memory that the
+// server lacks. A world grows by its own motion too, and then there is no request to refuse.
 class TickAdmission {
  public:
   TickAdmission(simulation::Simulation& simulation, scheduler::MemoryBudget& memory);
 
   // Before each tick, which must not run after an error. Errors name no field.
   const absl::Status& Check();
-  void FinishTick() { reservation_ = nullptr; }
+  // Runs the tick, or stops it and halts the world. `caller` fails once nobody waits for it.
+  const absl::Status& Step(simulation::Report& report, const Interrupt& caller);
 
   // As of the latest check.
   const absl::Status& halted() const { return halted_; }
@@ -33,7 +34,7 @@ class TickAdmission {
   simulation::Simulation& simulation_;
   scheduler::MemoryBudget& memory_;
   absl::Status halted_;
-  std::optional<uint64_t> over_limit_revision_;  // at which it is past its limits
+  std::optional<uint64_t> halted_revision_;  // at which no check can help before `next_try_`
   std::optional<Time> next_try_;
   size_t granted_bytes_;  // up to which it may grow without asking
   simulation::Reservation reservation_;

@@ -64,8 +64,25 @@ WorldRunner::WorldRunner(std::string name, storage::Metadata metadata,
       published_revision_(simulation_.version().revision()) {
   simulation_.SetClock(
       [] { return std::chrono::duration<double>(Now().time_since_epoch()).count(); });
+  simulation_.SetEnded([this] { return CheckNotStopped(); });
   pacer_.Start(Now(), tick_rate());
   Summarize();
+}
+
+void WorldRunner::StopWork(absl::Status why) {
+  const std::lock_guard lock(summary_mutex_);
+  if (is_stopped_) return;
+  stopped_ = std::move(why);
+  is_stopped_ = true;
+}
+
+absl::Status WorldRunner::CheckNotStopped() const {
+  return is_stopped_ ? stopped_ : absl::OkStatus();
+}
+
+void WorldRunner::Enqueue(PendingStep step) {
+  step.StopWhen([this] { return CheckNotStopped(); });
+  steps_.push_back(std::move(step));
 }
 
 v1::World WorldRunner::Describe() const {
@@ -224,7 +241,11 @@ void WorldRunner::AdvanceManually() {
   if (step.cancelled()) status = CallerGone();
 
   if (status.ok() && step.wants_tick()) {
-    step.CountTick(Tick());
+    step.CountTick(Tick([&] {
+      return step.cancelled()
+                 ? absl::CancelledError("its tick outlasted the call that asked for it")
+                 : absl::OkStatus();
+    }));
   } else if (!tick_admission_.halted().ok()) {
     CheckTick().IgnoreError();
   }
@@ -260,7 +281,7 @@ void WorldRunner::AdvanceInRealTime() {
   }
   apply_unstamped();
   for (const PendingStep& step : applied) step.CountFailedBatches(totals_);
-  const absl::StatusOr<float> milliseconds = Tick();
+  const absl::StatusOr<float> milliseconds = Tick(nullptr);
   if (milliseconds.ok()) {
     pacer_.FinishTick(Now(), tick_rate());
   } else {
@@ -281,19 +302,22 @@ absl::Status WorldRunner::CheckTick() {
   if (was_halted && halted.ok()) {
     pacer_.Start(Now(), tick_rate());  // the time that it stood still is not made up
     services_.Notice(name_, "it is within its limits again");
-  } else if (!was_halted && !halted.ok()) {
-    services_.Notice(name_, absl::StrCat("it is halted: ", halted.message()));
   }
-  if (halted.ok()) return halted;
-  return FieldError("world", absl::StrCat("is halted: ", halted.message()), halted.code());
+  return halted.ok() ? halted : Halt(halted, was_halted);
+}
+
+absl::Status WorldRunner::Halt(const absl::Status& why, bool was_halted) {
+  TAUT_RETURN_IF_ERROR(CheckNotStopped());
+  if (!was_halted) services_.Notice(name_, absl::StrCat("it is halted: ", why.message()));
+  return FieldError("world", absl::StrCat("is halted: ", why.message()), why.code());
 }
 
 // Returns the milliseconds that it took, or why the world is halted.
-absl::StatusOr<float> WorldRunner::Tick() {
+absl::StatusOr<float> WorldRunner::Tick(const Interrupt& caller) {
   const Time start = Now();
   TAUT_RETURN_IF_ERROR(CheckTick());
-  simulation_.Step(report_);
-  tick_admission_.FinishTick();
+  if (const absl::Status& stop = tick_admission_.Step(report_, caller); !stop.ok())
+    return Halt(stop, /*was_halted=*/false);
   const Time end = Now();
   const double seconds = std::chrono::duration<double>(end - start).count();
   const World& world = simulation_.world();

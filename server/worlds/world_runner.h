@@ -1,6 +1,7 @@
 #ifndef TAUT_SERVER_WORLDS_WORLD_RUNNER_H_
 #define TAUT_SERVER_WORLDS_WORLD_RUNNER_H_
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -36,9 +37,12 @@ class WorldRunner {
   bool HasRealTimeClock() const;
   Lease& lease() { return lease_; }
 
+  // Any thread may call this too. Long work stops with `why`, now and later.
+  void StopWork(absl::Status why);
+
   const simulation::Simulation& simulation() const { return simulation_; }
 
-  void Enqueue(PendingStep step) { steps_.push_back(std::move(step)); }
+  void Enqueue(PendingStep step);
   absl::Status Watch(const std::shared_ptr<watch::Watcher>& watcher, TaskThread& fanout_thread);
   void AddObserver(std::shared_ptr<storage::JournalObserver> observer);
   // `report` covers the changes that they have not seen.
@@ -77,7 +81,9 @@ class WorldRunner {
   void AdvanceInRealTime();
   void Hold();
   absl::Status CheckTick();
-  absl::StatusOr<float> Tick();
+  absl::Status CheckNotStopped() const;
+  absl::Status Halt(const absl::Status& why, bool was_halted);
+  absl::StatusOr<float> Tick(const Interrupt& caller);
   void PublishEdits();
   void Publish();
   void Summarize();
@@ -105,6 +111,8 @@ class WorldRunner {
 
   mutable std::mutex summary_mutex_;
   Summary summary_;
+  absl::Status stopped_;  // set once, under `summary_mutex_`, before `is_stopped_`
+  std::atomic<bool> is_stopped_ = false;
 };
 
 }  // namespace taut::worlds

@@ -6,6 +6,7 @@
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "taut/v1/world_service.grpc.pb.h"
+#include "tests/limits/scenes.h"
 #include "tests/storage/fixture.h"
 
 namespace taut::test {
@@ -149,6 +150,31 @@ TEST_F(MemoryTest, RepliesThatAreNotReadAreCancelled) {
   ExpectPeakWithinAQuarter();
   calls.clear();
   contexts_.clear();
+}
+
+TEST_F(MemoryTest, ATickThatMakesTooManyManifoldsIsStoppedAndGivesItsMemoryBack) {
+  Start(60);
+  const v1::World world = Must(client_.CreateWorld("w", RaftScene(2000)));
+  EXPECT_THAT(std::string(client_.Step("w", 1).status().message()), HasSubstr("--max-memory"));
+  ExpectPeakWithinAQuarter();
+  EXPECT_EQ(Must(client_.GetWorld("w")).version().hash(), world.version().hash());
+  Must(client_.CreateWorld("few", RaftScene(100)));
+  Must(client_.Step("few", 1));
+}
+
+// There are too few sensors and pairs for a forecast to refuse them.
+TEST_F(MemoryTest, ATickThatRaisesTooManyEventsIsStopped) {
+  Start(60);
+  v1::Scene scene = RainScene(2000);
+  ParseInto("id: 2 sphere { radius: 900 }", *scene.add_shapes());
+  for (int i = 0; i < 500; ++i) {
+    ParseInto("shape: 2 motion: MOTION_STATIC presence: PRESENCE_SENSOR position { y: -905 }",
+              *scene.add_bodies());
+  }
+  ParseInto("gravity { y: -9000 }", *scene.mutable_settings());
+  Must(client_.CreateWorld("w", scene));
+  EXPECT_THAT(Must(client_.Step("w", 30)).halted().message(), HasSubstr("--max-memory"));
+  ExpectPeakWithinAQuarter();
 }
 
 TEST_F(MemoryTest, MemoryThatWasFreedDoesNotCount) {

@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "absl/strings/str_cat.h"
+#include "taut/v1/query.pb.h"
 #include "tests/support/messages.h"
 
 namespace taut::test {
@@ -58,6 +60,60 @@ inline v1::Batch EndlessBatch() {
   v1::Batch batch;
   for (int i = 0; i < 100'000; ++i) batch.MergeFrom(two);
   return batch;
+}
+
+// Shape 9: `children` cubes that all overlap. Two bodies of 4,096 make a tick of many seconds.
+inline v1::Shape TangleShape(int children = 4096) {
+  v1::Shape shape = Parse<v1::Shape>("id: 9");
+  const auto cube = Parse<v1::CompoundChild>("box { half_extents { x: 0.5 y: 0.5 z: 0.5 } }");
+  for (int i = 0; i < children; ++i) {
+    v1::Vec3& position = *(*shape.mutable_compound()->add_children() = cube).mutable_position();
+    position.set_x(i % 16 * 0.03);
+    position.set_y(i / 16 % 16 * 0.03);
+    position.set_z((i >> 8) * 0.03);
+  }
+  return shape;
+}
+
+// Bodies 91 and 92 of that shape, one inside the other.
+inline v1::Batch TangleBatch() {
+  return BatchOf({"create_body { id: 91 shape: 9 position { y: 50 } }",
+                  "create_body { id: 92 shape: 9 position { x: 0.1 y: 50 } }"});
+}
+
+// SmallScene, with the shape but not the bodies.
+inline v1::Scene SceneForTangles() {
+  v1::Scene scene = SmallScene();
+  *scene.add_shapes() = TangleShape();
+  return scene;
+}
+
+// Rafts of 256 balls on a floor. Each ball has its own material, and so its own manifold.
+inline v1::Scene RaftScene(int rafts) {
+  auto scene = Parse<v1::Scene>(R"(
+    shapes { id: 1 box { half_extents { x: 999 y: 1 z: 999 } } }
+    shapes { id: 2 }
+    bodies { shape: 1 motion: MOTION_STATIC position { y: -1 } })");
+  for (int i = 0; i < 256; ++i) {
+    *scene.mutable_shapes(1)->mutable_compound()->add_children() = Parse<v1::CompoundChild>(
+        absl::StrCat("sphere { radius: 0.05 } position { x: ", i % 16 * 0.1, " z: ", (i >> 4) * 0.1,
+                     " } material { id: ", i, " }"));
+  }
+  for (int i = 0; i < rafts; ++i) {
+    *scene.add_bodies() = Parse<v1::Body>(
+        absl::StrCat("shape: 2 position { x: ", i % 100 * 2, " y: 0.05 z: ", i / 100 * 2, " }"));
+  }
+  return scene;
+}
+
+// Each covers all of a GroundField of 256 cells, so together they take minutes.
+inline v1::QueryRequest EndlessQueries(const std::string& world) {
+  v1::QueryRequest request;
+  request.set_world(world);
+  const auto overlap = Parse<v1::Query>(R"(overlap {
+    inline_shape { box { half_extents { x: 500 y: 1 z: 500 } } } position { x: 128 z: 128 } })");
+  for (int i = 0; i < 2048; ++i) *request.add_queries() = overlap;
+  return request;
 }
 
 }  // namespace taut::test

@@ -109,7 +109,7 @@ absl::Status Admission::Forecast(const World& world, Usage& usage) {
 }
 
 absl::Status Admission::CheckRoomForPairs(size_t pairs) const {
-  return pairs == 0 || !reserve_ ? absl::OkStatus() : reserve_(kBytesPerPair * pairs).status();
+  return Reserve(kBytesPerPair * pairs).status();
 }
 
 absl::Status Admission::CheckNew(const World& world) {
@@ -170,8 +170,7 @@ Admission::Result Admission::Run(WorldState& state, const v1::Batch& batch, Requ
   if (cost.growing == 0) return {state.Run(batch, request, created)};
 
   const size_t creations = CountCreations(batch, state.prefabs());
-  absl::StatusOr<Reservation> memory = Reservation();
-  if (creations > 0 && reserve_) memory = reserve_(kBytesPerObject * creations);
+  const absl::StatusOr<Reservation> memory = Reserve(kBytesPerObject * creations);
   if (!memory.ok()) return {Within("commands", memory.status()), /*refused=*/true};
 
   const Usage before = UsageOf(state.world());

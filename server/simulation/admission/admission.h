@@ -21,6 +21,8 @@ using ReserveMemory = std::function<absl::StatusOr<Reservation>(size_t bytes)>;
 
 // What a body or a constraint takes, with its share of a tick's scratch space.
 inline constexpr size_t kBytesPerObject = 1024;
+// A world may grow this much without asking, so small worlds tick on when memory is short.
+inline constexpr size_t kFreeGrowthBytes = 4 << 20;
 
 // Errors name no field.
 absl::Status CheckTriangles(const ShapeDef& def, const WorldLimits& limits);
@@ -51,6 +53,12 @@ class Admission {
       : limits_(limits), reserve_(std::move(reserve)) {}
 
   const WorldLimits& limits() const { return limits_; }
+  absl::StatusOr<Reservation> Reserve(size_t bytes) const {
+    return bytes > 0 && reserve_ ? reserve_(bytes) : Reservation();
+  }
+  // It fails once the world is deleted or its server stops. Any thread may call it.
+  const Interrupt& ended() const { return ended_; }
+  void SetEnded(Interrupt ended) { ended_ = std::move(ended); }
 
   // Errors of these two name no field.
   absl::Status CheckNew(const World& world);
@@ -74,6 +82,7 @@ class Admission {
 
   WorldLimits limits_;
   ReserveMemory reserve_;
+  Interrupt ended_;
   // Roughly how many bodies were made or moved since the last forecast that passed.
   size_t moved_since_forecast_ = 1;
   size_t overlaps_ = 0;  // overlapping bounds that the latest forecast examined

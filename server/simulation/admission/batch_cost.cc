@@ -2,14 +2,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/simulation/commands/undo_log.h"
 
 namespace taut::simulation {
 namespace {
-
-bool MayTouchEveryBody(const v1::Command& command) {
-  return command.has_update_shape() || command.has_update_settings() || command.has_clear() ||
-         command.has_optimize_mass() || command.has_optimize_inertia();
-}
 
 // A new kind of command counts as growing until it is listed here.
 bool MayGrowWorld(const v1::Command& command) {

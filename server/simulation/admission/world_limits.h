@@ -15,6 +15,7 @@ struct WorldLimits {
   size_t max_multiplier = 64;
   size_t max_direct_group = 1 << 16;
   size_t max_work = 1 << 28;
+  size_t max_query_work = 1 << 25;
   size_t max_history_ticks = 1024;
   size_t max_commands = 1 << 18;
   size_t max_stamped_batches = 1 << 16;

@@ -4,6 +4,7 @@
 
 #include "server/base/errors.h"
 #include "taut/assert.h"
+#include "taut/embed/usage.h"
 
 namespace taut::simulation {
 
@@ -11,29 +12,66 @@ absl::Status WorldState::Run(const v1::Batch& batch, RequestScope& request, IdLi
                              const Interrupt& final_check) {
   ++edits_;
   const uint64_t hash_before = kAssertions ? hash() : 0;
+  const size_t prefab_work = request.prefab_work;
   GroupEdits edits;
   const CommandContext context{world_, prefabs_, request};
   absl::Status status = world_.Transact([&] {
     for (int i = 0; i < batch.commands_size(); ++i) {
       TAUT_RETURN_IF_ERROR(Poll(request.interrupt));
+      if (MayTouchEveryBody(batch.commands(i))) AddMeteredWork(world_.counts().bodies);
       TAUT_RETURN_IF_ERROR(Within("commands", i, edits.Run(batch.commands(i), context, created)));
     }
     return Poll(final_check);
   });
   prefabs_.EndTransaction(/*commit=*/status.ok());
-  if (status.ok()) group_edits_.Add(std::move(edits));
   TAUT_ASSERT(status.ok() || hash() == hash_before);
+  if (!status.ok()) return status;
+  group_edits_.Add(std::move(edits));
+  if (undo_log_ && !undo_log_->AddBatch(batch, request.uploads, request.prefab_work - prefab_work))
+    undo_log_ = nullptr;
   return status;
 }
 
 void WorldState::Step(Report& report) {
+  const size_t work = MeteredWork();
   world_.Step(&report);
+  tick_work_ = MeteredWork() - work;
+  if (undo_log_) undo_log_->AddTick(tick_work_);
   FinishReport(report);
 }
 
 void WorldState::Flush(Report& report) {
   world_.Flush(report);
+  if (undo_log_) undo_log_->AddFlush();
   FinishReport(report);
+}
+
+void WorldState::SkipIds(const NextIds& ids) {
+  world_.SkipIds(ids);
+  if (undo_log_) undo_log_->AddSkip(ids);
+}
+
+absl::Status WorldState::Attempt(Check check, absl::FunctionRef<void()> job) {
+  // The old checkpoint goes first, so that its pages are freed as the new one's are made.
+  if (undo_log_ && undo_log_->IsFull(StateBytes(world_))) undo_log_ = nullptr;
+  if (!undo_log_) undo_log_ = std::make_shared<UndoLog>(SavedState{world_.Save(), prefabs_});
+  const std::shared_ptr<UndoLog> log = undo_log_;
+  const size_t entries = log->size(), undo_work = log->work();
+  const uint64_t hash_before = kAssertions ? hash() : 0;
+  GroupEdits group_edits = group_edits_;
+  absl::Status status =
+      RunMetered([&](const Progress& progress) { return check(progress, undo_work); }, job);
+  if (status.ok()) return status;
+
+  // A new world also gives back the memory that the job took.
+  world_ = *World::Create({}, world_.simd());
+  world_.SetClock(clock_);
+  log->Replay(entries, world_, prefabs_);
+  undo_log_ = nullptr;
+  group_edits_ = std::move(group_edits);
+  ++edits_;
+  TAUT_ASSERT(hash() == hash_before);
+  return status;
 }
 
 void WorldState::FinishReport(Report& report) {
@@ -46,12 +84,16 @@ void WorldState::FinishReport(Report& report) {
 
 SavedState WorldState::Save() {
   TAUT_ASSERT(group_edits_.empty() && prefabs_.IsConsistent());
-  return {world_.Save(), prefabs_};
+  const bool logs = std::exchange(undo_log_, nullptr) != nullptr;
+  SavedState saved{world_.Save(), prefabs_};
+  if (logs) undo_log_ = std::make_shared<UndoLog>(saved);
+  return saved;
 }
 
 void WorldState::Restore(const SavedState& saved) {
   TAUT_ASSERT(group_edits_.empty());
   ++edits_;
+  undo_log_ = nullptr;
   world_.Restore(*saved.world);
   prefabs_ = saved.prefabs;
 }

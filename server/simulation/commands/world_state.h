@@ -1,15 +1,19 @@
 #ifndef TAUT_SERVER_SIMULATION_COMMANDS_WORLD_STATE_H_
 #define TAUT_SERVER_SIMULATION_COMMANDS_WORLD_STATE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "server/simulation/changes/report.h"
 #include "server/simulation/commands/commands.h"
 #include "server/simulation/commands/group_edits.h"
+#include "server/simulation/commands/undo_log.h"
 #include "server/simulation/prefabs/prefabs.h"
+#include "taut/embed/metering.h"
 #include "taut/v1/batch.pb.h"
 
 namespace taut::simulation {
@@ -17,13 +21,6 @@ namespace taut::simulation {
 inline uint64_t HashOf(const World& world, const Prefabs& prefabs) {
   return world.hash() + prefabs.hash();
 }
-
-// A WorldState saved in memory: all that the hash covers. A copy costs a few pointers, and any
-// thread may read one.
-struct SavedState {
-  std::shared_ptr<const SavedWorld> world;
-  Prefabs prefabs;
-};
 
 // The solver's world and its prefabs: the state that batches and ticks act on, with no history.
 class WorldState {
@@ -38,6 +35,12 @@ class WorldState {
   // Both overwrite `report`.
   void Step(Report& report);
   void Flush(Report& report);
+  void SkipIds(const NextIds& ids);
+
+  // Runs `job`, which may call the other methods, as RunMetered does. If `check` stops it, the
+  // state is as it was before. `undo_work` is what that would cost.
+  using Check = absl::FunctionRef<absl::Status(const Progress& progress, size_t undo_work)>;
+  absl::Status Attempt(Check check, absl::FunctionRef<void()> job);
 
   // These three need every edit to have been reported.
   SavedState Save();
@@ -48,7 +51,9 @@ class WorldState {
   uint64_t tick() const { return world_.tick(); }
   uint64_t hash() const { return HashOf(world_, prefabs_); }
   uint64_t edits() const { return edits_; }
-  World& world() { return world_; }
+  // Of the latest tick, if it was metered.
+  size_t tick_work() const { return tick_work_; }
+  void SetClock(World::Clock seconds_now) { world_.SetClock(clock_ = seconds_now); }
   const World& world() const { return world_; }
   const Prefabs& prefabs() const { return prefabs_; }
 
@@ -59,6 +64,9 @@ class WorldState {
   Prefabs prefabs_;
   GroupEdits group_edits_;  // that are not reported yet
   uint64_t edits_ = 0;
+  size_t tick_work_ = 0;
+  World::Clock clock_ = nullptr;
+  std::shared_ptr<UndoLog> undo_log_;  // null until an attempt needs one
 };
 
 }  // namespace taut::simulation

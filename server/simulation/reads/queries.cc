@@ -20,8 +20,8 @@ namespace {
 // The solver is asked for at most about this many hits at once, which bounds the work that is
 // wasted on a request that passes kMaxQueryResults.
 constexpr size_t kHitsPerRound = 4 * kMaxQueryResults;
-// A round cannot be interrupted, but costs a look at every awake body. So they start short and
-// grow.
+// A round that is stopped has no answers, but each costs a look at every awake body. So they start
+// short and grow.
 constexpr int kFirstRound = 256, kGrowthOfRounds = 4;
 
 void Set(const Hit& hit, v1::Hit* out) {
@@ -68,8 +68,8 @@ struct Round {
 // Answers the queries of one request, within its limits.
 class QueryRunner {
  public:
-  explicit QueryRunner(const Simulation& simulation)
-      : simulation_(simulation), world_(simulation.world()) {}
+  QueryRunner(const Simulation& simulation, const Interrupt& interrupt)
+      : simulation_(simulation), world_(simulation.world()), interrupt_(interrupt) {}
 
   // Answers some queries from the first that has no answer.
   void RunRound(const Queries& queries, int most,
@@ -79,20 +79,18 @@ class QueryRunner {
     size_t hits = 0;
     const int end = std::min(queries.size(), answers.size() + most);
     for (int i = answers.size(); i < end && hits < kHitsPerRound; ++i) {
-      statuses.push_back(CountResults(0));
+      statuses.push_back(stopped_.ok() ? CountResults(0) : stopped_);
       if (!statuses.back().ok()) continue;
       statuses.back() = Admit(queries[i], round);
       hits += std::min<size_t>(queries[i].max_hits(), limits::kMaxQueryHits);
     }
-    world_.Ask(round.present.queries, round.present.answers);
-    if (!round.ticks.empty()) {
-      simulation_.poses()->Ask(round.ticks, round.past.queries, round.past.answers);
-    }
+    stopped_.Update(Ask(round));
 
     for (absl::Status& status : statuses) {
       const int index = answers.size();
       const v1::Query& query = queries[index];
       v1::Answer& answer = *answers.Add();
+      status.Update(stopped_);
       if (status.ok()) {
         status = query.has_contacts() ? SetContacts(query.contacts().id(), answer)
                                       : SetHits(round.For(query), answer);
@@ -102,6 +100,24 @@ class QueryRunner {
   }
 
  private:
+  absl::Status Ask(Round& round) {
+    const auto check = [&](const Progress& progress) {
+      const std::optional<Admission>& admission = simulation_.admission();
+      TAUT_RETURN_IF_ERROR(Poll(interrupt_));
+      if (!admission) return absl::OkStatus();
+      TAUT_RETURN_IF_ERROR(Poll(admission->ended()));
+      return CheckCount("", work_ + progress.work, admission->limits().max_query_work,
+                        "or more units of work in a request's queries", "max-query-work");
+    };
+    return RunMetered(check, [&] {
+      world_.Ask(round.present.queries, round.present.answers);
+      if (!round.ticks.empty()) {
+        simulation_.poses()->Ask(round.ticks, round.past.queries, round.past.answers);
+      }
+      work_ += MeteredWork();
+    });
+  }
+
   // Adds the query to the round, unless it is refused or is for contacts.
   absl::Status Admit(const v1::Query& query, Round& round) {
     TAUT_RETURN_IF_ERROR(CheckKnownFields(query));
@@ -221,6 +237,9 @@ class QueryRunner {
 
   const Simulation& simulation_;
   const World& world_;
+  const Interrupt& interrupt_;
+  absl::Status stopped_;
+  size_t work_ = 0;
   size_t results_ = 0;
   size_t shape_complexity_ = 0;
 };
@@ -235,7 +254,7 @@ google::protobuf::RepeatedPtrField<v1::Answer> Answer(const Simulation& simulati
                                                       const Queries& queries,
                                                       const Interrupt& interrupt) {
   google::protobuf::RepeatedPtrField<v1::Answer> answers;
-  QueryRunner runner(simulation);
+  QueryRunner runner(simulation, interrupt);
   for (int most = kFirstRound; answers.size() < queries.size() && Poll(interrupt).ok();
        most = std::min(kGrowthOfRounds * most, queries.size())) {
     runner.RunRound(queries, most, answers);

@@ -245,6 +245,8 @@ absl::StatusOr<v1::QueryResponse> Read(const Simulation& simulation,
   *response.mutable_version() = simulation.version();
   *response.mutable_answers() = Answer(simulation, request.queries(), interrupt);
   TAUT_RETURN_IF_ERROR(Poll(interrupt));
+  if (const auto& admission = simulation.admission())
+    TAUT_RETURN_IF_ERROR(Poll(admission->ended()));
   return response;
 }
 

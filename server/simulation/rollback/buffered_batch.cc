@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 #include "server/simulation/codec/known_fields.h"
+#include "taut/assert.h"
 
 namespace taut::simulation {
 namespace {
@@ -83,6 +84,16 @@ BatchPtr WithdrawalOf(const BufferedBatch& stamped) {
   empty.set_source(stamped.source);
   empty.set_sequence(stamped.sequence);
   return BufferBatch(empty, empty.SerializeAsString(), {}, stamped.tick, std::nullopt);
+}
+
+// A replay would take it for a retry if it had its request id.
+BatchPtr ReinstatementOf(const BufferedBatch& stamped) {
+  v1::Batch batch;
+  const bool parsed = batch.ParseFromString(stamped.encoded);
+  TAUT_ASSERT(parsed);
+  batch.clear_request_id();
+  batch.clear_expected_revision();
+  return BufferBatch(batch, batch.SerializeAsString(), stamped.uploads, stamped.tick, std::nullopt);
 }
 
 absl::Status CheckLabel(absl::string_view field, const std::string& label) {

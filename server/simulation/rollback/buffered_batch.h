@@ -44,6 +44,8 @@ BatchPtr BufferBatch(const v1::Batch& batch, std::string encoded, const Uploads&
 
 // The batch without commands that takes the place of a stamped one.
 BatchPtr WithdrawalOf(const BufferedBatch& stamped);
+// The batch that puts back a stamped one after another has replaced it.
+BatchPtr ReinstatementOf(const BufferedBatch& stamped);
 
 // The checks that need no world. Errors name the field within the batch.
 absl::Status CheckWellFormed(const v1::Batch& batch);

@@ -44,7 +44,7 @@ void History::Record(const WorldState& state, const Report& report) {
   const TickRecord& record = records_.back();
   AddBytes(kBytesPerPose * moved + kBytesPerEditedBody * (changed - moved) +
            kBytesPerEvent * record.events.size() + kBytesPerDrop * record.drops.size());
-  records_.back().work = WorkDone(state.world());
+  records_.back().work = std::max(WorkDone(state.world()), state.tick_work());
   records_.emplace_back();
 }
 

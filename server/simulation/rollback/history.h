@@ -27,7 +27,7 @@ class History {
     std::vector<Event> events;
     std::vector<DroppedBatch> drops;
     size_t bytes = 0;
-    size_t work = 0;  // of the tick, as WorkDone counts it
+    size_t work = 0;  // of the tick
   };
 
   // It begins at `state`, whose edits must all have been reported.

@@ -41,14 +41,14 @@ const InputBuffer::TickInputs& InputBuffer::At(uint64_t tick) const {
   return found == ticks_.end() ? *kEmpty : found->second;
 }
 
-const BufferedBatch* InputBuffer::FindSameStamp(const BufferedBatch& stamped) const {
+BatchPtr InputBuffer::FindSameStamp(const BufferedBatch& stamped) const {
   const std::vector<BatchPtr>& others = At(stamped.tick).stamped;
   const auto place = LowerBound(stamped, others);
-  return place != others.end() && OrderOf(**place) == OrderOf(stamped) ? place->get() : nullptr;
+  return place != others.end() && OrderOf(**place) == OrderOf(stamped) ? *place : nullptr;
 }
 
 bool InputBuffer::Has(const BufferedBatch& stamped) const {
-  const BufferedBatch* existing = FindSameStamp(stamped);
+  const BatchPtr existing = FindSameStamp(stamped);
   return existing != nullptr && existing->encoded == stamped.encoded;
 }
 
@@ -68,7 +68,7 @@ absl::Status InputBuffer::CheckRoom(const BufferedBatch& stamped) const {
                                    " after the world's, ", now_),
                       absl::StatusCode::kOutOfRange);
   }
-  const BufferedBatch* existing = FindSameStamp(stamped);
+  const BatchPtr existing = FindSameStamp(stamped);
   const size_t added = existing == nullptr ? 1 : 0;
   TAUT_RETURN_IF_ERROR(CheckCount("tick", At(stamped.tick).stamped.size() + added,
                                   kMaxStampedPerTick, "stamped batches for one tick"));
@@ -85,7 +85,7 @@ absl::Status InputBuffer::CheckRoom(const BufferedBatch& stamped) const {
 
 absl::Status InputBuffer::CheckLimits(const BufferedBatch& stamped, const WorldLimits& limits,
                                       size_t objects) const {
-  const BufferedBatch* existing = FindSameStamp(stamped);
+  const BatchPtr existing = FindSameStamp(stamped);
   if (existing == nullptr && stamped.tick >= now_)
     TAUT_RETURN_IF_ERROR(CheckWaiting(waiting_ + 1, limits));
   if (stamped.cost.commands == 0) return absl::OkStatus();
@@ -114,7 +114,7 @@ void InputBuffer::Add(BatchPtr batch) {
   TickInputs& inputs = ticks_[batch->tick];
   TAUT_ASSERT(batch->stamped() || batch->tick <= now_);
   if (!batch->stamped()) return inputs.unstamped.push_back(std::move(batch));
-  const BufferedBatch* existing = FindSameStamp(*batch);
+  const BatchPtr existing = FindSameStamp(*batch);
   if (batch->tick >= now_) {
     Count(*batch, 1);
     if (existing != nullptr) Count(*existing, -1);

@@ -33,7 +33,7 @@ class InputBuffer {
 
   const TickInputs& At(uint64_t tick) const;
   // The one with the same stamp, or null.
-  const BufferedBatch* FindSameStamp(const BufferedBatch& stamped) const;
+  BatchPtr FindSameStamp(const BufferedBatch& stamped) const;
   // Whether it holds a batch with the same stamp and the same bytes.
   bool Has(const BufferedBatch& stamped) const;
   // In the order that they run.

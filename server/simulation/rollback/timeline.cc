@@ -20,10 +20,32 @@ constexpr size_t kMaxWastedWork = 1 << 21;
 absl::Status Timeline::Run(const v1::Batch& batch, RequestScope& request, IdList& created) {
   TAUT_ASSERT(!is_correction_due());
   const size_t work = request.prefab_work;
-  TAUT_RETURN_IF_ERROR(admission_ ? admission_->Run(state_, batch, request, created).status
-                                  : state_.Run(batch, request, created));
+  // Any other command is short, and a batch can stop after it.
+  std::optional<WorkGuard> guard;
+  if (admission_ && std::ranges::any_of(batch.commands(), &v1::Command::has_project_group))
+    guard.emplace(*admission_, "or more units of work in a batch", request.interrupt);
+  absl::Status status;
+  TAUT_RETURN_IF_ERROR(Within("commands", Attempt(guard ? &*guard : nullptr, 0, [&] {
+                                status =
+                                    admission_
+                                        ? admission_->Run(state_, batch, request, created).status
+                                        : state_.Run(batch, request, created);
+                              })));
+  TAUT_RETURN_IF_ERROR(status);
   if (history_) history_->AddBytes(kBytesPerPrefabObject * (request.prefab_work - work));
   return absl::OkStatus();
+}
+
+// `redo_work` is what must run after a stop, besides undoing it.
+absl::Status Timeline::Attempt(WorkGuard* guard, size_t redo_work, absl::FunctionRef<void()> job) {
+  if (guard == nullptr) {
+    job();
+    return absl::OkStatus();
+  }
+  const auto check = [&](const Progress& progress, size_t undo_work) {
+    return guard->Check(progress, undo_work + redo_work);
+  };
+  return state_.Attempt(check, job);
 }
 
 void Timeline::AddToHistory(BatchPtr batch) {
@@ -62,9 +84,11 @@ absl::Status Timeline::Schedule(BatchPtr batch, bool has_commands) {
   }
   if (batch->tick < state_.tick()) {
     // An idle player's empty input changes nothing, and is not worth keeping.
-    if (!has_commands && input_buffer_.FindSameStamp(*batch) == nullptr) return absl::OkStatus();
+    BatchPtr replaced = input_buffer_.FindSameStamp(*batch);
+    if (!has_commands && replaced == nullptr) return absl::OkStatus();
     TAUT_RETURN_IF_ERROR(CheckDepth(batch->tick, state_.tick()));
-    if (admission_) late_.insert(batch);
+    if (auto earlier = late_.extract(replaced)) replaced = std::move(earlier.mapped());
+    if (admission_) late_[batch] = std::move(replaced);
     earliest_late_ = std::min(earliest_late_.value_or(batch->tick), batch->tick);
   }
   input_buffer_.Add(std::move(batch));
@@ -112,7 +136,7 @@ size_t Timeline::RunBuffered(std::span<const BatchPtr> batches, std::vector<Drop
       request.prefab_work = work;
       input_buffer_.Add(withdrawals_.emplace_back(WithdrawalOf(*buffered)));
     }
-    if (const auto& next_ids = buffered->next_ids) state_.world().SkipIds(*next_ids);
+    if (const auto& next_ids = buffered->next_ids) state_.SkipIds(*next_ids);
     bytes += buffered->size() + kBytesPerPrefabObject * (request.prefab_work - work);
   }
   return bytes;
@@ -156,16 +180,20 @@ void Timeline::ResimulatePresent(Report& report) {
   Record(report, bytes);
 }
 
-void Timeline::Step(Report& report) {
+absl::Status Timeline::Step(Report& report, WorkGuard* guard) {
   TAUT_ASSERT(!is_correction_due());
   TAUT_ASSERT(input_buffer_.now() == state_.tick());
   TAUT_ASSERT(withdrawals_.empty() && late_.empty());
-  Record(report, RunTick(report, /*with_unstamped=*/false));
+  size_t bytes = 0;
+  TAUT_RETURN_IF_ERROR(
+      Attempt(guard, 0, [&] { bytes = RunTick(report, /*with_unstamped=*/false); }));
+  Record(report, bytes);
   if (history_ && History::IsCheckpointDue(state_.tick())) history_->AddCheckpoint(state_);
   input_buffer_.MoveTo(state_.tick());
   AddRefusals(report);
   PrependDeferred(report);
   TrimHistory();
+  return absl::OkStatus();
 }
 
 void Timeline::Flush(Report& report) {
@@ -203,27 +231,17 @@ void Timeline::SetHistory(uint32_t ticks) {
   TrimHistory();
 }
 
-// Returns the state to the end of `tick`, and returns what had been reported since.
-History::TickRecord Timeline::RollBack(History& history, uint64_t tick) {
-  TAUT_ASSERT(history.oldest_tick() <= tick && tick <= state_.tick());
-  History::TickRecord forgotten = history.Rewind(tick);
+// Returns the state to the end of `tick`, to which the history has been rewound.
+void Timeline::RollBack(const History& history, uint64_t tick) {
   state_.Restore(history.checkpoints().rbegin()->second);
   Report unchanged;
   while (state_.tick() < tick) RunTick(unchanged, /*with_unstamped=*/true);
   TAUT_ASSERT(state_.tick() == tick);
-  return forgotten;
 }
 
-void Timeline::Correct() {
-  TAUT_ASSERT(is_correction_due() && history_);
-  History& history = *history_;
-  const uint64_t from = *earliest_late_, now = state_.tick();
-  earliest_late_.reset();
-  const SavedState before = Save();
-  const WorldCounts counts = state_.world().counts();
-  present_ = {now, counts.bodies, counts.constraints};
-  History::TickRecord old = RollBack(history, from);
-
+// Returns only the events and the dropped batches.
+Report Timeline::ResimulateFrom(History& history, uint64_t from, uint64_t now) {
+  RollBack(history, from);
   Report each, all;
   const auto collect = [&] {
     std::ranges::move(each.events, std::back_inserter(all.events));
@@ -237,6 +255,42 @@ void Timeline::Correct() {
   }
   ResimulatePresent(each);
   collect();
+  return all;
+}
+
+// Puts the inputs back as they were. Those ticks have run once within the limits.
+void Timeline::DropLateBatches(const absl::Status& why) {
+  for (const BatchPtr& batch : input_buffer_.List(/*waiting_only=*/false)) {
+    if (!late_.contains(batch)) continue;  // or else it was refused by itself
+    refusals_.push_back(
+        {batch->tick, batch->source, batch->sequence, batch->request_id, Within("commands", why)});
+  }
+  for (const auto& [late, replaced] : std::exchange(late_, {})) {
+    input_buffer_.Add(
+        withdrawals_.emplace_back(replaced ? ReinstatementOf(*replaced) : WithdrawalOf(*late)));
+  }
+}
+
+void Timeline::Correct() {
+  TAUT_ASSERT(is_correction_due() && history_);
+  History& history = *history_;
+  const uint64_t from = *earliest_late_, now = state_.tick();
+  earliest_late_.reset();
+  const SavedState before = Save();
+  const WorldCounts counts = state_.world().counts();
+  present_ = {now, counts.bodies, counts.constraints};
+  const size_t work = history.WorkToResimulate(from, now);
+  History::TickRecord old = history.Rewind(from);
+
+  std::optional<WorkGuard> guard;
+  if (admission_) guard.emplace(*admission_, "or more units of work in a correction");
+  Report all;
+  const auto resimulate = [&] { all = ResimulateFrom(history, from, now); };
+  if (const absl::Status stop = Attempt(guard ? &*guard : nullptr, work, resimulate); !stop.ok()) {
+    DropLateBatches(stop);
+    history.Rewind(from);
+    resimulate();
+  }
   late_.clear();
 
   RemoveCommon(old.events, all.events);
@@ -266,7 +320,8 @@ absl::StatusOr<std::vector<BatchPtr>> Timeline::Rewind(uint64_t tick, bool keep_
   }
   TAUT_RETURN_IF_ERROR(CheckDepth(tick, tick));
   const SavedState before = Save();
-  History::TickRecord old = RollBack(history, tick);
+  History::TickRecord old = history.Rewind(tick);
+  RollBack(history, tick);
   DeferReport(state_.ChangesSince(before, {.tick = tick,
                                            .rewound = true,
                                            .retracted_events = std::move(old.events),
@@ -275,7 +330,8 @@ absl::StatusOr<std::vector<BatchPtr>> Timeline::Rewind(uint64_t tick, bool keep_
 }
 
 absl::Status Timeline::Resimulate(std::span<const uint64_t> checkpoints, uint32_t length,
-                                  uint64_t oldest_tick, uint64_t now, const Inspect& inspect,
+                                  uint64_t oldest_tick, uint64_t now,
+                                  const std::optional<Admission>& limits,
                                   const Interrupt& interrupt) {
   History& history = history_.emplace(length, state_);
   interrupt_ = interrupt;
@@ -284,8 +340,15 @@ absl::Status Timeline::Resimulate(std::span<const uint64_t> checkpoints, uint32_
     std::vector<DroppedBatch> drops;
     const size_t bytes = RunBatches(/*with_unstamped=*/true, drops);
     TAUT_RETURN_IF_ERROR(Poll(interrupt));
-    if (inspect) TAUT_RETURN_IF_ERROR(inspect(state_.world()));
-    state_.Step(each);
+    std::optional<WorkGuard> guard;
+    if (limits) {
+      TAUT_RETURN_IF_ERROR(Admission(*limits).CheckTick(state_.world()));
+      guard.emplace(*limits, WorkGuard::kInATick, interrupt);
+    }
+    const auto check = [&](const Progress& progress) {
+      return guard ? guard->Check(progress, 0) : Poll(interrupt);
+    };
+    TAUT_RETURN_IF_ERROR(RunMetered(check, [&] { state_.Step(each); }));
     each.dropped_batches = std::move(drops);
     Record(each, bytes);
     if (std::ranges::binary_search(checkpoints, state_.tick())) history.AddCheckpoint(state_);

@@ -2,16 +2,16 @@
 #define TAUT_SERVER_SIMULATION_ROLLBACK_TIMELINE_H_
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/simulation/admission/admission.h"
+#include "server/simulation/admission/work_guard.h"
 #include "server/simulation/commands/world_state.h"
 #include "server/simulation/rollback/history.h"
 #include "server/simulation/rollback/input_buffer.h"
@@ -23,9 +23,6 @@ namespace taut::simulation {
 // Only Schedule may be called between a late batch and Correct.
 class Timeline {
  public:
-  // Sees the world between the batches and the step of each tick, and may stop the work.
-  using Inspect = std::function<absl::Status(const World&)>;
-
   explicit Timeline(WorldState state) : state_(std::move(state)), input_buffer_(state_.tick()) {}
 
   // Runs an unstamped batch. If that succeeds and there is a history, AddToHistory must follow.
@@ -34,25 +31,27 @@ class Timeline {
   // Takes a stamped batch. Errors name "tick".
   absl::Status Schedule(BatchPtr batch, bool has_commands);
 
-  // Resimulates from the earliest late batch. A correction must be due.
+  // Resimulates from the earliest late batch. A correction must be due. If it is stopped, it runs
+  // again without the late batches.
   void Correct();
   // Returns the batches that it discards. Errors name "tick".
   absl::StatusOr<std::vector<BatchPtr>> Rewind(uint64_t tick, bool keep_stamped);
   void SetHistory(uint32_t ticks);
 
-  // Both overwrite `report` with all that neither has reported yet.
-  void Step(Report& report);
+  // Both overwrite `report` with all that neither has reported yet. If `guard` stops the tick, its
+  // stamped batches wait again, and `report` means nothing.
+  absl::Status Step(Report& report, WorkGuard* guard);
   void Flush(Report& report);
   SavedState Save();
   // A stamped batch that a limit refuses as it first runs is replaced by an empty one, as if its
-  // sender had withdrawn it. These are the empty ones, from the latest Step or Correct.
+  // sender had withdrawn it. These are the replacements, from the latest Step or Correct.
   std::vector<BatchPtr> TakeWithdrawals() { return std::exchange(withdrawals_, {}); }
 
   // Rebuilds a saved history by running it up to `now`. The timeline must be new, with its state at
   // the first of `checkpoints` and its input buffer filled. After an error it is unusable.
   absl::Status Resimulate(std::span<const uint64_t> checkpoints, uint32_t length,
-                          uint64_t oldest_tick, uint64_t now, const Inspect& inspect,
-                          const Interrupt& interrupt);
+                          uint64_t oldest_tick, uint64_t now,
+                          const std::optional<Admission>& limits, const Interrupt& interrupt);
 
   WorldState& state() { return state_; }
   const WorldState& state() const { return state_; }
@@ -70,9 +69,12 @@ class Timeline {
   size_t RunBatches(bool with_unstamped, std::vector<DroppedBatch>& drops);
   size_t RunTick(Report& report, bool with_unstamped);
   void AddRefusals(Report& report);
+  absl::Status Attempt(WorkGuard* guard, size_t redo_work, absl::FunctionRef<void()> job);
   void ResimulateTick(Report& report);
   void ResimulatePresent(Report& report);
-  History::TickRecord RollBack(History& history, uint64_t tick);
+  void RollBack(const History& history, uint64_t tick);
+  Report ResimulateFrom(History& history, uint64_t from, uint64_t now);
+  void DropLateBatches(const absl::Status& why);
   void Record(const Report& report, size_t bytes);
   void TrimHistory();
   void DeferReport(Report report);
@@ -87,8 +89,9 @@ class Timeline {
   Interrupt interrupt_;                    // during Resimulate
 
   std::optional<Admission> admission_;
-  absl::flat_hash_set<BatchPtr> late_;  // late batches that have not run yet
-  Admission::PresentCounts present_;    // during Correct
+  // The late batches that have not run yet, each with the one that it replaced, or null.
+  absl::flat_hash_map<BatchPtr, BatchPtr> late_;
+  Admission::PresentCounts present_;  // during Correct
   std::vector<BatchPtr> withdrawals_;
   std::vector<DroppedBatch> refusals_;  // by limits; not in the history, as a replay has none
 };

@@ -138,12 +138,9 @@ absl::Status ReadTimeline(const SaveContents& contents, Timeline& timeline,
     return absl::OkStatus();
   }
   const auto& ticks = inputs.checkpoint_ticks();
-  const auto inspect = [&](const World& world) {
-    return options.admission ? Admission(*options.admission).CheckTick(world) : absl::OkStatus();
-  };
   TAUT_RETURN_IF_ERROR(timeline.Resimulate({ticks.data(), static_cast<size_t>(ticks.size())},
                                            inputs.history_ticks(), inputs.oldest_tick(), now,
-                                           inspect, options.interrupt));
+                                           options.admission, options.interrupt));
   if (state.hash() == hash) return absl::OkStatus();
   return FieldError("batches", "the save's history does not lead to its present state",
                     absl::StatusCode::kDataLoss);

@@ -65,6 +65,14 @@ void Simulation::SetAdmission(Admission admission) {
   impl_->timeline.admission() = std::move(admission);
 }
 
+void Simulation::SetEnded(Interrupt ended) {
+  if (auto& admission = impl_->timeline.admission()) admission->SetEnded(std::move(ended));
+}
+
+const std::optional<Admission>& Simulation::admission() const {
+  return impl_->timeline.admission();
+}
+
 absl::Status Simulation::CheckTick() {
   impl_->Correct();
   std::optional<Admission>& admission = impl_->timeline.admission();
@@ -90,12 +98,13 @@ void Simulation::Impl::Commit(absl::FunctionRef<void(JournalEntry&)> describe) {
 
 // The journal records what a limit decided, so that a replay needs no limits.
 void Simulation::Impl::CommitWithdrawals(uint64_t tick, uint64_t hash) {
-  for (const BatchPtr& empty : timeline.TakeWithdrawals()) {
-    sources.Record(empty->source, empty->sequence);
+  for (const BatchPtr& replacement : timeline.TakeWithdrawals()) {
+    sources.Record(replacement->source, replacement->sequence);
     Commit([&](JournalEntry& added) {
       added.entry.set_tick(tick);
       added.entry.set_hash(hash);
-      added.entry.set_batch(empty->encoded);
+      added.entry.set_batch(replacement->encoded);
+      added.uploads = replacement->uploads;
     });
   }
 }
@@ -231,12 +240,19 @@ absl::Status Simulation::Rewind(const v1::Rewind& rewind, uint64_t epoch) {
   return absl::OkStatus();
 }
 
-void Simulation::Step(Report& report) {
-  impl_->Correct();
-  const uint64_t tick = world().tick(), hash = impl_->timeline.state().hash();
-  impl_->timeline.Step(report);
-  impl_->CommitWithdrawals(tick, hash);
-  impl_->Commit([](JournalEntry& added) { added.entry.set_ticked(true); });
+absl::Status Simulation::Impl::Step(Report& report, WorkGuard* guard) {
+  Correct();
+  const uint64_t tick = timeline.state().tick(), hash = timeline.state().hash();
+  absl::Status status = timeline.Step(report, guard);
+  CommitWithdrawals(tick, hash);
+  if (status.ok()) Commit([](JournalEntry& added) { added.entry.set_ticked(true); });
+  return status;
+}
+
+void Simulation::Step(Report& report) { impl_->Step(report, nullptr).IgnoreError(); }
+
+absl::Status Simulation::TryStep(Report& report, WorkGuard& guard) {
+  return impl_->Step(report, &guard);
 }
 
 void Simulation::Flush(Report& report) {
@@ -252,7 +268,7 @@ void Simulation::KeepJournal(bool keep) {
 std::vector<JournalEntry> Simulation::TakeJournal() { return std::exchange(impl_->journal, {}); }
 
 void Simulation::SetClock(World::Clock seconds_now) {
-  impl_->timeline.state().world().SetClock(seconds_now);
+  impl_->timeline.state().SetClock(seconds_now);
 }
 
 v1::Version Simulation::version() const {
@@ -278,7 +294,7 @@ uint32_t Simulation::history_ticks() const {
 size_t Simulation::memory_bytes() const {
   const size_t state = StateBytes(world());
   const History* history = impl_->timeline.history();
-  if (history == nullptr) return 2 * state;
+  if (history == nullptr) return 3 * state;
   return (2 + history->checkpoints().size()) * state + history->bytes();
 }
 

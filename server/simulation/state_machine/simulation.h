@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/simulation/admission/admission.h"
+#include "server/simulation/admission/work_guard.h"
 #include "server/simulation/changes/report.h"
 #include "server/simulation/commands/commands.h"
 #include "server/simulation/state_machine/save_contents.h"
@@ -55,6 +56,11 @@ class Simulation {
   // Applies these limits to later changes, whatever the world holds now. Replay must not be called
   // afterwards.
   void SetAdmission(Admission admission);
+  // For Admission::ended, if it has an admission.
+  void SetEnded(Interrupt ended);
+  // Step, unless `guard` stops it: the world is then as it was, and `report` means nothing.
+  absl::Status TryStep(Report& report, WorkGuard& guard);
+  const std::optional<Admission>& admission() const;
   // Whether the next tick is within its limits. Step does not ask. Errors name no field.
   absl::Status CheckTick();
 
@@ -96,8 +102,8 @@ class Simulation {
   const Prefabs& prefabs() const;
   uint32_t history_ticks() const;
   uint64_t oldest_tick() const;
-  // An estimate: its state, as much again of scratch space, and a history whose checkpoints share
-  // nothing. Without shapes.
+  // An estimate: its state, as much again of scratch space and of undo log, and a history whose
+  // checkpoints share nothing. Without shapes.
   size_t memory_bytes() const;
   // Rises whenever a batch runs or the past is restored, so that readers know when definitions may
   // have changed.

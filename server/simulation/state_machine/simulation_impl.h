@@ -27,6 +27,7 @@ struct Simulation::Impl {
     return batch.has_tick() || keeps_journal || timeline.history() != nullptr;
   }
   void Correct();
+  absl::Status Step(Report& report, WorkGuard* guard);
   // Journals the batches that the timeline has just withdrawn. `tick` and `hash` are from before
   // the step or correction that withdrew them.
   void CommitWithdrawals(uint64_t tick, uint64_t hash);
