@@ -35,8 +35,18 @@ class Search {
   void operator()(const CastQuery& cast) {
     const WideVec direction = Normalized(Widen(cast.direction));
     const Placement shape(&cast.shape->geometry(), {}, cast.rotation);
-    Sweep(shape, {cast.position, direction, cast.max_distance},
-          [&](const Placement& body) { return CastShape(shape, direction, limit_, body); });
+    const Course course = {cast.position, direction, cast.max_distance};
+    bool touches = false;
+    Sweep(shape, course, [&](const Placement& body) {
+      return CastShape(shape, direction, limit_, body, {.starts_touching = &touches});
+    });
+    if (!touches || hits_.size() == first_) return;
+    const WideVec lift = LiftOff(shape, cast.position);
+    if (Length(lift) == 0) return;
+    hits_.resize(first_);
+    Sweep(shape, course, [&](const Placement& body) {
+      return CastShapeAcrossSeams(shape, lift, direction, limit_, body);
+    });
   }
 
   void operator()(const OverlapQuery& overlap) {
@@ -65,6 +75,25 @@ class Search {
 
   static bool IsBefore(const Hit& a, const Hit& b) {
     return std::tie(a.distance, a.body) < std::tie(b.distance, b.body);
+  }
+
+  // The move that takes a shape just clear of the bodies that it touches, but is not inside.
+  WideVec LiftOff(Placement shape, const Position& origin) {
+    std::vector<Hit> touched;
+    const Query nearest = {.filter = query_.filter};
+    for (int round = 0; round < kMaxCastLifts; ++round) {
+      touched.clear();
+      Search(scene_, nearest, touched)
+          .Sweep(shape, {origin, {}, kCastTouch}, [&](const Placement& body) {
+            const auto hit =
+                DeepestOverlap(shape, body, {.margin = kCastTouch, .front_only = true});
+            return hit && hit->distance >= -kCastTouch ? hit : std::nullopt;
+          });
+      if (touched.empty()) break;
+      shape.position =
+          shape.position + (kCastLift - touched[0].distance) * Widen(touched[0].normal);
+    }
+    return shape.position;
   }
 
   void Sweep(const Placement& shape, Course course, auto test) {

@@ -5,6 +5,7 @@
 // beneath it, and would catch on them. So it is also cast from where it is lifted just clear of the
 // surface, and only the parts that stop both casts count.
 #include <algorithm>
+#include <cmath>
 
 #include "solver/queries/separation.h"
 #include "solver/queries/shape_parts.h"
@@ -13,12 +14,9 @@ namespace taut {
 namespace {
 
 constexpr int kMaxSteps = 40;
-constexpr int kMaxLifts = 4;
 // Cores are never brought nearer than this, where there is still a normal between them.
 constexpr double kLeastGap = 1e-6;  // m
-// A start that is within this of the surface, either way, touches it.
-constexpr double kTouch = 1e-5;  // m
-constexpr double kGraze = 5e-5;  // m
+constexpr double kGraze = 5e-5;     // m
 // Rates of approach, per metre moved. Up to the first two, a shape moves along what it touches.
 constexpr double kAlong = 1e-6, kAlongWhenSliding = 1e-4;
 constexpr double kGlancing = 0.05;
@@ -39,6 +37,7 @@ class Cast {
   void Run(float max_distance, NearestHit& result) {
     NearestHit nearest(max_distance);
     Walk(nearest);
+    if (starts_touching_ && options_.starts_touching != nullptr) *options_.starts_touching = true;
     if (nearest.hit() == nullptr) return;
     if (starts_touching_) {
       const NearestHit deepest = Deepest({});
@@ -60,11 +59,11 @@ class Cast {
   // Whether a shape that is `gap` outside the skin is stopped where it is.
   bool Blocks(double gap, const WideVec& normal) const {
     if (options_.sliding) return -Dot(normal, direction_) > kAlongWhenSliding;
-    return gap < -kTouch || -Dot(normal, direction_) > kAlong;
+    return gap < -kCastTouch || -Dot(normal, direction_) > kAlong;
   }
 
   NearestHit Deepest(const WideVec& lift) const {
-    NearestHit deepest(options_.skin + kTouch);
+    NearestHit deepest(options_.skin + kCastTouch);
     FindNearestPart(target_, mover_.Moved(lift), /*front_only=*/true, deepest);
     return deepest;
   }
@@ -72,8 +71,8 @@ class Cast {
   void Lift(NearestHit deepest) {
     WideVec lift = {};
     for (int round = 1; deepest.hit() != nullptr; ++round) {
-      lift = lift + (kGraze + options_.skin - deepest.hit()->distance) * deepest.normal();
-      if (round == kMaxLifts) break;
+      lift = lift + (kCastLift + options_.skin - deepest.hit()->distance) * deepest.normal();
+      if (round == kMaxCastLifts) break;
       deepest = Deepest(lift);
     }
     lifted_ = mover_.Moved(lift);
@@ -125,7 +124,7 @@ class Cast {
     const auto touch_at = [&](double distance) {
       return Impact{distance, cores.point + part.rounding() * cores.normal, cores.normal};
     };
-    if (cores.distance - reach <= kTouch) {
+    if (cores.distance - reach <= kCastTouch) {
       starts_touching_ = true;
       if (!Blocks(cores.distance - reach, cores.normal)) return std::nullopt;
       return touch_at(0);
@@ -168,6 +167,26 @@ std::optional<ShapeHit> CastShape(const Placement& shape, const WideVec& directi
     Cast(mover, along, *target.geometry, options).Run(nearest.reach(), nearest);
   });
   return nearest.Result(frame);
+}
+
+std::optional<ShapeHit> CastShapeAcrossSeams(const Placement& shape, const WideVec& lift,
+                                             const WideVec& direction, float max_distance,
+                                             const Placement& target) {
+  const std::optional<ShapeHit> hit = CastShape(shape, direction, max_distance, target);
+  if (!hit) return hit;
+  if (hit->distance == 0) {
+    const std::optional<ShapeHit> overlap = DeepestOverlap(shape, target, {.front_only = true});
+    if (overlap && overlap->distance < -kCastTouch) return hit;
+  }
+  std::optional<ShapeHit> lifted =
+      CastShape({shape.geometry, shape.position + lift, shape.rotation}, direction,
+                limits::kMaxQueryDistance, target);
+  if (!lifted) return lifted;
+  const double off_plane = (lifted->distance - hit->distance) * Dot(Widen(hit->normal), direction);
+  if (Dot(lifted->normal, hit->normal) > kSameNormal && std::fabs(off_plane) < 2 * Length(lift))
+    return hit;
+  lifted->distance = Max(lifted->distance, hit->distance);
+  return lifted->distance <= max_distance ? lifted : std::nullopt;
 }
 
 }  // namespace taut

@@ -38,11 +38,18 @@ struct ShapeHit {
 std::optional<ShapeHit> CastRay(const WideVec& direction, float max_distance,
                                 const Placement& target);
 
+// A cast that starts within this of a surface, either way, touches it.
+inline constexpr double kCastTouch = 1e-5;  // m
+// Lifted this far off what it touches, a shape is clear of all that is flush with that.
+inline constexpr double kCastLift = 5e-5;  // m
+inline constexpr int kMaxCastLifts = 4;
+
 struct CastOptions {
   float skin = 0;  // stop this far from the target, as if the shape were so much larger
   // Pass what the shape starts in or within the skin of, if it moves along that or away from it,
   // and what would only graze the skin. Otherwise any overlap at the start is a hit at distance 0.
   bool sliding = false;
+  bool* starts_touching = nullptr;  // is set if the shape starts on or in the target
 };
 
 // Moves `shape`, which is convex or a compound, along `direction`, which is a unit vector. A
@@ -51,6 +58,12 @@ struct CastOptions {
 std::optional<ShapeHit> CastShape(const Placement& shape, const WideVec& direction,
                                   float max_distance, const Placement& target,
                                   const CastOptions& options = {});
+
+// The same for a shape that starts on other bodies, and is clear of them when moved by `lift`. The
+// edges of a target that is flush with those stop nothing.
+std::optional<ShapeHit> CastShapeAcrossSeams(const Placement& shape, const WideVec& lift,
+                                             const WideVec& direction, float max_distance,
+                                             const Placement& target);
 
 // The normal of the target's own surface at a hit. Where faces meet there, it is that of the one
 // that most opposes `direction`: at the edge of a step, the tread's for a cast down and the riser's

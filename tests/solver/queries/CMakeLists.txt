@@ -6,7 +6,7 @@ taut_test(query_test OPTIMIZED
     history_test.cc
     property_test.cc
     samples.cc
-    sliding_test.cc
+    seams_test.cc sliding_test.cc
     surface_test.cc
   LIBRARIES solver_test_support)
 
