@@ -4,6 +4,7 @@
 
 #include "solver/characters/definition.h"
 #include "solver/characters/slide_move.h"
+#include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
 
 namespace taut {
@@ -49,17 +50,39 @@ float ProbeOf(const State& state, const Character& character, const Vec3& walk) 
   return Max(p.step_height, p.snap_distance) + Max(growth, rise) + character.standing->rounding / 8;
 }
 
+void PushGround(State& state, const Walker& walker, const Vec3& force) {
+  const Character& character = state.characters[walker.character];
+  const Stance stance(state, character);
+  // One that has just jumped has no support.
+  const Vec3 foot = character.grounded() ? FootOf(character, stance)
+                                         : -HalfLength(character.capsule()) * stance.up;
+  const Vec3 arm =
+      state.motions[character.body].center - state.motions[walker.ground].center + foot;
+  if (!state.bodies[walker.ground].awake()) WakeBody(state, walker.ground);
+  BodyMotion& ground = state.motions.Edit(walker.ground);
+  ground.force += force;
+  ground.torque += Cross(arm, force);
+}
+
+// The ground's new velocity carries the character too, so with their reduced mass the two keep
+// their momentum. Lighter ground would only be kicked away.
+void PushBackGround(State& state, const Walker& walker) {
+  const Character& character = state.characters[walker.character];
+  if (walker.ground == kNone || !character.grounded() ||
+      MassShare(state, character, walker.ground) < 1)
+    return;
+  const Vec3 walk = Stance(state, character).Level(walker.velocity - character.carried);
+  const float mass =
+      1 / (state.bodies[character.body].inverse_mass + state.bodies[walker.ground].inverse_mass);
+  PushGround(state, walker, (mass / state.tick_seconds()) * (walker.earlier_walk - walk));
+}
+
 void ApplySteering(State& state, const Walker& walker) {
   const Character& character = state.characters[walker.character];
   GiveVelocity(state, character.body, walker.velocity);
   state.motions.Edit(character.body).force += walker.force;
   state.proxies.Edit(character.body).probe = ProbeOf(state, character, walker.walk);
-  if (walker.ground == kNone) return;
-  const Vec3 arm = state.motions[character.body].center - state.motions[walker.ground].center +
-                   FootOf(character, Stance(state, character));
-  BodyMotion& ground = state.motions.Edit(walker.ground);
-  ground.force += walker.ground_force;
-  ground.torque += Cross(arm, walker.ground_force);
+  if (walker.ground != kNone) PushGround(state, walker, walker.ground_force);
 }
 
 // A character's bounds grow all round by its travel. So until it is steered it has the greatest
@@ -155,6 +178,7 @@ void CharacterController::Plan(State& state) {
     GiveVelocity(state, character.body, walker.velocity);
     state.proxies.Edit(character.body).next.shift =
         seconds * state.motions[character.body].linear_velocity;
+    PushBackGround(state, walker);
     if (walker.lift == 0) continue;
     Shift(state, character.body, walker.lift * Stance(state, character).up);
     state.motions.Edit(character.body).force -= walker.pressing;

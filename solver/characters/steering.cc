@@ -77,7 +77,17 @@ void HoldOnSlope(const State& state, const Character& character, uint32_t ground
   walker.pressing = weight - downhill;
   if (!state.bodies[ground].dynamic() || !state.bodies[ground].awake()) return;
   walker.ground = ground;
-  walker.ground_force = MassShare(state, character, ground) * downhill;
+  walker.ground_force = -MassShare(state, character, ground) * walker.force;
+}
+
+// Lighter ground gets no more speed than the character does.
+void PushOff(const State& state, const Character& character, uint32_t ground, const Vec3& leap,
+             Walker& walker) {
+  if (!state.bodies[ground].dynamic()) return;
+  const float mass =
+      MassShare(state, character, ground) / state.bodies[character.body].inverse_mass;
+  walker.ground = ground;
+  walker.ground_force = (-mass / state.tick_seconds()) * leap;
 }
 
 }  // namespace
@@ -130,6 +140,7 @@ void Steering::Steer(const State& state, Character& character, Walker& walker) {
   const Vec3 walk = stance.Level(velocity - character.carried);
   Vec3 change = Accelerate(state, stance, walk, character);
   LimitPushes(state, character, stance, change, walker.force);
+  walker.earlier_walk = walk;
   walker.walk = walk + change;
   const float jump_speed = std::exchange(character.input.jump_speed, 0);
   if (!character.grounded()) {
@@ -141,8 +152,9 @@ void Steering::Steer(const State& state, Character& character, Walker& walker) {
   if (jump_speed > 0) {
     // A run up a slope may climb faster than the jump, which would then never leave the ground.
     const float climb = Dot(stance.tread_gradient, walker.walk);
-    walker.velocity =
-        character.carried + walker.walk + Max(jump_speed, climb + jump_speed / 2) * stance.up;
+    const Vec3 leap = Max(jump_speed, climb + jump_speed / 2) * stance.up;
+    walker.velocity = character.carried + walker.walk + leap;
+    PushOff(state, character, ground, leap, walker);
     return LeaveGround(character);
   }
   walker.velocity = character.carried + stance.AlongGround(walker.walk);

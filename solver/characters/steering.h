@@ -19,6 +19,7 @@ struct Walker {
   Vec3 walk;                // the level part of its velocity over the ground
   uint32_t ground = kNone;  // the slot of a body that it is to push with `ground_force`
   Vec3 ground_force;
+  Vec3 earlier_walk;
   float lift = 0;
   bool borne_up = false;  // by a force, so that it cannot land
   bool placed = false;    // new or teleported, so that its footing is not known until it has pairs

@@ -23,10 +23,10 @@ struct Ends {
     if (state.bodies[high].id < state.bodies[low].id) std::swap(low, high);
   }
 
-  // The first of them whose properties pass `asks`, or kNone.
-  uint32_t Listener(const State& state, auto&& asks) const {
-    if (asks(state.details[low].properties)) return low;
-    return asks(state.details[high].properties) ? high : kNone;
+  // The first of them that asks for contacts, or kNone.
+  uint32_t Listener(const State& state) const {
+    if (state.details[low].properties.report_contacts) return low;
+    return state.details[high].properties.report_contacts ? high : kNone;
   }
 
   void Raise(State& state, EventKind kind, uint32_t listener, const EventContact& contact) const {
@@ -37,9 +37,26 @@ struct Ends {
   uint32_t low, high;
 };
 
+// Whether `slot` is a character on its feet, and this is where it treads on something that does not
+// come at it. Those are taken up and set down at every stair. `normal` points at the character.
+bool IsFootstep(const State& state, uint32_t slot, uint32_t other, const Vec3& normal) {
+  constexpr float kLeastLean = 0.05F;  // a wall has less
+  const uint32_t found = state.character_slots.Find(state.bodies[slot].id);
+  if (found == kNone || !state.characters[found].grounded()) return false;
+  if (Dot(normal, ToMatrix(state.motions[slot].rotation).y) < kLeastLean) return false;
+  const Character& character = state.characters[found];
+  if (state.bodies[other].id == character.state.ground) return true;
+  if (state.bodies[other].dynamic()) return false;
+  const BodyMotion& motion = state.motions[other];
+  const Vec3 velocity = motion.linear_velocity +
+                        Cross(motion.angular_velocity, state.motions[slot].center - motion.center);
+  return Dot(velocity - character.carried, normal) < kLeastImpactSpeed;
+}
+
 // Of one manifold.
 struct Impact {
-  Impact(const Manifold& manifold, const LoggedContact& tally) {
+  Impact(const State& state, const Pair& pair, const Manifold& manifold,
+         const LoggedContact& tally) {
     for (uint32_t i = 0; i < manifold.count; ++i) {
       if (!(tally.Impulse(i) > 0)) continue;
       pushed = true;
@@ -49,6 +66,11 @@ struct Impact {
       unfinished |= manifold.normal_force[i] > 0 && manifold.separation[i] > kClosedGap;
     }
     unfinished &= !tally.bounced;
+    if (speed > 0 && (IsFootstep(state, pair.b, pair.a, manifold.normal) ||
+                      IsFootstep(state, pair.a, pair.b, -manifold.normal))) {
+      speed = 0;
+      unfinished = false;
+    }
   }
 
   Manifold::PerPoint impulses = {};
@@ -88,7 +110,7 @@ ContactEvents::PairReading ContactEvents::Read(const State& state, const Pair& p
   for (uint32_t slot = pair.manifold; slot != kNone; slot = state.manifolds[slot].next) {
     const Manifold& manifold = state.manifolds[slot];
     const LoggedContact* tally = log_.Find(slot);
-    const Impact impact(manifold, tally != nullptr ? *tally : LoggedContact{});
+    const Impact impact(state, pair, manifold, tally != nullptr ? *tally : LoggedContact{});
     const float gap = LeastSeparation(manifold);
     if (impact.speed > speed || (speed == 0 && gap < reading.gap)) {
       chief = &manifold;
@@ -146,14 +168,8 @@ void ContactEvents::Review(State& state, const Pair& pair) {
     reading.pushed = reading.impact = false;
   }
 
-  if (reading.impact) {
-    const auto asks = [&](const BodyProperties& p) {
-      return p.report_hit_speed && *p.report_hit_speed <= reading.contact.speed;
-    };
-    ends.Raise(state, EventKind::kHit, ends.Listener(state, asks), reading.contact);
-  }
-  const uint32_t listener =
-      ends.Listener(state, [](const BodyProperties& p) { return p.report_contacts; });
+  if (reading.impact) RaiseHit(state, pair.a, pair.b, reading.contact);
+  const uint32_t listener = ends.Listener(state);
   if (contact_pair.listener == 0 && listener != kNone &&
       (reading.pushed || reading.gap < kTouchingGap)) {
     ends.Raise(state, EventKind::kContactBegan, listener, reading.contact);

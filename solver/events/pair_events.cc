@@ -1,10 +1,12 @@
 #include "solver/events/pair_events.h"
 #include "solver/core/work_meter.h"
+#include "solver/events/manifold_reading.h"
 #include "taut/assert.h"
 
 #include <algorithm>
 #include <span>
 #include <tuple>
+#include <utility>
 
 namespace taut {
 
@@ -27,6 +29,15 @@ void RaiseContactEnded(State& state, const ContactPair& contact_pair) {
                  a_asked ? contact_pair.b : contact_pair.a);
 }
 
+void RaiseHit(State& state, uint32_t slot, uint32_t other, const EventContact& contact) {
+  if (state.bodies[other].id < state.bodies[slot].id) std::swap(slot, other);
+  const auto asks = [&](uint32_t body) {
+    return state.details[body].properties.report_hit_speed.value_or(kInfinity) <= contact.speed;
+  };
+  if (asks(slot)) return RaisePairEvent(state, EventKind::kHit, slot, other, contact);
+  if (asks(other)) RaisePairEvent(state, EventKind::kHit, other, slot, Reversed(contact));
+}
+
 void EndSensorOverlap(State& state, uint32_t overlap) {
   RaisePairEvent(state, EventKind::kSensorExited, state.sensor_overlaps[overlap].a,
                  state.sensor_overlaps[overlap].b);
@@ -35,7 +46,9 @@ void EndSensorOverlap(State& state, uint32_t overlap) {
 
 void EndPairEvents(State& state, uint32_t slot) {
   const uint32_t first = state.events.size();
-  state.contact_pairs.ForEach(slot, [&](uint32_t contact_pair, uint32_t) {
+  state.contact_pairs.ForEach(slot, [&](uint32_t contact_pair, uint32_t other) {
+    if (const auto& arrival = state.contact_pairs[contact_pair].arrival)
+      RaiseHit(state, slot, other, *arrival);
     if (state.contact_pairs[contact_pair].listener != 0)
       RaiseContactEnded(state, state.contact_pairs[contact_pair]);
     state.contact_pairs.Remove(contact_pair);

@@ -15,6 +15,10 @@ void RaisePairEvent(State& state, EventKind kind, uint32_t slot, uint32_t other,
 // With the ids in the order that its beginning had.
 void RaiseContactEnded(State& state, const ContactPair& contact_pair);
 
+// For the body that asks for a hit of that speed, if either does. `contact` is as the one with the
+// lower id sees it.
+void RaiseHit(State& state, uint32_t slot, uint32_t other, const EventContact& contact);
+
 // Removes the stay, and raises its exit.
 void EndSensorOverlap(State& state, uint32_t overlap);
 

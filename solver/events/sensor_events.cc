@@ -16,6 +16,7 @@ namespace {
 constexpr float kExitGap = 2e-3F;  // m
 // Of the thinner body's inner radius. A shorter path can only have grazed the sensor.
 constexpr float kNotableTravel = 0.5F;
+constexpr float kMaxSwingSteps = 256;
 
 bool IsPresent(const Body& body) {
   return body.geometry != nullptr && body.activity != Activity::kSetAside;
@@ -30,10 +31,17 @@ bool MaySense(const State& state, SensorOverlap overlap) {
          PassesFilters(state, overlap.a, overlap.b);
 }
 
-Aabb BoundsOfPath(const State& state, uint32_t slot) {
+Aabb BoundsOfPath(const State& state, uint32_t slot, const Vec3& turn) {
+  const Body& body = state.bodies[slot];
   const BodyMotion& motion = state.motions[slot];
-  return ToWorld(Swept(LocalBounds(state.bodies[slot], motion), -state.proxies[slot].last.shift),
-                 motion.center);
+  PackedBox local(LocalBounds(body, motion));
+  if (turn != Vec3{}) local = local.Grown(TurnTravel(body, Length(turn))).Within(body.outer_radius);
+  return ToWorld(local.Swept(Packed(-state.proxies[slot].last.shift)), motion.center).Unpacked();
+}
+
+float ThinnerRadius(const State& state, SensorOverlap overlap) {
+  return Min(state.bodies[overlap.a].geometry->inner_radius,
+             state.bodies[overlap.b].geometry->inner_radius);
 }
 
 // With the sensor moved back by `travel`, relative to the visitor.
@@ -65,9 +73,7 @@ bool IsWithin(const State& state, SensorOverlap overlap, float gap, Collision& c
 // that it had left, so it must be heading in, unless an edit put it there.
 bool HasCrossed(const State& state, SensorOverlap overlap, bool placed, Collision& collision) {
   const Vec3 travel = state.proxies[overlap.a].last.shift - state.proxies[overlap.b].last.shift;
-  const float radius = Min(state.bodies[overlap.a].geometry->inner_radius,
-                           state.bodies[overlap.b].geometry->inner_radius);
-  if (Length(travel) <= kNotableTravel * radius) return false;
+  if (Length(travel) <= kNotableTravel * ThinnerRadius(state, overlap)) return false;
   return std::ranges::any_of(
       LocalManifolds(state, overlap, travel, 0, collision), [&](const LocalManifold& manifold) {
         const float closing = -(1 - manifold.time) * Dot(manifold.normal, travel);
@@ -76,15 +82,84 @@ bool HasCrossed(const State& state, SensorOverlap overlap, bool placed, Collisio
       });
 }
 
+// The paths of a sensor and a visitor through the tick, each with a steady turn.
+class Swing {
+ public:
+  Swing(const State& state, SensorOverlap overlap, const Vec3& turn_a, const Vec3& turn_b)
+      : state_(state),
+        overlap_(overlap),
+        turn_a_(turn_a),
+        turn_b_(turn_b),
+        graze_(kNotableTravel * ThinnerRadius(state, overlap)),
+        swept_(Length(turn_a) * state.bodies[overlap.a].turn_radius +
+               Length(turn_b) * state.bodies[overlap.b].turn_radius) {}
+
+  bool IsNotable() const { return swept_ > Max(graze_, kExitGap); }
+
+  // Conservative advancement, but for a graze's length more in each step.
+  bool Overlaps(Collision& collision) const {
+    const float speed = swept_ + Length(state_.proxies[overlap_.a].last.shift -
+                                        state_.proxies[overlap_.b].last.shift);
+    const float least_step = Max(graze_, speed / kMaxSwingSteps);
+    const float margin = Min(speed, state_.bodies[overlap_.a].outer_radius);
+    CollideCache cache;
+    for (float time = 0; time < 1;) {
+      SpendWork(kWorkOfAConvexPair);
+      Collide({At(overlap_.b, turn_b_, time), At(overlap_.a, turn_a_, time), {}, margin}, cache,
+              collision);
+      float gap = margin;
+      for (const LocalManifold& manifold : std::span(collision.manifolds).first(collision.count))
+        gap = Min(gap, LeastSeparation(manifold));
+      if (gap < -Min(kExitGap, graze_ / 2)) return true;
+      time += (Max(gap, 0) + least_step) / speed;
+    }
+    return false;
+  }
+
+ private:
+  PlacedShape At(uint32_t slot, const Vec3& turn, float time) const {
+    BodyMotion motion = state_.motions[slot];
+    motion.center = motion.center - (1 - time) * state_.proxies[slot].last.shift;
+    motion.rotation = Normalized(FromRotationVector((time - 1) * turn) * motion.rotation);
+    return Place(state_.bodies[slot], motion, state_.motions[overlap_.b].center);
+  }
+
+  const State& state_;
+  SensorOverlap overlap_;
+  Vec3 turn_a_, turn_b_;
+  float graze_, swept_;  // m
+};
+
 // The solve may have taken a sensor out of the bounds that were forecast for it.
-void FitSensorBounds(State& state, uint32_t slot) {
-  const Aabb path = BoundsOfPath(state, slot);
+void FitSensorBounds(State& state, uint32_t slot, const Vec3& turn) {
+  const Aabb path = BoundsOfPath(state, slot, turn);
   if (Contains(state.proxies[slot].bounds, path)) return;
   state.proxies.Edit(slot).bounds = path;
   state.tree(BroadPhaseLayer::kSensors).Move(slot, path);
 }
 
 }  // namespace
+
+void SensorEvents::BeginPaths(const State& state) {
+  if (state.feature_counts.sensors == 0) return;
+  ++paths_begun_;
+  starts_.resize(state.bodies.slots());
+  for (const AwakeBody& body : state.awake_bodies) {
+    const BodyMotion& motion = state.motions[body.slot];
+    starts_[body.slot] = {motion.rotation, motion.angular_velocity, paths_begun_};
+  }
+}
+
+Vec3 SensorEvents::TurnOf(const State& state, uint32_t slot) const {
+  const Start& start = starts_[slot];
+  if (start.stamp != paths_begun_ || state.bodies[slot].turn_radius == 0) return {};
+  const BodyMotion& motion = state.motions[slot];
+  // Its two rotations cannot tell more than half a turn, but a sweep may have cut its spin short.
+  const Vec3 spun = (state.tick_seconds() / 2) * (start.angular_velocity + motion.angular_velocity);
+  if (Length(spun) > kPi && state.proxies[slot].last.turn != kInfinity) return spun;
+  if (motion.rotation == start.rotation) return {};
+  return ToRotationVector(motion.rotation * Conjugate(start.rotation));
+}
 
 // Where both have changed, the visitor does the work.
 void SensorEvents::Search(const State& state, const ChangedBodies& changed, uint32_t slot,
@@ -96,9 +171,10 @@ void SensorEvents::Search(const State& state, const ChangedBodies& changed, uint
       worker.ended.push_back(edge);
   });
 
+  if (state.feature_counts.sensors == 0) return;
   const bool is_sensor = IsSensor(state.bodies[slot]);
   if (!is_sensor && !IsVisitor(state.bodies[slot])) return;
-  const Aabb path = BoundsOfPath(state, slot);
+  const Aabb path = BoundsOfPath(state, slot, TurnOf(state, slot));
   worker.hits.clear();
   if (is_sensor) {
     query_(state.tree(BroadPhaseLayer::kSleeping), path, worker.hits);
@@ -117,8 +193,12 @@ void SensorEvents::Search(const State& state, const ChangedBodies& changed, uint
     if (IsWithin(state, overlap, 0, worker.collision)) {
       SpendMemory(kBytesOfAPair);
       worker.entered.push_back(overlap);
-    } else if (HasCrossed(state, overlap, changed.WasDisplaced(slot) || changed.WasDisplaced(other),
-                          worker.collision)) {
+      continue;
+    }
+    const Swing swing(state, overlap, TurnOf(state, overlap.a), TurnOf(state, overlap.b));
+    const bool placed = changed.WasDisplaced(slot) || changed.WasDisplaced(other);
+    if (swing.IsNotable() ? swing.Overlaps(worker.collision)
+                          : HasCrossed(state, overlap, placed, worker.collision)) {
       worker.crossed.push_back(overlap);
     }
   }
@@ -128,7 +208,7 @@ void SensorEvents::Raise(State& state, const ChangedBodies& changed) {
   if (state.feature_counts.sensors == 0 && state.sensor_overlaps.count() == 0) return;
   const std::span<const uint32_t> slots = changed.slots();
   for (const uint32_t slot : slots) {
-    if (IsSensor(state.bodies[slot])) FitSensorBounds(state, slot);
+    if (IsSensor(state.bodies[slot])) FitSensorBounds(state, slot, TurnOf(state, slot));
   }
   workers_.Prepare();
   ParallelFor(slots.size(), 256, [&](uint32_t begin, uint32_t end) {

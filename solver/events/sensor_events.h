@@ -1,4 +1,5 @@
-// Raises the entries to sensors, and the exits, by the poses that a tick ends with.
+// Raises the entries to sensors, and the exits, by the poses that a tick ends with and the paths to
+// them.
 #ifndef TAUT_SOLVER_EVENTS_SENSOR_EVENTS_H_
 #define TAUT_SOLVER_EVENTS_SENSOR_EVENTS_H_
 
@@ -15,6 +16,8 @@ class SensorEvents {
  public:
   explicit SensorEvents(TreeQuery query) : query_(query) {}
 
+  // Before the solve: notes how the awake bodies are turned.
+  void BeginPaths(const State& state);
   void Raise(State& state, const ChangedBodies& changed);
 
  private:
@@ -25,10 +28,20 @@ class SensorEvents {
     Collision collision;
   };
 
+  struct Start {
+    Quat rotation;
+    Vec3 angular_velocity;
+    uint64_t stamp = 0;  // `paths_begun_` when it was noted
+  };
+
+  // Over the tick, as a rotation vector.
+  Vec3 TurnOf(const State& state, uint32_t slot) const;
   void Search(const State& state, const ChangedBodies& changed, uint32_t slot,
               Worker& worker) const;
 
   TreeQuery query_;
+  std::vector<Start> starts_;  // by slot
+  uint64_t paths_begun_ = 0;
   PerWorker<Worker> workers_;
 };
 

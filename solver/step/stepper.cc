@@ -29,6 +29,7 @@ void Stepper::Step(State& state) {
   islands_.Find(state);
   quality_.LinkQuality(state, islands_.links());
   EndStage(TickStage::kIslands);
+  sensor_events_.BeginPaths(state);
   Solve(state);
   EndStage(TickStage::kSolve);
   changed_.AddAwake(state);

@@ -348,6 +348,58 @@ TEST(Sensor, AFastBodyThatCrossesWithinATickEntersAndExits) {
   }
 }
 
+// The blade is 2 m long, and starts 0.3 rad short of a thin post, which is 0.8 m from its middle.
+std::vector<EventKind> SwingBlade(Motion motion, bool blade_senses, float turn, float post_y) {
+  Builder b({.gravity = {}});
+  const auto presence = [&](bool senses) { return senses ? Presence::kSensor : Presence::kSolid; };
+  b.Add({.properties = {.shape = b.Box(0.02F, 0.1F, 0.02F),
+                        .motion = Motion::kKinematic,
+                        .presence = presence(!blade_senses)},
+         .position = {0.8, post_y, 0}});
+  b.Add({.properties = {.shape = b.Box(1, 0.02F, 0.005F),
+                        .motion = motion,
+                        .presence = presence(blade_senses)},
+         .rotation = FromRotationVector({0, -0.3F, 0}),
+         .angular_velocity = {0, 60 * turn, 0}});
+  b.Step();
+  return TakeKinds(b);
+}
+
+TEST(Sensor, ABladeThatSwingsThroughWithinATickEntersAndExits) {
+  for (const Motion motion : {Motion::kDynamic, Motion::kKinematic}) {
+    for (const bool blade_senses : {false, true}) {
+      for (const float turn : {0.6F, 1.5F, 3.0F, 2 * kPi, 20.0F, -3.3F}) {
+        SCOPED_TRACE(turn);
+        EXPECT_THAT(SwingBlade(motion, blade_senses, turn, 0),
+                    ElementsAre(kSensorEntered, kSensorExited));
+        EXPECT_THAT(SwingBlade(motion, blade_senses, turn, 0.13F), IsEmpty());
+      }
+      for (const float turn : {0.25F, -0.6F, -2.7F})
+        EXPECT_THAT(SwingBlade(motion, blade_senses, turn, 0), IsEmpty()) << turn;
+    }
+  }
+}
+
+TEST(Hit, IsNotLostWhenItsBodyIsDeletedInTheMiddleOfIt) {
+  int at_deletion = 0;
+  for (int phase = 0; phase < 32; ++phase) {
+    Builder b({.gravity = {}});
+    b.Floor();
+    const BodyId ball = b.Add({.properties = {.shape = b.Sphere(0.5F), .report_hit_speed = 1},
+                               .position = {0, 0.6 + phase * 0.1 / 32, 0},
+                               .linear_velocity = {0, -6, 0}});
+    while (b[ball].linear_velocity.y < -5.9F) b.Step();
+    Must(b.world.DeleteBody(ball));
+    Changes changes;
+    b.world.Flush(changes);
+    at_deletion += static_cast<int>(changes.events.size());
+    b.events.insert(b.events.end(), changes.events.begin(), changes.events.end());
+    ASSERT_THAT(b.events, ::testing::SizeIs(1)) << phase;
+    EXPECT_NEAR(b.events[0].contact->speed, 6, 0.01);
+  }
+  EXPECT_GT(at_deletion, 0);
+}
+
 TEST(Sensor, ABodyThatRestsOnItsBoundaryDoesNotFlicker) {
   Builder b({.allow_sleep = false});
   b.Floor();

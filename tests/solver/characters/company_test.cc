@@ -91,6 +91,57 @@ TEST(Platform, ADynamicRaftCarriesIt) {
 }
 
 // Its grip is a force from outside, so the energy is that of the drop only roughly.
+// It floats level, and its weight and the character's are borne.
+BodyId AddRaft(Course& c, float mass) {
+  return c.Add({.properties = {.shape = c.Box(20, 0.1F, 2),
+                               .mass = mass,
+                               .gravity_scale = -kMass / mass,
+                               .locks = {.angular_x = true, .angular_y = true, .angular_z = true}},
+                .position = {0, -0.1, 0}});
+}
+
+TEST(Platform, AJumpPushesDynamicGroundBack) {
+  for (const float mass : {80.0F, 400.0F, 4000.0F}) {
+    Course c;
+    const BodyId raft = AddRaft(c, mass);
+    const BodyId player = c.Standing({});
+    const auto momentum = [&] {
+      return kMass * c[player].linear_velocity.y + mass * c[raft].linear_velocity.y;
+    };
+    const float before = momentum();
+    c.Tell(player, {.jump_speed = 5});
+    c.Step();
+    EXPECT_NEAR(c[player].linear_velocity.y, 5, 0.25) << mass;
+    EXPECT_NEAR(momentum(), before, 0.01 * 5 * kMass) << mass;
+  }
+}
+
+TEST(Platform, AJumpOffALightCrateOnTheFloorIsAsHighAndLeavesItThere) {
+  for (const float mass : {2.0F, 20.0F, 200.0F}) {
+    Course c;
+    c.Floor();
+    const BodyId crate =
+        c.Add({.properties = {.shape = c.Cube(0.4F), .mass = mass}, .position = {0, 0.4, 0}});
+    const BodyId player = c.Standing({0.1, 0.8, 0});
+    c.Step(30);
+    c.Tell(player, {.jump_speed = 5});
+    c.Step(30);
+    EXPECT_NEAR(c.Feet(player).y, 0.8 + 25 / (2 * kGravity), 0.05) << mass;
+    EXPECT_THAT(c[crate].position, Near(Position{0, 0.4, 0}, 0.02)) << mass;
+  }
+}
+
+TEST(Platform, WalkingOnARaftKeepsTheirMomentum) {
+  Course c;
+  const BodyId raft = AddRaft(c, 240);
+  const BodyId player = c.Standing({});
+  c.Walk(player, {4, 0, 0}, 1);
+  EXPECT_NEAR(c[player].linear_velocity.x, 3, 0.03);
+  EXPECT_NEAR(c[raft].linear_velocity.x, -1, 0.03);
+  c.Walk(player, {}, 1);
+  EXPECT_NEAR(c[raft].linear_velocity.x, 0, 0.03);
+}
+
 TEST(Platform, ALightBallUnderfootIsNotFlung) {
   for (const double rate : {30, 60, 120}) {
     for (const float kg : {1.0F, 5.0F, 19.0F, 50.0F}) {

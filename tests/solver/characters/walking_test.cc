@@ -107,6 +107,32 @@ TEST(Walking, LosesNoMomentumOnStairs) {
   EXPECT_THAT(c.Feet(player), Near(start + Vec3{10, 3.6F, 0}, 0.2));
 }
 
+TEST(Walking, StairsRaiseNoHitsButALandingAndASweepAtItsAnklesDo) {
+  for (const float speed : {1.0F, 3.0F, 7.0F}) {
+    Course c;
+    c.Floor();
+    for (int i = 1; i <= 8; ++i) c.Block({0.3F * i, 0, -2}, {30, 0.18F * i, 2});
+    const BodyId player = c.Standing({-1, 0, 0});
+    c.Update(player, [](BodyProperties& p) { p.report_hit_speed = 0.1F; });
+    c.Walk(player, {speed, 0, 0}, 5 / speed);
+    EXPECT_NEAR(c.Feet(player).y, 8 * 0.18, 0.01);
+    c.Walk(player, {-speed, 0, 0}, 7 / speed);
+    c.Walk(player, {}, 0.5F);
+    EXPECT_NEAR(c.Feet(player).y, 0, 0.01);
+    EXPECT_THAT(c.events, ::testing::IsEmpty()) << speed;
+
+    c.Tell(player, {.jump_speed = 4});
+    c.Step(90);
+    ASSERT_THAT(c.events, ::testing::SizeIs(1));
+    EXPECT_NEAR(c.events[0].contact->speed, 4, 0.2);
+    c.Add({.properties = {.shape = c.Box(1, 0.1F, 0.1F), .motion = Motion::kKinematic},
+           .position = c.Feet(player) + Vec3{0, 0.1F, -1},
+           .linear_velocity = {0, 0, 5}});
+    c.Step(12);
+    EXPECT_GT(c.events.size(), 1);
+  }
+}
+
 TEST(Walking, StepsOverALog) {
   Course c;
   c.Floor();
