@@ -34,6 +34,29 @@ inline Aabb LocalBounds(const Body& body, const BodyMotion& motion) {
 // What turning by `angle` adds to a body's travel. No turn moves a point farther than a half turn.
 inline float TurnTravel(const Body& body, float angle) { return Min(angle, 2) * body.turn_radius; }
 
+// The same for a rotation vector. A log that rolls moves its surface far less than one that falls.
+inline float TurnTravel(const Body& body, const Quat& rotation, const Vec3& turn) {
+  constexpr float kSteadyAngle = 0.3F;  // rad, past which the axis may not stay where it is
+  constexpr float kSlender = 3;         // in inner radii
+  const float angle = Length(turn);
+  const float most = TurnTravel(body, angle);
+  if (!(most > 0 && angle < kSteadyAngle)) return most;
+  const Geometry& shape = *body.geometry;
+  const bool round = shape.kind == ShapeKind::kCapsule || shape.kind == ShapeKind::kCylinder;
+  if (!round && body.turn_radius < kSlender * shape.inner_radius) return most;
+  const Vec3 w = Abs(Unrotate(rotation, turn));
+  const Vec3& center = body.local_center;
+  if (round && center.x == 0 && center.z == 0) return Length(Vec3{w.x, 0, w.z}) * body.turn_radius;
+  const Vec3 arm = Max(shape.bounds.max - center, center - shape.bounds.min);
+  return Min(most, Length(Vec3{w.y * arm.z + w.z * arm.y, w.z * arm.x + w.x * arm.z,
+                               w.x * arm.y + w.y * arm.x}));
+}
+
+// The most that any point of one body moves, seen from the other.
+inline float RelativeTravel(const Travel& a, const Travel& b) {
+  return Length(b.shift - a.shift) + a.turn + b.turn;
+}
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_BROAD_PHASE_BOUNDS_H_

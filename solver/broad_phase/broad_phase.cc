@@ -59,7 +59,7 @@ void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float mar
   Proxy& proxy = state.proxies.Edit(slot);
   const float seconds = state.tick_seconds();
   proxy.next = {seconds * motion.linear_velocity,
-                TurnTravel(body, seconds * Length(motion.angular_velocity))};
+                TurnTravel(body, motion.rotation, seconds * motion.angular_velocity)};
 
   PackedBox local(LocalBounds(body, motion));
   if (proxy.next.turn > 0) local = local.Grown(proxy.next.turn).Within(body.outer_radius);

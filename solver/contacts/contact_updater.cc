@@ -9,6 +9,7 @@
 #include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
 #include "solver/core/work_meter.h"
+#include "solver/narrow_phase/compound_pair.h"
 #include "solver/state/activity.h"
 #include "taut/assert.h"
 
@@ -32,21 +33,27 @@ constexpr float kSlackOnCurves = 0.005F;
 constexpr uint32_t kPairsPerTask = 256;
 constexpr size_t kPairsAhead = 3;
 
-float RelativeTravel(const Travel& a, const Travel& b) {
-  return Length(b.shift - a.shift) + a.turn + b.turn;
+// A stale arm matters by the size of the whole body, and not of its thinnest child.
+float SlackRadius(const Geometry& shape) {
+  constexpr float kMaxInnerRadii = 8;
+  if (shape.kind != ShapeKind::kCompound) return shape.inner_radius;
+  const Vec3 size = Size(shape.bounds);
+  return Min(Min(size.x, Min(size.y, size.z)) / 2, kMaxInnerRadii * shape.inner_radius);
 }
 
+// A manifold that is open bears no load, so it may go stale until it closes.
 float SlackFor(const PairFrame& frame, const Collision& collision, float margin) {
-  if (collision.count == 0) return collision.clearance - margin / 2;
+  if (collision.count == 0) return Max(collision.clearance - margin / 2, 0);
   if (frame.turns) return 0;
-  float share = kSlackOnFaces;
-  for (int i = 0; i < collision.count; ++i) {
-    if (collision.manifolds[i].time > 0) return 0;
-    if (collision.manifolds[i].count < 3) share = kSlackOnCurves;
+  float radius = SlackRadius(*frame.b.geometry);
+  if (frame.a.dynamic()) radius = Min(radius, SlackRadius(*frame.a.geometry));
+  float slack = margin / 2;
+  for (const LocalManifold& local : std::span(collision.manifolds).first(collision.count)) {
+    if (local.time > 0) return 0;
+    const float gap = std::ranges::min(std::span(local.separations).first(local.count));
+    slack = Min(Max((local.count < 3 ? kSlackOnCurves : kSlackOnFaces) * radius, gap), slack);
   }
-  float radius = frame.b.geometry->inner_radius;
-  if (frame.a.dynamic()) radius = Min(radius, frame.a.geometry->inner_radius);
-  return Min(share * radius, margin / 2);
+  return slack;
 }
 
 void PrefetchPair(const State& state, const AwakePair& pair) {
@@ -121,6 +128,8 @@ void ContactUpdater::Recollide(State& state, AwakePair& pair, float margin, Work
   Collision& collision = worker.collision;
   const PairFrame frame = CollidePair(state, pair, margin, worker.neighbors, query, collision);
   pair.slack = worker.neighbors.changed_contact ? 0 : SlackFor(frame, collision, margin);
+  if (b.geometry->kind == ShapeKind::kCompound)
+    ReserveSlack(pair.slack, state.pairs.Edit(pair.slot).cache);
   if (collision.count == 0 && pair.manifold == kNone) return;
 
   if (std::ssize(worker.built) < collision.count) worker.built.resize(collision.count);

@@ -6,6 +6,8 @@
 
 #include "solver/broad_phase/bounds.h"
 #include "solver/contacts/turning.h"
+#include "solver/narrow_phase/bounded_list.h"
+#include "solver/narrow_phase/compound_pair.h"
 
 namespace taut {
 namespace {
@@ -104,6 +106,23 @@ void TakeTurnAsShift(const PairFrame& frame, float turn_travel, CollideQuery& qu
   query.margin += rest - turn_travel;
 }
 
+// For the poses that the tick begins with.
+void CollideChildren(State& state, const AwakePair& pair, const PairFrame& frame,
+                     Collision& collision) {
+  constexpr int kMaxNormals = 32;  // each pair of children looks through them all
+  BoundedList<CompoundHints::Normal, kMaxNormals> normals;
+  uint32_t slot = IsSurface(frame.a.geometry->kind) ? kNone : pair.manifold;
+  for (; slot != kNone && !normals.full(); slot = state.manifolds[slot].next) {
+    const Manifold& old = state.manifolds[slot];
+    normals.Add({old.part_a, old.part_b, old.normal});
+  }
+  const Travel& next_b = state.proxies[pair.b].next;
+  CollideCompounds(frame.query,
+                   {normals, frame.turn_b, next_b.turn, pair.slack,
+                    RelativeTravel(state.proxies[pair.a].next, next_b)},
+                   state.pairs.Edit(pair.slot).cache, collision);
+}
+
 }  // namespace
 
 PairFrame CollidePair(State& state, const AwakePair& pair, float margin, PairNeighbors& neighbors,
@@ -126,12 +145,13 @@ PairFrame CollidePair(State& state, const AwakePair& pair, float margin, PairNei
                      seconds * motion_a.angular_velocity,
                      seconds * motion_b.angular_velocity,
                      query};
-  const auto collide = [&] {
+  const auto collide = [&](bool by_children) {
     if (next_a.turn > 0 && !IsConvex(a.geometry->kind)) TakeTurnAsShift(frame, next_a.turn, query);
     neighbors.AttachTo(query, state, pair);
+    if (by_children) return CollideChildren(state, pair, frame, collision);
     Collide(query, state.pairs.Edit(pair.slot).cache, collision);
   };
-  collide();
+  collide(a.geometry->kind == ShapeKind::kCompound || b.geometry->kind == ShapeKind::kCompound);
   if (collision.count == 0) return frame;
   frame.turns = Turns(frame);
   const float distance = TurnsFar(frame) ? Distance(query, collision) : 0;
@@ -148,7 +168,7 @@ PairFrame CollidePair(State& state, const AwakePair& pair, float margin, PairNei
   query = paths.At(share);
   query.travel = frame.travel - frame.advance;
   query.margin = margin + next_a.turn + next_b.turn;
-  collide();
+  collide(/*by_children=*/false);
   return frame;
 }
 

@@ -14,6 +14,40 @@ namespace {
 
 constexpr float kMinRelativeDensity = 1e-6F, kMaxRelativeDensity = 1e6F;
 
+// The normal of a face that is most nearly `wanted`, of those at about right angles to `across`.
+Vec3 NormalNearest(const Polytope& hull, const Vec3& wanted, const Vec3& across) {
+  Vec3 best = -wanted;
+  for (const PolytopeFace& face : hull.faces) {
+    if (std::fabs(Dot(face.normal, across)) < 0.5F && Dot(face.normal, wanted) >= Dot(best, wanted))
+      best = face.normal;
+  }
+  return best;
+}
+
+// Modelling tools export boxes as hulls. Boxes need no search, nor the cache that children lack.
+void RecognizeBox(Compound::Child& child) {
+  constexpr float kTolerance = 1e-5F;  // of the size, as for a hull's own faces
+  const Geometry& hull = child.geometry;
+  if (hull.kind != ShapeKind::kHull || hull.core.vertices.size() != 8 ||
+      hull.core.faces.size() != 6)
+    return;
+  const Vec3 x = NormalNearest(hull.core, {1, 0, 0}, {});
+  const Vec3 y = NormalNearest(hull.core, {0, 1, 0}, x);
+  const Vec3 z = Cross(x, y);
+  // These axes are within a quarter turn of the hull's, so the last term is not small.
+  const Quat rotation = Normalized(Quat{y.z - z.y, z.x - x.z, x.y - y.x, 1 + x.x + y.y + z.z});
+  const auto corner = [&](const Vec3& v) { return Abs(Unrotate(rotation, v - hull.centroid)); };
+  const Vec3 half = corner(hull.core.vertices[0]);
+  for (const Vec3& vertex : hull.core.vertices) {
+    if (!(Length(corner(vertex) - half) <= kTolerance * hull.outer_radius)) return;
+  }
+  Geometry box;
+  if (!BuildGeometry(BoxDef{half}, box).ok()) return;
+  child.position += Rotate(child.rotation, hull.centroid);
+  child.rotation = Normalized(child.rotation * rotation);
+  child.geometry = std::move(box);
+}
+
 absl::Status BuildChild(const CompoundChild& def, Compound::Child& child) {
   TAUT_RETURN_IF_ERROR(std::visit(
       [&](const auto& shape) { return BuildGeometry(shape, child.geometry); }, def.shape));
@@ -24,6 +58,7 @@ absl::Status BuildChild(const CompoundChild& def, Compound::Child& child) {
                                   kMaxRelativeDensity));
   child.position = def.position;
   child.rotation = Normalized(def.rotation);
+  RecognizeBox(child);
   const Aabb bounds = RotatedBounds(child.geometry, child.rotation);
   child.bounds = {bounds.min + child.position, bounds.max + child.position};
   child.material = def.material;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "solver/geometry/compound.h"
+#include "solver/narrow_phase/compound_pair.h"
 #include "solver/narrow_phase/pair_routines.h"
 #include "solver/narrow_phase/seams.h"
 
@@ -66,8 +67,8 @@ void Collide(const CollideQuery& query, CollideCache& cache, Collision& result) 
     return;
   }
   if (a == ShapeKind::kCompound || b == ShapeKind::kCompound)
-    return CollideCompounds(query, result);
-  if (IsSurface(a)) return CollideMesh(query, cache, result);
+    return CollideCompounds(query, {}, cache, result);
+  if (IsSurface(a)) return CollideMesh(query, 0, cache, result);
   CollideConvex(query, cache, result);
   if (query.neighbors != nullptr && result.count > 0) SmoothSeam(query, result);
 }

@@ -15,6 +15,8 @@ constexpr float kRimHeight = 1e-4F, kFarSide = 20;
 // On a face that lies flush, rounding would pick a new deepest point each tick. This slope, in no
 // special direction, makes it the same one.
 constexpr Vec3 kTieBreak = {0.0017F, 0.0011F, 0.0007F};
+// A disc that is loaded at its rim must have a point there, and tilts only by what it sinks.
+constexpr float kRimTie = 0.1F;  // of that slope
 // A later point must beat an earlier one by this factor, for the same reason.
 constexpr float kClearWin = 1.02F;
 
@@ -61,7 +63,7 @@ int KeepBestPoints(std::span<ManifoldPoint> points, const Vec3& normal, float si
   const float same = kSamePoint * size;
   if (points.size() <= kMaxManifoldPoints) return DropRepeats(points, same);
 
-  const Vec3 slope = choice.tie * kTieBreak;
+  const Vec3 slope = (choice.rim_radius > 0 ? kRimTie : 1) * choice.tie * kTieBreak;
   size_t deepest = 0;
   float lowest = kInfinity;
   for (size_t i = 0; i < points.size(); ++i) {

@@ -12,7 +12,6 @@ constexpr float kNormalScale = (1 << (kNormalBits - 1)) - 8;
 SimplexCache Unpack(const CollideCache& cache) {
   SimplexCache hint;
   hint.count = static_cast<int>(cache.words[0] >> 24 & 3);
-  if (hint.count == 0) return hint;
   for (int i = 0; i < 3; ++i) {
     hint.a[i] = cache.words[0] >> 8 * i;
     hint.b[i] = cache.words[1] >> 8 * i;
@@ -40,6 +39,10 @@ CollideCache Pack(const SimplexCache& hint) {
 }
 
 }  // namespace
+
+CollideCache CacheFromNormal(const CollideQuery& query, const Vec3& normal) {
+  return Pack({Unrotate(query.a.rotation, normal)});
+}
 
 void CollideCores(const CollideQuery& query, CollideCache& cache, Collision& result) {
   const Mat3 axes = ToMatrix(query.a.rotation);

@@ -1,4 +1,5 @@
-// The search of find_gap.cc, for cores whose furthest point in a direction need not be a vertex.
+// The search of distance.cc, for cores whose furthest point in a direction need not be a vertex. It
+// takes the few pairs that cylinder_features.cc cannot solve.
 //
 // On a curve GJK never ends by itself, and a gap that is off by e leaves the normal off by about
 // sqrt(e). So all is in doubles, and the search goes on until a cylinder cannot feel the slope.
@@ -22,7 +23,7 @@ constexpr double kRoughPrecision = 1e-4;
 constexpr double kLiftedGap = 1e-3;
 constexpr double kRestingDepth = 2e-3;
 constexpr double kDeepInset = 0.95;
-// As in find_gap.cc.
+// As in distance.cc.
 constexpr double kUsefulClearance = 0.75;
 // A face within this cosine of the normal so far is worth a try.
 constexpr double kNearlyFacing = 0.999;
@@ -107,18 +108,11 @@ class CylinderGjk {
         reach_{reach.travel, reach.margin + rounding_},
         shallow_(kShallowShare * pair.size) {}
 
-  ShapeDistance Run(SimplexCache& hint) {
-    const bool warm = std::fabs(LengthSquared(hint.normal) - 1) < 1e-5F;
-    const Vec3 guess = LengthSquared(pair_.origin_a) > 1e-12F ? -pair_.origin_a : Vec3{0, 1, 0};
-    best_ = Probe(Normalized(Widen(warm ? hint.normal : guess)), 0);
+  ShapeDistance Run(const Vec3& guess) {
+    best_ = Probe(Normalized(Widen(guess)), 0);
     point_ = best_.on_a;
-    if (warm && best_.separation >= -shallow_) {
-      Refine();
-    } else {
-      Search();
-    }
-    hint = {Narrow(best_.axis)};
-    return {hint.normal, static_cast<float>(best_.separation) - rounding_, Narrow(point_)};
+    Search();
+    return {Narrow(best_.axis), static_cast<float>(best_.separation) - rounding_, Narrow(point_)};
   }
 
  private:
@@ -231,7 +225,20 @@ class CylinderGjk {
 
 ShapeDistance FindCylinderDistance(const CorePair& pair, const ContactReach& reach,
                                    SimplexCache& hint) {
-  return CylinderGjk(pair, reach).Run(hint);
+  const bool warm = std::fabs(LengthSquared(hint.normal) - 1) < 1e-5F;
+  const Vec3 inward = LengthSquared(pair.origin_a) > 1e-12F ? -pair.origin_a : Vec3{0, 1, 0};
+  const Vec3 guess = Normalized(warm ? hint.normal : inward);
+  const float rounding = pair.rounding_a + pair.rounding_b;
+  std::optional<ShapeDistance> gap =
+      MeetCylinderFeatures(pair, {reach.travel, reach.margin + rounding}, guess);
+  const float depth = warm ? kShallowShare : static_cast<float>(kRestingDepth);
+  if (gap && gap->separation > -depth * pair.size) {
+    gap->separation -= rounding;
+  } else {
+    gap = CylinderGjk(pair, reach).Run(guess);
+  }
+  hint = {gap->normal};
+  return *gap;
 }
 
 }  // namespace taut

@@ -12,8 +12,26 @@ constexpr float kHalfRoot = 0.70710678F;  // the cosine of 45 degrees
 // Up to about this tilt, in radians, the points round a cap keep their places on it. Rounding
 // would otherwise move them every time.
 constexpr float kLevel = 1e-4F;
+// Up to this tilt the whole rim bears on its ground, or soon will.
+constexpr float kLeaning = 0.01F;
 // Lines lie along each other up to about 11 degrees.
 constexpr float kAlongCosine = 0.98F;
+
+// When a leaning disc rocks by a small angle, its lowest point runs far round the rim. A contact
+// that stays where that point was lags behind it, and so feeds the rocking. Two more points, to
+// either side and made as low, let the load shift within a tick, as it does on the edge of a box.
+struct FlatSpot {
+  float cosine = 1, sine = 0;  // of their angle from the lowest point
+  float drop = 0;              // along the axis
+};
+
+FlatSpot FlatSpotOf(float radius, const Vec3& direction) {
+  constexpr float kMaxSag = 1e-3F;      // m; about a tick's fall, below which rocking is unresolved
+  constexpr float kMaxVersine = 0.06F;  // 20 degrees
+  const float rise = radius * Length(Vec3{direction.x, 0, direction.z});
+  const float versine = Min(kMaxSag / rise, kMaxVersine);
+  return {1 - versine, std::sqrt(versine * (2 - versine)), versine * rise / direction.y};
+}
 
 // The part of a core that faces the other, in the pair's frame.
 struct Facet {
@@ -134,6 +152,7 @@ void ClipSideToFace(CorePair pair, const ShapeDistance& gap, float limit, Manifo
 CylinderOutline OutlineTowards(const Polytope& cylinder, const Vec3& direction) {
   const bool cap = std::fabs(direction.y) > kHalfRoot;
   Vec3 across = {direction.x, 0, direction.z};
+  const bool leans = LengthSquared(across) > kLeaning * kLeaning;
   if (cap && LengthSquared(across) < kLevel * kLevel) across = {1, 0, 0};
   const Vec3 u = cylinder.disc_radius * Normalized(across);
   CylinderOutline outline;
@@ -145,9 +164,12 @@ CylinderOutline OutlineTowards(const Polytope& cylinder, const Vec3& direction) 
   const Vec3 v = {u.z, 0, -u.x};
   const Vec3 first = kHalfRoot * (u + v);
   const Vec3 second = kHalfRoot * (v - u);
-  for (const Vec3& spoke : {u, first, v, second, -u, -first, -v, -second}) {
-    outline.Add(center + spoke);
-  }
+  const FlatSpot flat = leans ? FlatSpotOf(cylinder.disc_radius, direction) : FlatSpot{};
+  const Vec3 middle = center + flat.cosine * u + Vec3{0, flat.drop, 0};
+  outline.Add(center + u);
+  if (leans) outline.Add(middle + flat.sine * v);
+  for (const Vec3& spoke : {first, v, second, -u, -first, -v, -second}) outline.Add(center + spoke);
+  if (leans) outline.Add(middle - flat.sine * v);
   return outline;
 }
 

@@ -44,7 +44,8 @@ void AddSunkBody(const MeshVisitor& body, MeshContacts& found) {
 
 }  // namespace
 
-void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& result) {
+void CollideMesh(const CollideQuery& query, float lookahead, CollideCache& cache,
+                 Collision& result) {
   const Surface mesh(*query.a.geometry);
   const Geometry& geometry = *query.b.geometry;
   const Mat3 axes = ToMatrix(query.a.rotation);
@@ -70,16 +71,18 @@ void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& resu
     const Vec3 corner = RotatedBounds(geometry, turned).max;
     core_bounds.Add(Gather4(corner, -corner, corner, -corner));
   }
-  const Aabb near =
-      Swept(Grown(core_bounds.Total(), geometry.rounding + query.margin), body.reach.travel);
+  const Aabb near = Swept(Grown(core_bounds.Total(), geometry.rounding + query.margin + lookahead),
+                          body.reach.travel);
   MeshContacts found(query, body, cache);
   float clearance = kInfinity;
-  const float beyond_search =
-      mesh.Query({near.min + body.position, near.max + body.position},
-                 [&](const MeshTriangle& triangle, uint32_t item) {
-                   clearance = Min(clearance, CollideTriangle(body, triangle, item, found));
-                 });
-  result.clearance = Max(Min(clearance, query.margin + beyond_search), 0);
+  const float beyond_search = mesh.Query(
+      {near.min + body.position, near.max + body.position},
+      [&](const MeshTriangle& triangle, uint32_t item) {
+        std::optional<float> gap;
+        if (found.planes.IsWorthAsking()) gap = found.planes.Exclude(body.Corners(triangle));
+        clearance = Min(clearance, gap ? *gap : CollideTriangle(body, triangle, item, found));
+      });
+  result.clearance = Max(Min(clearance, query.margin + lookahead + beyond_search), 0);
   cache = found.hints.next();
   if (found.stray_triangle) AddStrayOverlap(body, found);
   if (found.sunk_triangle) AddSunkBody(body, found);

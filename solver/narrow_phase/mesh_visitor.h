@@ -10,6 +10,7 @@
 #include "solver/narrow_phase/convex_piece.h"
 #include "solver/narrow_phase/manifold_merger.h"
 #include "solver/narrow_phase/seams.h"
+#include "solver/narrow_phase/separating_planes.h"
 #include "solver/narrow_phase/triangle_hints.h"
 
 namespace taut {
@@ -57,11 +58,13 @@ struct MeshContacts {
   MeshContacts(const CollideQuery& query, const MeshVisitor& body, const CollideCache& cache)
       : query(query),
         manifolds(*query.a.geometry, body.geometry, body.reach.travel),
-        hints(cache) {}
+        hints(cache),
+        planes(body.geometry, body.rotation, body.reach) {}
 
   const CollideQuery& query;
   ManifoldMerger manifolds;
   TriangleHints hints;
+  SeparatingPlanes planes;
   // The last contact that a search found. The other triangles at its edge or vertex share it.
   ClosestApproach shared;
   // The deepest overlap with a triangle whose shortest way out leads into a neighbour.

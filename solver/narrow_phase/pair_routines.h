@@ -14,10 +14,12 @@ void CollideBlockAndSphere(const CollideQuery& query, Collision& result);
 void CollideBoxes(const CollideQuery& query, CollideCache& cache, Collision& result);
 // Any two convex shapes.
 void CollideCores(const CollideQuery& query, CollideCache& cache, Collision& result);
-// A mesh or a height field, and then a convex shape.
-void CollideMesh(const CollideQuery& query, CollideCache& cache, Collision& result);
-// Either or both is a compound, and B is no surface.
-void CollideCompounds(const CollideQuery& query, Collision& result);
+// What makes that start from a normal.
+CollideCache CacheFromNormal(const CollideQuery& query, const Vec3& normal);
+// A mesh or a height field, and then a convex shape. For a better clearance, it looks `lookahead`
+// past the margin.
+void CollideMesh(const CollideQuery& query, float lookahead, CollideCache& cache,
+                 Collision& result);
 
 }  // namespace taut
 

@@ -11,6 +11,7 @@
 #include "solver/geometry/compound.h"
 #include "solver/geometry/surface.h"
 #include "solver/narrow_phase/core_pair.h"
+#include "solver/narrow_phase/separating_planes.h"
 
 namespace taut {
 namespace {
@@ -219,7 +220,7 @@ float AgainstConvex(const LocalSweep& sweep, const Geometry& obstacle, const Vec
 // Depth is measured from the triangle's plane, so that a shape sunk into a floor is as deep in the
 // triangles ahead of it as in those it is on.
 float AgainstTriangle(const LocalSweep& sweep, const std::array<Vec3, 3>& corners,
-                      const Vec3& normal, float latest) {
+                      const Vec3& normal, float latest, SeparatingPlanes& planes) {
   const float level = Dot(normal, corners[0]);
   const float centroid_height = Dot(normal, sweep.start_centroid()) - level;
   if (centroid_height < 0) return latest;
@@ -227,7 +228,9 @@ float AgainstTriangle(const LocalSweep& sweep, const std::array<Vec3, 3>& corner
   if (sweep.StaysAbove(normal, separation, FloorFor(sweep.geometry(), separation))) return latest;
   const TrianglePolytope triangle(corners, normal);
   Advancement advancement(sweep, PairOf(triangle, sweep.geometry(), {}), normal);
-  return advancement.Stop(advancement.GapAt(sweep.start()), {separation, centroid_height}, latest);
+  const ShapeDistance gap = advancement.GapAt(sweep.start());
+  planes.Learn(gap.normal);
+  return advancement.Stop(gap, {separation, centroid_height}, latest);
 }
 
 // Holds a convex shape however far it has turned, in the obstacle's frame.
@@ -246,20 +249,42 @@ struct MovingBall {
   float radius;
 };
 
+// What must come within reach of the shape as it starts, if it is to be stopped. The margin allows
+// for the turn, less the depth that never stops it.
+ContactReach ReachOfSweep(const Sweep& sweep, const Quat& axes, float latest) {
+  const Geometry& geometry = *sweep.geometry;
+  const Vec3 turn = latest * sweep.turn;
+  const Vec3 shift = Cross(turn, Rotate(sweep.rotation, geometry.centroid - sweep.local_pivot));
+  return {Unrotate(axes, latest * sweep.travel + shift),
+          Length(turn) * (geometry.outer_radius - geometry.rounding + Length(shift) / 2) -
+              kSkin / 2 * geometry.inner_radius};
+}
+
 float AgainstSurface(const PartSweep& sweep, const PlacedShape& obstacle, const Vec3& pivot,
                      const MovingBall& ball, float latest) {
   const Surface surface(*obstacle.geometry);
+  const Quat turned = Conjugate(obstacle.rotation) * sweep.rotation;
+  const Mat3 rotation = ToMatrix(turned);
+  const Vec3 origin = pivot - Rotate(rotation, sweep.local_pivot);
+  const ContactReach reach = ReachOfSweep(sweep, obstacle.rotation, latest);
+  const Aabb box = Swept(Grown(RotatedBounds(*sweep.geometry, turned), reach.margin), reach.travel);
+  const Aabb most = ball.Bounds();
+  SeparatingPlanes planes(*sweep.geometry, rotation, reach);
   std::optional<LocalSweep> local;  // most sweeps come near no triangle
   float time = latest;
-  surface.Query(ball.Bounds(), [&](const MeshTriangle& triangle, uint32_t /*item*/) {
-    const auto vertex = [&](int i) { return surface.Vertex(triangle.vertices[i]); };
+  const auto visit = [&](const MeshTriangle& triangle, uint32_t /*item*/) {
+    const auto corners_from = [&](const Vec3& point) {
+      const auto vertex = [&](int i) { return surface.Vertex(triangle.vertices[i]) - point; };
+      return std::array{vertex(0), vertex(1), vertex(2)};
+    };
     const Vec3& normal = triangle.normal;
-    if (Min(Dot(normal, ball.travel), 0) + Dot(normal, ball.center - vertex(0)) > ball.radius)
-      return;
+    const float height = Dot(normal, ball.center - surface.Vertex(triangle.vertices[0]));
+    if (Min(Dot(normal, ball.travel), 0) + height > ball.radius) return;
+    if (planes.IsWorthAsking() && planes.Exclude(corners_from(origin))) return;
     if (!local) local.emplace(sweep, obstacle.rotation, latest);
-    time = AgainstTriangle(*local, {vertex(0) - pivot, vertex(1) - pivot, vertex(2) - pivot},
-                           normal, time);
-  });
+    time = AgainstTriangle(*local, corners_from(pivot), normal, time, planes);
+  };
+  surface.Query({Max(box.min + origin, most.min), Min(box.max + origin, most.max)}, visit);
   return time;
 }
 

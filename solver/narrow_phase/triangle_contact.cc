@@ -171,6 +171,7 @@ class TriangleContact {
           return FindDistance(pair, rest, hint);
         });
     found_.hints.Remember(item_, hint);
+    found_.planes.Learn(approach.gap.normal);
     return approach;
   }
 

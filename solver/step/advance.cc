@@ -67,7 +67,7 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
     return;
   }
 
-  Travel made = {travel.linear, TurnTravel(body, angle)};
+  Travel made = {travel.linear, TurnTravel(body, rotation, travel.angular)};
   if (IsFast(body, distance + made.turn)) {
     // A tumbling body does not turn about one axis, and a compound's children would end elsewhere.
     const Vec3 turn = body.geometry->kind == ShapeKind::kCompound

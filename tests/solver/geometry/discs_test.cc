@@ -108,6 +108,28 @@ TEST_P(DiscsOn, ALoadDoesNotPressACoinThrough) {
   EXPECT_NEAR(b[coin].position.y, 0.001, 2e-4);
 }
 
+TEST(Discs, LooseHeapsSettleAndSleep) {
+  for (const float radius : {0.012F, 0.12F, 0.5F}) {
+    for (uint32_t seed = 0; seed < 6; ++seed) {
+      Random random(seed);
+      Builder b;
+      AddGround(b, seed % 2 == 0 ? Ground::kBox : Ground::kMesh);
+      const ShapeId plate = b.Add(CylinderDef{radius, radius / 16});
+      std::vector<BodyId> ids;
+      for (int i = 0; i < 8; ++i) {
+        const Position place =
+            Position{0, radius * (1 + 1.1 * i), 0} + Scale(random.Within(1.5F * radius), {1, 0, 1});
+        ids.push_back(b.Add({.properties = {.shape = plate},
+                             .position = place,
+                             .rotation = FromRotationVector(random.Within(0.35F))}));
+      }
+      b.Step(360);
+      for (const BodyId id : ids)
+        ASSERT_EQ(b[id].activity, Activity::kAsleep) << radius << " m, seed " << seed;
+    }
+  }
+}
+
 TEST(Discs, RestOnEitherSideOfATwoSidedSheet) {
   for (const float side : {1.0F, -1.0F}) {
     Builder b({.gravity = {0, -side * kGravity, 0}});
