@@ -22,7 +22,8 @@ constexpr std::array<Level, 4> kLevels = {{{SimdLevel::kScalar, "scalar", HWY_SC
 }  // namespace
 
 std::vector<SimdLevel> SupportedSimdLevels() {
-  const int64_t targets = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_SCALAR;
+  // Highway asks the CPU each time, which traps in a virtual machine.
+  static const int64_t targets = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_SCALAR;
   std::vector<SimdLevel> levels;
   for (const Level& entry : kLevels) {
     if ((targets & entry.target) != 0) levels.push_back(entry.level);

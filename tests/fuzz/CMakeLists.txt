@@ -1,12 +1,16 @@
 find_package(TBB CONFIG REQUIRED)
 
 add_library(taut_fuzz_targets STATIC
-  commands_target.cc mutator.cc promises.cc saves_target.cc scenes_target.cc
+  commands_target.cc imports_target.cc mutator.cc promises.cc recordings_target.cc saves_target.cc
+  scenes_target.cc small_scenes.cc
   ../history/random_commands.cc ../save/every_feature.cc)
 taut_test_options(taut_fuzz_targets -O0
-                  taut::client taut_save_support taut_test_support solver_test_support)
-target_compile_definitions(taut_fuzz_targets PRIVATE
-  TAUT_EXAMPLES="${PROJECT_SOURCE_DIR}/client/examples")
+                  taut_import_fixture taut_save_support taut_scene_file taut_test_support
+                  solver_test_support)
+if(TAUT_SANITIZE)
+  # The mutators are half of a fuzzer's time. They are not what is tested.
+  target_compile_options(taut_fuzz_targets PRIVATE -O1 -fno-sanitize=undefined)
+endif()
 
 taut_test(fuzz_test SOURCES targets_test.cc LIBRARIES taut_fuzz_targets taut::proto)
 

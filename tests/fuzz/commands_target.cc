@@ -77,7 +77,7 @@ void RunStep(Simulation& simulation, const v1::StepRequest& step) {
   }
 }
 
-bool RunCommands(const std::string& input) {
+bool RunCommands(const std::string& input, bool /*thorough*/) {
   const Session session = ParseSession(input);
   if (!Simulation::CheckHistoryTicks(session.create.history_ticks()).ok()) return false;
   const auto create = [&] {

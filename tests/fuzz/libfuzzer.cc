@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <functional>
 #include <iostream>
 #include <optional>
 #include <span>
@@ -21,6 +22,8 @@ extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 namespace {
 
 using taut::fuzz::Target;
+
+constexpr size_t kInputsPerThoroughRun = 16;
 
 const Target* target = nullptr;
 
@@ -51,11 +54,11 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   google::protobuf::SetLogHandler(nullptr);  // it remarks on every string that is not UTF-8
 
   const std::span words(*argv, *argc);
-  for (const Target* known : {&taut::fuzz::kCommands, &taut::fuzz::kScenes, &taut::fuzz::kSaves}) {
+  for (const Target* known : taut::fuzz::kTargets) {
     if (Flag(words, "--target=") == known->name) target = known;
   }
   if (target == nullptr) {
-    std::cerr << "taut_fuzz: --target= must be commands, scenes or saves\n";
+    std::cerr << "taut_fuzz: --target= must be commands, scenes, saves, recordings or imports\n";
     std::exit(2);
   }
   if (const std::optional<std::string> directory = Flag(words, "--write-seeds=")) {
@@ -72,7 +75,9 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  target->run(Text(data, size));
+  const std::string input = Text(data, size);
+  // By the input alone, so that a fault shows again.
+  target->run(input, /*thorough=*/std::hash<std::string>()(input) % kInputsPerThoroughRun == 0);
   return 0;
 }
 

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "taut/v1/command.pb.h"
 
 namespace taut::fuzz {
@@ -46,6 +48,17 @@ std::vector<Message*> PartsOf(Message& message) {
   return parts;
 }
 
+// Where the JSON value or member that begins at `start` ends, or the line.
+size_t EndOfValue(const std::string& text, size_t start) {
+  int depth = 0;
+  for (size_t i = start; i < text.size(); ++i) {
+    if (text[i] == '{' || text[i] == '[') ++depth;
+    if ((text[i] == '}' || text[i] == ']') && --depth < 0) return i;
+    if ((text[i] == ',' || text[i] == '\n') && depth == 0) return i;
+  }
+  return text.size();
+}
+
 }  // namespace
 
 void Mutator::Mutate(Message& message) {
@@ -80,6 +93,54 @@ void Mutator::Graft(const Message& donor, Message& message) {
   (field->is_repeated() ? reflection.AddMessage(part, field)
                         : reflection.MutableMessage(part, field))
       ->CopyFrom(scion);
+}
+
+void Mutator::MutateEncoded(std::string& bytes, Message&& scratch) {
+  if (!scratch.ParseFromString(bytes) || OneIn(16)) return MutateBytes(bytes);
+  OneIn(6) ? Graft(scratch, scratch) : Mutate(scratch);
+  bytes = scratch.SerializeAsString();
+}
+
+void Mutator::MutateText(std::string& text, const std::string& donor) {
+  if (text.empty() || donor.empty() || OneIn(3)) return MutateBytes(text);
+  OneIn(2) ? ChangeNumber(text) : GraftText(text, donor);
+}
+
+void Mutator::ChangeNumber(std::string& text) {
+  const size_t digit = text.find_first_of("0123456789", Below(text.size()));
+  if (digit == std::string::npos) return;
+  constexpr const char* kNumerals = "0123456789.-+e";
+  const size_t first = text.find_last_not_of(kNumerals, digit) + 1;
+  const std::string old = text.substr(first, text.find_first_not_of(kNumerals, digit) - first);
+  double real = 0;
+  int64_t integer = 0;
+  if (absl::SimpleAtoi(old, &integer) && OneIn(2)) {
+    text.replace(first, old.size(), absl::StrCat(static_cast<int64_t>(Integer(integer))));
+  } else if (absl::SimpleAtod(old, &real)) {
+    text.replace(first, old.size(), absl::StrCat(Real(real)));
+  }
+}
+
+// The piece of the donor goes where the same few characters come before it, and so mostly fits.
+void Mutator::GraftText(std::string& text, const std::string& donor) {
+  constexpr size_t kContext = 5;
+  const size_t mark = donor.find_first_of(":[{,\n", Below(donor.size()));
+  if (mark == std::string::npos) return;
+  const size_t context = donor[mark] == '\n' ? 0 : std::min(mark, kContext);
+  const std::string before = donor.substr(mark - context, context + 1);
+  size_t place = text.find(before, Below(text.size()));
+  if (place == std::string::npos) place = text.find(before);
+  if (place == std::string::npos) return MutateBytes(text);
+  place += before.size();
+  const size_t length = EndOfValue(text, place) - place;
+  const std::string piece = donor.substr(mark + 1, EndOfValue(donor, mark + 1) - mark - 1);
+  if (donor[mark] == ':' || OneIn(3)) {
+    text.replace(place, length, piece);
+  } else if (OneIn(2)) {
+    text.insert(place, piece + (donor[mark] == '\n' ? '\n' : ','));
+  } else {
+    text.erase(place, length + 1);
+  }
 }
 
 void Mutator::MutateBytes(std::string& bytes) {

@@ -28,6 +28,10 @@ class Mutator {
   void Mutate(Message& message);
   // Copies a part of `donor` to a place in `message` that has its type.
   void Graft(const Message& donor, Message& message);
+  // The same two for an encoded message, which is parsed into `scratch`.
+  void MutateEncoded(std::string& bytes, Message&& scratch);
+  // For JSON or lines of numbers: changes a number, or drops or copies a value or a line.
+  void MutateText(std::string& text, const std::string& donor);
   void MutateBytes(std::string& bytes);
   // Changes four bytes as if they were a float or a count.
   void MutateWord(std::string& bytes);
@@ -35,6 +39,8 @@ class Mutator {
  private:
   using Field = google::protobuf::FieldDescriptor;
 
+  void ChangeNumber(std::string& text);
+  void GraftText(std::string& text, const std::string& donor);
   void Edit(Message& message, const Field& field, int depth);
   void SetValue(Message& message, const Field& field, int index, int depth);
   void Fill(Message& message, int depth);

@@ -7,9 +7,9 @@
 #include "server/simulation/save/layout.h"
 #include "server/simulation/save/save_file.h"
 #include "tests/fuzz/promises.h"
+#include "tests/fuzz/small_scenes.h"
 #include "tests/fuzz/targets.h"
-#include "tests/history/random_commands.h"
-#include "tests/save/every_feature.h"
+#include "tests/support/messages.h"
 #include "tests/support/saves.h"
 
 namespace taut::fuzz {
@@ -35,10 +35,11 @@ absl::StatusOr<Simulation> LoadForged(std::string bytes) {
   return loaded;
 }
 
-bool RunSave(const std::string& input) {
+bool RunSave(const std::string& input, bool thorough) {
   absl::StatusOr<Simulation> simulation = LoadForged(input);
   if (!simulation.ok()) return false;
   CheckState(*simulation);
+  if (!thorough) return true;
   CheckSave(*simulation);
   // Taking things apart follows every link between them.
   v1::Rewind rewind;
@@ -53,18 +54,6 @@ bool RunSave(const std::string& input) {
   return true;
 }
 
-template <typename Message>
-void MutateEncoded(std::string& bytes, Mutator& mutator) {
-  Message message;
-  if (!message.ParseFromString(bytes) || mutator.OneIn(16)) return mutator.MutateBytes(bytes);
-  if (mutator.OneIn(6)) {
-    mutator.Graft(message, message);
-  } else {
-    mutator.Mutate(message);
-  }
-  bytes = message.SerializeAsString();
-}
-
 // All but a few changes keep the checksums right.
 void MutateSave(std::string& input, const std::string& /*donor*/, Mutator& mutator) {
   absl::StatusOr<save::Container> container = save::Unpack(save::kSaveFile, input);
@@ -76,9 +65,9 @@ void MutateSave(std::string& input, const std::string& /*donor*/, Mutator& mutat
   save::Section& section = sections[mutator.Below(among)];
   std::string bytes(section.bytes);
   if (section.tag == save::kObjectsTag) {
-    MutateEncoded<store::v1::Save>(bytes, mutator);
+    mutator.MutateEncoded(bytes, store::v1::Save());
   } else if (section.tag == save::kShapeTag) {
-    MutateEncoded<v1::Shape>(bytes, mutator);
+    mutator.MutateEncoded(bytes, v1::Shape());
   } else if (mutator.OneIn(2)) {
     mutator.MutateWord(bytes);
   } else {
@@ -91,25 +80,18 @@ void MutateSave(std::string& input, const std::string& /*donor*/, Mutator& mutat
 
 std::vector<std::string> SaveSeeds() {
   std::vector<std::string> seeds;
-  const auto add = [&](Simulation& simulation, bool with_history, bool other_version) {
-    const std::string bytes = save::Save(simulation, with_history).value();
-    seeds.push_back(other_version ? test::WithSimulationVersion(bytes, kSimulationVersion + 1)
-                                  : bytes);
-  };
-  Simulation every_feature = test::EveryFeature();
-  add(every_feature, false, false);
-  add(every_feature, true, false);
-  add(every_feature, false, true);
-  for (uint32_t seed = 0; seed < 12; ++seed) {
-    test::RandomCommands random(seed);
-    Simulation simulation = Simulation::Create({}, 0, std::nullopt, {}, 2).value();
-    simulation.Apply(test::RandomCommands::NewLevel());
+  const auto input = test::Parse<v1::Batch>(
+      "tick: 3 source: 'a' request_id: 'r' commands { apply_force { id: 2 force { x: 1 } } }");
+  for (const v1::Scene& scene : SmallScenes()) {
+    const bool with_history = seeds.size() % 8 == 0;
+    Simulation simulation =
+        Simulation::Create(scene, 0, std::nullopt, {}, with_history ? 2 : 0).value();
     simulation::Report report;
-    for (int tick = 0; tick < 20; ++tick) {
-      simulation.Step(report);
-      simulation.Apply(random.Next(/*for_stamp=*/false));
-    }
-    add(simulation, seed % 4 == 0, seed % 4 == 1);
+    simulation.Step(report);
+    if (seeds.size() % 4 == 0) simulation.Apply(input);
+    const std::string bytes = save::Save(simulation, with_history).value();
+    seeds.push_back(
+        seeds.size() % 5 == 1 ? test::WithSimulationVersion(bytes, kSimulationVersion + 1) : bytes);
   }
   return seeds;
 }

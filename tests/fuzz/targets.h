@@ -2,6 +2,7 @@
 #ifndef TAUT_TESTS_FUZZ_TARGETS_H_
 #define TAUT_TESTS_FUZZ_TARGETS_H_
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,9 @@ namespace taut::fuzz {
 
 struct Target {
   const char* name;
-  // True if the input made a world. Throws if the product breaks a promise.
-  bool (*run)(const std::string& input);
+  // True if the input was accepted. Throws if the product breaks a promise. The promises that take
+  // ticks and saves cost many times as much as reading, so they are checked only if `thorough`.
+  bool (*run)(const std::string& input, bool thorough);
   // `donor` is another input, or the same one, from which it may take a part.
   void (*mutate)(std::string& input, const std::string& donor, Mutator& mutator);
   std::vector<std::string> (*seeds)();
@@ -24,6 +26,12 @@ extern const Target kCommands;
 extern const Target kScenes;
 // The bytes of a save.
 extern const Target kSaves;
+// The bytes of a recording.
+extern const Target kRecordings;
+// The bytes of an OBJ, glTF or GLB file.
+extern const Target kImports;
+
+inline constexpr std::array kTargets = {&kCommands, &kScenes, &kSaves, &kRecordings, &kImports};
 
 }  // namespace taut::fuzz
 

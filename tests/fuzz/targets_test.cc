@@ -14,7 +14,7 @@ class FuzzTarget : public ::testing::TestWithParam<const Target*> {};
 TEST_P(FuzzTarget, AcceptsItsSeedsAndSurvivesMutantsOfWhichSomeAreRefused) {
   const Target& target = *GetParam();
   const std::vector<std::string> seeds = target.seeds();
-  for (size_t i = 0; i < seeds.size(); ++i) EXPECT_TRUE(target.run(seeds[i])) << "seed " << i;
+  for (size_t i = 0; i < seeds.size(); ++i) EXPECT_TRUE(target.run(seeds[i], true)) << "seed " << i;
 
   constexpr int kMutants = 200;
   Mutator mutator(1);
@@ -25,14 +25,14 @@ TEST_P(FuzzTarget, AcceptsItsSeedsAndSurvivesMutantsOfWhichSomeAreRefused) {
     std::string mutant = seed;
     target.mutate(mutant, seeds[mutator.Below(seeds.size())], mutator);
     changed += mutant != seed;
-    accepted += target.run(mutant);
+    accepted += target.run(mutant, true);
   }
   EXPECT_GT(changed, kMutants / 2);
   EXPECT_GT(accepted, kMutants / 10);
   EXPECT_LT(accepted, kMutants);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, FuzzTarget, ::testing::Values(&kCommands, &kScenes, &kSaves),
+INSTANTIATE_TEST_SUITE_P(All, FuzzTarget, ::testing::ValuesIn(kTargets),
                          [](const auto& info) { return info.param->name; });
 
 // Games write FLT_MAX for "no limit", and a world reads it back with fewer digits.
@@ -42,9 +42,9 @@ TEST(FuzzFinding, AWorldWithTheLargestFloatLoadsFromItsSaveAndItsExport) {
                "bodies": [{"id": 1, "shape": 1, "character": {"max_push_force": )" +
            force + "}}]}";
   };
-  EXPECT_TRUE(kScenes.run(scene_with("3.4028234663852886e38")));
-  EXPECT_TRUE(kScenes.run(scene_with("3.4028235e38")));
-  EXPECT_FALSE(kScenes.run(scene_with("3.4028236e38")));
+  EXPECT_TRUE(kScenes.run(scene_with("3.4028234663852886e38"), true));
+  EXPECT_TRUE(kScenes.run(scene_with("3.4028235e38"), true));
+  EXPECT_FALSE(kScenes.run(scene_with("3.4028236e38"), true));
 }
 
 }  // namespace

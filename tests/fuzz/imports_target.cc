@@ -1,0 +1,66 @@
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "taut/importer/importer.h"
+#include "tests/fuzz/input_file.h"
+#include "tests/fuzz/promises.h"
+#include "tests/fuzz/targets.h"
+#include "tests/import/fixture.h"
+
+namespace taut::fuzz {
+namespace {
+
+bool RunImport(const std::string& input, bool thorough) {
+  const absl::StatusOr<importer::Level> level =
+      importer::Import(WriteInputFile(input), {.merge = input.size() % 2 == 0});
+  if (level.ok() && thorough)
+    CheckState(Require(simulation::Simulation::Create(level->scene), "its scene makes a world"));
+  return level.ok();
+}
+
+// A GLB file's lengths would no longer fit after most changes to its text.
+void MutateImport(std::string& input, const std::string& donor, Mutator& mutator) {
+  if (absl::StartsWith(input, "glTF") && mutator.OneIn(2)) return mutator.MutateWord(input);
+  mutator.MutateText(input, donor);
+}
+
+std::vector<test::Gltf> GltfSeeds() {
+  std::vector<test::Gltf> files(5);
+  files[1]
+      .Add(std::vector<uint16_t>{0, 1, 2, 0},
+           R"("type": "SCALAR", "componentType": 5123, "count": 4)")
+      .Set("/meshes/0/primitives/0", R"({"attributes": {"POSITION": 0}, "indices": 1, "mode": 5})");
+  files[2]
+      .Set("/nodes/0", R"({"name": "a", "children": [1], "translation": [1, 2, 3],
+                           "rotation": [0, 1, 0, 0], "scale": [1, -2, 1]})")
+      .Set("/nodes/-", R"({"mesh": 0, "matrix": [2,0,0,0, 0,1,0,0, 0,0,1,0, 5,0,0,1]})");
+  files[3]
+      .Set("/materials", R"([{"name": "ice"}])")
+      .Set("/meshes/0/primitives/0/material", "0")
+      .Set("/extensionsUsed", R"(["KHR_mesh_quantization"])")
+      .Set("/bufferViews/0/byteStride", "12");
+  files[4]
+      .Add(std::vector<uint8_t>{1}, R"("type": "SCALAR", "componentType": 5121, "count": 1)")
+      .AddPoints({2, 0, 0})
+      .Set("/accessors/0/sparse", R"({"count": 1, "values": {"bufferView": 2},
+                                      "indices": {"bufferView": 1, "componentType": 5121}})");
+  return files;
+}
+
+std::vector<std::string> ImportSeeds() {
+  std::vector<std::string> seeds = {
+      "v 0 0 1\nv 1 0 0\nv 0 0 0\nf 1 2 3\n",
+      "mtllib a.mtl\no a\nv 0 0 0\nv 0 0 2\nv 1 0 1\nv 2 0 2\nv 2 0 0\nvt 0 0\nvn 0 1 0\n"
+      "usemtl ice\nf 1/1/1 2/1/1 3/1/1 4/1/1 5/1/1\ng b\nusemtl mud\nf -1 -2 \\\n -3\nl 1 2\np "
+      "1\n"};
+  for (const test::Gltf& file : GltfSeeds()) seeds.insert(seeds.end(), {file.Text(), file.Glb()});
+  return seeds;
+}
+
+}  // namespace
+
+const Target kImports = {"imports", RunImport, MutateImport, ImportSeeds};
+
+}  // namespace taut::fuzz
