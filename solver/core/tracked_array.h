@@ -144,7 +144,20 @@ class TrackedArray {
  private:
   static constexpr size_t kPageItems = std::bit_floor(16384 / sizeof(T));
 
-  [[gnu::noinline]] void Remember(size_t index) { undo_.emplace_back(index, items_[index]); }
+  // Only the first note of an item matters. Without dropping the others, a transaction that edits
+  // every item again and again would take any memory.
+  [[gnu::noinline]] void Remember(size_t index) {
+    if (undo_.size() >= guarded_size_ + guarded_size_ / 2 + kPageItems) {
+      std::vector<bool> noted(guarded_size_);
+      size_t kept = 0;
+      for (const auto& note : undo_) {
+        if (!noted[note.first]) undo_[kept++] = note;
+        noted[note.first] = true;
+      }
+      undo_.resize(kept);
+    }
+    undo_.emplace_back(index, items_[index]);
+  }
 
   std::span<std::byte> PageBytes(size_t page) {
     const size_t first = page * kPageItems;

@@ -162,19 +162,22 @@ TEST_F(MemoryTest, ATickThatMakesTooManyManifoldsIsStoppedAndGivesItsMemoryBack)
   Must(client_.Step("few", 1));
 }
 
-// There are too few sensors and pairs for a forecast to refuse them.
 TEST_F(MemoryTest, ATickThatRaisesTooManyEventsIsStopped) {
   Start(60);
-  v1::Scene scene = RainScene(2000);
-  ParseInto("id: 2 sphere { radius: 900 }", *scene.add_shapes());
-  for (int i = 0; i < 500; ++i) {
-    ParseInto("shape: 2 motion: MOTION_STATIC presence: PRESENCE_SENSOR position { y: -905 }",
-              *scene.add_bodies());
-  }
-  ParseInto("gravity { y: -9000 }", *scene.mutable_settings());
-  Must(client_.CreateWorld("w", scene));
+  Must(client_.CreateWorld("w", SensorFloodScene()));
   EXPECT_THAT(Must(client_.Step("w", 30)).halted().message(), HasSubstr("--max-memory"));
   ExpectPeakWithinAQuarter();
+}
+
+TEST_F(MemoryTest, ABatchThatEditsEveryBodyAgainAndAgainIsUndoneInBoundedMemory) {
+  Start(60);
+  const v1::World world = Must(client_.CreateWorld("w", RainScene(2000)));
+  v1::Batch batch = EndlessBatch();
+  batch.mutable_commands()->DeleteSubrange(500, batch.commands_size() - 500);
+  batch.add_commands()->mutable_delete_body()->set_id(9999);
+  EXPECT_EQ(client_.Apply("w", batch).status().code(), Code::kNotFound);
+  ExpectPeakWithinAQuarter();
+  EXPECT_EQ(Must(client_.GetWorld("w")).version().hash(), world.version().hash());
 }
 
 TEST_F(MemoryTest, MemoryThatWasFreedDoesNotCount) {

@@ -106,6 +106,18 @@ inline v1::Scene RaftScene(int rafts) {
   return scene;
 }
 
+// 2,000 balls that fall into 500 sensors all at once, too few for a forecast to refuse.
+inline v1::Scene SensorFloodScene() {
+  v1::Scene scene = RainScene(2000);
+  ParseInto("id: 2 sphere { radius: 900 }", *scene.add_shapes());
+  for (int i = 0; i < 500; ++i) {
+    ParseInto("shape: 2 motion: MOTION_STATIC presence: PRESENCE_SENSOR position { y: -905 }",
+              *scene.add_bodies());
+  }
+  ParseInto("gravity { y: -9000 }", *scene.mutable_settings());
+  return scene;
+}
+
 // Each covers all of a GroundField of 256 cells, so together they take minutes.
 inline v1::QueryRequest EndlessQueries(const std::string& world) {
   v1::QueryRequest request;

@@ -58,6 +58,16 @@ TEST(TrackedArray, SaveCopiesOnlyThePagesThatChanged) {
   EXPECT_EQ(copied, 1);
 }
 
+TEST(TrackedArray, UndoesATransactionThatEditsEachItemManyTimes) {
+  TrackedArray<uint64_t> array;
+  for (uint64_t i = 0; i < 100; ++i) array.PushBack(i);
+  array.BeginTransaction();
+  Random random(4);
+  for (int edit = 0; edit < 50'000; ++edit) array.Edit(random.Below(100)) += 1000;
+  array.EndTransaction(/*keep=*/false);
+  for (uint64_t i = 0; i < 100; ++i) EXPECT_EQ(array[i], i);
+}
+
 TEST(IdMap, AgreesWithAnOrderedMap) {
   Random random(9);
   IdMap map;
