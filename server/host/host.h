@@ -37,7 +37,7 @@ class Host {
   // From now on no world is created, loaded or forked: those calls fail with UNAVAILABLE. The
   // worlds that there are go on.
   void Drain() { registry_.Drain(); }
-  // Ends every world after its tick in progress. Calls and streams fail with UNAVAILABLE.
+  // Ends every world. Calls and streams fail with UNAVAILABLE.
   void Shutdown();
 
   // It waits for no tick.
@@ -92,7 +92,7 @@ class Host {
   worlds::Registry registry_{services_};
   shapes::Cooker cooker_{[this](const ShapeDef& def) { return services_.AdmitShape(def); }};
   transfer::Transfers transfers_{services_, registry_, cooker_, simd_};
-  TaskThread timers_;         // wakes real-time worlds, and checks leases
+  TaskThread timers_;         // checks leases
   TaskThread fanout_thread_;  // takes changes to readers
   // Last, so that its tasks finish before anything that they use is destroyed.
   scheduler::Scheduler scheduler_;

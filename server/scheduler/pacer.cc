@@ -13,7 +13,12 @@ Time::duration Period(double tick_rate) {
 
 }  // namespace
 
-void Pacer::Start(Time now, double tick_rate) { next_tick_ = now + Period(tick_rate); }
+void Pacer::Start(Time now, double tick_rate) {
+  const Time::duration period = Period(tick_rate), step = period / kTickPhases;
+  const Time::duration into_period = now.time_since_epoch() % period;
+  const int64_t phase = (into_period + step - Time::duration(1)) / step;
+  next_tick_ = now - into_period + period + (phase < kTickPhases ? phase * step : period);
+}
 
 void Pacer::FinishTick(Time now, double tick_rate) {
   const Time::duration period = Period(tick_rate);

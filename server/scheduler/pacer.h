@@ -10,7 +10,8 @@ namespace taut::scheduler {
 // Says when a real-time world's ticks are due. It is told the time, and reads no clock.
 class Pacer {
  public:
-  // The next tick is due one period from `now`. Time before that is never made up.
+  // The next tick is due at the first of its kTickPhases from one period after `now`. Time before
+  // that is never made up.
   void Start(Time now, double tick_rate);
   // Counts the tick that was due as done. Ticks keep to their grid, so a late one is followed by
   // others back to back; but those more than kMaxTicksBehind behind are given up.

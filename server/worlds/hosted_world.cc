@@ -62,12 +62,13 @@ void HostedWorld::Start() {
 }
 
 void HostedWorld::Wake() {
-  {
-    const std::lock_guard lock(mutex_);
-    woken_ = true;
-    if (std::exchange(has_task_, true)) return;
-  }
-  PostTask();
+  if (ClaimTask()) PostTask();
+}
+
+bool HostedWorld::ClaimTask() {
+  const std::lock_guard lock(mutex_);
+  woken_ = true;
+  return !std::exchange(has_task_, true);
 }
 
 void HostedWorld::End(absl::Status status, absl::Status for_watches) {
@@ -157,14 +158,15 @@ bool HostedWorld::Work() {
       job.run(ended.ok() && job.when == When::kBetweenTicks ? runner_.CheckNotHeld() : ended);
     }
   }
-  return runner_.Advance();
+  runner_.Advance();
+  return runner_.HasWork() || !deferred_.empty();
 }
 
 void HostedWorld::SetTimer() {
   const std::optional<Time> next_tick = runner_.next_tick();
   if (!next_tick || std::exchange(timer_, next_tick) == next_tick) return;
-  services_.timers.RunAt(*next_tick, [weak = weak_from_this()] {
-    if (const auto self = weak.lock()) self->Wake();
+  services_.scheduler.PostAt(*next_tick, runner_.has_brief_ticks(), [weak = weak_from_this()] {
+    if (const auto self = weak.lock(); self && self->ClaimTask()) self->Run();
   });
 }
 

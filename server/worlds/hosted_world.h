@@ -132,6 +132,8 @@ class HostedWorld : public std::enable_shared_from_this<HostedWorld> {
   void Release(size_t bytes, bool writes);
   // Has the world's task look for work.
   void Wake();
+  // The same, but if it has no task, returns true and leaves it to the caller to be that.
+  bool ClaimTask();
   void Post(Job job);
   void PostTask();
   void Run();

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "server/base/errors.h"
+#include "server/scheduler/limits.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
 #include "server/watch/limits.h"
@@ -219,15 +220,12 @@ std::optional<Time> WorldRunner::next_tick() const {
   return tick_admission_.next_try();
 }
 
-bool WorldRunner::Advance() {
-  if (real_time()) {
-    if (Now() < next_tick().value_or(Time::max())) return false;
-    AdvanceInRealTime();
-  } else {
-    if (steps_.empty()) return false;
-    AdvanceManually();
-  }
-  return true;
+bool WorldRunner::HasWork() const {
+  return real_time() ? Now() >= next_tick().value_or(Time::max()) : !steps_.empty();
+}
+
+void WorldRunner::Advance() {
+  if (HasWork()) real_time() ? AdvanceInRealTime() : AdvanceManually();
 }
 
 void WorldRunner::AdvanceManually() {
@@ -319,6 +317,7 @@ absl::StatusOr<float> WorldRunner::Tick(const Interrupt& caller) {
   if (const absl::Status& stop = tick_admission_.Step(report_, caller); !stop.ok())
     return Halt(stop, /*was_halted=*/false);
   const Time end = Now();
+  has_brief_ticks_ = end - start < scheduler::kBriefTurn;
   const double seconds = std::chrono::duration<double>(end - start).count();
   const World& world = simulation_.world();
   totals_.CountTick(seconds, world.stats());

@@ -55,8 +55,10 @@ class WorldRunner {
   // Fails the steps with `status`, and ends the streams.
   void End(const absl::Status& status, const absl::Status& for_watches);
 
-  // Does the next piece of work, which holds at most one tick. False if there is none now.
-  bool Advance();
+  // Does the next piece of work, if there is any now. It holds at most one tick.
+  void Advance();
+  bool HasWork() const;
+  bool has_brief_ticks() const { return has_brief_ticks_; }
   // When there will be work even if no request comes.
   std::optional<Time> next_tick() const;
   // Whether a step has run some of its ticks but not all.
@@ -104,6 +106,7 @@ class WorldRunner {
   scheduler::Pacer pacer_;
   std::deque<PendingStep> steps_;
   bool stepping_ = false;
+  bool has_brief_ticks_ = false;  // as the latest was
 
   Totals totals_;
   float group_error_ = 0;

@@ -6,3 +6,11 @@ taut_test(limits_test
   LIBRARIES taut::client taut::grpc taut_host taut_test_process taut_test_support)
 add_dependencies(limits_test tautd)
 target_compile_definitions(limits_test PRIVATE $<$<BOOL:${TAUT_SANITIZE}>:TAUT_SANITIZED>)
+
+foreach(bench bulk_bench realtime_bench)
+  add_executable(${bench} ../bench/${bench}.cc)
+  taut_warnings(${bench})
+  taut_quick_build(${bench})
+  target_link_libraries(${bench} PRIVATE taut::client taut::grpc taut_test_process taut_test_support)
+  add_dependencies(${bench} tautd)
+endforeach()

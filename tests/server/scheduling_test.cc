@@ -1,6 +1,7 @@
 // Threads and clocks.
 #include <atomic>
 #include <chrono>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -66,6 +67,39 @@ TEST(SchedulerTest, AWaitingTaskNeverTakesUpAnothersWork) {
   EXPECT_EQ(intrusions, 0);
 }
 
+TEST(SchedulerTest, TimedTasksRunInOrderAndNeverEarlyAndTheLastAreDropped) {
+  std::vector<int> order;
+  std::atomic<bool> done = false;
+  {
+    Scheduler scheduler(1);
+    const Time start = Now();
+    scheduler.PostAt(start + std::chrono::hours(1), true, [&] { order.push_back(4); });
+    scheduler.PostAt(start + milliseconds(5), true, [&] {
+      order.push_back(1);
+      scheduler.PostAt(start + milliseconds(20), false, [&] {
+        EXPECT_GE(Now(), start + milliseconds(20));
+        order.push_back(3);
+        done = true;
+      });
+      scheduler.PostAt(start + milliseconds(10), true, [&] { order.push_back(2); });
+    });
+    EXPECT_TRUE(Eventually([&] { return done.load(); }));
+  }
+  EXPECT_THAT(order, testing::ElementsAre(1, 2, 3));
+}
+
+TEST(SchedulerTest, ABriefTaskThatIsNotHoldsUpNoOther) {
+  for (const int threads : {1, 2}) {
+    std::atomic<int> others = 0;
+    Scheduler scheduler(threads, /*max_overflow_threads=*/2 - threads);
+    const Time start = Now() + milliseconds(5);
+    scheduler.PostAt(start, true, [&] { EXPECT_TRUE(Eventually([&] { return others == 2; })); });
+    scheduler.PostAt(start, true, [&] { ++others; });
+    scheduler.PostAt(start + milliseconds(60), true, [&] { ++others; });
+    EXPECT_TRUE(Eventually([&] { return others == 2; }));
+  }
+}
+
 TEST(TaskThreadTest, RunsTasksInOrderOfTimeAndNeverEarly) {
   std::vector<int> order;
   std::atomic<bool> done = false;
@@ -100,6 +134,19 @@ TEST(PacerTest, TicksKeepToTheirGridAndALateOneIsAnOverrun) {
   EXPECT_EQ(pacer.next_tick(), At(50));
   EXPECT_EQ(pacer.overruns(), 1);
   EXPECT_EQ(pacer.skipped_ticks(), 0);
+}
+
+TEST(PacerTest, WorldsOfOneRateShareAFewPhases) {
+  const auto period = std::chrono::nanoseconds(16'666'667);
+  std::set<Time::duration> phases;
+  for (int ms = 0; ms < 1000; ++ms) {
+    scheduler::Pacer pacer;
+    pacer.Start(At(ms), 60);
+    EXPECT_GE(pacer.next_tick() - At(ms), period);
+    EXPECT_LE(pacer.next_tick() - At(ms), period + period / (scheduler::kTickPhases - 1));
+    phases.insert(pacer.next_tick().time_since_epoch() % period);
+  }
+  EXPECT_EQ(phases.size(), scheduler::kTickPhases);
 }
 
 TEST(PacerTest, ALongStallIsNotRepaid) {
