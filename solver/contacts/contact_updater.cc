@@ -9,7 +9,7 @@
 #include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
 #include "solver/core/work_meter.h"
-#include "solver/narrow_phase/compound_pair.h"
+#include "solver/narrow_phase/child_clearances.h"
 #include "solver/state/activity.h"
 #include "taut/assert.h"
 
@@ -56,6 +56,21 @@ float SlackFor(const PairFrame& frame, const Collision& collision, float margin)
   return slack;
 }
 
+// Whether the spheres round the bodies stay apart through the tick. If so, it renews the slack.
+bool PassClear(const State& state, AwakePair& pair, const CollisionHorizon& horizon) {
+  const Vec3 between = state.motions[pair.b].center - state.motions[pair.a].center;
+  const Vec3 travel =
+      horizon.ticks * (state.proxies[pair.b].next.shift - state.proxies[pair.a].next.shift);
+  const float radii = state.bodies[pair.a].outer_radius + state.bodies[pair.b].outer_radius;
+  const float time = Clamp(-Dot(between, travel) / Max(LengthSquared(travel), 1e-12F), 0, 1);
+  const float reach = radii + horizon.margin;
+  if (!(LengthSquared(between + time * travel) > reach * reach) ||
+      state.bodies[pair.b].geometry->kind == ShapeKind::kCompound)
+    return false;
+  pair.slack = Max(Length(between) - radii - horizon.margin / 2, 0);
+  return true;
+}
+
 void PrefetchPair(const State& state, const AwakePair& pair) {
   Prefetch(state.pairs[pair.slot]);
   Prefetch(state.bodies[pair.a]);
@@ -69,7 +84,7 @@ void PrefetchPair(const State& state, const AwakePair& pair) {
 
 ContactUpdater::Counts ContactUpdater::Update(State& state, std::span<AwakePair> pairs) {
   workers_.Prepare();
-  const float margin = ContactMargin(state);
+  const CollisionHorizon horizon(state);
   ParallelFor(pairs.size(), kPairsPerTask, [&](uint32_t begin, uint32_t end) {
     Worker& worker = workers_.local();
     // In short stretches, so that what FindStalePairs reads is still in the cache for Recollide.
@@ -78,7 +93,7 @@ ContactUpdater::Counts ContactUpdater::Update(State& state, std::span<AwakePair>
       const std::span<AwakePair* const> stale = worker.stale;
       for (size_t i = 0; i < stale.size() + kPairsAhead; ++i) {
         if (i < stale.size()) PrefetchPair(state, *stale[i]);
-        if (i >= kPairsAhead) Recollide(state, *stale[i - kPairsAhead], margin, worker);
+        if (i >= kPairsAhead) Recollide(state, *stale[i - kPairsAhead], horizon, worker);
       }
       worker.collided += stale.size();
       SpendWork(4 * stale.size());
@@ -120,22 +135,24 @@ ContactUpdater::Counts ContactUpdater::Admit(State& state, std::span<AwakePair> 
   return tally;
 }
 
-void ContactUpdater::Recollide(State& state, AwakePair& pair, float margin, Worker& worker) {
+void ContactUpdater::Recollide(State& state, AwakePair& pair, const CollisionHorizon& horizon,
+                               Worker& worker) {
   const Body& a = state.bodies[pair.a];
   const Body& b = state.bodies[pair.b];
   TAUT_ASSERT(CanPair(a, b));
+  if (pair.manifold == kNone && PassClear(state, pair, horizon)) return;
   CollideQuery query;
   Collision& collision = worker.collision;
-  const PairFrame frame = CollidePair(state, pair, margin, worker.neighbors, query, collision);
-  pair.slack = worker.neighbors.changed_contact ? 0 : SlackFor(frame, collision, margin);
+  const PairFrame frame = CollidePair(state, pair, horizon, worker.neighbors, query, collision);
+  pair.slack = worker.neighbors.changed_contact ? 0 : SlackFor(frame, collision, horizon.margin);
   if (b.geometry->kind == ShapeKind::kCompound)
-    ReserveSlack(pair.slack, state.pairs.Edit(pair.slot).cache);
+    ChildClearances::Reserve(pair.slack, state.pairs.Edit(pair.slot).cache);
   if (collision.count == 0 && pair.manifold == kNone) return;
 
   if (std::ssize(worker.built) < collision.count) worker.built.resize(collision.count);
   const std::span<Manifold> manifolds(worker.built.data(), collision.count);
   for (int i = 0; i < collision.count; ++i) {
-    manifolds[i] = BuildManifold(frame, collision.manifolds[i]);
+    BuildManifold(frame, collision.manifolds[i], manifolds[i]);
   }
   Keep(state, frame, pair, manifolds, worker);
   if (collision.count == 0) return;
@@ -172,6 +189,7 @@ void ContactUpdater::Commit(State& state, Worker& worker) {
   for (const auto [pair, first, count] : worker.replacements) {
     RemoveManifolds(state, std::exchange(pair->manifold, kNone));
     for (uint32_t i = first + count; i > first; --i) {
+      worker.manifolds[i - 1].hash = 0;
       worker.manifolds[i - 1].next = pair->manifold;
       pair->manifold = state.manifolds.Add(worker.manifolds[i - 1]);
     }

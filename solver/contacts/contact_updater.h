@@ -12,6 +12,7 @@
 
 #include "solver/contacts/fixed_neighbors.h"
 #include "solver/contacts/manifold_builder.h"
+#include "solver/contacts/pair_collision.h"
 #include "solver/core/parallel.h"
 #include "solver/state/state.h"
 
@@ -52,7 +53,8 @@ class ContactUpdater {
 
   // Lists the pairs that have parted, and those that have used up their slack.
   static void FindStalePairs(const State& state, std::span<AwakePair> pairs, Worker& worker);
-  static void Recollide(State& state, AwakePair& pair, float margin, Worker& worker);
+  static void Recollide(State& state, AwakePair& pair, const CollisionHorizon& horizon,
+                        Worker& worker);
   static void Keep(State& state, const PairFrame& frame, AwakePair& pair,
                    std::span<Manifold> manifolds, Worker& worker);
   static void Commit(State& state, Worker& worker);

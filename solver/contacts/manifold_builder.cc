@@ -1,6 +1,9 @@
 #include "solver/contacts/manifold_builder.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <tuple>
 
 #include "solver/contacts/contact_kernels.h"
 #include "solver/contacts/turning.h"
@@ -11,19 +14,35 @@
 namespace taut {
 namespace {
 
-// The order that makes the points of each pair, (0, 1) and (2, 3), lie farthest apart.
-std::array<int, kMaxManifoldPoints> OppositeOrder(const LocalManifold& local) {
-  if (local.count < 3) return {0, 1, 2, 3};
-  const auto span = [&](int i, int j) {
-    return j < local.count ? LengthSquared(local.points[i] - local.points[j]) : 0;
-  };
-  const float with1 = span(0, 1) + span(2, 3);
-  const float with2 = span(0, 2) + span(1, 3);
-  const float with3 = span(1, 2) + span(0, 3);
-  if (with1 >= with2 && with1 >= with3) return {0, 1, 2, 3};
-  if (with2 >= with3) return {0, 2, 1, 3};
-  return {1, 2, 0, 3};
+// A manifold's points, one to a lane. Spare lanes repeat the last. How many there are is too hard
+// to predict to branch on.
+struct PointLanes {
+  Vec3x4 points;
+  Float4 separations;
+};
+
+PointLanes LanesOf(const LocalManifold& local, const std::array<int, kMaxManifoldPoints>& order) {
+  const auto at = [&](int i) { return std::min(order[i], local.count - 1); };
+  const auto& [points, separations] = std::tie(local.points, local.separations);
+  return {Gather4(points[at(0)], points[at(1)], points[at(2)], points[at(3)]),
+          Float4{separations[at(0)], separations[at(1)], separations[at(2)], separations[at(3)]}};
 }
+
+// The order that makes the points of each pair, (0, 1) and (2, 3), lie farthest apart.
+const std::array<int, kMaxManifoldPoints>& OppositeOrder(const LocalManifold& local) {
+  static constexpr std::array<std::array<int, kMaxManifoldPoints>, 3> kOrders = {
+      {{0, 1, 2, 3}, {0, 2, 1, 3}, {1, 2, 0, 3}}};
+  if (local.count < 3) return kOrders[0];
+  const auto span = [&](int i, int j) { return LengthSquared(local.points[i] - local.points[j]); };
+  const int last = local.count - 1;
+  const auto fourth = static_cast<float>(local.count - 3);
+  const float with1 = span(0, 1) + fourth * span(2, last);
+  const float with2 = span(0, 2) + fourth * span(1, last);
+  const float with3 = span(1, 2) + fourth * span(0, last);
+  return kOrders[LargestLane(Float4{with1, with2, with3, 0})];
+}
+
+float SumOf(Float4 v) { return (v[0] + v[1]) + (v[2] + v[3]); }
 
 struct Finish {
   float friction, restitution;
@@ -59,62 +78,61 @@ float ThicknessOf(const PairFrame& frame, const LocalManifold& local) {
   return 2 * Min(GeometryOfPart(*frame.a.geometry, local.part_a).inner_radius, of_b);
 }
 
-}  // namespace
-
-Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local) {
-  TAUT_ASSERT(local.count >= 1 && local.count <= kMaxManifoldPoints);
-  TAUT_ASSERT(std::fabs(LengthSquared(local.normal) - 1) < 1e-2F);
-  const float thickness = ThicknessOf(frame, local);
-  Vec3 middle = local.points[0];
-  float gap = local.separations[0];
-  if (local.count > 1) {
-    float deepest = gap;
-    for (int i = 1; i < local.count; ++i) deepest = Min(deepest, local.separations[i]);
-    middle = {};
-    gap = 0;
-    float total = 0;
-    for (int i = 0; i < local.count; ++i) {
-      const float height = local.separations[i] - Max(deepest, 0);
-      const float weight =
-          Clamp(1 - height / Min(kBearingShare * thickness, kBearingDepth), kLeastBearing, 1);
-      middle += weight * local.points[i];
-      gap += weight * local.separations[i];
-      total += weight;
-    }
-    middle = (1 / total) * middle;
-    gap /= total;
-  }
-
-  const Vec3 advance = frame.advance + local.time * frame.query.travel;
+void DescribeParts(const PairFrame& frame, const LocalManifold& local, Manifold& manifold) {
   const Finish a = FinishOf(frame.a, local.part_a);
   const Finish b = FinishOf(frame.b, local.part_b);
-  Manifold manifold = {.normal = local.normal,
-                       .friction = std::sqrt(a.friction * b.friction),
-                       .tangent = Perpendicular(local.normal),
-                       .restitution = Max(a.restitution, b.restitution),
-                       .arm_a = middle - frame.center_a,
-                       .id_a = frame.a.id,
-                       .arm_b = middle + gap * local.normal - advance,
-                       .id_b = frame.b.id,
-                       .part_a = local.part_a,
-                       .part_b = static_cast<uint16_t>(local.part_b),
-                       .count = static_cast<uint8_t>(local.count),
-                       .thickness = thickness};
-  const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
-  const std::array<int, kMaxManifoldPoints> order = OppositeOrder(local);
-  for (int i = 0; i < local.count; ++i) {
-    const Vec3 offset = local.points[order[i]] - middle;
-    manifold.lever1[i] = Dot(offset, bitangent);
-    manifold.lever2[i] = -Dot(offset, manifold.tangent);
-    manifold.separation[i] = local.separations[order[i]] - Dot(local.normal, advance);
-  }
+  manifold.friction = std::sqrt(a.friction * b.friction);
+  manifold.restitution = Max(a.restitution, b.restitution);
+  manifold.id_a = frame.a.id;
+  manifold.id_b = frame.b.id;
+  manifold.part_a = local.part_a;
+  manifold.part_b = static_cast<uint16_t>(local.part_b);
+  manifold.thickness = ThicknessOf(frame, local);
+}
+
+void PlacePoints(const PairFrame& frame, const LocalManifold& local, Manifold& manifold) {
+  const auto [points, separations] = LanesOf(local, OppositeOrder(local));
+  const Int4 used = Int4{0, 1, 2, 3} < local.count;
+  const Float4 heights = separations - Max(MinAcross(separations), Float4{});
+  const float falloff = 1 / Min(kBearingShare * manifold.thickness, kBearingDepth);
+  const Float4 weights =
+      used ? Min(Max(1 - falloff * heights, Splat4(kLeastBearing)), Splat4(1)) : Float4{};
+  const Float4 shares = weights / SumOf(weights);
+  const Vec3 middle = {SumOf(shares * points.x), SumOf(shares * points.y),
+                       SumOf(shares * points.z)};
+
+  const Vec3 normal = {local.normal.x, local.normal.y, local.normal.z};
+  const Vec3 tangent = Perpendicular(normal);
+  const Vec3 advance = frame.advance + local.time * frame.query.travel;
+  const Vec3x4 offsets = points - Splat4(middle);
+  using PerPoint = Manifold::PerPoint;
+  manifold.normal = normal;
+  manifold.tangent = tangent;
+  manifold.arm_a = middle - frame.center_a;
+  manifold.arm_b = middle + SumOf(shares * separations) * normal - advance;
+  manifold.lever1 = std::bit_cast<PerPoint>(used ? Dot(offsets, Cross(normal, tangent)) : Float4{});
+  manifold.lever2 = std::bit_cast<PerPoint>(used ? -Dot(offsets, tangent) : Float4{});
+  manifold.separation = std::bit_cast<PerPoint>(used ? separations - Dot(normal, advance)
+                                                     : Splat4(Manifold::kUnused));
+  manifold.count = static_cast<uint8_t>(local.count);
+}
+
+}  // namespace
+
+void BuildManifold(const PairFrame& frame, const LocalManifold& local, Manifold& manifold) {
+  TAUT_ASSERT(local.count >= 1 && local.count <= kMaxManifoldPoints);
+  TAUT_ASSERT(std::fabs(LengthSquared(local.normal) - 1) < 1e-2F);
+  DescribeParts(frame, local, manifold);
+  PlacePoints(frame, local, manifold);
+  manifold.normal_force = {};
+  manifold.friction_force = {};
+  manifold.edges = {};
   if (frame.turns && MayTouch(frame, manifold)) {
     const bool a_leads = !frame.a.dynamic() || frame.a.outer_radius >= frame.b.outer_radius;
     FindEdges(PlacePart(frame.query.a, local.part_a), PlacePart(frame.query.b, local.part_b),
               a_leads, manifold);
     manifold.edges.time = frame.time;
   }
-  return manifold;
 }
 
 }  // namespace taut

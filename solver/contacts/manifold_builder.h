@@ -26,7 +26,8 @@ struct PairFrame {
   uint16_t time = 0;  // as in ManifoldEdges
 };
 
-Manifold BuildManifold(const PairFrame& frame, const LocalManifold& local);
+// Sets all of `manifold` but its hash and its link. It has no forces.
+void BuildManifold(const PairFrame& frame, const LocalManifold& local, Manifold& manifold);
 
 }  // namespace taut
 

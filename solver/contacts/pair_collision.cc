@@ -125,23 +125,28 @@ void CollideChildren(State& state, const AwakePair& pair, const PairFrame& frame
 
 }  // namespace
 
-PairFrame CollidePair(State& state, const AwakePair& pair, float margin, PairNeighbors& neighbors,
-                      CollideQuery& query, Collision& collision) {
+// The tick's last pass limits the velocity for the sub-step after it.
+CollisionHorizon::CollisionHorizon(const State& state)
+    : margin(ContactMargin(state)),
+      ticks(1 + 1.0F / static_cast<float>(state.substep_settings.substeps)),
+      seconds(ticks * state.tick_seconds()) {}
+
+PairFrame CollidePair(State& state, const AwakePair& pair, const CollisionHorizon& horizon,
+                      PairNeighbors& neighbors, CollideQuery& query, Collision& collision) {
   const Body& a = state.bodies[pair.a];
   const Body& b = state.bodies[pair.b];
   const BodyMotion& motion_a = state.motions[pair.a];
   const BodyMotion& motion_b = state.motions[pair.b];
   const Travel& next_a = state.proxies[pair.a].next;
   const Travel& next_b = state.proxies[pair.b].next;
-  // The tick's last pass limits the velocity for the sub-step after it.
-  const float ticks = 1 + 1.0F / static_cast<float>(state.substep_settings.substeps);
-  const float seconds = ticks * state.tick_seconds();
-  query = {Place(a, motion_a, motion_b.center), Place(b, motion_b, motion_b.center),
-           ticks * (next_b.shift - next_a.shift), margin + next_a.turn + next_b.turn};
+  const auto [margin, ticks, seconds] = horizon;
+  const Vec3 travel = ticks * (next_b.shift - next_a.shift);
+  query = {Place(a, motion_a, motion_b.center), Place(b, motion_b, motion_b.center), travel,
+           margin + next_a.turn + next_b.turn};
   PairFrame frame = {a,
                      b,
                      motion_a.center - motion_b.center,
-                     query.travel,
+                     travel,
                      seconds * motion_a.angular_velocity,
                      seconds * motion_b.angular_velocity,
                      query};

@@ -8,9 +8,17 @@
 
 namespace taut {
 
+// What is the same for every pair of a tick.
+struct CollisionHorizon {
+  explicit CollisionHorizon(const State& state);
+
+  float margin;
+  float ticks, seconds;  // that the solver looks ahead
+};
+
 // Fills in `query`, to which the result refers, and `collision`.
-PairFrame CollidePair(State& state, const AwakePair& pair, float margin, PairNeighbors& neighbors,
-                      CollideQuery& query, Collision& collision);
+PairFrame CollidePair(State& state, const AwakePair& pair, const CollisionHorizon& horizon,
+                      PairNeighbors& neighbors, CollideQuery& query, Collision& collision);
 
 }  // namespace taut
 

@@ -1,5 +1,6 @@
 #include "solver/contacts/warm_start.h"
 
+#include <bit>
 #include <utility>
 
 #include "solver/geometry/compound.h"
@@ -10,11 +11,6 @@ namespace taut {
 namespace {
 
 constexpr float kLeastAlignment = 0.8F;  // the cosine between normals that share their forces
-
-// From B's centre.
-Vec3 PointOf(const Manifold& manifold, const Vec3& bitangent, uint32_t i) {
-  return manifold.arm_b + manifold.lever1[i] * bitangent - manifold.lever2[i] * manifold.tangent;
-}
 
 // A body that slides changes triangles all the time, so those count only by their material.
 int Kinship(const Geometry& geometry, uint32_t old_part, uint32_t part) {
@@ -42,17 +38,6 @@ Manifold* HeirOf(const PairFrame& frame, const Manifold& old, std::span<Manifold
 
 Vec3 LeversOf(const Manifold& manifold, uint32_t i) {
   return {manifold.lever1[i], manifold.lever2[i], 0};
-}
-
-uint32_t NearestPoint(const Manifold& manifold, const Vec3& levers) {
-  uint32_t nearest = 0;
-  float least = kInfinity;
-  for (uint32_t i = 0; i < manifold.count; ++i) {
-    const float distance = LengthSquared(LeversOf(manifold, i) - levers);
-    nearest = distance < least ? i : nearest;
-    least = Min(distance, least);
-  }
-  return nearest;
 }
 
 // Corners stay where they are, but a rim has none, and its points may be anywhere next time.
@@ -90,6 +75,35 @@ void AddMoment(const Vec3& moment, Manifold& manifold) {
   }
 }
 
+// Returns the moment that this loses. One lane takes each old point; unused ones have no force.
+Vec3 MoveToNearestPoints(const Manifold& old, const Vec3& old_bitangent, const Vec3& bitangent,
+                         Manifold& heir) {
+  const auto lanes = [](const Manifold::PerPoint& values) { return std::bit_cast<Float4>(values); };
+  const Vec3x4 offsets = Splat4(old.arm_b - heir.arm_b) +
+                         lanes(old.lever1) * Splat4(old_bitangent) -
+                         lanes(old.lever2) * Splat4(old.tangent);
+  const Float4 lever1 = Dot(offsets, bitangent), lever2 = -Dot(offsets, heir.tangent);
+  Float4 least = Splat4(kInfinity), lost1 = {}, lost2 = {};
+  Int4 nearest = {};
+  for (int i = 0; i < kMaxManifoldPoints; ++i) {
+    const Float4 along1 = lever1 - heir.lever1[i], along2 = lever2 - heir.lever2[i];
+    const Float4 distance = along1 * along1 + along2 * along2;
+    const Int4 nearer = (distance < least) & (Int4{i, i, i, i} < heir.count);
+    nearest = nearer ? i : nearest;
+    least = nearer ? distance : least;
+    lost1 = nearer ? along1 : lost1;
+    lost2 = nearer ? along2 : lost2;
+  }
+  Float4 forces = lanes(heir.normal_force);
+  Vec3 moment;
+  for (int i = 0; i < kMaxManifoldPoints; ++i) {
+    forces += Int4{0, 1, 2, 3} == nearest[i] ? Splat4(old.normal_force[i]) : Float4{};
+    moment += old.normal_force[i] * Vec3{lost1[i], lost2[i], 0};
+  }
+  heir.normal_force = std::bit_cast<Manifold::PerPoint>(forces);
+  return moment;
+}
+
 }  // namespace
 
 void InheritForces(const PairFrame& frame, const Manifold& old, std::span<Manifold> manifolds) {
@@ -104,19 +118,8 @@ void InheritForces(const PairFrame& frame, const Manifold& old, std::span<Manifo
   heir->friction_force +=
       Vec3{Dot(slide, heir->tangent), Dot(slide, bitangent), old.friction_force.z};
 
-  if (heir->count == 1) {
-    for (uint32_t i = 0; i < old.count; ++i) heir->normal_force[0] += old.normal_force[i];
-    return;
-  }
-  Vec3 moment;  // that moving each force to the nearest point has lost
-  for (uint32_t i = 0; i < old.count; ++i) {
-    const Vec3 offset = PointOf(old, old_bitangent, i) - heir->arm_b;
-    const Vec3 levers = {Dot(offset, bitangent), -Dot(offset, heir->tangent), 0};
-    const uint32_t nearest = NearestPoint(*heir, levers);
-    heir->normal_force[nearest] += old.normal_force[i];
-    moment += old.normal_force[i] * (levers - LeversOf(*heir, nearest));
-  }
-  if (HasRim(frame, *heir)) AddMoment(moment, *heir);
+  const Vec3 moment = MoveToNearestPoints(old, old_bitangent, bitangent, *heir);
+  if (heir->count > 1 && HasRim(frame, *heir)) AddMoment(moment, *heir);
 }
 
 }  // namespace taut

@@ -1,5 +1,6 @@
 #include "solver/geometry/compound.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -111,6 +112,17 @@ void SetExtent(const Compound& compound, Geometry& geometry) {
   }
 }
 
+void SetBoxes(Compound& compound) {
+  const size_t count = compound.children.size();
+  compound.boxes.resize((count + 3) / 4);
+  for (size_t i = 0; i < 4 * compound.boxes.size(); ++i) {
+    const Compound::Child& child = compound.children[std::min(i, count - 1)];
+    SetLane(compound.boxes[i / 4].center, i % 4, Center(child.bounds));
+    SetLane(compound.boxes[i / 4].half, i % 4, 0.5F * Size(child.bounds));
+    compound.fills_boxes &= child.geometry.kind == ShapeKind::kBox && child.rotation == Quat{};
+  }
+}
+
 }  // namespace
 
 absl::Status BuildGeometry(const CompoundDef& def, Geometry& geometry) {
@@ -125,6 +137,7 @@ absl::Status BuildGeometry(const CompoundDef& def, Geometry& geometry) {
     boxes.push_back(compound->children[i].bounds);
   }
   compound->tree = MeshTree(boxes, compound->parts);
+  SetBoxes(*compound);
   geometry.kind = ShapeKind::kCompound;
   SetMass(def, *compound, geometry);
   SetExtent(*compound, geometry);

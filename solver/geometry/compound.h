@@ -13,6 +13,16 @@
 
 namespace taut {
 
+struct Boxes4 {
+  Vec3x4 center, half;
+};
+
+// The boxes that hold these once they are rotated, and then moved by `offset`.
+inline Boxes4 Transformed(const Boxes4& boxes, const Mat3& rotation, const Vec3& offset) {
+  return {Rotate(rotation, boxes.center) + Splat4(offset),
+          Rotate(Mat3{Abs(rotation.x), Abs(rotation.y), Abs(rotation.z)}, boxes.half)};
+}
+
 struct Compound {
   // Its pose and its bounds are in the compound's frame.
   struct Child {
@@ -38,6 +48,8 @@ struct Compound {
   }
 
   std::vector<Child> children;  // as they were given: a child's place is its part
+  std::vector<Boxes4> boxes;    // their bounds; spare lanes repeat the last
+  bool fills_boxes = true;      // each child is the box of its bounds
   MeshTree tree;
   std::vector<uint32_t> parts;  // of the tree's items
 };

@@ -5,8 +5,9 @@
 namespace taut {
 namespace {
 
-// A compound with more children than this turns the box around them all.
-constexpr size_t kMaxChildrenBounded = 16;
+// A compound with more children than the first turns their boxes, and with more than the second the
+// box around them all.
+constexpr size_t kMaxChildrenBounded = 16, kMaxBoxesBounded = 64;
 
 Vec3 RotatedHalfExtents(const Mat3& m, const Vec3& half) {
   return half.x * Abs(m.x) + half.y * Abs(m.y) + half.z * Abs(m.z);
@@ -27,7 +28,19 @@ Aabb CylinderBounds(const Vec3& half, const Vec3& axis) {
                                                        std::sqrt(s.x + s.y)});
 }
 
+Aabb BoxesBounds(const Compound& compound, const Mat3& rotation) {
+  Bounds4 bounds;
+  for (const Boxes4& boxes : compound.boxes) {
+    const auto [center, half] = Transformed(boxes, rotation, {});
+    bounds.Add(center - half);
+    bounds.Add(center + half);
+  }
+  return bounds.Total();
+}
+
 Aabb ChildrenBounds(const Compound& compound, const Quat& rotation) {
+  if (compound.fills_boxes || compound.children.size() > kMaxChildrenBounded)
+    return BoxesBounds(compound, ToMatrix(rotation));
   Aabb all;
   for (const Compound::Child& child : compound.children) {
     const Aabb box = RotatedBounds(child.geometry, rotation * child.rotation);
@@ -57,7 +70,7 @@ Aabb RotatedBounds(const Geometry& geometry, const Quat& rotation) {
     case ShapeKind::kCylinder:
       return CylinderBounds(geometry.half_extents, ToMatrix(rotation).y);
     case ShapeKind::kCompound:
-      if (geometry.compound->children.size() > kMaxChildrenBounded) break;
+      if (geometry.compound->children.size() > kMaxBoxesBounded) break;
       return ChildrenBounds(*geometry.compound, rotation);
     case ShapeKind::kMesh:
     case ShapeKind::kHeightField:

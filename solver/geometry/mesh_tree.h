@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "solver/geometry/float4.h"
@@ -39,23 +40,21 @@ class MeshTree {
     for (uint32_t item = first; item <= last; ++item) visit(item);
   }
 
-  // Calls visit(item) for the items of each leaf that overlaps `box`, in an order that depends only
-  // on the tree. Returns a distance that all other items keep from `box`.
+  // Calls visit(items) with the items of the leaves that overlap `box`, some at a time, in an order
+  // that depends only on the tree. It may overwrite them. Returns a distance that all other items
+  // keep from `box`.
   template <typename Visit>
-  float Query(const Aabb& box, Visit visit) const {
+  float QueryInBatches(const Aabb& box, Visit visit) const {
     const Vec3x4 low = Splat4(box.min);
     const Vec3x4 high = Splat4(box.max);
     Float4 nearest = Splat4(kInfinity);
-    std::array<uint32_t, 3 * kMaxDepth + 1> stack;
-    int size = 0;
-    stack[size++] = 0;
-    while (size > 0) {
-      const uint32_t link = stack[--size];
-      if ((link & kLeaf) != 0) {
-        VisitLeaf(link, visit);
-        continue;
-      }
-      const Node& node = nodes_[link];
+    // Breadth first, so that one node need not wait for the last, until the ring is half full.
+    std::array<uint32_t, kRing> ring;
+    std::array<uint32_t, kBatch + 8> items;
+    size_t first = 0, end = 0, count = 0;
+    ring[end++] = 0;
+    while (first < end) {
+      const Node& node = nodes_[ring[(end - first < kRing / 2 ? first++ : --end) % kRing]];
       const Vec3x4 above = node.min - high;
       const Vec3x4 below = low - node.max;
       const Float4 gap =
@@ -63,15 +62,38 @@ class MeshTree {
       const Int4 overlaps = gap <= 0;
       nearest = overlaps ? nearest : Min(gap, nearest);
       // Writing every link and keeping some leaves no branch to mispredict.
+      const Int4 links = std::bit_cast<Int4>(node.links);
+      const unsigned branches = LaneBits(overlaps & (links >= 0));
       for (int lane = 0; lane < 4; ++lane) {
-        stack[size] = node.links[lane];
-        size -= overlaps[lane];
+        ring[end % kRing] = node.links[lane];
+        end += branches >> lane & 1;
       }
+      const Int4 leaves = overlaps & (links < 0);
+      if (LaneBits(leaves) == 0) continue;
+      const Int4 counts = leaves & (1 + (links >> 30 & 1));
+      for (int lane = 0; lane < 4; ++lane) {
+        items[count] = node.links[lane] & ~(kLeaf | kTwoItems);
+        items[count + 1] = items[count] + 1;
+        count += counts[lane];
+      }
+      if (count > kBatch) visit(std::span(items).first(std::exchange(count, 0)));
     }
+    if (count > 0) visit(std::span(items).first(count));
     return MinAcross(nearest)[0];
   }
 
+  // The same, with visit(item).
+  template <typename Visit>
+  float Query(const Aabb& box, Visit visit) const {
+    return QueryInBatches(box, [&](std::span<const uint32_t> items) {
+      for (const uint32_t item : items) visit(item);
+    });
+  }
+
  private:
+  static constexpr size_t kBatch = 56, kRing = 256;
+  static_assert(3 * kMaxDepth + 4 < kRing / 2);
+
   struct Item;
 
   uint32_t AddNode(std::span<Item> items, const Item* all_items, int depth);

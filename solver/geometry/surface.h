@@ -26,6 +26,10 @@ class Surface {
       return vertices_[index];
     return field_->Vertex(index);
   }
+  [[gnu::always_inline]] std::array<Vec3, 3> Corners(const MeshTriangle& triangle) const {
+    return {Vertex(triangle.vertices[0]), Vertex(triangle.vertices[1]),
+            Vertex(triangle.vertices[2])};
+  }
   // As TriangleMesh::Ring. The result may lie in `scratch`.
   std::span<const uint32_t> Ring(uint32_t vertex, std::array<uint32_t, 6>& scratch) const {
     return mesh_ != nullptr ? mesh_->Ring(vertex) : field_->Ring(vertex, scratch);
@@ -40,21 +44,44 @@ class Surface {
   // that all the rest keep from `box`.
   template <typename Visit>
   float Query(const Aabb& box, Visit visit) const {
+    return Query(
+        box, [](const std::array<Vec3, 3>& /*corners*/) { return true; }, visit);
+  }
+
+  // The same for those that keep(corners). Where there are many, it sees them all first, which
+  // takes no branch and lets their loads overlap. It may be passed over where they are few.
+  template <typename Keep, typename Visit>
+  float Query(const Aabb& box, Keep keep, Visit visit) const {
     if (mesh_ != nullptr) {
-      return mesh_->tree.Query(box, [&](uint32_t item) {
-        SpendWork(kWorkOfATriangle);
-        visit(mesh_->triangles[item], item);
+      return mesh_->tree.QueryInBatches(box, [&](std::span<uint32_t> items) {
+        SpendWork(kWorkOfATriangle * items.size());
+        if (items.size() > kFewTriangles) items = items.first(Filter(items, keep));
+        for (const uint32_t item : items) visit(mesh_->triangles[item], item);
       });
     }
+    size_t count = 0;
     return field_->Query(box, [&](uint32_t column, uint32_t row) {
       SpendWork(2 * kWorkOfATriangle);
       for (uint32_t half = 0; half < 2; ++half) {
+        if (++count > kFewTriangles && !keep(field_->Corners(column, row, half))) continue;
         visit(field_->Triangle(column, row, half), field_->TriangleNumber(column, row, half));
       }
     });
   }
 
  private:
+  static constexpr size_t kFewTriangles = 2;
+
+  size_t Filter(std::span<uint32_t> items, auto& keep) const {
+    size_t kept = 0;
+    for (const uint32_t item : items) {
+      const auto [a, b, c] = mesh_->triangles[item].vertices;
+      items[kept] = item;
+      kept += keep({vertices_[a], vertices_[b], vertices_[c]}) ? 1 : 0;
+    }
+    return kept;
+  }
+
   const TriangleMesh* mesh_;
   const HeightField* field_;
   const Vec3* vertices_;

@@ -1,6 +1,7 @@
 #include "solver/impacts/impact_solver.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 
 #include "solver/contacts/contact_log.h"
@@ -64,12 +65,11 @@ bool ImpactSolver::Resolve(const ImpactJob& job, std::span<const ContactSite> si
 void ImpactSolver::Forecast(uint32_t index, float time, uint32_t generation) {
   SubstepPaths::Contact& contact = paths_[index];
   ++contact.version;
-  if (contact.manifold.restitution == 0 || contact.impacts >= MaxImpacts(*job_, contact.manifold))
-    return;
   const SubstepPaths::Reading now = paths_.Read(index, time);
+  if (now.fast == 0 || contact.impacts >= MaxImpacts(*job_, contact.manifold)) return;
   float when = kInfinity;
-  for (uint32_t i = 0; i < contact.manifold.count; ++i) {
-    if ((now.fast >> i & 1) == 0) continue;
+  for (unsigned bits = now.fast; bits != 0; bits &= bits - 1) {
+    const int i = std::countr_zero(bits);
     when = Min(when, now.Closed(i) ? time : time - now.gaps[i] / (job_->context.h * now.rates[i]));
   }
   // A little past the end, so that rounding leaves none for the ordinary rows.

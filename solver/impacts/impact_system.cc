@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "solver/geometry/packed_box.h"
+
 namespace taut {
 namespace {
 
@@ -17,157 +19,191 @@ constexpr float kMaxCountedSpeed = 16;  // m/s
 constexpr float kHopelessRatio = 1000;
 constexpr uint32_t kLeastRounds = 3;
 
-// The impulse (normal, friction) of one point whose rates are `rates` at `impulse`. It sticks if it
-// can. Otherwise friction gets one mass for both directions, so that it comes to oppose the slip.
-Vec3 SolvePoint(const Symmetric3& k, float friction, float least, Vec3 rates, Vec3 impulse) {
-  const Vec3 x = {k.xx, k.xy, k.xz}, y = {k.xy, k.yy, k.yz}, z = {k.xz, k.yz, k.zz};
-  const float determinant = Dot(x, Cross(y, z));
-  if (determinant > 1e-4F * k.xx * k.yy * k.zz) {
-    const Vec3 stuck =
-        impulse - (1 / determinant) * Vec3{Dot(rates, Cross(y, z)), Dot(rates, Cross(z, x)),
-                                           Dot(rates, Cross(x, y))};
-    if (stuck.x >= least && Length({stuck.y, stuck.z, 0}) <= friction * stuck.x) return stuck;
-  }
-  const float largest = (k.yy + k.zz) / 2 + Length({(k.yy - k.zz) / 2, k.yz, 0});
-  const float slide_mass = largest > 1e-6F ? 1 / largest : 0;
-  for (int round = 0; round < 3; ++round) {
-    const float normal = Max(impulse.x - rates.x / k.xx, least);
-    rates += (normal - impulse.x) * x;
-    Vec3 pull = {0, impulse.y - slide_mass * rates.y, impulse.z - slide_mass * rates.z};
-    if (const float size = Length(pull); size > friction * normal)
-      pull = (friction * normal / size) * pull;
-    rates += (pull.y - impulse.y) * y + (pull.z - impulse.z) * z;
-    impulse = {normal, pull.y, pull.z};
-  }
-  return impulse;
+template <int kLane>
+Float4 Broadcast(Float4 v) {
+  return __builtin_shufflevector(v, v, kLane, kLane, kLane, kLane);
 }
 
-inline float Along(const ImpactSystem::Jacobian& row, const TwistRow& a, const TwistRow& b) {
-  return Dot(row.force, b.linear - a.linear) + Dot(row.torque_b, b.angular) -
-         Dot(row.torque_a, a.angular);
+// The sum of three vectors, each times one lane of `weights`.
+Float4 Combine(Float4 x, Float4 y, Float4 z, Float4 weights) {
+  return x * Broadcast<0>(weights) + y * Broadcast<1>(weights) + z * Broadcast<2>(weights);
+}
+
+float SumOfRows(Float4 v) { return v[0] + v[1] + v[2]; }
+Vec3 Unpacked(Float4 v) { return {v[0], v[1], v[2]}; }
+
+// The vectors in the first three lanes, each in a register of its own.
+std::array<Float4, 3> Transposed(const Vec3x4& v) {
+  const Float4 zero = {};
+  const Float4 low_xy = __builtin_shufflevector(v.x, v.y, 0, 4, 1, 5);
+  const Float4 low_z = __builtin_shufflevector(v.z, zero, 0, 4, 1, 5);
+  const Float4 high_xy = __builtin_shufflevector(v.x, v.y, 2, 6, 3, 7);
+  const Float4 high_z = __builtin_shufflevector(v.z, zero, 2, 6, 3, 7);
+  return {__builtin_shufflevector(low_xy, low_z, 0, 1, 4, 5),
+          __builtin_shufflevector(low_xy, low_z, 2, 3, 6, 7),
+          __builtin_shufflevector(high_xy, high_z, 0, 1, 4, 5)};
 }
 
 }  // namespace
 
+inline Float4 ImpactSystem::Block::Rates(const Velocity& of_a, const Velocity& of_b) const {
+  return Combine(force.x, force.y, force.z, of_b.linear - of_a.linear) +
+         (Combine(torque_b.x, torque_b.y, torque_b.z, of_b.angular) -
+          Combine(torque_a.x, torque_a.y, torque_a.z, of_a.angular));
+}
+
+// In units of the normal row's, so that the determinant cannot overflow.
+void ImpactSystem::Block::Couple() {
+  for (int i = 0; i < 3; ++i) coupling[i] = mass * Rates(response_a[i], response_b[i]);
+  const Vec3 x = Unpacked(coupling[0]), y = Unpacked(coupling[1]), z = Unpacked(coupling[2]);
+  const float determinant = Dot(x, Cross(y, z));
+  may_stick = determinant > 1e-4F * y.y * z.z;
+  const float scale = may_stick ? 1 / determinant : 0;
+  inverse = {scale * Packed(Cross(y, z)), scale * Packed(Cross(z, x)), scale * Packed(Cross(x, y))};
+  const float largest = (y.y + z.z) / 2 + Length(Vec3{(y.y - z.z) / 2, y.z, 0});
+  slide_mass = largest > 1e-6F ? 1 / largest : 0;
+}
+
+// The impulse of a point that cannot stick, from its rates times `mass`. Friction gets one mass for
+// both directions, so that it comes to oppose the slip.
+inline Float4 ImpactSystem::Block::Slide(Float4 rates) const {
+  constexpr int kRounds = 2;
+  Float4 now = impulse;
+  for (int round = 0; round < kRounds; ++round) {
+    const float normal = Max(now[0] - rates[0], least);
+    rates += (normal - now[0]) * coupling[0];
+    Float4 pull = now - slide_mass * rates;
+    const float limit = friction * normal;
+    pull *= Min(limit / std::sqrt(pull[1] * pull[1] + pull[2] * pull[2] + 1e-36F), 1);
+    rates += Broadcast<1>(pull - now) * coupling[1] + Broadcast<2>(pull - now) * coupling[2];
+    now = pull;
+    now[0] = normal;
+  }
+  return now;
+}
+
 void ImpactSystem::Clear() {
   nodes_.clear();
-  rows_.clear();
+  blocks_.clear();
+  rows_ = 0;
 }
 
 uint32_t ImpactSystem::AddNode(const TwistRow& velocity, const MassRow& mass, LockSet locks) {
-  nodes_.push_back({velocity, velocity, mass, locks});
+  const Velocity packed = {Packed(velocity.linear), Packed(velocity.angular)};
+  nodes_.push_back({packed, packed, locks.FreeShift(Splat(mass.inverse_mass)), mass.inverse_mass,
+                    mass.inverse_inertia});
   return nodes_.size() - 1;
 }
 
-ImpactSystem::Row& ImpactSystem::AddRow(uint32_t a, uint32_t b, const Jacobian& jacobian) {
-  const auto response = [&](const Node& node, const Vec3& force, const Vec3& torque) {
-    return TwistRow{node.mass.inverse_mass * node.locks.FreeShift(force),
-                    node.mass.inverse_inertia * torque};
+inline ImpactSystem::Block& ImpactSystem::AddBlock(uint32_t a, uint32_t b, const Vec3x4& force,
+                                                   const Vec3x4& torque_a, const Vec3x4& torque_b) {
+  Block& block = blocks_.emplace_back();
+  const std::array<Float4, 3> forces = Transposed(force);
+  const auto respond = [&](const Node& node, float sign, const Vec3x4& torque,
+                           std::array<Velocity, 3>& responses) {
+    const Symmetric3& m = node.inverse_inertia;
+    const std::array<Float4, 3> turns =
+        Transposed(Rotate({{m.xx, m.xy, m.xz}, {m.xy, m.yy, m.yz}, {m.xz, m.yz, m.zz}}, torque));
+    for (int i = 0; i < 3; ++i)
+      responses[i] = {sign * Packed(node.inverse_masses) * forces[i], sign * turns[i]};
   };
-  Row& row = rows_.emplace_back(Row{a, b, jacobian,
-                                    response(nodes_[a], -jacobian.force, -jacobian.torque_a),
-                                    response(nodes_[b], jacobian.force, jacobian.torque_b)});
+  respond(nodes_[a], -1, torque_a, block.response_a);
+  respond(nodes_[b], 1, torque_b, block.response_b);
+  block.force = force;
+  block.torque_a = torque_a;
+  block.torque_b = torque_b;
+  block.impulse = Float4{};
+  block.a = a;
+  block.b = b;
+  block.least = block.restitution = block.friction = 0;
   // Locks can leave a row nothing to move but by rounding.
-  const float least = 1e-6F * LengthSquared(jacobian.force) *
-                      (nodes_[a].mass.inverse_mass + nodes_[b].mass.inverse_mass);
-  const float inverse = Coupling(row, row);
-  row.mass = inverse > Max(least, 1e-30F) ? 1 / inverse : 0;
-  return row;
-}
-
-float ImpactSystem::Coupling(const Row& row, const Row& other) const {
-  return Along(row.jacobian, other.response_a, other.response_b);
+  const float least =
+      1e-6F * Dot(force, force)[0] * (nodes_[a].inverse_mass + nodes_[b].inverse_mass);
+  const float inverse = block.Rates(block.response_a[0], block.response_b[0])[0];
+  block.mass = inverse > Max(least, 1e-30F) ? 1 / inverse : 0;
+  ++rows_;
+  return block;
 }
 
 uint32_t ImpactSystem::AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point,
                                 float restitution) {
   const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
   const Vec3 aside = manifold.lever1[point] * bitangent - manifold.lever2[point] * manifold.tangent;
-  const auto add = [&](const Vec3& force) -> Row& {
-    return AddRow(
-        a, b, {force, Cross(manifold.arm_a + aside, force), Cross(manifold.arm_b + aside, force)});
-  };
-  const uint32_t index = rows_.size();
-  add(manifold.normal).restitution = restitution;
-  if (manifold.friction == 0 || rows_[index].mass == 0) return index;
-  add(manifold.tangent);
-  add(bitangent);
-  const std::span<Row> three = std::span(rows_).subspan(index);
-  // In units of the normal row's, so that the determinant cannot overflow.
-  const auto coupling = [&](int i, int j) { return three[0].mass * Coupling(three[i], three[j]); };
-  three[0].friction = manifold.friction;
-  three[0].coupling = {
-      1, coupling(1, 1), coupling(2, 2), coupling(0, 1), coupling(0, 2), coupling(1, 2)};
-  return index;
+  const Vec3x4 force = Gather4(manifold.normal, manifold.tangent, bitangent, {});
+  Block& block = AddBlock(a, b, force, Cross(Splat4(manifold.arm_a + aside), force),
+                          Cross(Splat4(manifold.arm_b + aside), force));
+  block.restitution = restitution;
+  if (manifold.friction > 0 && block.mass > 0) {
+    block.friction = manifold.friction;
+    block.Couple();
+    rows_ += 2;
+  }
+  return blocks_.size() - 1;
 }
 
 uint32_t ImpactSystem::AddJointRow(uint32_t a, uint32_t b, const Jacobian& jacobian,
                                    bool only_pushes) {
-  AddRow(a, b, jacobian).least = only_pushes ? 0 : -kInfinity;
-  return rows_.size() - 1;
+  const auto alone = [](const Vec3& v) { return Gather4(v, {}, {}, {}); };
+  AddBlock(a, b, alone(jacobian.force), alone(jacobian.torque_a), alone(jacobian.torque_b)).least =
+      only_pushes ? 0 : -kInfinity;
+  return blocks_.size() - 1;
 }
 
-inline float ImpactSystem::RateOf(const Row& row) const {
-  return Along(row.jacobian, nodes_[row.a].velocity, nodes_[row.b].velocity);
+inline Float4 ImpactSystem::RatesOf(const Block& block) const {
+  return block.Rates(nodes_[block.a].velocity, nodes_[block.b].velocity);
 }
 
-inline void ImpactSystem::Push(Row& row, float impulse) {
-  const float change = impulse - std::exchange(row.impulse, impulse);
-  TwistRow& a = nodes_[row.a].velocity;
-  TwistRow& b = nodes_[row.b].velocity;
-  a = {a.linear + change * row.response_a.linear, a.angular + change * row.response_a.angular};
-  b = {b.linear + change * row.response_b.linear, b.angular + change * row.response_b.angular};
+inline void ImpactSystem::Push(Block& block, Float4 impulse) {
+  const Float4 change = impulse - std::exchange(block.impulse, impulse);
+  const auto push = [&](const std::array<Velocity, 3>& by_row, Velocity& velocity) {
+    velocity.linear += Combine(by_row[0].linear, by_row[1].linear, by_row[2].linear, change);
+    velocity.angular += Combine(by_row[0].angular, by_row[1].angular, by_row[2].angular, change);
+  };
+  push(block.response_a, nodes_[block.a].velocity);
+  push(block.response_b, nodes_[block.b].velocity);
 }
 
-// These two return by how much they changed the rates.
-float ImpactSystem::Relax(Row& row) {
-  const float impulse = Max(row.impulse - row.mass * RateOf(row), row.least);
-  if (impulse == row.impulse) return 0;
-  const float change = std::fabs(impulse - row.impulse) / row.mass;
-  Push(row, impulse);
-  return change;
-}
-
-float ImpactSystem::RelaxWithFriction(size_t index) {
-  Row& row = rows_[index];
-  Row& first = rows_[index + 1];
-  Row& second = rows_[index + 2];
-  const float rate = RateOf(row);
-  if (row.impulse == 0 && rate >= 0) return 0;
-  const Vec3 old = {row.impulse, first.impulse, second.impulse};
-  const Vec3 impulse = SolvePoint(row.coupling, row.friction, row.least,
-                                  row.mass * Vec3{rate, RateOf(first), RateOf(second)}, old);
-  Push(row, impulse.x);
-  Push(first, impulse.y);
-  Push(second, impulse.z);
-  return Length(impulse - old) / row.mass;
+// Returns the square of the change in the rates. A point sticks if it can.
+inline float ImpactSystem::Relax(Block& block) {
+  const Float4 old = block.impulse;
+  const Float4 rates = block.mass * RatesOf(block);
+  if (block.mass == 0 || (old[0] == 0 && block.least == 0 && rates[0] >= 0)) return 0;
+  Float4 impulse = {Max(old[0] - rates[0], block.least)};
+  if (block.friction > 0) {
+    impulse = old - Combine(block.inverse[0], block.inverse[1], block.inverse[2], rates);
+    const float limit = block.friction * impulse[0];
+    if (!(block.may_stick && impulse[0] >= block.least &&
+          impulse[1] * impulse[1] + impulse[2] * impulse[2] <= limit * limit))
+      impulse = block.Slide(rates);
+  }
+  Push(block, impulse);
+  const Float4 change = (impulse - old) / block.mass;
+  return SumOfRows(change * change);
 }
 
 void ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t rounds) {
   for (; rounds > 0; --rounds) {
     float change = 0;
-    for (size_t i = 0, size = 0; i < rows_.size(); i += size) {
-      size = rows_[i].friction > 0 ? 3 : 1;
-      if (!with_hits && rows_[i].restitution > 0) continue;
-      change = Max(change, size == 3 ? RelaxWithFriction(i) : Relax(rows_[i]));
+    for (Block& block : blocks_) {
+      if (with_hits || block.restitution == 0) change = Max(change, Relax(block));
     }
-    if (change <= tolerance) return;
+    if (change <= tolerance * tolerance) return;
   }
 }
 
 float ImpactSystem::MassRatio() const {
   float least = kInfinity, most = 0;
   for (const Node& node : nodes_) {
-    if (node.mass.inverse_mass > 0) least = Min(least, node.mass.inverse_mass);
-    most = Max(most, node.mass.inverse_mass);
+    if (node.inverse_mass > 0) least = Min(least, node.inverse_mass);
+    most = Max(most, node.inverse_mass);
   }
   return most > least && most < kHopelessRatio * least ? most / least : 1;
 }
 
 void ImpactSystem::BeginPhase() {
-  for (Row& row : rows_) {
-    row.compression = std::exchange(row.impulse, 0);
-    row.rate = RateOf(row);
+  for (Block& block : blocks_) {
+    block.compression = std::exchange(block.impulse, Float4{});
+    block.rate = RatesOf(block);
   }
 }
 
@@ -176,22 +212,23 @@ void ImpactSystem::BeginPhase() {
 float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
   float lost = 0;
   float restitution = 0;
-  for (const Row& row : rows_) {
-    lost -= row.impulse * (row.rate + RateOf(row)) / 2;
-    restitution = Max(restitution, row.restitution);
+  for (const Block& block : blocks_) {
+    lost -= SumOfRows(block.impulse * (block.rate + RatesOf(block))) / 2;
+    restitution = Max(restitution, block.restitution);
   }
   BeginPhase();
-  for (Row& row : rows_) {
-    if (row.restitution > 0) row.least = row.restitution * row.compression;
-    Push(row, row.restitution > 0 ? row.least : restitution * row.compression);
+  for (Block& block : blocks_) {
+    Float4 guess = restitution * block.compression;
+    if (block.restitution > 0) guess[0] = block.least = block.restitution * block.compression[0];
+    Push(block, guess);
   }
   Iterate(/*with_hits=*/true, tolerance, rounds);
 
   // A share s of the expansion does the work s linear + s^2 quadratic.
   float linear = 0, quadratic = 0;
-  for (const Row& row : rows_) {
-    linear += row.impulse * row.rate;
-    quadratic += row.impulse * (RateOf(row) - row.rate) / 2;
+  for (const Block& block : blocks_) {
+    linear += SumOfRows(block.impulse * block.rate);
+    quadratic += SumOfRows(block.impulse * (RatesOf(block) - block.rate)) / 2;
   }
   lost = Max(lost, 0);
   if (linear + quadratic <= lost) return 1;
@@ -202,31 +239,45 @@ float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
 
 bool ImpactSystem::Solve(uint32_t budget) {
   float fastest = 0;
-  for (const Row& row : rows_) {
-    if (row.restitution > 0) fastest = Max(fastest, -RateOf(row));
+  for (const Block& block : blocks_) {
+    if (block.restitution > 0) fastest = Max(fastest, -RatesOf(block)[0]);
   }
   if (!(fastest > 0 && fastest < kInfinity)) return false;
   const float ratio = MassRatio();
   const float tolerance = kTolerance * fastest / ratio;
   const float updates = Min(kUpdatesPerSpeed * (1 + Min(fastest, kMaxCountedSpeed)) * ratio,
                             static_cast<float>(budget));
-  const uint32_t rounds = std::max(static_cast<uint32_t>(updates) / rows(), kLeastRounds);
+  const uint32_t rounds = std::max(static_cast<uint32_t>(updates) / rows_, kLeastRounds);
 
   // What the supports would do anyway, such as bearing weight, is no part of the impact.
   Iterate(/*with_hits=*/false, 4 * tolerance, rounds / 2);
   for (Node& node : nodes_) node.start = node.velocity;
   BeginPhase();
   Iterate(/*with_hits=*/true, tolerance, rounds);
-  const auto was_hit = [](const Row& row) { return row.restitution > 0 && row.impulse > 0; };
-  if (std::ranges::none_of(rows_, was_hit)) return false;
+  const auto was_hit = [](const Block& b) { return b.restitution > 0 && b.impulse[0] > 0; };
+  if (std::ranges::none_of(blocks_, was_hit)) return false;
   const float share = Expand(tolerance, rounds);
-  for (Row& row : rows_) Push(row, share * row.impulse);
-  return std::ranges::all_of(rows_, [](const Row& row) { return std::isfinite(row.impulse); });
+  float total = 0;
+  for (Block& block : blocks_) {
+    if (share < 1) Push(block, share * block.impulse);
+    total += SumOfRows(block.impulse);
+  }
+  return std::isfinite(total);
+}
+
+float ImpactSystem::ImpulseOf(uint32_t block) const {
+  return blocks_[block].compression[0] + blocks_[block].impulse[0];
+}
+
+ImpactSystem::Jacobian ImpactSystem::JacobianOf(uint32_t block) const {
+  const Block& own = blocks_[block];
+  return {LaneOf(own.force, 0), LaneOf(own.torque_a, 0), LaneOf(own.torque_b, 0)};
 }
 
 TwistRow ImpactSystem::VelocityChangeOf(uint32_t node) const {
   const Node& own = nodes_[node];
-  return {own.velocity.linear - own.start.linear, own.velocity.angular - own.start.angular};
+  return {Unpacked(own.velocity.linear - own.start.linear),
+          Unpacked(own.velocity.angular - own.start.angular)};
 }
 
 }  // namespace taut

@@ -4,10 +4,11 @@
 #ifndef TAUT_SOLVER_IMPACTS_IMPACT_SYSTEM_H_
 #define TAUT_SOLVER_IMPACTS_IMPACT_SYSTEM_H_
 
+#include <array>
 #include <cstdint>
-#include <span>
 #include <vector>
 
+#include "solver/geometry/float4.h"
 #include "solver/rows/kernels.h"
 
 namespace taut {
@@ -23,7 +24,7 @@ class ImpactSystem {
   // A body that the impact does not move has no mass.
   uint32_t AddNode(const TwistRow& velocity, const MassRow& mass = {}, LockSet locks = {});
 
-  // These return a row. A point with no restitution is a support.
+  // These return a block. A point with no restitution is a support.
   uint32_t AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point,
                     float restitution);
   uint32_t AddJointRow(uint32_t a, uint32_t b, const Jacobian& jacobian, bool only_pushes);
@@ -31,44 +32,59 @@ class ImpactSystem {
   // Updates at most about `budget` rows in each phase. False if nothing was hit after all.
   bool Solve(uint32_t budget);
 
-  uint32_t rows() const { return rows_.size(); }
-  float ImpulseOf(uint32_t row) const { return rows_[row].compression + rows_[row].impulse; }
-  const Jacobian& JacobianOf(uint32_t row) const { return rows_[row].jacobian; }
+  // Both are of the block's first row.
+  float ImpulseOf(uint32_t block) const;
+  Jacobian JacobianOf(uint32_t block) const;
   TwistRow VelocityChangeOf(uint32_t node) const;
 
  private:
-  struct Node {
-    TwistRow velocity, start;
-    MassRow mass;
-    LockSet locks;
+  // A vector to a register, with 0 in the last lane.
+  struct Velocity {
+    Float4 linear, angular;
   };
-  struct Row {
+  struct Node {
+    Velocity velocity, start;
+    Vec3 inverse_masses;  // along each axis, so 0 where it is locked
+    float inverse_mass;
+    Symmetric3 inverse_inertia;
+  };
+  // A normal and its two tangents, or a single row, with one row to a lane.
+  struct Block {
+    Block() {}  // NOLINT(modernize-use-equals-default): AddBlock sets all that is read
+
+    Float4 Rates(const Velocity& of_a, const Velocity& of_b) const;
+    void Couple();
+    Float4 Slide(Float4 rates) const;
+
+    Vec3x4 force, torque_a, torque_b;
+    std::array<Velocity, 3> response_a, response_b;  // to a unit impulse in each row
+    // With friction: the columns of J M^-1 J^T times `mass`, and of the inverse of that.
+    std::array<Float4, 3> coupling, inverse;
+    Float4 impulse;      // of this phase
+    Float4 compression;  // the impulse of the last
+    Float4 rate;         // as this phase began
     uint32_t a, b;
-    Jacobian jacobian;
-    TwistRow response_a, response_b;  // to a unit impulse
-    float mass = 0;
-    float least = 0;        // impulse, in this phase
-    float restitution = 0;  // above 0 if it hits
-    float friction = 0;     // above 0 if the next two rows are its tangents
-    Symmetric3 coupling;    // then, J M^-1 J^T of the three, times `mass`
-    float impulse = 0;      // of this phase
-    float compression = 0;
-    float rate = 0;  // as this phase began
+    float mass;         // of the first row
+    float least;        // impulse of the first row, in this phase
+    float restitution;  // above 0 if it hits
+    float friction;     // above 0 if it has tangents
+    float slide_mass;
+    bool may_stick;
   };
 
-  Row& AddRow(uint32_t a, uint32_t b, const Jacobian& jacobian);
-  float Coupling(const Row& row, const Row& other) const;
-  float RateOf(const Row& row) const;
-  void Push(Row& row, float impulse);
-  float Relax(Row& row);
-  float RelaxWithFriction(size_t index);
+  Block& AddBlock(uint32_t a, uint32_t b, const Vec3x4& force, const Vec3x4& torque_a,
+                  const Vec3x4& torque_b);
+  Float4 RatesOf(const Block& block) const;
+  void Push(Block& block, Float4 impulse);
+  float Relax(Block& block);
   void Iterate(bool with_hits, float tolerance, uint32_t rounds);
   float MassRatio() const;
   void BeginPhase();
   float Expand(float tolerance, uint32_t rounds);
 
   std::vector<Node> nodes_;
-  std::vector<Row> rows_;
+  std::vector<Block> blocks_;
+  uint32_t rows_ = 0;
 };
 
 }  // namespace taut

@@ -18,6 +18,16 @@ TwistRow Sum(const TwistRow& a, const TwistRow& b) {
 
 }  // namespace
 
+SubstepPaths::Contact::Contact(const SolveContext& context, const ContactSite& site,
+                               const SubstepPose& a, const SubstepPose& b, float seconds)
+    : manifold(ManifoldAt(context, site, a, b, seconds)), site(site) {
+  const Vec3x4 roll =
+      std::bit_cast<Float4>(manifold.lever1) * Splat4(manifold.tangent) +
+      std::bit_cast<Float4>(manifold.lever2) * Splat4(Cross(manifold.normal, manifold.tangent));
+  torque_a = Splat4(Cross(manifold.arm_a, manifold.normal)) + roll;
+  torque_b = Splat4(Cross(manifold.arm_b, manifold.normal)) + roll;
+}
+
 void SubstepPaths::Begin(const ImpactJob& job) {
   job_ = &job;
   for (const Contact& contact : contacts_) contact_of_[contact.site.manifold] = kNone;
@@ -63,39 +73,38 @@ void SubstepPaths::AddVelocity(uint32_t body, const TwistRow& change, float time
   travel_changes_[row] = Sum(travel_changes_[row], {back * change.linear, back * change.angular});
 }
 
-float SubstepPaths::ThresholdOf(const ContactSite& site, const Vec3& normal) const {
+// `load` is the acceleration that the contact holds off, as it does in a heap.
+float SubstepPaths::ThresholdOf(const ContactSite& site, const Vec3& normal, float load) const {
   const float least = LeastBounceSpeed(state().settings);
   if (state().settings.restitution_threshold != kAutomaticThreshold) return least;
   const float pressing = Max(Dot(AccelerationOf(state(), site.a), normal),
                              -Dot(AccelerationOf(state(), site.b), normal));
-  return Max(least, kTicksOfFall * state().tick_seconds() * pressing);
+  return Max(least, kTicksOfFall * state().tick_seconds() * Max(pressing, load));
 }
 
 uint32_t SubstepPaths::Find(const ContactSite& site) {
   uint32_t& index = contact_of_[site.manifold];
   if (index != kNone) return index;
   const SolveContext& context = job_->context;
-  const Manifold manifold = ManifoldAt(context, site, PoseOf(site.a), PoseOf(site.b),
-                                       context.h * static_cast<float>(job_->substep));
+  Contact& contact = contacts_.emplace_back(context, site, PoseOf(site.a), PoseOf(site.b),
+                                            context.h * static_cast<float>(job_->substep));
+  const Manifold& manifold = contact.manifold;
   float load = 0;
   for (const float force : manifold.normal_force) load += force;
   load *= state().bodies[site.a].inverse_mass + state().bodies[site.b].inverse_mass;
-  uint32_t place = 0;
-  for (uint32_t next = manifold.next; next != kNone; next = state().manifolds[next].next) ++place;
+  contact.key = uint64_t{manifold.id_b} << 32 | manifold.id_a;
+  for (uint32_t next = manifold.next; next != kNone; next = state().manifolds[next].next)
+    ++contact.place;
+  const bool elastic = manifold.restitution > 0;
+  contact.threshold = elastic ? ThresholdOf(site, manifold.normal, load) : kInfinity;
+  contact.supports = !elastic || load > kBorneShare * Length(state().settings.gravity);
+  contact.row_a = RowOf(site.a);
+  contact.row_b = RowOf(site.b);
   const auto rates = [&](const TwistRow* rows) {
-    return PartingOf(manifold, VelocityIn(rows, site.a), VelocityIn(rows, site.b));
+    return contact.Parting(VelocityIn(rows, site.a), VelocityIn(rows, site.b));
   };
-  contacts_.push_back({.manifold = manifold,
-                       .site = site,
-                       .key = uint64_t{manifold.id_b} << 32 | manifold.id_a,
-                       .place = place,
-                       .threshold = ThresholdOf(site, manifold.normal),
-                       .supports = manifold.restitution == 0 ||
-                                   load > kBorneShare * Length(state().settings.gravity),
-                       .row_a = RowOf(site.a),
-                       .row_b = RowOf(site.b),
-                       .free_rates = rates(job_->free_velocity.data()),
-                       .settled_rates = rates(context.rows.settled_velocity)});
+  contact.free_rates = rates(job_->free_velocity.data());
+  contact.settled_rates = rates(context.rows.settled_velocity);
   return index = contacts_.size() - 1;
 }
 
@@ -114,21 +123,6 @@ std::span<const uint32_t> SubstepPaths::ContactsOf(uint32_t body) {
                       [&](uint32_t i) { return std::pair(contacts_[i].key, contacts_[i].place); });
   }
   return std::span(lists_).subspan(range.first, range.count);
-}
-
-SubstepPaths::Reading SubstepPaths::Read(uint32_t index, float time) const {
-  const Contact& contact = contacts_[index];
-  const auto parting = [&](const std::vector<TwistRow>& rows) {
-    return PartingOf(contact.manifold, rows[contact.row_a], rows[contact.row_b]);
-  };
-  Reading reading = {parting(travel_changes_), parting(velocity_changes_)};
-  for (uint32_t i = 0; i < contact.manifold.count; ++i) {
-    const bool fast = reading.rates[i] + contact.settled_rates[i] < -contact.threshold;
-    reading.rates[i] += contact.free_rates[i];
-    reading.gaps[i] += contact.manifold.separation[i] + time * job_->context.h * reading.rates[i];
-    if (fast && reading.rates[i] < 0 && contact.manifold.restitution > 0) reading.fast |= 1U << i;
-  }
-  return reading;
 }
 
 }  // namespace taut

@@ -1,12 +1,14 @@
 #ifndef TAUT_SOLVER_IMPACTS_SUBSTEP_PATHS_H_
 #define TAUT_SOLVER_IMPACTS_SUBSTEP_PATHS_H_
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "solver/contacts/contact_kernels.h"
 #include "solver/direct/atom_kernels.h"
+#include "solver/geometry/float4.h"
 #include "solver/islands/islands.h"
 #include "solver/islands/schedule.h"
 
@@ -26,25 +28,35 @@ struct ImpactJob {
 // is a share of the sub-step, and a body is given by its slot.
 class SubstepPaths {
  public:
+  // One point to a lane.
   struct Contact {
-    Manifold manifold;  // as the sub-step begins
+    Contact(const SolveContext& context, const ContactSite& site, const SubstepPose& a,
+            const SubstepPose& b, float seconds);
+    // How fast the points part at those velocities, or how far after those travels.
+    Float4 Parting(const TwistRow& a, const TwistRow& b) const {
+      return Dot(manifold.normal, b.linear - a.linear) + Dot(torque_b, b.angular) -
+             Dot(torque_a, a.angular);
+    }
+
+    Manifold manifold;          // as the sub-step begins
+    Vec3x4 torque_a, torque_b;  // of a unit force along the normal
     ContactSite site;
-    uint64_t key;     // B's id, then A's
-    uint32_t place;   // in its pair's list
-    float threshold;  // m/s, below which it does not bounce
-    bool supports;    // it has no restitution, or bears a load
-    uint32_t row_a, row_b;
+    uint64_t key = 0;       // B's id, then A's
+    uint32_t place = 0;     // in its pair's list
+    float threshold = 0;    // m/s, below which it does not bounce; infinite without restitution
+    bool supports = false;  // it has no restitution, or bears a load
+    uint32_t row_a = 0, row_b = 0;
     // Before any impact. The second leaves out this sub-step's gravity, which a resting contact
     // also feels.
-    Manifold::PerPoint free_rates, settled_rates;
+    Float4 free_rates = {}, settled_rates = {};
     uint32_t version = 0, impacts = 0;
   };
   // Of a contact's points, at some time.
   struct Reading {
     bool Closed(uint32_t point) const { return gaps[point] <= kClosedGap; }
 
-    Manifold::PerPoint gaps, rates;
-    uint8_t fast = 0;  // the points that approach fast enough to bounce, one bit each
+    Float4 gaps, rates;
+    unsigned fast = 0;  // the points that approach fast enough to bounce, one bit each
   };
 
   void Begin(const ImpactJob& job);
@@ -55,7 +67,18 @@ class SubstepPaths {
   const Contact& operator[](uint32_t contact) const { return contacts_[contact]; }
   // All of a dynamic body's, in the order of ids. The span lasts until the next call.
   std::span<const uint32_t> ContactsOf(uint32_t body);
-  Reading Read(uint32_t index, float time) const;
+  Reading Read(uint32_t index, float time) const {
+    const Contact& contact = contacts_[index];
+    const auto parting = [&](const std::vector<TwistRow>& rows) {
+      return contact.Parting(rows[contact.row_a], rows[contact.row_b]);
+    };
+    const Float4 gained = parting(velocity_changes_);
+    const Float4 rates = gained + contact.free_rates;
+    const Int4 fast = (gained + contact.settled_rates < -contact.threshold) & (rates < 0);
+    return {parting(travel_changes_) + (std::bit_cast<Float4>(contact.manifold.separation) +
+                                        time * job_->context.h * rates),
+            rates, LaneBits(fast) & ((1U << contact.manifold.count) - 1)};
+  }
 
   SubstepPose PoseOf(uint32_t body) const;
   TwistRow VelocityAt(uint32_t body, float time) const;
@@ -73,7 +96,7 @@ class SubstepPaths {
   const State& state() const { return *job_->context.state; }
   uint32_t RowOf(uint32_t body) const;
   TwistRow VelocityIn(const TwistRow* rows, uint32_t body) const;
-  float ThresholdOf(const ContactSite& site, const Vec3& normal) const;
+  float ThresholdOf(const ContactSite& site, const Vec3& normal, float load) const;
 
   const ImpactJob* job_ = nullptr;
   std::vector<TwistRow> velocity_changes_, travel_changes_;

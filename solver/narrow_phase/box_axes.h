@@ -3,6 +3,7 @@
 #define TAUT_SOLVER_NARROW_PHASE_BOX_AXES_H_
 
 #include <array>
+#include <cmath>
 
 #include "solver/geometry/float4.h"
 #include "solver/narrow_phase/approach.h"
@@ -22,7 +23,6 @@ class BoxAxes {
   BoxAxes(const Vec3& half_a, const Vec3& half_b, const Mat3& rotation_b, float tie, bool prefer_b)
       : half_a_(half_a),
         half_b_(half_b),
-        columns_{rotation_b.x, rotation_b.y, rotation_b.z},
         rows_(Gather4(rotation_b.x, rotation_b.y, rotation_b.z, rotation_b.x)),
         spans_{Abs(rows_.x), Abs(rows_.y), Abs(rows_.z)},
         tie_(tie),
@@ -37,33 +37,36 @@ class BoxAxes {
   ShapeDistance Measure(const Vec3& center, const ContactReach& reach) {
     gaps_a_ = Abs(Lanes(center)) - widths_a_;
     const Float4 gaps_b = Abs(Dot(rows_, center)) - widths_b_;
-    choice_ = {Kind::kFaceOfA, LargestLane(gaps_a_), LargestLane(gaps_b)};
-    const float gap_a = gaps_a_[choice_.axis_a];
-    const float gap_b = gaps_b[choice_.axis_b];
-    ShapeDistance gap = {UnitAxis(choice_.axis_a), gap_a};
-    if (gap_b + (prefer_b_ ? tie_ : -tie_) > gap_a) {
-      choice_.kind = Kind::kFaceOfB;
-      gap = {columns_[choice_.axis_b], gap_b};
-    }
-    if (Dot(gap.normal, center) < 0) gap.normal = -gap.normal;
-    if (!reach.Excludes(gap.normal, gap.separation)) TryEdges(center, Max(gap_a, gap_b), gap);
-    return gap;
+    const int axis_a = LargestLane(gaps_a_), axis_b = LargestLane(gaps_b);
+    const float gap_a = MaxAcross(gaps_a_)[0], gap_b = MaxAcross(gaps_b)[0];
+    const bool on_b = gap_b + (prefer_b_ ? tie_ : -tie_) > gap_a;
+    choice_ = {on_b ? Kind::kFaceOfB : Kind::kFaceOfA, axis_a, axis_b};
+    // Which box has the face is too hard to predict to branch on.
+    const Vec3x4& axes = *std::array<const Vec3x4*, 2>{&kUnitAxes, &rows_}[on_b];
+    Vec3 normal = Facing(LaneOf(axes, std::array{axis_a, axis_b}[on_b]), center);
+    float separation = std::array{gap_a, gap_b}[on_b];
+    if (!reach.Excludes(normal, separation) && TryEdges(center, Max(gap_a, gap_b), separation))
+      normal =
+          Facing(Normalized(Cross(UnitAxis(choice_.axis_a), axis_of_b(choice_.axis_b))), center);
+    return {{normal.x, normal.y, normal.z}, separation};
   }
 
   // These describe the last Measure.
   const Choice& choice() const { return choice_; }
   Float4 gaps_a() const { return gaps_a_; }
 
-  const Vec3& axis_of_b(int i) const { return columns_[i]; }
-  static Vec3 UnitAxis(int i) {
-    static constexpr std::array<Vec3, 3> kAxes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-    return kAxes[i];
-  }
+  Vec3 axis_of_b(int i) const { return LaneOf(rows_, i); }
+  static Vec3 UnitAxis(int i) { return LaneOf(kUnitAxes, i); }
 
  private:
   // Edges whose angle has a smaller squared sine add nothing to what the faces show.
   static constexpr float kParallel = 1e-6F;
 
+  static constexpr Vec3x4 kUnitAxes = {{1, 0, 0, 1}, {0, 1, 0, 0}, {0, 0, 1, 0}};
+
+  static Vec3 Facing(const Vec3& axis, const Vec3& center) {
+    return std::copysign(1.0F, Dot(axis, center)) * axis;
+  }
   static Float4 Lanes(const Vec3& v) { return Float4{v.x, v.y, v.z, v.x}; }
   static Float4 Next(Float4 v) { return __builtin_shufflevector(v, v, 1, 2, 0, 1); }
   static Float4 Last(Float4 v) { return __builtin_shufflevector(v, v, 2, 0, 1, 2); }
@@ -80,24 +83,25 @@ class BoxAxes {
     return sine_squared > kParallel ? gaps : Splat4(-kInfinity);
   }
 
-  void TryEdges(const Vec3& c, float face_gap, ShapeDistance& gap) {
+  // Returns whether they do better than the faces, and then sets `separation`.
+  bool TryEdges(const Vec3& c, float face_gap, float& separation) {
     const std::array<Float4, 3> gaps = {
         EdgeGaps(rows_.y, rows_.z, spans_.x, c.y, c.z, half_a_.y, half_a_.z),
         EdgeGaps(rows_.z, rows_.x, spans_.y, c.z, c.x, half_a_.z, half_a_.x),
         EdgeGaps(rows_.x, rows_.y, spans_.z, c.x, c.y, half_a_.x, half_a_.y)};
     const Float4 best = Max(gaps[0], Max(gaps[1], gaps[2]));
-    if (LaneBits(best > face_gap + tie_) == 0) return;
+    if (LaneBits(best > face_gap + tie_) == 0) return false;
     const int axis_b = LargestLane(best);
-    const int axis_a = LargestAxis({gaps[0][axis_b], gaps[1][axis_b], gaps[2][axis_b]});
+    const int axis_a =
+        LargestLane(Float4{gaps[0][axis_b], gaps[1][axis_b], gaps[2][axis_b], -kInfinity});
     choice_ = {Kind::kEdges, axis_a, axis_b};
-    const Vec3 normal = Normalized(Cross(UnitAxis(axis_a), columns_[axis_b]));
-    gap = {Dot(normal, c) < 0 ? -normal : normal, best[axis_b]};
+    separation = best[axis_b];
+    return true;
   }
 
   Vec3 half_a_, half_b_;
-  std::array<Vec3, 3> columns_;  // B's axes
-  Vec3x4 rows_;                  // the same, one to a lane
-  Vec3x4 spans_;                 // their absolute values
+  Vec3x4 rows_;   // B's axes, one to a lane
+  Vec3x4 spans_;  // their absolute values
   float tie_;
   bool prefer_b_;
   Float4 widths_a_, widths_b_;  // the centres' distance along a face's normal when the boxes touch

@@ -1,9 +1,11 @@
 #include "solver/narrow_phase/compound_pair.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
 #include "solver/geometry/compound.h"
+#include "solver/narrow_phase/child_clearances.h"
 #include "solver/narrow_phase/compound_manifolds.h"
 #include "solver/narrow_phase/pair_routines.h"
 
@@ -13,23 +15,8 @@ namespace {
 // Bounds the memory that a pair takes, and the work of comparing its manifolds.
 constexpr int kMaxUntidyManifolds = kMaxCompoundManifolds + 128;
 
-// A child is far if it is this many ticks away, or at the least kLeastFarTicks.
-constexpr float kFarTicks = 8, kLeastFarTicks = 2;
-
-// A compound pair's cache. Any bits are safe.
-struct FarChildren {
-  static constexpr uint32_t kCapacity = 96;  // later children are never skipped
-
-  bool Has(uint32_t part) const { return part < kCapacity && (bits[part / 32] >> part % 32 & 1); }
-  void Add(uint32_t part, float clearance) {
-    if (part >= kCapacity) return;
-    bits[part / 32] |= 1U << part % 32;
-    distance = Min(distance, clearance);
-  }
-
-  std::array<uint32_t, kCapacity / 32> bits;
-  float distance;  // that they all keep from A, once the pair's slack is used up
-};
+// A child that does not touch looks this many ticks ahead, unless it cannot see the least.
+constexpr float kTicksOfLookahead = 8, kLeastTicksOfLookahead = 2;
 
 // In the frame of `viewer`, all that comes within `margin` of a travelling box. That is given along
 // the viewer's axes, from `origin`.
@@ -40,12 +27,37 @@ Aabb ReachOf(const Aabb& box, const Vec3& origin, const Vec3& travel, float marg
                Unrotate(viewer.rotation, travel));
 }
 
+// Up to this many children each, two shapes try every pair of boxes, and no tree.
+constexpr size_t kFewChildren = 16;
+
+size_t PartCount(const Geometry& shape) {
+  return shape.kind == ShapeKind::kCompound ? shape.compound->children.size() : 1;
+}
+
+// As GapBetween, from four boxes to the one in a lane of `others`.
+Float4 GapsToLane(const Boxes4& boxes, const Boxes4& others, int lane) {
+  const Vec3x4 offset = boxes.center - Splat4(LaneOf(others.center, lane));
+  const Vec3x4 width = boxes.half + Splat4(LaneOf(others.half, lane));
+  return Max(Max(Abs(offset.x) - width.x, Abs(offset.y) - width.y), Abs(offset.z) - width.z);
+}
+
+// The boxes of one shape in the frame of the other, over all of a travel that is half done at
+// `offset`.
+void SweepBoxes(std::span<const Boxes4> boxes, const Mat3& rotation, const Vec3& offset,
+                const Vec3& travel, std::span<Boxes4> swept) {
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    swept[i] = Transformed(boxes[i], rotation, offset);
+    swept[i].half = swept[i].half + Splat4(0.5F * Abs(travel));
+  }
+}
+
 // One child of B, or all of a convex B.
 struct MovingPart {
   PlacedShape shape;
   uint32_t index;
   Vec3 travel;
   float margin;
+  float lookahead = 0;
 };
 
 class CompoundPair {
@@ -54,16 +66,22 @@ class CompoundPair {
       : query_(query),
         hints_(hints),
         result_(result),
-        center_b_(query.b.position + Rotate(query.b.rotation, query.b.geometry->centroid)) {}
+        center_b_(query.b.position + Rotate(query.b.rotation, query.b.geometry->centroid)),
+        reach_(query.margin + Length(query.travel)) {}
 
   void Collide(CollideCache& cache) {
     result_.clearance = kInfinity;
-    if (query_.b.geometry->kind == ShapeKind::kCompound) {
-      RecallFarChildren(cache);
-      AddChildrenOfB();
-      cache = std::bit_cast<CollideCache>(far_);
-    } else {
+    const Geometry& a = *query_.a.geometry;
+    const Geometry& b = *query_.b.geometry;
+    if (b.kind != ShapeKind::kCompound) {
       LimitClearance(AddPartOfB({query_.b, 0, query_.travel, query_.margin}));
+    } else if (!IsSurface(a.kind) && std::max(PartCount(a), PartCount(b)) <= kFewChildren) {
+      AddFewChildren();
+      cache = {};
+    } else {
+      ChildClearances clearances(b, cache, hints_.slack);
+      AddChildrenOfB(clearances);
+      cache = clearances.ToCache();
     }
     if (result_.count > 1) ReduceManifolds(query_, result_);
   }
@@ -71,26 +89,53 @@ class CompoundPair {
  private:
   void LimitClearance(float distance) { result_.clearance = Min(result_.clearance, distance); }
 
-  // If they may be in reach by now, all children are looked at, and sorted anew.
-  void RecallFarChildren(const CollideCache& cache) {
-    far_ = std::bit_cast<FarChildren>(cache);
-    far_.distance += hints_.slack;
-    const float reach = query_.margin + Length(query_.travel);
-    if (far_.distance > reach && far_.distance < kInfinity) return LimitClearance(far_.distance);
-    far_ = {{}, kInfinity};
-    const float lookahead = Min(kFarTicks * hints_.pace, query_.b.geometry->inner_radius);
-    if (lookahead < kLeastFarTicks * hints_.pace) return;
-    least_far_ = reach + lookahead;
-  }
-
   Aabb ReachInA(const PlacedShape& b, const Vec3& travel, float margin) const {
     return ReachOf(RotatedBounds(*b.geometry, Conjugate(query_.a.rotation) * b.rotation),
                    b.position, travel, margin, query_.a);
   }
 
+  // Each pair of boxes is tried along the axes of both shapes.
+  void AddFewChildren() {
+    const Geometry& a = *query_.a.geometry;
+    const Boxes4 whole = {Splat4(Center(a.bounds)), Splat4(0.5F * Size(a.bounds))};
+    const std::span<const Boxes4> of_a =
+        a.kind == ShapeKind::kCompound ? std::span(a.compound->boxes) : std::span(&whole, 1);
+    const Compound& b = *query_.b.geometry->compound;
+    const Quat turned = Conjugate(query_.a.rotation) * query_.b.rotation;
+    const Mat3 axes = ToMatrix(query_.a.rotation), to_a = ToMatrix(turned);
+    const Vec3 travel = Unrotate(axes, query_.travel);
+    const Vec3 offset = Unrotate(axes, query_.b.position - query_.a.position) + 0.5F * travel;
+    std::array<Boxes4, kFewChildren / 4> in_a, in_b;
+    SweepBoxes(b.boxes, to_a, offset, travel, in_a);
+    SweepBoxes(of_a, ToMatrix(Conjugate(turned)), -Unrotate(to_a, offset), Unrotate(to_a, travel),
+               in_b);
+
+    Float4 nearest = Splat4(kInfinity);
+    for (uint32_t part = 0; part < b.children.size(); ++part) {
+      unsigned near = 0;
+      for (size_t i = 0; i < of_a.size(); ++i) {
+        const Float4 gaps = Max(GapsToLane(of_a[i], in_a[part / 4], part % 4),
+                                GapsToLane(in_b[i], b.boxes[part / 4], part % 4));
+        near |= LaneBits(gaps <= query_.margin) << 4 * i;
+        nearest = gaps <= query_.margin ? nearest : Min(gaps, nearest);
+      }
+      if (near != 0) AddNearParts(near & ((1U << PartCount(a)) - 1), MovingChild(part));
+    }
+    LimitClearance(MinAcross(nearest)[0]);
+  }
+
+  // `parts` has a bit for each of A's.
+  void AddNearParts(unsigned parts, const MovingPart& b) {
+    SpendWork(kWorkOfAConvexPair * std::popcount(parts));
+    for (; parts != 0; parts &= parts - 1) {
+      const uint32_t part = std::countr_zero(parts);
+      LimitClearance(AddParts(PlacePart(query_.a, part), part, b));
+    }
+  }
+
   // The bounds of a wide floor would hold every child once they were turned to B's axes, so they
   // are first cut down to what is near B.
-  void AddChildrenOfB() {
+  void AddChildrenOfB(ChildClearances& clearances) {
     const PlacedShape& a = query_.a;
     const PlacedShape& b = query_.b;
     const Aabb reach = ReachInA(b, query_.travel, query_.margin);
@@ -101,13 +146,17 @@ class CompoundPair {
                          Min(reach.max, a.geometry->bounds.max)};
     const Aabb turned = RotatedBounds(near_b, ToMatrix(Conjugate(b.rotation) * a.rotation));
     b.geometry->compound->Query(ReachOf(turned, a.position, -query_.travel, query_.margin, b),
-                                [&](uint32_t part) { AddChildOfB(part); });
+                                [&](uint32_t part) { AddChildOfB(part, clearances); });
   }
 
-  void AddChildOfB(uint32_t part) {
-    if (far_.Has(part)) return;
-    const float clearance = AddPartOfB(MovingChild(part));
-    if (clearance >= least_far_) far_.Add(part, clearance);
+  void AddChildOfB(uint32_t part, ChildClearances& clearances) {
+    if (clearances.Of(part) > reach_) return LimitClearance(clearances.Of(part));
+    MovingPart child = MovingChild(part);
+    const float lookahead = Min(kTicksOfLookahead * hints_.pace, clearances.range());
+    if (!clearances.Touched(part) && lookahead >= kLeastTicksOfLookahead * hints_.pace)
+      child.lookahead = lookahead;
+    const float clearance = AddPartOfB(child);
+    clearances.Note(part, clearance);
     LimitClearance(clearance);
   }
 
@@ -149,12 +198,9 @@ class CompoundPair {
     CollideCache cache;
     if (on_surface) {
       of_parts_.count = 0;
-      CollideMesh(query, least_far_ < kInfinity ? least_far_ - b.margin : 0, cache, of_parts_);
+      CollideMesh(query, b.lookahead, cache, of_parts_);
     } else {
-      for (const CompoundHints::Normal& old : hints_.normals) {
-        if (old.part_a == part_a && old.part_b == b.index)
-          cache = CacheFromNormal(query, old.normal);
-      }
+      RecallNormal(query, part_a, b.index, cache);
       taut::Collide(query, cache, of_parts_);
     }
     for (LocalManifold& manifold : std::span(of_parts_.manifolds).first(of_parts_.count)) {
@@ -163,6 +209,15 @@ class CompoundPair {
       AddManifold(manifold, b.travel);
     }
     return of_parts_.count > 0 ? 0 : of_parts_.clearance;
+  }
+
+  void RecallNormal(const CollideQuery& query, uint32_t part_a, uint32_t part_b,
+                    CollideCache& cache) const {
+    if (query.a.geometry->kind == ShapeKind::kBox && query.b.geometry->kind == ShapeKind::kBox)
+      return;
+    for (const CompoundHints::Normal& old : hints_.normals) {
+      if (old.part_a == part_a && old.part_b == part_b) cache = CacheFromNormal(query, old.normal);
+    }
   }
 
   // It is moved to where the pair's travel would have taken the child's points by its time.
@@ -183,8 +238,7 @@ class CompoundPair {
   const CompoundHints& hints_;
   Collision& result_;
   const Vec3 center_b_;
-  FarChildren far_ = {};
-  float least_far_ = kInfinity;  // the clearance that makes a child far, if this call sorts them
+  const float reach_;
   Collision of_parts_;
 };
 
@@ -194,12 +248,6 @@ void CollideCompounds(const CollideQuery& query, const CompoundHints& hints, Col
                       Collision& result) {
   result.count = 0;
   CompoundPair(query, hints, result).Collide(cache);
-}
-
-void ReserveSlack(float slack, CollideCache& cache) {
-  auto far = std::bit_cast<FarChildren>(cache);
-  far.distance -= slack;
-  cache = std::bit_cast<CollideCache>(far);
 }
 
 }  // namespace taut

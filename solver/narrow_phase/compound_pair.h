@@ -24,8 +24,7 @@ struct CompoundHints {
   Vec3 turn;
   float turn_margin = 0;
 
-  // The children of B that were far from A are skipped until the shapes may have moved that far.
-  // This is what is left of the slack that ReserveSlack was last told of.
+  // For ChildClearances: what is left of the distance that was reserved after the last call.
   float slack = -kInfinity;
   float pace = kInfinity;  // how far any point of B moves in a tick, relative to A
 };
@@ -33,9 +32,6 @@ struct CompoundHints {
 // Either or both is a compound, and B is no surface.
 void CollideCompounds(const CollideQuery& query, const CompoundHints& hints, CollideCache& cache,
                       Collision& result);
-
-// After that call, tells its cache how far the shapes may move before the next.
-void ReserveSlack(float slack, CollideCache& cache);
 
 }  // namespace taut
 

@@ -3,6 +3,7 @@
 #define TAUT_SOLVER_NARROW_PHASE_MESH_VISITOR_H_
 
 #include <array>
+#include <bit>
 #include <optional>
 #include <span>
 
@@ -43,6 +44,16 @@ struct MeshVisitor {
       return LowestOfRims(up);
     return Vertex(SupportVertex(vertices, -up));
   }
+  // Of the core's vertices, those with Dot(up, p) <= level, as far as the list has room.
+  void ListVerticesUpTo(const Vec3& up, float level, auto& indices) const {
+    for (size_t group = 0; group < vertices.size(); ++group) {
+      for (unsigned bits = LaneBits(Dot(vertices[group], up) <= level); bits != 0;
+           bits &= bits - 1) {
+        const size_t index = 4 * group + std::countr_zero(bits);
+        if (index < geometry.core.vertices.size()) indices.Add(static_cast<uint8_t>(index));
+      }
+    }
+  }
   void AddUnderside(const Vec3& up, ClippedOutline& underside) const {
     const ConvexPiece piece = {&geometry.core, geometry.rounding, rotation, {}};
     piece.AddSide(-up, kFaceSlack * geometry.inner_radius, underside);
@@ -59,7 +70,7 @@ struct MeshContacts {
       : query(query),
         manifolds(*query.a.geometry, body.geometry, body.reach.travel),
         hints(cache),
-        planes(body.geometry, body.rotation, body.reach) {}
+        planes(body.geometry, body.position, body.rotation, body.reach) {}
 
   const CollideQuery& query;
   ManifoldMerger manifolds;
@@ -67,6 +78,8 @@ struct MeshContacts {
   SeparatingPlanes planes;
   // The last contact that a search found. The other triangles at its edge or vertex share it.
   ClosestApproach shared;
+  // The triangles in which a search has found no contact. Their edges and vertices have none.
+  BoundedList<std::array<uint32_t, 3>, 16> barren;
   // The deepest overlap with a triangle whose shortest way out leads into a neighbour.
   std::optional<MeshTriangle> stray_triangle;
   uint32_t stray_item = 0;

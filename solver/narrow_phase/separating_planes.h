@@ -7,55 +7,49 @@
 #define TAUT_SOLVER_NARROW_PHASE_SEPARATING_PLANES_H_
 
 #include <array>
-#include <optional>
+#include <span>
 
 #include "solver/geometry/geometry.h"
 #include "solver/narrow_phase/approach.h"
 
 namespace taut {
 
-// Vectors run along the triangles' axes, from the body's origin.
+// Vectors run along the triangles' axes.
 class SeparatingPlanes {
  public:
-  SeparatingPlanes(const Geometry& body, const Mat3& rotation, const ContactReach& reach)
-      : body_(body), rotation_(rotation), reach_(reach) {}
+  // `position` is the body's, in the frame of the corners that it will be given.
+  SeparatingPlanes(const Geometry& body, const Vec3& position, const Mat3& rotation,
+                   const ContactReach& reach)
+      : body_(body), position_(position), rotation_(rotation), reach_(reach) {}
 
-  // Counts a triangle, and says whether there have been enough for the planes to pay.
-  bool IsWorthAsking() {
-    if (++triangles_ == kFewTriangles) AddFaces();
-    return triangles_ >= kFewTriangles;
+  // Whether one of the body's faces keeps the triangle out of reach.
+  bool FacesExclude(const std::array<Vec3, 3>& corners) {
+    if (face_groups_ < 0) [[unlikely]]
+      AddFaces();
+    return Exclude(std::span(faces_).first(face_groups_), corners);
   }
 
-  // The triangle's least distance, if some plane keeps it out of reach.
-  std::optional<float> Exclude(const std::array<Vec3, 3>& corners) const {
-    Float4 widest = Splat4(-kInfinity);
-    Int4 excluded = {};
-    for (int i = first_; i < end_; ++i) {
-      const Group& group = groups_[i];
-      const Float4 gaps = Min(Min(Dot(group.outward, corners[0]), Dot(group.outward, corners[1])),
-                              Dot(group.outward, corners[2])) -
-                          group.offset;
-      widest = Max(gaps, widest);
-      excluded |= gaps > group.reach;
-    }
-    if (LaneBits(excluded) == 0) return std::nullopt;
-    return MaxAcross(widest)[0];
-  }
+  // The same for the planes that it has learned, if any.
+  bool knows_axes() const { return learned_ > 0; }
+  bool AxesExclude(const std::array<Vec3, 3>& corners) { return Exclude({&axes_, 1}, corners); }
 
   // Adds the plane that touches the body from below, in place of the oldest of four.
   void Learn(const Vec3& up) {
     const float offset = SupportDistance(body_.core, Unrotate(rotation_, -up)) + body_.rounding;
-    Group& group = groups_[0];
-    if (first_ > 0) group = {Splat4(-up), Splat4(offset), Splat4(reach_.Along(up))};
-    first_ = 0;
-    const int lane = learned_++ % 4;
-    SetLane(group.outward, lane, -up);
-    group.offset[lane] = offset;
-    group.reach[lane] = reach_.Along(up);
+    const Int4 lane = learned_ == 0 ? ~Int4{} : Int4{0, 1, 2, 3} == learned_ % 4;
+    const auto set = [&](float value, Float4& lanes) { lanes = lane ? Splat4(value) : lanes; };
+    set(-up.x, axes_.outward.x);
+    set(-up.y, axes_.outward.y);
+    set(-up.z, axes_.outward.z);
+    set(offset - Dot(up, position_), axes_.offset);
+    set(reach_.Along(up), axes_.reach);
+    ++learned_;
   }
 
+  // No triangle that was excluded is nearer.
+  float clearance() const { return clearance_[0]; }
+
  private:
-  static constexpr int kFewTriangles = 5;
   // A hull with more faces is nearly round, and the triangles' own planes do as well.
   static constexpr size_t kMaxFaceGroups = 4;
 
@@ -65,20 +59,39 @@ class SeparatingPlanes {
   };
 
   void AddFaces() {
+    face_groups_ = 0;
     if (body_.core.plane_lanes.size() > kMaxFaceGroups) return;
     for (const Planes4& planes : body_.core.plane_lanes) {
       const Vec3x4 outward = Rotate(rotation_, planes.normal);
-      groups_[end_++] = {outward, planes.offset,
-                         reach_.margin + Max(Dot(outward, reach_.travel), Splat4(0))};
+      faces_[face_groups_++] = {outward, planes.offset + Dot(outward, position_),
+                                reach_.margin + Max(Dot(outward, reach_.travel), Splat4(0))};
     }
   }
 
+  bool Exclude(std::span<const Group> groups, const std::array<Vec3, 3>& corners) {
+    Float4 widest = Splat4(-kInfinity);
+    for (const Group& group : groups) {
+      const Float4 gaps = Min(Min(Dot(group.outward, corners[0]), Dot(group.outward, corners[1])),
+                              Dot(group.outward, corners[2])) -
+                          (group.offset + noise_);
+      widest = gaps > group.reach ? Max(gaps, widest) : widest;
+    }
+    widest = MaxAcross(widest);
+    const Int4 excluded = widest > -kInfinity;
+    clearance_ = excluded ? Min(widest, clearance_) : clearance_;
+    return excluded[0] != 0;
+  }
+
   const Geometry& body_;
+  const Vec3 position_;
   const Mat3& rotation_;
-  const ContactReach reach_;
-  std::array<Group, 1 + kMaxFaceGroups> groups_;  // the learned planes, then the faces
-  int first_ = 1, end_ = 1;
-  int triangles_ = 0, learned_ = 0;
+  const ContactReach& reach_;
+  const float noise_ = 4e-7F * Dot(Abs(position_), Splat(1));
+  std::array<Group, kMaxFaceGroups> faces_;
+  Group axes_ = {};
+  Float4 clearance_ = Splat4(kInfinity);
+  int face_groups_ = -1;  // until they are first needed
+  int learned_ = 0;
 };
 
 }  // namespace taut

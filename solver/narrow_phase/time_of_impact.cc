@@ -269,22 +269,21 @@ float AgainstSurface(const PartSweep& sweep, const PlacedShape& obstacle, const 
   const ContactReach reach = ReachOfSweep(sweep, obstacle.rotation, latest);
   const Aabb box = Swept(Grown(RotatedBounds(*sweep.geometry, turned), reach.margin), reach.travel);
   const Aabb most = ball.Bounds();
-  SeparatingPlanes planes(*sweep.geometry, rotation, reach);
+  SeparatingPlanes planes(*sweep.geometry, origin, rotation, reach);
   std::optional<LocalSweep> local;  // most sweeps come near no triangle
   float time = latest;
   const auto visit = [&](const MeshTriangle& triangle, uint32_t /*item*/) {
-    const auto corners_from = [&](const Vec3& point) {
-      const auto vertex = [&](int i) { return surface.Vertex(triangle.vertices[i]) - point; };
-      return std::array{vertex(0), vertex(1), vertex(2)};
-    };
+    const auto [a, b, c] = surface.Corners(triangle);
     const Vec3& normal = triangle.normal;
-    const float height = Dot(normal, ball.center - surface.Vertex(triangle.vertices[0]));
+    const float height = Dot(normal, ball.center - a);
     if (Min(Dot(normal, ball.travel), 0) + height > ball.radius) return;
-    if (planes.IsWorthAsking() && planes.Exclude(corners_from(origin))) return;
+    if (planes.knows_axes() && planes.AxesExclude({a, b, c})) return;
     if (!local) local.emplace(sweep, obstacle.rotation, latest);
-    time = AgainstTriangle(*local, corners_from(pivot), normal, time, planes);
+    time = AgainstTriangle(*local, {a - pivot, b - pivot, c - pivot}, normal, time, planes);
   };
-  surface.Query({Max(box.min + origin, most.min), Min(box.max + origin, most.max)}, visit);
+  surface.Query(
+      {Max(box.min + origin, most.min), Min(box.max + origin, most.max)},
+      [&](const std::array<Vec3, 3>& corners) { return !planes.FacesExclude(corners); }, visit);
   return time;
 }
 

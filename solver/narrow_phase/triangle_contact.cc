@@ -23,6 +23,11 @@ constexpr float kSidewaysRun = 2;
 // The plane that rules a triangle out slopes up from its edge by 1 in this many, which passes under
 // most hulls that rest beside it.
 constexpr float kRampRun = 2.5F;
+// Vertices whose heights differ by this share of the body's radius may be equally low.
+constexpr float kTieSlope = 4e-3F;
+// How far to the side of a ridge, in metres, and past its ends, in lengths, an edge may still meet
+// it.
+constexpr float kRidgeSlack = 5e-4F, kEndSlack = 0.02F;
 
 class TriangleContact {
  public:
@@ -117,7 +122,7 @@ class TriangleContact {
   }
 
   // An edge is nearest only if the vertex lowest over each of its two faces lies beyond it.
-  bool MayMeetRidge(Float4 outside, float time) const {
+  bool MayMeetRidge(Float4 outside, float time) {
     const Float4 furthest = outside + (1 - time) * Max(drift_, Splat4(0));
     for (unsigned bits = LaneBits(furthest > 0) & triangle_.convex_edges; bits != 0;
          bits &= bits - 1) {
@@ -128,11 +133,62 @@ class TriangleContact {
       const Vec3 up = Cross(body_.MeshVertex(triangle_.wings[edge]) - from, along);
       if (Dot(up, body_.centroid - from) < 0) return true;  // the neighbour ignores the body
       const Vec3 back = Cross(up, along);
-      if (Dot(back, body_.LowestVertex(up) - from) + Max(Dot(back, body_.reach.travel), 0) >= 0) {
-        return true;
-      }
+      const Vec3 lowest = body_.LowestVertex(up);
+      if (Dot(back, lowest - from) + Max(Dot(back, body_.reach.travel), 0) < 0) continue;
+      if (!IsSmooth()) return true;
+      if (!IsBarren(edge, (edge + 1) % 3) && MayCrossRidge(edge, lowest)) return true;
     }
     return false;
+  }
+
+  // Where it is, an overlap has one way out, whichever triangle looks for it.
+  bool IsSmooth() const { return triangle_.sharp_vertices == 0; }
+
+  // Of an edge by its corners, or of a vertex by its corner twice.
+  bool IsBarren(int from, int to) const {
+    return std::ranges::any_of(found_.barren, [&](const std::array<uint32_t, 3>& vertices) {
+      const auto has = [&](int corner) {
+        const uint32_t vertex = triangle_.vertices[corner];
+        return vertices[0] == vertex || vertices[1] == vertex || vertices[2] == vertex;
+      };
+      return has(from) && has(to);
+    });
+  }
+
+  // The body's edge that can meet the ridge joins its lowest vertices over the two faces, unless
+  // others are as low. It must then pass over the ridge itself, and not just over its line. Sets
+  // where the search is to start.
+  bool MayCrossRidge(int edge, const Vec3& over_wing) {
+    if (body_.cylinder()) return true;
+    const Vec3 along = corners_[(edge + 1) % 3] - corners_[edge];
+    const Vec3 step = over_wing - lowest_;
+    Vec3 up = step == Vec3{} ? normal_ : Cross(along, step);
+    if (!(LengthSquared(up) > 1e-20F)) return true;
+    up = std::copysign(1 / Length(up), Dot(up, normal_)) * up;
+    BoundedList<uint8_t, 3> low;
+    body_.ListVerticesUpTo(up, Dot(up, lowest_) + kTieSlope * body_.geometry.outer_radius, low);
+    if (low.size() != (step == Vec3{} ? 1 : 2)) return true;
+
+    const Vec3 first = body_.Vertex(low[0]) - corners_[edge];
+    const Vec3 second = body_.Vertex(low[low.size() - 1]) - corners_[edge];
+    const Vec3 aside = Cross(up, along);
+    const float width = Dot(aside, first - second);
+    // The lanes are the start and the end of the travel, each a little to either side.
+    const Float4 times = {0, 0, 1, 1};
+    const Float4 offsets = Dot(aside, first) + times * Dot(aside, body_.reach.travel) +
+                           Float4{-1, 1, -1, 1} * (kRidgeSlack * Length(aside));
+    const Float4 shares = width == 0 ? Float4{} : Min(Max(offsets / width, Float4{}), Splat4(1));
+    const Float4 places =
+        (Dot(along, first) + shares * Dot(along, second - first)) / LengthSquared(along);
+    const float drift = Dot(along, body_.reach.travel) / LengthSquared(along);
+    if (MaxAcross(places)[0] + Max(drift, 0) < -kEndSlack ||
+        MinAcross(places)[0] + Min(drift, 0) > 1 + kEndSlack)
+      return false;
+    const auto from = static_cast<uint8_t>(edge), to = static_cast<uint8_t>((edge + 1) % 3);
+    start_ = {up, low.size() + 1, {from, to, from}, {low[0], low[0], low[low.size() - 1]}};
+    if (low.size() == 2 && places[0] + shares[0] > 1)
+      start_ = {up, 3, {to, from, to}, {low[1], low[1], low[0]}};
+    return true;
   }
 
   bool MayMeetPeak() const {
@@ -140,7 +196,9 @@ class TriangleContact {
     const Geometry& geometry = body_.geometry;
     const float reach = body_.reach.margin + Length(body_.reach.travel) + rounding_;
     for (unsigned bits = triangle_.peaks; bits != 0; bits &= bits - 1) {
-      Vec3 peak = Unrotate(body_.rotation, corners_[std::countr_zero(bits)]);
+      const int corner = std::countr_zero(bits);
+      if (IsSmooth() && IsBarren(corner, corner)) continue;
+      Vec3 peak = Unrotate(body_.rotation, corners_[corner]);
       if (body_.cylinder()) peak = {Length(Vec3{peak.x, 0, peak.z}), peak.y, 0};
       const float distance = geometry.kind == ShapeKind::kHull
                                  ? HeightOverFaces(geometry.core, peak)
@@ -164,7 +222,11 @@ class TriangleContact {
     // come in from the side.
     const bool sunk = separation_ < -kRestingDepth * body_.geometry.inner_radius;
     SimplexCache hint = {sunk && triangle_.sharp_vertices != 0 ? Vec3{} : normal_};
-    found_.hints.Recall(item_, hint);
+    if (start_.count > 0) {
+      hint = start_;
+    } else {
+      found_.hints.Recall(item_, hint);
+    }
     const ClosestApproach approach =
         Approach<DistanceKind::kShortest>(body_.reach, [&](float time, const ContactReach& rest) {
           pair.origin_a = -time * body_.reach.travel;
@@ -189,6 +251,7 @@ class TriangleContact {
     ShapeDistance& gap = approach.gap;
     if (!IsSurfaceNormal(body_.mesh, triangle_, gap.normal)) {
       if (!IsDeep(gap.separation)) {
+        if (gap.separation > -kRestingDepth * pair.size) found_.barren.Add(triangle_.vertices);
         if (rounding_ == 0 && gap.separation < found_.stray_gap.separation) {
           found_.stray_triangle = triangle_;
           found_.stray_item = item_;
@@ -309,6 +372,7 @@ class TriangleContact {
   Planes4 sides_;           // upright through each edge; lane 3 repeats lane 0
   Float4 drift_;            // how far the travel carries the body out through each
   Float4 seam_;
+  SimplexCache start_;
 };
 
 // Whether a body whose centroid is `depth` behind a triangle has sunk there from the front. A load
