@@ -203,9 +203,16 @@ absl::StatusOr<SaveContents> Transfers::Decode(Load& load, const std::stop_token
     TAUT_RETURN_IF_ERROR(room.status());
     return cooker_.Make(std::move(def));
   };
-  absl::StatusOr<SaveContents> contents =
-      save::Decode(load.data_.Flatten(), {.make_shape = make_shape});
+  // A save of another version has its contacts found again.
+  const simulation::Admission admission = services_.NewAdmission();
+  simulation::WorkGuard guard(admission, "or more units of work on its contacts",
+                              [&] { return CheckNotStopped(stop); });
+  absl::StatusOr<SaveContents> contents;
+  const absl::Status stopped = RunMetered(
+      [&](const Progress& progress) { return guard.Check(progress, 0); },
+      [&] { contents = save::Decode(load.data_.Flatten(), {.make_shape = make_shape}); });
   load.data_.Clear();
+  TAUT_RETURN_IF_ERROR(stopped);
   return contents;
 }
 

@@ -10,6 +10,7 @@
 #include "tests/limits/scenes.h"
 #include "tests/storage/fixture.h"
 #include "tests/support/levels.h"
+#include "tests/support/saves.h"
 
 namespace taut::test {
 namespace {
@@ -193,6 +194,21 @@ TEST_F(StoppingTest, ASaveWhoseHistoryIsTooMuchWorkDoesNotLoad) {
   const std::string save = Must(save::Save(simulation, /*with_history=*/true));
   EXPECT_THAT(std::string(client_.LoadWorld("w", save).status().message()),
               HasSubstr("--max-work"));
+}
+
+TEST_F(StoppingTest, NorDoesOneOfAnotherVersionWhoseContactsAre) {
+  Start({kLowWork});
+  Simulation simulation = Must(Simulation::Create(SceneForTangles()));
+  v1::Batch asleep = TangleBatch();
+  for (v1::Command& command : *asleep.mutable_commands())
+    command.mutable_create_body()->set_asleep(true);
+  simulation.Apply(asleep);
+  const std::string save = WithObjects(Must(save::Save(simulation)), [](store::v1::Save& objects) {
+    ParseInto("body_a: 91 body_b: 92", *objects.mutable_present()->add_touches());
+  });
+  EXPECT_THAT(
+      std::string(client_.LoadWorld("w", WithSimulationVersion(save, 1)).status().message()),
+      HasSubstr("--max-work"));
 }
 
 TEST_F(StoppingTest, QueriesPastTheirLimitAreRefusedAndTheEarlierOnesAnswered) {
