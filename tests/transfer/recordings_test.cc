@@ -229,6 +229,18 @@ TEST_F(RecordingsTest, CtrlCEndsTheCommandEvenIfTheServerIsSilent) {
   EXPECT_EQ(RunToEnd({kTaut, "replay", file}).status, 0);
 }
 
+TEST_F(RecordingsTest, CtrlCEndsTheViewerEvenIfTheServerIsSilent) {
+  if (!TAUT_HAS_VIEWER) GTEST_SKIP() << "needs the viewer's page";
+  Process view({kTaut, "view", "w", "--server", server_.address()});
+  view.ReadLine();
+  kill(server_.pid(), SIGSTOP);
+  ASSERT_EQ(waitpid(server_.pid(), nullptr, WUNTRACED), server_.pid());
+  view.Signal(SIGINT);
+  const Exit exit = view.Wait();
+  kill(server_.pid(), SIGCONT);
+  EXPECT_LE(exit.status, 1) << exit.err;
+}
+
 TEST_F(RecordingsTest, OneThatIsCutShortReadsToItsLastWholeMoment) {
   const std::string whole = ReadFile(RecordEverything());
   uint64_t revision = 0;
