@@ -267,7 +267,8 @@ void WorldRunner::AdvanceInRealTime() {
   const auto apply_unstamped = [&] {
     for (; finished < applied.size(); ++finished) applied[finished].ApplyUnstamped(simulation_);
   };
-  for (PendingStep& step : std::exchange(steps_, {})) {
+  for (; !steps_.empty(); steps_.pop_front()) {
+    PendingStep& step = steps_.front();
     if (step.rewinds()) apply_unstamped();
     if (const absl::Status status =
             step.Begin(simulation_, subscribers_, /*real_time=*/true, services_.limits.max_ticks);

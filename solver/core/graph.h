@@ -1,6 +1,7 @@
 #ifndef TAUT_SOLVER_CORE_GRAPH_H_
 #define TAUT_SOLVER_CORE_GRAPH_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -20,6 +21,8 @@ class Graph {
   Edge& Edit(uint32_t slot) { return edges_.Edit(slot); }
 
   uint32_t Degree(uint32_t body) const { return ListOf(body).length; }
+
+  size_t ReserveMore(size_t count) { return edges_.ReserveMore(count); }
 
   uint32_t Add(const Edge& edge) {
     TAUT_ASSERT(edge.a != edge.b && edge.a != kNone && edge.b != kNone);

@@ -1,11 +1,32 @@
 #include "solver/core/id_map.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "taut/assert.h"
 #include "taut/embed/hash.h"
 
 namespace taut {
+namespace {
+
+// By radix, since each page of a list sorts them all.
+void SortIds(std::vector<uint32_t>& ids) {
+  constexpr int kBits = 11;
+  constexpr uint32_t kDigits = 1 << kBits;
+  if (ids.size() < kDigits / 4) return std::sort(ids.begin(), ids.end());
+  std::vector<uint32_t> sorted(ids.size());
+  for (int shift = 0; shift < 32; shift += kBits) {
+    std::array<uint32_t, kDigits> places = {};
+    for (const uint32_t id : ids) ++places[(id >> shift) % kDigits];
+    if (places[(ids[0] >> shift) % kDigits] == ids.size()) continue;
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    for (const uint32_t id : ids) sorted[places[(id >> shift) % kDigits]++] = id;
+    ids.swap(sorted);
+  }
+}
+
+}  // namespace
 
 uint32_t IdMap::Home(uint32_t id) const { return Hasher(id).value() & (entries_.size() - 1); }
 
@@ -54,12 +75,14 @@ void IdMap::Grow() {
 }
 
 std::vector<uint32_t> IdMap::SortedIds() const {
-  std::vector<uint32_t> ids;
-  ids.reserve(size());
+  std::vector<uint32_t> ids(size() + 1);
+  size_t count = 0;
   for (const Entry& entry : entries_) {
-    if (entry.id != 0) ids.push_back(entry.id);
+    ids[count] = entry.id;
+    count += entry.id != 0 ? 1 : 0;  // too unpredictable to branch on
   }
-  std::sort(ids.begin(), ids.end());
+  ids.pop_back();
+  SortIds(ids);
   return ids;
 }
 

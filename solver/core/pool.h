@@ -1,6 +1,8 @@
 #ifndef TAUT_SOLVER_CORE_POOL_H_
 #define TAUT_SOLVER_CORE_POOL_H_
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "solver/core/tracked_array.h"
@@ -18,6 +20,13 @@ class Pool {
   const T* data() const { return items_.data(); }
   const T& operator[](uint32_t slot) const { return items_[slot]; }
   T& Edit(uint32_t slot) { return items_.Edit(slot); }
+
+  // Returns how many of them will need new slots.
+  size_t ReserveMore(size_t count) {
+    count -= std::min<size_t>(count, free_.size());
+    items_.ReserveMore(count);
+    return count;
+  }
 
   uint32_t Add(const T& item) {
     if (free_.empty()) {

@@ -70,6 +70,11 @@ class TrackedArray {
     if (boundary < dirty_.size()) dirty_[boundary] = 1;
   }
 
+  // Growing by a quarter at a time touches five times the memory that it ends with.
+  void ReserveMore(size_t count) {
+    if (count > items_.size()) items_.reserve(items_.size() + count);
+  }
+
   void PushBack(const T& item) {
     Resize(items_.size() + 1);
     items_.back() = item;
@@ -147,6 +152,7 @@ class TrackedArray {
   // Only the first note of an item matters. Without dropping the others, a transaction that edits
   // every item again and again would take any memory.
   [[gnu::noinline]] void Remember(size_t index) {
+    if (!undo_.empty() && undo_.back().first == index) return;
     if (undo_.size() >= guarded_size_ + guarded_size_ / 2 + kPageItems) {
       std::vector<bool> noted(guarded_size_);
       size_t kept = 0;

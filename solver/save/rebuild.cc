@@ -14,6 +14,7 @@
 #include "solver/world/constraints.h"
 #include "solver/world/world_impl.h"
 #include "taut/embed/float_environment.h"
+#include "taut/embed/usage.h"
 
 namespace taut {
 namespace {
@@ -292,6 +293,7 @@ absl::StatusOr<World> Rebuild(const WorldRecord& record, std::optional<absl::str
     return Within("settings", world.status());
   }
   State& state = WorldAccess::ImplOf(*world).state;
+  ReserveObjects(*world, record.bodies.size(), record.constraints.size());
   Rebuilder rebuilder(record, *world);
   TAUT_RETURN_IF_ERROR(rebuilder.AddObjects());
   rebuilder.SetActivities();

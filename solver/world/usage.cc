@@ -162,6 +162,19 @@ PairForecast ForecastPairs(const World& world, const PairForecast& enough) {
   return forecast;
 }
 
+void ReserveObjects(World& world, size_t bodies, size_t constraints) {
+  State& state = WorldAccess::ImplOf(world).state;
+  const size_t body_slots = state.bodies.ReserveMore(std::min(bodies, limits::kMaxBodies));
+  state.motions.ReserveMore(body_slots);
+  state.proxies.ReserveMore(body_slots);
+  state.details.ReserveMore(body_slots);
+  const size_t joint_slots =
+      state.joints.ReserveMore(std::min(constraints, limits::kMaxConstraints));
+  state.joint_defs.ReserveMore(joint_slots);
+  state.joint_loads.ReserveMore(joint_slots);
+  state.atoms.ReserveMore(joint_slots);
+}
+
 size_t StateBytes(const World& world) {
   size_t bytes = 0;
   WorldAccess::ImplOf(world).state.Visit(

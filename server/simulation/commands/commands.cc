@@ -11,6 +11,7 @@
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
 #include "server/simulation/codec/message_reader.h"
+#include "taut/embed/usage.h"
 
 namespace taut::simulation {
 namespace {
@@ -355,6 +356,7 @@ absl::StatusOr<World> BuildWorld(const v1::Scene& scene, std::optional<SimdLevel
   const absl::StatusOr<WorldSettings> settings = DecodeSettings(scene.settings());
   absl::StatusOr<World> world = settings.ok() ? World::Create(*settings, simd) : settings.status();
   TAUT_RETURN_IF_ERROR(Within("settings", world.status()));
+  ReserveObjects(*world, scene.bodies_size(), scene.constraints_size());
   const CommandContext context{*world, prefabs, request};
   TAUT_RETURN_IF_ERROR(CreateAll("shapes", scene.shapes(), context));
   TAUT_RETURN_IF_ERROR(CreateAll("groups", scene.groups(), context));

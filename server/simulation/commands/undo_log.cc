@@ -51,8 +51,8 @@ void UndoLog::AddFlush() {
     entries_.emplace_back(Event::kFlush);
 }
 
-bool UndoLog::IsFull(size_t state_bytes) const {
-  return entries_.size() >= kMaxLogEntries || work_ >= std::max(kLeastFullWork, state_bytes);
+bool UndoLog::IsFull() const {
+  return entries_.size() >= kMaxLogEntries || work_ >= std::max(kLeastFullWork, state_bytes_);
 }
 
 void UndoLog::Replay(size_t count, World& world, Prefabs& prefabs) {

@@ -29,7 +29,8 @@ bool MayTouchEveryBody(const v1::Command& command);
 // would add a third to its cost, so a world whose tick is stopped is made again from this.
 class UndoLog {
  public:
-  explicit UndoLog(SavedState checkpoint) : checkpoint_(std::move(checkpoint)) {}
+  UndoLog(SavedState checkpoint, size_t state_bytes)
+      : checkpoint_(std::move(checkpoint)), state_bytes_(state_bytes) {}
 
   // Of a batch that succeeded. False, with nothing added, if a new checkpoint would serve better.
   bool AddBatch(const v1::Batch& batch, const Uploads& uploads, size_t prefab_work);
@@ -43,8 +44,8 @@ class UndoLog {
   size_t size() const { return entries_.size(); }
   // Of a replay.
   size_t work() const { return work_; }
-  // By then, a new checkpoint of `state_bytes` costs under a hundredth of what it replaces.
-  bool IsFull(size_t state_bytes) const;
+  // By then, a new checkpoint costs under a hundredth of what it replaces.
+  bool IsFull() const;
 
  private:
   struct EncodedBatch {
@@ -54,6 +55,7 @@ class UndoLog {
   enum class Event : uint8_t { kTick, kFlush };
 
   SavedState checkpoint_;
+  size_t state_bytes_;
   std::vector<std::variant<Event, EncodedBatch, NextIds>> entries_;
   size_t work_ = 0, bytes_ = 0;
 };

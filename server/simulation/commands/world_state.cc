@@ -13,6 +13,8 @@ absl::Status WorldState::Run(const v1::Batch& batch, RequestScope& request, IdLi
   ++edits_;
   const uint64_t hash_before = kAssertions ? hash() : 0;
   const size_t prefab_work = request.prefab_work;
+  ReserveObjects(world_, std::ranges::count_if(batch.commands(), &v1::Command::has_create_body),
+                 std::ranges::count_if(batch.commands(), &v1::Command::has_create_constraint));
   GroupEdits edits;
   const CommandContext context{world_, prefabs_, request};
   absl::Status status = world_.Transact([&] {
@@ -53,8 +55,9 @@ void WorldState::SkipIds(const NextIds& ids) {
 
 absl::Status WorldState::Attempt(Check check, absl::FunctionRef<void()> job) {
   // The old checkpoint goes first, so that its pages are freed as the new one's are made.
-  if (undo_log_ && undo_log_->IsFull(StateBytes(world_))) undo_log_ = nullptr;
-  if (!undo_log_) undo_log_ = std::make_shared<UndoLog>(SavedState{world_.Save(), prefabs_});
+  if (undo_log_ && undo_log_->IsFull()) undo_log_ = nullptr;
+  if (!undo_log_)
+    undo_log_ = std::make_shared<UndoLog>(SavedState{world_.Save(), prefabs_}, StateBytes(world_));
   const std::shared_ptr<UndoLog> log = undo_log_;
   const size_t entries = log->size(), undo_work = log->work();
   const uint64_t hash_before = kAssertions ? hash() : 0;
@@ -86,7 +89,7 @@ SavedState WorldState::Save() {
   TAUT_ASSERT(group_edits_.empty() && prefabs_.IsConsistent());
   const bool logs = std::exchange(undo_log_, nullptr) != nullptr;
   SavedState saved{world_.Save(), prefabs_};
-  if (logs) undo_log_ = std::make_shared<UndoLog>(saved);
+  if (logs) undo_log_ = std::make_shared<UndoLog>(saved, StateBytes(world_));
   return saved;
 }
 

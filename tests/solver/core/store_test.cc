@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "gtest/gtest.h"
 #include "solver/core/id_map.h"
@@ -66,6 +67,16 @@ TEST(TrackedArray, UndoesATransactionThatEditsEachItemManyTimes) {
   for (int edit = 0; edit < 50'000; ++edit) array.Edit(random.Below(100)) += 1000;
   array.EndTransaction(/*keep=*/false);
   for (uint64_t i = 0; i < 100; ++i) EXPECT_EQ(array[i], i);
+}
+
+TEST(IdMap, SortsManyIdsOfAnySize) {
+  Random random(2);
+  IdMap map;
+  std::set<uint32_t> expected;
+  for (const uint32_t bound : {1U << 10, 1U << 20, ~0U}) {
+    for (int i = 0; i < 2000; ++i) map.Set(*expected.insert(1 + random.Below(bound)).first, 0);
+    EXPECT_EQ(map.SortedIds(), std::vector(expected.begin(), expected.end()));
+  }
 }
 
 TEST(IdMap, AgreesWithAnOrderedMap) {

@@ -1,5 +1,5 @@
-// What a world costs to keep and to step, for a server that holds worlds to limits. Asking changes
-// nothing.
+// What a world costs to keep and to step, for a server that holds worlds to limits. None of this
+// changes a result.
 #ifndef TAUT_EMBED_USAGE_H_
 #define TAUT_EMBED_USAGE_H_
 
@@ -35,6 +35,9 @@ struct PairForecast {
 // it stops counting soon after either figure passes that of `enough`. Nothing crowds a sensor, so
 // with over limits::kMaxNeighbors of those it also follows every awake body into them.
 PairForecast ForecastPairs(const World& world, const PairForecast& enough);
+
+// Makes room for that many more, which only saves time.
+void ReserveObjects(World& world, size_t bodies, size_t constraints);
 
 // Without shapes and scratch space.
 size_t StateBytes(const World& world);
