@@ -3,11 +3,22 @@
 #include <algorithm>
 #include <utility>
 
+#include "solver/geometry/packed_box.h"
+
 namespace taut {
 
 struct MeshTree::Item {
-  Aabb box;
-  uint32_t index;
+  // The index rides in the spare lane of the upper corner, so that an item is two registers.
+  Item(const Aabb& bounds, uint32_t index)
+      : low(Packed(bounds.min)), high(std::bit_cast<Int4>(Packed(bounds.max))) {
+    high[3] = static_cast<int32_t>(index);
+  }
+  uint32_t index() const { return high[3]; }
+  PackedBox box() const { return {low, std::bit_cast<Float4>(high & Int4{-1, -1, -1, 0})}; }
+  Float4 center() const { return 0.5F * (low + box().max); }
+
+  Float4 low;
+  Int4 high;
 };
 
 namespace {
@@ -17,28 +28,33 @@ constexpr size_t kLeafItems = 2;
 // Ranges up to this size fill one node if they are halved into even counts.
 constexpr size_t kNodeItems = 4 * kLeafItems;
 
-float HalfArea(const Aabb& box) {
-  const Vec3 size = Size(box);
-  return size.x * size.y + size.y * size.z + size.z * size.x;
-}
+struct Bin {
+  void Add(const PackedBox& more, int items) {
+    box = {Min(box.min, more.min), Max(box.max, more.max)};
+    count += items;
+  }
+  // Half the area of its box, for each item.
+  float Cost() const {
+    const Float4 size = box.max - box.min;
+    return (size[0] * size[1] + size[1] * size[2] + size[2] * size[0]) * static_cast<float>(count);
+  }
+
+  PackedBox box = PackedBox(Aabb{});
+  int count = 0;
+};
 
 // The first bin of the upper part under the surface area heuristic. The end bins are never empty.
-int CheapestCut(const std::array<Aabb, kBins>& boxes, const std::array<int, kBins>& counts) {
+int CheapestCut(const std::array<Bin, kBins>& bins) {
   std::array<float, kBins> upper_cost = {};
-  Aabb box;
-  int count = 0;
+  Bin upper, lower;
   for (int bin = kBins - 1; bin > 0; --bin) {
-    box = Union(box, boxes[bin]);
-    count += counts[bin];
-    upper_cost[bin] = HalfArea(box) * static_cast<float>(count);
+    upper.Add(bins[bin].box, bins[bin].count);
+    upper_cost[bin] = upper.Cost();
   }
-  box = {};
-  count = 0;
   std::pair<float, int> best = {kInfinity, 1};
   for (int bin = 1; bin < kBins; ++bin) {
-    box = Union(box, boxes[bin - 1]);
-    count += counts[bin - 1];
-    best = std::min(best, {HalfArea(box) * static_cast<float>(count) + upper_cost[bin], bin});
+    lower.Add(bins[bin - 1].box, bins[bin - 1].count);
+    best = std::min(best, {lower.Cost() + upper_cost[bin], bin});
   }
   return best.second;
 }
@@ -47,33 +63,35 @@ int CheapestCut(const std::array<Aabb, kBins>& boxes, const std::array<int, kBin
 // goes where never depends on the order they come in, nor so on the standard library.
 template <typename Item>
 size_t Split(std::span<Item> items, bool halve) {
-  Aabb centers;
-  for (const Item& item : items) centers = Union(centers, Center(item.box));
+  Bin all;
+  for (const Item& item : items) all.Add({item.center(), item.center()}, 1);
+  const Aabb centers = all.box.Unpacked();
   const int axis = LargestAxis(Size(centers));
   const float start = Component(centers.min, axis);
   const float width = Component(Size(centers), axis);
-  const auto place = [&](const Item& item) { return Component(Center(item.box), axis); };
+  const auto place = [&](const Item& item) { return item.center()[axis]; };
   if (halve || items.size() <= kNodeItems || width < 1e-20F) {
     const size_t half = (items.size() + 3) / 4 * 2;
-    std::ranges::nth_element(items, items.begin() + half, {},
-                             [&](const Item& item) { return std::pair(place(item), item.index); });
+    std::ranges::nth_element(items, items.begin() + half, {}, [&](const Item& item) {
+      return std::pair(place(item), item.index());
+    });
     return half;
   }
   const float scale = (kBins - 0.5F) / width;
   const auto bin_of = [&](const Item& item) {
     return static_cast<int>((place(item) - start) * scale);
   };
-  std::array<Aabb, kBins> boxes;
-  std::array<int, kBins> counts = {};
-  for (const Item& item : items) {
-    const int bin = bin_of(item);
-    boxes[bin] = Union(boxes[bin], item.box);
-    ++counts[bin];
-  }
-  const int cut = CheapestCut(boxes, counts);
+  std::array<Bin, kBins> bins;
+  for (const Item& item : items) bins[bin_of(item)].Add(item.box(), 1);
+  const int cut = CheapestCut(bins);
   return std::partition(items.begin(), items.end(),
                         [&](const Item& item) { return bin_of(item) < cut; }) -
          items.begin();
+}
+
+Aabb BoundsOf(const MeshTree::Node& node) {
+  return {{MinAcross(node.min.x)[0], MinAcross(node.min.y)[0], MinAcross(node.min.z)[0]},
+          {MaxAcross(node.max.x)[0], MaxAcross(node.max.y)[0], MaxAcross(node.max.z)[0]}};
 }
 
 }  // namespace
@@ -81,11 +99,13 @@ size_t Split(std::span<Item> items, bool halve) {
 MeshTree::MeshTree(std::span<const Aabb> boxes, std::vector<uint32_t>& order) {
   std::vector<Item> items;
   items.reserve(boxes.size());
-  for (const Aabb& box : boxes) items.push_back({box, static_cast<uint32_t>(items.size())});
+  for (const Aabb& box : boxes) items.emplace_back(box, items.size());
+  nodes_.reserve(items.size() / 4 + 1);
   AddNode(items, items.data(), 0);
   nodes_.shrink_to_fit();
   order.clear();
-  for (const Item& item : items) order.push_back(item.index);
+  order.reserve(items.size());
+  for (const Item& item : items) order.push_back(item.index());
 }
 
 uint32_t MeshTree::AddNode(std::span<Item> items, const Item* all_items, int depth) {
@@ -102,12 +122,13 @@ uint32_t MeshTree::AddNode(std::span<Item> items, const Item* all_items, int dep
   for (int lane = 0; lane < 4; ++lane) {
     const std::span<Item> part = parts[lane];
     Aabb box;
-    for (const Item& item : part) box = Union(box, item.box);
     uint32_t link = 0;
     if (part.size() > kLeafItems) {
       link = AddNode(part, all_items, depth + 1);
+      box = BoundsOf(nodes_[link]);
     } else if (!part.empty()) {
       std::ranges::sort(part, {}, &Item::index);
+      for (const Item& item : part) box = Union(box, item.box().Unpacked());
       link = kLeaf | (part.size() == 2 ? kTwoItems : 0) | (part.data() - all_items);
     }
     SetLane(nodes_[index].min, lane, box.min);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
 #include <utility>
 
 #include "solver/geometry/creases.h"
@@ -19,14 +18,22 @@ constexpr size_t kMaxTrianglesPerEdge = 16;
 
 // Returns the welded index of each given vertex.
 std::vector<uint32_t> Weld(const std::vector<Vec3>& given, std::vector<Vec3>& welded) {
-  std::vector<uint32_t> order(given.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](uint32_t i) { return std::tuple(given[i].x, given[i].y, given[i].z, i); });
+  struct Numbered {
+    Vec3 place;
+    uint32_t index;
+  };
+  std::vector<Numbered> order;
+  order.reserve(given.size());
+  for (const Vec3& place : given) order.push_back({place, static_cast<uint32_t>(order.size())});
+  std::ranges::sort(order, [](const Numbered& a, const Numbered& b) {
+    if (a.place.x != b.place.x) return a.place.x < b.place.x;
+    if (a.place.y != b.place.y) return a.place.y < b.place.y;
+    return a.place.z != b.place.z ? a.place.z < b.place.z : a.index < b.index;
+  });
   std::vector<uint32_t> index_of(given.size());
-  for (const uint32_t i : order) {
-    if (welded.empty() || welded.back() != given[i]) welded.push_back(given[i]);
-    index_of[i] = welded.size() - 1;
+  for (const auto& [place, index] : order) {
+    if (welded.empty() || welded.back() != place) welded.push_back(place);
+    index_of[index] = welded.size() - 1;
   }
   welded.shrink_to_fit();
   return index_of;
@@ -37,6 +44,9 @@ void AddTriangles(const MeshDef& def, TriangleMesh& mesh) {
   std::vector<MeshTriangle> kept;
   std::vector<uint32_t> given_index;
   std::vector<Aabb> boxes;
+  kept.reserve(def.indices.size() / 3);
+  given_index.reserve(def.indices.size() / 3);
+  boxes.reserve(def.indices.size() / 3);
   for (size_t first = 0; first < def.indices.size(); first += 3) {
     MeshTriangle triangle = {.wings = {kOpenEdge, kOpenEdge, kOpenEdge}};
     Aabb box;
@@ -67,22 +77,32 @@ void AddTriangles(const MeshDef& def, TriangleMesh& mesh) {
 // One triangle's side of an edge.
 struct EdgeSide {
   uint32_t low, high;  // the edge's vertices
-  uint32_t triangle, edge;
+  uint32_t triangle : 30, edge : 2;
 };
 
+// By their vertices, and then their triangles: a counting sort on the first, which leaves short
+// runs.
 std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
-  std::vector<EdgeSide> sides;
-  sides.reserve(3 * mesh.triangles.size());
-  for (uint32_t t = 0; t < mesh.triangles.size(); ++t) {
-    const std::array<uint32_t, 3>& vertices = mesh.triangles[t].vertices;
-    for (uint32_t i = 0; i < 3; ++i) {
-      const auto [low, high] = std::minmax(vertices[i], vertices[(i + 1) % 3]);
-      sides.push_back({low, high, t, i});
+  const auto for_each_side = [&](auto visit) {
+    for (uint32_t t = 0; t < mesh.triangles.size(); ++t) {
+      const std::array<uint32_t, 3>& vertices = mesh.triangles[t].vertices;
+      for (uint32_t i = 0; i < 3; ++i) {
+        const uint32_t from = vertices[i], to = vertices[(i + 1) % 3];
+        visit(EdgeSide{std::min(from, to), std::max(from, to), t, i});
+      }
     }
+  };
+  std::vector<uint32_t> ends(mesh.vertices.size());
+  for_each_side([&](const EdgeSide& side) { ++ends[side.low]; });
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+  std::vector<EdgeSide> sides(3 * mesh.triangles.size());
+  for_each_side([&](const EdgeSide& side) { sides[ends[side.low]++] = side; });
+  uint32_t first = 0;
+  for (const uint32_t end : ends) {
+    std::ranges::sort(
+        sides.begin() + std::exchange(first, end), sides.begin() + end, {},
+        [](const EdgeSide& side) { return uint64_t{side.high} << 32 | side.triangle; });
   }
-  std::ranges::sort(sides, {}, [](const EdgeSide& side) {
-    return std::tuple(side.low, side.high, side.triangle);
-  });
   return sides;
 }
 
@@ -127,6 +147,7 @@ void AddRings(const Edges& edges, const std::vector<Junction>& junctions, Triang
 void LinkTriangles(TriangleMesh& mesh) {
   const std::vector<EdgeSide> sides = SortedSides(mesh);
   Edges edges;
+  edges.reserve(sides.size() / 2 + mesh.vertices.size() / 16);
   std::vector<Junction> junctions(mesh.vertices.size());
   for (auto first = sides.begin(); first != sides.end();) {
     const auto last = std::find_if(first, sides.end(), [&](const EdgeSide& side) {
