@@ -31,7 +31,14 @@ constexpr float kSlackOnFaces = 0.02F;
 constexpr float kSlackOnCurves = 0.005F;
 
 constexpr uint32_t kPairsPerTask = 256;
+constexpr size_t kCostPerTask = 256;
 constexpr size_t kPairsAhead = 3;
+
+// Roughly, in pairs of convex shapes.
+size_t CostOf(const Geometry& a, const Geometry& b) {
+  const size_t parts = b.kind == ShapeKind::kCompound ? b.compound->children.size() : 1;
+  return IsConvex(a.kind) ? parts : 3 * parts;
+}
 
 // A stale arm matters by the size of the whole body, and not of its thinnest child.
 float SlackRadius(const Geometry& shape) {
@@ -82,10 +89,18 @@ void PrefetchPair(const State& state, const AwakePair& pair) {
 
 }  // namespace
 
+// A few pairs of compounds may be as much work as thousands of boxes, so the last tick's work sets
+// the size of a task.
 ContactUpdater::Counts ContactUpdater::Update(State& state, std::span<AwakePair> pairs) {
+  const size_t grain = kCostPerTask * pairs.size() / std::max<size_t>(std::exchange(cost_, 0), 1);
+  return Run(state, pairs, std::clamp<size_t>(grain, 1, kPairsPerTask));
+}
+
+ContactUpdater::Counts ContactUpdater::Run(State& state, std::span<AwakePair> pairs,
+                                           uint32_t grain) {
   workers_.Prepare();
   const CollisionHorizon horizon(state);
-  ParallelFor(pairs.size(), kPairsPerTask, [&](uint32_t begin, uint32_t end) {
+  ParallelFor(pairs.size(), grain, [&](uint32_t begin, uint32_t end) {
     Worker& worker = workers_.local();
     // In short stretches, so that what FindStalePairs reads is still in the cache for Recollide.
     for (uint32_t first = begin; first < end; first += kPairsPerTask) {
@@ -102,6 +117,7 @@ ContactUpdater::Counts ContactUpdater::Update(State& state, std::span<AwakePair>
   Counts tally;
   for (Worker& worker : workers_) {
     tally += {std::exchange(worker.collided, 0), static_cast<uint32_t>(worker.parted.size())};
+    cost_ += std::exchange(worker.cost, 0);
     Commit(state, worker);
   }
   return tally;
@@ -130,7 +146,7 @@ ContactUpdater::Counts ContactUpdater::Admit(State& state, std::span<AwakePair> 
   const size_t most = size_t{kPairsPerTask} * 2 * ThreadCount();
   Counts tally;
   for (size_t first = 0; first < pairs.size(); first += most) {
-    tally += Update(state, pairs.subspan(first, std::min(most, pairs.size() - first)));
+    tally += Run(state, pairs.subspan(first, std::min(most, pairs.size() - first)), kPairsPerTask);
   }
   return tally;
 }
@@ -141,6 +157,7 @@ void ContactUpdater::Recollide(State& state, AwakePair& pair, const CollisionHor
   const Body& b = state.bodies[pair.b];
   TAUT_ASSERT(CanPair(a, b));
   if (pair.manifold == kNone && PassClear(state, pair, horizon)) return;
+  worker.cost += CostOf(*a.geometry, *b.geometry);
   CollideQuery query;
   Collision& collision = worker.collision;
   const PairFrame frame = CollidePair(state, pair, horizon, worker.neighbors, query, collision);

@@ -46,11 +46,13 @@ class ContactUpdater {
     std::vector<AwakePair*> stale, parted;
     std::vector<uint32_t> touched;
     uint32_t collided = 0;
+    size_t cost = 0;
     Collision collision;
     PairNeighbors neighbors;
     std::vector<Manifold> built = std::vector<Manifold>(kMaxSurfaceManifolds);
   };
 
+  Counts Run(State& state, std::span<AwakePair> pairs, uint32_t grain);
   // Lists the pairs that have parted, and those that have used up their slack.
   static void FindStalePairs(const State& state, std::span<AwakePair> pairs, Worker& worker);
   static void Recollide(State& state, AwakePair& pair, const CollisionHorizon& horizon,
@@ -60,6 +62,7 @@ class ContactUpdater {
   static void Commit(State& state, Worker& worker);
 
   PerWorker<Worker> workers_;
+  size_t cost_ = 0;  // since Update last began
 };
 
 }  // namespace taut
