@@ -35,6 +35,28 @@ Sweep SweepOf(const PlacedShape& shape, const Vec3& pivot, const Vec3& travel, c
           travel,         turn};
 }
 
+TEST(CompoundProperty, AHullThatIsABoxKeepsItsPlaceAndMass) {
+  Dice dice(9);
+  for (int trial = 0; trial < 50; ++trial) {
+    const Quat turn = dice.Rotation();
+    const Vec3 shift = dice.InCube(1);
+    ConvexHullDef def = {BoxCorners(Splat(0.5F) + dice.InCube(0.4F))};
+    for (Vec3& point : def.points) {
+      point.x += trial % 2 == 0 ? 0 : 0.01F * point.y;  // sheared, it must stay a hull
+      point = shift + Rotate(turn, point);
+    }
+    const PlacedShape hull = {Make(def), dice.InCube(1), dice.Rotation()};
+    const Geometry* compound = Make(CompoundDef{{{def, hull.position, hull.rotation}}});
+    const PlacedShape child = PlacePart({compound}, 0);
+    EXPECT_EQ(child.geometry->kind, trial % 2 == 0 ? ShapeKind::kBox : ShapeKind::kHull);
+    EXPECT_NEAR(compound->volume, hull.geometry->volume, 1e-5);
+    for (int look = 0; look < 20; ++look) {
+      const Vec3 direction = dice.Direction();
+      EXPECT_NEAR(Extent(child, direction), Extent(hull, direction), 2e-5);
+    }
+  }
+}
+
 TEST(HeightFieldProperty, ActsAsTheEqualMesh) {
   Dice dice(1);
   int touching = 0;

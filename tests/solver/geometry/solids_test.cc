@@ -179,6 +179,39 @@ TEST(Cylinder, FastWheelKeepsItsSpeedAndHeight) {
   EXPECT_THAT(b[id].position, Near(Position{30, 0.3, 0}, 0.3));
 }
 
+// Its children are skipped while they are far from the ground, and each must be met in time.
+TEST(Compound, ALongOneFallsAndRollsOverHillsWithoutSinking) {
+  const auto height = [](float x, float z) {
+    return 0.3F * std::sin(0.9F * x) * std::cos(0.7F * z);
+  };
+  for (const int links : {10, 40}) {
+    const float half = 6.0F / static_cast<float>(links);
+    CompoundDef log;
+    for (int i = 0; i < links; ++i)
+      log.children.push_back({BoxDef{{half, 0.25F, 0.25F}}, {half * (2 * i + 1 - links), 0, 0}});
+    Builder b(Sloping(0.1F));
+    b.Static(b.Add(Terrain(160, 0.25F, height)), {});
+    const BodyId id = b.Add({.properties = {.shape = b.Add(log)},
+                             .position = {0, 4, 0},
+                             .rotation = FromRotationVector({0, 0.4F, 0.5F}),
+                             .angular_velocity = {3, 0, 0}});
+    float least = kInfinity;
+    for (int tick = 0; tick < 240; ++tick) {
+      b.Step();
+      for (int i = 0; i <= 48; ++i) {
+        for (const Vec3& corner :
+             {Vec3{0, 1, 1}, Vec3{0, 1, -1}, Vec3{0, -1, 1}, Vec3{0, -1, -1}}) {
+          const Vec3 local = 0.25F * (corner + Vec3{static_cast<float>(i - 24), 0, 0});
+          const Vec3 point = (b[id].position - Position{}) + Rotate(b[id].rotation, local);
+          least = Min(least, point.y - height(point.x, point.z));
+        }
+      }
+    }
+    EXPECT_GT(least, -0.02F) << links;
+    EXPECT_LT(least, 0.005F) << links;
+  }
+}
+
 TEST(Compound, LegsOfDifferentMaterialsEachKeepTheirLoad) {
   CompoundDef table = Table();
   for (uint32_t leg = 0; leg < 4; ++leg) table.children[leg].material.id = leg;
