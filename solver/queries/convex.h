@@ -23,6 +23,13 @@ class Convex {
   explicit Convex(const WideVec& point) : frame_{point} {}
 
   bool is_triangle() const { return is_triangle_; }
+  bool is_point() const {
+    return geometry_ != nullptr ? geometry_->kind == ShapeKind::kSphere : !is_triangle_;
+  }
+  bool is_hull() const { return geometry_ != nullptr && geometry_->kind == ShapeKind::kHull; }
+  std::array<WideVec, 3> corners() const {
+    return {frame_.x, frame_.y, frame_.z};
+  }                                                       // of a triangle
   const Geometry* geometry() const { return geometry_; }  // null for a triangle or a point
   const WideFrame& frame() const { return frame_; }       // but not of a triangle
   double rounding() const { return geometry_ != nullptr ? geometry_->rounding : 0; }

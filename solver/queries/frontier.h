@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "solver/core/work_meter.h"
 #include "solver/geometry/float4.h"
@@ -19,9 +20,14 @@ class Frontier {
 
   // Takes the next branch that begins within `limit`. Returns false if there is none.
   bool Next(float limit, uint32_t& link) {
+    SpendWork(1);
+    if (std::exchange(has_nearest_, false)) {
+      --size_;
+      link = nearest_;
+      return true;
+    }
     while (size_ > 0) {
       if (branches_[--size_].entry > limit) continue;
-      SpendWork(1);
       link = branches_[size_].link;
       return true;
     }
@@ -31,32 +37,56 @@ class Frontier {
   // Adds those of a node's children that begin within `limit`. `link_of` takes a lane.
   template <size_t kGroups>
   void Add(const std::array<Float4, kGroups>& entries, float limit, auto link_of) {
-    unsigned bits = 0;
-    for (size_t group = 0; group < kGroups; ++group) {
-      bits |= LaneBits(entries[group] <= limit) << 4 * group;
+    constexpr int kLanes = 4 * kGroups;
+    // Floats that are not negative order as their bits do. The lane makes each key unique.
+    std::array<Int4, kGroups> keys;
+    Int4 misses = {};
+    for (int group = 0; group < kLanes / 4; ++group) {
+      const Int4 near = entries[group] <= limit;
+      const Int4 bits = near ? std::bit_cast<Int4>(entries[group]) : kMiss;
+      keys[group] = (bits & (INT32_MAX - 7)) | (Int4{0, 1, 2, 3} + 4 * group);
+      misses += near + 1;
     }
-    const auto lanes = std::bit_cast<std::array<float, 4 * kGroups>>(entries);
-    for (const int first = size_; bits != 0; bits &= bits - 1) {
-      const int lane = std::countr_zero(bits);
-      int place = size_++;
-      for (; place > first && branches_[place - 1].entry < lanes[lane]; --place) {
-        branches_[place] = branches_[place - 1];
-      }
-      branches_[place] = {lanes[lane], link_of(lane)};
+    const int missed = misses[0] + misses[1] + misses[2] + misses[3];
+    if (missed == kLanes) return;
+    // The walk goes on with the nearest at once, while the rest are sorted.
+    auto least = std::bit_cast<Float4>(keys[0]);
+    for (const Int4& group : keys) least = Min(std::bit_cast<Float4>(group), least);
+    nearest_ = link_of(std::bit_cast<Int4>(MinAcross(least))[0] & 7);
+    has_nearest_ = true;
+    // Each goes to its rank from the furthest, which takes no branch. Misses wrap round to the end.
+    for (int group = 0; group < kLanes / 4; ++group) {
+      Int4 places = Int4{} - missed;
+      for (const Int4& others : keys) places += CountGreater(others, keys[group]);
+      places &= kLanes - 1;
+      for (int lane = 0; lane < 4; ++lane)
+        branches_[size_ + places[lane]] = {entries[group][lane], link_of(4 * group + lane)};
     }
+    size_ += kLanes - missed;
   }
   void Add(Float4 entries, float limit, auto link_of) {
     Add(std::array<Float4, 1>{entries}, limit, link_of);
   }
 
  private:
+  static constexpr int32_t kMiss = 0x7f7fffff;  // the largest float
+
   struct Branch {
     float entry;
     uint32_t link;
   };
 
-  std::array<Branch, kCapacity> branches_;
+  // For each lane of `keys`, how many of `others` are greater.
+  static Int4 CountGreater(Int4 others, Int4 keys) {
+    return -((others > keys) + (__builtin_shufflevector(others, others, 1, 2, 3, 0) > keys) +
+             (__builtin_shufflevector(others, others, 2, 3, 0, 1) > keys) +
+             (__builtin_shufflevector(others, others, 3, 0, 1, 2) > keys));
+  }
+
+  std::array<Branch, kCapacity + 8> branches_;
   int size_ = 1;
+  uint32_t nearest_ = 0;  // the last branch, if it has only just been added
+  bool has_nearest_ = false;
 };
 
 }  // namespace taut

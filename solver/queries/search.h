@@ -65,6 +65,8 @@ class Search {
  private:
   // All that a query can touch: a ball that starts at `origin`, and may move.
   struct Course {
+    bool moves() const { return Dot(direction, direction) > 0; }
+
     Position origin;
     WideVec direction = {};
     float max_distance = 0;
@@ -110,6 +112,7 @@ class Search {
   void Run(const Course& course, auto make_probe, auto test) {
     limit_ = course.max_distance;
     const auto visit = [&](const auto& body, const auto& motion, const auto& properties) {
+      if (course.moves() && LosesTie(body.id)) return;
       WideVec position = AsVector(motion.center) - AsVector(course.origin);
       if (PassesBy(course, position, body.outer_radius) || !Accepts(body)) return;
       if (body.local_center != Vec3{}) {
@@ -162,6 +165,11 @@ class Search {
     hits_.push_back(hit);
     std::push_heap(hits_.begin() + first_, hits_.end(), IsBefore);
     if (IsFull()) limit_ = Max(hits_[first_].distance, 0);
+  }
+
+  // Nothing that moves can hit sooner than at its start.
+  bool LosesTie(BodyId id) const {
+    return IsFull() && hits_[first_].distance == 0 && id > hits_[first_].body;
   }
 
   bool IsFull() const { return hits_.size() - first_ == query_.max_hits; }

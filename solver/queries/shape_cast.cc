@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solver/queries/separating_axes.h"
 #include "solver/queries/separation.h"
 #include "solver/queries/shape_parts.h"
 
@@ -27,6 +28,11 @@ struct Impact {
   WideVec point, normal;
 };
 
+// A stretch of the path, and the distance between the cores at which they touch.
+struct Leg {
+  double start, limit, reach;
+};
+
 // Of one convex shape, in the target's frame.
 class Cast {
  public:
@@ -37,9 +43,9 @@ class Cast {
   void Run(float max_distance, NearestHit& result) {
     NearestHit nearest(max_distance);
     Walk(nearest);
-    if (starts_touching_ && options_.starts_touching != nullptr) *options_.starts_touching = true;
     if (nearest.hit() == nullptr) return;
-    if (starts_touching_) {
+    // A convex target has no other part to catch on.
+    if (starts_touching_ && !IsConvex(target_.kind)) {
       const NearestHit deepest = Deepest({});
       const ShapeHit* part = deepest.hit();
       if (nearest.hit()->distance == 0 && part != nullptr &&
@@ -86,7 +92,7 @@ class Cast {
     WalkParts(target_, make_probe, nearest.reach(), [&](const Convex& part, uint32_t number) {
       // The allowance is for the rounding of a distance to a float.
       const double limit = nearest.reach() * (1 + 0x1p-22) + kLeastGap;
-      if (part.is_triangle() && StaysInFront(part, limit)) return;
+      if (part.is_triangle() ? StaysInFront(part, limit) : PassesBeside(part)) return;
       std::optional<Impact> touch = FirstTouch(part, mover_, options_.skin, limit);
       if (touch && nearest.Wants(touch->distance, number) && Confirm(part, *touch)) {
         nearest.Offer(touch->distance, number, touch->point, touch->normal);
@@ -100,6 +106,13 @@ class Cast {
     const double gap = Dot(mover_.Support(-1 * normal) - triangle.Center(), normal) -
                        mover_.rounding() - options_.skin;
     return gap + limit * std::min(Dot(normal, direction_), 0.0) > kProbeSlack;
+  }
+
+  // Most misses are by a plane along the path, which faces from one centre to the other.
+  bool PassesBeside(const Convex& part) const {
+    const WideVec aside = Cross(Cross(direction_, mover_.Center() - part.Center()), direction_);
+    const double room = part.rounding() + mover_.rounding() + options_.skin + kProbeSlack;
+    return Dot(mover_.Support(-1 * aside) - part.Support(aside), aside) > room * Length(aside);
   }
 
   // It may put the touch later, but never sooner.
@@ -120,17 +133,35 @@ class Cast {
   std::optional<Impact> FirstTouch(const Convex& part, const Convex& mover, double skin,
                                    double limit) {
     const double reach = part.rounding() + mover.rounding() + skin;
-    Separation cores = CoreSeparation(part, mover);
+    const double aim = std::max(reach, kLeastGap);
+    if (HaveFewAxes(part, mover)) {
+      // The axes rule out a miss, and take a hit most or all of its way.
+      const AxisEntry entry = EnterAlongAxes(part, mover, direction_, aim);
+      if (entry.gap - reach > kCastTouch) {
+        if (entry.distance > limit) return std::nullopt;
+        const Convex moved = mover.Moved(entry.distance * direction_);
+        std::optional<Separation> near = MeetAtCorner(part, moved, {aim, entry.normal});
+        if (!near) near = CoreDistance(part, moved, entry.normal);
+        if (near) return Advance(part, mover, *near, {entry.distance, limit, reach});
+      }
+    }
+    const Separation cores = CoreSeparation(part, mover);
+    if (cores.distance - reach > kCastTouch) return Advance(part, mover, cores, {0, limit, reach});
+    starts_touching_ = true;
+    if (options_.starts_touching != nullptr && cores.distance - reach >= -2 * kCastTouch)
+      *options_.starts_touching = true;
+    if (!Blocks(cores.distance - reach, cores.normal)) return std::nullopt;
+    return Impact{0, cores.point + part.rounding() * cores.normal, cores.normal};
+  }
+
+  // `cores` is for the mover at the start of the leg.
+  std::optional<Impact> Advance(const Convex& part, const Convex& mover, Separation cores,
+                                const Leg& leg) const {
+    auto [moved, limit, reach] = leg;
+    const double aim = std::max(reach, kLeastGap);
     const auto touch_at = [&](double distance) {
       return Impact{distance, cores.point + part.rounding() * cores.normal, cores.normal};
     };
-    if (cores.distance - reach <= kCastTouch) {
-      starts_touching_ = true;
-      if (!Blocks(cores.distance - reach, cores.normal)) return std::nullopt;
-      return touch_at(0);
-    }
-    const double aim = std::max(reach, kLeastGap);
-    double moved = 0;
     for (int step = 0; step < kMaxSteps; ++step) {
       const double approach = -Dot(cores.normal, direction_);
       if (approach <= 0) return std::nullopt;

@@ -1,5 +1,6 @@
 // Queries in which nothing moves.
 #include <algorithm>
+#include <cmath>
 
 #include "solver/queries/separation.h"
 #include "solver/queries/shape_parts.h"
@@ -63,7 +64,11 @@ void FindNearestPart(const Geometry& target, const Convex& mover, bool front_onl
   };
   WalkParts(target, make_probe, nearest.reach(), [&](const Convex& part, uint32_t number) {
     if (front_only && part.IsBehind(mover.Center())) return;
-    const Separation cores = CoreSeparation(part, mover);
+    // The allowance is for the rounding of a distance to a float.
+    const double wanted = nearest.hit() != nullptr ? nearest.hit()->distance : nearest.reach();
+    const double enough =
+        wanted + 0x1p-22 * std::fabs(wanted) + part.rounding() + mover.rounding() + kAtPoint;
+    const Separation cores = CoreSeparation(part, mover, enough);
     nearest.Offer(cores.distance - part.rounding() - mover.rounding(), number,
                   cores.point + part.rounding() * cores.normal, cores.normal);
   });

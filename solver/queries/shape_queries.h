@@ -49,7 +49,7 @@ struct CastOptions {
   // Pass what the shape starts in or within the skin of, if it moves along that or away from it,
   // and what would only graze the skin. Otherwise any overlap at the start is a hit at distance 0.
   bool sliding = false;
-  bool* starts_touching = nullptr;  // is set if the shape starts on or in the target
+  bool* starts_touching = nullptr;  // is set if the shape starts on the surface of a part
 };
 
 // Moves `shape`, which is convex or a compound, along `direction`, which is a unit vector. A
