@@ -84,9 +84,10 @@ class Scheduler::Impl {
   void PostAt(Time time, bool brief, std::function<void()> task) {
     const std::lock_guard lock(mutex_);
     const auto added = timed_.emplace(time, Waiting{std::move(task), time, brief});
+    if (watchdog_due_ == Time::max() && timed_.size() > 1) for_watchdog_.notify_one();
     if (added != timed_.begin()) return;
     next_due_ = time;
-    if (is_blocked_ || watchdog_due_ == Time::max()) for_watchdog_.notify_one();
+    if (is_blocked_) for_watchdog_.notify_one();
     if (has_timekeeper_) return for_timekeeper_.notify_one();
     // The thread of a brief turn is about to keep the time itself.
     if (this_turn == nullptr || !this_turn->brief || this_turn->on_overflow_thread) WakeRunner();
@@ -238,7 +239,8 @@ class Scheduler::Impl {
     }
     const bool is_alert = now < alert_until_ || !std::ranges::all_of(turns_, &Turn::brief);
     if (is_alert) return now + kLongTurnForBrief;
-    return turns_.empty() && queue_.empty() && timed_.empty() ? Time::max() : now + kLongTurn;
+    // One task alone holds up no other.
+    return turns_.size() + queue_.size() + timed_.size() <= 1 ? Time::max() : now + kLongTurn;
   }
 
   // Needs `mutex_`. False if all are busy.
