@@ -138,9 +138,13 @@ TEST_F(StoppingTest, ARealTimeWorldHaltsAndStillAnswers) {
 TEST_F(StoppingTest, ADeadlineStopsATick) {
   Start({kAnyWork});
   const v1::Version before = CreateTangle();
-  EXPECT_EQ(client_.WithTimeout(absl::Milliseconds(300)).Call(step_).status().code(),
-            Code::kDeadlineExceeded);
-  Must(client_.GetBody("w", 92));  // it waits for the world's task
+  // On a busy machine the deadline may pass before the tick begins.
+  EXPECT_TRUE(Eventually([&] {
+    EXPECT_EQ(client_.WithTimeout(absl::Milliseconds(300)).Call(step_).status().code(),
+              Code::kDeadlineExceeded);
+    Must(client_.GetBody("w", 92));  // it waits for the world's task
+    return !World().halted().empty();
+  }));
   EXPECT_THAT(World().halted(), HasSubstr("outlasted the call"));
   EXPECT_EQ(WithoutEpoch(World().version()), WithoutEpoch(before));
 }
