@@ -66,7 +66,7 @@ enum class Verdict : uint8_t { kSame = 0, kDifferent = 1, kTrouble = 2, kUnverif
 // What is left out stays as it is.
 struct QualityOptions {
   std::optional<int> multiplier;
-  std::optional<std::string> solver;         // "iterative" or "direct"
+  std::optional<std::string> solver;         // "automatic", "iterative" or "direct"
   std::optional<std::string> direct_motors;  // "on" or "off"
   std::optional<std::string> projection;     // "none", "plain" or "shock"
   std::optional<double> tolerance;
@@ -91,6 +91,7 @@ absl::Status ShowServer(const client::Client& client);
 absl::Status ShowWorld(const client::Client& client, const std::string& world,
                        const ShowOptions& options);
 absl::Status ListGroups(const client::Client& client, const std::string& world);
+absl::Status ListRaisedRigs(const client::Client& client, const std::string& world);
 
 absl::Status SaveWorld(const client::Client& client, const std::string& world,
                        const TransferOptions& options);

@@ -26,4 +26,13 @@ std::string DescribeGroup(const v1::GroupState& state) {
   return line;
 }
 
+std::string DescribeRig(const v1::RaisedRig& rig) {
+  return absl::StrFormat(
+      "rig of body %d: bodies %d, joints %d, %s%s%d sub-steps, for %s, retries %d, work %d%s",
+      rig.body(), rig.bodies(), rig.joints(), rig.direct() ? "direct, " : "",
+      rig.stabilized() ? "stabilized, " : "", rig.substeps(),
+      EnumWords(v1::RaiseCause_Name(rig.cause()), "RAISE_CAUSE_"), rig.retries(), rig.work(),
+      rig.at_limit() ? ", at its limit" : "");
+}
+
 }  // namespace taut::cli

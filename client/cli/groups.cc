@@ -48,6 +48,11 @@ v1::Projection ProjectionCalled(const std::string& word) {
   return word == "shock" ? v1::PROJECTION_SHOCK : v1::PROJECTION_PLAIN;
 }
 
+v1::Solver SolverCalled(const std::string& word) {
+  if (word == "automatic") return v1::SOLVER_AUTOMATIC;
+  return word == "direct" ? v1::SOLVER_DIRECT : v1::SOLVER_ITERATIVE;
+}
+
 // The text is `message` if there is any, and otherwise the group's feedback.
 absl::Status PrintGroup(const Client& client, const std::string& world, uint32_t id,
                         const std::string& message = "") {
@@ -85,7 +90,7 @@ absl::Status SetQuality(const Client& client, const std::string& world, const st
     name("multiplier", patch.multiplier(), old->multiplier());
   }
   if (options.solver) {
-    patch.set_solver(*options.solver == "direct" ? v1::SOLVER_DIRECT : v1::SOLVER_ITERATIVE);
+    patch.set_solver(SolverCalled(*options.solver));
     name("solver", *options.solver, EnumWords(v1::Solver_Name(old->solver()), "SOLVER_"));
   }
   if (options.direct_motors) {
@@ -111,6 +116,21 @@ absl::Status SetQuality(const Client& client, const std::string& world, const st
   }
   TAUT_RETURN_IF_ERROR(client.Apply(world, std::move(batch)).status());
   return PrintGroup(client, world, old->id(), absl::StrJoin(changes, "; "));
+}
+
+absl::Status ListRaisedRigs(const Client& client, const std::string& world) {
+  v1::ListRaisedRigsRequest request;
+  request.set_world(world);
+  std::string text;
+  Json rigs = Json::array();
+  TAUT_RETURN_IF_ERROR(client.ForEachPage(request, [&](const v1::ListRaisedRigsResponse& page) {
+    for (const v1::RaisedRig& rig : page.rigs()) {
+      absl::StrAppend(&text, DescribeRig(rig), "\n");
+      rigs.push_back(ToJson(rig));
+    }
+  }));
+  PrintResult(text.empty() ? "the latest tick raised no rig\n" : text, {{"rigs", rigs}});
+  return absl::OkStatus();
 }
 
 absl::Status ShowFeedback(const Client& client, const std::string& world,

@@ -112,13 +112,17 @@ void AddQualitySettings(CLI::App& command, QualityOptions& options) {
   settings
       .add_option("--multiplier", options.multiplier, "Iterations for each of the world's, to 64")
       ->transform(Whole(1, kMaxInt));
-  settings.add_option("--solver", options.solver, "Solve rows one at a time, or all at once")
-      ->check(CLI::IsMember({"iterative", "direct"}));
+  settings
+      .add_option("--solver", options.solver,
+                  "Solve rows as the tolerance needs, one at a time, or all at once")
+      ->check(CLI::IsMember({"automatic", "iterative", "direct"}));
   settings.add_option("--direct-motors", options.direct_motors, "Put motors in a direct solve")
       ->check(on_or_off);
   settings.add_option("--projection", options.projection, "Close the joints after every tick")
       ->check(CLI::IsMember({"none", "plain", "shock"}));
-  settings.add_option("--tolerance", options.tolerance, "The largest gap in metres; 0 for none")
+  settings
+      .add_option("--tolerance", options.tolerance,
+                  "The largest gap in metres; 0 for none of its own")
       ->check(CLI::Number);
   settings
       .add_option("--work-budget", options.work_budget,
@@ -189,6 +193,8 @@ void AddCheck(CLI::App& app, Arguments& given) {
 void AddGroupCommands(CLI::App& app, Arguments& given) {
   AddForWorld(app, given, "groups", "List a world's quality groups, and how well each holds",
               [&given](const Client& client) { return ListGroups(client, given.world); });
+  AddForWorld(app, given, "rigs", "List the rigs that the tolerance raised, why, and at what cost",
+              [&given](const Client& client) { return ListRaisedRigs(client, given.world); });
 
   const auto add = [&](const char* name, const char* description, Action action) -> CLI::App& {
     CLI::App& command = AddForWorld(app, given, name, description, std::move(action));

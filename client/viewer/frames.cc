@@ -12,7 +12,7 @@ namespace {
 using client::ToJson;
 
 constexpr double kOriginGrid = 1024;  // m
-constexpr uint32_t kMaxGroups = 256;
+constexpr uint32_t kMaxGroups = 256, kMaxRigs = 256;
 
 Json Describe(const Timeline& timeline) {
   return {{"first", timeline.first},
@@ -46,6 +46,15 @@ absl::Status AddGroups(const WorldReader& reads, Json& header) {
     header["groups"].push_back(
         {{"group", ToJson(page->groups(i))}, {"state", ToJson(page->states(i))}});
   }
+  return absl::OkStatus();
+}
+
+absl::Status AddRigs(const WorldReader& reads, Json& header) {
+  v1::ListRaisedRigsRequest request;
+  request.set_page_size(kMaxRigs);
+  const auto page = reads.Call(request);
+  TAUT_RETURN_IF_ERROR(page.status());
+  for (const v1::RaisedRig& rig : page->rigs()) header["rigs"].push_back(ToJson(rig));
   return absl::OkStatus();
 }
 
@@ -129,11 +138,13 @@ absl::StatusOr<std::string> FrameEncoder::Frame(Source& source, const FrameReque
   Json header = {{"version", ToJson(view->version)},
                  {"timeline", Describe(source.timeline())},
                  {"groups", Json::array()},
+                 {"rigs", Json::array()},
                  {"body", request.body == 0 ? Json() : Inspect(*view, request.body)}};
   if (request.known_layout != layout_number_) AddLayout(header, packet);
   AddPoses(*view, header, packet);
   if (view->reads) {
     TAUT_RETURN_IF_ERROR(AddGroups(*view->reads, header));
+    TAUT_RETURN_IF_ERROR(AddRigs(*view->reads, header));
     TAUT_RETURN_IF_ERROR(AddDrawing(*view->reads, request.draw, header, packet));
     if (request.errors) TAUT_RETURN_IF_ERROR(AddErrors(*view->reads, layout_, packet));
   }

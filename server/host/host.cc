@@ -242,6 +242,7 @@ template void Host::Handle(v1::GetConstraintRequest, Call<v1::GetConstraintRespo
 template void Host::Handle(v1::ListConstraintsRequest, Call<v1::ListConstraintsResponse>);
 template void Host::Handle(v1::GetGroupRequest, Call<v1::GetGroupResponse>);
 template void Host::Handle(v1::ListGroupsRequest, Call<v1::ListGroupsResponse>);
+template void Host::Handle(v1::ListRaisedRigsRequest, Call<v1::ListRaisedRigsResponse>);
 template void Host::Handle(v1::ListIgnoredPairsRequest, Call<v1::ListIgnoredPairsResponse>);
 template void Host::Handle(v1::ListPrefabsRequest, Call<v1::ListPrefabsResponse>);
 template void Host::Handle(v1::ListInstancesRequest, Call<v1::ListInstancesResponse>);

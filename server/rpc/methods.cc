@@ -101,6 +101,7 @@ std::vector<Method> ListMethods() {
       OfWorlds(TAUT_UNARY(ListConstraints), kRead),
       OfWorlds(TAUT_UNARY(GetGroup), kRead),
       OfWorlds(TAUT_UNARY(ListGroups), kRead),
+      OfWorlds(TAUT_UNARY(ListRaisedRigs), kRead),
       OfWorlds(TAUT_UNARY(ListIgnoredPairs), kRead),
       OfWorlds(TAUT_UNARY(ListPrefabs), kRead),
       OfWorlds(TAUT_UNARY(ListInstances), kRead),

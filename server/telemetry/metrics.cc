@@ -124,6 +124,16 @@ void AddWorlds(const std::vector<WorldStats>& worlds, Page& page) {
   add("streams", "Open watches and step streams", &WorldStats::streams);
   add("stream_lag_ticks", "How far behind the slowest watch is", &WorldStats::stream_lag_ticks);
 
+  add("raised_work_total", "Work that the tolerance added, in updates of one row",
+      [](const WorldStats& world) { return world.totals.raised_work; });
+  page.Metric("taut_world_raised_rigs", "Rigs that the tolerance raised in the latest tick");
+  for (const WorldStats& world : worlds) {
+    for (size_t cause = 0; cause < world.raised_rigs.size(); ++cause) {
+      page.Add(world.raised_rigs[cause],
+               {{"world", world.name}, {"cause", worlds::kRaiseCauseNames[cause]}});
+    }
+  }
+
   page.Metric("taut_world_condition", "1 for each condition that a world is in");
   for (const WorldStats& world : worlds) {
     for (const auto& [holds, name] :

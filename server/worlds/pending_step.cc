@@ -40,6 +40,8 @@ v1::TickStats Encode(const StepStats& stats) {
   result.set_joints(stats.joints);
   result.set_islands(stats.islands);
   result.set_threads(stats.solver_threads);
+  result.set_raised_rigs(stats.raised_rigs);
+  result.set_raised_work(stats.raised_work);
   return result;
 }
 

@@ -30,6 +30,7 @@ struct Totals {
   double tick_seconds = 0;
   std::array<double, kTickStageNames.size()> stage_seconds{};  // by TickStage
   uint64_t overruns = 0, skipped_ticks = 0;
+  uint64_t raised_work = 0;  // that the tolerance added
   uint64_t failed_batches = 0;
   uint64_t refusals = 0;  // steps, updates and batches that a world refused for a limit
 };
@@ -38,6 +39,7 @@ inline void Totals::Add(const Totals& other) {
   for (size_t i = 0; i < ticks.size(); ++i) ticks[i] += other.ticks[i];
   tick_seconds += other.tick_seconds;
   for (size_t i = 0; i < stage_seconds.size(); ++i) stage_seconds[i] += other.stage_seconds[i];
+  raised_work += other.raised_work;
   overruns += other.overruns;
   skipped_ticks += other.skipped_ticks;
   failed_batches += other.failed_batches;
@@ -47,6 +49,7 @@ inline void Totals::Add(const Totals& other) {
 inline void Totals::CountTick(double seconds, const StepStats& stats) {
   ++ticks[std::ranges::lower_bound(kTickSecondsBounds, seconds) - kTickSecondsBounds.begin()];
   tick_seconds += seconds;
+  raised_work += stats.raised_work;
   for (size_t i = 0; i < stage_seconds.size(); ++i) stage_seconds[i] += stats.seconds[i];
 }
 
@@ -54,6 +57,9 @@ inline void Totals::CountFailedBatch(absl::StatusCode code) {
   ++failed_batches;
   if (code == absl::StatusCode::kResourceExhausted) ++refusals;
 }
+
+inline constexpr std::array kRaiseCauseNames = {"load", "gap", "angle", "sinking"};
+using RaisedRigCounts = std::array<uint32_t, kRaiseCauseNames.size()>;  // by RaiseCause
 
 struct WorldStats {
   std::string name;
@@ -64,6 +70,7 @@ struct WorldStats {
   Totals totals;  // since this process created, loaded or recovered it
 
   size_t bodies = 0, awake_bodies = 0, constraints = 0, contacts = 0;
+  RaisedRigCounts raised_rigs{};
   float group_error = 0;    // m: the widest gap in any group's awake joints, sampled
   size_t memory_bytes = 0;  // an estimate, with the history and without shapes
   size_t queued_requests = 0;

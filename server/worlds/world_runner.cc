@@ -127,6 +127,7 @@ WorldStats WorldRunner::Stats() const {
   stats.constraints = summary_.counts.constraints;
   stats.contacts = summary_.contacts;
   stats.group_error = summary_.group_error;
+  stats.raised_rigs = summary_.raised_rigs;
   stats.memory_bytes = summary_.memory_bytes;
   return stats;
 }
@@ -375,6 +376,8 @@ void WorldRunner::Summarize() {
                   UsageOf(world).pairs,
                   simulation_.memory_bytes(),
                   group_error_};
+  for (const RaisedRig& rig : world.raised_rigs())
+    ++summary.raised_rigs[static_cast<size_t>(rig.cause)];
   const std::lock_guard lock(summary_mutex_);
   summary_ = std::move(summary);
 }

@@ -77,6 +77,7 @@ class WorldRunner {
     Totals totals;
     size_t awake_bodies = 0, contacts = 0, memory_bytes = 0;
     float group_error = 0;
+    RaisedRigCounts raised_rigs{};
   };
 
   void AdvanceManually();

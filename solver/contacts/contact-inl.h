@@ -272,6 +272,7 @@ struct Contact {
     Twist surface;  // with one: A's velocity at the middle of the points
   };
   Real bounce_speed;  // below which it surely does not bounce
+  Real firm_depth;    // with one body; as in Softness
   std::array<PointPair, kMaxManifoldPoints / 2> pairs;
   std::array<ContactPoint, kMaxManifoldPoints> points;
 };

@@ -5,6 +5,7 @@
 #include "solver/core/prefetch.h"
 #include "solver/rows/kernels.h"
 #include "solver/state/object_hash.h"
+#include "solver/state/tolerances.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/contacts/contact_kernels.cc"
@@ -97,6 +98,11 @@ struct ContactPasses {
     Start(ManifoldLanes::From(manifolds), PointsOf(bundle), contact);
     const auto [normal, tangent] = GatherEight(manifolds, offsetof(Manifold, normal));
     contact.friction = normal[3];
+    if constexpr (!kTwoBodies) {
+      const Quad ending_in_thickness =
+          Gather(manifolds, offsetof(Manifold, thickness) - 3 * sizeof(float));
+      contact.firm_depth = Lesser(All(kFirmShare) * ending_in_thickness[3], All(kFirmDepth));
+    }
     contact.bounce_speed =
         Select(tangent[3] > All(0), All(LeastBounceSpeed(context.state->settings)), All(kInfinity));
     const auto [force, friction] = GatherEight(manifolds, offsetof(Manifold, normal_force));
@@ -215,7 +221,7 @@ struct ContactPasses {
   template <bool kBiased>
   static void Solve(const SolveContext& context, const Pass& pass, const Softness& softness,
                     std::span<const Bundle> bundles) {
-    const RowSolver<kBiased> solver(softness, context.inverse_h);
+    RowSolver<kBiased> solver(softness, context.inverse_h);
     const float seconds = context.h * static_cast<float>(pass.substep + 1);
     TwistRow* const rows = context.rows.velocity;
     for (const Bundle& bundle : bundles) {
@@ -229,6 +235,7 @@ struct ContactPasses {
       if (kBiased && Turns(bundle) && !pass.repeat && pass.substep > 0)
         contact.Apply(TurningOf(bundle).owed, bodies);
       const Lane3 drift = !kBiased && Turns(bundle) ? TurningOf(bundle).drift : Zero3();
+      if constexpr (kBiased && !kTwoBodies) solver.firm_depth = contact.firm_depth;
       contact.Solve(solver, PointsOf(bundle), bundle.yields, drift, bodies);
       ScatterBodies(bodies, rows, bundle);
     }
@@ -256,22 +263,69 @@ struct ContactPasses {
     }
     const SpilledManifolds spilled(now, PointsOf(bundle));
     for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      if (Bundle::Has(bundle.rejected, lane)) continue;
       Manifold& manifold = context.state->manifolds.Edit(bundle.items[lane]);
       if (manifold.normal_force != Manifold::PerPoint{}) spilled.CopyTo(manifold, lane);
       manifold.edges = {};
     }
   }
 
-  HWY_INLINE static void NoteStrains(const SolveContext& context, const Bundle& bundle) {
+  // m, at the world's own sub-step.
+  HWY_INLINE static Real SinkingOf(const SolveContext& context, const Bundle& bundle) {
     const Lanes& contact = LanesOf(bundle);
     Real load = All(0);
     for (uint32_t i = 0; i < PointsOf(bundle); ++i) load += contact.points[i].impulse;
     const Real scale = All(context.inverse_h * SinkingPerLoad(*context.state));
-    const LaneValues sinking =
-        Spill(FiniteOrZero(scale * load * (contact.a.inverse_mass + contact.b.inverse_mass)));
+    return FiniteOrZero(scale * load * (contact.a.inverse_mass + contact.b.inverse_mass));
+  }
+
+  HWY_INLINE static Real ContactTolerancesOf(const SolveContext& context, const Bundle& bundle) {
+    if (context.state->groups.count() == 1) return All(context.settings.contact_tolerance);
+    LaneValues values = {};
+    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      const ContactSite site = SiteOf(context.rows, bundle, lane);
+      values[lane] = ContactToleranceOf(*context.state, context.settings, site.a, site.b);
+    }
+    return Fill(values);
+  }
+
+  // An overlap between like masses passes by itself, and their loads are left to NoteStrains.
+  static void Inspect(const SolveContext& context, std::span<const Bundle> bundles,
+                      std::vector<Suspect>& suspects) {
+    for (const Bundle& bundle : bundles) {
+      const Lanes& contact = LanesOf(bundle);
+      const Real a = contact.a.inverse_mass, b = contact.b.inverse_mass;
+      const Mask uneven = Greater(a, b) > All(kUnevenMassRatio) * Lesser(a, b);
+      if (!Any(uneven)) continue;
+      Real depth = All(0);
+      for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
+        const ContactPoint& point = contact.points[i];
+        const Mask sinks =
+            hn::And(uneven, point.separation < point.start_separation - All(kClosedGap));
+        depth = Greater(depth, Select(sinks, hn::Neg(point.separation), All(0)));
+      }
+      const Real tolerance = ContactTolerancesOf(context, bundle);
+      const Mask notable = depth > All(kLeastDepthShare) * tolerance;
+      if (!Any(notable)) continue;
+      const LaneValues tolerances = Spill(Select(notable, tolerance, All(kInfinity)));
+      const LaneValues depths = Spill(depth);
+      for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+        if (tolerances[lane] == kInfinity) continue;
+        const auto [manifold, slot_a, slot_b] = SiteOf(context.rows, bundle, lane);
+        suspects.push_back(
+            {LinkKind::kDynamicContact, manifold, slot_a, slot_b, tolerances[lane], depths[lane]});
+      }
+    }
+  }
+
+  HWY_INLINE static void NoteStrains(const SolveContext& context, const Bundle& bundle) {
+    const Real sinking = SinkingOf(context, bundle);
+    const LaneValues depths = Spill(sinking);
+    const LaneValues shares = Spill(sinking / ContactTolerancesOf(context, bundle));
     for (uint32_t lane = 0; lane < bundle.count; ++lane) {
       float& strain = context.rows.strain[bundle.b[lane]];
-      strain = Max(strain, StrainOf(context.state->manifolds[bundle.items[lane]], sinking[lane]));
+      const Manifold& manifold = context.state->manifolds[bundle.items[lane]];
+      strain = Max(strain, Max(StrainOf(manifold, depths[lane]), shares[lane]));
     }
   }
 
@@ -287,6 +341,7 @@ struct ContactPasses {
       }
       const SpilledVectors friction = Spill(FiniteOrZero(inverse_h * contact.friction_impulse));
       for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+        if (Bundle::Has(bundle.rejected, lane)) continue;
         Manifold& manifold = context.state->manifolds.Edit(bundle.items[lane]);
         for (uint32_t i = 0; i < manifold.count; ++i) {
           manifold.separation[i] = separations[i][lane];
@@ -347,7 +402,9 @@ struct ContactPasses {
     }
   }
 
-  static ConstraintKernels Table() { return {BytesPerBundle, Run, Store}; }
+  static ConstraintKernels Table() {
+    return {BytesPerBundle, Run, kTwoBodies ? Inspect : nullptr, Store};
+  }
   static ContactLaneKernels LaneTable() { return {ReadImpulses, FindImpacts, FollowImpacts}; }
 };
 

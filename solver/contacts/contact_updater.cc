@@ -40,10 +40,14 @@ size_t CostOf(const Geometry& a, const Geometry& b) {
   return IsConvex(a.kind) ? parts : 3 * parts;
 }
 
-// A stale arm matters by the size of the whole body, and not of its thinnest child.
+// A stale arm matters by the size of the whole body, and not of its thinnest child or a
+// plate's thickness. A plate's points move each time that they are found, which would keep a heap
+// of plates trembling.
 float SlackRadius(const Geometry& shape) {
-  constexpr float kMaxInnerRadii = 8;
-  if (shape.kind != ShapeKind::kCompound) return shape.inner_radius;
+  constexpr float kMaxInnerRadii = 8, kMaxInnerRadiiOfPlate = 4;
+  if (shape.kind != ShapeKind::kCompound) {
+    return Clamp(RimRadius(shape), shape.inner_radius, kMaxInnerRadiiOfPlate * shape.inner_radius);
+  }
   const Vec3 size = Size(shape.bounds);
   return Min(Min(size.x, Min(size.y, size.z)) / 2, kMaxInnerRadii * shape.inner_radius);
 }

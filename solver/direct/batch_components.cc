@@ -56,16 +56,19 @@ bool BatchComponents::Run(const Pass& pass) {
   return ForEach([&](ComponentSolver& solver, uint32_t /*component*/) { return solver.Run(pass); });
 }
 
-uint64_t BatchComponents::Store() {
-  uint64_t hash_gain = 0;
-  for (size_t i = 0; i < components_.size(); ++i) hash_gain += solvers_[i]->Store();
-  return hash_gain;
+void BatchComponents::Inspect(std::vector<Suspect>& suspects) const {
+  for (const auto& solver : std::span(solvers_).first(components_.size()))
+    solver->Inspect(suspects);
 }
 
-uint32_t BatchComponents::manifolds() const {
-  uint32_t count = 0;
-  for (size_t i = 0; i < components_.size(); ++i) count += solvers_[i]->contacts().count();
-  return count;
+uint64_t BatchComponents::Store(absl::FunctionRef<bool(uint32_t)> accepted, uint32_t& manifolds) {
+  uint64_t hash_gain = 0;
+  for (size_t i = 0; i < components_.size(); ++i) {
+    if (!accepted(tick_->components.BodiesOf(components_[i])[0])) continue;
+    hash_gain += solvers_[i]->Store();
+    manifolds += solvers_[i]->contacts().count();
+  }
+  return hash_gain;
 }
 
 bool BatchComponents::bounces() const {

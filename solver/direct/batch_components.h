@@ -34,14 +34,15 @@ class BatchComponents {
              const Node& node);
   // False if a component has fallen back, which spoils the batch's rows.
   bool Run(const Pass& pass);
-  // Returns what the world's hash gains.
-  uint64_t Store();
+  void Inspect(std::vector<Suspect>& suspects) const;
+  // For the components whose bodies `accepted` takes. It adds to `manifolds`, and returns what the
+  // world's hash gains.
+  uint64_t Store(absl::FunctionRef<bool(uint32_t slot)> accepted, uint32_t& manifolds);
 
   void ListBouncyContacts(std::vector<ContactSite>& sites) const;
   void FollowImpacts(const TwistRow* travel);
 
   bool empty() const { return components_.empty(); }
-  uint32_t manifolds() const;
   bool bounces() const;
 
  private:

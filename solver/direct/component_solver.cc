@@ -6,6 +6,7 @@
 #include "solver/direct/correction.h"
 #include "solver/direct/targets.h"
 #include "solver/state/object_hash.h"
+#include "solver/state/tolerances.h"
 #include "taut/embed/rotation.h"
 
 namespace taut {
@@ -19,12 +20,17 @@ constexpr double kJointSlop = 2e-5;    // m or rad
 constexpr double kContactSlop = 2e-4;  // m
 constexpr double kLoopSlop = 2e-6;     // rad; redundant axes that are out of line drag
 constexpr int kMaxCorrections = 8;
+// A correction that leaves this share of an error above this size is made more cautious.
+constexpr double kStalled = 0.6, kNotableError = 5e-4;  // m or rad
+constexpr double kMaxAddedInertia = 0.01;               // of the rig's
 // A change of spin that turns a body farther in a sub-step is an impact.
 constexpr double kMaxJolt = 0.005;    // rad
 constexpr double kSmallChange = 0.2;  // of the spin
 // A chord is shorter than its arc, so following one may gain this much for half a sub-step.
 constexpr double kEnergySlack = 1.02;
 constexpr int kMaxCurveRounds = 2;
+// In a tick, of a large rig that only the world's tolerance has made direct.
+constexpr uint64_t kMaxWorkPerBlock = 1024;
 
 Vec6 TwistOf(const TwistRow& row) { return Vec6::Of(row.linear, row.angular); }
 
@@ -66,6 +72,10 @@ Fallback ComponentSolver::Begin(const SolveContext& context, const AtomKernels& 
   }
   failed_rate_ = CanContradict() ? kFailedRate : kUnbounded;
   shared_ = components.IsShared(component);
+  most_work_ =
+      IsRequested(state, components.LinksOf(component))
+          ? UINT64_MAX
+          : std::max<uint64_t>(2 * limits::kRigWorkBudget, kMaxWorkPerBlock * rig_.sources.size());
   loads_.Begin(rig_);
   return Fallback::kNone;
 }
@@ -89,7 +99,7 @@ Fallback ComponentSolver::Run(const Pass& pass) {
       solved = Prepare();
       break;
     case PassKind::kBiased:
-      rig_.system.max_work = rig_.system.work + limits::kMaxDirectWork;
+      rig_.system.max_work = std::min(rig_.system.work + limits::kMaxDirectWork, most_work_);
       solved = SolveBeforeMove();
       break;
     case PassKind::kRelaxed:
@@ -309,8 +319,14 @@ void ComponentSolver::CloseGaps() {
     rig_.Linearize();
     contacts_.Follow(rig_, travel_, seconds_);
     const double before = std::exchange(errors, ErrorsOf(rig_)).joints;
-    if (errors.joints < slop || std::fabs(errors.joints - before) < 0.05 * before) break;
-    limits = {.max_push = 0, .mends = false};
+    const bool stalled = errors.joints > kStalled * before && errors.joints > kNotableError &&
+                         limits.added_inertia < kMaxAddedInertia * rig_.inertia();
+    if (errors.joints < slop || (!stalled && std::fabs(errors.joints - before) < 0.05 * before))
+      break;
+    const double added =
+        stalled ? std::max(10 * limits.added_inertia, kMaxAddedInertia / 100 * rig_.inertia())
+                : limits.added_inertia;
+    limits = {.max_push = 0, .added_inertia = added, .mends = false};
   }
   RestoreTargets();
   std::copy(moved_with_.begin(), moved_with_.end(), rig_.system.velocities.begin());
@@ -320,6 +336,21 @@ void ComponentSolver::FollowImpacts(const TwistRow* travel) {
   bends_.assign(rig_.slots.size(), {});
   for (uint32_t node = 0; node < rows_.size(); ++node) bends_[node] = TwistOf(travel[rows_[node]]);
   contacts_.ShiftSeparations(rig_, bends_);
+}
+
+void ComponentSolver::Inspect(std::vector<Suspect>& suspects) const {
+  for (const RigJoint& joint : rig_.joints) {
+    const Joint& record = context_.state->joints[joint.slot];
+    const float tolerance = JointToleranceOf(*context_.state, context_.settings, record);
+    if (tolerance == kInfinity) continue;
+    double gap = 0, angle = 0;
+    for (uint32_t block = joint.first_block; block < joint.end_block; ++block) {
+      const BlockSource& source = rig_.sources[block];
+      if (source.rigid()) (source.angular ? angle : gap) += source.Error().squaredNorm();
+    }
+    suspects.push_back({LinkKind::kJoint, joint.slot, record.a, record.b, tolerance,
+                        Storable(std::sqrt(gap)), Storable(std::sqrt(angle))});
+  }
 }
 
 uint64_t ComponentSolver::Store() {

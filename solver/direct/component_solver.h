@@ -26,6 +26,8 @@ class ComponentSolver {
   Fallback Begin(const SolveContext& context, const AtomKernels& kernels, const Schedule& schedule,
                  const Components& components, uint32_t component);
   Fallback Run(const Pass& pass);
+  // After the last pass. Its joints' errors say nothing of their loads, so all are suspects.
+  void Inspect(std::vector<Suspect>& suspects) const;
   // Writes the forces to the state, and returns what the world's hash gains.
   uint64_t Store();
 
@@ -56,7 +58,8 @@ class ComponentSolver {
 
   SolveContext context_;
   double failed_rate_ = 0;
-  float seconds_ = 0;  // into the tick
+  uint64_t most_work_ = 0;  // in the tick
+  float seconds_ = 0;       // into the tick
   bool shared_ = false;
   Rig rig_;
   GeometricStiffness stiffness_;

@@ -74,6 +74,11 @@ bool SolveCorrection(Rig& rig, GeometricStiffness& stiffening, const CorrectionL
     for (Mover& mover : system.movers) mover.momentum = {};
     stiffening.Apply(rig);
     stiffening.ClearReference(rig);
+    for (Mover& mover :
+         std::span(system.movers).first(limits.added_inertia > 0 ? system.movers.size() : 0)) {
+      mover.stiffened = true;
+      mover.stiffening.diagonal().array() += limits.added_inertia;
+    }
     if (stiffening.Solve(rig) == kUnbounded) return false;
   } else {
     for (int sweep = 0; sweep < kSweeps; ++sweep) {

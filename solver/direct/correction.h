@@ -23,8 +23,11 @@ RigErrors ErrorsOf(const Rig& rig);
 struct CorrectionLimits {
   double max_push = kUnbounded;   // m by which an overlap may part
   double max_shift = kUnbounded;  // m
-  bool mends = true;              // a joint that is being mended closes by a sub-step's share
-  bool factored = true;           // false to iterate, for a system that has no plan
+  // kg m^2 that every body gains for this step (Levenberg 1944). Light bodies would otherwise take
+  // turns that are too long for the rows to describe.
+  double added_inertia = 0;
+  bool mends = true;     // a joint that is being mended closes by a sub-step's share
+  bool factored = true;  // false to iterate, for a system that has no plan
 };
 
 // Leaves each mover's displacement in its velocity. It overwrites every block's BlockTarget. False

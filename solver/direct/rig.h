@@ -89,7 +89,8 @@ class Rig {
   const SolveContext& context() const { return context_; }
   double h() const { return context_.h; }
   bool has_loop() const { return has_loop_; }
-  double extent() const { return extent_; }  // m across
+  double extent() const { return extent_; }                     // m across
+  double inertia() const { return mass_ * extent_ * extent_; }  // roughly
 
   System system;
   std::vector<BlockSource> sources;   // by block

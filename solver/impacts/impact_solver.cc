@@ -249,9 +249,10 @@ void ImpactSolver::LogPoints() const {
   }
 }
 
-void ImpactSolver::AddJointLoads(State& state) const {
+void ImpactSolver::AddJointLoads(State& state, absl::FunctionRef<bool(uint32_t)> accepted) const {
   const auto rate = static_cast<float>(state.settings.tick_rate);
   for (const auto& [joint, force, torque] : joint_impulses_) {
+    if (!accepted(state.joints[joint].a) || !accepted(state.joints[joint].b)) continue;
     JointLoad& load = state.joint_loads.Edit(joint);
     load.force += rate * force;
     load.torque += rate * torque;

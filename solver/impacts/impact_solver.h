@@ -14,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "solver/impacts/impact_system.h"
 #include "solver/impacts/substep_paths.h"
 
@@ -31,7 +32,7 @@ class ImpactSolver {
   // `sites` has every contact that may be hit first, in any order. False if none was.
   bool Resolve(const ImpactJob& job, std::span<const ContactSite> sites);
   // After the solve has stored its own.
-  void AddJointLoads(State& state) const;
+  void AddJointLoads(State& state, absl::FunctionRef<bool(uint32_t slot)> accepted) const;
 
   const TwistRow* velocity_changes() const { return paths_.velocity_changes(); }
   const TwistRow* travel_changes() const { return paths_.travel_changes(); }

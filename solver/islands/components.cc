@@ -5,6 +5,12 @@
 
 namespace taut {
 
+bool IsRequested(const State& state, std::span<const Link> links) {
+  return std::ranges::any_of(links, [&](const Link& link) {
+    return link.direct_by_request || state.groups[link.group].tolerance > 0;
+  });
+}
+
 void Components::Clear() {
   for (const uint32_t slot : members_) parent_[slot] = kNone;
   members_.clear();

@@ -19,6 +19,10 @@ struct ComponentResult {
   double seconds = 0;
 };
 
+// Whether a setting asks for any of these to be direct, or lets them be, and not only the world's
+// tolerance.
+bool IsRequested(const State& state, std::span<const Link> links);
+
 class Components {
  public:
   // Takes the links that are marked `direct`. It also marks and takes the contacts of their bodies
@@ -27,9 +31,7 @@ class Components {
   void Clear();
 
   uint32_t count() const { return components_.size(); }
-  uint32_t ComponentOf(const Link& link) const {
-    return component_of_[link.b_is_dynamic ? link.b : link.a];
-  }
+  uint32_t ComponentOf(const Link& link) const { return component_of_[link.dynamic_body()]; }
   uint32_t ComponentOfBody(uint32_t slot) const {
     return parent_[slot] == kNone ? kNone : component_of_[slot];
   }
@@ -45,6 +47,9 @@ class Components {
   bool IsShared(uint32_t component) const { return components_[component].shared; }
   // Only the thread that has the component's batch may use these two during the solve.
   ComponentResult& ResultOf(uint32_t component) { return components_[component].result; }
+  const ComponentResult& ResultOf(uint32_t component) const {
+    return components_[component].result;
+  }
   bool Solves(const Link& link) const {
     return link.direct && components_[ComponentOf(link)].result.fallback == Fallback::kNone;
   }

@@ -25,6 +25,14 @@ void Islands::Find(const State& state) {
   TAUT_ASSERT(HoldEveryLink());
 }
 
+void Islands::Retain(std::span<const uint8_t> chosen) {
+  std::erase_if(dynamic_, [&](uint32_t slot) { return chosen[IslandOf(slot)] == 0; });
+  std::erase_if(links_, [&](const Link& link) { return chosen[IslandOf(link)] == 0; });
+  for (uint32_t island = 0; island < count(); ++island) {
+    if (chosen[island] == 0) sizes_[island] = 0;
+  }
+}
+
 bool Islands::HoldEveryLink() const {
   return std::ranges::all_of(links_, [&](const Link& link) {
     const uint32_t a = IslandOf(link.a_is_dynamic ? link.a : link.b);

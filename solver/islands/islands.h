@@ -15,6 +15,8 @@ namespace taut {
 class Islands {
  public:
   void Find(const State& state);
+  // Keeps those that `chosen` marks, by island. The others keep their numbers, and become empty.
+  void Retain(std::span<const uint8_t> chosen);
 
   // Islands are numbered in the order of their lowest ids.
   uint32_t count() const { return sizes_.size(); }
@@ -22,6 +24,7 @@ class Islands {
   // The greatest that any of its bodies asks for.
   int substep_factor(uint32_t island) const { return factors_[island]; }
   uint32_t IslandOf(uint32_t slot) const { return island_of_[slot]; }
+  uint32_t IslandOf(const Link& link) const { return IslandOf(link.dynamic_body()); }
 
   // All in the order of their ids.
   std::span<const uint32_t> dynamic_bodies() const { return dynamic_; }

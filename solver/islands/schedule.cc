@@ -18,17 +18,18 @@ constexpr uint32_t kCellBodies = 384;
 
 }  // namespace
 
-void Schedule::Build(const State& state, const Islands& islands) {
+void Schedule::Build(const State& state, const Islands& islands, std::span<const uint8_t> factors,
+                     std::span<const float> stiffness) {
   homes_.resize(state.bodies.slots());
   row_of_.resize(state.bodies.slots());
-  ChooseSubstepFactors(state, islands, factors_);
-  PackIslands(islands);
+  PackIslands(islands, factors, stiffness);
   PlaceBodies(state, islands);
   PlaceLinks(islands.links());
   NumberRows();
 }
 
-void Schedule::PackIslands(const Islands& islands) {
+void Schedule::PackIslands(const Islands& islands, std::span<const uint8_t> factors,
+                           std::span<const float> stiffness) {
   batches_.clear();
   batch_of_island_.resize(islands.count());
   for (uint32_t island = 0; island < islands.count(); ++island) {
@@ -36,18 +37,22 @@ void Schedule::PackIslands(const Islands& islands) {
     if (size <= kCellBodies) continue;
     batch_of_island_[island] = batches_.size();
     const auto depth = static_cast<uint32_t>(std::bit_width((size - 1) / kCellBodies));
-    batches_.push_back({.depth = depth, .body_count = size, .substep_factor = factors_[island]});
+    batches_.push_back({.depth = depth,
+                        .body_count = size,
+                        .substep_factor = factors[island],
+                        .stiffness = stiffness[island]});
   }
   large_batches_ = batches_.size();
   std::array<uint32_t, kMaxSubstepFactor + 1> open;  // the batch that is being filled, by factor
   open.fill(kNone);
   for (uint32_t island = 0; island < islands.count(); ++island) {
     const uint32_t size = islands.size(island);
-    if (size > kCellBodies) continue;
-    uint32_t& batch = open[factors_[island]];
+    if (size == 0 || size > kCellBodies) continue;
+    uint32_t own = kNone;
+    uint32_t& batch = stiffness[island] < 1 ? own : open[factors[island]];
     if (batch == kNone || batches_[batch].body_count >= kBatchBodies) {
       batch = batches_.size();
-      batches_.push_back({.substep_factor = factors_[island]});
+      batches_.push_back({.substep_factor = factors[island], .stiffness = stiffness[island]});
     }
     batch_of_island_[island] = batch;
     batches_[batch].body_count += size;
@@ -129,7 +134,7 @@ void Schedule::CountLinks(std::span<const Link> links, std::span<uint32_t> nodes
     TAUT_ASSERT(a.batch == b.batch);
     const uint32_t above_both = a.leaf >> std::bit_width(a.leaf ^ b.leaf);
     nodes[i] = a.first_node + (link.apart() ? Batch::kBoosted : above_both);
-    if (link.direct || link.quality.stabilized) {
+    if (link.direct || link.stabilized || link.stabilized_to_tolerance) {
       std::atomic_ref(batches_[a.batch].edits_poses).store(true, std::memory_order_relaxed);
     }
     Tally& tally = tallies[nodes[i]];

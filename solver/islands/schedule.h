@@ -37,12 +37,16 @@ struct Batch {
   uint32_t first_body = 0, body_count = 0;
   uint32_t rows = 0;
   int substep_factor = 1;    // of all its islands
+  float stiffness = 1;       // likewise
   bool edits_poses = false;  // it has direct or stabilized links
 };
 
 class Schedule {
  public:
-  void Build(const State& state, const Islands& islands);
+  // By island: `factors` is on the world's sub-steps, and `stiffness` on what those give its
+  // joints.
+  void Build(const State& state, const Islands& islands, std::span<const uint8_t> factors,
+             std::span<const float> stiffness);
 
   // The large ones come first.
   std::span<const Batch> batches() const { return batches_; }
@@ -74,7 +78,8 @@ class Schedule {
     uint32_t fixed_ends = 0;
   };
 
-  void PackIslands(const Islands& islands);
+  void PackIslands(const Islands& islands, std::span<const uint8_t> factors,
+                   std::span<const float> stiffness);
   void PlaceBodies(const State& state, const Islands& islands);
   void PlaceLinks(std::span<const Link> links);
   void CountLinks(std::span<const Link> links, std::span<uint32_t> nodes, std::span<Tally> tallies);
@@ -88,8 +93,7 @@ class Schedule {
   std::vector<Home> homes_;       // by slot
   std::vector<uint32_t> row_of_;  // by slot
   std::vector<uint32_t> batch_of_island_, node_of_link_;
-  std::vector<Tally> tallies_;    // by task, then by node
-  std::vector<uint8_t> factors_;  // by island
+  std::vector<Tally> tallies_;  // by task, then by node
   CellCutter cutter_;
 };
 

@@ -19,14 +19,9 @@ constexpr int kHeapDivisor = 4;
 // contact is round, and strays from them far less than a bat does.
 constexpr float kMaxSubstepTurn = 0.4F, kMaxKinematicTurn = 0.1F;
 
-// The least that is not below `wanted`.
-int RoundUp(float wanted) {
-  return *std::lower_bound(kFactors.begin(), kFactors.end() - 1, wanted);
-}
-
 int FactorForSpin(const State& state, uint32_t slot, float max_turn) {
   const float h = state.tick_seconds() / static_cast<float>(state.substep_settings.substeps);
-  return RoundUp(h * Length(state.motions[slot].angular_velocity) / max_turn);
+  return SubstepFactorAbove(h * Length(state.motions[slot].angular_velocity) / max_turn);
 }
 
 void FollowKinematicSpin(const State& state, const Islands& islands,
@@ -44,13 +39,34 @@ void FollowKinematicSpin(const State& state, const Islands& islands,
 
 }  // namespace
 
+int SubstepFactorAbove(float wanted) {
+  return *std::lower_bound(kFactors.begin(), kFactors.end() - 1, wanted);
+}
+
+int SubstepFactorBelow(float most) {
+  return std::upper_bound(kFactors.begin() + 1, kFactors.end(), most)[-1];
+}
+
+int GreatestSubstepFactor(const State& state) {
+  return std::clamp(state.settings.max_substeps / state.substep_settings.substeps, 1,
+                    kMaxSubstepFactor);
+}
+
 // One step at a time, so that an impact does not raise it far. It descends only where the lower
-// factor leaves room, or it would flicker.
-uint8_t NextSubstepFactor(int factor, float strain) {
+// factor leaves room, and the later the longer it was needed: a factor that followed a tower's sway
+// would feed it.
+uint8_t NextSubstepFactor(int factor, float strain, uint8_t& hold) {
+  constexpr int kMaxHold = 60;
   const auto* own = std::lower_bound(kFactors.begin(), kFactors.end() - 1, factor);
   if (strain > static_cast<float>(*own * *own)) return *std::min(own + 1, kFactors.end() - 1);
   if (own == kFactors.begin()) return *own;
-  return 2 * strain < static_cast<float>(own[-1] * own[-1]) ? own[-1] : *own;
+  if (2 * strain >= static_cast<float>(own[-1] * own[-1])) {
+    hold = std::min(hold + 1, kMaxHold);
+    return *own;
+  }
+  if (hold == 0) return own[-1];
+  --hold;
+  return *own;
 }
 
 uint8_t SubstepFactorOf(const State& state, uint32_t slot) {
@@ -73,11 +89,12 @@ void ChooseSubstepFactors(const State& state, const Islands& islands,
   for (uint32_t island = 0; island < islands.count(); ++island) {
     const int wanted = islands.substep_factor(island);
     const int affordable =
-        std::max<int>(kTowerBudget / islands.size(island), wanted / kHeapDivisor);
-    factors[island] = wanted == 1 ? 1 : RoundUp(static_cast<float>(std::min(wanted, affordable)));
+        std::max<int>(kTowerBudget / std::max(islands.size(island), 1U), wanted / kHeapDivisor);
+    factors[island] =
+        wanted == 1 ? 1 : SubstepFactorAbove(static_cast<float>(std::min(wanted, affordable)));
   }
   FollowKinematicSpin(state, islands, factors);
-  const int most = std::max(state.settings.max_substeps / state.substep_settings.substeps, 1);
+  const int most = GreatestSubstepFactor(state);
   for (uint8_t& factor : factors) factor = std::min<int>(factor, most);
 }
 

@@ -166,6 +166,11 @@ struct LimitAtom {
     mass = feel.MassOf(pair.Usable(rows.InverseEffectiveMass(pair), !IsLinear(kind)));
   }
 
+  // How far `x` lies outside the range.
+  HWY_INLINE Real Excess(Real x) const {
+    return x - Lesser(Greater(x, parameters[0]), parameters[1]);
+  }
+
   // A soft end acts only on what will have passed it by the end of the sub-step. A lock always
   // acts.
   template <bool kBiased>

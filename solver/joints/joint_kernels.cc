@@ -10,17 +10,13 @@
 #define HWY_TARGET_INCLUDE "solver/joints/joint_kernels.cc"
 #include "hwy/foreach_target.h"
 #include "solver/joints/breaking-inl.h"
+#include "solver/joints/inspection-inl.h"
 #include "solver/joints/joint_kernels.h"
 #include "solver/joints/joint_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
 namespace {
-
-HWY_INLINE TwistPair GatherVelocities(const BodyRows& rows, const Bundle& bundle) {
-  return {GatherTwist(AddressesOf(rows.velocity, bundle.a.data())),
-          GatherTwist(AddressesOf(rows.velocity, bundle.b.data()))};
-}
 
 HWY_INLINE void ScatterVelocities(const TwistPair& v, const BodyRows& rows, const Bundle& bundle) {
   ScatterTwist(v.a, AddressesOf(rows.velocity, bundle.a.data()));
@@ -29,17 +25,10 @@ HWY_INLINE void ScatterVelocities(const TwistPair& v, const BodyRows& rows, cons
 
 template <bool kIsPoint>
 struct JointPasses {
-  HWY_INLINE static Reaction SumOfReactions(const Bundle& bundle) {
-    Reaction sum = {Zero3(), Zero3(), Zero3()};
-    ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/)
-                                      HWY_ATTR { atom.rows.AddReaction(atom.impulse, sum); });
-    return sum;
-  }
-
   // Counts the impulses of the sub-step that has just ended.
   HWY_INLINE static void AddUpLoad(const Bundle& bundle) {
     JointLanes& joint = LanesOf(bundle);
-    const Reaction reaction = SumOfReactions(bundle);
+    const Reaction reaction = SumOfReactions<kIsPoint>(bundle);
     joint.force_sum = joint.force_sum + reaction.force;
     if constexpr (!kIsPoint) {
       joint.torque_sum =
@@ -70,7 +59,7 @@ struct JointPasses {
   // Takes back what a joint has pushed beyond its budget for the tick.
   HWY_NOINLINE static void HoldToBudget(const BodyRows& rows, const Bundle& bundle) {
     JointLanes& joint = LanesOf(bundle);
-    const Reaction sum = SumOfReactions(bundle);
+    const Reaction sum = SumOfReactions<kIsPoint>(bundle);
     Real share = AffordableShare(joint.force_sum, sum.force, joint.impulse_budget);
     if constexpr (!kIsPoint) {
       const Lane3 torque = AddCross(sum.torque_b, sum.force, joint.arm_b);
@@ -128,6 +117,7 @@ struct JointPasses {
       const SpilledVectors forces =
           Spill(FiniteOrZero(All(context.inverse_h) * AsRows(atom.impulse)));
       for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+        if (Bundle::Has(bundle.rejected, lane)) continue;
         state.atoms.Edit(cursor.slots[lane]).force = forces[lane];
       }
       cursor.Advance(state);
@@ -141,6 +131,7 @@ struct JointPasses {
         Spill(kIsPoint ? Zero3() : FiniteOrZero(rate * joint.torque_sum));
     uint64_t hash_gain = 0;
     for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      if (Bundle::Has(bundle.rejected, lane)) continue;
       JointLoad& load = state.joint_loads.Edit(bundle.items[lane]);
       load.force = forces[lane];
       load.torque = torques[lane];
@@ -181,7 +172,7 @@ uint64_t Store(const SolveContext& context, std::span<const Bundle> bundles) {
   return hash_gain;
 }
 
-ConstraintKernels Table() { return {BytesPerBundle, Run, Store}; }
+ConstraintKernels Table() { return {BytesPerBundle, Run, InspectJoints, Store}; }
 
 }  // namespace
 }  // namespace taut::HWY_NAMESPACE

@@ -9,7 +9,7 @@ namespace taut {
 
 ConstraintKernels GetJointKernels(SimdLevel level);
 // Draws the anchors of prepared joints together by moving their bodies.
-using StabilizeKernel = void (*)(const SolveContext&, std::span<const Bundle>);
+using StabilizeKernel = void (*)(const SolveContext&, bool tick_ends, std::span<const Bundle>);
 StabilizeKernel GetStabilizeKernel(SimdLevel level);
 
 }  // namespace taut

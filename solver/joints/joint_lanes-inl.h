@@ -11,6 +11,7 @@
 
 #include "solver/joints/atoms-inl.h"
 #include "solver/joints/breaking.h"
+#include "solver/state/tolerances.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
@@ -60,6 +61,14 @@ HWY_INLINE void ForEachAtom(const Bundle& bundle, auto&& visit) {
       });
     }
   }
+}
+
+template <bool kIsPoint>
+HWY_INLINE Reaction SumOfReactions(const Bundle& bundle) {
+  Reaction sum = {Zero3(), Zero3(), Zero3()};
+  ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/)
+                                    HWY_ATTR { atom.rows.AddReaction(atom.impulse, sum); });
+  return sum;
 }
 
 inline size_t BytesPerBundle(Signature signature) {
@@ -156,6 +165,11 @@ HWY_INLINE void LoadInertia(const BodyRows& rows, const Bundle& bundle) {
   if (rows.locks != nullptr) LoadLocks(rows, bundle, joint.inertia);
 }
 
+HWY_INLINE TwistPair GatherVelocities(const BodyRows& rows, const Bundle& bundle) {
+  return {GatherTwist(AddressesOf(rows.velocity, bundle.a.data())),
+          GatherTwist(AddressesOf(rows.velocity, bundle.b.data()))};
+}
+
 struct PoseRows {
   Octet a, b;
 };
@@ -191,6 +205,27 @@ HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle) {
   return pose;
 }
 
+HWY_INLINE Mask LanesIn(Bundle::LaneSet set) {
+  LaneValues values;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) values[lane] = Bundle::Has(set, lane) ? 1 : 0;
+  return Fill(values) > All(0);
+}
+
+// As JointToleranceOf. A joint that is breaking has none.
+HWY_INLINE Real TolerancesOf(const SolveContext& context, const Bundle& bundle) {
+  Real tolerance = All(context.settings.joint_tolerance);
+  if (bundle.own_tolerances) {
+    LaneValues values;
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      values[lane] = JointToleranceOf(*context.state, context.settings,
+                                      context.state->joints[bundle.items[lane]]);
+    }
+    tolerance = Fill(values);
+  }
+  return bundle.yields ? Select(LanesOf(bundle).overloaded > All(0), All(kInfinity), tolerance)
+                       : tolerance;
+}
+
 HWY_NOINLINE inline void LoadBudgets(const State& state, const Bundle& bundle) {
   LaneValues impulses, angular_impulses;
   for (size_t lane = 0; lane < kLanes; ++lane) {
@@ -198,6 +233,7 @@ HWY_NOINLINE inline void LoadBudgets(const State& state, const Bundle& bundle) {
     impulses[lane] = budget.impulse;
     angular_impulses[lane] = budget.angular_impulse;
   }
+  LanesOf(bundle).overloaded = All(0);
   LanesOf(bundle).impulse_budget = Fill(impulses);
   LanesOf(bundle).angular_budget = Fill(angular_impulses);
 }

@@ -199,6 +199,7 @@ void Plan(const SixAxisDef& def, Planner& plan) {
     }
     plan.DriveTurn(axis, absl::StrCat("about_", letter, "."), about.drive);
   }
+  plan.PairSwingServos();
 }
 
 Quat RotationOfA(const JointPlacement& placement) {

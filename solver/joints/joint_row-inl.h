@@ -83,7 +83,23 @@ struct Turn {
     // A turn about Y tilts X away from Z, and one about Z tilts it towards Y.
     const bool about_y = coordinate == kSwingY;
     axis = tilt.Gradient(pose, All(about_y ? 0 : 1), All(about_y ? -1 : 0));
-    return tilt.angle * (about_y ? hn::Neg(tilt.sine) : tilt.cosine);
+    const Real swing = tilt.angle * (about_y ? hn::Neg(tilt.sine) : tilt.cosine);
+    return Any(shape[3] > All(0)) ? MeasurePaired(about_y, pose, shape, swing) : swing;
+  }
+
+  // For the lanes of Planner::PairSwingServos: the arc from the target, about B's own axes.
+  HWY_NOINLINE Real MeasurePaired(bool about_y, const JointPose& pose, const Quad& shape,
+                                  Real swing) {
+    const LaneAxes own = ToAxes(pose.frame_b);
+    const Lane3 target = Rotate(pose.axes_a, ToVector(shape));
+    const Lane3 normal = Cross(target, own.x);
+    const Real sine = hn::Sqrt(Dot(normal, normal));
+    const Real angle = Atan2(sine, Dot(target, own.x));
+    const Mask paired = shape[3] > All(0);
+    axis = Select(paired, about_y ? own.y : own.z, axis);
+    // From the opposite side any way will do.
+    const Real part = Select(sine > All(1e-6F), Dot(normal, axis) / sine, All(1));
+    return Select(paired, angle * part, swing);
   }
 
   Lane3 axis;

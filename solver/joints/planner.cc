@@ -287,6 +287,28 @@ void Planner::DriveTurn(int axis, absl::string_view prefix, const Drive& drive) 
     AddServo(kind, StrCat(prefix, "servo"), *servo, kPi);
 }
 
+// Towards half a turn the two parts of a swing stop being independent, and at half a turn they
+// wrap round. Servos that are aimed there, with no limit in their way, take the shortest arc
+// instead.
+void Planner::PairSwingServos() {
+  constexpr float kLeastPairedSwing = 2.2F;  // rad
+  const auto find = [&](AtomKind kind) {
+    return std::ranges::find(plan_.atoms, kind, &Atom::kind);
+  };
+  const auto is_servo = [&](auto atom) {
+    return atom != plan_.atoms.end() && atom->feel.kind != FeelKind::kMotor;
+  };
+  const auto y = find(kSwingYDrive), z = find(kSwingZDrive);
+  if (!is_servo(y) || !is_servo(z) || find(kSwingYLimit) != plan_.atoms.end() ||
+      find(kSwingZLimit) != plan_.atoms.end())
+    return;
+  const Vec3 swing = {0, y->parameters[0], z->parameters[0]};
+  if (!(Length(swing) > kLeastPairedSwing)) return;
+  const Vec3 target = Rotate(FromRotationVector(swing), {1, 0, 0});
+  y->parameters[0] = z->parameters[0] = 0;
+  y->shape = z->shape = {target.x, target.y, target.z, 1};
+}
+
 void Planner::AddFriction(absl::string_view field, float torque) {
   const float limit = TakeForce(field, torque);
   if (limit > 0) Add(kAxleFriction, {.kind = FeelKind::kMotor}).parameters = {0, 0, limit};

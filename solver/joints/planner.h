@@ -39,6 +39,8 @@ class Planner {
   void AddServo(AtomKind kind, absl::string_view field, const Servo& servo, float reach);
   void DriveSlide(int axis, absl::string_view prefix, const Drive& drive);
   void DriveTurn(int axis, absl::string_view prefix, const Drive& drive);
+  // After both swings have their limits and drives.
+  void PairSwingServos();
   void AddFriction(absl::string_view field, float torque);
   void AddSpring(AtomKind kind, float rest, absl::string_view field, const Feel& feel);
   void AddSpinMotor(const SpinMotor& motor);

@@ -58,65 +58,100 @@ HWY_INLINE Inertia Steadied(const Inertia& body, Real pull, const Lane3& arm) {
   return {body.inverse_mass, {s * i.xx, s * i.yy, s * i.zz, s * i.xy, s * i.xz, s * i.yz}};
 }
 
+// By lane, the errors that are left open. They are infinite where nothing is to be closed.
+struct Slack {
+  Real gap, lock_angle;
+  Real limit_angle;  // wide, since closing a limit that a load holds open blows the joint up
+};
+
+HWY_INLINE Slack SlackOf(const SolveContext& context, const Bundle& bundle, bool tick_ends,
+                         int round) {
+  const Bundle::LaneSet held = tick_ends ? bundle.stabilized_to_tolerance : 0;
+  const Real gap =
+      Select(LanesIn(held), All(kStabilizedShare) * TolerancesOf(context, bundle), All(kInfinity));
+  const Real angle = All(kAnglePerTolerance) * gap;
+  if (bundle.stabilized == 0) return {gap, angle, angle};
+  Mask asked = LanesIn(bundle.stabilized);
+  if (bundle.yields) asked = hn::And(asked, LanesOf(bundle).overloaded == All(0));
+  const float leeway = round < kFineRounds ? 1 : kLaterLeeway;
+  return {Select(asked, Lesser(gap, All(leeway * kLeftOpen)), gap),
+          Select(asked, Lesser(angle, All(leeway * kAngleLeftOpen)), angle), angle};
+}
+
 // The share of an error of that size that is to be closed.
-HWY_INLINE Real ShareToClose(Real size, float left_open, float most) {
-  return Select(size > All(kNotable * left_open), Lesser(size - All(left_open), All(most)) / size,
+HWY_INLINE Real ShareToClose(Real size, Real left_open, float most) {
+  return Select(size > All(kNotable) * left_open, Lesser(size - left_open, All(most)) / size,
                 All(0));
 }
 
-// Adds to `step`, and returns the lanes in which it did. Limits are left alone: closing one that a
-// load holds open turns the rows under their impulses, and the joint blows up.
+// These add to `step`, and return the lanes in which they did.
 template <typename Block>
-HWY_INLINE Mask Close(const LockAtom<Block>& atom, const JointPose& pose, const InertiaPair& given,
-                      float leeway, TwistPair& step) {
+HWY_INLINE Mask Close(const LockAtom<Block>& atom, AtomKind /*kind*/, const JointPose& pose,
+                      const InertiaPair& given, const Slack& slack, TwistPair& step) {
   Block rows;
   const Lane3 measured = rows.Measure(pose);
   const Lane3 error = measured + rows.Rate(step);
   const Real size = hn::Sqrt(Dot(error, error));
+  const Real share = Select(atom.feel.Soft(), All(0),
+                            Block::kAngular ? ShareToClose(size, slack.lock_angle, kMaxTurn)
+                                            : ShareToClose(size, slack.gap, kInfinity));
+  if (!Any(share > All(0))) return share > All(0);
   InertiaPair pair = given;
-  Real share = ShareToClose(size, leeway * kAngleLeftOpen, kMaxTurn);
-  if constexpr (std::is_same_v<Block, LinearBlock>) {
+  if constexpr (!Block::kAngular) {
     const Real pull = size / (given.a.inverse_mass + given.b.inverse_mass);
     pair.a = Steadied(given.a, pull, pose.arm_a);
     pair.b = Steadied(given.b, pull, pose.arm_b);
-    share = ShareToClose(size, leeway * kLeftOpen, kInfinity);
   }
-  share = Select(atom.feel.Soft(), All(0), share);
-  if (Any(share > All(0))) {
-    const LaneSymmetric mass =
-        Inverse(pair.Usable(rows.InverseEffectiveMass(pair), Block::kAngular));
-    rows.Push(pair, mass * (hn::Neg(share) * error), step);
-  }
+  const LaneSymmetric mass = Inverse(pair.Usable(rows.InverseEffectiveMass(pair), Block::kAngular));
+  rows.Push(pair, mass * Select(share > All(0), hn::Neg(share) * error, Zero3()), step);
+  return share > All(0);
+}
+
+HWY_INLINE Mask Close(const LimitAtom& atom, AtomKind kind, const JointPose& pose,
+                      const InertiaPair& pair, const Slack& slack, TwistPair& step) {
+  Row row;
+  const Real value = row.Measure(kind, pose, pair, atom.shape);
+  const Real error = atom.Excess(value + row.Rate(step));
+  const Real left_open =
+      IsLinear(kind) ? slack.limit_angle / All(kAnglePerTolerance) : slack.limit_angle;
+  const Real share =
+      Select(atom.feel.Soft(), All(0), ShareToClose(hn::Abs(error), left_open, kMaxTurn));
+  if (!Any(share > All(0))) return share > All(0);
+  const Real mass = InverseOrZero(pair.Usable(row.InverseEffectiveMass(pair), !IsLinear(kind)));
+  row.Push(pair, Select(share > All(0), hn::Neg(share) * error * mass, All(0)), step);
   return share > All(0);
 }
 
 // Returns whether any lane was open.
 template <bool kIsPoint>
-HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, float leeway) {
+HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, const Slack& slack) {
   const JointPose pose = PoseOf<kIsPoint>(GatherPoses(rows, bundle), bundle);
+  const InertiaPair& pair = LanesOf(bundle).inertia;
   TwistPair step = {{Zero3(), Zero3()}, {Zero3(), Zero3()}};
   Mask open = hn::FirstN(RealTag(), 0);
-  ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/) HWY_ATTR {
-    if constexpr (requires { Close(atom, pose, LanesOf(bundle).inertia, leeway, step); }) {
-      open = hn::Or(open, Close(atom, pose, LanesOf(bundle).inertia, leeway, step));
+  const bool limits = Any(slack.limit_angle < All(kInfinity));
+  ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind kind) HWY_ATTR {
+    if constexpr (requires { Close(atom, kind, pose, pair, slack, step); }) {
+      if (TraitsOf(kind).role == AtomRole::kLimit && !limits) return;
+      open = hn::Or(open, Close(atom, kind, pose, pair, slack, step));
     }
   });
   open = hn::And(open, hn::FirstN(RealTag(), bundle.count));
-  if (bundle.yields) open = hn::And(open, LanesOf(bundle).overloaded == All(0));
   if (!Any(open)) return false;
   Displace(rows, bundle.a, step.a, open);
   Displace(rows, bundle.b, step.b, open);
   return true;
 }
 
-void Stabilize(const SolveContext& context, std::span<const Bundle> bundles) {
+void Stabilize(const SolveContext& context, bool tick_ends, std::span<const Bundle> bundles) {
   bool open = true;
   for (int round = 0; open && round < kRounds; ++round) {
     open = false;
-    const float leeway = round < kFineRounds ? 1 : kLaterLeeway;
     for (const Bundle& bundle : bundles) {
-      open |= bundle.variant == kPointOnly ? Draw<true>(context.rows, bundle, leeway)
-                                           : Draw<false>(context.rows, bundle, leeway);
+      if (bundle.stabilized == 0 && !(tick_ends && bundle.stabilized_to_tolerance != 0)) continue;
+      const Slack slack = SlackOf(context, bundle, tick_ends, round);
+      open |= bundle.variant == kPointOnly ? Draw<true>(context.rows, bundle, slack)
+                                           : Draw<false>(context.rows, bundle, slack);
     }
   }
 }

@@ -8,10 +8,7 @@ namespace {
 // A structure that is not this many times as heavy as a body moves out of its way instead.
 constexpr float kHoldingRatio = 2;
 
-bool MayBeMoved(const State& state, const Link& link) {
-  return link.quality.stabilized || link.quality.projected ||
-         (!link.direct && state.groups[link.group].tolerance > 0);
-}
+bool MayBeMoved(const Link& link) { return link.stabilized || link.quality.projected; }
 
 }  // namespace
 
@@ -38,7 +35,7 @@ void Overloads::Relieve(const State& state, std::span<Link* const> joints) {
   links_.clear();
   overloaded_.clear();
   for (const Link* link : joints) {
-    if (MayBeMoved(state, *link)) links_.emplace_back(*link).direct = true;
+    if (MayBeMoved(*link)) links_.emplace_back(*link).direct = true;
   }
   if (links_.empty()) return;
   components_.Find(state.bodies.slots(), links_);
@@ -46,8 +43,8 @@ void Overloads::Relieve(const State& state, std::span<Link* const> joints) {
     overloaded_.push_back(IsOverloaded(state, component) ? 1 : 0);
   }
   for (Link* link : joints) {
-    if (MayBeMoved(state, *link) && overloaded_[components_.ComponentOf(*link)] != 0) {
-      link->quality.stabilized = link->quality.projected = false;
+    if (MayBeMoved(*link) && overloaded_[components_.ComponentOf(*link)] != 0) {
+      link->stabilized = link->quality.projected = false;
     }
   }
 }

@@ -109,9 +109,7 @@ void Projector::AfterTick(State& state, std::span<const uint32_t> groups,
                           const Overloads& overloads, Stopwatch stopwatch) {
   stale_proxies_.clear();
   for (const Projection projection : {Projection::kPlain, Projection::kShock}) {
-    const auto due = [&](uint32_t group) {
-      return state.group_work[group].projection == projection;
-    };
+    const auto due = [&](uint32_t group) { return state.groups[group].projection == projection; };
     if (std::ranges::none_of(groups, due)) continue;
     links_.clear();
     for (const AwakeJoint& joint : state.awake_joints) {

@@ -1,26 +1,15 @@
 #include "solver/quality/quality_selector.h"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
+#include "solver/islands/substeps.h"
 #include "solver/state/atom_kinds.h"
-#include "solver/state/object_hash.h"
+#include "solver/state/tolerances.h"
 #include "taut/assert.h"
 
 namespace taut {
 namespace {
-
-// A contact belongs to the stronger of its bodies' groups, and then to the lower id.
-uint32_t OwnerOfContact(const State& state, const Link& link) {
-  const uint32_t a = state.body_groups[link.a];
-  const uint32_t b = state.body_groups[link.b];
-  if (a == 0 || b == 0 || a == b) return std::max(a, b);
-  const auto strength = [&](uint32_t slot) {
-    const Group& group = state.groups[slot];
-    return std::tuple(IsDirect(group), MultiplierOf(group), ~group.id);
-  };
-  return strength(a) > strength(b) ? a : b;
-}
 
 uint32_t RowsOf(const State& state, const Link& link) {
   if (link.link_kind == LinkKind::kJoint) return RowCount(state.joints[link.item].signature);
@@ -31,73 +20,72 @@ uint32_t RowsOf(const State& state, const Link& link) {
   return rows;
 }
 
-void EditGroup(State& state, uint32_t slot, auto&& edit) {
-  state.hash_sum -= HashGroup(state.groups[slot]);
-  edit(state.groups.Edit(slot));
-  state.hash_sum += HashGroup(state.groups[slot]);
-}
-
 }  // namespace
 
-void QualitySelector::FindOwners(State& state, std::span<Link> links) {
-  const auto own = [&](Link& link, uint32_t group) {
-    if (group == 0) return;
-    link.group = group;
-    owned_.push_back(&link);
-  };
-  for (Link* link : joints_with_quality_) own(*link, state.joints[link->item].group);
-  for (Link& link : links.subspan(state.awake_joints.size()))
-    own(link, OwnerOfContact(state, link));
-
-  for (const Link* owned : owned_) {
-    const Link& link = *owned;
-    GroupWork& group_work = state.group_work.Edit(link.group);
-    if (group_work.tick != state.tick) {
-      group_work = {.tick = state.tick,
-                    .projection = state.groups[link.group].projection,
-                    .fell_back_before = group_work.tick + 1 == state.tick &&
-                                        group_work.figures.fallback != Fallback::kNone};
-      groups_.push_back(link.group);
-    }
-    group_work.figures.rows += RowsOf(state, link);
+void QualitySelector::Own(State& state, Link& link, uint32_t group) {
+  if (group == 0) return;
+  const Group& owner = state.groups[group];
+  link.group = group;
+  link.quality.multiplier = owner.multiplier;
+  link.quality.projected =
+      link.link_kind == LinkKind::kJoint && owner.projection != Projection::kNone;
+  link.direct_by_request |= owner.solver == GroupSolver::kDirect;
+  GroupWork& group_work = state.group_work.Edit(group);
+  if (group_work.tick != state.tick) {
+    group_work = {.tick = state.tick,
+                  .fell_back_before = group_work.tick + 1 == state.tick &&
+                                      group_work.figures.fallback != Fallback::kNone};
+    groups_.push_back(group);
   }
+  group_work.figures.rows += RowsOf(state, link);
 }
 
-void QualitySelector::LinkQuality(State& state, std::span<Link> links) {
+void QualitySelector::AssignQuality(State& state, Islands& islands) {
+  const std::span<Link> links = islands.links();
   groups_.clear();
-  owned_.clear();
   joints_with_quality_.clear();
-  components_.Clear();
-  bool any_direct = false;
+  any_direct_by_request_ = false;
+  first_attempt_ = true;
+  const auto conclude = [&](Link& link) {
+    link.direct = link.direct_by_request;
+    any_direct_by_request_ |= link.direct;
+  };
   // The joints' links come first, in the same order.
   for (size_t i = 0; i < state.awake_joints.size(); ++i) {
     const JointFlags& flags = state.awake_joints[i].flags;
-    TAUT_ASSERT(links[i].item == state.awake_joints[i].slot);
+    Link& link = links[i];
+    TAUT_ASSERT(link.item == state.awake_joints[i].slot);
     if (!flags.has_quality()) continue;
-    joints_with_quality_.push_back(&links[i]);
-    links[i].quality.rank = flags.rank;
-    links[i].quality.stabilized = flags.stabilized && !flags.mending;
-    links[i].direct = flags.accurate;
-    any_direct |= flags.accurate;
+    joints_with_quality_.push_back(&link);
+    link.quality.rank = flags.rank;
+    link.stabilized = flags.stabilized && !flags.mending;
+    link.direct_by_request = flags.accurate;
+    Own(state, link, state.joints[link.item].group);
+    conclude(link);
   }
-  if (state.groups.count() > 1) FindOwners(state, links);
-  for (const uint32_t slot : groups_) {
-    if (state.groups[slot].tolerance == 0) continue;
-    EditGroup(state, slot, [&](Group& group) {
-      FitLevelToBudget(state.substep_settings, state.group_work[slot].figures.rows, group);
-    });
-  }
-
-  for (Link* owned : owned_) {
-    Link& link = *owned;
-    link.quality.multiplier = MultiplierOf(state.groups[link.group]);
-    link.quality.projected = link.link_kind == LinkKind::kJoint &&
-                             state.groups[link.group].projection != Projection::kNone;
-    link.direct |= IsDirect(state.groups[link.group]);
-    any_direct |= link.direct;
+  for (Link& link :
+       links.subspan(state.groups.count() > 1 ? state.awake_joints.size() : links.size())) {
+    Own(state, link, GroupOfContact(state, link.a, link.b));
+    conclude(link);
   }
   overloads_.Relieve(state, joints_with_quality_);
-  if (any_direct) FindComponents(state, links);
+  controller_.BeginTick(state, islands);
+}
+
+void QualitySelector::BeginAttempt(const State& state, Islands& islands) {
+  if (!std::exchange(first_attempt_, false)) {
+    for (Link& link : islands.links()) link.direct = link.direct_by_request;
+  }
+  ChooseSubstepFactors(state, islands, factors_);
+  components_.Clear();
+  if (controller_.Apply(state, islands, factors_) || any_direct_by_request_)
+    FindComponents(state, islands.links());
+}
+
+bool QualitySelector::EndAttempt(State& state, const Islands& islands, double seconds) {
+  if (!groups_.empty()) RecordWork(state, islands, seconds);
+  controller_.Review(state, islands, factors_, components_);
+  return std::ranges::count(verdicts().rejected(), 1) == 0;
 }
 
 // An iterated row on a direct body sees that body's mass alone, and not what holds it. That pumps
@@ -110,6 +98,11 @@ void QualitySelector::FindComponents(const State& state, std::span<Link> links) 
     if (link.direct) continue;
     const bool has_a = components_.ComponentOfBody(link.a) != kNone;
     if (!has_a && components_.ComponentOfBody(link.b) == kNone) continue;
+    // The world's tolerance takes no joint that asks to be iterated.
+    const bool may_refuse = link.link_kind == LinkKind::kJoint && !IsRigLink(state, link);
+    if (may_refuse && !IsRequested(state, components_.LinksOf(components_.ComponentOfBody(
+                                              has_a ? link.a : link.b))))
+      continue;
     const uint32_t other = has_a ? link.b : link.a;
     const float own = state.bodies[has_a ? link.a : link.b].inverse_mass;
     const float others = state.bodies[other].inverse_mass;
@@ -122,8 +115,9 @@ void QualitySelector::FindComponents(const State& state, std::span<Link> links) 
 }
 
 // Its groups share the cost by their rows. Returns its seconds.
-double QualitySelector::RecordComponent(State& state, uint32_t component) {
+double QualitySelector::RecordComponent(State& state, const Islands& islands, uint32_t component) {
   const ComponentResult& result = components_.ResultOf(component);
+  const bool kept = !verdicts().Rejects(islands.IslandOf(components_.BodiesOf(component)[0]));
   uint64_t rows = 0;
   for (const Link& link : components_.LinksOf(component))
     rows += link.group != 0 ? RowsOf(state, link) : 0;
@@ -134,60 +128,50 @@ double QualitySelector::RecordComponent(State& state, uint32_t component) {
     const uint32_t own = RowsOf(state, link);
     figures.work += result.work * own / rows;
     figures.seconds += result.seconds * own / static_cast<double>(rows);
+    if (!kept) continue;
     figures.iterations = std::max(figures.iterations, result.solves);
     figures.fallback = std::max(figures.fallback, result.fallback);
   }
   return result.seconds;
 }
 
-// Iterated links run side by side in lanes, so their time is shared out by how often each ran.
-void QualitySelector::RecordWork(State& state, std::span<const Link> links, double seconds) {
-  if (groups_.empty()) return;
+// Iterated links run side by side in lanes, so their time is shared out by how often each ran. An
+// attempt that is rejected counts as work, and no more.
+void QualitySelector::RecordWork(State& state, const Islands& islands, double seconds) {
   for (uint32_t component = 0; component < components_.count(); ++component)
-    seconds -= RecordComponent(state, component);
-  auto runs = static_cast<double>(links.size() - owned_.size());
-  for (const Link* link : owned_) runs += components_.Solves(*link) ? 0 : link->quality.multiplier;
-  for (const Link* owned : owned_) {
-    const Link& link = *owned;
-    if (components_.Solves(link)) continue;
+    seconds -= RecordComponent(state, islands, component);
+  const auto runs_of = [&](const Link& link) {
+    return components_.Solves(link) ? 0
+                                    : link.quality.multiplier * factors_[islands.IslandOf(link)];
+  };
+  uint64_t runs = 0;
+  for (const Link& link : islands.links()) runs += runs_of(link);
+  for (const Link& link : islands.links()) {
+    if (link.group == 0) continue;
+    const uint32_t island = islands.IslandOf(link);
     GroupState& figures = state.group_work.Edit(link.group).figures;
-    const uint32_t passes = PassesPerTick(state.substep_settings) * link.quality.multiplier;
+    const bool kept = !verdicts().Rejects(island);
+    if (kept)
+      figures.substeps =
+          std::max(figures.substeps, factors_[island] * state.substep_settings.substeps);
+    if (components_.Solves(link)) continue;
+    const uint32_t passes = PassesPerTick(state.substep_settings) * runs_of(link);
+    figures.work += uint64_t{passes} * RowsOf(state, link);
+    figures.seconds += std::max(seconds, 0.0) * runs_of(link) / static_cast<double>(runs);
+    if (!kept) continue;
     figures.multiplier = link.quality.multiplier;
     figures.iterations = std::max(figures.iterations, passes);
-    figures.work += uint64_t{passes} * RowsOf(state, link);
-    figures.seconds += std::max(seconds, 0.0) * link.quality.multiplier / runs;
   }
+}
+
+void QualitySelector::EndTick(State& state) {
+  controller_.EndTick();
   for (const uint32_t slot : groups_) {
     GroupWork& group_work = state.group_work.Edit(slot);
     if (group_work.figures.multiplier == 0) group_work.figures.solver = GroupSolver::kDirect;
     if (group_work.figures.fallback != Fallback::kNone && !group_work.fell_back_before) {
       state.events.PushBack({EventKind::kGroupFellBack, state.groups[slot].id, 0, state.tick});
     }
-  }
-}
-
-void QualitySelector::ReviewTolerances(State& state) {
-  const auto has_tolerance = [&](uint32_t slot) { return state.groups[slot].tolerance > 0; };
-  if (std::ranges::none_of(groups_, has_tolerance)) return;
-  estimates_.resize(state.groups.slots());
-  for (const uint32_t slot : groups_) estimates_[slot] = {};
-  for (const AwakeJoint& entry : state.awake_joints) {
-    const Joint& joint = state.joints[entry.slot];
-    if (joint.listed && has_tolerance(joint.group)) estimates_[joint.group].Add(state, entry.slot);
-  }
-  for (const Link* link : owned_) {
-    if (link->link_kind == LinkKind::kDynamicContact && has_tolerance(link->group)) {
-      estimates_[link->group].AddContact(state, link->a, link->b);
-    }
-  }
-  for (const uint32_t slot : groups_) {
-    if (!has_tolerance(slot)) continue;
-    GroupWork& group_work = state.group_work.Edit(slot);
-    EditGroup(state, slot, [&](Group& group) {
-      if (ReviewLevel(state, estimates_[slot], group_work.figures, group)) {
-        group_work.projection = std::max(group_work.projection, Projection::kPlain);
-      }
-    });
   }
 }
 

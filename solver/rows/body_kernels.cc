@@ -229,7 +229,8 @@ void Load(const SolveContext& context, uint32_t first_row, uint32_t end_row, std
     const Twist velocity = {ToVector(Gather(motions, offsetof(BodyMotion, linear_velocity))),
                             ToVector(Gather(motions, offsetof(BodyMotion, angular_velocity)))};
     ScatterTwist(velocity, RowsFrom(rows.start_velocity + row));
-    body->unconstrained = Unconstrained(*body, velocity, Zero3());
+    const Lane3 held = h * ToVector(Gather(motions, offsetof(BodyMotion, held_spin)));
+    body->unconstrained = Unconstrained(*body, velocity, held);
     ScatterTwist(body->unconstrained, RowsFrom(rows.velocity + row));
   }
 }

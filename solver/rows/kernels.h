@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "solver/state/state.h"
 #include "taut/simd.h"
@@ -72,6 +73,7 @@ struct SolveContext {
   SubstepSettings settings;
   float h = 0;  // the sub-step, in seconds
   float inverse_h = 0;
+  int substep_factor = 1;  // on the world's sub-steps
   BodyRows rows;
   bool poses_edited = false;  // by something other than the move, so that must read them back
   bool past_cache = false;    // the lanes outgrow a core's cache, so every pass fetches them again
@@ -81,7 +83,7 @@ struct SolveContext {
 inline SolveContext SubstepContext(State& state, int substep_factor) {
   const SubstepSettings settings = Subdivided(state.substep_settings, substep_factor);
   const double rate = state.settings.tick_rate * settings.substeps;
-  return {&state, settings, static_cast<float>(1 / rate), static_cast<float>(rate)};
+  return {&state, settings, static_cast<float>(1 / rate), static_cast<float>(rate), substep_factor};
 }
 
 // Memory for lanes, aligned for the widest vector.
@@ -92,6 +94,8 @@ struct alignas(64) LaneBlock {
 // Constraints that share no dynamic body, one to a lane.
 struct Bundle {
   using PerLane = std::array<uint32_t, kMaxLanes>;
+  using LaneSet = uint16_t;  // one bit each
+  static bool Has(LaneSet set, uint32_t lane) { return (set >> lane & 1) != 0; }
   // Lanes past `count` repeat the first item, between two copies of an immovable spare row.
   PerLane items;  // slots of manifolds or joints
   PerLane a, b;   // rows; for a contact with a body that is not dynamic, `a` is that body's slot
@@ -100,6 +104,9 @@ struct Bundle {
   std::byte* lanes = nullptr;           // the kernels' own data, which lasts one tick
   bool yields = false;                  // a joint can break, or a contact can bounce
   bool locked = false, logged = false;  // of contacts; see special_contacts.h
+  bool own_tolerances = false;          // a joint may have another than the world's
+  LaneSet stabilized = 0, stabilized_to_tolerance = 0;  // as in Link
+  LaneSet rejected = 0;  // their islands will be solved again, so they are not stored
 };
 
 // Each sub-step has a biased pass, which corrects errors, then moves the bodies, and then has a
@@ -129,16 +136,28 @@ struct BodyKernels {
   void (*add_impacts)(const SolveContext&, uint32_t first_row, uint32_t end_row, std::byte* lanes);
 };
 
-struct ConstraintKernels {
-  size_t (*bytes_per_bundle)(uint32_t variant);
-  void (*run)(const SolveContext&, const Pass&, const Softness&, std::span<const Bundle>);
-  // Writes the results to the state, and returns what the world's hash gains.
-  uint64_t (*store)(const SolveContext&, std::span<const Bundle>);
-};
-
 // In the order of solving, where the last wins.
 enum class LinkKind : uint8_t { kJoint, kDynamicContact, kFixedContact };
 inline constexpr size_t kLinkKinds = 3;
+
+// A joint or a manifold whose errors, as a tick ends, are notable beside its tolerance.
+struct Suspect {
+  LinkKind link_kind;
+  uint32_t item;
+  uint32_t a, b;  // slots
+  float tolerance;
+  float gap = 0;    // m; of a contact, how deep it has sunk if it is still sinking
+  float angle = 0;  // rad
+};
+
+struct ConstraintKernels {
+  size_t (*bytes_per_bundle)(uint32_t variant);
+  void (*run)(const SolveContext&, const Pass&, const Softness&, std::span<const Bundle>);
+  // After the last pass. Null for contacts with fixed bodies, which do not give way.
+  void (*inspect)(const SolveContext&, std::span<const Bundle>, std::vector<Suspect>&);
+  // Writes the results to the state, and returns what the world's hash gains.
+  uint64_t (*store)(const SolveContext&, std::span<const Bundle>);
+};
 
 BodyKernels GetBodyKernels(SimdLevel level);
 }  // namespace taut

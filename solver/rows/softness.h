@@ -20,6 +20,7 @@ inline float DynamicContactTau(int substeps) {
 
 // So that no joint or weight can press a body into the ground, and no motor through a limit.
 inline constexpr float kFirmDepth = 0.003F;  // m or rad
+inline constexpr float kFirmShare = 0.1F;    // of a thin body's thickness, if that is less
 
 // At which a limit that has been passed is restored. Faster, an overloaded one feeds its own swing.
 inline constexpr float kMaxLimitSpeed = 3;  // m/s or rad/s

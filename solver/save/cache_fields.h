@@ -42,6 +42,7 @@ void ListCached(GroupState& figures, auto& field) {
   field("rows", figures.rows);
   field("iterations", figures.iterations);
   field("work", figures.work);
+  field("substeps", figures.substeps);
 }
 
 void ListCached(BodyCache& body, auto& field) {
@@ -49,7 +50,10 @@ void ListCached(BodyCache& body, auto& field) {
   field("center", body.center);
   field("still_seconds", body.still_seconds);
   field("steady_acceleration", body.steady_acceleration);
+  field("held_spin", body.held_spin);
   field("substep_factor", body.substep_factor);
+  field("substep_hold", body.substep_hold);
+  field("rig_level", body.rig_level);
   field("shelf", body.broad_phase_layer);
   if (body.broad_phase_layer != BroadPhaseLayer::kNowhere) field("bounds", body.proxy.bounds);
   field("last_travel", body.proxy.last);

@@ -22,13 +22,11 @@ struct GroupCache {
   uint64_t key() const { return id; }
 
   GroupId id = 0;
-  ToleranceControl control;
   std::optional<GroupState> figures;  // if the latest tick solved it
 
   static constexpr void ListFields(auto& field) {
     using T = GroupCache;
     field("id", &T::id);
-    field("control", &T::control);
     field("figures", &T::figures);
   }
 };
@@ -39,8 +37,9 @@ struct BodyCache {
   BodyId id = 0;
   Position center;  // of mass; the way back from the origin would round
   float still_seconds = 0;
-  Vec3 steady_acceleration;
-  uint8_t substep_factor = 1;
+  Vec3 steady_acceleration, held_spin;
+  uint8_t substep_factor = 1, substep_hold = 0;
+  std::optional<RigLevel> rig_level;  // unless it is the default
   BroadPhaseLayer broad_phase_layer = BroadPhaseLayer::kNowhere;
   Proxy proxy;  // with its bounds only if it has a layer
   bool displaced = false, events_due = false;

@@ -20,12 +20,6 @@ namespace {
 
 absl::Status InstallGroup(const GroupCache& cache, State& state) {
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", cache.id));
-  const ToleranceControl& control = cache.control;
-  TAUT_RETURN_IF_ERROR(Require(std::max(control.wanted, control.level) <= QualityLevel::kDirect,
-                               "ladder", "has an unknown level"));
-  state.hash_sum -= HashGroup(state.groups[slot]);
-  state.groups.Edit(slot).control = control;
-  state.hash_sum += HashGroup(state.groups[slot]);
   if (!cache.figures) return absl::OkStatus();
   TAUT_RETURN_IF_ERROR(Require(cache.figures->solver <= GroupSolver::kDirect &&
                                    cache.figures->fallback <= Fallback::kNoSolution,
@@ -59,6 +53,14 @@ absl::Status CheckProxy(const BodyCache& cache) {
   return Require(AllLessOrEqual(proxy.bounds.min, proxy.bounds.max), "bounds", "are inside out");
 }
 
+absl::Status CheckRigLevel(const RigLevel& level) {
+  TAUT_RETURN_IF_ERROR(
+      CheckRange("rig_level.substep_factor", level.substep_factor, 1, kMaxSubstepFactor));
+  TAUT_RETURN_IF_ERROR(
+      CheckRange("rig_level.eased_factor", level.eased_factor, 1, level.substep_factor));
+  return Require(level.cause <= RaiseCause::kSinking, "rig_level.cause", "is not known");
+}
+
 absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, State& state) {
   TAUT_ASSIGN_OR_RETURN(slot, FindBody(state, "id", cache.id));
   Body& body = state.bodies.Edit(slot);
@@ -66,8 +68,13 @@ absl::Status InstallBody(const BodyCache& cache, const WorldRecord& record, Stat
   motion.center = cache.center;
   motion.still_seconds = cache.still_seconds;
   motion.steady_acceleration = cache.steady_acceleration;
+  motion.held_spin = cache.held_spin;
+  motion.substep_hold = cache.substep_hold;
   body.substep_factor = cache.substep_factor;
   TAUT_RETURN_IF_ERROR(CheckRange("substep_factor", cache.substep_factor, 1, kMaxSubstepFactor));
+  const RigLevel level = cache.rig_level.value_or(RigLevel{});
+  TAUT_RETURN_IF_ERROR(CheckRigLevel(level));
+  SetRigLevel(state, slot, level);
   const auto recorded = std::ranges::lower_bound(record.bodies, cache.id, {},
                                                  [](const BodyRecord& r) { return r.def.id; });
   TAUT_RETURN_IF_ERROR(Require(Origin(body, motion) == recorded->def.position, "center",

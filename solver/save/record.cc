@@ -57,7 +57,7 @@ void RecordOpenEvents(const State& state, WorldRecord& record) {
 }
 
 GroupCache CacheOfGroup(const State& state, uint32_t slot) {
-  GroupCache cache{state.groups[slot].id, state.groups[slot].control};
+  GroupCache cache{state.groups[slot].id};
   const GroupWork& work = state.group_work[slot];
   if (state.tick > 0 && work.tick == state.tick) cache.figures = work.figures;
   return cache;
@@ -65,11 +65,15 @@ GroupCache CacheOfGroup(const State& state, uint32_t slot) {
 
 BodyCache CacheOfBody(const State& state, uint32_t slot) {
   const Body& body = state.bodies[slot];
+  const RigLevel& level = state.rig_levels[slot];
   return {.id = body.id,
           .center = state.motions[slot].center,
           .still_seconds = state.motions[slot].still_seconds,
           .steady_acceleration = state.motions[slot].steady_acceleration,
+          .held_spin = state.motions[slot].held_spin,
           .substep_factor = body.substep_factor,
+          .substep_hold = state.motions[slot].substep_hold,
+          .rig_level = level == RigLevel{} ? std::nullopt : std::optional(level),
           .broad_phase_layer = body.broad_phase_layer,
           .proxy = state.proxies[slot],
           .displaced = state.displaced.Contains(slot),

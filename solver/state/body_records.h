@@ -95,7 +95,9 @@ struct alignas(64) BodyMotion {
   Vec3 torque;
   float still_seconds = 0;
   TargetPhase target = TargetPhase::kNone;
+  uint8_t substep_hold = 0;  // calm ticks before Body::substep_factor descends
   Vec3 steady_acceleration;  // that it has kept up while still; zero if it has not
+  Vec3 held_spin;            // rad/s^2 that constraints gave it as the tick ended, if it spins fast
   uint64_t hash = 0;         // the body's part of the world's
 };
 

@@ -13,7 +13,7 @@ namespace taut {
 // As in GroupDef.
 struct GroupQuality {
   int multiplier = 1;
-  GroupSolver solver = GroupSolver::kIterative;
+  GroupSolver solver = GroupSolver::kAutomatic;
   bool direct_motors = true;
   Projection projection = Projection::kNone;
   float tolerance = 0;
@@ -34,36 +34,10 @@ struct GroupQuality {
 static_assert(kMemberCount<GroupDef> == kMemberCount<GroupQuality> + 3,
               "a Group holds all of its GroupDef: the id, the name, `report` and the quality");
 
-// The qualities that a tolerance chooses from.
-enum class QualityLevel : uint8_t { kOwn, kTimes4, kTimes16, kDirect };
-
-// A group starts at the top, since nothing is known of its loads.
-struct ToleranceControl {
-  QualityLevel wanted = QualityLevel::kDirect;
-  QualityLevel level = QualityLevel::kDirect;  // what the budget allows of that
-  float calm_seconds = 0;                      // for which a lower level has looked safe
-  float patience = 1;                          // the seconds of calm before it descends
-  float seconds_since_descent = 1e3F;
-  float direct_cost = 0;     // work for each row and sub-step, once it is measured
-  float barred_seconds = 0;  // until the direct solver is tried again
-
-  static constexpr void ListFields(auto& field) {
-    using T = ToleranceControl;
-    field("wanted", &T::wanted);
-    field("level", &T::level);
-    field("calm_seconds", &T::calm_seconds);
-    field("patience", &T::patience);
-    field("seconds_since_descent", &T::seconds_since_descent);
-    field("direct_cost", &T::direct_cost);
-    field("barred_seconds", &T::barred_seconds);
-  }
-};
-
 // Slot 0 stands for no group.
 struct Group : GroupQuality {
   GroupId id = 0;
   bool report = false;
-  ToleranceControl control;
   uint32_t members = 0;
   uint32_t name_length = 0;
   std::array<char, limits::kMaxGroupNameBytes> name = {};
@@ -72,9 +46,8 @@ struct Group : GroupQuality {
 // What the latest tick that solved a group did with it. No later tick's motion depends on it.
 struct GroupWork {
   uint64_t tick = 0;
-  GroupState figures;                         // but for the id and the errors
-  Projection projection = Projection::kNone;  // that is due after the solve
-  bool fell_back_before = false;              // in the tick before
+  GroupState figures;             // but for the id and the errors
+  bool fell_back_before = false;  // in the tick before
 };
 
 }  // namespace taut

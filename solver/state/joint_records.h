@@ -37,7 +37,8 @@ struct alignas(64) Atom {
   // target.
   std::array<float, 4> parameters = {};
   // Twist: sine and cosine of half the angle that it is measured from, and that angle. Ellipse: the
-  // inverse squares of its half axes. Three-row drive: velocity, force limit.
+  // inverse squares of its half axes. Three-row drive: velocity, force limit. Paired swing servo:
+  // the target for B's X axis, and 1.
   std::array<float, 4> shape = {};
   AtomFeel feel;
   AtomKind kind = AtomKind::kPoint;

@@ -5,17 +5,22 @@
 namespace taut {
 namespace {
 
-enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint, kCharacter };
+enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint, kCharacter, kRigLevel };
 
 // These records are laid out for speed, so they have no field lists. If a later tick reads a new
 // member, and it does not follow from the others, hash it here and put it in solver/save.
-static_assert(kMemberCount<BodyMotion> == 10 && kMemberCount<BodyDetails> == 6);
-static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 7);
+static_assert(kMemberCount<BodyMotion> == 12 && kMemberCount<BodyDetails> == 6);
+static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 6);
 static_assert(kMemberCount<Manifold> == 20 && kMemberCount<IgnoredPair> == 2);
 static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6);
 
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
   hasher.AddPair(values[0], values[1]).AddPair(values[2], values[3]);
+}
+
+[[gnu::flatten]] uint64_t HashRigLevel(const State& state, uint32_t slot) {
+  const RigLevel& level = state.rig_levels[slot];
+  return level == RigLevel{} ? 0 : Hasher(kRigLevel).Add(state.bodies[slot].id, level).value();
 }
 
 }  // namespace
@@ -27,7 +32,7 @@ uint64_t HashShape(ShapeId id, const Shape& shape) {
 // Those that walk a field list are flattened, so that the walk folds into straight-line code.
 [[gnu::flatten]] uint64_t HashGroup(const Group& group) {
   Hasher hasher(kGroup);
-  hasher.Add(group.id).AddFields<GroupQuality>(group).Add(group.report, group.control);
+  hasher.Add(group.id).AddFields<GroupQuality>(group).Add(group.report);
   for (uint32_t i = 0; i < group.name_length; ++i) hasher.Add(static_cast<uint8_t>(group.name[i]));
   return hasher.value();
 }
@@ -50,7 +55,8 @@ uint64_t HashBody(const State& state, uint32_t slot) {
   hasher.Add(motion.center, motion.rotation, motion.linear_velocity, motion.angular_velocity,
              motion.still_seconds);
   if (motion.steady_acceleration != Vec3{}) hasher.Add(motion.steady_acceleration);
-  if (body.substep_factor != 1) hasher.Add(body.substep_factor);
+  if (motion.held_spin != Vec3{}) hasher.Add(motion.held_spin);
+  if (body.substep_factor != 1) hasher.Add(body.substep_factor, motion.substep_hold);
   if (motion.force != Vec3{} || motion.torque != Vec3{}) hasher.Add(motion.force, motion.torque);
   if (motion.target != TargetPhase::kNone) {
     const BodyDetails& details = state.details[slot];
@@ -111,6 +117,15 @@ void RehashJoint(State& state, uint32_t slot) {
   state.hash_sum += ReplaceHash(state.joint_loads.Edit(slot).hash, HashJoint(state, slot));
 }
 
+void SetRigLevel(State& state, uint32_t slot, const RigLevel& level) {
+  if (level == state.rig_levels[slot]) return;
+  state.bodies_with_levels -= state.rig_levels[slot] == RigLevel{} ? 0 : 1;
+  state.hash_sum -= HashRigLevel(state, slot);
+  state.rig_levels.Edit(slot) = level;
+  state.hash_sum += HashRigLevel(state, slot);
+  state.bodies_with_levels += level == RigLevel{} ? 0 : 1;
+}
+
 // Trusts no stored hash: where a definition's is stale, the difference spoils the sum.
 uint64_t SumOfObjectHashes(const State& state) {
   uint64_t sum = 0;
@@ -121,7 +136,7 @@ uint64_t SumOfObjectHashes(const State& state) {
   for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
     const Body& body = state.bodies[slot];
     if (body.id == 0) continue;
-    sum += HashBody(state, slot);
+    sum += HashBody(state, slot) + HashRigLevel(state, slot);
     sum += HashBodyDefinition(body.id, state.details[slot].properties) - body.definition_hash;
   }
   for (uint32_t slot = 0; slot < state.characters.slots(); ++slot) {

@@ -29,6 +29,8 @@ uint64_t HashJoint(const State& state, uint32_t slot);
 // Brings the stored hash and the world's sum up to date.
 void RehashBody(State& state, uint32_t slot);
 void RehashJoint(State& state, uint32_t slot);
+// The only way to change one, since it is hashed and counted.
+void SetRigLevel(State& state, uint32_t slot, const RigLevel& level);
 
 uint64_t SumOfObjectHashes(const State& state);
 uint64_t HashWorld(const WorldSettings& settings, uint64_t sum_of_object_hashes);

@@ -17,6 +17,7 @@
 #include "solver/state/event_records.h"
 #include "solver/state/group_records.h"
 #include "solver/state/joint_records.h"
+#include "solver/state/rig_level.h"
 #include "solver/state/substep_settings.h"
 #include "taut/limits.h"
 #include "taut/shape.h"
@@ -53,8 +54,9 @@ struct StateHeader {
   uint64_t hash_sum = 0;  // of every object's hash, wrapping
   uint32_t next_shape_id = kFirstAssignedId, next_body_id = kFirstAssignedId;
   uint32_t next_constraint_id = kFirstAssignedId, next_group_id = kFirstAssignedId;
-  uint32_t fresh_sleepers = 0;     // bodies created asleep since the last tick
-  bool awake_lists_stale = false;  // they may name what is gone or asleep
+  uint32_t bodies_with_levels = 0;  // whose RigLevel is not the default
+  uint32_t fresh_sleepers = 0;      // bodies created asleep since the last tick
+  bool awake_lists_stale = false;   // they may name what is gone or asleep
 };
 
 struct State : StateHeader {
@@ -74,7 +76,7 @@ struct State : StateHeader {
   void Visit(auto&& visit) {
     const auto arrays = [&](auto&... each) { (visit(each), ...); };
     const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
-    arrays(motions, proxies, details, body_groups, joint_defs, joint_loads, group_work,
+    arrays(motions, proxies, details, body_groups, rig_levels, joint_defs, joint_loads, group_work,
            awake_bodies, awake_pairs, awake_joints, vacated, removed_bodies, events);
     containers(bodies, characters, character_slots, pairs, manifolds, ignored_pairs, joints, atoms,
                groups, body_slots, joint_slots, group_slots, shape_users, contact_pairs,
@@ -88,6 +90,7 @@ struct State : StateHeader {
   TrackedArray<Proxy> proxies;
   TrackedArray<BodyDetails> details;
   TrackedArray<uint32_t> body_groups;  // slots; apart, since grading reads one for every contact
+  TrackedArray<RigLevel> rig_levels;
 
   std::array<BoundsTree, kBroadPhaseLayers> trees;
   Graph<Pair> pairs;

@@ -6,6 +6,16 @@
 #include "taut/embed/vec.h"
 
 namespace taut {
+namespace {
+
+// How many times as far a joint gives way as at the default gains; at least 1.
+float RelativeSoftness(const WorldSettings& settings) {
+  constexpr WorldSettings kUsual;
+  if (settings.tau == 0) return kInfinity;
+  return Max((1 - settings.damping) * kUsual.tau / ((1 - kUsual.damping) * settings.tau), 1);
+}
+
+}  // namespace
 
 int SubstepsPerTick(const WorldSettings& settings) {
   if (settings.expected_tick_rate == 0) return settings.substeps;
@@ -21,7 +31,11 @@ SubstepSettings SubstepSettingsOf(const WorldSettings& settings) {
       expected_rate == 0 ? 1 : static_cast<float>(expected_rate / (settings.tick_rate * substeps));
   const Gains expected = {settings.tau, settings.damping};
   const Gains real = Carry(expected, stretch);
-  return {substeps, settings.iterations, real.tau, real.damping, expected, stretch};
+  const float tolerance = settings.tolerance > 0 ? settings.tolerance : kInfinity;
+  return {substeps,  settings.iterations,
+          real.tau,  real.damping,
+          expected,  stretch,
+          tolerance, tolerance * RelativeSoftness(settings)};
 }
 
 // For a spring (w, z), the numbers 1 - damping, damping - tau and tau are in the proportion

@@ -17,6 +17,8 @@ struct SubstepSettings {
   float tau = 0, damping = 1;
   Gains expected;     // the same two at the expected sub-step, which is where factors apply
   float stretch = 1;  // the real sub-step over the expected one
+  // m; infinite for none. Joints that `tau` and `damping` make softer than usual may open farther.
+  float contact_tolerance = 0, joint_tolerance = 0;
 };
 
 SubstepSettings SubstepSettingsOf(const WorldSettings& settings);
@@ -25,6 +27,12 @@ SubstepSettings SubstepSettingsOf(const WorldSettings& settings);
 inline SubstepSettings Subdivided(SubstepSettings settings, int factor) {
   settings.substeps *= factor;
   settings.stretch /= static_cast<float>(factor);
+  return settings;
+}
+
+inline SubstepSettings WithLeeway(SubstepSettings settings, float leeway) {
+  settings.contact_tolerance *= leeway;
+  settings.joint_tolerance *= leeway;
   return settings;
 }
 

@@ -47,7 +47,7 @@ void Conclude(State& state, uint32_t slot, BodyMotion& motion, AdvanceResult& ou
 }  // namespace
 
 void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
-                    AdvanceResult& outcome) {
+                    const Vec3& held_spin, AdvanceResult& outcome) {
   State& state = *context.state;
   const uint32_t slot = context.rows.slots[row];
   TAUT_ASSERT(state.bodies[slot].dynamic() && state.bodies[slot].awake());
@@ -94,12 +94,14 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
   motion.angular_velocity = StorableVelocity(velocity.angular, spin, limits::kMaxSpin);
   if (made.shift != travel.linear) TakeBackFall(state, slot, travel.linear - made.shift);
   motion.force = motion.torque = {};
+  motion.held_spin = held_spin;
 
   // Being pushed out of an overlap moves a body without giving it speed, so both are checked.
   const float pace = Max(speed + spin * body.outer_radius,
                          (distance + angle * body.outer_radius) / state.tick_seconds());
   CountStillTime(state, body, pace, velocity_before, motion);
-  const uint8_t factor = NextSubstepFactor(body.substep_factor, context.rows.strain[row]);
+  const uint8_t factor =
+      NextSubstepFactor(body.substep_factor, context.rows.strain[row], motion.substep_hold);
   if (factor != body.substep_factor) state.bodies.Edit(slot).substep_factor = factor;
   Conclude(state, slot, motion, outcome);
 }

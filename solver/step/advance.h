@@ -23,7 +23,7 @@ struct AdvanceResult {
 
 // For the dynamic body in `row`. Threads may advance different bodies at once.
 void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
-                    AdvanceResult& outcome);
+                    const Vec3& held_spin, AdvanceResult& outcome);
 
 // Gives a kinematic body the velocity that takes it to its target, before the solve.
 void SteerKinematic(State& state, uint32_t slot);

@@ -1,11 +1,13 @@
 #include "solver/step/batch_solver.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "solver/contacts/special_contacts.h"
 #include "solver/core/prefetch.h"
 #include "solver/core/work_meter.h"
 #include "solver/rows/softness.h"
+#include "solver/state/tolerances.h"
 #include "taut/assert.h"
 
 namespace taut {
@@ -14,6 +16,8 @@ namespace {
 // Asking for lanes a bundle ahead gains a batch this deep a fifth, where memory is slow. It would
 // cost a small batch a tenth.
 constexpr uint32_t kDepthPastCache = 3;
+
+constexpr float kPrecessingTurn = 0.01F;  // rad, in a sub-step
 
 void PrefetchResults(const State& state, LinkKind link_kind, const Bundle& bundle) {
   for (const uint32_t item : std::span(bundle.items).first(bundle.count)) {
@@ -39,6 +43,9 @@ void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
     direct_.Begin(tick.direct, context_, tick.schedule, nodes_[Batch::kBoosted]);
   } while (!TryTick());
 
+  Inspect();
+  if (rejects_ && depth_ > 0) return;  // it is one island
+
   std::fill_n(strain_.begin(), batch.rows, 0);
   Store(Batch::kBoosted);
   for (uint32_t level = 0; level <= depth_; ++level) {
@@ -47,10 +54,57 @@ void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
       Store(node);
     });
   }
+  const auto accepted = [&](uint32_t slot) { return Accepts(slot); };
   SolverWorker& worker = tick.workers.local();
-  worker.hash_gain += direct_.Store();
-  worker.manifolds += direct_.manifolds();
-  impacts_.AddJointLoads(tick.state);
+  worker.hash_gain += direct_.Store(accepted, worker.manifolds);
+  impacts_.AddJointLoads(tick.state, accepted);
+}
+
+uint32_t BatchSolver::CountLinks(LinkKind link_kind) const {
+  uint32_t count = 0;
+  for (const Node& node : nodes_) count += node.link_count[static_cast<size_t>(link_kind)];
+  return count;
+}
+
+void BatchSolver::Inspect() {
+  rejects_ = false;
+  const bool may_have_stacks = depth_ == 0;
+  if (!may_have_stacks && CountLinks(LinkKind::kJoint) == 0) return;
+  const auto inspect = [&](uint32_t node) {
+    NodeLanes& lanes = lanes_[node];
+    lanes.suspects.clear();
+    for (const Run& run : lanes.runs) {
+      const ConstraintKernels& kernels = tick_->kernels[run.link_kind];
+      if (kernels.inspect == nullptr || (run.link_kind != LinkKind::kJoint && !may_have_stacks))
+        continue;
+      kernels.inspect(context_, lanes.BundlesOf(run), lanes.suspects);
+    }
+  };
+  ForBodyNodes(inspect);
+  for (uint32_t node = 1; node < 1U << depth_; ++node) inspect(node);
+  direct_.Inspect(lanes_[Batch::kBoosted].suspects);
+  for (const NodeLanes& lanes : std::span(lanes_).first(nodes_.size())) {
+    rejects_ |= tick_->verdicts.Judge(tick_->state, tick_->islands, lanes.suspects);
+  }
+}
+
+bool BatchSolver::Accepts(uint32_t slot) const {
+  return !rejects_ || !tick_->state.bodies[slot].dynamic() ||
+         !tick_->verdicts.Rejects(tick_->islands.IslandOf(slot));
+}
+
+void BatchSolver::MarkRejectedLanes(NodeLanes& lanes) const {
+  for (const Run& run : lanes.runs) {
+    for (Bundle& bundle : std::span(lanes.bundles).subspan(run.first, run.count)) {
+      for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+        const bool joint = run.link_kind == LinkKind::kJoint;
+        if (Accepts(slots_[bundle.b[lane]]) && (!joint || Accepts(slots_[bundle.a[lane]])))
+          continue;
+        bundle.rejected |= 1 << lane;
+        lanes.manifolds -= joint ? 0 : 1;
+      }
+    }
+  }
 }
 
 bool BatchSolver::TryTick() {
@@ -176,6 +230,10 @@ void BatchSolver::AllocateRows(const Batch& batch) {
   context_ = SubstepContext(tick_->state, batch.substep_factor);
   context_.rows = {slots_.data(),  velocity_.data(), start_velocity_.data(),
                    travel_.data(), pose_.data(),     mass_.data()};
+  const float leeway = LeewayOf(
+      batch.body_count, CountLinks(LinkKind::kJoint) + CountLinks(LinkKind::kDynamicContact));
+  context_.settings = WithLeeway(context_.settings, leeway);
+  context_.settings.tau *= batch.stiffness;
   context_.poses_edited = batch.edits_poses;
   context_.past_cache = batch.depth >= kDepthPastCache;
   if (tick_->state.feature_counts.locked > 0) {
@@ -275,8 +333,10 @@ void BatchSolver::SolveBoosted(Pass pass, bool integrates) {
 }
 
 void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) {
-  if (run.quality.stabilized && pass.kind == PassKind::kRelaxed && !pass.repeat) {
-    tick_->kernels.stabilize(context_, lanes_[node].BundlesOf(run));
+  if (context_.poses_edited && run.link_kind == LinkKind::kJoint &&
+      pass.kind == PassKind::kRelaxed && !pass.repeat) {
+    tick_->kernels.stabilize(context_, pass.substep + 1 == context_.settings.substeps,
+                             lanes_[node].BundlesOf(run));
   }
   Softness softness = SoftnessOf(context_, run.link_kind, run.quality.multiplier);
   // A row that gives way carries its load by its error, and projection takes that away.
@@ -293,9 +353,31 @@ void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) {
   tick_->kernels[run.link_kind].run(context_, pass, softness, bundles);
 }
 
+// The precession of a body that spins fast needs to know what holds it; see Precessed.
+void BatchSolver::AdvanceBodies(uint32_t node, SolverWorker& worker) {
+  const uint32_t first = nodes_[node].first_row;
+  bool has_free_velocity = false;
+  for (uint32_t row = first; row < first + nodes_[node].body_count; ++row) {
+    if (!Accepts(slots_[row])) continue;
+    const Vec3& spin = velocity_[row].angular;
+    Vec3 held;
+    if (LengthSquared(context_.h * spin) > kPrecessingTurn * kPrecessingTurn) {
+      if (!std::exchange(has_free_velocity, true)) {
+        tick_->kernels.bodies.read_free_velocity(free_velocity_.data(), first, nodes_[node].end_row,
+                                                 lanes_[node].body_lanes());
+      }
+      const Vec3 change = spin - free_velocity_[row].angular;
+      const float size = LengthSquared(change);
+      if (size > 1e-8F && size < LengthSquared(spin)) held = context_.inverse_h * change;
+    }
+    AdvanceDynamic(context_, tick_->query, row, held, worker);
+  }
+}
+
 void BatchSolver::Store(uint32_t node) {
   SolverWorker& worker = tick_->workers.local();
-  const NodeLanes& lanes = lanes_[node];
+  NodeLanes& lanes = lanes_[node];
+  if (rejects_) MarkRejectedLanes(lanes);
   for (const Run& run : lanes.runs) {
     const std::span<const Bundle> bundles = lanes.BundlesOf(run);
     for (size_t i = 0; i < bundles.size(); ++i) {
@@ -305,9 +387,7 @@ void BatchSolver::Store(uint32_t node) {
       worker.hash_gain += tick_->kernels[run.link_kind].store(context_, bundles.subspan(i, 1));
     }
   }
-  for (uint32_t i = 0; i < nodes_[node].body_count; ++i) {
-    AdvanceDynamic(context_, tick_->query, nodes_[node].first_row + i, worker);
-  }
+  AdvanceBodies(node, worker);
   worker.manifolds += lanes.manifolds;
   worker.leaves += nodes_[node].body_count > 0 ? 1 : 0;
 }

@@ -14,6 +14,7 @@
 #include "solver/core/parallel.h"
 #include "solver/direct/batch_components.h"
 #include "solver/impacts/impact_solver.h"
+#include "solver/quality/verdicts.h"
 #include "solver/step/advance.h"
 #include "solver/step/bundler.h"
 
@@ -34,18 +35,21 @@ struct SolverTick {
   const Islands& islands;
   const Schedule& schedule;
   DirectTick direct;
+  Verdicts& verdicts;
   PerWorker<SolverWorker>& workers;
   ContactLog* log;
 };
 
 class BatchSolver {
  public:
+  // It stores the results, but for islands that miss their tolerance.
   void Solve(const SolverTick& tick, const Batch& batch);
 
  private:
   bool TryTick();
   void AllocateRows(const Batch& batch);
   void ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const;
+  uint32_t CountLinks(LinkKind link_kind) const;
   bool LevelHas(uint32_t level, LinkKind link_kind) const;
 
   void Load(uint32_t node);
@@ -62,11 +66,17 @@ class BatchSolver {
   void Descend(uint32_t node, const Pass& pass);
   void SolveBoosted(Pass pass, bool integrates);
   void Execute(uint32_t node, const Run& run, const Pass& pass);
+
+  void Inspect();
+  bool Accepts(uint32_t slot) const;
+  void MarkRejectedLanes(NodeLanes& lanes) const;
+  void AdvanceBodies(uint32_t node, SolverWorker& worker);
   void Store(uint32_t node);
 
   const SolverTick* tick_ = nullptr;
   uint32_t depth_ = 0;
   bool keeps_settled_ = false;
+  bool rejects_ = false;  // any of its islands
   std::span<const Node> nodes_;
   SolveContext context_;
   // The pass that has yet to come down through the leaves. They finish it and begin the next in one

@@ -134,7 +134,9 @@ void Bundler::AddJoint(const State& state, const Link& link, uint32_t a, uint32_
   const auto kind =
       static_cast<uint32_t>(std::ranges::find(signatures_, signature) - signatures_.begin());
   if (kind == signatures_.size()) signatures_.push_back(signature);
-  entries_.push_back({link.item, a, b, signature, TakeColor(a, b), kind, joint.flags.breakable});
+  entries_.push_back({link.item, a, b, signature, TakeColor(a, b), kind, joint.flags.breakable,
+                      joint.flags.grouped || joint.flags.mending, link.stabilized,
+                      link.stabilized_to_tolerance});
 }
 
 void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uint32_t b,
@@ -185,6 +187,9 @@ void Bundler::Pack(LinkKind link_kind, uint32_t lane_count, uint32_t spare_row,
       if (entry.color != first.color) break;
       if (!MayShareBundle(link_kind, first.variant, entry.variant)) break;
       bundle.yields |= entry.yields;
+      bundle.own_tolerances |= entry.own_tolerance;
+      bundle.stabilized |= static_cast<int>(entry.stabilized) << lane;
+      bundle.stabilized_to_tolerance |= static_cast<int>(entry.stabilized_to_tolerance) << lane;
       bundle.items[lane] = entry.item;
       bundle.a[lane] = entry.a;
       bundle.b[lane] = entry.b;

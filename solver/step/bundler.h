@@ -35,6 +35,7 @@ struct NodeLanes {
   uint32_t manifolds = 0;
   bool bounces = false;
   std::vector<ContactSite> impacts;  // that the coming sub-step may have
+  std::vector<Suspect> suspects;
 };
 
 class Bundler {
@@ -51,6 +52,8 @@ class Bundler {
     uint32_t color;
     uint32_t kind;  // a small number that stands for the variant
     bool yields;
+    bool own_tolerance = false;
+    bool stabilized = false, stabilized_to_tolerance = false;
   };
 
   void FindQualities(std::span<const Link> links, const Components& components);

@@ -6,6 +6,7 @@
 
 #include "solver/contacts/contact_log.h"
 #include "solver/continuous/moving_sweep.h"
+#include "solver/quality/quality_selector.h"
 #include "solver/step/batch_solver.h"
 
 namespace taut {
@@ -16,9 +17,9 @@ class Solver {
   explicit Solver(SimdLevel simd)
       : kernels_(simd), atom_kernels_(GetAtomKernels(simd)), query_(GetTreeQuery(simd)) {}
 
-  // Returns the seconds that its threads took.
-  double Solve(State& state, const Islands& islands, Components& components, ContactLog& log,
-               Stopwatch stopwatch, StepStats& stats);
+  // An island that misses its tolerance is solved again, from the same state, at a higher level.
+  void Solve(State& state, Islands& islands, QualitySelector& quality, ContactLog& log,
+             Stopwatch stopwatch, StepStats& stats);
 
   // The bodies that the tick took out of bounds or made non-finite, in no particular order.
   std::span<const LostBody> lost() const { return lost_; }
@@ -26,9 +27,15 @@ class Solver {
   std::span<const uint32_t> stopped() const { return stopped_; }
 
  private:
+  // Returns the seconds that its threads took.
+  double Attempt(State& state, const Islands& islands, QualitySelector& quality, ContactLog& log,
+                 Stopwatch stopwatch);
+  void Finish(State& state, const Islands& islands, StepStats& stats);
+
   Kernels kernels_;
   AtomKernels atom_kernels_;
   TreeQuery query_;
+  Islands rejected_;
   Schedule schedule_;
   // A thread that waits within a large batch may take up another batch, so each has its own solver.
   std::vector<BatchSolver> large_;

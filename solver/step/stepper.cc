@@ -18,6 +18,7 @@ void Stepper::Step(State& state) {
   const uint32_t earlier_events = state.events.size();
 
   changed_.StartWithEdited(state);
+  quality_.NoteEdits(state);
   WakeDisturbed(state);
   characters_.Steer(state);
   broad_phase_.UpdateBounds(state);
@@ -27,7 +28,7 @@ void Stepper::Step(State& state) {
   FindContacts(state);
   EndStage(TickStage::kContacts);
   islands_.Find(state);
-  quality_.LinkQuality(state, islands_.links());
+  quality_.AssignQuality(state, islands_);
   EndStage(TickStage::kIslands);
   sensor_events_.BeginPaths(state);
   Solve(state);
@@ -37,7 +38,6 @@ void Stepper::Step(State& state) {
   BreakJoints(state);
   SetAsideLost(state);
   projector_.AfterStops(state, islands_.links(), solver_.stopped());
-  quality_.ReviewTolerances(state);
   projector_.AfterTick(state, quality_.groups(), quality_.overloads(), stopwatch_);
   characters_.Land(state);
   sensor_events_.Raise(state, changed_);
@@ -51,6 +51,8 @@ void Stepper::Step(State& state) {
   stats_.pairs = state.awake_pairs.size();
   stats_.joints = state.awake_joints.size();
   stats_.islands = islands_.count();
+  stats_.raised_rigs = raised_rigs().size();
+  for (const RaisedRig& rig : raised_rigs()) stats_.raised_work += rig.work;
 }
 
 void Stepper::EndStage(TickStage stage) {
@@ -91,9 +93,8 @@ void Stepper::FindContacts(State& state) {
 void Stepper::Solve(State& state) {
   // Only groups are timed.
   const Stopwatch stopwatch = quality_.groups().empty() ? Stopwatch{} : stopwatch_;
-  const double seconds = solver_.Solve(state, islands_, quality_.components(),
-                                       contact_events_.OpenLog(state), stopwatch, stats_);
-  quality_.RecordWork(state, islands_.links(), seconds);
+  solver_.Solve(state, islands_, quality_, contact_events_.OpenLog(state), stopwatch, stats_);
+  quality_.EndTick(state);
 }
 
 void Stepper::SetAsideLost(State& state) {

@@ -31,6 +31,8 @@ class Stepper {
   // Counts the time since the stage before.
   void EndStage(TickStage stage);
   const StepStats& stats() const { return stats_; }
+  const std::vector<RaisedRig>& raised_rigs() const { return quality_.raised_rigs(); }
+  void ForgetRaisedRigs() { quality_.ForgetRaisedRigs(); }
   void SetStopwatch(Stopwatch stopwatch) { stopwatch_ = stopwatch; }
   Projector& projector() { return projector_; }
 

@@ -32,6 +32,7 @@ uint32_t AddBody(State& state, BodyId id) {
   state.proxies.Resize(state.bodies.slots());
   state.details.Resize(state.bodies.slots());
   state.body_groups.Resize(state.bodies.slots());
+  state.rig_levels.Resize(state.bodies.slots());
   state.proxies.Edit(slot) = {};
   state.details.Edit(slot) = {};
   state.body_slots.Set(id, slot);
@@ -100,6 +101,7 @@ absl::Status World::DeleteBody(BodyId id) {
   RemoveProxy(state, slot);
   UninstallDefinition(state, slot);
   RemoveCharacter(state, id);
+  SetRigLevel(state, slot, {});
   state.hash_sum -= state.motions[slot].hash;
   state.awake_lists_stale |= state.bodies[slot].listed;
   state.bodies.Remove(slot);

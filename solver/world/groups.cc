@@ -6,6 +6,7 @@
 #include "solver/state/object_hash.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
+#include "solver/world/tolerance_check.h"
 #include "solver/world/world_impl.h"
 #include "taut/embed/float_environment.h"
 
@@ -18,10 +19,9 @@ absl::Status CheckGroup(const GroupDef& def) {
                                            " bytes, but has ", def.name.size()));
   }
   TAUT_RETURN_IF_ERROR(CheckRange("multiplier", def.multiplier, 1, limits::kMaxMultiplier));
-  if (def.solver > GroupSolver::kDirect) return FieldError("solver", "is not a known solver");
+  if (def.solver > GroupSolver::kAutomatic) return FieldError("solver", "is not a known solver");
   if (def.projection > Projection::kShock) return FieldError("projection", "is not a known kind");
-  if (def.tolerance == 0) return absl::OkStatus();
-  return CheckRange("tolerance", def.tolerance, limits::kMinTolerance, limits::kMaxTolerance);
+  return CheckTolerance(def.tolerance);
 }
 
 // Returns whether the group is now solved in another way.
@@ -29,9 +29,6 @@ bool Define(State& state, Group& group, const GroupDef& def) {
   const GroupQuality quality = {def.multiplier, def.solver,    def.direct_motors,
                                 def.projection, def.tolerance, def.work_budget};
   const bool changed = quality != static_cast<const GroupQuality&>(group);
-  if (quality.tolerance != group.tolerance || quality.work_budget != group.work_budget) {
-    group.control = {};
-  }
   static_cast<GroupQuality&>(group) = quality;
   group.report = def.report;
   group.name_length = def.name.size();

@@ -8,6 +8,7 @@
 #include "solver/state/object_hash.h"
 #include "solver/world/invariants.h"
 #include "solver/world/saved_world.h"
+#include "solver/world/tolerance_check.h"
 #include "solver/world/world_impl.h"
 #include "taut/embed/checks.h"
 #include "taut/embed/float_environment.h"
@@ -37,6 +38,7 @@ absl::Status CheckSettings(const WorldSettings& s) {
     TAUT_RETURN_IF_ERROR(
         CheckRange("restitution_threshold", s.restitution_threshold, 0, kInfinity));
   }
+  TAUT_RETURN_IF_ERROR(CheckTolerance(s.tolerance));
   return CheckRange("max_distance", s.max_distance, 1, limits::kMaxDistance);
 }
 
@@ -56,6 +58,7 @@ absl::StatusOr<World> World::Create(const WorldSettings& settings, std::optional
   state.proxies.Resize(1);
   state.details.Resize(1);
   state.body_groups.Resize(1);
+  state.rig_levels.Resize(1);
   state.groups.Add({});
   state.group_work.Resize(1);
   TAUT_RETURN_IF_ERROR(world.SetSettings(settings));
@@ -114,6 +117,7 @@ std::shared_ptr<const SavedWorld> World::Save() {
 
 void World::Restore(const SavedWorld& saved) {
   static_cast<StateHeader&>(impl_->state) = saved.header;
+  impl_->stepper.ForgetRaisedRigs();
   auto next = saved.arrays.begin();
   impl_->state.Visit([&](auto& array) { array.Restore(*next++); });
 }
@@ -142,6 +146,7 @@ uint64_t World::RecomputeHash() const {
 }
 SimdLevel World::simd() const { return impl_->simd; }
 const StepStats& World::stats() const { return impl_->stepper.stats(); }
+const std::vector<RaisedRig>& World::raised_rigs() const { return impl_->stepper.raised_rigs(); }
 void World::SetClock(Clock seconds_now) { impl_->stepper.SetStopwatch({seconds_now}); }
 const WorldSettings& World::settings() const { return impl_->state.settings; }
 
@@ -157,7 +162,12 @@ absl::Status World::SetSettings(const WorldSettings& settings) {
   State& state = impl_->state;
   const WorldSettings old = std::exchange(state.settings, settings);
   state.substep_settings = SubstepSettingsOf(settings);
-  if (settings.gravity != old.gravity || (old.allow_sleep && !settings.allow_sleep)) {
+  if (old.tolerance > 0 && settings.tolerance == 0) {
+    for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) SetRigLevel(state, slot, {});
+  }
+  const bool stricter =
+      settings.tolerance > 0 && (old.tolerance == 0 || settings.tolerance < old.tolerance);
+  if (stricter || settings.gravity != old.gravity || (old.allow_sleep && !settings.allow_sleep)) {
     for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) WakeBody(state, slot);
   }
   return absl::OkStatus();

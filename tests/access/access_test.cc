@@ -118,6 +118,7 @@ TEST_F(TokensTest, EveryMethodRefusesTheWrongRole) {
       {"ListConstraints", {"read"}},
       {"GetGroup", by_id},
       {"ListGroups", {"read"}},
+      {"ListRaisedRigs", {"read"}},
       {"ListIgnoredPairs", {"read"}},
       {"ListPrefabs", {"read"}},
       {"ListInstances", {"read"}},

@@ -192,6 +192,21 @@ TEST_F(OperationTest, MetricsFollowTheWorldsAndTheCalls) {
   EXPECT_EQ(Get("/other").code, 404);
 }
 
+TEST_F(OperationTest, MetricsCountTheRigsThatTheToleranceRaised) {
+  Start({});
+  const Client client = Connect(address_);
+  Must(client.CreateWorld("w", Parse<v1::Scene>(R"(
+      shapes { id: 1 sphere { radius: 0.1 } }
+      bodies { id: 1 shape: 1 mass: 1 position { y: -0.5 } }
+      bodies { id: 2 shape: 1 mass: 5000 position { y: -1.5 } }
+      constraints { body_b: 1 ball_socket {} }
+      constraints { body_a: 1 body_b: 2 ball_socket { anchor { y: -1 } } })")));
+  Must(client.Step("w", 3));
+  EXPECT_TRUE(
+      Eventually([&] { return Metric(R"(taut_world_raised_rigs{world="w",cause="load"})") == 1; }));
+  EXPECT_GT(Metric(R"(taut_world_raised_work_total{world="w"})"), 0);
+}
+
 TEST_F(OperationTest, MetricsShowAGroupsErrorAStalledReaderAndLateTicks) {
   Start({"--scene", Scene("w")});
   const Client client = Connect(address_);

@@ -30,7 +30,7 @@ struct Rig {
   BodyId (*add)(Builder&);
 };
 
-constexpr std::array<Rig, 4> kRigs = {{
+constexpr std::array<Rig, 5> kRigs = {{
     {"chain",
      [](Builder& builder) {
        return AddLoadedChain(builder, 20, 1, 1000, {1, 0, 0});
@@ -38,6 +38,7 @@ constexpr std::array<Rig, 4> kRigs = {{
     {"boom", AddBoom},
     {"bridge", AddBridge},
     {"blast", AddBlast},
+    {"tracks", AddTrackedVehicle},
 }};
 
 struct Level {
@@ -45,10 +46,11 @@ struct Level {
   GroupDef group;
   Preset preset = Preset::kBalanced;
   bool stabilized = false;
+  float tolerance = 0;  // the world's
 };
 
 Builder Build(const Rig& rig, const Level& level) {
-  Builder builder(WithPreset(level.preset, kAwake));
+  Builder builder(WithPreset(level.preset, {.allow_sleep = false, .tolerance = level.tolerance}));
   rig.add(builder);
   Regroup(builder, level.group);
   ChangeEveryJoint(builder, [&](ConstraintDef& def) { def.stabilized = level.stabilized; });
@@ -58,7 +60,8 @@ Builder Build(const Rig& rig, const Level& level) {
 // The levels take turns, tick by tick, so that a change in the machine's speed hits them alike.
 void CompareLevels() {
   const std::vector<Level> levels = {
-      {"defaults"},
+      {"iterating"},
+      {.name = "defaults", .tolerance = WorldSettings{}.tolerance},
       {"stabilized", {}, Preset::kBalanced, true},
       {"multiplier 4", {.multiplier = 4}},
       {"multiplier 16", {.multiplier = 16}},
@@ -70,7 +73,7 @@ void CompareLevels() {
       {"tolerance 1 mm", {.tolerance = 1e-3F}},
   };
   std::printf(
-      "rig     level              gap mm  angle deg  us/tick  x defaults   lost J gained J\n");
+      "rig     level              gap mm  angle deg  us/tick  x iterated   lost J gained J\n");
   for (const Rig& rig : kRigs) {
     std::vector<Builder> worlds;
     worlds.reserve(levels.size());
@@ -137,7 +140,7 @@ void CompareBoosts() {
   constexpr int kRepeats = 60;
   std::printf("puppets  rows boosted  us/tick  us added by x16 in ticks 1, 2 and 3\n");
   for (const int piles : {1, 2}) {
-    Builder builder(kAwake);
+    Builder builder({.allow_sleep = false, .tolerance = 0});
     AddDish(builder, 60);
     AddPuppets(builder, 300, 6, {0, 2, 0});
     // The second pile lies apart, so that the boosted puppet has the same contacts in both runs.
@@ -162,6 +165,33 @@ void CompareBoosts() {
   }
 }
 
+// A pile of puppets, as it falls and settles.
+void CompareTolerances() {
+  constexpr int kPileTicks = 300;
+  constexpr std::array kTolerances = {0.0F, 0.01F, 0.001F};
+  std::vector<Builder> worlds;
+  for (const float tolerance : kTolerances) {
+    Builder& builder =
+        worlds.emplace_back(WorldSettings{.allow_sleep = false, .tolerance = tolerance});
+    AddDish(builder, 60);
+    AddPuppets(builder, 300, 6, {0, 2, 0});
+  }
+  std::array<double, kTolerances.size()> totals = {};
+  std::array<float, kTolerances.size()> gaps = {};
+  for (int tick = 0; tick < kPileTicks; ++tick) {
+    for (size_t i = 0; i < worlds.size(); ++i) {
+      totals[i] += TickMicroseconds(worlds[i]);
+      for (const ConstraintId id : worlds[i].world.ConstraintIds())
+        gaps[i] = Max(gaps[i], worlds[i].Read(id).linear_error);
+    }
+  }
+  std::printf("tolerance mm  gap mm  us/tick  x none\n");
+  for (size_t i = 0; i < worlds.size(); ++i) {
+    std::printf("%12g %7.3g %8.0f %7.2f\n", 1000 * kTolerances[i], 1000 * gaps[i],
+                totals[i] / kPileTicks, totals[i] / totals[0]);
+  }
+}
+
 }  // namespace
 }  // namespace taut::testing
 
@@ -169,10 +199,11 @@ int main(int argc, char** argv) {
   const std::string_view which = argc == 2 ? argv[1] : "";
   void (*compare)() = which == "levels"    ? taut::testing::CompareLevels
                       : which == "lengths" ? taut::testing::CompareLengths
+                      : which == "pile"    ? taut::testing::CompareTolerances
                       : which == "boost"   ? taut::testing::CompareBoosts
                                            : nullptr;
   if (compare == nullptr) {
-    std::fprintf(stderr, "usage: ladder_bench levels|lengths|boost\n");
+    std::fprintf(stderr, "usage: ladder_bench levels|lengths|boost|pile\n");
     return 2;
   }
   taut::testing::WithThreads(1, compare);

@@ -179,7 +179,7 @@ TEST_F(CliTest, QualitySetsWhatItIsGivenEvenToZero) {
               "--direct-motors", "off", "--tolerance", "0.001", "--work-budget", "900", "--report",
               "on"}),
       HasSubstr(
-          "solver direct, was iterative; direct_motors off, was on; projection shock, was none"));
+          "solver direct, was automatic; direct_motors off, was on; projection shock, was none"));
   const std::string kept =
       "id: 1 name: 'rig' multiplier: 1 solver: SOLVER_DIRECT direct_motors: false ";
   EXPECT_TRUE(

@@ -61,7 +61,7 @@ class QualityTest : public ServerFixture {
 };
 
 TEST_F(QualityTest, TheDirectSolverClosesAHeavyChainMidRunAndSaysSo) {
-  Must(client_.CreateWorld("q", HeavyChains("")));
+  Must(client_.CreateWorld("q", HeavyChains("solver: SOLVER_ITERATIVE")));
   EXPECT_THAT(Step("ticks: 60").groups(), IsEmpty());
   const v1::GroupState stretched = State();
   EXPECT_GT(stretched.linear_error(), 10 * kMillimetre);
@@ -97,6 +97,40 @@ TEST_F(QualityTest, TheDirectSolverClosesAHeavyChainMidRunAndSaysSo) {
   EXPECT_THAT(Step("ticks: 1 report: REPORT_EVENTS_ONLY").groups(), IsEmpty());
 }
 
+TEST_F(QualityTest, TheDefaultsHoldHeavyChainsAndSayWhatThatTook) {
+  v1::Scene scene = HeavyChains("", 3);
+  scene.clear_groups();
+  for (v1::Constraint& joint : *scene.mutable_constraints()) joint.clear_group();
+  EXPECT_EQ(Must(client_.CreateWorld("q", scene)).settings().tolerance(), 0.01);
+  const v1::TickStats stats = Must(Call<v1::StepRequest>("world: 'q' ticks: 60")).stats();
+  for (const auto list = Must(Call<v1::ListConstraintsRequest>("world: 'q'"));
+       const v1::ConstraintState& joint : list.states()) {
+    EXPECT_LT(joint.linear_error(), 10 * kMillimetre);
+  }
+
+  std::vector<uint32_t> bodies;
+  uint64_t work = 0;
+  Must(client_.ForEachPage(
+      Parse<v1::ListRaisedRigsRequest>("world: 'q' page_size: 2"),
+      [&](const v1::ListRaisedRigsResponse& page) {
+        for (v1::RaisedRig rig : page.rigs()) {
+          bodies.push_back(rig.body());
+          work += rig.work();
+          rig.clear_body();
+          rig.clear_work();
+          EXPECT_TRUE(Equals(
+              rig, "bodies: 11 joints: 11 cause: RAISE_CAUSE_LOAD direct: true substeps: 4"));
+        }
+      }));
+  EXPECT_THAT(bodies, ElementsAre(1, 101, 201));
+  EXPECT_EQ(stats.raised_rigs(), 3);
+  EXPECT_EQ(stats.raised_work(), work);
+
+  Must(Call<v1::UpdateWorldRequest>("world: 'q' settings { tolerance: 0 }"));
+  Step("ticks: 1");
+  EXPECT_THAT(Must(Call<v1::ListRaisedRigsRequest>("world: 'q'")).rigs(), IsEmpty());
+}
+
 TEST_F(QualityTest, AToleranceAloneHoldsAHeavyChain) {
   Must(client_.CreateWorld("q", HeavyChains("tolerance: 0.001")));
   for (int tick = 1; tick <= 180; ++tick) {
@@ -108,7 +142,7 @@ TEST_F(QualityTest, AToleranceAloneHoldsAHeavyChain) {
 TEST_F(QualityTest, ProjectionClosesAChainAtOnceAndKeepsItsVelocity) {
   for (const std::string projection : {"PROJECTION_PLAIN", "PROJECTION_SHOCK"}) {
     SCOPED_TRACE(projection);
-    Must(client_.CreateWorld("q", HeavyChains("report: true")));
+    Must(client_.CreateWorld("q", HeavyChains("solver: SOLVER_ITERATIVE report: true")));
     Step("ticks: 30");
     ASSERT_GT(State().linear_error(), 10 * kMillimetre);
     const v1::Body before = Must(client_.GetBody("q", kLinks + 1)).body();

@@ -197,6 +197,7 @@ TEST_F(WorldsTest, ADeadlineStopsALongStep) {
 TEST_F(WorldsTest, AGroupsQualityChangesWhileItRuns) {
   v1::Scene scene = Must(client::LoadScene(kExampleScene));
   scene.mutable_bodies(1)->set_mass(500);
+  scene.mutable_settings()->set_tolerance(0);
   // The ball is too heavy for its chain, and hangs lower the more the joints give.
   const auto reach = [&](const std::string& world, int multiplier) {
     Must(client_.CreateWorld(world, scene));

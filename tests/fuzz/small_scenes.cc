@@ -72,6 +72,7 @@ v1::Scene JointOfKind(uint32_t kind, testing::Random& random) {
 
 std::vector<v1::Scene> SmallScenes() {
   std::vector<v1::Scene> scenes;
+  scenes.reserve(kShapes.size());
   for (size_t kind = 0; kind < kShapes.size(); ++kind)
     scenes.push_back(BodyOnAnother(kind, (kind + 2) % kSolids));
   for (const char* feature : kFeatures)

@@ -88,6 +88,13 @@ void Tolerances(Transcript& transcript) {
   Regroup(unloaded, {.tolerance = 5e-3F, .report = true});
   unloaded.Play(400);
 
+  for (uint32_t seed = 0; seed < 6; ++seed) {
+    Stage s(transcript);
+    Random random(seed);
+    AddRandomRig(s, random);
+    s.Play(60);
+  }
+
   Stage blast(transcript);
   AddBlast(blast);
   Regroup(blast, {.tolerance = limits::kMinTolerance, .report = true});
@@ -105,7 +112,7 @@ void Fallbacks(Transcript& transcript) {
 
   Stage net(transcript);
   AddSheet(net, 40);
-  Regroup(net, {.tolerance = 1e-4F, .report = true});
+  Regroup(net, {.solver = GroupSolver::kDirect, .report = true});
   net.Play(3);
 }
 
@@ -152,7 +159,9 @@ void Extremes(Transcript& transcript) {
                          .tau = 1,
                          .damping = 1,
                          .max_push_speed = kInfinity,
-                         .max_distance = limits::kMaxDistance});
+                         .max_distance = limits::kMaxDistance,
+                         // Such rigs would take the whole of their budgets, which is slow.
+                         .tolerance = 0});
     BodyId last = s.Floor();
     const float spread = magnitude(1e-3F, 7);
     for (int i = 0; i < 6; ++i) {

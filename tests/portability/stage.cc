@@ -17,8 +17,12 @@ void AddContactPair(const auto& touch, Hasher& hasher) {
 }  // namespace
 
 std::set<std::string> RequiredSights() {
-  std::set<std::string> sights = {"a climb to the direct solver", "a projection for a tolerance",
-                                  "a crouch", "a hit in the past"};
+  std::set<std::string> sights = {"a rig that is direct",
+                                  "a rig that is stabilized",
+                                  "a rig with more sub-steps",
+                                  "a retry",
+                                  "a crouch",
+                                  "a hit in the past"};
   for (int kind = 0; kind <= static_cast<int>(EventKind::kBodyWoke); ++kind) {
     sights.insert(Sight("EventKind", kind));
   }
@@ -28,8 +32,6 @@ std::set<std::string> RequiredSights() {
   for (const Fallback fallback : {Fallback::kTooLarge, Fallback::kNoSolution}) {
     sights.insert(Sight("Fallback", fallback));
   }
-  for (const int multiplier : {1, 4, 16})
-    sights.insert(Sight("the level of multiplier", multiplier));
   return sights;
 }
 
@@ -40,6 +42,7 @@ void Stage::Play(int ticks) {
     history_.Note(world, changes);
     transcript_.states.Add(world.hash());
     Write(changes);
+    for (const RaisedRig& rig : world.raised_rigs()) Write(rig);
   }
 }
 
@@ -102,11 +105,15 @@ void Stage::Write(const GroupState& group) {
                            group.iterations, group.work);
   std::set<std::string>& seen = transcript_.seen;
   seen.insert(Sight("Fallback", group.fallback));
-  if (Must(world.GetGroup(group.id)).tolerance == 0) return;
-  seen.insert(group.solver == GroupSolver::kDirect
-                  ? "a climb to the direct solver"
-                  : Sight("the level of multiplier", group.multiplier));
-  if (group.projected) seen.insert("a projection for a tolerance");
+}
+
+void Stage::Write(const RaisedRig& rig) {
+  transcript_.readings.Add(rig);
+  std::set<std::string>& seen = transcript_.seen;
+  if (rig.direct) seen.insert("a rig that is direct");
+  if (rig.stabilized) seen.insert("a rig that is stabilized");
+  if (rig.substeps > world.settings().substeps) seen.insert("a rig with more sub-steps");
+  if (rig.retries > 0) seen.insert("a retry");
 }
 
 void Stage::Write(const Answers& answers) {

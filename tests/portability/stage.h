@@ -40,6 +40,7 @@ class Stage : public Builder {
  private:
   void Write(const Changes& changes);
   void Write(const GroupState& group);
+  void Write(const RaisedRig& rig);
   void Write(const Answers& answers);
 
   Transcript& transcript_;

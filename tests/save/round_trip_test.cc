@@ -128,6 +128,8 @@ TEST(Save, StoresEachShapeOnceOrApart) {
 std::string Lasting(const std::string& bytes) {
   store::v1::Moment moment = ObjectsOf(bytes).present();
   moment.clear_hash();
+  // A save from before there was one has the default.
+  if (!moment.settings().has_tolerance()) moment.mutable_settings()->set_tolerance(0.01);
   const auto round = [](v1::Vec3& v) {
     v.set_x(std::round(v.x() * 1e5) + 0.0);
     v.set_y(std::round(v.y() * 1e5) + 0.0);

@@ -93,7 +93,7 @@ TEST_F(CommandsTest, AnUpdateWithoutAMaskChangesWhatIsPresent) {
                      "anchor { x: 5 y: 3 } axis { z: 1 } limit { min: -1 max: 1 }"));
   Do("update_group { group { id: 1 multiplier: 8 } }");
   EXPECT_TRUE(Equals(Get<v1::GetGroupRequest>(1).group(),
-                     "id: 1 name: 'rig' multiplier: 8 solver: SOLVER_ITERATIVE direct_motors: true "
+                     "id: 1 name: 'rig' multiplier: 8 solver: SOLVER_AUTOMATIC direct_motors: true "
                      "projection: PROJECTION_NONE"));
   Do("update_settings { settings { gravity { x: 1 } } }");
   EXPECT_EQ(sim_.world().settings().gravity, (Vec3{1, 0, 0}));

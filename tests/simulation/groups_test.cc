@@ -44,7 +44,7 @@ TEST_F(GroupsTest, EverySettingReachesTheSolverReadsBackAndResetsByMask) {
   EXPECT_TRUE(Equals(Stored(2), expected.DebugString()));
   Do(R"(update_group { group { id: 2 } update_mask {
       paths: ["solver", "direct_motors", "projection", "tolerance", "work_budget", "report"] } })");
-  EXPECT_TRUE(Equals(Stored(2), R"(id: 2 multiplier: 3 solver: SOLVER_ITERATIVE
+  EXPECT_TRUE(Equals(Stored(2), R"(id: 2 multiplier: 3 solver: SOLVER_AUTOMATIC
       direct_motors: true projection: PROJECTION_NONE)"));
 }
 
@@ -61,7 +61,7 @@ TEST_F(GroupsTest, AConstraintsQualityReadsBackAndResetsByMask) {
 }
 
 TEST_F(GroupsTest, BadValuesAreRefusedByName) {
-  EXPECT_TRUE(Fails("create_group { solver: 3 }", "create_group.solver"));
+  EXPECT_TRUE(Fails("create_group { solver: 4 }", "create_group.solver"));
   EXPECT_TRUE(
       Fails("update_group { group { id: 1 projection: 4 } }", "update_group.group.projection"));
   for (const std::string value : {"-0.001", "1e-6", "1.5", "nan"}) {

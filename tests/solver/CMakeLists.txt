@@ -36,8 +36,7 @@ taut_test(laws_test
     dynamics/turning_test.cc
   LIBRARIES solver_test_support)
 
-# The direct solver loses a little of a top's spin, which the iterative one does not.
-add_test(NAME Direct.Laws COMMAND laws_test --gtest_filter=-Turning.ATop*:Seed/*)
+add_test(NAME Direct.Laws COMMAND laws_test --gtest_filter=-Seed/*)
 set_tests_properties(Direct.Laws PROPERTIES ENVIRONMENT TAUT_TEST_DIRECT=1 TIMEOUT 300)
 
 taut_test(allocation_test SOURCES world/allocation_test.cc
@@ -65,6 +64,7 @@ taut_test(quality_test
     quality/overload_test.cc
     quality/projection_test.cc
     quality/rigs_test.cc
+    quality/tolerance_test.cc
   LIBRARIES solver_test_support Eigen3::Eigen)
 
 # The closed forms again, on the direct solver. It leaves out those of iterating's own softness, and

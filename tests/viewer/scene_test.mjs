@@ -23,7 +23,7 @@ async function stepTo(page, tick) {
   }
 }
 
-viewerTest("two wrecking balls differ until both are solved directly", async (studio) => {
+viewerTest("two wrecking balls differ until both have the defaults", async (studio) => {
   const { page, stop } = await studio.view(BALLS, "--paused");
   await stepTo(page, 108);
   await reads(page, "#stats", new RegExp(studio.taut("run", BALLS, "--ticks", "108").hash));
@@ -33,6 +33,7 @@ viewerTest("two wrecking balls differ until both are solved directly", async (st
       assert.ok((await shareOf(page, part, color)) > 0.0005, `${part} lacks ${color.name}`);
     }
   }
+  await reads(page, "#rig-rows", /^body 201\s*direct, 4 sub-steps\s*load\s*\d+/);
   await photograph(page, "wrecking_balls");
 
   await page.selectOption("#coloring", "error");
@@ -40,7 +41,7 @@ viewerTest("two wrecking balls differ until both are solved directly", async (st
   await eventually(async () => assert.ok((await shareOf(page, "#stage", red)) > 0.0001));
   await photograph(page, "joint_error");
 
-  await page.selectOption("#solver", "direct");
+  await page.selectOption("#solver", "automatic");
   await page.click("#restart");
   await reads(page, "#tick", /^tick 0$/);
   await stepTo(page, 60);

@@ -1,12 +1,14 @@
 #include "client/examples/arena/match.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "taut/client/client.h"
 
 namespace arena {
 namespace {
 
+constexpr double kHalfWidth = 40;  // m, of the floor
 namespace v1 = taut::v1;
 
 constexpr uint32_t kLift = 1;
@@ -95,7 +97,11 @@ void Match::ObserveBodies(const v1::Changes& changes) {
     }
   }
   for (int i = 0; i < bodies.ids_size(); ++i) {
-    if (bodies.ids(i) != kLift && bodies.positions(3 * i + 1) < -0.1) ++tally_["ticks underground"];
+    // A crate may be pushed over the edge.
+    const bool inside = std::max(std::fabs(bodies.positions(3 * i)),
+                                 std::fabs(bodies.positions(3 * i + 2))) < kHalfWidth;
+    if (inside && bodies.ids(i) != kLift && bodies.positions(3 * i + 1) < -0.1)
+      ++tally_["ticks underground"];
   }
 }
 

@@ -15,6 +15,7 @@ from taut.v1 import (
     batch_pb2,
     command_pb2,
     draw_pb2,
+    group_pb2,
     query_pb2,
     read_pb2,
     shape_pb2,
@@ -106,6 +107,11 @@ class World:
     def bodies(self) -> list[Body]:
         pages = self.client.pages(read_pb2.ListBodiesRequest(world=self.name))
         return [Body(self, info.body.id) for page in pages for info in page.bodies]
+
+    def raised_rigs(self) -> list[group_pb2.RaisedRig]:
+        """Which rigs the tolerance raised in the latest tick, why, and at what cost."""
+        pages = self.client.pages(read_pb2.ListRaisedRigsRequest(world=self.name))
+        return [rig for page in pages for rig in page.rigs]
 
     def apply(self, *commands: Fields | command_pb2.Command, **batch: Any) -> list[int]:
         """Applies all of the commands or none. Returns the ids of what they created."""

@@ -23,7 +23,7 @@ absl::Status WorkGuard::Reserve(size_t bytes) {
   if (bytes <= granted_bytes_) return absl::OkStatus();
   const size_t wanted = bytes + bytes / 8;
   TAUT_ASSIGN_OR_RETURN(reservation, admission_.Reserve(wanted - granted_bytes_));
-  reservations_.push_back(std::move(reservation));
+  reservations_.push_back(reservation);
   granted_bytes_ = wanted;
   return absl::OkStatus();
 }

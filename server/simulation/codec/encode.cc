@@ -13,10 +13,11 @@ static_assert(EncodeEnum(Activity::kSetAside) == v1::Activity_MAX);
 static_assert(EncodeEnum(EventKind::kBodyWoke) == v1::EventKind_MAX);
 static_assert(EncodeEnum(Fallback::kNoSolution) == v1::Fallback_MAX);
 static_assert(EncodeEnum(Footing::kSliding) == v1::Footing_MAX);
-static_assert(EncodeEnum(GroupSolver::kDirect) == v1::Solver_MAX);
+static_assert(EncodeEnum(GroupSolver::kAutomatic) == v1::Solver_MAX);
 static_assert(EncodeEnum(Motion::kStatic) == v1::Motion_MAX);
 static_assert(EncodeEnum(Presence::kQueryOnly) == v1::Presence_MAX);
 static_assert(EncodeEnum(Projection::kShock) == v1::Projection_MAX);
+static_assert(EncodeEnum(RaiseCause::kSinking) == v1::RaiseCause_MAX);
 
 BodyDef DefinitionOf(const BodyInfo& info) {
   const BodyState& now = info.state;
@@ -54,6 +55,8 @@ v1::ConstraintState Encode(const ConstraintState& state) {
 v1::Group Encode(const GroupDef& def) { return EncodeAs<v1::Group>(def); }
 
 v1::GroupState Encode(const GroupState& state) { return EncodeAs<v1::GroupState>(state); }
+
+v1::RaisedRig Encode(const RaisedRig& rig) { return EncodeAs<v1::RaisedRig>(rig); }
 
 v1::WorldSettings Encode(const WorldSettings& settings) {
   return EncodeAs<v1::WorldSettings>(settings);

@@ -6,6 +6,7 @@
 #include "taut/body.h"
 #include "taut/constraint.h"
 #include "taut/group.h"
+#include "taut/raised_rig.h"
 #include "taut/step.h"
 #include "taut/v1/batch.pb.h"
 #include "taut/v1/body.pb.h"
@@ -27,6 +28,7 @@ v1::Constraint Encode(const ConstraintDef& def);
 v1::ConstraintState Encode(const ConstraintState& state);
 v1::Group Encode(const GroupDef& def);
 v1::GroupState Encode(const GroupState& state);
+v1::RaisedRig Encode(const RaisedRig& rig);
 v1::WorldSettings Encode(const WorldSettings& settings);
 v1::Activity Encode(Activity activity);
 v1::Event Encode(const Event& event);

@@ -199,6 +199,17 @@ absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,
   return page;
 }
 
+absl::StatusOr<v1::ListRaisedRigsResponse> Read(const Simulation& simulation,
+                                                const v1::ListRaisedRigsRequest& request) {
+  const std::vector<RaisedRig>& rigs = simulation.world().raised_rigs();
+  std::vector<BodyId> keys;
+  keys.reserve(rigs.size());
+  for (const RaisedRig& rig : rigs) keys.push_back(rig.body);
+  return Page(simulation, request, &v1::ListRaisedRigsResponse::add_rigs, keys, [&](BodyId body) {
+    return Encode(*std::ranges::lower_bound(rigs, body, {}, &RaisedRig::body));
+  });
+}
+
 absl::StatusOr<v1::ListIgnoredPairsResponse> Read(const Simulation& simulation,
                                                   const v1::ListIgnoredPairsRequest& request) {
   std::vector<uint64_t> keys;

@@ -33,6 +33,8 @@ absl::StatusOr<v1::ListConstraintsResponse> Read(const Simulation& simulation,
                                                  const v1::ListConstraintsRequest& request);
 absl::StatusOr<v1::ListGroupsResponse> Read(const Simulation& simulation,
                                             const v1::ListGroupsRequest& request);
+absl::StatusOr<v1::ListRaisedRigsResponse> Read(const Simulation& simulation,
+                                                const v1::ListRaisedRigsRequest& request);
 absl::StatusOr<v1::ListIgnoredPairsResponse> Read(const Simulation& simulation,
                                                   const v1::ListIgnoredPairsRequest& request);
 absl::StatusOr<v1::ListPrefabsResponse> Read(const Simulation& simulation,

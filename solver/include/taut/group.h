@@ -13,6 +13,7 @@ namespace taut {
 enum class GroupSolver : uint8_t {
   kIterative,  // one row at a time
   kDirect,     // all rows at once, whatever the masses
+  kAutomatic,  // for each rig, the cheapest way to meet the world's tolerance
 };
 
 // Closes joints by moving their bodies. It changes no velocity.
@@ -26,14 +27,15 @@ struct GroupDef {
   GroupId id = 0;
   std::string name;
   int multiplier = 1;  // iterations for each one that the rest of the world gets
-  GroupSolver solver = GroupSolver::kIterative;
+  GroupSolver solver = GroupSolver::kAutomatic;
   bool direct_motors = true;  // false leaves motors and servos out of a direct solve, and iterates
   Projection projection = Projection::kNone;  // after every tick
-  // The largest gap, in metres, that its joints may have; 0 for none. The world then raises the
-  // quality above what the fields before this ask for, as far and as long as it needs to.
+  // The largest gap, in metres, that its joints may have. The world raises the quality above what
+  // the fields before this ask for, as far and as long as it needs to. With 0, an automatic group
+  // has the world's tolerance, and any other has none.
   float tolerance = 0;
-  // The most work in a tick, as GroupState counts it, that the tolerance may raise it to; 0 for
-  // any.
+  // The most work in a tick, as GroupState counts it, that a tolerance may raise it to. With 0, a
+  // tolerance of its own may take any, and the world's has limits::kRigWorkBudget for each rig.
   uint32_t work_budget = 0;
   bool report = false;  // its state is in Changes after every tick that solved it
 
@@ -72,6 +74,7 @@ struct GroupState {
   uint32_t iterations = 0;  // passes over those rows, or solves of their system
   uint64_t work = 0;        // in updates of one row, or what costs as much
   double seconds = 0;       // summed over threads; needs World::SetClock, and is not deterministic
+  int substeps = 0;         // the most that any of its islands took
   bool operator==(const GroupState&) const = default;
 
   static constexpr void ListFields(auto& field) {
@@ -87,6 +90,7 @@ struct GroupState {
     field("iterations", &T::iterations);
     field("work", &T::work);
     field("seconds", &T::seconds);
+    field("substeps", &T::substeps);
   }
 };
 

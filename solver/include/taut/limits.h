@@ -24,6 +24,12 @@ inline constexpr float kMinTolerance = 1e-5F, kMaxTolerance = 1;  // m
 // GroupState::work. Both may change with the simulation version.
 inline constexpr size_t kMaxDirectFill = 1 << 16;
 inline constexpr size_t kMaxDirectWork = 1 << 22;
+// What the world's tolerance may add to the work of one rig in a tick, unless three times the
+// rig's own is more.
+inline constexpr size_t kRigWorkBudget = 1 << 21;
+// An island of over 1,024 bodies with more joints and contacts between them than this is dear to
+// raise, so the world's tolerance is four times as wide there.
+inline constexpr size_t kMaxStrictLinks = 1 << 12;
 
 inline constexpr double kMaxDistance = 1e7;  // m from the origin, along each axis
 // Radii and half extents; coordinates within a shape; a joint's distance from its bodies.

@@ -40,6 +40,9 @@ struct WorldSettings {
   // allow, and converts the rest so that joints feel the same.
   double expected_tick_rate = 0;  // Hz
   int min_substeps = 1, max_substeps = limits::kMaxSubsteps;
+  // The largest gap, in metres, that a joint may have, and a loaded contact sink by. A joint may
+  // turn past its locks and limits by 15 rad for each metre of it. 0 for none.
+  float tolerance = 0.01F;
 
   static constexpr void ListFields(auto& field) {
     using T = WorldSettings;
@@ -56,6 +59,7 @@ struct WorldSettings {
     field("max_push_speed", &T::max_push_speed);
     field("restitution_threshold", &T::restitution_threshold, {.omit_if_default = true});
     field("max_distance", &T::max_distance);
+    field("tolerance", &T::tolerance);
   }
 };
 
@@ -137,6 +141,8 @@ struct StepStats {
   uint32_t manifolds = 0;  // solved
   uint32_t joints = 0;     // solved
   uint32_t islands = 0;
+  uint32_t raised_rigs = 0;     // see World::raised_rigs
+  uint64_t raised_work = 0;     // their sum
   uint32_t solver_threads = 0;  // that took part; this and `seconds` depend on timing
   // By TickStage. Zero without World::SetClock.
   std::array<float, kTickStageNames.size()> seconds{};

@@ -18,6 +18,7 @@
 #include "taut/fields.h"
 #include "taut/group.h"
 #include "taut/query.h"
+#include "taut/raised_rig.h"
 #include "taut/shape.h"
 #include "taut/simd.h"
 #include "taut/step.h"
@@ -86,6 +87,8 @@ class World {
   SimdLevel simd() const;
   WorldCounts counts() const;
   const StepStats& stats() const;
+  // Those of the latest tick, by `body`. Like the stats, they are not saved.
+  const std::vector<RaisedRig>& raised_rigs() const;
   // For the `seconds` of GroupState and StepStats alone. Any thread of the arena may call it.
   using Clock = double (*)();
   void SetClock(Clock seconds_now);

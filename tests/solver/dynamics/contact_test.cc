@@ -316,7 +316,7 @@ TEST(Contact, PlatformBearsMoreBodiesThanThereAreColors) {
 
 TEST(Contact, MultiplierLetsLightBoxesBearAHeavyOne) {
   const auto sag = [](int multiplier) {
-    Builder b;
+    Builder b({.tolerance = 0});
     b.Floor();
     const GroupId group = Must(b.world.CreateGroup({.multiplier = multiplier}));
     BodyId top = 0;

@@ -9,6 +9,18 @@
 namespace taut::testing {
 namespace {
 
+TEST(SmallBodies, NoForcePressesOneIntoTheGround) {
+  for (const float half : {0.001F, 0.005F, 0.5F}) {
+    Builder scene;
+    scene.Floor();
+    const BodyId plate = scene.Add(
+        {.properties = {.shape = scene.Box(12 * half, half, 12 * half), .gravity_scale = 100},
+         .position = {0, half, 0}});
+    scene.Step(60);
+    EXPECT_GT(scene[plate].position.y, half - Min(0.2F * half, 0.003F) - 1e-4) << half;
+  }
+}
+
 TEST(SmallBodies, StackAsLargeOnesDo) {
   struct Stack {
     Vec3 half;

@@ -258,5 +258,18 @@ TEST(Drive, NewTargetWakesAndTheSameOneDoesNot) {
   EXPECT_NEAR(rig.state().angle, 0.6, 1e-3);
 }
 
+TEST(Drive, TwoSwingServosReachATargetNearHalfATurn) {
+  for (const float torque : {20.0F, 1000.0F}) {
+    for (const auto& [y, z] : {std::pair{1.0F, 1.0F}, {2.1F, 2.1F}, {-2.9F, 0.8F}, {0.3F, 3.05F}}) {
+      const AxisDef locked = {Limit{}};
+      Rig rig(SixAxisDef{
+          {}, kX, kY, locked, locked, locked, {}, {{}, Servo{y, torque}}, {{}, Servo{z, torque}}});
+      rig.Run(4);
+      EXPECT_NEAR(rig.state().swing_y, y, 1e-3) << torque;
+      EXPECT_NEAR(rig.state().swing_z, z, 1e-3) << torque;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace taut::testing

@@ -100,7 +100,7 @@ TEST(Joint, SagFollowsTauAndDampingAndShrinksWithTheMultiplier) {
 
 TEST(Joint, MultiplierTightensItsOwnChainAndLeavesOthersAlone) {
   const auto run = [](int multiplier) {
-    Builder b;
+    Builder b({.tolerance = 0});
     const GroupId group = Must(b.world.CreateGroup({.multiplier = multiplier}));
     b.Update(AddChain(b, 10, {}, group), [](BodyProperties& last) { last.mass = 300; });
     b.Step(70);

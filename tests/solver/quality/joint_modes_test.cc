@@ -6,7 +6,7 @@ namespace taut::testing {
 namespace {
 
 Builder Blast(bool stabilized) {
-  Builder b({.allow_sleep = false});
+  Builder b({.allow_sleep = false, .tolerance = 0});
   AddBlast(b);
   ChangeEveryJoint(b, [&](ConstraintDef& def) { def.stabilized = stabilized; });
   return b;
@@ -56,7 +56,7 @@ TEST(Stabilized, LeavesASoftJointSoft) {
 // A small body far from its hinge couples the angular rows to the linear ones.
 TEST(Accurate, SolvesAllOfAJointsRowsAtOnce) {
   const auto worst = [](bool accurate) {
-    Builder b;
+    Builder b({.tolerance = 0});
     const BodyId bob =
         b.Add({.properties = {.shape = b.Sphere(0.05F), .mass = 50}, .position = {2, 0, 0}});
     b.Add({.body_b = bob, .joint = HingeDef{{}, kY}, .accurate = accurate});

@@ -1,5 +1,5 @@
 // Rigs that branch, loop and move in three dimensions: held by the direct solver, held by a
-// tolerance alone, and not held by iterating.
+// tolerance alone, held with no group at all, and not held by iterating.
 #include "tests/solver/support/rigs.h"
 
 #include "tests/solver/joints/rig.h"
@@ -22,7 +22,12 @@ void ExpectHeld(BodyId (*add)(Builder&), int ticks,
     EXPECT_EQ(worst.fallbacks, 0);
     check(b, body);
   }
-  Builder iterated;
+  Builder untuned({.allow_sleep = false});
+  const BodyId body = add(untuned);
+  EXPECT_LT(Endure(untuned, ticks).gap, 0.01);
+  check(untuned, body);
+
+  Builder iterated({.tolerance = 0});
   add(iterated);
   EXPECT_GT(Endure(iterated, ticks).gap, 4e-3);
 }

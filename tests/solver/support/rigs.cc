@@ -1,5 +1,9 @@
 #include "tests/solver/support/rigs.h"
 
+#include <array>
+#include <cmath>
+#include <vector>
+
 #include "tests/solver/support/scenes.h"
 
 namespace taut::testing {
@@ -48,6 +52,48 @@ void AddRam(Builder& b, BodyId base, const Vec3& from, BodyId arm, const Vec3& t
   b.Join(cylinder, piston,
          PrismaticDef{At(middle), Normalized(to - from), Limit{-0.4F, 0.4F}, Motor{speed, 2e6F}});
   b.Join(piston, arm, HingeDef{At(to), kZ});
+}
+
+// Round two wheels at x = -2 and 2, and along the floor.
+void AddTrack(Builder& b, float z) {
+  constexpr int kLinks = 36;
+  constexpr float kRadius = 0.46F, kHalfArc = kPi * kRadius, kHalf = 4 + kHalfArc;
+  const auto pin = [&](int link) {
+    const float along = 2 * kHalf * static_cast<float>(link % kLinks) / kLinks;
+    const float side = along < kHalf ? 1 : -1;
+    const float s = along < kHalf ? along : along - kHalf;
+    const Vec3 out = Rotate(FromRotationVector((Max(s - 4, 0) / kRadius) * kZ), -kRadius * kY);
+    return side * (out + (Min(s, 4) - 2) * kX) + Vec3{0, kRadius + 0.03F, z};
+  };
+  const ShapeId shoe = b.Box(0.025F, 0.14F, 0.25F);
+  std::array<BodyId, kLinks> links;
+  for (int i = 0; i < kLinks; ++i) {
+    const Vec3 way = Normalized(pin(i + 1) - pin(i));
+    links[i] = b.Add({.properties = {.shape = shoe, .mass = 12, .friction = 1},
+                      .position = At(0.5F * (pin(i) + pin(i + 1))),
+                      .rotation = Pointing(way)});
+  }
+  for (int i = 0; i < kLinks; ++i) {
+    b.Join(links[i], links[(i + 1) % kLinks], HingeDef{At(pin(i + 1)), kZ});
+  }
+}
+
+JointDef RandomJoint(Random& random, const Vec3& anchor, const Vec3& way) {
+  const Vec3 axis = Normalized(random.Within(1));
+  switch (random.Below(7)) {
+    case 0:
+      return WeldDef{At(anchor)};
+    case 1:
+      return HingeDef{At(anchor), axis};
+    case 2:
+      return HingeDef{At(anchor), axis, Limit{-0.6F, 0.9F}};
+    case 3:
+      return RagdollDef{At(anchor), way, 0.9F, Limit{-0.5F, 0.5F}};
+    case 4:
+      return PrismaticDef{At(anchor), axis, Limit{-0.1F, 0.2F}};
+    default:
+      return BallSocketDef{At(anchor)};
+  }
 }
 
 }  // namespace
@@ -168,6 +214,78 @@ BodyId AddDigger(Builder& b) {
   b.Join(cab, bucket, AngularServoDef{{{}, 1e6F}});
   b.Join(stick, bucket, HingeDef{At(wrist), kZ});
   return b.Add({.properties = {.shape = b.Cube(0.4F), .mass = 1500}, .position = {5.3, 0.96, 0}});
+}
+
+BodyId AddTrackedVehicle(Builder& b) {
+  b.Floor();
+  const BodyId hull = AddPart(b, b.Box(2.2F, 0.25F, 0.9F), 6300, {0, 0.7F, 0});
+  const ShapeId wheel = b.Add(CylinderDef{0.405F, 0.2F});
+  for (const float z : {-1.3F, 1.3F}) {
+    AddTrack(b, z);
+    for (const float x : {-2.0F, -1.0F, 0.0F, 1.0F, 2.0F}) {
+      const Vec3 hub = {x, 0.49F, z};
+      b.Join(hull, AddPart(b, wheel, 85, hub, Pointing(kZ)),
+             HingeDef{At(hub), kZ, {}, Motor{-4, 1500}});
+    }
+  }
+  return hull;
+}
+
+BodyId AddRobotArm(Builder& b, float load_kg) {
+  struct Part {
+    float kg, length;
+    Vec3 axis;
+  };
+  BodyId last = kWorldBody;
+  Vec3 start;
+  for (const auto& [kg, length, axis] : {Part{3.7F, 0.12F, kY},
+                                         {8.4F, 0.43F, kZ},
+                                         {2.3F, 0.39F, kZ},
+                                         {1.2F, 0.11F, kZ},
+                                         {1.2F, 0.1F, kY},
+                                         {0.19F, 0.09F, kX}}) {
+    const BodyId link = AddRod(b, 0.04F, kg, start, start + length * kX);
+    b.Join(last, link, HingeDef{At(start), axis, Limit{-3, 3}, Servo{0, 2000}});
+    last = link;
+    start += length * kX;
+  }
+  const BodyId load = AddPart(b, b.Cube(0.06F), load_kg, start + 0.06F * kX);
+  b.Join(last, load, WeldDef{At(start)});
+  return load;
+}
+
+BodyId AddRandomRig(Builder& b, Random& random) {
+  const bool hangs = !random.OneIn(3);
+  const uint32_t decades = 1 + random.Below(4);
+  const auto mass = [&] {
+    float kg = 1;
+    for (uint32_t i = random.Below(2 * decades + 1); i > 0; --i) kg *= std::sqrt(10.0F);
+    return kg;
+  };
+  // The far end of each rod.
+  std::vector<std::pair<BodyId, Vec3>> ends = {{kWorldBody, {}}};
+  float lowest = 0;
+  for (uint32_t left = 3 + random.Below(18); left > 0; --left) {
+    const size_t on =
+        ends.size() == 1 || !random.OneIn(4) ? ends.size() - 1 : 1 + random.Below(ends.size() - 1);
+    const auto [parent, from] = ends[on];
+    const Vec3 way = Normalized(random.Within(1));
+    const Vec3 to = from + random.Between(0.2F, 0.9F) * way;
+    const BodyId rod = AddRod(b, 0.06F, mass(), from, to);
+    if (hangs || parent != kWorldBody) b.Join(parent, rod, RandomJoint(random, from, way));
+    ends.emplace_back(rod, to);
+    lowest = Min(lowest, to.y);
+  }
+  for (uint32_t loops = random.OneIn(2) ? 1 + random.Below(3) : 0; loops > 0; --loops) {
+    const auto [first, from] = ends[1 + random.Below(ends.size() - 1)];
+    const auto [second, to] = ends[1 + random.Below(ends.size() - 1)];
+    if (Length(to - from) < 0.2F) continue;
+    const BodyId rod = AddRod(b, 0.06F, mass(), from, to);
+    b.Join(first, rod, BallSocketDef{At(from)});
+    b.Join(second, rod, BallSocketDef{At(to)});
+  }
+  if (!hangs) b.Static(b.Box(50, 1, 50), {0, lowest - 2.5, 0});
+  return ends[1].first;
 }
 
 void ChangeEveryJoint(Builder& b, const std::function<void(ConstraintDef&)>& change) {

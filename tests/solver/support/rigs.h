@@ -26,6 +26,14 @@ BodyId AddBeast(Builder& b);
 // A digger that slews, while two rams, each closing a loop, lift 1,500 kg. Returns that load.
 BodyId AddDigger(Builder& b);
 
+// 8 t on two tracks of 36 hinged links, driven by the friction of its wheels. Returns the hull.
+BodyId AddTrackedVehicle(Builder& b);
+// Six servos with an industrial arm's link masses, holding `load_kg` level. Returns the load.
+BodyId AddRobotArm(Builder& b, float load_kg);
+// Rods of 1 to 10,000 kg on joints of several kinds, none of them driven. It is a tree or has a
+// few loops, and hangs from the world or falls on a floor. Returns the first rod.
+BodyId AddRandomRig(Builder& b, Random& random);
+
 // Creates the group, and puts every joint and every dynamic body in it.
 GroupId Regroup(Builder& b, const GroupDef& def);
 void ChangeEveryJoint(Builder& b, const std::function<void(ConstraintDef&)>& change);

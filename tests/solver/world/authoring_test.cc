@@ -158,7 +158,7 @@ TEST(Skeleton, ARefusalNamesTheFieldAndChangesNothing) {
 
 // The widest gap as a 200 kg torso swings and spins from a thin arm, and whips a thin tail about.
 float WidestGapOfRun(bool masses, bool inertias, float spin) {
-  Builder b({.allow_sleep = false});
+  Builder b({.allow_sleep = false, .tolerance = 0});
   const BodyId torso = b.Add({.properties = {.shape = b.Cube(0.3F), .mass = 200},
                               .linear_velocity = {3, 0, 1},
                               .angular_velocity = {0, spin, 0}});

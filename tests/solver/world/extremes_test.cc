@@ -35,7 +35,9 @@ Builder Ordeal(uint32_t seed, SimdLevel simd) {
              .tau = random.OneIn(2) ? 1 : 0.25F,
              .damping = 1,
              .max_push_speed = random.OneIn(2) ? kInfinity : 3,
-             .max_distance = 1e7},
+             .max_distance = 1e7,
+             // Such rigs take the whole of their budgets, which is slow.
+             .tolerance = seed % 100 == 0 ? 0.01F : 0},
             simd);
   BodyId last = b.Floor();
   const float spread = random.PowerOfTen(-3, 4);

@@ -12,7 +12,8 @@ namespace taut::testing {
 namespace {
 
 // The most that the mean gap reaches as a chain swings down with a heavy last link.
-float ChainGap(const WorldSettings& settings) {
+float ChainGap(WorldSettings settings) {
+  settings.tolerance = 0;
   Builder b(settings);
   const BodyId last = AddChain(b, 10, {0, 10, 0});
   b.Update(last, [&](BodyProperties& p) { p.mass = 20 * Must(b.world.GetBody(last)).mass.mass; });

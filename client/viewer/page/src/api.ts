@@ -61,6 +61,16 @@ export interface GroupReport {
   };
 }
 
+export interface RaisedRig {
+  body: number;
+  cause: string;
+  stabilized: boolean;
+  direct: boolean;
+  substeps: number;
+  work: number | string;
+  at_limit: boolean;
+}
+
 export interface Timeline {
   first: number;
   last: number;
@@ -78,6 +88,7 @@ export interface Frame {
   /** Every position in the arrays is relative to it. */
   origin: Triple;
   groups: GroupReport[];
+  rigs: RaisedRig[];
   body: BodyInfo | null;
   /** Present if the page's is out of date. It gives a key for each shape's id. */
   layout?: { number: number; shapes: [number, string][] };

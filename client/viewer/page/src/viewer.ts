@@ -9,6 +9,7 @@ import { inspect } from "./inspector";
 import { Options } from "./options";
 import { Overlay } from "./overlay";
 import { Pointer } from "./pointer";
+import { showRigs } from "./rigs";
 import { Models } from "./shapes";
 import { Stage } from "./stage";
 import { Transport } from "./transport";
@@ -72,6 +73,7 @@ export class Viewer {
     }
     this.transport.show(frame);
     this.groups.show(frame);
+    showRigs(frame.rigs);
     inspect(frame.body);
     const counts = `bodies ${this.bodies.all.length} · draw calls ${this.stage.drawCalls}`;
     setText(byId("stats", HTMLElement), `${counts} · hash ${frame.version.hash}`);

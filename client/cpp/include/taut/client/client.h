@@ -128,6 +128,7 @@ class Client {
   absl::StatusOr<v1::ListConstraintsResponse> Call(const v1::ListConstraintsRequest& request) const;
   absl::StatusOr<v1::GetGroupResponse> Call(const v1::GetGroupRequest& request) const;
   absl::StatusOr<v1::ListGroupsResponse> Call(const v1::ListGroupsRequest& request) const;
+  absl::StatusOr<v1::ListRaisedRigsResponse> Call(const v1::ListRaisedRigsRequest& request) const;
   absl::StatusOr<v1::ListIgnoredPairsResponse> Call(
       const v1::ListIgnoredPairsRequest& request) const;
   absl::StatusOr<v1::ListPrefabsResponse> Call(const v1::ListPrefabsRequest& request) const;
