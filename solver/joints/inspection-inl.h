@@ -68,7 +68,9 @@ HWY_FLATTEN void InspectBundle(const SolveContext& context, const Bundle& bundle
   const Real growth =
       squared(All(static_cast<float>(context.substep_factor * context.substep_factor)));
   const Real tolerance = TolerancesOf(context, bundle);
-  const Real arm = Greater(Dot(pose.arm_a, pose.arm_a), Dot(pose.arm_b, pose.arm_b));
+  const Real leeway = Greater(All(1 / WorldSettings{}.tolerance) * tolerance, All(1));
+  const Real arm =
+      squared(leeway) * Greater(Dot(pose.arm_a, pose.arm_a), Dot(pose.arm_b, pose.arm_b));
   const Real gap = growth * (errors.rigid[0] + errors.servos[0]);
   Mask notable = gap > Lesser(squared(All(kLoadShare) * tolerance),
                               Greater(All(kGapPerArm * kGapPerArm) * arm,

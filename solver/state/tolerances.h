@@ -18,7 +18,8 @@ inline constexpr float kStabilizedShare = 0.6F;
 // Of the angle that a torque bends a joint by, times its lever. These add up along a beam.
 inline constexpr float kBendShare = 0.25F;
 // A load may open a joint by no more than this share of its longer arm, where that is above the
-// second share of the tolerance. A wider gap shows, and comes with links that whip sideways.
+// second share of the tolerance. A wider gap shows, and comes with links that whip sideways. A
+// tolerance that is wider than the default widens this too.
 inline constexpr float kGapPerArm = 0.04F, kLeastGapShare = 0.02F;
 // Iterating turns an impact into a bounce, where it passes through a body that is this many times
 // lighter. The limbs of one ragdoll differ by more, and are left alone up to the second ratio.
