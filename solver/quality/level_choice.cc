@@ -29,6 +29,11 @@ constexpr float kMaxDemand = 64;
 constexpr float kMissMargin = 0.6F, kMissAsLoad = 0.25F;
 // Per second. A loose rig's load is seldom more than a long hit.
 constexpr float kFadeRate = 0.7F, kLooseFadeRate = 2, kSurgeFadeRate = 15, kLooseSurgeFadeRate = 60;
+constexpr float kNetFadeRate = 0.1F;
+constexpr uint32_t kMaxLoopsOfLinkage = 32;
+// Of the factor. A net that has just opened can stiffen at once. One that has sagged over many
+// ticks barely misses, and would turn its sag into speed.
+constexpr float kMaxNetJump = 4, kNetStiffening = 1.05F;
 // In a tick, so that the force of a hit does not pass for a load.
 constexpr float kMaxGrowth = 1.25F;
 // Per second, at which a rig that is too large to go by way of the direct solver stiffens.
@@ -139,6 +144,14 @@ class Ladder {
   int most_factor_ = 1, most_direct_factor_ = 0;
 };
 
+// Such a rig has no cheap way to take up a sag, so it should be stiff before its load comes.
+bool IsNet(const RigSurvey& rig) { return !rig.IsLoose() && rig.loops() > kMaxLoopsOfLinkage; }
+
+float FadeRateOf(const RigSurvey& rig) {
+  if (rig.IsLoose()) return kLooseFadeRate;
+  return IsNet(rig) ? kNetFadeRate : kFadeRate;
+}
+
 // A descent would shake a rig that is about to sleep.
 bool IsSettling(const State& state, const RigSurvey& rig) {
   const float still_seconds = state.motions[rig.first_body].still_seconds;
@@ -147,8 +160,7 @@ bool IsSettling(const State& state, const RigSurvey& rig) {
 
 void LetTimePass(const State& state, const RigSurvey& rig, RigLevel& level) {
   const float seconds = state.tick_seconds();
-  if (!IsSettling(state, rig))
-    level.demand /= 1 + seconds * (rig.IsLoose() ? kLooseFadeRate : kFadeRate);
+  if (!IsSettling(state, rig)) level.demand /= 1 + seconds * FadeRateOf(rig);
   level.surge /= 1 + seconds * (rig.IsLoose() ? kLooseSurgeFadeRate : kSurgeFadeRate);
   level.stabilized_seconds = Max(level.stabilized_seconds - seconds, 0);
   level.barred_seconds = Max(level.barred_seconds - seconds, 0);
@@ -181,7 +193,8 @@ void AnswerMiss(const RigSurvey& rig, const RigReview& review, bool last_chance,
   if (last_chance || review.cause == RaiseCause::kSinking)
     wanted = Max(wanted, kMaxSubstepFactor + 1);
   level.surge = Max(level.surge, review.substep_factor == kMaxSubstepFactor ? kMaxDemand : wanted);
-  if (!rig.IsLoose()) level.demand += kMissAsLoad * Max(Min(wanted, kMaxDemand) - level.demand, 0);
+  if (!rig.IsLoose())
+    level.demand += (IsNet(rig) ? 1 : kMissAsLoad) * Max(Min(wanted, kMaxDemand) - level.demand, 0);
 }
 
 }  // namespace
@@ -223,7 +236,12 @@ RigLevel NextLevel(const State& state, const RigSurvey& rig, const RigReview& re
                      (review.stored || rig.level != RigLevel{});
   level.eased_factor =
       eases ? Min(level.eased_factor * (1 + kEasingRate * state.tick_seconds()), factor) : factor;
-  level.at_limit = ladder.IsHighest(level);
+  const bool net_missed = IsNet(rig) && review.miss > 0 && !level.direct && !rig.level.direct;
+  if (net_missed) {
+    const float jump = review.stored ? kNetStiffening : Min(review.miss, kMaxNetJump);
+    level.eased_factor = Min(jump * rig.level.eased_factor, factor);
+  }
+  level.at_limit = net_missed || ladder.IsHighest(level);
   TAUT_ASSERT(level.eased_factor >= 1 && level.eased_factor <= factor &&
               level.demand <= kMaxDemand);
   const bool idle = level.demand < kLeastDemand && level.surge == 0 && level.substep_factor == 1 &&

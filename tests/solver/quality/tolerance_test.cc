@@ -145,6 +145,36 @@ TEST(Tolerance, TrackedVehicleDrivesWithoutTheDirectSolverOnItsTracks) {
   EXPECT_EQ(Must(b.world.GetGroupState(group)).solver, GroupSolver::kIterative);
 }
 
+// Level, from the origin along X and Z, and held all round.
+void AddNet(Builder& b, int side) {
+  const ShapeId tile = b.Box(0.11F, 0.03F, 0.11F);
+  std::vector<BodyId> tiles;
+  for (int i = 0; i < side * side; ++i) {
+    const int row = i / side, column = i % side;
+    const Position at = {0.25 * column, 0, 0.25 * row};
+    const BodyId own = tiles.emplace_back(b.Add(
+        {.properties = {.shape = tile, .mass = 0.5F, .no_collide_group = 1}, .position = at}));
+    b.Join(column > 0 ? tiles[i - 1] : kWorldBody, own, BallSocketDef{at - 0.125F * kX});
+    b.Join(row > 0 ? tiles[i - side] : kWorldBody, own, BallSocketDef{at - 0.125F * kZ});
+    if (column == side - 1) b.Join(kWorldBody, own, BallSocketDef{at + 0.125F * kX});
+    if (row == side - 1) b.Join(kWorldBody, own, BallSocketDef{at + 0.125F * kZ});
+  }
+}
+
+TEST(Tolerance, LargeNetCatchesAHeavyBallAndDoesNotThrowIt) {
+  for (const double height : {0.65, 2.5}) {
+    Builder b(kAwake);
+    AddNet(b, 24);
+    const BodyId ball = b.Add(
+        {.properties = {.shape = b.Sphere(0.6F), .mass = 200}, .position = {2.9, height, 2.9}});
+    for (int tick = 0; tick < 150; ++tick) {
+      b.Step();
+      ASSERT_LT(b[ball].position.y, height + 0.5);
+      ASSERT_GT(b[ball].position.y, -0.6);
+    }
+  }
+}
+
 TEST(Tolerance, RandomRigsNeitherOpenNorGainEnergy) {
   for (int seed = 0; seed < 8 * SeedCount(); ++seed) {
     Random random(seed);
