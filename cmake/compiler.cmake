@@ -16,8 +16,16 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+if(MSVC)
+  add_compile_options(/bigobj /utf-8 /Zc:__cplusplus /Zc:preprocessor)
+  add_compile_definitions(NOMINMAX)
+endif()
+
 # Designated initialisers leave fields at their defaults on purpose.
 function(taut_warnings target)
+  if(MSVC)
+    return()
+  endif()
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
                                            $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 endfunction()
@@ -33,8 +41,12 @@ endfunction()
 # For code whose arithmetic reaches a world's state. The compiler may not fuse a multiply and an
 # add by itself, and g++ 12's vectoriser does so in spite of -ffp-contract=off.
 function(taut_exact_arithmetic target)
-  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-tree-vectorize
-                                           -fno-tree-slp-vectorize -fno-math-errno)
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /fp:precise)  # which fuses nothing, from 2022 on
+  else()
+    target_compile_options(${target} PRIVATE -ffp-contract=off -fno-tree-vectorize
+                                             -fno-tree-slp-vectorize -fno-math-errno)
+  endif()
   target_compile_definitions(${target} PRIVATE EIGEN_DONT_VECTORIZE)
 endfunction()
 

@@ -12,7 +12,7 @@ target_link_libraries(taut_solver
   PUBLIC absl::cord absl::function_ref absl::status absl::statusor absl::strings
   PRIVATE absl::inlined_vector $<BUILD_INTERFACE:Eigen3::Eigen> hwy::hwy TBB::tbb)
 
-# Kernels are built for AVX2, AVX-512 and NEON, and for one lane as the fallback.
+# Kernels are built for AVX2, AVX-512, NEON and WebAssembly, and for one lane as the fallback.
 target_compile_definitions(taut_solver PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
   HWY_BROKEN_EMU128=1 HWY_COMPILE_ALL_ATTAINABLE)
@@ -24,6 +24,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+if(EMSCRIPTEN)
+  list(FILTER sources EXCLUDE REGEX "/core/parallel\\.cc$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/core/serial\\.cc$")
+endif()
 target_sources(taut_solver PRIVATE ${sources})
 
 # span_bench links its own parallel loops in place of these.

@@ -1,5 +1,7 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+if(NOT TARGET PkgConfig::xxhash)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(taut_simulation STATIC ${sources})

@@ -96,7 +96,7 @@ void PlacePoints(const PairFrame& frame, const LocalManifold& local, Manifold& m
   const Float4 heights = separations - Max(MinAcross(separations), Float4{});
   const float falloff = 1 / Min(kBearingShare * manifold.thickness, kBearingDepth);
   const Float4 weights =
-      used ? Min(Max(1 - falloff * heights, Splat4(kLeastBearing)), Splat4(1)) : Float4{};
+      Blend(used, Min(Max(1 - falloff * heights, Splat4(kLeastBearing)), Splat4(1)), Float4{});
   const Float4 shares = weights / SumOf(weights);
   const Vec3 middle = {SumOf(shares * points.x), SumOf(shares * points.y),
                        SumOf(shares * points.z)};
@@ -110,10 +110,11 @@ void PlacePoints(const PairFrame& frame, const LocalManifold& local, Manifold& m
   manifold.tangent = tangent;
   manifold.arm_a = middle - frame.center_a;
   manifold.arm_b = middle + SumOf(shares * separations) * normal - advance;
-  manifold.lever1 = std::bit_cast<PerPoint>(used ? Dot(offsets, Cross(normal, tangent)) : Float4{});
-  manifold.lever2 = std::bit_cast<PerPoint>(used ? -Dot(offsets, tangent) : Float4{});
-  manifold.separation = std::bit_cast<PerPoint>(used ? separations - Dot(normal, advance)
-                                                     : Splat4(Manifold::kUnused));
+  manifold.lever1 =
+      std::bit_cast<PerPoint>(Blend(used, Dot(offsets, Cross(normal, tangent)), Float4{}));
+  manifold.lever2 = std::bit_cast<PerPoint>(Blend(used, -Dot(offsets, tangent), Float4{}));
+  manifold.separation = std::bit_cast<PerPoint>(
+      Blend(used, separations - Dot(normal, advance), Splat4(Manifold::kUnused)));
   manifold.count = static_cast<uint8_t>(local.count);
 }
 

@@ -89,15 +89,15 @@ Vec3 MoveToNearestPoints(const Manifold& old, const Vec3& old_bitangent, const V
     const Float4 along1 = lever1 - heir.lever1[i], along2 = lever2 - heir.lever2[i];
     const Float4 distance = along1 * along1 + along2 * along2;
     const Int4 nearer = (distance < least) & (Int4{i, i, i, i} < heir.count);
-    nearest = nearer ? i : nearest;
-    least = nearer ? distance : least;
-    lost1 = nearer ? along1 : lost1;
-    lost2 = nearer ? along2 : lost2;
+    nearest = Blend(nearer, Int4{i, i, i, i}, nearest);
+    least = Blend(nearer, distance, least);
+    lost1 = Blend(nearer, along1, lost1);
+    lost2 = Blend(nearer, along2, lost2);
   }
   Float4 forces = lanes(heir.normal_force);
   Vec3 moment;
   for (int i = 0; i < kMaxManifoldPoints; ++i) {
-    forces += Int4{0, 1, 2, 3} == nearest[i] ? Splat4(old.normal_force[i]) : Float4{};
+    forces += Blend(Int4{0, 1, 2, 3} == nearest[i], Splat4(old.normal_force[i]), Float4{});
     moment += old.normal_force[i] * Vec3{lost1[i], lost2[i], 0};
   }
   heir.normal_force = std::bit_cast<Manifold::PerPoint>(forces);

@@ -1,13 +1,13 @@
 #include "taut/embed/float_environment.h"
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
 #include <xmmintrin.h>
 #endif
 
 namespace taut {
 namespace {
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
 constexpr uint64_t kStandard = 0x1f80;
 constexpr uint64_t kStickyFlags = 0x3f;
 uint64_t ReadControl() { return _mm_getcsr() & ~kStickyFlags; }
@@ -20,8 +20,13 @@ uint64_t ReadControl() {
   return word;
 }
 void WriteControl(uint64_t word) { asm volatile("msr fpcr, %0" : : "r"(word)); }
+#elif defined(__wasm__)
+// WebAssembly has the standard environment, and no other.
+constexpr uint64_t kStandard = 0;
+uint64_t ReadControl() { return kStandard; }
+void WriteControl(uint64_t /*word*/) {}
 #else
-#error "Taut runs on x86-64 and aarch64"
+#error "Taut runs on x86-64, aarch64 and WebAssembly"
 #endif
 
 }  // namespace

@@ -34,10 +34,13 @@ HWY_INLINE bool Any(Mask mask) { return !hn::AllFalse(RealTag(), mask); }
 HWY_INLINE Real Mad(Real a, Real b, Real c) { return a * b + c; }
 HWY_INLINE Real Nmad(Real a, Real b, Real c) { return c - a * b; }
 
-// The second argument wins a tie or a NaN, which only x86's instructions promise.
+// The second argument wins a tie or a NaN, which Arm's instructions do not promise.
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 HWY_INLINE Real Lesser(Real a, Real b) { return hn::Min(a, b); }
 HWY_INLINE Real Greater(Real a, Real b) { return hn::Max(a, b); }
+#elif HWY_TARGET == HWY_WASM
+HWY_INLINE Real Lesser(Real a, Real b) { return Real{wasm_f32x4_pmin(b.raw, a.raw)}; }
+HWY_INLINE Real Greater(Real a, Real b) { return Real{wasm_f32x4_pmax(b.raw, a.raw)}; }
 #else
 HWY_INLINE Real Lesser(Real a, Real b) { return Select(a < b, a, b); }
 HWY_INLINE Real Greater(Real a, Real b) { return Select(a > b, a, b); }

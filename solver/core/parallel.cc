@@ -1,11 +1,13 @@
 #include "solver/core/parallel.h"
 
 #include "oneapi/tbb/blocked_range.h"
+#include "oneapi/tbb/info.h"
 #include "oneapi/tbb/parallel_for.h"
 #include "oneapi/tbb/partitioner.h"
 #include "oneapi/tbb/task_arena.h"
 #include "solver/core/work_meter.h"
 #include "taut/embed/float_environment.h"
+#include "taut/embed/thread_arena.h"
 
 namespace taut {
 namespace {
@@ -43,5 +45,18 @@ uint32_t WorkerCount() { return std::max(2U, ThreadCount()); }
 
 // A thread that has not yet used oneTBB has a negative index, and will get slot 0 of its own arena.
 uint32_t WorkerIndex() { return std::max(0, tbb::this_task_arena::current_thread_index()); }
+
+struct ThreadArena::Impl {
+  tbb::task_arena arena;
+};
+
+ThreadArena::ThreadArena(uint32_t most_threads) : impl_(std::make_unique<Impl>()) {
+  const uint32_t all = tbb::info::default_concurrency();
+  impl_->arena.initialize(most_threads == 0 ? all : std::min(most_threads, all));
+}
+
+ThreadArena::~ThreadArena() = default;
+
+void ThreadArena::Run(absl::FunctionRef<void()> work) { impl_->arena.execute(work); }
 
 }  // namespace taut

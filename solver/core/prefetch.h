@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "solver/core/hints.h"
+
 namespace taut {
 
 inline constexpr size_t kCacheLine = 64;
@@ -10,8 +12,7 @@ inline constexpr size_t kCacheLine = 64;
 // Starts to bring memory into the cache. The address need not be valid.
 inline void PrefetchBytes(const void* start, size_t size) {
   for (size_t at = 0; at < size; at += kCacheLine) {
-    __builtin_prefetch(static_cast<const char*>(start) + at);
-    asm volatile("");  // or g++ drops a loop or a function that only prefetches
+    TAUT_PREFETCH(static_cast<const char*>(start) + at, /*for_writing=*/0);
   }
 }
 

@@ -14,10 +14,11 @@ struct Level {
   int64_t target;
 };
 
-constexpr std::array<Level, 4> kLevels = {{{SimdLevel::kScalar, "scalar", HWY_SCALAR},
+constexpr std::array<Level, 5> kLevels = {{{SimdLevel::kScalar, "scalar", HWY_SCALAR},
                                            {SimdLevel::kAvx2, "avx2", HWY_AVX2},
                                            {SimdLevel::kAvx512, "avx512", HWY_AVX3},
-                                           {SimdLevel::kNeon, "neon", HWY_NEON}}};
+                                           {SimdLevel::kNeon, "neon", HWY_NEON},
+                                           {SimdLevel::kWasm, "wasm", HWY_WASM}}};
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "solver/core/short_vector.h"
 #include "taut/embed/vec.h"
 
 namespace taut {
@@ -56,8 +57,6 @@ inline Matrix3 InverseOfDefinite(const Matrix3& m) {
 // A body's linear component, then its angular one. Pairs of doubles fit every CPU's vector
 // registers.
 struct Vec6 {
-  using Double2 = double __attribute__((vector_size(16)));
-
   static Vec6 Of(const Triple& linear, const Triple& angular) {
     return {Double2{linear.x(), linear.y()}, Double2{linear.z(), angular.x()},
             Double2{angular.y(), angular.z()}};
@@ -84,7 +83,7 @@ inline Vec6& operator+=(Vec6& a, const Vec6& b) { return a = a + b; }
 inline Vec6& operator-=(Vec6& a, const Vec6& b) { return a = a - b; }
 
 inline double Dot(const Vec6& a, const Vec6& b) {
-  const Vec6::Double2 sum = a.front * b.front + a.middle * b.middle + a.back * b.back;
+  const Double2 sum = a.front * b.front + a.middle * b.middle + a.back * b.back;
   return sum[0] + sum[1];
 }
 

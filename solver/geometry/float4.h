@@ -1,5 +1,4 @@
-// Four floats side by side, on the SSE2 or NEON that every supported machine has. Each lane does
-// plain IEEE arithmetic, so the bits are those of scalar code.
+// Geometry on four floats side by side.
 #ifndef TAUT_SOLVER_GEOMETRY_FLOAT4_H_
 #define TAUT_SOLVER_GEOMETRY_FLOAT4_H_
 
@@ -7,26 +6,28 @@
 #include <cmath>
 #include <cstdint>
 
-#ifdef __SSE2__
+#if defined(__SSE2__)
 #include <xmmintrin.h>
+#elif defined(__wasm_simd128__)
+#include <wasm_simd128.h>
 #endif
 
+#include "solver/core/short_vector.h"
 #include "taut/embed/aabb.h"
 #include "taut/embed/rotation.h"
 
 namespace taut {
 
-using Float4 = float __attribute__((vector_size(16)));
-using Int4 = int32_t __attribute__((vector_size(16)));  // also what a comparison yields
-
 inline Float4 Splat4(float x) { return Float4{x, x, x, x}; }
-inline Float4 Min(Float4 a, Float4 b) { return a < b ? a : b; }
-inline Float4 Max(Float4 a, Float4 b) { return a > b ? a : b; }
+inline Float4 Min(Float4 a, Float4 b) { return Blend(a < b, a, b); }
+inline Float4 Max(Float4 a, Float4 b) { return Blend(a > b, a, b); }
 inline Float4 Abs(Float4 a) { return std::bit_cast<Float4>(std::bit_cast<Int4>(a) & INT32_MAX); }
 
 inline Float4 Sqrt(Float4 a) {
-#ifdef __SSE2__
-  return _mm_sqrt_ps(a);
+#if defined(__SSE2__)
+  return std::bit_cast<Float4>(_mm_sqrt_ps(std::bit_cast<__m128>(a)));
+#elif defined(__wasm_simd128__)
+  return std::bit_cast<Float4>(wasm_f32x4_sqrt(std::bit_cast<v128_t>(a)));
 #else
   return Float4{std::sqrt(a[0]), std::sqrt(a[1]), std::sqrt(a[2]), std::sqrt(a[3])};
 #endif
@@ -34,8 +35,10 @@ inline Float4 Sqrt(Float4 a) {
 
 // Bit i is set if the comparison held in lane i.
 inline unsigned LaneBits(Int4 mask) {
-#ifdef __SSE2__
-  return _mm_movemask_ps(std::bit_cast<Float4>(mask));
+#if defined(__SSE2__)
+  return _mm_movemask_ps(std::bit_cast<__m128>(mask));
+#elif defined(__wasm_simd128__)
+  return wasm_i32x4_bitmask(std::bit_cast<v128_t>(mask));
 #else
   const Int4 bits = mask & Int4{1, 2, 4, 8};
   return bits[0] | bits[1] | bits[2] | bits[3];
@@ -44,12 +47,12 @@ inline unsigned LaneBits(Int4 mask) {
 
 // The extreme of the four, in every lane.
 inline Float4 MaxAcross(Float4 a) {
-  a = Max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));
-  return Max(a, __builtin_shufflevector(a, a, 1, 0, 3, 2));
+  a = Max(a, Shuffle<2, 3, 0, 1>(a));
+  return Max(a, Shuffle<1, 0, 3, 2>(a));
 }
 inline Float4 MinAcross(Float4 a) {
-  a = Min(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));
-  return Min(a, __builtin_shufflevector(a, a, 1, 0, 3, 2));
+  a = Min(a, Shuffle<2, 3, 0, 1>(a));
+  return Min(a, Shuffle<1, 0, 3, 2>(a));
 }
 
 // The first of the lanes that hold the largest value.

@@ -60,7 +60,7 @@ class MeshTree {
       const Float4 gap =
           Max(Max(Max(above.x, below.x), Max(above.y, below.y)), Max(above.z, below.z));
       const Int4 overlaps = gap <= 0;
-      nearest = overlaps ? nearest : Min(gap, nearest);
+      nearest = Blend(overlaps, nearest, Min(gap, nearest));
       // Writing every link and keeping some leaves no branch to mispredict.
       const Int4 links = std::bit_cast<Int4>(node.links);
       const unsigned branches = LaneBits(overlaps & (links >= 0));

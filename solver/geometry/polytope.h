@@ -101,7 +101,7 @@ inline int BestOfLanes(std::span<const Group> groups, Score score) {
   for (size_t i = 1; i < groups.size(); ++i) {
     const Float4 value = score(groups[i]);
     group += 4;
-    best_group = value > best ? group : best_group;
+    best_group = Blend(value > best, group, best_group);
     best = Max(value, best);
   }
   const int lane = LargestLane(best);

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "solver/core/hints.h"
+
 namespace taut {
 
 // A queue that, unlike std::deque, allocates nothing while it is empty or keeps its length.
@@ -24,8 +26,8 @@ class Ring {
   void PrefetchAppend() const {
     if (size_ == items_.size()) return;
     const T* item = &(*this)[size_];
-    __builtin_prefetch(item, /*for writing*/ 1);
-    __builtin_prefetch(item + 1, 1);  // where it ends
+    TAUT_PREFETCH(item, /*for_writing=*/1);
+    TAUT_PREFETCH(item + 1, 1);  // where it ends
   }
   void PopBack() { --size_; }
   void PopFront() {

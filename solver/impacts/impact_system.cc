@@ -21,7 +21,7 @@ constexpr uint32_t kLeastRounds = 3;
 
 template <int kLane>
 Float4 Broadcast(Float4 v) {
-  return __builtin_shufflevector(v, v, kLane, kLane, kLane, kLane);
+  return Shuffle<kLane, kLane, kLane, kLane>(v);
 }
 
 // The sum of three vectors, each times one lane of `weights`.
@@ -35,13 +35,12 @@ Vec3 Unpacked(Float4 v) { return {v[0], v[1], v[2]}; }
 // The vectors in the first three lanes, each in a register of its own.
 std::array<Float4, 3> Transposed(const Vec3x4& v) {
   const Float4 zero = {};
-  const Float4 low_xy = __builtin_shufflevector(v.x, v.y, 0, 4, 1, 5);
-  const Float4 low_z = __builtin_shufflevector(v.z, zero, 0, 4, 1, 5);
-  const Float4 high_xy = __builtin_shufflevector(v.x, v.y, 2, 6, 3, 7);
-  const Float4 high_z = __builtin_shufflevector(v.z, zero, 2, 6, 3, 7);
-  return {__builtin_shufflevector(low_xy, low_z, 0, 1, 4, 5),
-          __builtin_shufflevector(low_xy, low_z, 2, 3, 6, 7),
-          __builtin_shufflevector(high_xy, high_z, 0, 1, 4, 5)};
+  const Float4 low_xy = Shuffle<0, 4, 1, 5>(v.x, v.y);
+  const Float4 low_z = Shuffle<0, 4, 1, 5>(v.z, zero);
+  const Float4 high_xy = Shuffle<2, 6, 3, 7>(v.x, v.y);
+  const Float4 high_z = Shuffle<2, 6, 3, 7>(v.z, zero);
+  return {Shuffle<0, 1, 4, 5>(low_xy, low_z), Shuffle<2, 3, 6, 7>(low_xy, low_z),
+          Shuffle<0, 1, 4, 5>(high_xy, high_z)};
 }
 
 }  // namespace

@@ -68,8 +68,8 @@ class BoxAxes {
     return std::copysign(1.0F, Dot(axis, center)) * axis;
   }
   static Float4 Lanes(const Vec3& v) { return Float4{v.x, v.y, v.z, v.x}; }
-  static Float4 Next(Float4 v) { return __builtin_shufflevector(v, v, 1, 2, 0, 1); }
-  static Float4 Last(Float4 v) { return __builtin_shufflevector(v, v, 2, 0, 1, 2); }
+  static Float4 Next(Float4 v) { return Shuffle<1, 2, 0, 1>(v); }
+  static Float4 Last(Float4 v) { return Shuffle<2, 0, 1, 2>(v); }
 
   // The gaps along A's axis i crossed with each of B's. u and v are A's other two axes.
   Float4 EdgeGaps(Float4 row_u, Float4 row_v, Float4 span_i, float center_u, float center_v,
@@ -80,7 +80,7 @@ class BoxAxes {
     const Float4 sine_squared = row_u * row_u + row_v * row_v;
     const Float4 gaps = (Abs(center_v * row_u - center_u * row_v) - width) /
                         Sqrt(Max(sine_squared, Splat4(kParallel)));
-    return sine_squared > kParallel ? gaps : Splat4(-kInfinity);
+    return Blend(sine_squared > kParallel, gaps, Splat4(-kInfinity));
   }
 
   // Returns whether they do better than the faces, and then sets `separation`.

@@ -33,7 +33,7 @@ Vec3 WithLast(int axis, const Vec3& v) {
 
 // Narrows [enter, leave] to the times at which start + time * step is within +-half.
 void ClipToSlab(Float4 start, Float4 step, float half, Float4& enter, Float4& leave) {
-  const Float4 rate = 1 / (Abs(step) > 1e-20F ? step : Splat4(1e-20F));
+  const Float4 rate = 1 / Blend(Abs(step) > 1e-20F, step, Splat4(1e-20F));
   const Float4 low = (-half - start) * rate;
   const Float4 high = (half - start) * rate;
   enter = Max(enter, Min(low, high));

@@ -117,7 +117,7 @@ class CompoundPair {
         const Float4 gaps = Max(GapsToLane(of_a[i], in_a[part / 4], part % 4),
                                 GapsToLane(in_b[i], b.boxes[part / 4], part % 4));
         near |= LaneBits(gaps <= query_.margin) << 4 * i;
-        nearest = gaps <= query_.margin ? nearest : Min(gaps, nearest);
+        nearest = Blend(gaps <= query_.margin, nearest, Min(gaps, nearest));
       }
       if (near != 0) AddNearParts(near & ((1U << PartCount(a)) - 1), MovingChild(part));
     }

@@ -38,9 +38,9 @@ class QuadOverlap {
     for (int side = 0; side < 4; ++side) {
       const Float4 from = Dot(other.corners, LaneOf(outward, side)) - offsets[side];
       const Float4 to = Next(from);
-      const Float4 crossing = (from > 0) != (to > 0) ? from / (from - to) : Splat4(2);
-      enter = from > 0 ? Max(crossing, enter) : enter;
-      leave = to > 0 ? Min(crossing, leave) : leave;
+      const Float4 crossing = Blend((from > 0) != (to > 0), from / (from - to), Splat4(2));
+      enter = Blend(from > 0, Max(crossing, enter), enter);
+      leave = Blend(to > 0, Min(crossing, leave), leave);
       within = Min(Dot(base.corners, LaneOf(inward, side)) - inward_offsets[side], within);
     }
 
@@ -74,7 +74,7 @@ class QuadOverlap {
   // A steeper face has next to no shadow for the base's corners to lie in.
   static constexpr float kLeastAlignment = 0.05F;
 
-  static Float4 Next(Float4 v) { return __builtin_shufflevector(v, v, 1, 2, 3, 0); }
+  static Float4 Next(Float4 v) { return Shuffle<1, 2, 3, 0>(v); }
   static Vec3x4 Next(const Vec3x4& v) { return {Next(v.x), Next(v.y), Next(v.z)}; }
 
   std::array<Vec3x4, 3> corners_;

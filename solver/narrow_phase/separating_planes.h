@@ -37,7 +37,7 @@ class SeparatingPlanes {
   void Learn(const Vec3& up) {
     const float offset = SupportDistance(body_.core, Unrotate(rotation_, -up)) + body_.rounding;
     const Int4 lane = learned_ == 0 ? ~Int4{} : Int4{0, 1, 2, 3} == learned_ % 4;
-    const auto set = [&](float value, Float4& lanes) { lanes = lane ? Splat4(value) : lanes; };
+    const auto set = [&](float value, Float4& lanes) { lanes = Blend(lane, Splat4(value), lanes); };
     set(-up.x, axes_.outward.x);
     set(-up.y, axes_.outward.y);
     set(-up.z, axes_.outward.z);
@@ -74,11 +74,11 @@ class SeparatingPlanes {
       const Float4 gaps = Min(Min(Dot(group.outward, corners[0]), Dot(group.outward, corners[1])),
                               Dot(group.outward, corners[2])) -
                           (group.offset + noise_);
-      widest = gaps > group.reach ? Max(gaps, widest) : widest;
+      widest = Blend(gaps > group.reach, Max(gaps, widest), widest);
     }
     widest = MaxAcross(widest);
     const Int4 excluded = widest > -kInfinity;
-    clearance_ = excluded ? Min(widest, clearance_) : clearance_;
+    clearance_ = Blend(excluded, Min(widest, clearance_), clearance_);
     return excluded[0] != 0;
   }
 

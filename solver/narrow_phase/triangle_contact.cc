@@ -5,6 +5,7 @@
 // search runs only if a cheap test shows that a convex edge or vertex may be nearest.
 #include <algorithm>
 
+#include "solver/core/hints.h"
 #include "solver/narrow_phase/face_clip.h"
 #include "solver/narrow_phase/mesh_visitor.h"
 #include "solver/narrow_phase/surface_normals.h"
@@ -45,7 +46,7 @@ class TriangleContact {
         lowest_(lowest),
         separation_(separation) {
     const Vec3x4 from = CornerLanes();
-    const auto next = [](Float4 v) { return __builtin_shufflevector(v, v, 1, 2, 0, 1); };
+    const auto next = [](Float4 v) { return Shuffle<1, 2, 0, 1>(v); };
     const Vec3x4 outward =
         Cross(Vec3x4{next(from.x), next(from.y), next(from.z)} - from, Splat4(normal_));
     sides_.normal = (1 / Sqrt(Dot(outward, outward) + 1e-30F)) * outward;
@@ -419,7 +420,7 @@ float CollideTriangle(const MeshVisitor& body, const MeshTriangle& triangle, uin
     }
     return Max(-centroid_height, body.reach.margin);
   }
-  const auto collide = [&](const Vec3& lowest) __attribute__((always_inline)) {
+  const auto collide = [&](const Vec3& lowest) TAUT_INLINE_LAMBDA {
     const float separation = Dot(normal, lowest) - level - body.geometry.rounding;
     if (body.reach.Excludes(normal, separation)) return separation;
     return TriangleContact(body, triangle, item, lowest, separation, found).Collide();

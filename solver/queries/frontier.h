@@ -43,7 +43,7 @@ class Frontier {
     Int4 misses = {};
     for (int group = 0; group < kLanes / 4; ++group) {
       const Int4 near = entries[group] <= limit;
-      const Int4 bits = near ? std::bit_cast<Int4>(entries[group]) : kMiss;
+      const Int4 bits = Blend(near, std::bit_cast<Int4>(entries[group]), Int4{} + kMiss);
       keys[group] = (bits & (INT32_MAX - 7)) | (Int4{0, 1, 2, 3} + 4 * group);
       misses += near + 1;
     }
@@ -78,9 +78,8 @@ class Frontier {
 
   // For each lane of `keys`, how many of `others` are greater.
   static Int4 CountGreater(Int4 others, Int4 keys) {
-    return -((others > keys) + (__builtin_shufflevector(others, others, 1, 2, 3, 0) > keys) +
-             (__builtin_shufflevector(others, others, 2, 3, 0, 1) > keys) +
-             (__builtin_shufflevector(others, others, 3, 0, 1, 2) > keys));
+    return -((others > keys) + (Shuffle<1, 2, 3, 0>(others) > keys) +
+             (Shuffle<2, 3, 0, 1>(others) > keys) + (Shuffle<3, 0, 1, 2>(others) > keys));
   }
 
   std::array<Branch, kCapacity + 8> branches_;

@@ -37,7 +37,7 @@ class SweepProbe {
                                             Max(Min(first.z, second.z), Float4{}));
     const Float4 leave =
         Min(Min(Max(first.x, second.x), Max(first.y, second.y)), Max(first.z, second.z));
-    return ((enter <= leave) & (min.x <= max.x)) ? enter : Splat4(kInfinity);
+    return Blend((enter <= leave) & (min.x <= max.x), enter, Splat4(kInfinity));
   }
 
  private:

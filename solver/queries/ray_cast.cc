@@ -95,9 +95,9 @@ void ClipToHull(const Ray& ray, const Geometry& hull, Span& span) {
     const Float4 speed = Dot(planes.normal, direction);
     const Float4 crossing = depth / speed;
     const Int4 later = (speed < 0) & (crossing > enter);
-    enter = later ? crossing : enter;
-    entered = later ? group : entered;
-    leave = ((speed > 0) & (crossing < leave)) ? crossing : leave;
+    enter = Blend(later, crossing, enter);
+    entered = Blend(later, group, entered);
+    leave = Blend((speed > 0) & (crossing < leave), crossing, leave);
     outside |= (speed >= 0) & (depth < 0);
     group += 4;
   }

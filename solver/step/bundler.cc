@@ -29,7 +29,7 @@ bool MayShareBundle(LinkKind link_kind, uint32_t variant, uint32_t other) {
 }
 
 // Or one lane's store would overwrite another's.
-bool SharesNoBody(const Bundle& bundle, LinkKind link_kind) {
+[[maybe_unused]] bool SharesNoBody(const Bundle& bundle, LinkKind link_kind) {
   const bool two_rows = link_kind != LinkKind::kFixedContact;
   for (uint32_t i = 0; i < bundle.count; ++i) {
     for (uint32_t j = 0; j < i; ++j) {

@@ -49,7 +49,7 @@ bool Agree(const Results& results, const Lines& pinned) {
   return std::ranges::is_permutation(results.lines, pinned) && results.unseen.empty();
 }
 
-int Check(const std::string& path, int fewest_threads) {
+int Check(const std::string& path, int fewest_threads, int most_threads) {
   std::ifstream file(path);
   Lines pinned;
   for (std::string line; std::getline(file, line);) pinned.push_back(line);
@@ -59,7 +59,7 @@ int Check(const std::string& path, int fewest_threads) {
   }
   bool agreed = true;
   for (const SimdLevel simd : SupportedSimdLevels()) {
-    for (int threads = fewest_threads; threads <= 2; ++threads) {
+    for (int threads = fewest_threads; threads <= most_threads; ++threads) {
       std::cout << SimdLevelName(simd) << ", threads: " << threads << '\n';
       agreed &= Agree(PlayAll(simd, threads), pinned);
     }
@@ -75,14 +75,16 @@ int Check(const std::string& path, int fewest_threads) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() == 2 && arguments[1] == "--two-threads") {
-    return taut::testing::Check(arguments[0], 2);
+  if (arguments.size() == 2 &&
+      (arguments[1] == "--one-thread" || arguments[1] == "--two-threads")) {
+    const int threads = arguments[1] == "--one-thread" ? 1 : 2;
+    return taut::testing::Check(arguments[0], threads, threads);
   }
   if (arguments.size() != 1) {
-    std::cerr << "Usage: taut_portability HASHES_FILE [--two-threads] | --print\n";
+    std::cerr << "Usage: taut_portability HASHES_FILE [--one-thread | --two-threads] | --print\n";
     return 2;
   }
-  if (arguments[0] != "--print") return taut::testing::Check(arguments[0], 1);
+  if (arguments[0] != "--print") return taut::testing::Check(arguments[0], 1, 2);
   for (const std::string& line : taut::testing::PlayAll(taut::SimdLevel::kScalar, 1).lines) {
     std::cout << line << '\n';
   }

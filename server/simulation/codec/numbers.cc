@@ -1,4 +1,5 @@
 #include "server/simulation/codec/numbers.h"
+#include "absl/strings/charconv.h"
 #include "absl/strings/str_cat.h"
 #include "taut/errors.h"
 
@@ -32,7 +33,7 @@ double ShortestDouble(float value) {
   std::array<char, 32> text{};
   const char* end = std::to_chars(text.data(), text.data() + text.size(), value).ptr;
   double wide = value;
-  std::from_chars(text.data(), end, wide);
+  absl::from_chars(text.data(), end, wide);  // libc++ lacks the standard's
   return static_cast<float>(wide) == value ? wide : value;
 }
 

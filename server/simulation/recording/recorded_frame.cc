@@ -50,7 +50,8 @@ absl::Status Move(RecordedFrame& frame, const v1::BodyStates& states) {
 // With enough digits to tell any two apart.
 std::string Digits(auto first, auto... rest) {
   std::array<char, 32> text{};
-  std::string result(text.data(), std::to_chars(text.begin(), text.end(), first).ptr);
+  char* const end = std::to_chars(text.data(), text.data() + text.size(), first).ptr;
+  std::string result(text.data(), end);
   if constexpr (sizeof...(rest) > 0) absl::StrAppend(&result, " ", Digits(rest...));
   return result;
 }
