@@ -1,4 +1,6 @@
-find_package(Protobuf MODULE REQUIRED)
+if(NOT TARGET protobuf::libprotobuf)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
 if(TAUT_BUILD_SERVICE)
   find_package(gRPC CONFIG REQUIRED)
 endif()

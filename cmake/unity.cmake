@@ -54,7 +54,7 @@ function(taut_scan file)
   list(TRANSFORM includes REPLACE "#include \"" "")
   foreach(include IN LISTS includes)
     foreach(root "" solver/include/ server/simulation/include/ server/scene_file/include/
-                 client/cpp/include/ client/import/include/)
+                 client/c/include/ client/cpp/include/ client/import/include/)
       set(header ${PROJECT_SOURCE_DIR}/${root}${include})
       if(EXISTS ${header})
         taut_scan(${header})

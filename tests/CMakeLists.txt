@@ -61,6 +61,7 @@ endif()
 
 if(TAUT_BUILD_SERVICE)
   add_subdirectory(server)
+  add_subdirectory(c)
   add_subdirectory(client)
   add_subdirectory(import)
   add_subdirectory(e2e)

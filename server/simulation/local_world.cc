@@ -9,6 +9,24 @@
 #include "server/simulation/state_machine/simulation.h"
 
 namespace taut {
+namespace {
+
+using google::protobuf::Message;
+
+template <typename Request, typename... Others>
+absl::StatusOr<std::unique_ptr<Message>> ReadAs(const simulation::Simulation& simulation,
+                                                const Message& any) {
+  if (const auto* request = google::protobuf::DynamicCastToGenerated<Request>(&any)) {
+    auto response = simulation::Read(simulation, *request);
+    TAUT_RETURN_IF_ERROR(response.status());
+    return std::make_unique<typename decltype(response)::value_type>(*std::move(response));
+  }
+  if constexpr (sizeof...(Others) > 0) return ReadAs<Others...>(simulation, any);
+  return absl::InvalidArgumentError(
+      absl::StrCat(any.GetDescriptor()->name(), " is not a request that only reads a world"));
+}
+
+}  // namespace
 
 struct LocalWorld::Impl {
   static absl::StatusOr<LocalWorld> Hold(absl::StatusOr<simulation::Simulation> made) {
@@ -16,14 +34,11 @@ struct LocalWorld::Impl {
     return LocalWorld(std::make_unique<Impl>(Impl{*std::move(made)}));
   }
 
-  v1::Changes Changes() const { return simulation::Encode(simulation::ListsOf(report)); }
-
   simulation::Simulation simulation;
   simulation::Report report;
 };
 
 absl::StatusOr<LocalWorld> LocalWorld::Create(const v1::Scene& scene, uint32_t history_ticks) {
-  TAUT_RETURN_IF_ERROR(simulation::CheckKnownFields(scene));
   return Impl::Hold(simulation::Simulation::Create(scene, 0, std::nullopt, {}, history_ticks));
 }
 
@@ -42,13 +57,23 @@ absl::Status LocalWorld::Rewind(const v1::Rewind& rewind) {
 }
 
 v1::Changes LocalWorld::Step() {
-  impl_->simulation.Step(impl_->report);
-  return impl_->Changes();
+  StepInPlace();
+  return EncodeChanges();
 }
 
 v1::Changes LocalWorld::Flush() {
-  impl_->simulation.Flush(impl_->report);
-  return impl_->Changes();
+  FlushInPlace();
+  return EncodeChanges();
+}
+
+void LocalWorld::StepInPlace() { impl_->simulation.Step(impl_->report); }
+void LocalWorld::FlushInPlace() { impl_->simulation.Flush(impl_->report); }
+const Changes& LocalWorld::changes() const { return impl_->report; }
+
+v1::Changes LocalWorld::EncodeChanges(bool with_bodies) const {
+  simulation::ChangeLists lists = simulation::ListsOf(impl_->report);
+  if (!with_bodies) lists.bodies = {};
+  return simulation::Encode(lists);
 }
 
 absl::StatusOr<v1::QueryResponse> LocalWorld::Query(const v1::QueryRequest& request) const {
@@ -57,6 +82,15 @@ absl::StatusOr<v1::QueryResponse> LocalWorld::Query(const v1::QueryRequest& requ
 
 absl::StatusOr<v1::DrawResponse> LocalWorld::Draw(const v1::DrawRequest& request) const {
   return simulation::Read(impl_->simulation, request);
+}
+
+absl::StatusOr<std::unique_ptr<Message>> LocalWorld::Read(const Message& request) const {
+  TAUT_RETURN_IF_ERROR(simulation::CheckKnownFields(request, {v1::Query::descriptor()}));
+  return ReadAs<v1::QueryRequest, v1::DrawRequest, v1::GetShapeRequest, v1::GetBodyRequest,
+                v1::GetConstraintRequest, v1::GetGroupRequest, v1::ListShapesRequest,
+                v1::ListBodiesRequest, v1::ListConstraintsRequest, v1::ListGroupsRequest,
+                v1::ListRaisedRigsRequest, v1::ListIgnoredPairsRequest, v1::ListPrefabsRequest,
+                v1::ListInstancesRequest, v1::ListSourcesRequest>(impl_->simulation, request);
 }
 
 absl::StatusOr<std::string> LocalWorld::Save(bool with_history) {

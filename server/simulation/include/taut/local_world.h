@@ -40,10 +40,20 @@ class LocalWorld {
   // Both return all that has changed since the last call of either. The first runs one tick.
   v1::Changes Step();
   v1::Changes Flush();
+  // The same, for a caller that needs no message: what changed is in changes() until the next of
+  // these four, and EncodeChanges gives what Step or Flush would have returned.
+  void StepInPlace();
+  void FlushInPlace();
+  const Changes& changes() const;
+  v1::Changes EncodeChanges(bool with_bodies = true) const;
 
   // These ignore the request's `world`.
   absl::StatusOr<v1::QueryResponse> Query(const v1::QueryRequest& request) const;
   absl::StatusOr<v1::DrawResponse> Draw(const v1::DrawRequest& request) const;
+  // Gives the response to either of those, or to a request that gets or lists a world's objects,
+  // such as v1::GetBodyRequest.
+  absl::StatusOr<std::unique_ptr<google::protobuf::Message>> Read(
+      const google::protobuf::Message& request) const;
 
   absl::StatusOr<std::string> Save(bool with_history = false);
   v1::Version version() const;
