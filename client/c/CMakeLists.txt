@@ -31,9 +31,15 @@ set(TAUT_BUILD_SERVICE OFF)
 set(TAUT_BUILD_SIMULATION ON)
 set(TAUT_UNITY ON)
 add_subdirectory(${checkout} taut EXCLUDE_FROM_ALL)
-foreach(target taut_proto taut_store_proto)
+foreach(target taut_proto taut_simulation taut_store_proto)
   target_compile_options(${target} PRIVATE ${TAUT_COLD_OPTIMIZATION})
 endforeach()
+if(EMSCRIPTEN)
+  # A page must download it, so only the kernels are compiled for speed alone.
+  target_compile_options(taut_solver PRIVATE -Os)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${checkout}solver/*_kernel.cc ${checkout}solver/*_kernels.cc)
+  set_source_files_properties(${kernels} TARGET_DIRECTORY taut_solver PROPERTIES COMPILE_OPTIONS -O2)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 foreach(name fields message_reader nearest_name plain_json)
@@ -45,10 +51,10 @@ if(EMSCRIPTEN)
   add_executable(taut_c ${sources})
   set_target_properties(taut_c PROPERTIES SUFFIX .wasm)
   set(exported [[__attribute__((used, visibility("default")))]])
-  # At -O1 Emscripten leaves wasm-opt, whose release it is strict about, to scripts/build-wasm.
+  # Linking at -O1 leaves out wasm-opt, which takes long and makes it no faster.
   target_link_options(taut_c PRIVATE -O1 --no-entry -sSTANDALONE_WASM -sASSERTIONS=0
-    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=1MB -Wl,--stack-first
-    -sEXPORTED_FUNCTIONS=_malloc,_free)
+    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=1MB -sEXPORTED_FUNCTIONS=_malloc,_free
+    -Wl,--stack-first,--compress-relocations,--strip-debug)
 elseif(WIN32)
   add_library(taut_c SHARED ${sources})
   set_target_properties(taut_c PROPERTIES PREFIX "")
@@ -67,7 +73,7 @@ endif()
 set_target_properties(taut_c PROPERTIES OUTPUT_NAME taut EXPORT_NAME c UNITY_BUILD ON
                                         UNITY_BUILD_BATCH_SIZE 0)
 taut_warnings(taut_c)
-target_compile_options(taut_c PRIVATE "-DTAUT_API=${exported}")
+target_compile_options(taut_c PRIVATE ${TAUT_COLD_OPTIMIZATION} "-DTAUT_API=${exported}")
 target_include_directories(taut_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(taut_c PRIVATE taut::simulation json)
 

@@ -23,6 +23,7 @@ constexpr std::array<Level, 5> kLevels = {{{SimdLevel::kScalar, "scalar", HWY_SC
 }  // namespace
 
 std::vector<SimdLevel> SupportedSimdLevels() {
+  if (HWY_STATIC_TARGET == HWY_WASM) return {SimdLevel::kWasm};
   // Highway asks the CPU each time, which traps in a virtual machine.
   static const int64_t targets = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_SCALAR;
   std::vector<SimdLevel> levels;
