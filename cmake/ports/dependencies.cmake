@@ -16,6 +16,8 @@ function(taut_dependency name include directory suffix)
   add_library(${name} STATIC)
   target_include_directories(${name} SYSTEM PUBLIC ${include})
   target_compile_options(${name} PRIVATE -w ${TAUT_COLD_OPTIMIZATION})
+  # Or the macros of windows.h, such as ERROR, would reach the sources that follow.
+  target_compile_definitions(${name} PRIVATE $<$<PLATFORM_ID:Windows>:NOGDI>)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   set(index 0)
   foreach(group IN LISTS ARGN)
@@ -36,6 +38,12 @@ function(taut_header_library name header)
 endfunction()
 
 taut_find_source(abseil)
+if(WIN32)
+  # Its linker wants even what only unused functions call.
+  set(zone time/internal/cctz/src/time_zone)
+  set(calendar "time/time time/internal/cctz/src/zone_info_source ${zone}_fixed ${zone}_if
+                ${zone}_impl ${zone}_info ${zone}_libc ${zone}_lookup" ${zone}_posix)
+endif()
 taut_dependency(abseil ${root} ${root}/absl cc
   "base/internal/cycleclock base/internal/low_level_alloc base/internal/raw_logging
    base/internal/spinlock base/internal/spinlock_wait base/internal/strerror base/internal/sysinfo
@@ -55,7 +63,11 @@ taut_dependency(abseil ${root} ${root}/absl cc
   "debugging/symbolize strings/internal/cord_rep_ring"
   "synchronization/internal/create_thread_identity synchronization/internal/graphcycles
    synchronization/internal/per_thread_sem synchronization/internal/waiter synchronization/mutex
-   time/clock time/duration")
+   time/clock time/duration"
+  ${calendar})
+if(WIN32)
+  target_link_libraries(abseil PRIVATE dbghelp)
+endif()
 foreach(part cleanup cord flat_hash_map flat_hash_set function_ref inlined_vector status statusor
              strings)
   add_library(absl::${part} ALIAS abseil)
@@ -72,7 +84,7 @@ taut_dependency(protobuf ${root}/src ${root}/src/google/protobuf cc
   "descriptor.pb extension_set"
   "dynamic_message extension_set_heavy field_mask.pb generated_message_bases map_field
    reflection_ops unknown_field_set wire_format"
-  "generated_message_reflection io/io_win32 io/zero_copy_stream_impl stubs/status"
+  "generated_message_reflection io/io_win32 io/zero_copy_stream_impl stubs/int128 stubs/status"
   "message text_format")
 # Some sources leave Protobuf's macros defined.
 set_target_properties(protobuf PROPERTIES UNITY_BUILD_CODE_AFTER_INCLUDE
@@ -100,6 +112,8 @@ else()
   target_compile_definitions(onetbb PUBLIC __TBB_NO_IMPLICIT_LINKAGE=1
                              PRIVATE __TBB_BUILD __TBB_DYNAMIC_LOAD_ENABLED=0
                                      __TBB_SOURCE_DIRECTLY_INCLUDED=1)
+  # In place of its header that would export it from a DLL.
+  target_compile_definitions(onetbb PRIVATE __TBB_detail__export_H TBB_EXPORT= TBBMALLOC_EXPORT=)
   target_compile_options(onetbb PRIVATE -O2 $<$<CXX_COMPILER_ID:GNU>:-flifetime-dse=1>)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT MSVC)
     target_compile_options(onetbb PRIVATE -mrtm -mwaitpkg)

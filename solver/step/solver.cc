@@ -4,13 +4,15 @@
 #include <memory>
 #include <utility>
 
+#include "solver/core/per_thread.h"
+
 namespace taut {
 namespace {
 
 // All worlds share it. Its lanes are larger than a small world's state, and stay in the core's
 // cache from one world to the next. A tick that is stopped takes it along.
 void SolveSmallBatch(const SolverTick& tick, const Batch& batch) {
-  thread_local std::unique_ptr<BatchSolver> spare;
+  auto& spare = PerThread<std::unique_ptr<BatchSolver>>();
   std::unique_ptr<BatchSolver> solver = spare ? std::move(spare) : std::make_unique<BatchSolver>();
   solver->Solve(tick, batch);
   spare = std::move(solver);
