@@ -27,6 +27,9 @@ fetch_sources() {
   done
 }
 
+# The last SDK that can build for .NET Standard 2.1 offline.
+install_dotnet() { install_tool dotnet dotnet-sdk=8; }
+
 # Offline, and with no server left behind. Its packages are kept in $NUGET_PACKAGES.
 run_dotnet() {
   DOTNET_ROOT=$dotnet_root DOTNET_CLI_HOME=$dotnet_root/home DOTNET_CLI_TELEMETRY_OPTOUT=1 \

@@ -1,0 +1,14 @@
+// Run from the root of the checkout. With no arguments it runs the tests; with scenes, the benchmark.
+using System.Reflection;
+using Taut.Tests;
+
+if (args.Length > 0)
+{
+    Array.ForEach(args, Bench.Run);
+    return;
+}
+foreach (MethodInfo test in typeof(WorldTests).GetMethods(BindingFlags.Public | BindingFlags.Static))
+{
+    test.CreateDelegate<Action>()();
+    Console.WriteLine($"ok {test.Name}");
+}
