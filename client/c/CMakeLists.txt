@@ -38,7 +38,9 @@ if(EMSCRIPTEN)
   # A page must download it, so only the kernels are compiled for speed alone.
   target_compile_options(taut_solver PRIVATE -Os)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${checkout}solver/*_kernel.cc ${checkout}solver/*_kernels.cc)
-  set_source_files_properties(${kernels} TARGET_DIRECTORY taut_solver PROPERTIES COMPILE_OPTIONS -O2)
+  # Clang flattens a function only one call deep, and a call passes its lanes through memory.
+  set_source_files_properties(${kernels} TARGET_DIRECTORY taut_solver
+                              PROPERTIES COMPILE_OPTIONS "-O2;-mllvm;-inline-threshold=1000")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)

@@ -4,6 +4,12 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define TAUT_INLINE_LAMBDA __attribute__((always_inline))
+#else
+#define TAUT_INLINE_LAMBDA
+#endif
+
+// WebAssembly cannot prefetch.
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(__wasm__)
 // The assembly keeps g++ from dropping a loop or a function that only prefetches.
 #define TAUT_PREFETCH(address, for_writing)   \
   do {                                        \
@@ -11,7 +17,6 @@
     asm volatile("");                         \
   } while (false)
 #else
-#define TAUT_INLINE_LAMBDA
 #define TAUT_PREFETCH(address, for_writing) static_cast<void>(address)
 #endif
 
