@@ -7,11 +7,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(TAUT_BUILD_SERVICE OFF CACHE BOOL "")
 add_subdirectory(../../.. taut)
-add_subdirectory(../../solver/support support)
-add_subdirectory(.. portability)
-
-target_compile_options(solver_test_support PRIVATE -O0)
-set_target_properties(solver_test_support taut_portability PROPERTIES UNITY_BUILD ON)
+include(../quick_build.cmake)
 
 # Headers take most of a source's time, so the sources of a few folders are compiled as one. If two
 # of them have a private name in common, rename one or add it to `alone`. Kernels include
