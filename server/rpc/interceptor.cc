@@ -16,6 +16,10 @@ using google::protobuf::DynamicCastToGenerated;
 using google::protobuf::Message;
 using logging::Level;
 
+// A client may have its answer and call again before gRPC is done with the call, so a few such
+// calls take no slot. The rest do, or clients that never read could pile them up.
+constexpr size_t kFreeClosingCalls = 64;
+
 // A lease can delete a world and a hold stops it, so any field that is not listed here needs admin.
 bool NeedsAdmin(const v1::UpdateWorldRequest& request) {
   const auto is_for_admin = [](absl::string_view path) {
@@ -54,8 +58,9 @@ Interceptor::Interceptor(InterceptorState& shared, const std::string& method,
 
 Interceptor::~Interceptor() {
   if (!counted_) return;
-  TAUT_ASSERT(shared_.open_calls > 0 && counts_.open > 0);
-  --shared_.open_calls;
+  std::atomic<size_t>& calls = closed_ ? shared_.closing_calls : shared_.open_calls;
+  TAUT_ASSERT(calls > 0 && counts_.open > 0);
+  --calls;
   --counts_.open;
 }
 
@@ -78,7 +83,9 @@ absl::Status Interceptor::Admit(const Headers& headers,
   if (!headers.world.empty()) routed_to_ = headers.world[0];
   counted_ = true;
   ++counts_.open;
-  if (++shared_.open_calls <= shared_.max_calls) return absl::OkStatus();
+  const size_t unread =
+      std::max<size_t>(shared_.closing_calls, kFreeClosingCalls) - kFreeClosingCalls;
+  if (++shared_.open_calls + unread <= shared_.max_calls) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat("the server is at its limit of ", shared_.max_calls, " open calls"));
 }
@@ -134,7 +141,12 @@ std::vector<logging::Field> Interceptor::Describe() const {
 }
 
 void Interceptor::Close(const absl::Status& status) {
-  account_.reset();  // before the client hears, so that its next call finds the room
+  // Before the client hears, so that its next call finds the room.
+  account_.reset();
+  if (counted_ && !std::exchange(closed_, true)) {
+    ++shared_.closing_calls;
+    --shared_.open_calls;
+  }
   const auto code = static_cast<size_t>(status.code());
   counts_.ended[code].fetch_add(1, std::memory_order_relaxed);
   if (status.ok()) {

@@ -42,6 +42,7 @@ struct InterceptorState {
   size_t max_calls = 0;
   TokenQuotas quotas;
   std::atomic<size_t> open_calls = 0;
+  std::atomic<size_t> closing_calls = 0;  // that have their answer, which gRPC may still be sending
   // One for each code, so that a flood of one kind hides no other.
   std::array<logging::RateLimiter, telemetry::kStatusCodes> limiters;
 };
@@ -81,7 +82,7 @@ class Interceptor {
 
   std::unique_ptr<access::Authenticator::Session> session_;
   std::optional<TokenQuotas::Account> account_;  // only if the server has other tokens too
-  bool counted_ = false;
+  bool counted_ = false, closed_ = false;
   bool has_slot_ = false;
   std::optional<absl::string_view> routed_to_;
   std::optional<std::string> world_;  // of the first request
