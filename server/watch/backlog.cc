@@ -50,7 +50,7 @@ size_t Backlog::bytes() const {
   const auto bytes_of = [](const Report& report) {
     const auto sum = [](const auto&... lists) { return (std::span(lists).size_bytes() + ...); };
     return sum(report.bodies, report.characters, report.constraints, report.groups, report.events,
-               report.removed_bodies, report.removed_constraints);
+               report.confirmed_events, report.removed_bodies, report.removed_constraints);
   };
   size_t total = merged_ ? bytes_of(*merged_) : 0;
   for (const ReportPtr& report : reports_) total += bytes_of(*report);

@@ -45,12 +45,13 @@ absl::Status Subscribers::Add(const std::shared_ptr<Watcher>& watcher,
 void Subscribers::Publish(const simulation::Simulation& simulation, simulation::Report& report) {
   const auto subscriptions = Subscriptions();
   const auto wants_states = [](const auto& subscription) { return subscription->wants_states; };
-  const bool has_events =
-      !report.events.empty() || !report.dropped_batches.empty() || report.correction;
+  const bool has_events = !report.events.empty() || !report.confirmed_events.empty() ||
+                          !report.dropped_batches.empty() || report.correction;
   ReportPtr events;
   if (has_events && !std::ranges::all_of(subscriptions, wants_states)) {
     simulation::Report copy = WithoutStatesOrEvents(report);
     copy.events = report.events;
+    copy.confirmed_events = report.confirmed_events;
     events = std::make_shared<simulation::Report>(std::move(copy));
   }
   ReportPtr everything;

@@ -150,6 +150,8 @@ void PendingStep::Finish(const simulation::Simulation& simulation) {
   *response_.mutable_version() = simulation.version();
   *response_.mutable_changes() =
       Encode(request_.report(), collected.report ? *collected.report : nothing, world);
+  if (request_.confirmed_events() && collected.report)
+    simulation::AddConfirmedEvents(*collected.report, *response_.mutable_changes());
   if (!response_.tick_ms().empty()) *response_.mutable_stats() = Encode(world.stats());
   *response_.mutable_answers() =
       simulation::Answer(simulation, request_.queries(), scope_.interrupt);

@@ -24,6 +24,8 @@ class BroadPhase {
   void FindPairs(State& state, std::vector<AwakePair>& awake);
   // Moves bodies to the trees that suit what they are doing now.
   void ReinsertProxies(State& state, std::span<const uint32_t> slots);
+  // The bodies that UpdateBounds gave new bounds, in no particular order.
+  std::span<const uint32_t> moved() const { return moved_; }
 
  private:
   enum class Change : uint8_t {

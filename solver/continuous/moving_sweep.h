@@ -15,9 +15,11 @@
 
 namespace taut {
 
-// A body that went far enough in the tick to pass through another. Its shift is in its Proxy.
+// A body that went far enough in the tick to pass through another.
 struct FastBody {
   uint32_t slot;
+  Position start;
+  Vec3 shift;  // before this sweep, which may shorten the one in its Proxy
   Quat start_rotation;
   Vec3 turn;
   bool unforeseen = false;  // the tick threw it where no contact looked, so it counts as continuous

@@ -29,8 +29,10 @@ struct PastScene {
   void Walk(auto make_probe, const float& limit, auto visit) const {
     const auto probe = make_probe(0.0F);
     index.Walk(probe, limit, [&](uint32_t track) {
-      const auto [from, to] = tracks.LegAt(track, tick);
+      const auto [from, next] = tracks.LegAt(track, blend.from);
       if (!from.present()) return;
+      const Sample& to = blend.to == blend.from + 1 ? next : tracks.LegAt(track, blend.to).from;
+      const double fraction = blend.fraction;
       const PastProperties& past_properties = tracks.PropertiesOf(from);
       if (fraction == 0 || !to.present() || &from == &to)
         return visit(past_properties, from, past_properties);
@@ -49,8 +51,7 @@ struct PastScene {
 
   const Tracks& tracks;
   const TrailIndex& index;
-  uint64_t tick;
-  double fraction;
+  PoseHistory::Blend blend;
 };
 
 absl::Status CheckTick(const Tracks& tracks, std::span<const double> ticks, size_t query) {
@@ -70,6 +71,21 @@ absl::Status CheckTick(const Tracks& tracks, std::span<const double> ticks, size
 
 struct PoseHistory::Impl {
   explicit Impl(const State& state) : tracks(state) {}
+  Impl(const Impl& other) : tracks(other.tracks), index(other.index) {}
+
+  // blend_of(i) gives a query's Blend, or its error.
+  void Ask(auto blend_of, std::span<const Query> queries, Answers& answers) {
+    const StandardFloatEnvironment environment;
+    index.Refresh(tracks);
+    const auto answer_one = [&](size_t i, std::vector<Hit>& hits) {
+      const absl::StatusOr<Blend> blend = blend_of(i);
+      TAUT_RETURN_IF_ERROR(blend.status());
+      TAUT_RETURN_IF_ERROR(CheckQuery(queries[i]));
+      AppendHits(PastScene{tracks, index, *blend}, queries[i], hits);
+      return absl::OkStatus();
+    };
+    runner.Run(queries.size(), answer_one, answers);
+  }
 
   BatchRunner runner;
   Tracks tracks;
@@ -82,6 +98,7 @@ PoseHistory::PoseHistory(const World& world) {
   impl_->index.Refresh(impl_->tracks);  // or the first query would wait for the whole level
 }
 
+PoseHistory::PoseHistory(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 PoseHistory::PoseHistory(PoseHistory&&) noexcept = default;
 PoseHistory& PoseHistory::operator=(PoseHistory&&) noexcept = default;
 PoseHistory::~PoseHistory() = default;
@@ -96,18 +113,37 @@ void PoseHistory::Rewind(uint64_t tick) { impl_->tracks.Rewind(tick); }
 
 void PoseHistory::Ask(std::span<const double> ticks, std::span<const Query> queries,
                       Answers& answers) const {
-  const StandardFloatEnvironment environment;
-  impl_->index.Refresh(impl_->tracks);
-  const auto answer_one = [&](size_t i, std::vector<Hit>& hits) {
+  const auto blend_of = [&](size_t i) -> absl::StatusOr<Blend> {
     TAUT_RETURN_IF_ERROR(CheckTick(impl_->tracks, ticks, i));
-    TAUT_RETURN_IF_ERROR(CheckQuery(queries[i]));
-    const double whole = std::floor(ticks[i]);
-    const PastScene scene = {impl_->tracks, impl_->index, static_cast<uint64_t>(whole),
-                             ticks[i] - whole};
-    AppendHits(scene, queries[i], hits);
-    return absl::OkStatus();
+    const auto whole = static_cast<uint64_t>(ticks[i]);
+    return Blend{whole, whole + 1, ticks[i] - static_cast<double>(whole)};
   };
-  impl_->runner.Run(queries.size(), answer_one, answers);
+  impl_->Ask(blend_of, queries, answers);
+}
+
+void PoseHistory::AskBetween(std::span<const Blend> blends, std::span<const Query> queries,
+                             Answers& answers) const {
+  TAUT_ASSERT(blends.size() == queries.size());
+  impl_->Ask([&](size_t i) { return blends[i]; }, queries, answers);
+}
+
+void PoseHistory::Splice(std::span<const BodyId> bodies, const PoseLog& log) {
+  impl_->tracks.Splice(bodies, *log.samples_);
+}
+
+PoseHistory PoseHistory::Copy() const { return PoseHistory(std::make_unique<Impl>(*impl_)); }
+
+uint64_t PoseHistory::NoteFrame(const World& world, const Changes& changes) {
+  const StandardFloatEnvironment environment;
+  impl_->tracks.NoteFrame(WorldAccess::ImplOf(world).state, changes);
+  return impl_->tracks.latest_tick();
+}
+
+PoseLog::PoseLog() : samples_(std::make_shared<SampleLog>()) {}
+
+void PoseLog::Note(const World& world, const Changes& changes) {
+  const StandardFloatEnvironment environment;
+  samples_->Note(WorldAccess::ImplOf(world).state, changes);
 }
 
 }  // namespace taut

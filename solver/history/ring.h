@@ -16,6 +16,7 @@ class Ring {
   uint32_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   const T& operator[](uint32_t index) const { return items_[PlaceOf(index)]; }
+  T& operator[](uint32_t index) { return items_[PlaceOf(index)]; }
   const T& back() const { return (*this)[size_ - 1]; }
 
   // The new item holds whatever last had its place.

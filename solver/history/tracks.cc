@@ -28,7 +28,54 @@ uint32_t ClaimPlace(std::vector<T>& items, std::vector<uint32_t>& free) {
   return index;
 }
 
+bool CanBeFound(const Body& body) {
+  return body.geometry != nullptr && body.activity != Activity::kSetAside;
+}
+
+// All else in a PastProperties follows from these two.
+bool Describes(const PastProperties& past_properties, const auto& body) {
+  return past_properties.definition_hash == body.definition_hash &&
+         past_properties.geometry == body.geometry;
+}
+
+PastProperties PastPropertiesOf(const State& state, uint32_t slot) {
+  const Body& body = state.bodies[slot];
+  const BodyProperties& properties = state.details[slot].properties;
+  const std::shared_ptr<const Shape>& standing = state.shapes->at(properties.shape);
+  const bool crouched = body.geometry != &standing->geometry();
+  return {.reach = body.outer_radius + Length(body.local_center),
+          .outer_radius = body.outer_radius,
+          .local_center = body.local_center,
+          .id = body.id,
+          .geometry = body.geometry,
+          .definition_hash = body.definition_hash,
+          .layers = body.layers,
+          .tag = properties.tag,
+          .no_collide_group = body.no_collide_group,
+          .material = properties.material,
+          .presence = body.presence,
+          .shape = crouched ? state.shapes->at(properties.character->crouch_shape) : standing};
+}
+
 }  // namespace
+
+void SampleLog::Note(const State& state, const Changes& changes) {
+  std::vector<Entry>& entries = ticks.emplace_back();
+  entries.reserve(changes.removed_bodies.size() + changes.bodies.size());
+  for (const BodyId id : changes.removed_bodies) entries.push_back({id});
+  for (const BodyState& changed : changes.bodies) {
+    Sample& sample = entries.emplace_back(Entry{changed.id}).sample;
+    const uint32_t slot = state.body_slots.Find(changed.id);
+    if (!CanBeFound(state.bodies[slot])) continue;
+    uint32_t index = latest_properties.Find(changed.id);
+    if (index == kNone || !Describes(past_properties[index], state.bodies[slot])) {
+      index = past_properties.size();
+      latest_properties.Set(changed.id, index);
+      past_properties.push_back(PastPropertiesOf(state, slot));
+    }
+    sample = {state.motions[slot].center, state.motions[slot].rotation, index};
+  }
+}
 
 Tracks::Tracks(const State& state) : latest_tick_(state.tick) {
   tracks_.reserve(state.body_slots.size());
@@ -64,6 +111,16 @@ Tracks::Leg Tracks::LegAt(uint32_t index, uint64_t tick) const {
 
 void Tracks::Note(const State& state, const Changes& changes) {
   if (state.tick < latest_tick_) return;
+  MarkDue(changes);
+  while (latest_tick_ < state.tick) RecordTick(state);
+}
+
+void Tracks::NoteFrame(const State& state, const Changes& changes) {
+  MarkDue(changes);
+  RecordTick(state);
+}
+
+void Tracks::MarkDue(const Changes& changes) {
   for (const BodyId id : changes.removed_bodies) {
     const uint32_t index = indices_.Find(id);
     if (index == kNone) continue;
@@ -77,7 +134,6 @@ void Tracks::Note(const State& state, const Changes& changes) {
     tracks_[index].earlier.PrefetchAppend();
     next = index + 1;
   }
-  while (latest_tick_ < state.tick) RecordTick(state);
 }
 
 void Tracks::ForgetBefore(uint64_t tick) {
@@ -102,15 +158,51 @@ void Tracks::Rewind(uint64_t tick) {
   due_.clear();
   for (; !ticks_.empty() && latest_tick_ > tick; ticks_.PopBack(), --latest_tick_) {
     for (const uint32_t index : ticks_.back()) {
-      Track& track = tracks_[index];
-      Discard(track, track.latest, track.earlier.back());
-      track.latest = track.earlier.back();
-      track.earlier.PopBack();
-      ++track.lost;
-      MarkAltered(index);
+      PopLatest(index);
       Trim(index);
     }
   }
+}
+
+void Tracks::Splice(std::span<const BodyId> bodies, const SampleLog& log) {
+  TAUT_ASSERT(log.ticks.size() <= ticks_.size());
+  std::vector<uint32_t> indices;
+  for (const BodyId id : bodies) indices.push_back(TrackOf(id));
+  std::vector<uint8_t> spliced(size());
+  for (const uint32_t index : indices) spliced[index] = 1;
+  const uint32_t first = ticks_.size() - log.ticks.size();
+  for (uint32_t i = first; i < ticks_.size(); ++i) {
+    std::erase_if(ticks_[i], [&](uint32_t index) {
+      if (spliced[index] != 0) PopLatest(index);
+      return spliced[index] != 0;
+    });
+  }
+  for (uint32_t i = first; i < ticks_.size(); ++i) {
+    for (auto [id, sample] : log.ticks[i - first]) {
+      const uint32_t index = indices_.Find(id);
+      TAUT_ASSERT(spliced[index] != 0);
+      if (sample.present()) {
+        const PastProperties& logged = log.past_properties[sample.past_properties];
+        const Sample& latest = tracks_[index].latest;
+        sample.past_properties = latest.present() && Describes(PropertiesOf(latest), logged)
+                                     ? latest.past_properties
+                                     : AddPastProperties(logged);
+      }
+      if (Append(index, sample, oldest_tick() + i + 1)) ticks_[i].push_back(index);
+    }
+  }
+  // Edits may have followed the latest tick. The next one also frees the tracks that are not
+  // needed.
+  for (const uint32_t index : indices) MarkDue(index);
+}
+
+void Tracks::PopLatest(uint32_t index) {
+  Track& track = tracks_[index];
+  Discard(track, track.latest, track.earlier.back());
+  track.latest = track.earlier.back();
+  track.earlier.PopBack();
+  ++track.lost;
+  MarkAltered(index);
 }
 
 uint32_t Tracks::TrackOf(BodyId id) {
@@ -138,19 +230,21 @@ void Tracks::RecordTick(const State& state) {
     Track& track = tracks_[index];
     track.due = false;
     if (track.id == 0) continue;
-    const Sample sample = Observe(state, track);
-    if (HaveSameBits(sample, track.latest)) {
-      Trim(index);
-      continue;
-    }
-    if (sample.past_properties != track.latest.past_properties) ++track.property_changes;
-    track.latest.until = static_cast<uint32_t>(latest_tick_);
-    track.earlier.Append() = std::exchange(track.latest, sample);
-    track.gained = std::min(track.gained + 1, track.samples());
-    MarkAltered(index);
-    changed.push_back(index);
+    Append(index, Observe(state, track), latest_tick_) ? changed.push_back(index) : Trim(index);
   }
   due_.clear();
+}
+
+// False if the sample is no news.
+bool Tracks::Append(uint32_t index, const Sample& sample, uint64_t tick) {
+  Track& track = tracks_[index];
+  if (HaveSameBits(sample, track.latest)) return false;
+  if (sample.past_properties != track.latest.past_properties) ++track.property_changes;
+  track.latest.until = static_cast<uint32_t>(tick);
+  track.earlier.Append() = std::exchange(track.latest, sample);
+  track.gained = std::min(track.gained + 1, track.samples());
+  MarkAltered(index);
+  return true;
 }
 
 Sample Tracks::Observe(const State& state, Track& track) {
@@ -159,37 +253,17 @@ Sample Tracks::Observe(const State& state, Track& track) {
     if (track.slot == kNone) return {};
   }
   const Body& body = state.bodies[track.slot];
-  if (body.geometry == nullptr || body.activity == Activity::kSetAside) return {};
+  if (!CanBeFound(body)) return {};
   uint32_t past_properties = track.latest.past_properties;
-  // All else in a past properties follows from these two.
-  if (past_properties == kNone ||
-      past_properties_[past_properties].definition_hash != body.definition_hash ||
-      past_properties_[past_properties].geometry != body.geometry) {
-    past_properties = AddPastProperties(state, track.slot);
-  }
+  if (past_properties == kNone || !Describes(past_properties_[past_properties], body))
+    past_properties = AddPastProperties(PastPropertiesOf(state, track.slot));
   const BodyMotion& motion = state.motions[track.slot];
   return {motion.center, motion.rotation, past_properties};
 }
 
-uint32_t Tracks::AddPastProperties(const State& state, uint32_t slot) {
-  const Body& body = state.bodies[slot];
-  const BodyProperties& properties = state.details[slot].properties;
-  const std::shared_ptr<const Shape>& standing = state.shapes->at(properties.shape);
-  const bool crouched = body.geometry != &standing->geometry();
+uint32_t Tracks::AddPastProperties(PastProperties past_properties) {
   const uint32_t index = ClaimPlace(past_properties_, free_past_properties_);
-  past_properties_[index] = {
-      .reach = body.outer_radius + Length(body.local_center),
-      .outer_radius = body.outer_radius,
-      .local_center = body.local_center,
-      .id = body.id,
-      .geometry = body.geometry,
-      .definition_hash = body.definition_hash,
-      .layers = body.layers,
-      .tag = properties.tag,
-      .no_collide_group = body.no_collide_group,
-      .material = properties.material,
-      .presence = body.presence,
-      .shape = crouched ? state.shapes->at(properties.character->crouch_shape) : standing};
+  past_properties_[index] = std::move(past_properties);
   return index;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "solver/history/ring.h"
@@ -39,6 +40,21 @@ struct Sample {
 inline Position Origin(const PastProperties& past_properties, const Sample& sample) {
   return sample.center - Rotate(sample.rotation, past_properties.local_center);
 }
+
+// The samples that some ticks left of the bodies that they changed, to be spliced into Tracks.
+struct SampleLog {
+  struct Entry {
+    BodyId id = 0;
+    Sample sample;  // its properties are those of the log
+  };
+
+  // Call it with the result of every Step.
+  void Note(const State& state, const Changes& changes);
+
+  std::vector<std::vector<Entry>> ticks;
+  std::vector<PastProperties> past_properties;
+  IdMap latest_properties;  // by body
+};
 
 struct Track {
   // Oldest first.
@@ -76,8 +92,12 @@ class Tracks {
   Leg LegAt(uint32_t index, uint64_t tick) const;
 
   void Note(const State& state, const Changes& changes);
+  // The same, but it counts as one tick, whatever the state's is.
+  void NoteFrame(const State& state, const Changes& changes);
   void ForgetBefore(uint64_t tick);
   void Rewind(uint64_t tick);
+  // Takes `log` in the place of what the latest so many ticks did to `bodies`.
+  void Splice(std::span<const BodyId> bodies, const SampleLog& log);
 
   // Calls visit(index) for each track that has gained or lost samples since the last call.
   void TakeAltered(auto visit) {
@@ -94,9 +114,12 @@ class Tracks {
   uint32_t TrackOf(BodyId id);
   void MarkDue(uint32_t index);
   void MarkAltered(uint32_t index);
+  void MarkDue(const Changes& changes);
   void RecordTick(const State& state);
+  bool Append(uint32_t index, const Sample& sample, uint64_t tick);
+  void PopLatest(uint32_t index);
   Sample Observe(const State& state, Track& track);
-  uint32_t AddPastProperties(const State& state, uint32_t slot);
+  uint32_t AddPastProperties(PastProperties past_properties);
   void Discard(Track& track, const Sample& sample, const Sample& neighbor);
   void Trim(uint32_t index);
 

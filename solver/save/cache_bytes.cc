@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "solver/save/cache_fields.h"
+#include "solver/save/subset.h"
 #include "solver/world/world_impl.h"
 #include "taut/embed/checks.h"
 #include "taut/embed/float_environment.h"
@@ -210,7 +211,7 @@ void CompareRecords(absl::string_view kind, std::vector<Record>& a, std::vector<
 
 std::string CachesOf(const World& world) {
   const StandardFloatEnvironment environment;
-  Caches caches = GatherCaches(WorldAccess::ImplOf(world).state);
+  Caches caches = GatherCaches(Subset(WorldAccess::ImplOf(world).state));
   return BytesOf(caches);
 }
 
@@ -222,10 +223,21 @@ absl::StatusOr<Caches> ParseCaches(absl::string_view bytes) {
   return caches;
 }
 
+std::string EncodeCaches(const Caches& caches) {
+  Caches copy = caches;  // one walk serves reading and writing
+  return BytesOf(copy);
+}
+
+absl::StatusOr<std::shared_ptr<const Caches>> DecodeCaches(absl::string_view bytes) {
+  absl::StatusOr<Caches> caches = ParseCaches(bytes);
+  TAUT_RETURN_IF_ERROR(caches.status());
+  return std::make_shared<const Caches>(*std::move(caches));
+}
+
 void CompareCaches(const World& a, const World& b, CacheDifference found) {
   const StandardFloatEnvironment environment;
-  Caches first = GatherCaches(WorldAccess::ImplOf(a).state);
-  Caches second = GatherCaches(WorldAccess::ImplOf(b).state);
+  Caches first = GatherCaches(Subset(WorldAccess::ImplOf(a).state));
+  Caches second = GatherCaches(Subset(WorldAccess::ImplOf(b).state));
   ForEachField<Caches>([&](const char*, auto member, const FieldTraits& traits) {
     CompareRecords(traits.item, first.*member, second.*member, found);
   });

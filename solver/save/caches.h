@@ -132,12 +132,14 @@ struct Caches {
 // A joint's frames about its bodies' origins.
 LocalFrames FramesOf(const State& state, const Joint& joint);
 
-Caches GatherCaches(const State& state);
 // Refuses what is cut short, too long or not finite.
 absl::StatusOr<Caches> ParseCaches(absl::string_view bytes);
 // Into a state that has just been given the objects of `record`. It refuses what a tick could not
-// safely take.
+// safely take, and appends to the awake lists.
 absl::Status InstallCaches(const Caches& caches, const WorldRecord& record, State& state);
+// Adds objects to a world, with their caches if there are any, and marks no other body for the next
+// tick. It appends to the awake lists.
+absl::Status InstallObjects(const WorldRecord& record, const Caches* caches, World& world);
 
 }  // namespace taut
 

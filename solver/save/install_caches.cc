@@ -20,6 +20,7 @@ namespace {
 
 absl::Status InstallGroup(const GroupCache& cache, State& state) {
   TAUT_ASSIGN_OR_RETURN(slot, FindGroup(state, "id", cache.id));
+  state.group_work.Edit(slot) = {};
   if (!cache.figures) return absl::OkStatus();
   TAUT_RETURN_IF_ERROR(Require(cache.figures->solver <= GroupSolver::kDirect &&
                                    cache.figures->fallback <= Fallback::kNoSolution,
@@ -206,9 +207,10 @@ absl::Status InstallArrival(const ArrivalCache& cache, State& state) {
   return absl::OkStatus();
 }
 
-void BuildTrees(State& state) {
+void AddToTrees(const std::vector<BodyCache>& bodies, State& state) {
   std::array<std::vector<BoundsTree::Entry>, kBroadPhaseLayers> entries;
-  for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
+  for (const BodyCache& body : bodies) {
+    const uint32_t slot = state.body_slots.Find(body.id);
     const BroadPhaseLayer broad_phase_layer = state.bodies[slot].broad_phase_layer;
     if (broad_phase_layer == BroadPhaseLayer::kNowhere) continue;
     entries[static_cast<size_t>(broad_phase_layer)].push_back({state.proxies[slot].bounds, slot});
@@ -227,10 +229,16 @@ absl::Status InstallEach(absl::string_view field, const std::vector<Cache>& cach
 }  // namespace
 
 absl::Status InstallCaches(const Caches& caches, const WorldRecord& record, State& state) {
-  TAUT_RETURN_IF_ERROR(Require(caches.groups.size() == record.groups.size() &&
-                                   caches.bodies.size() == record.bodies.size() &&
-                                   caches.characters.size() == record.characters.size() &&
-                                   caches.joints.size() == record.constraints.size(),
+  const auto id_of_def = [](const auto& item) { return item.def.id; };
+  const auto id_of_state = [](const auto& item) { return item.state.id; };
+  const auto match = [](const auto& cached, const auto& recorded, auto id_of) {
+    return std::ranges::equal(
+        cached, recorded, {}, [](const auto& cache) { return cache.id; }, id_of);
+  };
+  TAUT_RETURN_IF_ERROR(Require(match(caches.groups, record.groups, &GroupDef::id) &&
+                                   match(caches.bodies, record.bodies, id_of_def) &&
+                                   match(caches.characters, record.characters, id_of_state) &&
+                                   match(caches.joints, record.constraints, id_of_def),
                                "caches", "must have one item for each object"));
   TAUT_RETURN_IF_ERROR(
       CheckRange("caches.edits.vacated.count", caches.edits.vacated.size(), 0, kMaxVacatedBoxes));
@@ -244,7 +252,7 @@ absl::Status InstallCaches(const Caches& caches, const WorldRecord& record, Stat
   TAUT_RETURN_IF_ERROR(InstallEach("caches.arrivals", caches.arrivals, InstallArrival, state));
   state.fresh_sleepers = caches.edits.fresh_sleepers;
   for (const VacatedBox& box : caches.edits.vacated) state.vacated.PushBack(box);
-  BuildTrees(state);
+  AddToTrees(caches.bodies, state);
   return absl::OkStatus();
 }
 

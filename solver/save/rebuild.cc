@@ -94,11 +94,16 @@ class Rebuilder {
 };
 
 absl::Status Rebuilder::Add(const std::pair<ShapeId, std::shared_ptr<const Shape>>& shape) {
+  if (const auto known = state_.shapes->find(shape.first); known != state_.shapes->end()) {
+    if (known->second->content_hash() == shape.second->content_hash()) return absl::OkStatus();
+    return world_.UpdateShape(shape.first, shape.second);
+  }
   TAUT_ASSIGN_OR_RETURN(id, Request(shape.first, record_.next_ids.shape, state_.next_shape_id));
   return world_.CreateShape(id, shape.second).status();
 }
 
 absl::Status Rebuilder::Add(GroupDef def) {
+  if (state_.group_slots.Find(def.id) != kNone) return world_.UpdateGroup(def);
   TAUT_ASSIGN_OR_RETURN(id, Request(def.id, record_.next_ids.group, state_.next_group_id));
   def.id = id;
   return world_.CreateGroup(def).status();
@@ -208,8 +213,9 @@ absl::Status Rebuilder::AddObjects() {
   };
   TAUT_RETURN_IF_ERROR(AddEach("shapes", r.shapes, [](const auto& item) { return item.first; }));
   TAUT_RETURN_IF_ERROR(AddEach("groups", r.groups, &GroupDef::id));
+  const size_t characters = state_.characters.count() + r.characters.size();
   TAUT_RETURN_IF_ERROR(AddEach("bodies", r.bodies, by_def));
-  TAUT_RETURN_IF_ERROR(Require(r.characters.size() == state_.characters.count(), "characters",
+  TAUT_RETURN_IF_ERROR(Require(characters == state_.characters.count(), "characters",
                                "must have one item for each body that is a character"));
   TAUT_RETURN_IF_ERROR(
       AddEach("characters", r.characters, [](const auto& item) { return item.state.id; }));
@@ -263,6 +269,8 @@ void Rebuilder::SetActivities() {
 // Disturbing a body whose pairs and joints are all listed changes nothing. Disturbing every awake
 // body therefore stands in for the saved world's set, and makes sure that all they touch wakes.
 void Rebuilder::Finish() {
+  const std::vector<uint32_t> disturbed(state_.disturbed.members().begin(),
+                                        state_.disturbed.members().end());
   state_.disturbed.Clear();
   for (const BodyRecord& record : record_.bodies) {
     if (record.activity != Activity::kAwake) continue;
@@ -270,6 +278,10 @@ void Rebuilder::Finish() {
     state_.bodies.Edit(slot).listed = true;
     state_.awake_bodies.PushBack({record.def.id, slot});
     state_.disturbed.Insert(slot);
+  }
+  // A fragment that does not fit its world may have woken a body that was there before.
+  for (const uint32_t slot : disturbed) {
+    if (state_.bodies[slot].id != 0 && state_.bodies[slot].awake()) state_.disturbed.Insert(slot);
   }
   WorldAccess::ImplOf(world_).reporter.Report(state_, /*after_tick=*/false, nullptr);
 }
@@ -286,24 +298,30 @@ void StartAfresh(Rebuilder& rebuilder, State& state) {
 
 }  // namespace
 
+absl::Status InstallObjects(const WorldRecord& record, const Caches* caches, World& world) {
+  State& state = WorldAccess::ImplOf(world).state;
+  Rebuilder rebuilder(record, world);
+  TAUT_RETURN_IF_ERROR(rebuilder.AddObjects());
+  rebuilder.SetActivities();
+  if (caches != nullptr) {
+    TAUT_RETURN_IF_ERROR(InstallCaches(*caches, record, state));
+  } else {
+    StartAfresh(rebuilder, state);
+  }
+  rebuilder.Finish();
+  return absl::OkStatus();
+}
+
 absl::StatusOr<World> Rebuild(const WorldRecord& record, std::optional<absl::string_view> caches) {
   const StandardFloatEnvironment environment;
   absl::StatusOr<World> world = World::Create(record.settings);
   if (!world.ok()) {
     return Within("settings", world.status());
   }
-  State& state = WorldAccess::ImplOf(*world).state;
   ReserveObjects(*world, record.bodies.size(), record.constraints.size());
-  Rebuilder rebuilder(record, *world);
-  TAUT_RETURN_IF_ERROR(rebuilder.AddObjects());
-  rebuilder.SetActivities();
-  if (caches) {
-    TAUT_ASSIGN_OR_RETURN(parsed, ParseCaches(*caches));
-    TAUT_RETURN_IF_ERROR(InstallCaches(parsed, record, state));
-  } else {
-    StartAfresh(rebuilder, state);
-  }
-  rebuilder.Finish();
+  const absl::StatusOr<Caches> parsed = caches ? ParseCaches(*caches) : Caches{};
+  TAUT_RETURN_IF_ERROR(parsed.status());
+  TAUT_RETURN_IF_ERROR(InstallObjects(record, caches ? &*parsed : nullptr, *world));
   return world;
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "solver/save/caches.h"
+#include "solver/save/subset.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/world_impl.h"
 #include "taut/embed/float_environment.h"
@@ -12,11 +12,11 @@
 namespace taut {
 namespace {
 
-// One item for each object, by id.
-auto EachById(const IdMap& slots, auto&& make) {
+// One item for each object.
+auto Each(const std::vector<uint32_t>& slots, auto&& make) {
   std::vector<decltype(make(uint32_t{}))> items;
   items.reserve(slots.size());
-  for (const uint32_t id : slots.SortedIds()) items.push_back(make(slots.Find(id)));
+  for (const uint32_t slot : slots) items.push_back(make(slot));
   return items;
 }
 
@@ -39,19 +39,24 @@ BodyRecord RecordOfBody(const State& state, uint32_t slot) {
   return record;
 }
 
-void RecordOpenEvents(const State& state, WorldRecord& record) {
-  for (uint32_t slot = 0; slot < state.contact_pairs.slots(); ++slot) {
+void RecordPairs(const Subset& subset, WorldRecord& record) {
+  const State& state = subset.state();
+  for (const uint32_t slot : subset.Edges(state.ignored_pairs)) {
+    const auto [a, b] = state.ignored_pairs[slot];
+    record.ignored_pairs.emplace_back(std::minmax(state.bodies[a].id, state.bodies[b].id));
+  }
+  for (const uint32_t slot : subset.Edges(state.contact_pairs)) {
     const ContactPair& contact_pair = state.contact_pairs[slot];
     if (contact_pair.listener == 0) continue;
     const BodyId a = state.bodies[contact_pair.a].id;
     record.contact_pairs.emplace_back(
         contact_pair.listener, a == contact_pair.listener ? state.bodies[contact_pair.b].id : a);
   }
-  for (uint32_t slot = 0; slot < state.sensor_overlaps.slots(); ++slot) {
+  for (const uint32_t slot : subset.Edges(state.sensor_overlaps)) {
     const auto [sensor, body] = state.sensor_overlaps[slot];
-    if (sensor != kNone)
-      record.sensor_overlaps.emplace_back(state.bodies[sensor].id, state.bodies[body].id);
+    record.sensor_overlaps.emplace_back(state.bodies[sensor].id, state.bodies[body].id);
   }
+  std::ranges::sort(record.ignored_pairs);
   std::ranges::sort(record.contact_pairs);
   std::ranges::sort(record.sensor_overlaps);
 }
@@ -98,29 +103,36 @@ JointCache CacheOfJoint(const State& state, uint32_t slot) {
   return cache;
 }
 
-std::vector<PairCache> CachesOfPairs(const State& state) {
-  // All slack that is used up acts alike.
-  std::vector<float> slacks(state.pairs.slots());
-  for (const AwakePair& entry : state.awake_pairs) slacks[entry.slot] = Max(entry.slack, 0);
-  std::vector<PairCache> caches;
-  caches.reserve(state.pairs.count());
-  for (uint32_t slot = 0; slot < state.pairs.slots(); ++slot) {
+std::vector<PairCache> CachesOfPairs(const Subset& subset) {
+  const State& state = subset.state();
+  std::vector<AwakePair> order = Each(subset.Edges(state.pairs), [&](uint32_t slot) {
     const Pair& pair = state.pairs[slot];
-    if (pair.a == kNone) continue;
-    PairCache cache{state.bodies[pair.a].id, state.bodies[pair.b].id,
-                    pair.listed ? std::optional(slacks[slot]) : std::nullopt, pair.cache};
+    return AwakePair{uint64_t{state.bodies[pair.b].id} << 32 | state.bodies[pair.a].id, slot};
+  });
+  std::sort(order.begin(), order.end());
+  std::vector<PairCache> caches;
+  caches.reserve(order.size());
+  auto awake = state.awake_pairs.begin();
+  for (const AwakePair& entry : order) {
+    const Pair& pair = state.pairs[entry.slot];
+    PairCache& cache = caches.emplace_back();
+    cache = {state.bodies[pair.a].id, state.bodies[pair.b].id, std::nullopt, pair.cache};
+    if (pair.listed) {
+      while (awake->key < entry.key) ++awake;
+      TAUT_ASSERT(awake->slot == entry.slot);
+      cache.slack = Max(awake->slack, 0);  // all slack that is used up acts alike
+    }
     for (uint32_t next = pair.manifold; next != kNone; next = state.manifolds[next].next) {
       cache.manifolds.push_back(state.manifolds[next]);
     }
-    caches.push_back(std::move(cache));
   }
-  std::ranges::sort(caches, {}, &PairCache::key);
   return caches;
 }
 
-std::vector<ArrivalCache> CachesOfArrivals(const State& state) {
+std::vector<ArrivalCache> CachesOfArrivals(const Subset& subset) {
+  const State& state = subset.state();
   std::vector<ArrivalCache> caches;
-  for (uint32_t slot = 0; slot < state.contact_pairs.slots(); ++slot) {
+  for (const uint32_t slot : subset.Edges(state.contact_pairs)) {
     const ContactPair& contact_pair = state.contact_pairs[slot];
     if (!contact_pair.arrival) continue;
     const auto [low, high] =
@@ -143,6 +155,26 @@ EditCache CacheOfEdits(const State& state) {
   return cache;
 }
 
+// Without shapes.
+WorldRecord RecordObjects(const World& world, const Subset& subset) {
+  const State& state = subset.state();
+  WorldRecord record{
+      {.settings = state.settings, .tick = state.tick, .next_ids = world.next_ids()}};
+  record.groups =
+      Each(subset.Groups(), [&](uint32_t slot) { return *world.GetGroup(state.groups[slot].id); });
+  record.bodies = Each(subset.Bodies(), [&](uint32_t slot) { return RecordOfBody(state, slot); });
+  record.characters = Each(subset.OfBodies(state.character_slots), [&](uint32_t slot) {
+    return CharacterRecord{state.characters[slot].state, state.characters[slot].input};
+  });
+  record.constraints = Each(subset.Joints(), [&](uint32_t slot) {
+    const Joint& joint = state.joints[slot];
+    return ConstraintRecord{state.joint_defs[slot], FramesOf(state, joint), joint.broken,
+                            joint.flags.mending};
+  });
+  RecordPairs(subset, record);
+  return record;
+}
+
 }  // namespace
 
 LocalFrames FramesOf(const State& state, const Joint& joint) {
@@ -157,37 +189,38 @@ LocalFrames FramesOf(const State& state, const Joint& joint) {
 WorldRecord RecordOf(const World& world) {
   const StandardFloatEnvironment environment;
   const State& state = WorldAccess::ImplOf(world).state;
-  WorldRecord record{{.settings = state.settings,
-                      .tick = state.tick,
-                      .next_ids = world.next_ids(),
-                      .ignored_pairs = world.IgnoredPairs()},
-                     {state.shapes->begin(), state.shapes->end()}};
-  for (const GroupId id : world.GroupIds()) record.groups.push_back(*world.GetGroup(id));
-  record.bodies =
-      EachById(state.body_slots, [&](uint32_t slot) { return RecordOfBody(state, slot); });
-  record.characters = EachById(state.character_slots, [&](uint32_t slot) {
-    return CharacterRecord{state.characters[slot].state, state.characters[slot].input};
-  });
-  record.constraints = EachById(state.joint_slots, [&](uint32_t slot) {
-    const Joint& joint = state.joints[slot];
-    return ConstraintRecord{state.joint_defs[slot], FramesOf(state, joint), joint.broken,
-                            joint.flags.mending};
-  });
-  RecordOpenEvents(state, record);
+  WorldRecord record = RecordObjects(world, Subset(state));
+  record.shapes.assign(state.shapes->begin(), state.shapes->end());
   return record;
 }
 
-Caches GatherCaches(const State& state) {
+Caches GatherCaches(const Subset& subset) {
+  const State& state = subset.state();
   const auto of_character = [&](uint32_t slot) {
     return CharacterCache{state.characters[slot].state.id, state.characters[slot]};
   };
-  return {EachById(state.group_slots, [&](uint32_t slot) { return CacheOfGroup(state, slot); }),
-          EachById(state.body_slots, [&](uint32_t slot) { return CacheOfBody(state, slot); }),
-          EachById(state.character_slots, of_character),
-          EachById(state.joint_slots, [&](uint32_t slot) { return CacheOfJoint(state, slot); }),
-          CachesOfPairs(state),
-          CachesOfArrivals(state),
-          CacheOfEdits(state)};
+  return {Each(subset.Groups(), [&](uint32_t slot) { return CacheOfGroup(state, slot); }),
+          Each(subset.Bodies(), [&](uint32_t slot) { return CacheOfBody(state, slot); }),
+          Each(subset.OfBodies(state.character_slots), of_character),
+          Each(subset.Joints(), [&](uint32_t slot) { return CacheOfJoint(state, slot); }),
+          CachesOfPairs(subset),
+          CachesOfArrivals(subset),
+          subset.whole() ? CacheOfEdits(state) : EditCache{}};
+}
+
+Fragment Extract(const World& world, const Selection& selection, const std::vector<BodyId>* among) {
+  const StandardFloatEnvironment environment;
+  const State& state = WorldAccess::ImplOf(world).state;
+  const Subset subset(state, selection, among);
+  Fragment fragment{RecordObjects(world, subset), std::make_shared<Caches>(GatherCaches(subset))};
+  ShapeMap used;
+  for (const BodyRecord& body : fragment.record.bodies) {
+    for (const ShapeId id : {body.def.properties.shape, CrouchShapeOf(body.def.properties)}) {
+      if (id != 0 && !used.contains(id)) used[id] = state.shapes->at(id);
+    }
+  }
+  fragment.record.shapes.assign(used.begin(), used.end());
+  return fragment;
 }
 
 }  // namespace taut

@@ -74,10 +74,11 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
                           ? ToRotationVector(rotation * Conjugate(state.motions[slot].rotation))
                           : travel.angular;
     const float share = FreeShareOfMotion(state, query, slot, travel.linear, turn, outcome.hits);
-    const bool unforeseen = IsUnforeseen(state, slot, share * travel.linear);
-    if (unforeseen || state.feature_counts.continuous > 0) {
-      outcome.fast.push_back({slot, state.motions[slot].rotation, share * turn, unforeseen});
-    }
+    // Whether or not anything is swept, or a continuous body elsewhere would change this one's
+    // path.
+    const Vec3 shift = share * travel.linear;
+    outcome.fast.push_back({slot, state.motions[slot].center, shift, state.motions[slot].rotation,
+                            share * turn, IsUnforeseen(state, slot, shift)});
     if (share < 1) {
       outcome.stopped.push_back(slot);
       made = {share * travel.linear, kInfinity};
@@ -133,7 +134,7 @@ void AdvanceKinematic(State& state, uint32_t slot, AdvanceResult& outcome) {
   const Vec3 turn = state.tick_seconds() * motion.angular_velocity;
   const Travel made = state.proxies.Edit(slot).last = {shift, TurnTravel(body, Length(turn))};
   if (IsFast(body, Length(shift) + made.turn)) {
-    outcome.fast.push_back({slot, motion.rotation, turn});
+    outcome.fast.push_back({slot, motion.center, shift, motion.rotation, turn});
   }
   if (motion.target == TargetPhase::kPending) {
     motion.center = TargetCenter(body, state.details[slot]);

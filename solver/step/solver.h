@@ -23,6 +23,8 @@ class Solver {
 
   // The bodies that the tick took out of bounds or made non-finite, in no particular order.
   std::span<const LostBody> lost() const { return lost_; }
+  // Likewise those that went far enough to pass through another.
+  std::span<const FastBody> fast() const { return fast_; }
   // Likewise those that a sweep stopped short.
   std::span<const uint32_t> stopped() const { return stopped_; }
 

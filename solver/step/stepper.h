@@ -34,6 +34,9 @@ class Stepper {
   const std::vector<RaisedRig>& raised_rigs() const { return quality_.raised_rigs(); }
   void ForgetRaisedRigs() { quality_.ForgetRaisedRigs(); }
   void SetStopwatch(Stopwatch stopwatch) { stopwatch_ = stopwatch; }
+  // Of the latest tick: the bodies that got new bounds, and those that were fast.
+  std::span<const uint32_t> moved() const { return broad_phase_.moved(); }
+  std::span<const FastBody> fast() const { return solver_.fast(); }
   Projector& projector() { return projector_; }
 
  private:

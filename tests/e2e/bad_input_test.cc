@@ -90,6 +90,7 @@ v1::Command ValidCommand(const Path& path) {
 v1::Query ValidQuery(const Path& path) {
   if (path.size() == 1) return Parse<v1::Query>("closest { max_distance: 1 }");
   const std::string& kind = path[0]->name();
+  if (kind == "seen") return Parse<v1::Query>("closest { max_distance: 1 } seen { from {} }");
   std::string fields = kind == "overlap" ? "" : "max_distance: 1 ";
   if (kind == "ray" || kind == "cast") fields += "direction { x: 1 } ";
   if (path[1]->name() == "inline_shape") {
@@ -182,11 +183,12 @@ TEST_F(BadInputTest, BadNumbersInEveryNumericField) {
 TEST_F(BadInputTest, BadNumbersInEveryFieldOfAQuery) {
   const std::vector<Path> paths = FindNumbers(*v1::Query::descriptor());
   ASSERT_GT(paths.size(), 100);
+  Must(Call<v1::CreateWorldRequest>("world: 'past' history_ticks: 4"));
   for (const Path& path : paths) {
     const std::string field = Spell(path);
     if (absl::StrContains(field, ".mesh.") || absl::StrContains(field, ".height_field.")) continue;
     ExpectEachRefused(ValidQuery(path), path, "queries[0].", [&](const v1::Query& query) {
-      auto request = Parse<v1::QueryRequest>("world: 'w'");
+      auto request = Parse<v1::QueryRequest>(query.has_seen() ? "world: 'past'" : "world: 'w'");
       *request.add_queries() = query;
       return Must(client_.Call(request)).answers(0).error();
     });

@@ -56,7 +56,7 @@ TEST_F(StreamsTest, AWatchGivesAFullStateThenEditsAndTicksThenACleanEnd) {
   EXPECT_EQ(edit.version().tick(), 2);
   EXPECT_TRUE(Equals(edit.changes(), R"(
     removed_bodies: 3 removed_constraints: 1
-    events { kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 tick: 2 })"));
+    events { kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 tick: 2 event_id: 1 })"));
 
   const v1::StepResponse step = Must(client_.Step("w", 1));
   Must(client_.DeleteWorld("w"));

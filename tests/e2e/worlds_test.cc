@@ -111,7 +111,8 @@ TEST_F(WorldsTest, AStepAppliesEachBatchByItselfThenTicks) {
 
   const v1::Changes& changes = reply.changes();
   EXPECT_THAT(changes.removed_bodies(), ElementsAre(3));
-  EXPECT_TRUE(Equals(changes.events(0), "kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77"));
+  EXPECT_TRUE(
+      Equals(changes.events(0), "kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 event_id: 1"));
   ASSERT_THAT(changes.bodies().ids(), ElementsAre(2, kFirstAssignedId));
   EXPECT_NEAR(changes.bodies().positions(4), 100 - 9.81 / 2, 0.1);
   EXPECT_NEAR(changes.bodies().linear_velocities(4), -9.81, 1e-3);
@@ -122,12 +123,13 @@ TEST_F(WorldsTest, AReportHoldsAllBodiesOrNoneAndAlwaysTheEvents) {
   const v1::Changes full = Must(Call<v1::StepRequest>("world: 'w' report: REPORT_FULL")).changes();
   EXPECT_TRUE(full.full());
   EXPECT_THAT(full.bodies().ids(), ElementsAre(1, 2, 3, 4));
-  EXPECT_TRUE(Equals(Must(Call<v1::StepRequest>(R"(
+  EXPECT_TRUE(
+      Equals(Must(Call<v1::StepRequest>(R"(
     world: 'w' ticks: 200 report: REPORT_EVENTS_ONLY
     batches { commands { create_body { id: 9 tag: 5 shape: 3 position { x: 999999.99 }
                                        linear_velocity { x: 100 } } } })"))
-                         .changes(),
-                     "events { kind: EVENT_KIND_BODY_OUT_OF_BOUNDS id: 9 tag: 5 tick: 1 }"));
+                 .changes(),
+             "events { kind: EVENT_KIND_BODY_OUT_OF_BOUNDS id: 9 tag: 5 tick: 1 event_id: 1 }"));
   EXPECT_EQ(Must(client_.GetBody("w", 9)).activity(), v1::ACTIVITY_SET_ASIDE);
 }
 

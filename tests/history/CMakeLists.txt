@@ -1,5 +1,6 @@
 taut_test(history_test
-  SOURCES history_test.cc random_commands.cc simulator_test.cc
+  SOURCES history_test.cc partial_test.cc playground.cc
+          random_commands.cc seen_test.cc simulator_test.cc
   LIBRARIES taut::simulation taut_test_support)
 
 add_executable(history_bench ../bench/history_bench.cc)

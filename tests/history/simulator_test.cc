@@ -13,6 +13,7 @@
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/state_machine/simulation.h"
 #include "tests/history/random_commands.h"
+#include "tests/history/same_saves.h"
 #include "tests/solver/support/seeds.h"
 #include "tests/support/messages.h"
 
@@ -32,13 +33,21 @@ struct Reader {
       for (const Event& event : report.correction->retracted_events) {
         const auto found = std::ranges::find(events, event);
         ASSERT_NE(found, events.end()) << "a retracted event was never reported";
+        EXPECT_FALSE(confirmed.contains(event.event_id));
         events.erase(found);
       }
       for (const auto& drop : report.correction->retracted_drops) {
         EXPECT_EQ(drops.erase({drop.tick, drop.source, drop.sequence}), 1);
       }
     }
-    events.insert(events.end(), report.events.begin(), report.events.end());
+    for (const Event& event : report.events) {
+      EXPECT_EQ(std::ranges::count(events, event.event_id, &Event::event_id), 0);
+      events.push_back(event);
+    }
+    for (const Event& event : report.confirmed_events) {
+      EXPECT_EQ(std::ranges::count(events, event), 1) << "a confirmed event does not stand";
+      EXPECT_TRUE(confirmed.insert(event.event_id).second);
+    }
     for (const auto& drop : report.dropped_batches) {
       EXPECT_TRUE(drops.emplace(drop.tick, drop.source, drop.sequence).second);
     }
@@ -54,6 +63,7 @@ struct Reader {
   }
 
   std::vector<Event> events;
+  std::set<uint64_t> confirmed;
   std::set<Drop> drops;
   std::map<BodyId, BodyState> bodies;
   std::map<BodyId, CharacterState> characters;
@@ -186,9 +196,10 @@ class SimulatorTest : public testing::TestWithParam<int> {
   void Move(bool through_bytes, bool with_history) {
     Flush();
     const std::string saved = Must(save::Save(sim_, with_history));
-    ASSERT_TRUE(saved == Must(save::Save(follower_, with_history)));
+    ASSERT_TRUE(AreSameSaves(saved, Must(save::Save(follower_, with_history))));
     sim_ = Must(through_bytes ? save::Load(saved) : Simulation::Open(sim_.Capture(with_history)()));
     sim_.KeepJournal(true);
+    sim_.timeline().SetResimulation(simulation::Resimulation::kPartialIfPossible);
     if (with_history) return;
     follower_ = Must(save::Load(saved));
     settled_ = script_.unstamped.size();
@@ -212,7 +223,17 @@ class SimulatorTest : public testing::TestWithParam<int> {
     const Script::Result straight = script_.Run(now(), past);
     ASSERT_EQ(sim_.version().hash(), straight.hash);
     ASSERT_EQ(follower_.version().hash(), straight.hash);
-    ASSERT_TRUE(std::ranges::is_permutation(reader_.events, straight.reader.events));
+    const auto without_id = [](Event event) {
+      event.event_id = 0;
+      return event;
+    };
+    ASSERT_TRUE(std::ranges::is_permutation(reader_.events, straight.reader.events, {}, without_id,
+                                            without_id));
+    for (const Event& event : reader_.events) {
+      // A world that is loaded without its history does not know what was left to confirm.
+      if (event.tick <= settled_tick_ || event.tick >= sim_.oldest_tick()) continue;
+      ASSERT_TRUE(reader_.confirmed.contains(event.event_id)) << "of tick " << event.tick;
+    }
     ASSERT_EQ(reader_.drops, straight.reader.drops);
     ASSERT_TRUE(reader_.bodies == straight.reader.bodies);
     ASSERT_TRUE(reader_.characters == straight.reader.characters);
@@ -244,6 +265,7 @@ class SimulatorTest : public testing::TestWithParam<int> {
 
 TEST_P(SimulatorTest, MatchesAStraightRun) {
   sim_.KeepJournal(true);
+  sim_.timeline().SetResimulation(simulation::Resimulation::kPartialIfPossible);
   Send(RandomCommands::NewLevel());
   Must(sim_.SetHistory(kHistoryTicks));
   for (int action = 0; action < 600 && !HasFailure(); ++action) {

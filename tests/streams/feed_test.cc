@@ -254,7 +254,7 @@ TEST(ResumeTest, GivesWhatWasMissedOrSaysThatItIsGone) {
   EXPECT_FALSE(resumed.history_gone());
   EXPECT_TRUE(Equals(resumed.changes(), R"(
     removed_bodies: 3 removed_constraints: 1
-    events { kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 })"));
+    events { kind: EVENT_KIND_CONSTRAINT_REMOVED id: 1 tag: 77 event_id: 1 })"));
 
   const auto is_gone = [&](const v1::Version& version) {
     const Response first = Latest(Open(harness, ResumeFrom(version)));

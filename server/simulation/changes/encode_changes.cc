@@ -10,7 +10,7 @@ namespace {
 // States travel as parallel packed arrays, which cost far less than a message for each. This is
 // written by hand for speed, so a new member of any of these needs its line here.
 static_assert(kMemberCount<BodyState> == 6 && kMemberCount<ConstraintState> == 13);
-static_assert(kMemberCount<Changes> == 6 && kMemberCount<Report> == 6);
+static_assert(kMemberCount<Changes> == 6 && kMemberCount<Report> == 8);
 
 // The values that a member puts in its array.
 auto Values(const Vec3& v) { return std::array{v.x, v.y, v.z}; }
@@ -106,6 +106,12 @@ v1::Changes Encode(const ChangeLists& lists) {
     *correction.add_retracted_events() = Encode(event);
   Set(lists.retracted_drops, correction.mutable_retracted_drops());
   return changes;
+}
+
+void AddConfirmedEvents(const Report& report, v1::Changes& changes) {
+  for (const Event& event : report.confirmed_events)
+    *changes.add_confirmed_events() = Encode(event);
+  changes.set_lost_confirmed_events(report.lost_confirmed_events);
 }
 
 }  // namespace taut::simulation

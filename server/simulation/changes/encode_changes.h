@@ -30,6 +30,8 @@ struct ChangeLists {
 ChangeLists ListsOf(const Report& report);
 
 v1::Changes Encode(const ChangeLists& lists);
+// For a reader that asks for them.
+void AddConfirmedEvents(const Report& report, v1::Changes& changes);
 
 }  // namespace taut::simulation
 

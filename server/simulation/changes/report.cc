@@ -40,9 +40,8 @@ void MergeKind(Report& older, const Report& newer, std::vector<State> Changes::*
 }
 
 void MergeStates(Report& older, const Report& newer) {
-  static_assert(
-      kMemberCount<Changes> == 6,
-      "a new kind of state needs a line here, in FullState and in WorldState::ChangesSince");
+  static_assert(kMemberCount<Changes> == 6,
+                "a new kind of state needs a line here, in FullState and in WorldState::ReportOf");
   MergeKind(older, newer, &Report::bodies, &Report::removed_bodies);
   MergeKind(older, newer, &Report::constraints, &Report::removed_constraints);
   MergeKind(older, newer, &Report::groups, &Report::removed_groups);
@@ -89,6 +88,16 @@ void RemoveCommonItems(std::vector<Item>& a, std::vector<Item>& b) {
   b = std::move(rest);
 }
 
+void MergeConfirmed(Report& older, const Report& newer, size_t max_events) {
+  std::vector<Event>& kept = older.confirmed_events;
+  const std::vector<Event>& added = newer.confirmed_events;
+  const size_t room =
+      older.lost_confirmed_events > 0 ? 0 : max_events - std::min(max_events, kept.size());
+  const size_t taken = std::min(added.size(), room);
+  kept.insert(kept.end(), added.begin(), added.begin() + taken);
+  older.lost_confirmed_events += added.size() - taken + newer.lost_confirmed_events;
+}
+
 size_t CountEvents(const Report& report) {
   const auto& correction = report.correction;
   return report.events.size() + report.dropped_batches.size() +
@@ -124,6 +133,7 @@ void RemoveCommon(std::vector<DroppedBatch>& a, std::vector<DroppedBatch>& b) {
 
 void Merge(Report& older, const Report& newer, size_t max_events) {
   MergeStates(older, newer);
+  MergeConfirmed(older, newer, max_events);
   Correction latest = newer.correction.value_or(Correction{});
   RemoveCommon(older.events, latest.retracted_events);
   RemoveCommon(older.dropped_batches, latest.retracted_drops);

@@ -41,7 +41,8 @@ struct Report : Changes {
   std::vector<GroupId> removed_groups;  // by id; never one that is also in `groups`
   std::vector<DroppedBatch> dropped_batches;
   std::optional<Correction> correction;
-  uint64_t lost_events = 0;  // only a merge loses any
+  std::vector<Event> confirmed_events;
+  uint64_t lost_events = 0, lost_confirmed_events = 0;  // only a merge loses any
 };
 
 // Every body and character, and every constraint and group with `report`.
@@ -51,7 +52,7 @@ Changes FullState(const World& world);
 void ListRemovedConstraints(Report& report);
 
 // Makes `older` cover `newer` too. What `newer` retracts of `older` leaves both. Events, drops and
-// retractions past `max_events` are counted as lost.
+// retractions past `max_events` are counted as lost. Confirmed events have as much room again.
 void Merge(Report& older, const Report& newer,
            size_t max_events = std::numeric_limits<size_t>::max());
 

@@ -66,7 +66,7 @@ v1::Activity Encode(Activity activity) { return static_cast<v1::Activity>(Encode
 
 // By hand, since a tick may raise thousands.
 v1::Event Encode(const Event& event) {
-  static_assert(kMemberCount<Event> == 9 && kMemberCount<EventContact> == 8);
+  static_assert(kMemberCount<Event> == 10 && kMemberCount<EventContact> == 8);
   v1::Event result;
   result.set_kind(static_cast<v1::EventKind>(EncodeEnum(event.kind)));
   result.set_id(event.id);
@@ -76,6 +76,7 @@ v1::Event Encode(const Event& event) {
     Set(event.force, result.mutable_force());
     Set(event.torque, result.mutable_torque());
   }
+  result.set_event_id(event.event_id);
   result.set_other_id(event.other_id);
   result.set_other_tag(event.other_tag);
   if (event.contact) {

@@ -20,6 +20,11 @@ bool MayFreeShapes(const v1::Command& command) {
 
 }  // namespace
 
+Differences Patch::Apply(World& world, Prefabs& world_prefabs) const {
+  world_prefabs = prefabs;
+  return Replace(world, selection, fragment).value();  // it comes from a sound world
+}
+
 bool MayTouchEveryBody(const v1::Command& command) {
   return command.has_update_shape() || command.has_update_settings() || command.has_clear() ||
          command.has_optimize_mass() || command.has_optimize_inertia();
@@ -38,6 +43,17 @@ bool UndoLog::AddBatch(const v1::Batch& batch, const Uploads& uploads, size_t pr
   bytes_ += bytes.size();
   work_ += bytes.size() + kWorkOfAnEdit * prefab_work;
   entries_.emplace_back(EncodedBatch{std::move(bytes), uploads});
+  return true;
+}
+
+bool UndoLog::AddPatch(PatchPtr patch) {
+  constexpr size_t kBytesPerBody = 2048;
+  const size_t bodies = patch->selection.bodies.size();
+  if (entries_.size() >= 2 * kMaxLogEntries || bytes_ + kBytesPerBody * bodies > kMaxLogBytes)
+    return false;
+  bytes_ += kBytesPerBody * bodies;
+  work_ += kWorkOfAnEdit * bodies;
+  entries_.emplace_back(std::move(patch));
   return true;
 }
 
@@ -66,6 +82,8 @@ void UndoLog::Replay(size_t count, World& world, Prefabs& prefabs) {
       *event == Event::kTick ? world.Step() : world.Flush(reported);
     } else if (const auto* ids = std::get_if<NextIds>(&entry)) {
       world.SkipIds(*ids);
+    } else if (const auto* patch = std::get_if<PatchPtr>(&entry)) {
+      (*patch)->Apply(world, prefabs);
     } else {
       const auto& [bytes, uploads] = std::get<EncodedBatch>(entry);
       v1::Batch batch;

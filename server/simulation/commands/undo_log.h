@@ -11,6 +11,7 @@
 
 #include "server/simulation/commands/commands.h"
 #include "server/simulation/prefabs/prefabs.h"
+#include "taut/embed/fragment.h"
 #include "taut/v1/batch.pb.h"
 
 namespace taut::simulation {
@@ -21,6 +22,16 @@ struct SavedState {
   std::shared_ptr<const SavedWorld> world;
   Prefabs prefabs;
 };
+
+// What a partial correction makes of a state: some objects as they then are, and all the prefabs.
+struct Patch {
+  Differences Apply(World& world, Prefabs& world_prefabs) const;
+
+  Selection selection;
+  Fragment fragment;
+  Prefabs prefabs;
+};
+using PatchPtr = std::shared_ptr<const Patch>;
 
 // Whether its cost follows the size of the world, however short it is.
 bool MayTouchEveryBody(const v1::Command& command);
@@ -34,6 +45,7 @@ class UndoLog {
 
   // Of a batch that succeeded. False, with nothing added, if a new checkpoint would serve better.
   bool AddBatch(const v1::Batch& batch, const Uploads& uploads, size_t prefab_work);
+  bool AddPatch(PatchPtr patch);  // likewise
   void AddSkip(const NextIds& ids) { entries_.emplace_back(ids); }
   void AddTick(size_t work);
   void AddFlush();
@@ -56,7 +68,7 @@ class UndoLog {
 
   SavedState checkpoint_;
   size_t state_bytes_;
-  std::vector<std::variant<Event, EncodedBatch, NextIds>> entries_;
+  std::vector<std::variant<Event, EncodedBatch, NextIds, PatchPtr>> entries_;
   size_t work_ = 0, bytes_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "server/base/errors.h"
 #include "taut/assert.h"
+#include "taut/embed/reach.h"
 #include "taut/embed/usage.h"
 
 namespace taut::simulation {
@@ -82,7 +83,8 @@ void WorldState::FinishReport(Report& report) {
   ListRemovedConstraints(report);
   report.dropped_batches.clear();
   report.correction.reset();
-  report.lost_events = 0;
+  report.confirmed_events.clear();
+  report.lost_events = report.lost_confirmed_events = 0;
 }
 
 SavedState WorldState::Save() {
@@ -101,8 +103,25 @@ void WorldState::Restore(const SavedState& saved) {
   prefabs_ = saved.prefabs;
 }
 
-Report WorldState::ChangesSince(const SavedState& saved, Correction correction) {
-  Differences differences = world_.Compare(*saved.world);
+Differences WorldState::Apply(const PatchPtr& patch) {
+  TAUT_ASSERT(group_edits_.empty());
+  ++edits_;
+  if (undo_log_ && !undo_log_->AddPatch(patch)) undo_log_ = nullptr;
+  return patch->Apply(world_, prefabs_);
+}
+
+WorldState WorldState::NewAlike() const {
+  WorldState state(*World::Create({}, world_.simd()), {});
+  state.SetClock(clock_);
+  return state;
+}
+
+void WorldState::Isolate(std::span<const BodyId> bodies) {
+  TAUT_ASSERT(undo_log_ == nullptr);
+  taut::Isolate(world_, bodies);
+}
+
+Report WorldState::ReportOf(Differences differences, Correction correction) const {
   Report report;
   for (const BodyId id : differences.bodies) {
     if (const absl::StatusOr<BodyInfo> body = world_.GetBody(id); body.ok()) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -42,11 +43,18 @@ class WorldState {
   using Check = absl::FunctionRef<absl::Status(const Progress& progress, size_t undo_work)>;
   absl::Status Attempt(Check check, absl::FunctionRef<void()> job);
 
-  // These three need every edit to have been reported.
+  // These four need every edit to have been reported.
   SavedState Save();
   void Restore(const SavedState& saved);
-  // The report that brings a reader from `saved` to now. It fills in `correction.bodies`.
-  Report ChangesSince(const SavedState& saved, Correction correction);
+  Differences Compare(const SavedState& saved) { return world_.Compare(*saved.world); }
+  Differences Apply(const PatchPtr& patch);
+  // The report that brings a reader over these differences. It fills in `correction.bodies`.
+  Report ReportOf(Differences differences, Correction correction) const;
+
+  // An empty one, with the same SIMD level and clock.
+  WorldState NewAlike() const;
+  // See taut::Isolate. Afterwards it is of use only for those bodies.
+  void Isolate(std::span<const BodyId> bodies);
 
   uint64_t tick() const { return world_.tick(); }
   uint64_t hash() const { return HashOf(world_, prefabs_); }

@@ -59,10 +59,14 @@ struct QueryList {
 };
 
 struct Round {
-  QueryList& For(const v1::Query& query) { return query.has_at_tick() ? past : present; }
+  QueryList& For(const v1::Query& query) {
+    if (query.has_seen()) return seen;
+    return query.has_at_tick() ? past : present;
+  }
 
-  QueryList present, past;
-  std::vector<double> ticks;  // of `past`
+  QueryList present, past, seen;
+  std::vector<double> ticks;               // of `past`
+  std::vector<PoseHistory::Blend> blends;  // of `seen`
 };
 
 // Answers the queries of one request, within its limits.
@@ -114,6 +118,11 @@ class QueryRunner {
       if (!round.ticks.empty()) {
         simulation_.poses()->Ask(round.ticks, round.past.queries, round.past.answers);
       }
+      if (!round.blends.empty()) {
+        simulation_.sent_poses()
+            ->poses(*simulation_.poses())
+            .AskBetween(round.blends, round.seen.queries, round.seen.answers);
+      }
       work_ += MeteredWork();
     });
   }
@@ -123,6 +132,7 @@ class QueryRunner {
     TAUT_RETURN_IF_ERROR(CheckKnownFields(query));
     if (query.has_contacts()) {
       if (query.has_at_tick()) return FieldError("at_tick", "a contacts query takes none");
+      if (query.has_seen()) return FieldError("seen", "a contacts query takes none");
       if (!query.has_filter() && !query.has_max_hits()) return absl::OkStatus();
       return FieldError(query.has_filter() ? "filter" : "max_hits", "a contacts query takes none");
     }
@@ -130,7 +140,13 @@ class QueryRunner {
     Query decoded{DecodeKind(decoder, query), DecodeFilter(query.filter())};
     if (query.has_max_hits()) decoded.max_hits = query.max_hits();
     TAUT_RETURN_IF_ERROR(decoder.status());
-    if (query.has_at_tick()) {
+    if (query.has_seen()) {
+      if (query.has_at_tick()) return FieldError("seen", "cannot go with at_tick");
+      TAUT_RETURN_IF_ERROR(CheckHasHistory("seen"));
+      const auto blend = simulation_.sent_poses()->Find(query.seen(), simulation_.version());
+      TAUT_RETURN_IF_ERROR(Within("seen", blend.status()));
+      round.blends.push_back(*blend);
+    } else if (query.has_at_tick()) {
       TAUT_RETURN_IF_ERROR(CheckTick(query.at_tick()));
       round.ticks.push_back(query.at_tick());
     }
@@ -138,14 +154,17 @@ class QueryRunner {
     return absl::OkStatus();
   }
 
+  absl::Status CheckHasHistory(absl::string_view field) const {
+    if (simulation_.poses() != nullptr) return absl::OkStatus();
+    return FieldError(field, "the world keeps no history; set its history_ticks",
+                      absl::StatusCode::kFailedPrecondition);
+  }
+
   absl::Status CheckTick(double tick) const {
     if (!(std::abs(tick) <= 0x1p62)) {
       return FieldError("at_tick", absl::StrCat("must be a number of ticks, but is ", tick));
     }
-    if (simulation_.poses() == nullptr) {
-      return FieldError("at_tick", "the world keeps no history; set its history_ticks",
-                        absl::StatusCode::kFailedPrecondition);
-    }
+    TAUT_RETURN_IF_ERROR(CheckHasHistory("at_tick"));
     const uint64_t oldest = simulation_.oldest_tick();
     const bool outside =
         tick < static_cast<double>(oldest) || tick > static_cast<double>(world_.tick());

@@ -1,5 +1,6 @@
 #include "server/simulation/rollback/buffered_batch.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -65,6 +66,7 @@ BatchPtr BufferBatch(const v1::Batch& batch, std::string encoded, const Uploads&
                          std::move(encoded)};
   buffered.next_ids = next_ids;
   buffered.cost = BatchCost::Of(batch);
+  buffered.footprint = Footprint(batch);
   const auto take = [&](const v1::Shape& shape) {
     if (!shape.has_upload()) return;
     const auto found = uploads.find(shape.upload());
@@ -78,6 +80,19 @@ BatchPtr BufferBatch(const v1::Batch& batch, std::string encoded, const Uploads&
   return std::make_shared<const BufferedBatch>(std::move(buffered));
 }
 
+v1::Batch BufferedBatch::Parse() const {
+  v1::Batch batch;
+  const bool parsed = batch.ParseFromString(encoded);
+  TAUT_ASSERT(parsed);
+  return batch;
+}
+
+bool HaveSameCommands(const BufferedBatch& a, const BufferedBatch& b) {
+  const auto bytes_of = [](const v1::Command& command) { return command.SerializeAsString(); };
+  return a.cost.commands == b.cost.commands &&
+         std::ranges::equal(a.Parse().commands(), b.Parse().commands(), {}, bytes_of, bytes_of);
+}
+
 BatchPtr WithdrawalOf(const BufferedBatch& stamped) {
   v1::Batch empty;
   empty.set_tick(stamped.tick);
@@ -88,9 +103,7 @@ BatchPtr WithdrawalOf(const BufferedBatch& stamped) {
 
 // A replay would take it for a retry if it had its request id.
 BatchPtr ReinstatementOf(const BufferedBatch& stamped) {
-  v1::Batch batch;
-  const bool parsed = batch.ParseFromString(stamped.encoded);
-  TAUT_ASSERT(parsed);
+  v1::Batch batch = stamped.Parse();
   batch.clear_request_id();
   batch.clear_expected_revision();
   return BufferBatch(batch, batch.SerializeAsString(), stamped.uploads, stamped.tick, std::nullopt);

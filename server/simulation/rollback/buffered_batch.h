@@ -7,9 +7,11 @@
 #include <optional>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "server/simulation/admission/batch_cost.h"
 #include "server/simulation/codec/shapes.h"
+#include "server/simulation/rollback/footprint.h"
 #include "taut/v1/batch.pb.h"
 #include "taut/world.h"
 
@@ -19,6 +21,7 @@ namespace taut::simulation {
 // size.
 struct BufferedBatch {
   bool stamped() const { return !next_ids.has_value(); }
+  v1::Batch Parse() const;
   size_t size() const;  // in bytes, with its uploads
 
   uint64_t tick = 0;  // the number of ticks done when it runs
@@ -31,9 +34,13 @@ struct BufferedBatch {
   // batches after it still get the ids that their senders were told.
   std::optional<NextIds> next_ids;
   BatchCost cost;
+  Footprint footprint;
 };
 
 using BatchPtr = std::shared_ptr<const BufferedBatch>;
+
+// The late batches that have not run yet, each with the one that it replaced, or null.
+using LateBatches = absl::flat_hash_map<BatchPtr, BatchPtr>;
 
 // Roughly what their shapes take in memory or on a disk.
 size_t BytesOf(const Uploads& uploads);
@@ -41,6 +48,8 @@ size_t BytesOf(const Uploads& uploads);
 // `encoded` is the batch, serialized. It keeps those of `uploads` that the batch names.
 BatchPtr BufferBatch(const v1::Batch& batch, std::string encoded, const Uploads& uploads,
                      uint64_t tick, std::optional<NextIds> next_ids);
+
+bool HaveSameCommands(const BufferedBatch& a, const BufferedBatch& b);
 
 // The batch without commands that takes the place of a stamped one.
 BatchPtr WithdrawalOf(const BufferedBatch& stamped);

@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "server/simulation/changes/report.h"
 #include "server/simulation/commands/world_state.h"
+#include "server/simulation/rollback/buffered_batch.h"
+#include "taut/embed/reach.h"
 #include "taut/pose_history.h"
 
 namespace taut::simulation {
@@ -22,12 +25,27 @@ class History {
   // the same ticks. Checkpoints are bounded by their number.
   static constexpr size_t kMaxBytes = 512 << 20;
 
+  // A short command may spawn or delete many objects, and the history holds a record of each.
+  static constexpr size_t kBytesPerPrefabObject = 256;
+
   // What was reported from the end of one tick to the end of the next. Rewind joins several.
   struct TickRecord {
+    // Call it with each report.
+    void Add(const WorldState& state, const Report& report, bool ticked);
+
     std::vector<Event> events;
     std::vector<DroppedBatch> drops;
-    size_t bytes = 0;
+    TickActivity activity;
+    size_t input_bytes = 0;
     size_t work = 0;  // of the tick
+  };
+
+  // What a partial correction found, from the tick of its earliest late batch on.
+  struct Amendment {
+    uint64_t from = 0;
+    std::vector<TickRecord> records;  // of the reached objects, but with all of the drops and bytes
+    PoseLog poses;
+    std::map<uint64_t, PatchPtr> patches;  // for the checkpoints after `from`
   };
 
   // It begins at `state`, whose edits must all have been reported.
@@ -36,12 +54,11 @@ class History {
   // Call it with every report of the state.
   void Record(const WorldState& state, const Report& report);
   void AddBytes(size_t bytes);
+  void ResizeInput(uint64_t tick, size_t old_bytes, size_t bytes);
   // Just after a tick.
-  void AddCheckpoint(WorldState& state) { checkpoints_[state.tick()] = state.Save(); }
+  void AddCheckpoint(WorldState& state) { checkpoints_[state.tick()] = {state.Save()}; }
   static bool IsCheckpointDue(uint64_t tick) { return tick % kSpacing == 0; }
 
-  // Drops the checkpoints that are too close together for their age at `latest`.
-  void ThinCheckpoints(uint64_t latest);
   // Drops what is older than its length, or over kMaxBytes. False if it is still over, and must be
   // restarted.
   bool Trim();
@@ -50,29 +67,63 @@ class History {
   // Drops everything after the end of `tick`, and returns the events and drops among that.
   TickRecord Rewind(uint64_t tick);
 
+  // Takes the amendment in the place of what it holds of the reached objects. Returns the events
+  // and drops that this removes.
+  TickRecord Amend(Amendment amendment, const ReachedSet& reached, WorldState& scratch);
+
+  // The checkpoint at or before `tick`.
+  uint64_t CheckpointBefore(uint64_t tick) const {
+    return std::prev(checkpoints_.upper_bound(tick))->first;
+  }
+  // Puts `state` at the checkpoint of that tick, and returns the checkpoint.
+  const SavedState& Restore(uint64_t tick, WorldState& state);
+  // The checkpoint of that tick, if no patch waits for it.
+  const SavedState* FindCheckpoint(uint64_t tick) const;
+  std::vector<uint64_t> checkpoint_ticks() const;
+
+  // From the end of `tick` to the end of the next, or to now.
+  const TickRecord& RecordAt(uint64_t tick) const { return records_[tick - first_tick()]; }
+  // Those of the records from `tick` on.
+  std::vector<const TickActivity*> ActivitiesSince(uint64_t tick) const;
+  // It may have been another batch of that tick, with the same source and sequence.
+  bool MayHaveDropped(const BufferedBatch& batch) const;
+  // Oldest first.
+  std::vector<Event*> EventsSince(uint64_t tick);
+  // The events that have become too old to correct since the last call.
+  std::vector<Event> TakeConfirmed() { return std::exchange(confirmed_, {}); }
+
   // The work of resimulating from the checkpoint at or before `from` up to `to`.
   size_t WorkToResimulate(uint64_t from, uint64_t to) const;
 
   size_t bytes() const { return bytes_; }
   uint32_t length() const { return length_; }
   uint64_t oldest_tick() const { return oldest_tick_; }
-  // By tick. The first is no later than oldest_tick().
-  const std::map<uint64_t, SavedState>& checkpoints() const { return checkpoints_; }
+  size_t checkpoint_count() const { return checkpoints_.size(); }
+  // That of the first checkpoint, which is no later than oldest_tick().
   uint64_t first_tick() const { return checkpoints_.begin()->first; }
   const PoseHistory& poses() const { return poses_; }
 
  private:
   static constexpr uint64_t kSpacing = 4;
 
+  // Most patches are made needless by the next correction's, so they wait until the checkpoint is
+  // restored.
+  struct Checkpoint {
+    SavedState state;
+    std::vector<PatchPtr> patches;  // oldest first
+  };
+
+  void ThinCheckpoints();
+  size_t BytesAt(size_t index) const;
   uint64_t now() const { return first_tick() + records_.size() - 1; }
   bool IsConsistent() const;
 
   uint32_t length_;
   uint64_t oldest_tick_;
-  std::map<uint64_t, SavedState> checkpoints_;
+  std::map<uint64_t, Checkpoint> checkpoints_;
   std::deque<TickRecord> records_;  // after each tick from first_tick() to now()
   size_t bytes_ = 0;
-  absl::flat_hash_set<BodyId> edited_;  // as flushes have reported since now()
+  std::vector<Event> confirmed_;
   PoseHistory poses_;
 };
 

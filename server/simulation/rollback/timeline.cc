@@ -5,13 +5,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/simulation/rollback/partial_correction.h"
 #include "taut/assert.h"
 
 namespace taut::simulation {
 namespace {
 
-// A short command may spawn or delete many objects, and the history holds a record of each.
-constexpr size_t kBytesPerPrefabObject = 256;
+// The scratch world is freed after so long without use.
+constexpr uint64_t kTicksToKeepScratch = 256;
+constexpr const char* kInACorrection = "or more units of work in a correction";
 // The most work in one tick on batches that run and are then refused: about a tenth of a second.
 constexpr size_t kMaxWastedWork = 1 << 21;
 
@@ -32,7 +34,7 @@ absl::Status Timeline::Run(const v1::Batch& batch, RequestScope& request, IdList
                                         : state_.Run(batch, request, created);
                               })));
   TAUT_RETURN_IF_ERROR(status);
-  if (history_) history_->AddBytes(kBytesPerPrefabObject * (request.prefab_work - work));
+  if (history_) history_->AddBytes(History::kBytesPerPrefabObject * (request.prefab_work - work));
   return absl::OkStatus();
 }
 
@@ -74,6 +76,17 @@ absl::Status Timeline::CheckDepth(uint64_t from, uint64_t to) const {
                     "units of work to go back that far", "max-work");
 }
 
+// Late input that equals its guess changes nothing, unless the guess was dropped under its own
+// request id.
+bool Timeline::ReplaceEqual(const BatchPtr& batch, const BatchPtr& guess) {
+  if (late_.contains(guess) || !HaveSameCommands(*batch, *guess) ||
+      history_->MayHaveDropped(*guess))
+    return false;
+  history_->ResizeInput(batch->tick, guess->size(), batch->size());
+  input_buffer_.Add(batch);
+  return true;
+}
+
 absl::Status Timeline::Schedule(BatchPtr batch, bool has_commands) {
   TAUT_ASSERT(batch->stamped());
   TAUT_RETURN_IF_ERROR(CheckInWindow(batch->tick));
@@ -86,9 +99,10 @@ absl::Status Timeline::Schedule(BatchPtr batch, bool has_commands) {
     // An idle player's empty input changes nothing, and is not worth keeping.
     BatchPtr replaced = input_buffer_.FindSameStamp(*batch);
     if (!has_commands && replaced == nullptr) return absl::OkStatus();
+    if (replaced != nullptr && ReplaceEqual(batch, replaced)) return absl::OkStatus();
     TAUT_RETURN_IF_ERROR(CheckDepth(batch->tick, state_.tick()));
     if (auto earlier = late_.extract(replaced)) replaced = std::move(earlier.mapped());
-    if (admission_) late_[batch] = std::move(replaced);
+    late_[batch] = std::move(replaced);
     earliest_late_ = std::min(earliest_late_.value_or(batch->tick), batch->tick);
   }
   input_buffer_.Add(std::move(batch));
@@ -106,9 +120,7 @@ Admission::Result Timeline::RunOne(const BatchPtr& buffered, RequestScope& reque
                        "units of work on batches of this tick that were refused"),
             /*refused=*/true};
   }
-  v1::Batch batch;
-  const bool parsed = batch.ParseFromString(buffered->encoded);
-  TAUT_ASSERT(parsed);
+  const v1::Batch batch = buffered->Parse();
   request.uploads = buffered->uploads;
   IdList created;
   if (!limited) return {state_.Run(batch, request, created)};
@@ -137,7 +149,7 @@ size_t Timeline::RunBuffered(std::span<const BatchPtr> batches, std::vector<Drop
       input_buffer_.Add(withdrawals_.emplace_back(WithdrawalOf(*buffered)));
     }
     if (const auto& next_ids = buffered->next_ids) state_.SkipIds(*next_ids);
-    bytes += buffered->size() + kBytesPerPrefabObject * (request.prefab_work - work);
+    bytes += buffered->size() + History::kBytesPerPrefabObject * (request.prefab_work - work);
   }
   return bytes;
 }
@@ -167,6 +179,18 @@ void Timeline::Record(const Report& report, size_t bytes) {
   history_->Record(state_, report);
 }
 
+// For what happens for the first time.
+void Timeline::RecordNew(Report& report, size_t bytes) {
+  event_ids_.Assign(report.events);
+  Record(report, bytes);
+  if (!history_) Confirm(report.events);
+}
+
+void Timeline::Confirm(std::vector<Event> events) {
+  if (confirmed_.empty()) return confirmed_.swap(events);
+  confirmed_.insert(confirmed_.end(), events.begin(), events.end());
+}
+
 void Timeline::ResimulateTick(Report& report) {
   Record(report, RunTick(report, /*with_unstamped=*/true));
 }
@@ -187,19 +211,19 @@ absl::Status Timeline::Step(Report& report, WorkGuard* guard) {
   size_t bytes = 0;
   TAUT_RETURN_IF_ERROR(
       Attempt(guard, 0, [&] { bytes = RunTick(report, /*with_unstamped=*/false); }));
-  Record(report, bytes);
+  RecordNew(report, bytes);
   if (history_ && History::IsCheckpointDue(state_.tick())) history_->AddCheckpoint(state_);
   input_buffer_.MoveTo(state_.tick());
   AddRefusals(report);
-  PrependDeferred(report);
   TrimHistory();
+  PrependDeferred(report);
   return absl::OkStatus();
 }
 
 void Timeline::Flush(Report& report) {
   TAUT_ASSERT(!is_correction_due());
   state_.Flush(report);
-  Record(report, 0);
+  RecordNew(report, 0);
   PrependDeferred(report);
 }
 
@@ -214,13 +238,21 @@ void Timeline::TrimHistory() {
     SetHistory(0);
     SetHistory(length);
   }
+  if (history_) Confirm(history_->TakeConfirmed());
   input_buffer_.ForgetBefore(history_ ? history_->first_tick() : state_.tick());
+  event_ids_.ForgetBefore(oldest_tick());
+  if (!history_ || state_.tick() - scratch_used_ > kTicksToKeepScratch) scratch_.reset();
 }
 
 void Timeline::SetHistory(uint32_t ticks) {
   TAUT_ASSERT(!is_correction_due());
   if (ticks == 0) {
+    if (history_) {
+      Confirm(history_->TakeConfirmed());
+      for (const Event* event : history_->EventsSince(oldest_tick())) confirmed_.push_back(*event);
+    }
     history_.reset();
+    event_ids_ = EventIds(event_ids_.last());
     input_buffer_.Rewind(state_.tick(), /*keep_stamped=*/true);
   } else if (history_) {
     history_->SetLength(ticks);
@@ -232,30 +264,23 @@ void Timeline::SetHistory(uint32_t ticks) {
 }
 
 // Returns the state to the end of `tick`, to which the history has been rewound.
-void Timeline::RollBack(const History& history, uint64_t tick) {
-  state_.Restore(history.checkpoints().rbegin()->second);
+void Timeline::RollBack(History& history, uint64_t tick) {
+  history.Restore(history.CheckpointBefore(tick), state_);
   Report unchanged;
   while (state_.tick() < tick) RunTick(unchanged, /*with_unstamped=*/true);
   TAUT_ASSERT(state_.tick() == tick);
 }
 
-// Returns only the events and the dropped batches.
-Report Timeline::ResimulateFrom(History& history, uint64_t from, uint64_t now) {
+// It makes the same checkpoints again, as a partial correction does.
+void Timeline::ResimulateFrom(History& history, uint64_t from, uint64_t now,
+                              std::span<const uint64_t> checkpoints) {
   RollBack(history, from);
-  Report each, all;
-  const auto collect = [&] {
-    std::ranges::move(each.events, std::back_inserter(all.events));
-    std::ranges::move(each.dropped_batches, std::back_inserter(all.dropped_batches));
-  };
+  Report each;
   while (state_.tick() < now) {
     ResimulateTick(each);
-    collect();
-    if (History::IsCheckpointDue(state_.tick())) history.AddCheckpoint(state_);
-    history.ThinCheckpoints(now);
+    if (std::ranges::binary_search(checkpoints, state_.tick())) history.AddCheckpoint(state_);
   }
   ResimulatePresent(each);
-  collect();
-  return all;
 }
 
 // Puts the inputs back as they were. Those ticks have run once within the limits.
@@ -273,36 +298,120 @@ void Timeline::DropLateBatches(const absl::Status& why) {
 
 void Timeline::Correct() {
   TAUT_ASSERT(is_correction_due() && history_);
-  History& history = *history_;
-  const uint64_t from = *earliest_late_, now = state_.tick();
-  earliest_late_.reset();
-  const SavedState before = Save();
+  const uint64_t from = *std::exchange(earliest_late_, std::nullopt);
+  DeferEdits();
   const WorldCounts counts = state_.world().counts();
-  present_ = {now, counts.bodies, counts.constraints};
+  present_ = {state_.tick(), counts.bodies, counts.constraints};
+  if (!CorrectPart(from)) CorrectWhole(from);
+  late_.clear();
+  TrimHistory();
+}
+
+WorldState& Timeline::Scratch() {
+  if (!scratch_) scratch_ = state_.NewAlike();
+  scratch_used_ = state_.tick();
+  return *scratch_;
+}
+
+// False, with nothing changed, if the whole world must run.
+bool Timeline::CorrectPart(uint64_t from) {
+  const bool thrifty = resimulation_ == Resimulation::kCheapest;
+  if (resimulation_ == Resimulation::kWhole || (thrifty && !backoff_.MayTry())) return false;
+  PartialCorrection part({*history_, input_buffer_, late_, Scratch(), admission_, present_}, from,
+                         thrifty);
+  bool ran = false;
+  if (admission_) {
+    WorkGuard guard(*admission_, kInACorrection);
+    const auto check = [&](const Progress& progress) { return guard.Check(progress, 0); };
+    if (!RunMetered(check, [&] { ran = part.Run(); }).ok()) {
+      scratch_.reset();
+      return false;
+    }
+  } else {
+    ran = part.Run();
+  }
+  backoff_.Note(ran);
+  if (!ran) return false;
+  ++corrections_.partial;
+  corrections_.partial_bodies += part.patch_of_present()->selection.bodies.size();
+  History::TickRecord old = history_->Amend(part.TakeAmendment(), part.reached(), *scratch_);
+  ReportCorrection(from, std::move(old), state_.Apply(part.patch_of_present()));
+  return true;
+}
+
+void Timeline::CorrectWhole(uint64_t from) {
+  History& history = *history_;
+  const uint64_t now = state_.tick();
+  const SavedState before = state_.Save();
   const size_t work = history.WorkToResimulate(from, now);
+  const std::vector<uint64_t> checkpoints = history.checkpoint_ticks();
   History::TickRecord old = history.Rewind(from);
 
   std::optional<WorkGuard> guard;
-  if (admission_) guard.emplace(*admission_, "or more units of work in a correction");
-  Report all;
-  const auto resimulate = [&] { all = ResimulateFrom(history, from, now); };
+  if (admission_) guard.emplace(*admission_, kInACorrection);
+  const auto resimulate = [&] { ResimulateFrom(history, from, now, checkpoints); };
   if (const absl::Status stop = Attempt(guard ? &*guard : nullptr, work, resimulate); !stop.ok()) {
     DropLateBatches(stop);
     history.Rewind(from);
     resimulate();
   }
-  late_.clear();
+  ++corrections_.whole;
+  ReportCorrection(from, std::move(old), state_.Compare(before));
+}
 
-  RemoveCommon(old.events, all.events);
-  RemoveCommon(old.drops, all.dropped_batches);
-  Report report = state_.ChangesSince(before, {.tick = from,
+// `old` is what the history has lost. The events that it has gained have no ids yet.
+void Timeline::ReportCorrection(uint64_t from, History::TickRecord old, Differences differences) {
+  std::vector<Event*> gained = history_->EventsSince(from);
+  std::erase_if(gained, [](const Event* event) { return event->event_id != 0; });
+  event_ids_.Retract(old.events);
+  event_ids_.Assign(gained);
+  std::vector<Event> events;
+  events.reserve(gained.size());
+  for (const Event* event : gained) events.push_back(*event);
+  std::vector<DroppedBatch> drops;
+  for (uint64_t tick = from; tick <= state_.tick(); ++tick)
+    std::ranges::copy(history_->RecordAt(tick).drops, std::back_inserter(drops));
+
+  RemoveCommon(old.events, events);
+  RemoveCommon(old.drops, drops);
+  Report report =
+      state_.ReportOf(std::move(differences), {.tick = from,
                                                .retracted_events = std::move(old.events),
                                                .retracted_drops = std::move(old.drops)});
-  report.events = std::move(all.events);
-  report.dropped_batches = std::move(all.dropped_batches);
+  report.events = std::move(events);
+  report.dropped_batches = std::move(drops);
   AddRefusals(report);
   DeferReport(std::move(report));
-  TrimHistory();
+}
+
+SavedState Timeline::CheckpointAt(uint64_t tick) {
+  const SavedState* found = history_->FindCheckpoint(tick);
+  return found != nullptr ? *found : history_->Restore(tick, Scratch());
+}
+
+const WorldState& Timeline::StateAt(uint64_t tick) {
+  TAUT_ASSERT(!is_correction_due() && history_->first_tick() <= tick && tick <= state_.tick());
+  std::swap(state_, Scratch());
+  RollBack(*history_, tick);
+  std::swap(state_, *scratch_);
+  return *scratch_;
+}
+
+std::vector<Event> Timeline::StandingEvents() {
+  std::vector<Event> events;
+  for (const Event* event : history_->EventsSince(oldest_tick())) events.push_back(*event);
+  std::ranges::stable_sort(events, {}, EventIds::KeyOf);
+  return events;
+}
+
+void Timeline::RestoreEventIds(uint64_t last, std::span<const Event> standing,
+                               std::span<const Event> retracted) {
+  event_ids_ = EventIds(last);
+  if (!history_) return;
+  event_ids_.Retract(standing);
+  event_ids_.Assign(history_->EventsSince(oldest_tick()));
+  event_ids_ = EventIds(event_ids_.last());
+  event_ids_.Retract(retracted);
 }
 
 absl::StatusOr<std::vector<BatchPtr>> Timeline::Rewind(uint64_t tick, bool keep_stamped) {
@@ -322,10 +431,12 @@ absl::StatusOr<std::vector<BatchPtr>> Timeline::Rewind(uint64_t tick, bool keep_
   const SavedState before = Save();
   History::TickRecord old = history.Rewind(tick);
   RollBack(history, tick);
-  DeferReport(state_.ChangesSince(before, {.tick = tick,
-                                           .rewound = true,
-                                           .retracted_events = std::move(old.events),
-                                           .retracted_drops = std::move(old.drops)}));
+  event_ids_.Retract(old.events);
+  event_ids_.Assign(std::span<Event* const>());  // which keeps it within its limit
+  DeferReport(state_.ReportOf(state_.Compare(before), {.tick = tick,
+                                                       .rewound = true,
+                                                       .retracted_events = std::move(old.events),
+                                                       .retracted_drops = std::move(old.drops)}));
   return input_buffer_.Rewind(tick, keep_stamped);
 }
 
@@ -355,6 +466,7 @@ absl::Status Timeline::Resimulate(std::span<const uint64_t> checkpoints, uint32_
   }
   ResimulatePresent(each);
   history.ForgetBefore(oldest_tick);
+  history.TakeConfirmed();  // the world that was saved has reported them
   input_buffer_.ForgetBefore(history.first_tick());
   return Poll(std::exchange(interrupt_, nullptr));
 }
@@ -371,6 +483,7 @@ void Timeline::DeferEdits() {
 }
 
 void Timeline::PrependDeferred(Report& report) {
+  report.confirmed_events = std::exchange(confirmed_, {});
   if (!deferred_report_) return;
   Merge(*deferred_report_, report);
   report = *std::move(deferred_report_);

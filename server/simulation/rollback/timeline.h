@@ -1,22 +1,31 @@
 #ifndef TAUT_SERVER_SIMULATION_ROLLBACK_TIMELINE_H_
 #define TAUT_SERVER_SIMULATION_ROLLBACK_TIMELINE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/simulation/admission/admission.h"
 #include "server/simulation/admission/work_guard.h"
 #include "server/simulation/commands/world_state.h"
+#include "server/simulation/rollback/event_ids.h"
 #include "server/simulation/rollback/history.h"
 #include "server/simulation/rollback/input_buffer.h"
 
 namespace taut::simulation {
+
+// How much a correction simulates again. The result is the same, so only tests and benchmarks ask.
+enum class Resimulation : uint8_t { kCheapest, kWhole, kPartialIfPossible };
+
+struct CorrectionCounts {
+  uint64_t whole = 0, partial = 0;
+  uint64_t partial_bodies = 0;  // that those reached, summed
+};
 
 // Rollback for a WorldState: it runs each tick's batches, and resimulates when one comes late.
 //
@@ -53,6 +62,24 @@ class Timeline {
                           uint64_t oldest_tick, uint64_t now,
                           const std::optional<Admission>& limits, const Interrupt& interrupt);
 
+  // It needs a history with a checkpoint of that tick.
+  SavedState CheckpointAt(uint64_t tick);
+  // As a tick of the history left it. It is good until the next call that is not const.
+  const WorldState& StateAt(uint64_t tick);
+  // Whether going back to `from` and on to `to` is within the limit on work. Errors name "tick".
+  absl::Status CheckDepth(uint64_t from, uint64_t to) const;
+
+  // The events from oldest_tick() on, by EventIds::KeyOf.
+  std::vector<Event> StandingEvents();
+  const EventIds& event_ids() const { return event_ids_; }
+  // After Resimulate, or instead of it, these give a loaded world the ids that it had.
+  void RestoreEventIds(uint64_t last, std::span<const Event> standing,
+                       std::span<const Event> retracted);
+
+  void SetResimulation(Resimulation resimulation) { resimulation_ = resimulation; }
+  const CorrectionCounts& corrections() const { return corrections_; }
+  bool has_scratch() const { return scratch_.has_value(); }
+
   WorldState& state() { return state_; }
   const WorldState& state() const { return state_; }
   InputBuffer& input_buffer() { return input_buffer_; }
@@ -62,8 +89,25 @@ class Timeline {
   uint64_t oldest_tick() const { return history_ ? history_->oldest_tick() : state_.tick(); }
 
  private:
+  // Finding that input reaches everything takes time too, so after a run of such corrections only a
+  // few of the next ones look.
+  class Backoff {
+   public:
+    bool MayTry() {
+      if (skips_ > 0) --skips_;
+      return skips_ == 0;
+    }
+    void Note(bool succeeded) {
+      constexpr uint32_t kFreeFailures = 24, kMaxSkips = 16;
+      failures_ = succeeded ? 0 : std::min(failures_ + 1, kFreeFailures + kMaxSkips);
+      skips_ = failures_ - std::min(failures_, kFreeFailures);
+    }
+
+   private:
+    uint32_t failures_ = 0, skips_ = 0;
+  };
+
   absl::Status CheckInWindow(uint64_t tick) const;
-  absl::Status CheckDepth(uint64_t from, uint64_t to) const;
   Admission::Result RunOne(const BatchPtr& buffered, RequestScope& request, size_t wasted);
   size_t RunBuffered(std::span<const BatchPtr> batches, std::vector<DroppedBatch>& drops);
   size_t RunBatches(bool with_unstamped, std::vector<DroppedBatch>& drops);
@@ -72,10 +116,18 @@ class Timeline {
   absl::Status Attempt(WorkGuard* guard, size_t redo_work, absl::FunctionRef<void()> job);
   void ResimulateTick(Report& report);
   void ResimulatePresent(Report& report);
-  void RollBack(const History& history, uint64_t tick);
-  Report ResimulateFrom(History& history, uint64_t from, uint64_t now);
+  bool ReplaceEqual(const BatchPtr& batch, const BatchPtr& guess);
+  void RollBack(History& history, uint64_t tick);
+  void ResimulateFrom(History& history, uint64_t from, uint64_t now,
+                      std::span<const uint64_t> checkpoints);
   void DropLateBatches(const absl::Status& why);
+  WorldState& Scratch();
+  bool CorrectPart(uint64_t from);
+  void CorrectWhole(uint64_t from);
+  void ReportCorrection(uint64_t from, History::TickRecord old, Differences differences);
   void Record(const Report& report, size_t bytes);
+  void RecordNew(Report& report, size_t bytes);
+  void Confirm(std::vector<Event> events);
   void TrimHistory();
   void DeferReport(Report report);
   void DeferEdits();
@@ -87,10 +139,17 @@ class Timeline {
   std::optional<uint64_t> earliest_late_;
   std::optional<Report> deferred_report_;  // to be merged into the next report
   Interrupt interrupt_;                    // during Resimulate
+  EventIds event_ids_;
+  std::vector<Event> confirmed_;  // for the next report
+
+  Resimulation resimulation_ = Resimulation::kCheapest;
+  CorrectionCounts corrections_;
+  std::optional<WorldState> scratch_;  // for partial corrections, and for reading checkpoints
+  uint64_t scratch_used_ = 0;          // at this tick
+  Backoff backoff_;
 
   std::optional<Admission> admission_;
-  // The late batches that have not run yet, each with the one that it replaced, or null.
-  absl::flat_hash_map<BatchPtr, BatchPtr> late_;
+  LateBatches late_;
   Admission::PresentCounts present_;  // during Correct
   std::vector<BatchPtr> withdrawals_;
   std::vector<DroppedBatch> refusals_;  // by limits; not in the history, as a replay has none

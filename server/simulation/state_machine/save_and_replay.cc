@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 #include "server/simulation/codec/known_fields.h"
@@ -26,6 +27,49 @@ void Encode(const BufferedBatch& batch, store::v1::KeptBatch& out) {
   out.set_tick(batch.tick);
   out.set_batch(batch.encoded);
   if (batch.next_ids) MessageWriter(*out.mutable_next_ids()).Write(*batch.next_ids);
+}
+
+using KeptEvents = google::protobuf::RepeatedPtrField<store::v1::KeptEvent>;
+
+void Encode(const std::vector<Event>& events, KeptEvents& out) {
+  for (const Event& event : events) {
+    store::v1::KeptEvent& kept = *out.Add();
+    kept.set_event_id(event.event_id);
+    kept.set_tick(event.tick);
+    kept.set_kind(static_cast<v1::EventKind>(EncodeEnum(event.kind)));
+    kept.set_id(event.id);
+    kept.set_other_id(event.other_id);
+  }
+}
+
+// The timeline has its history by now, if the save has that.
+absl::Status ReadEventIds(const Inputs& inputs, bool with_history, Timeline& timeline) {
+  if (inputs.last_event_id() > kMaxCount)
+    return FieldError("last_event_id", "is more than a world can reach");
+  TAUT_RETURN_IF_ERROR(CheckCount("retracted_events", inputs.retracted_events_size(),
+                                  EventIds::kMaxRetracted, "events"));
+  std::vector<Event> standing, retracted;
+  absl::flat_hash_set<uint64_t> ids;
+  const auto read = [&](absl::string_view field, const KeptEvents& list,
+                        std::vector<Event>& events) {
+    for (int i = 0; i < list.size() && with_history; ++i) {
+      const store::v1::KeptEvent& kept = list[i];
+      if (kept.event_id() == 0 || kept.event_id() > inputs.last_event_id() ||
+          !ids.insert(kept.event_id()).second || kept.kind() == 0 || kept.tick() > kMaxCount) {
+        return Within(field, i, FieldError("event_id", "is repeated, or of no possible event"));
+      }
+      events.push_back({.kind = DecodeEnum(kept.kind(), EventKind{}),
+                        .id = kept.id(),
+                        .tick = kept.tick(),
+                        .other_id = kept.other_id(),
+                        .event_id = kept.event_id()});
+    }
+    return absl::OkStatus();
+  };
+  TAUT_RETURN_IF_ERROR(read("events", inputs.events(), standing));
+  TAUT_RETURN_IF_ERROR(read("retracted_events", inputs.retracted_events(), retracted));
+  timeline.RestoreEventIds(inputs.last_event_id(), standing, retracted);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::Batch> DecodeBatch(const std::string& encoded) {
@@ -157,22 +201,29 @@ DeferredSave Simulation::Capture(bool with_history) {
   inputs.set_history_ticks(history_ticks());
   for (const v1::Source& source : impl_->sources.least_recent_first())
     *inputs.add_sources() = source;
+  inputs.set_last_event_id(timeline.event_ids().last());
+  std::vector<Event> standing, retracted;
   if (const History* history = timeline.history(); with_history && history != nullptr) {
-    contents.past = history->checkpoints().begin()->second;
-    for (const auto& [tick, saved] : history->checkpoints()) inputs.add_checkpoint_ticks(tick);
+    contents.past = timeline.CheckpointAt(history->first_tick());
+    for (const uint64_t tick : history->checkpoint_ticks()) inputs.add_checkpoint_ticks(tick);
+    standing = timeline.StandingEvents();
+    retracted = timeline.event_ids().retracted();
     inputs.set_oldest_tick(history->oldest_tick());
   }
   std::vector<BatchPtr> batches = timeline.input_buffer().List(/*waiting_only=*/!contents.past);
-  return [contents = std::move(contents), batches = std::move(batches),
-          requests = impl_->requests.oldest_first()] {
-    SaveContents whole = contents;
-    for (const auto& request : requests) *whole.inputs.add_requests() = *request;
-    for (const BatchPtr& batch : batches) {
-      Encode(*batch, *whole.inputs.add_batches());
-      whole.uploads.insert(batch->uploads.begin(), batch->uploads.end());
-    }
-    return whole;
-  };
+  return
+      [contents = std::move(contents), batches = std::move(batches), standing = std::move(standing),
+       retracted = std::move(retracted), requests = impl_->requests.oldest_first()] {
+        SaveContents whole = contents;
+        Encode(standing, *whole.inputs.mutable_events());
+        Encode(retracted, *whole.inputs.mutable_retracted_events());
+        for (const auto& request : requests) *whole.inputs.add_requests() = *request;
+        for (const BatchPtr& batch : batches) {
+          Encode(*batch, *whole.inputs.add_batches());
+          whole.uploads.insert(batch->uploads.begin(), batch->uploads.end());
+        }
+        return whole;
+      };
 }
 
 absl::StatusOr<Simulation> Simulation::Open(const SaveContents& contents, uint64_t epoch,
@@ -188,6 +239,9 @@ absl::StatusOr<Simulation> Simulation::Open(const SaveContents& contents, uint64
   TAUT_RETURN_IF_ERROR(
       Within("inputs", ReadRequestsAndSources(contents.inputs, impl->requests, impl->sources)));
   TAUT_RETURN_IF_ERROR(Within("inputs", ReadTimeline(contents, impl->timeline, options)));
+  TAUT_RETURN_IF_ERROR(
+      Within("inputs", ReadEventIds(contents.inputs, contents.past.has_value(), impl->timeline)));
+  impl->UpdateSent(nullptr);
   Simulation simulation(std::move(impl));
   TAUT_RETURN_IF_ERROR(simulation.Admit(options));
   return simulation;

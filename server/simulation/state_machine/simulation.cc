@@ -47,6 +47,7 @@ absl::StatusOr<Simulation> Simulation::Create(const v1::Scene& scene, uint64_t e
   world->Flush(creation);
   auto impl = std::make_unique<Impl>(WorldState(*std::move(world), std::move(prefabs)), epoch);
   impl->timeline.SetHistory(history_ticks);
+  impl->UpdateSent(nullptr);
   Simulation simulation(std::move(impl));
   TAUT_RETURN_IF_ERROR(simulation.Admit(options));
   return simulation;
@@ -109,9 +110,19 @@ void Simulation::Impl::CommitWithdrawals(uint64_t tick, uint64_t hash) {
   }
 }
 
+void Simulation::Impl::UpdateSent(const Report* report) {
+  const History* history = timeline.history();
+  if (history == nullptr) return sent.reset();
+  const World& world = timeline.state().world();
+  if (!sent) sent.emplace(revision, world.tick());
+  if (report != nullptr) sent->Note(history->poses(), world, *report, revision);
+  sent->ForgetBefore(history->oldest_tick());
+}
+
 void Simulation::Impl::Correct() {
   if (!timeline.is_correction_due()) return;
   const uint64_t hash = timeline.state().hash();
+  sent->Detach(timeline.history()->poses());
   timeline.Correct();
   CommitWithdrawals(timeline.state().tick(), hash);
   Commit([](JournalEntry& added) { added.entry.set_corrected(true); });
@@ -220,6 +231,7 @@ absl::Status Simulation::SetHistory(uint32_t ticks) {
   impl_->Correct();
   impl_->timeline.SetHistory(ticks);
   impl_->Commit([&](JournalEntry& added) { added.entry.set_history_ticks(ticks); });
+  impl_->UpdateSent(nullptr);
   return absl::OkStatus();
 }
 
@@ -237,6 +249,8 @@ absl::Status Simulation::Rewind(const v1::Rewind& rewind, uint64_t epoch) {
   });
   impl_->epoch = epoch;
   impl_->Commit([&](JournalEntry& added) { *added.entry.mutable_rewind() = rewind; });
+  impl_->sent.reset();
+  impl_->UpdateSent(nullptr);
   return absl::OkStatus();
 }
 
@@ -245,7 +259,9 @@ absl::Status Simulation::Impl::Step(Report& report, WorkGuard* guard) {
   const uint64_t tick = timeline.state().tick(), hash = timeline.state().hash();
   absl::Status status = timeline.Step(report, guard);
   CommitWithdrawals(tick, hash);
-  if (status.ok()) Commit([](JournalEntry& added) { added.entry.set_ticked(true); });
+  TAUT_RETURN_IF_ERROR(status);
+  Commit([](JournalEntry& added) { added.entry.set_ticked(true); });
+  UpdateSent(&report);
   return status;
 }
 
@@ -258,6 +274,7 @@ absl::Status Simulation::TryStep(Report& report, WorkGuard& guard) {
 void Simulation::Flush(Report& report) {
   impl_->Correct();
   impl_->timeline.Flush(report);
+  impl_->UpdateSent(&report);
 }
 
 void Simulation::KeepJournal(bool keep) {
@@ -295,7 +312,15 @@ size_t Simulation::memory_bytes() const {
   const size_t state = StateBytes(world());
   const History* history = impl_->timeline.history();
   if (history == nullptr) return 3 * state;
-  return (2 + history->checkpoints().size()) * state + history->bytes();
+  const size_t states = 2 + history->checkpoint_count() + (impl_->timeline.has_scratch() ? 1 : 0);
+  return states * state + history->bytes() + impl_->sent->bytes();
+}
+
+const SentPoses* Simulation::sent_poses() const { return impl_->sent ? &*impl_->sent : nullptr; }
+
+Timeline& Simulation::timeline() {
+  impl_->Correct();
+  return impl_->timeline;
 }
 
 const PoseHistory* Simulation::poses() const {

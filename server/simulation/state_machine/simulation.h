@@ -12,17 +12,15 @@
 #include "server/simulation/admission/work_guard.h"
 #include "server/simulation/changes/report.h"
 #include "server/simulation/commands/commands.h"
+#include "server/simulation/rollback/timeline.h"
 #include "server/simulation/state_machine/save_contents.h"
+#include "server/simulation/state_machine/sent_poses.h"
 #include "taut/simd.h"
 #include "taut/v1/batch.pb.h"
 #include "taut/v1/history.pb.h"
 #include "taut/v1/scene.pb.h"
 #include "taut/v1/world.pb.h"
 #include "taut/world.h"
-
-namespace taut {
-class PoseHistory;
-}  // namespace taut
 
 namespace taut::simulation {
 
@@ -110,6 +108,9 @@ class Simulation {
   uint64_t edits() const;
   // From oldest_tick() to now, as of the latest Step or Flush. Null without a history.
   const PoseHistory* poses() const;
+  const SentPoses* sent_poses() const;  // likewise
+  // For reading its checkpoints and inputs. It makes any correction that is due.
+  Timeline& timeline();
   std::vector<v1::Source> sources() const;  // in order of name
 
  private:

@@ -8,6 +8,7 @@
 
 #include "server/simulation/rollback/timeline.h"
 #include "server/simulation/state_machine/request_log.h"
+#include "server/simulation/state_machine/sent_poses.h"
 #include "server/simulation/state_machine/simulation.h"
 #include "server/simulation/state_machine/sources.h"
 
@@ -28,6 +29,9 @@ struct Simulation::Impl {
   }
   void Correct();
   absl::Status Step(Report& report, WorkGuard* guard);
+  // Call it with every report that is given out, and with none after any other change to the
+  // history.
+  void UpdateSent(const Report* report);
   // Journals the batches that the timeline has just withdrawn. `tick` and `hash` are from before
   // the step or correction that withdrew them.
   void CommitWithdrawals(uint64_t tick, uint64_t hash);
@@ -37,6 +41,7 @@ struct Simulation::Impl {
   Timeline timeline;
   uint64_t epoch;
   uint64_t revision = 0;
+  std::optional<SentPoses> sent;  // with a history
   RequestLog requests;
   Sources sources;
   bool keeps_journal = false;

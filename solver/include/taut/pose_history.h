@@ -11,6 +11,20 @@
 
 namespace taut {
 
+struct SampleLog;
+
+// Internal: the poses that some ticks of another world left, for PoseHistory::Splice.
+class PoseLog {
+ public:
+  PoseLog();
+  // Call it with the result of every Step, which no Flush may come between.
+  void Note(const World& world, const Changes& changes);
+
+ private:
+  friend class PoseHistory;
+  std::shared_ptr<SampleLog> samples_;
+};
+
 // Where a world's bodies were after each recent tick, and what they were, so that a query can ask
 // about the past without simulating it again. Its cost follows what changes.
 //
@@ -38,8 +52,25 @@ class PoseHistory {
   // steadily by the shorter way.
   void Ask(std::span<const double> ticks, std::span<const Query> queries, Answers& answers) const;
 
+  // Internal: all that follows may change in any release.
+  //
+  // Takes `log` in the place of what the latest so many ticks did to `bodies`.
+  void Splice(std::span<const BodyId> bodies, const PoseLog& log);
+  PoseHistory Copy() const;
+  // In the place of Note, for a history whose ticks are reports. Returns the tick that it adds.
+  uint64_t NoteFrame(const World& world, const Changes& changes);
+  // As a tick with a fraction, but between any two ticks that it holds.
+  struct Blend {
+    uint64_t from = 0, to = 0;
+    double fraction = 0;
+  };
+  void AskBetween(std::span<const Blend> blends, std::span<const Query> queries,
+                  Answers& answers) const;
+
  private:
   struct Impl;
+  explicit PoseHistory(std::unique_ptr<Impl> impl);
+
   std::unique_ptr<Impl> impl_;
 };
 

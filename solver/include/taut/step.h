@@ -107,6 +107,7 @@ struct Event {
   BodyId other_id = 0;
   uint64_t other_tag = 0;
   std::optional<EventContact> contact;  // of kContactBegan and kHit
+  uint64_t event_id = 0;                // a server or a LocalWorld gives it; a World leaves it 0
   bool operator==(const Event&) const = default;
 };
 
