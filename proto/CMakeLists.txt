@@ -1,16 +1,16 @@
 set(topics authoring batch body changes character command constraint constraint_parts
-           constraint_state draw drives feel group history joints math query read scene settings
-           shape single_constraints step transfer upload watch world world_service)
+           constraint_state draw drives feel group history joints math player query read scene
+           settings shape single_constraints step transfer upload watch world world_service)
 list(TRANSFORM topics REPLACE "(.+)" "taut/v1/\\1.proto" OUTPUT_VARIABLE files)
 
 # The messages alone, for code that must not depend on gRPC.
 taut_proto_library(taut_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR} FILES ${files})
 add_library(taut::proto ALIAS taut_proto)
 
-# What saves, journals and recordings are made of. No client needs these.
+# What saves, journals, recordings and packets are made of. No client needs these.
 taut_proto_library(taut_store_proto ROOT ${CMAKE_CURRENT_SOURCE_DIR}
-                   FILES taut/store/v1/journal.proto taut/store/v1/recording.proto
-                         taut/store/v1/save.proto)
+                   FILES taut/store/v1/journal.proto taut/store/v1/packet.proto
+                         taut/store/v1/recording.proto taut/store/v1/save.proto)
 target_link_libraries(taut_store_proto PUBLIC taut_proto)
 
 if(NOT TAUT_BUILD_SERVICE)

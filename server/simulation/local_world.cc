@@ -4,6 +4,7 @@
 
 #include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/codec/known_fields.h"
+#include "server/simulation/prediction/players.h"
 #include "server/simulation/reads/read.h"
 #include "server/simulation/save/save_file.h"
 #include "server/simulation/state_machine/simulation.h"
@@ -31,7 +32,7 @@ absl::StatusOr<std::unique_ptr<Message>> ReadAs(const simulation::Simulation& si
 struct LocalWorld::Impl {
   static absl::StatusOr<LocalWorld> Hold(absl::StatusOr<simulation::Simulation> made) {
     TAUT_RETURN_IF_ERROR(made.status());
-    return LocalWorld(std::make_unique<Impl>(Impl{*std::move(made)}));
+    return LocalWorld::Hold(*std::move(made));
   }
 
   simulation::Simulation simulation;
@@ -44,6 +45,10 @@ absl::StatusOr<LocalWorld> LocalWorld::Create(const v1::Scene& scene, uint32_t h
 
 absl::StatusOr<LocalWorld> LocalWorld::Load(absl::string_view save) {
   return Impl::Hold(save::Load(save));
+}
+
+LocalWorld LocalWorld::Hold(simulation::Simulation simulation) {
+  return LocalWorld(std::make_unique<Impl>(Impl{std::move(simulation)}));
 }
 
 LocalWorld::LocalWorld(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -91,6 +96,12 @@ absl::StatusOr<std::unique_ptr<Message>> LocalWorld::Read(const Message& request
                 v1::ListBodiesRequest, v1::ListConstraintsRequest, v1::ListGroupsRequest,
                 v1::ListRaisedRigsRequest, v1::ListIgnoredPairsRequest, v1::ListPrefabsRequest,
                 v1::ListInstancesRequest, v1::ListSourcesRequest>(impl_->simulation, request);
+}
+
+v1::PlayerUpdate LocalWorld::UpdatePlayer(const v1::Player& player) {
+  prediction::Players players;
+  *players.Add() = player;
+  return std::move(prediction::UpdatePlayers(impl_->simulation, players)[0]);
 }
 
 absl::StatusOr<std::string> LocalWorld::Save(bool with_history) {

@@ -10,9 +10,6 @@ namespace taut::watch {
 // In a request.
 inline constexpr double kMinRate = 0.1, kMaxRate = 1000;          // Hz
 inline constexpr double kMinPrecision = 1e-6, kMaxPrecision = 1;  // m
-inline constexpr double kMaxLength = 1e8;                         // m
-inline constexpr size_t kMaxAreas = 16;
-inline constexpr size_t kMaxListedBodies = 1 << 16;
 
 // What a world remembers for readers that are behind or away.
 inline constexpr std::chrono::seconds kResumeWindow(60);

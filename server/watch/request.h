@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/watch/region.h"
@@ -13,20 +12,6 @@
 #include "taut/v1/watch.pb.h"
 
 namespace taut::watch {
-
-struct Area {
-  std::optional<Region> region;  // the whole world if empty
-  BodyId follow = 0;
-  std::optional<uint64_t> layers;
-  bool operator==(const Area&) const = default;
-};
-
-struct Interest {
-  std::vector<Area> areas;
-  std::vector<BodyId> bodies;  // ascending
-  double margin = 0;
-  bool operator==(const Interest&) const = default;
-};
 
 // What a reader wants of every snapshot.
 struct Options {

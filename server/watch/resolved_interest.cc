@@ -15,9 +15,7 @@ ResolvedInterest::ResolvedInterest(std::shared_ptr<const Options> options, Repli
         areas_.emplace_back();
         continue;
       }
-      const Position& origin = leader->state.position;
-      Vec3d& center = area.region->core.center;
-      center = {center[0] + origin.x, center[1] + origin.y, center[2] + origin.z};
+      area.region->MoveBy(leader->state.position);
     }
     areas_.emplace_back(area);
   }
@@ -26,8 +24,7 @@ ResolvedInterest::ResolvedInterest(std::shared_ptr<const Options> options, Repli
 bool ResolvedInterest::Covers(const BodyBounds& body, bool known) const {
   const double margin = known ? interest().margin : 0;
   for (const std::optional<Area>& area : areas_) {
-    if (!area || (area->layers && (*area->layers & body.layers) == 0)) continue;
-    if (!area->region || area->region->Touches(body.bounds, margin)) return true;
+    if (area && area->Covers(body.layers, body.bounds, margin)) return true;
   }
   return std::ranges::binary_search(interest().bodies, body.id);
 }

@@ -9,6 +9,7 @@
 #include "server/simulation/admission/batch_cost.h"
 #include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/codec/encode.h"
+#include "server/simulation/prediction/players.h"
 #include "server/simulation/reads/queries.h"
 #include "server/worlds/epoch.h"
 
@@ -54,6 +55,8 @@ absl::Status PendingStep::Check(const v1::StepRequest& request, const Limits& li
   for (const v1::Batch& batch : request.batches()) effort += simulation::BatchCost::Of(batch);
   TAUT_RETURN_IF_ERROR(effort.CheckRequest(limits.max_commands));
   TAUT_RETURN_IF_ERROR(simulation::CheckQueries(request.queries()));
+  TAUT_RETURN_IF_ERROR(
+      CheckCount("players", request.players_size(), prediction::kMaxPlayers, "players"));
   return CheckCount("ticks", request.ticks(), limits.max_ticks, "ticks", "max-ticks");
 }
 
@@ -130,7 +133,7 @@ void PendingStep::CountFailedBatches(Totals& totals) const {
   }
 }
 
-void PendingStep::Finish(const simulation::Simulation& simulation) {
+void PendingStep::Finish(simulation::Simulation& simulation) {
   if (!halted_.ok()) {
     if (request_.batches().empty() && !rewinds() && response_.tick_ms().empty())
       return Fail(halted_);
@@ -155,6 +158,8 @@ void PendingStep::Finish(const simulation::Simulation& simulation) {
   if (!response_.tick_ms().empty()) *response_.mutable_stats() = Encode(world.stats());
   *response_.mutable_answers() =
       simulation::Answer(simulation, request_.queries(), scope_.interrupt);
+  *response_.mutable_players() =
+      prediction::UpdatePlayers(simulation, request_.players(), scope_.interrupt);
   if (cancelled()) return Fail(CallerGone());
   call_.reply(std::move(response_));
 }

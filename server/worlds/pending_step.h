@@ -33,8 +33,8 @@ class PendingStep {
   // An error says why the world is halted, and stands for all the ticks that are left.
   void CountTick(const absl::StatusOr<float>& milliseconds);
   void CountFailedBatches(Totals& totals) const;
-  // These two reply, the first with the answers to the queries.
-  void Finish(const simulation::Simulation& simulation);
+  // These two reply, the first with the answers to the queries and the players' packets.
+  void Finish(simulation::Simulation& simulation);
   void Fail(const absl::Status& status) { call_.reply(status); }
 
   // On a manual clock.

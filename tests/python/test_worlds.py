@@ -203,3 +203,38 @@ def test_a_refused_recording_leaves_the_file(taut_client, tmp_path):
     with pytest.raises(taut.Error, match="absent"):
         taut_client.world("absent").record(tmp_path / "old.rec")
     assert (tmp_path / "old.rec").read_text() == "old"
+
+
+def push_late(world, ball, tick, impulse):
+    command = {"apply_impulse": {"id": ball.id, "impulse": impulse}}
+    return world.step(0, batches=[{"tick": tick, "source": "late", "commands": [command]}])
+
+
+def test_a_shot_hits_what_was_seen_after_late_input_has_moved_it(taut_world):
+    ball = drop_ball(taut_world, gravity_scale=0)
+    taut_world.update(history_ticks=30)
+    seen = taut_world.step(20).version
+    push_late(taut_world, ball, 5, (20, 0, 0))
+    shot = ((0, 10, 5), (0, 0, -1), 10)
+    assert taut_world.ray(*shot, at_tick=seen.tick) is None
+    assert taut_world.ray(*shot, seen={"from": seen}).body == ball.id
+
+
+def test_a_nudged_hit_keeps_its_id_and_is_confirmed_once(taut_world):
+    add_floor(taut_world)
+    ball = drop_ball(taut_world, height=1.5, report_hit_speed=1)
+    taut_world.update(history_ticks=40)
+    [first] = taut_world.step(35).changes.events
+    [nudged] = push_late(taut_world, ball, 5, (0, 1, 0)).changes.events
+    assert nudged.tick > first.tick and nudged.event_id == first.event_id
+    assert list(taut_world.step(100, confirmed_events=True).changes.confirmed_events) == [nudged]
+
+
+def test_a_player_gets_a_state_and_then_only_what_is_new(taut_world):
+    ball = drop_ball(taut_world)
+    taut_world.update(history_ticks=30)
+    player = {"interest": {"bodies": [ball.id]}}
+    [joined] = taut_world.step(20, players=[player]).players
+    [later] = taut_world.step(4, players=[{**player, "cursor": joined.cursor}]).players
+    assert (joined.confirmed_tick, later.confirmed_tick) == (8, 12)
+    assert len(later.packets[0]) < 40 < len(joined.packets[0])

@@ -63,9 +63,7 @@ class ShapeReader {
       TAUT_RETURN_IF_ERROR(shape.status());
       made = *std::move(shape);
     }
-    // A live world never shares a primitive, and tells a character's two capsules apart by address.
-    if (simulation::ComplexityOf(made->def()) == 0) return Shape::Create(made->def());
-    return made;
+    return CopyIfPrimitive(made);
   }
 
  private:

@@ -27,12 +27,7 @@ void WriteDeparted(uint32_t instance, const auto& defs, const std::vector<uint32
 }
 
 void WritePrefabs(const Prefabs& prefabs, store::v1::Moment& out) {
-  for (const auto& [id, prefab] : prefabs.prefabs()) {
-    store::v1::SavedPrefab& saved = *out.add_prefabs();
-    saved.set_id(id);
-    saved.set_first_shape(prefab.first_shape);
-    MessageWriter(saved).Write(*prefab.compiled);
-  }
+  for (const auto& [id, prefab] : prefabs.prefabs()) WritePrefab(id, prefab, *out.add_prefabs());
   for (const auto& [id, prefab] : prefabs.instances()) {
     store::v1::SavedInstance& saved = *out.add_instances();
     saved.set_id(id);
@@ -41,22 +36,6 @@ void WritePrefabs(const Prefabs& prefabs, store::v1::Moment& out) {
     WriteDeparted(id, compiled.bodies, prefabs.BodiesOf(id), *saved.mutable_departed_bodies());
     WriteDeparted(id, compiled.groups, prefabs.GroupsOf(id), *saved.mutable_departed_groups());
   }
-}
-
-absl::Status ReadObjects(const store::v1::Moment& message, ObjectRecords& records) {
-  for (int i = 0; i < message.bodies_size(); ++i) {
-    if (message.bodies(i).activity() != v1::ACTIVITY_UNSPECIFIED) continue;
-    return Within("bodies", i, FieldError("activity", "is required"));
-  }
-  MessageReader reader(message);
-  reader.Read(records);
-  return reader.status();
-}
-
-absl::Status ReadPrefab(const store::v1::SavedPrefab& saved, const World& world, Prefabs& prefabs) {
-  absl::StatusOr<CompiledPrefab> compiled = simulation::Decode<CompiledPrefab>(saved);
-  TAUT_RETURN_IF_ERROR(compiled.status());
-  return prefabs.RestorePrefab(saved.id(), *std::move(compiled), saved.first_shape(), world);
 }
 
 absl::StatusOr<Prefabs> ReadPrefabs(const store::v1::Moment& message, const World& world) {
@@ -90,11 +69,42 @@ World WorldAt(const simulation::SavedState& saved_state) {
   return world;
 }
 
+void WriteObjects(const ObjectRecords& records, store::v1::Moment& out) {
+  MessageWriter(out).Write(records);
+}
+
+void WritePrefab(uint32_t id, const Prefabs::Prefab& prefab, store::v1::SavedPrefab& out) {
+  out.set_id(id);
+  out.set_first_shape(prefab.first_shape);
+  MessageWriter(out).Write(*prefab.compiled);
+}
+
+absl::Status ReadObjects(const store::v1::Moment& message, ObjectRecords& records) {
+  for (int i = 0; i < message.bodies_size(); ++i) {
+    if (message.bodies(i).activity() != v1::ACTIVITY_UNSPECIFIED) continue;
+    return Within("bodies", i, FieldError("activity", "is required"));
+  }
+  MessageReader reader(message);
+  reader.Read(records);
+  return reader.status();
+}
+
+absl::Status ReadPrefab(const store::v1::SavedPrefab& saved, const World& world, Prefabs& prefabs) {
+  absl::StatusOr<CompiledPrefab> compiled = simulation::Decode<CompiledPrefab>(saved);
+  TAUT_RETURN_IF_ERROR(compiled.status());
+  return prefabs.RestorePrefab(saved.id(), *std::move(compiled), saved.first_shape(), world);
+}
+
+absl::StatusOr<simulation::ShapePtr> CopyIfPrimitive(const simulation::ShapePtr& shape) {
+  if (simulation::ComplexityOf(shape->def()) == 0) return Shape::Create(shape->def());
+  return shape;
+}
+
 void WriteState(const World& world, const Prefabs& prefabs,
                 absl::FunctionRef<uint32_t(const simulation::ShapePtr&)> index_of,
                 store::v1::Moment& out) {
   const WorldRecord record = RecordOf(world);
-  MessageWriter(out).Write<ObjectRecords>(record);
+  WriteObjects(record, out);
   out.set_hash(simulation::HashOf(world, prefabs));
   for (const auto& [id, shape] : record.shapes) {
     store::v1::SavedShape& saved = *out.add_shapes();

@@ -13,12 +13,17 @@
 #include "taut/v1/changes.pb.h"
 #include "taut/v1/draw.pb.h"
 #include "taut/v1/history.pb.h"
+#include "taut/v1/player.pb.h"
 #include "taut/v1/query.pb.h"
 #include "taut/v1/scene.pb.h"
 #include "taut/v1/world.pb.h"
 #include "taut/world.h"
 
 namespace taut {
+
+namespace simulation {
+class Simulation;
+}  // namespace simulation
 
 // Given the same batches and ticks as a server's world, it has the same bits. It has no uploads, so
 // shapes of any size are given inline. Errors read "<field>: <reason>", as the server's do.
@@ -55,13 +60,18 @@ class LocalWorld {
   absl::StatusOr<std::unique_ptr<google::protobuf::Message>> Read(
       const google::protobuf::Message& request) const;
 
+  // As one of a Step's `players`, for a game whose host is a player. Call it after a Step or Flush.
+  v1::PlayerUpdate UpdatePlayer(const v1::Player& player);
+
   absl::StatusOr<std::string> Save(bool with_history = false);
   v1::Version version() const;
   // For reading bodies, constraints and groups.
   const World& world() const;
 
  private:
+  friend class Predictor;
   struct Impl;
+  static LocalWorld Hold(simulation::Simulation simulation);
   explicit LocalWorld(std::unique_ptr<Impl> impl);
 
   std::unique_ptr<Impl> impl_;
