@@ -1,60 +1,12 @@
 // The C API's functions on a world, over LocalWorld.
-#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "client/c/body_arrays.h"
-#include "client/c/boundary.h"
-#include "server/base/errors.h"
-#include "taut/embed/thread_arena.h"
-#include "taut/local_world.h"
-
-struct taut_world {
-  explicit taut_world(uint32_t threads) : arena(threads) {}
-
-  taut::ThreadArena arena;
-  std::optional<taut::LocalWorld> local;
-  bool torn = false;  // an exception left a call half done
-};
+#include "client/c/handle.h"
 
 namespace taut::c {
 namespace {
-
-constexpr uint32_t kMaxThreads = 256;
-
-taut_code Open(uint32_t threads, taut_world** opened, taut_reply* reply,
-               absl::FunctionRef<absl::StatusOr<LocalWorld>()> make) {
-  return Answer(reply, [&](std::string&) {
-    TAUT_RETURN_IF_ERROR(CheckNotNull("world", static_cast<const void*>(opened)));
-    *opened = nullptr;
-    if (threads > kMaxThreads) {
-      return FieldError("threads",
-                        absl::StrCat("must be from 0 to ", kMaxThreads, ", but is ", threads));
-    }
-    auto world = std::make_unique<taut_world>(threads);
-    absl::StatusOr<LocalWorld> made;
-    world->arena.Run([&] { made = make(); });
-    TAUT_RETURN_IF_ERROR(made.status());
-    world->local = *std::move(made);
-    *opened = world.release();
-    return absl::OkStatus();
-  });
-}
-
-taut_code Use(taut_world* world, taut_reply* reply,
-              absl::FunctionRef<absl::Status(LocalWorld&, std::string& bytes)> work) {
-  return Answer(reply, [&](std::string& bytes) {
-    TAUT_RETURN_IF_ERROR(CheckNotNull("world", world));
-    if (std::exchange(world->torn, true)) {
-      return FieldError("world", "an earlier call was left half done, so destroy it",
-                        absl::StatusCode::kFailedPrecondition);
-    }
-    absl::Status status;
-    world->arena.Run([&] { status = work(*world->local, bytes); });
-    world->torn = false;
-    return status;
-  });
-}
 
 absl::Status StatusOf(const v1::Error& error) {
   absl::Status status(static_cast<absl::StatusCode>(error.code()), error.message());
@@ -169,5 +121,14 @@ taut_code taut_world_read(taut_world* world, const char* method, const void* req
     TAUT_RETURN_IF_ERROR(c::Parse("request", request, size, *message));
     TAUT_ASSIGN_OR_RETURN(response, local.Read(*message));
     return c::Serialize(*response, bytes);
+  });
+}
+
+taut_code taut_world_update_player(taut_world* world, const void* player, size_t size,
+                                   taut_reply* reply) {
+  return c::Use(world, reply, [&](LocalWorld& local, std::string& bytes) {
+    taut::v1::Player message;
+    TAUT_RETURN_IF_ERROR(c::Parse("player", player, size, message));
+    return c::Serialize(local.UpdatePlayer(message), bytes);
   });
 }

@@ -47,13 +47,19 @@ public sealed class Bodies
 
     public V1.Activity ActivityAt(int index) => (V1.Activity)_activities.AsSpan(0, Count)[index];
 
-    internal void Fill(Native.WorldHandle world, bool all, Reply reply)
+    /// <summary>A struct, so that filling makes no garbage.</summary>
+    internal unsafe interface ISource
     {
-        Code code = TryFill(world, all, reply, out int count);
+        Code Write(Native.BodyArrays* arrays, nuint* count);
+    }
+
+    internal void Fill<TSource>(TSource source, Reply reply) where TSource : struct, ISource
+    {
+        Code code = TryFill(source, out int count);
         if (code == Code.OutOfRange)
         {
             Grow(Math.Max(count, 2 * _ids.Length));
-            code = TryFill(world, all, reply, out count);
+            code = TryFill(source, out count);
         }
         reply.Check(code);
         Count = count;
@@ -70,7 +76,7 @@ public sealed class Bodies
         _ids = new uint[capacity]; // last, since its length is taken for that of all
     }
 
-    private unsafe Code TryFill(Native.WorldHandle world, bool all, Reply reply, out int count)
+    private unsafe Code TryFill<TSource>(TSource source, out int count) where TSource : struct, ISource
     {
         fixed (void* ids = _ids, activities = _activities, positions = _positions, rotations = _rotations,
             linear = _linearVelocities, angular = _angularVelocities)
@@ -86,7 +92,7 @@ public sealed class Bodies
                 AngularVelocities = angular,
             };
             nuint found = 0;
-            Code code = Native.taut_world_bodies(world, all ? (byte)1 : (byte)0, &arrays, &found, reply);
+            Code code = source.Write(&arrays, &found);
             count = (int)found;
             return code;
         }

@@ -25,7 +25,7 @@ public sealed unsafe class LocalWorld : IDisposable
     private readonly Reply _reply; // also the lock
     private byte[] _request = [];
 
-    private LocalWorld(Code code, Native.WorldHandle world, Reply reply)
+    internal LocalWorld(Code code, Native.WorldHandle world, Reply reply)
     {
         _world = world;
         _reply = reply;
@@ -78,7 +78,7 @@ public sealed unsafe class LocalWorld : IDisposable
     {
         lock (_reply)
         {
-            nuint size = Encode(batch);
+            nuint size = Native.Encode(batch, ref _request);
             fixed (byte* data = _request)
             {
                 _reply.Check(Native.taut_world_apply(_world, data, size, _reply));
@@ -100,7 +100,7 @@ public sealed unsafe class LocalWorld : IDisposable
     {
         lock (_reply)
         {
-            nuint size = Encode(rewind);
+            nuint size = Native.Encode(rewind, ref _request);
             fixed (byte* data = _request)
             {
                 _reply.Check(Native.taut_world_rewind(_world, data, size, _reply));
@@ -145,7 +145,7 @@ public sealed unsafe class LocalWorld : IDisposable
     {
         lock (_reply)
         {
-            into.Fill(_world, all: false, _reply);
+            into.Fill(new Source(this, all: false), _reply);
         }
     }
 
@@ -153,7 +153,7 @@ public sealed unsafe class LocalWorld : IDisposable
     {
         lock (_reply)
         {
-            into.Fill(_world, all: true, _reply);
+            into.Fill(new Source(this, all: true), _reply);
         }
     }
 
@@ -171,12 +171,26 @@ public sealed unsafe class LocalWorld : IDisposable
         }
         lock (_reply)
         {
-            nuint size = Encode(request);
+            nuint size = Native.Encode(request, ref _request);
             fixed (byte* name = Reply.NameForC(method), data = _request)
             {
                 _reply.Check(Native.taut_world_read(_world, name, data, size, _reply));
             }
             return _reply.Parse<TResponse>();
+        }
+    }
+
+    /// <summary>As one of a Step's players, for a game whose host is a player.</summary>
+    public PlayerUpdate UpdatePlayer(Player player)
+    {
+        lock (_reply)
+        {
+            nuint size = Native.Encode(player, ref _request);
+            fixed (byte* data = _request)
+            {
+                _reply.Check(Native.taut_world_update_player(_world, data, size, _reply));
+            }
+            return _reply.Parse<PlayerUpdate>();
         }
     }
 
@@ -199,15 +213,9 @@ public sealed unsafe class LocalWorld : IDisposable
         }
     }
 
-    /// <summary>Writes it to the start of _request, and gives its size.</summary>
-    private nuint Encode(IMessage message)
+    private readonly struct Source(LocalWorld owner, bool all) : Bodies.ISource
     {
-        int size = message.CalculateSize();
-        if (size > _request.Length)
-        {
-            _request = new byte[Math.Max(size, 2 * _request.Length)];
-        }
-        message.WriteTo(_request.AsSpan(0, size));
-        return (nuint)size;
+        public Code Write(Native.BodyArrays* arrays, nuint* count) =>
+            Native.taut_world_bodies(owner._world, all ? (byte)1 : (byte)0, arrays, count, owner._reply);
     }
 }

@@ -1,5 +1,6 @@
 using System;
 using System.Runtime.InteropServices;
+using Google.Protobuf;
 
 namespace Taut;
 
@@ -19,11 +20,34 @@ internal static unsafe class Native
         }
     }
 
+    internal sealed class PredictorHandle() : SafeHandle(IntPtr.Zero, ownsHandle: true)
+    {
+        public override bool IsInvalid => handle == IntPtr.Zero;
+
+        protected override bool ReleaseHandle()
+        {
+            taut_predictor_destroy(handle);
+            return true;
+        }
+    }
+
     [StructLayout(LayoutKind.Sequential)]
     internal struct BodyArrays
     {
         public nuint Capacity;
         public void* Ids, Activities, Positions, Rotations, LinearVelocities, AngularVelocities;
+    }
+
+    /// <summary>Writes it to the start of the buffer, which grows to fit, and gives its size.</summary>
+    internal static nuint Encode(IMessage message, ref byte[] buffer)
+    {
+        int size = message.CalculateSize();
+        if (size > buffer.Length)
+        {
+            buffer = new byte[Math.Max(size, 2 * buffer.Length)];
+        }
+        message.WriteTo(buffer.AsSpan(0, size));
+        return (nuint)size;
     }
 
     [DllImport(Library)]
@@ -89,4 +113,44 @@ internal static unsafe class Native
     [DllImport(Library)]
     internal static extern Code taut_world_read(
         WorldHandle world, byte* method, byte* request, nuint size, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_world_update_player(WorldHandle world, byte* player, nuint size, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_create(
+        float smoothingSeconds, float snapDistance, uint threads, out PredictorHandle predictor, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern void taut_predictor_destroy(IntPtr predictor);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_preload(PredictorHandle predictor, byte* scene, nuint size, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_join(PredictorHandle predictor, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_receive(PredictorHandle predictor, byte* packet, nuint size, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_feedback(PredictorHandle predictor, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_step(
+        PredictorHandle predictor, byte* batch, nuint size, ulong* tick, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_bodies(
+        PredictorHandle predictor, byte smoothed, float fraction, BodyArrays* arrays, nuint* count, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_snapshot(PredictorHandle predictor, out WorldHandle world, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_status(PredictorHandle predictor, PredictorStatus* status, Reply reply);
+
+    [DllImport(Library)]
+    internal static extern Code taut_predictor_inject_desync(
+        PredictorHandle predictor, byte* batch, nuint size, Reply reply);
 }

@@ -7,7 +7,7 @@ target_include_directories(taut_c_api PUBLIC ${PROJECT_SOURCE_DIR}/client/c/incl
 target_link_libraries(taut_c_api PUBLIC taut::simulation PRIVATE taut_scene_file absl::cleanup)
 
 taut_test(c_test
-  SOURCES bad_input_test.cc world_test.cc
+  SOURCES bad_input_test.cc predictor_test.cc world_test.cc
   LIBRARIES taut_c_api taut::client taut_test_process taut_test_support)
 add_dependencies(c_test tautd)
 

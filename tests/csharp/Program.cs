@@ -7,7 +7,8 @@ if (args.Length > 0)
     Array.ForEach(args, Bench.Run);
     return;
 }
-foreach (MethodInfo test in typeof(WorldTests).GetMethods(BindingFlags.Public | BindingFlags.Static))
+Type[] suites = [typeof(WorldTests), typeof(PredictorTests)];
+foreach (MethodInfo test in suites.SelectMany(suite => suite.GetMethods(BindingFlags.Public | BindingFlags.Static)))
 {
     test.CreateDelegate<Action>()();
     Console.WriteLine($"ok {test.Name}");

@@ -7,7 +7,7 @@ namespace Taut.Tests;
 /// <summary>Each public method is a test.</summary>
 internal static class WorldTests
 {
-    private const string Crates = """
+    internal const string Crates = """
         {"settings": {"allow_sleep": false},
          "shapes": [{"id": 1, "box": {"half_extents": [20, 1, 20]}}, {"id": 2, "box": {"half_extents": [0.1, 0.2, 0.4]}}],
          "bodies": [{"id": 1, "shape": 1, "position": [0, -1, 0], "motion": "static"},

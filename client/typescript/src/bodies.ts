@@ -1,4 +1,5 @@
 import type { Engine } from "./engine.js";
+import type { Handle } from "./handle.js";
 
 /** The states of some bodies in order of id, as parallel arrays. They are the caller's to keep. */
 export interface Bodies {
@@ -30,12 +31,14 @@ function allocateArrays(engine: Engine, count: number): number {
   return block;
 }
 
-export function readBodies(engine: Engine, world: number, all: boolean): Bodies {
+/** `which` are the arguments of its function that come before the arrays. */
+export function readBodies(handle: Handle, ...which: number[]): Bodies {
+  const { engine } = handle;
   // The first try only counts them, unless there are none.
   for (let count = 0; ; count = engine.memory.getUint32(engine.out, true)) {
     const block = allocateArrays(engine, count);
     try {
-      const code = engine.attempt("taut_world_bodies", world, Number(all), block, engine.out);
+      const code = handle.attempt("bodies", ...which, block, engine.out);
       if (code === OUT_OF_RANGE) continue;
       engine.check(code);
       const first = block + STRUCT_BYTES;

@@ -8,7 +8,7 @@ type Export = (...words: number[]) => number;
 /** Bytes are passed as a pointer and a size, and a string as a pointer to C's. */
 type Argument = number | string | Uint8Array;
 
-const OUT_BYTES = 24; // the most that a call writes through a pointer: a taut_version
+const OUT_BYTES = 56; // the most that a call writes through a pointer: a taut_prediction
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 

@@ -7,4 +7,5 @@ export type * as input from "./generated/inputs.js";
 export * as v1 from "./generated/v1.js";
 export { LocalWorld, type LocalWorldOptions, type Version } from "./local_world.js";
 export type { ReadMethod, RequestOf, ResponseOf, UnaryMethod } from "./methods.js";
+export { Predictor, type PredictorOptions, type PredictorStatus } from "./predictor.js";
 export { type BodyCopy, WorldCopy } from "./world_copy.js";

@@ -2,9 +2,10 @@
 import { type Bodies, readBodies } from "./bodies.js";
 import { encode } from "./build.js";
 import { type Engine, workingEngine } from "./engine.js";
-import { checkOptions, invalid, TautError } from "./errors.js";
+import { checkOptions, invalid } from "./errors.js";
 import type * as input from "./generated/inputs.js";
 import * as v1 from "./generated/v1.js";
+import { Handle } from "./handle.js";
 import { type ReadMethod, type RequestOf, type ResponseOf, unaryMethod } from "./methods.js";
 
 export interface LocalWorldOptions {
@@ -19,27 +20,20 @@ export interface Version {
   hash: bigint;
 }
 
-interface Handle {
-  engine: Engine;
-  pointer: number;
-}
-
-function destroy({ engine, pointer }: Handle): void {
-  if (!engine.broken) engine.run("taut_world_destroy", pointer);
-}
-
-const forgotten = new FinalizationRegistry(destroy);
-
 /**
  * A world in this process. Given the same batches and ticks as a server's world, it has the same
  * bits. A call that is refused throws a TautError, and changes nothing.
  */
 export class LocalWorld implements Disposable {
-  #handle: Handle | undefined;
+  readonly #handle: Handle;
 
   private constructor(engine: Engine) {
-    this.#handle = { engine, pointer: engine.memory.getUint32(engine.out, true) };
-    forgotten.register(this, this.#handle, this);
+    this.#handle = new Handle(engine, "world");
+  }
+
+  /** @internal Takes the world that the engine's latest call made. */
+  static adopt(engine: Engine): LocalWorld {
+    return new LocalWorld(engine);
   }
 
   static async create(
@@ -66,78 +60,70 @@ export class LocalWorld implements Disposable {
 
   /** Applies all of the batch or none, or takes a stamped one for its tick. */
   apply(batch: input.Batch): v1.BatchResult {
-    return this.#call("apply", encode(v1.BatchSchema, batch)).reply(v1.BatchResultSchema);
+    return this.#handle.call("apply", encode(v1.BatchSchema, batch)).reply(v1.BatchResultSchema);
   }
 
   rewind(rewind: input.Rewind): void {
-    this.#call("rewind", encode(v1.RewindSchema, rewind));
+    this.#handle.call("rewind", encode(v1.RewindSchema, rewind));
   }
 
   /** Runs one tick. Its changes, and those of the edits before it, replace the earlier ones. */
   step(): void {
-    this.#call("step");
+    this.#handle.call("step");
   }
 
   /** The same without a tick. It also makes the correction for late batches. */
   flush(): void {
-    this.#call("flush");
+    this.#handle.call("flush");
   }
 
   /** Of the latest step or flush: events, removals and so on. `changedBodies` is quicker for bodies. */
   changes(options: { withBodies?: boolean } = {}): v1.Changes {
     checkOptions(options, ["withBodies"]);
-    return this.#call("changes", options.withBodies ? 1 : 0).reply(v1.ChangesSchema);
+    return this.#handle.call("changes", options.withBodies ? 1 : 0).reply(v1.ChangesSchema);
   }
 
   /** Those that the latest step or flush reported. */
   changedBodies(): Bodies {
-    const { engine, pointer } = this.#open();
-    return readBodies(engine, pointer, false);
+    return readBodies(this.#handle, 0);
   }
 
   allBodies(): Bodies {
-    const { engine, pointer } = this.#open();
-    return readBodies(engine, pointer, true);
+    return readBodies(this.#handle, 1);
   }
 
   /** Calls a method that only reads a world, such as "query", "draw" or "getBody". */
   read<Name extends ReadMethod>(name: Name, request: RequestOf<Name>): ResponseOf<Name> {
     const method = unaryMethod(name);
-    return this.#call("read", method.name, encode(method.input, request)).reply(
-      method.output,
-    ) as ResponseOf<Name>;
+    return this.#handle
+      .call("read", method.name, encode(method.input, request))
+      .reply(method.output) as ResponseOf<Name>;
+  }
+
+  /** As one of a step's `players`, for a game whose host is a player. */
+  updatePlayer(player: input.Player): v1.PlayerUpdate {
+    return this.#handle
+      .call("update_player", encode(v1.PlayerSchema, player))
+      .reply(v1.PlayerUpdateSchema);
   }
 
   save(options: { history?: boolean } = {}): Uint8Array {
     checkOptions(options, ["history"]);
-    return this.#call("save", options.history ? 1 : 0).replyBytes();
+    return this.#handle.call("save", options.history ? 1 : 0).replyBytes();
   }
 
   get version(): Version {
-    const { memory, out } = this.#call("version", this.#open().engine.out);
+    const { memory, out } = this.#handle.call("version", this.#handle.engine.out);
     const [tick, revision, hash] = [0, 8, 16].map((at) => memory.getBigUint64(out + at, true));
     return { tick, revision, hash };
   }
 
   /** Frees its memory now, which the garbage collector would do late. */
   close(): void {
-    if (this.#handle) destroy(this.#handle);
-    this.#handle = undefined;
-    forgotten.unregister(this);
+    this.#handle.close();
   }
 
   [Symbol.dispose](): void {
     this.close();
-  }
-
-  #open(): Handle {
-    if (!this.#handle) throw new TautError("FAILED_PRECONDITION", "the world is closed");
-    return this.#handle;
-  }
-
-  #call(name: string, ...values: (number | string | Uint8Array)[]): Engine {
-    const { engine, pointer } = this.#open();
-    engine.call(`taut_world_${name}`, pointer, ...values);
-    return engine;
   }
 }

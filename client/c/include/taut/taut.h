@@ -2,8 +2,8 @@
  * that a server gives. docs/c.md shows it in use.
  *
  * A message is the Protobuf bytes of a type in proto/taut/v1, or made from JSON by taut_parse_json.
- * The library keeps no pointer that it is given. One thread at a time may use a world or a reply.
- */
+ * The library keeps no pointer that it is given. One thread at a time may use a world, a
+ * predictor or a reply. */
 #ifndef TAUT_TAUT_H_
 #define TAUT_TAUT_H_
 
@@ -38,6 +38,7 @@ typedef enum taut_code {
 } taut_code;
 
 typedef struct taut_world taut_world;
+typedef struct taut_predictor taut_predictor;
 
 /* Holds what the latest call that was given it returned: bytes, or an error. Reuse one. A call may
  * take the reply's own bytes as its input, and takes NULL for a reply that is not wanted. */
@@ -61,6 +62,18 @@ typedef struct taut_body_arrays {
   float* angular_velocities; /* x, y, z */
 } taut_body_arrays;
 
+/* As in taut::PredictorStatus. */
+typedef struct taut_prediction {
+  uint64_t tick; /* the predicted present */
+  uint64_t server_tick;
+  uint64_t confirmed_tick;
+  uint64_t confirmed_hash;
+  uint64_t desyncs;
+  uint64_t restarts;
+  bool ready;
+  bool in_step;
+} taut_prediction;
+
 /* NOLINTEND(modernize-use-using) */
 
 /* A server with the same value gives the same bits. */
@@ -70,7 +83,7 @@ TAUT_API const char* taut_simd(void);
 
 /* NULL if there is no memory. */
 TAUT_API taut_reply* taut_reply_create(void);
-/* Both functions that destroy take NULL. */
+/* Every function that destroys takes NULL. */
 TAUT_API void taut_reply_destroy(taut_reply* reply);
 /* These four last until the reply is next given to a call. A call that fails leaves no bytes. */
 TAUT_API const uint8_t* taut_reply_data(const taut_reply* reply);
@@ -121,6 +134,43 @@ TAUT_API taut_code taut_world_version(taut_world* world, taut_version* version, 
  * response. */
 TAUT_API taut_code taut_world_read(taut_world* world, const char* method, const void* request,
                                    size_t size, taut_reply* reply);
+
+/* Takes a Player, as a Step does, and replies with a PlayerUpdate, which may hold an error. */
+TAUT_API taut_code taut_world_update_player(taut_world* world, const void* player, size_t size,
+                                            taut_reply* reply);
+
+/* Predicts a player's surroundings: docs/netcode.md is the guide. The usual smoothing is 0.1 s and
+ * 2 m, and `threads` is as for a world. On failure *predictor is NULL. */
+TAUT_API taut_code taut_predictor_create(float smoothing_seconds, float snap_distance,
+                                         uint32_t threads, taut_predictor** predictor,
+                                         taut_reply* reply);
+TAUT_API void taut_predictor_destroy(taut_predictor* predictor);
+/* Takes the shapes of a Scene, so that the server need not send them after a join. */
+TAUT_API taut_code taut_predictor_preload(taut_predictor* predictor, const void* scene, size_t size,
+                                          taut_reply* reply);
+/* Replies with the first feedback of a connection. */
+TAUT_API taut_code taut_predictor_join(taut_predictor* predictor, taut_reply* reply);
+/* Takes one of PlayerUpdate.packets. */
+TAUT_API taut_code taut_predictor_receive(taut_predictor* predictor, const void* packet,
+                                          size_t size, taut_reply* reply);
+/* Replies with bytes for Player.feedback, or as a rule with none. */
+TAUT_API taut_code taut_predictor_feedback(taut_predictor* predictor, taut_reply* reply);
+/* Runs the commands of a Batch, which may be empty, and one tick. Sets *tick to their stamp. */
+TAUT_API taut_code taut_predictor_step(taut_predictor* predictor, const void* batch, size_t size,
+                                       uint64_t* tick, taut_reply* reply);
+/* As taut_world_bodies, for all that it holds. If `smoothed`, they are as they should be drawn,
+ * `fraction` of the way through the latest tick. */
+TAUT_API taut_code taut_predictor_bodies(taut_predictor* predictor, bool smoothed, float fraction,
+                                         const taut_body_arrays* arrays, size_t* count,
+                                         taut_reply* reply);
+/* A copy of the prediction, for queries and other reads. The caller destroys it. */
+TAUT_API taut_code taut_predictor_snapshot(taut_predictor* predictor, taut_world** world,
+                                           taut_reply* reply);
+TAUT_API taut_code taut_predictor_status(taut_predictor* predictor, taut_prediction* status,
+                                         taut_reply* reply);
+/* For tests: runs a Batch on the confirmed state, as a fault in this machine might. */
+TAUT_API taut_code taut_predictor_inject_desync(taut_predictor* predictor, const void* batch,
+                                                size_t size, taut_reply* reply);
 
 #ifdef __cplusplus
 }
