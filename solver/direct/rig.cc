@@ -191,18 +191,9 @@ void Rig::Survey() {
 
 void Rig::Reweigh() {
   for (uint32_t node = 0; node < mover_count(); ++node) {
-    Mover& mover = system.movers[node];
-    mover.mass = 1.0 / masses[node].inverse_mass;
     const LockSet locks = locks_[node];
-    mover.locked = locks.any();
-    if (mover.locked) masses[node].inverse_inertia = LockAxes(masses[node].inverse_inertia, locks);
-    Matrix3 definite = mover.inverse_inertia = Widened(masses[node].inverse_inertia);
-    if (mover.locked) {
-      mover.free = Vec6::Of(locks.FreeShift(Splat(1)), locks.FreeTurn(Splat(1)));
-      // Any moment will do about an axis that has no spin.
-      definite.diagonal() += Triple::Ones() - mover.free.angular();
-    }
-    mover.inertia = InverseOfDefinite(definite);
+    if (locks.any()) masses[node].inverse_inertia = LockAxes(masses[node].inverse_inertia, locks);
+    system.movers[node].SetMass(masses[node].inverse_mass, masses[node].inverse_inertia, locks);
   }
   system.Invalidate();
 }

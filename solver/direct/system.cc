@@ -16,6 +16,18 @@ constexpr double kMaxContrast = 1e12;
 constexpr double kLockedMass = 1e80;
 }  // namespace
 
+void Mover::SetMass(float inverse_mass, const Symmetric3& world_inverse_inertia, LockSet locks) {
+  mass = 1.0 / inverse_mass;
+  locked = locks.any();
+  Matrix3 definite = inverse_inertia = Widened(world_inverse_inertia);
+  if (locked) {
+    free = Vec6::Of(locks.FreeShift(Splat(1)), locks.FreeTurn(Splat(1)));
+    // Any moment will do about an axis that has no spin.
+    definite.diagonal() += Triple::Ones() - free.angular();
+  }
+  inertia = InverseOfDefinite(definite);
+}
+
 void System::Reset(uint32_t mover_count) {
   movers.assign(mover_count, {});
   velocities.assign(mover_count, {});

@@ -12,10 +12,13 @@
 
 #include "solver/direct/block_cholesky.h"
 #include "solver/direct/row_block.h"
+#include "solver/state/body_records.h"
 
 namespace taut {
 
 struct Mover {
+  // The inverse inertia already has its axes locked.
+  void SetMass(float inverse_mass, const Symmetric3& world_inverse_inertia, LockSet locks);
   Vec6 MomentumAt(const Vec6& v) const {
     return Vec6::Of(Triple(mass * v.linear()), Triple(inertia * v.angular()));
   }

@@ -22,11 +22,18 @@ constexpr size_t kMaxJoints = 16;
 // What one hit may cost. A heap has many of them, and soaks them up whatever is done.
 struct Effort {
   uint32_t points, row_updates;
+  bool exact = false;
 };
+constexpr uint32_t kMaxSmallIsland = 6, kMaxMediumIsland = 192;
+// A rebound of this speed rises 5 cm. In a medium island, a sub-step's first few such hits that need
+// it are solved exactly.
+constexpr float kVisibleRebound = 1;  // m/s
+constexpr int kMaxExactHits = 2;
 
-Effort EffortFor(uint32_t island_bodies) {
-  if (island_bodies <= 6) return {32, 32768};
-  return island_bodies <= 192 ? Effort{12, 2048} : Effort{6, 128};
+Effort EffortFor(uint32_t island_bodies, bool visible) {
+  if (island_bodies > kMaxMediumIsland) return {6, 128};
+  if (visible || island_bodies <= kMaxSmallIsland) return {128, 2048, /*exact=*/true};
+  return {12, 2048};
 }
 
 uint32_t MaxImpacts(const ImpactJob& job, const Manifold& manifold) {
@@ -49,6 +56,7 @@ ImpactSolver::~ImpactSolver() = default;
 bool ImpactSolver::Resolve(const ImpactJob& job, std::span<const ContactSite> sites) {
   job_ = &job;
   paths_.Begin(job);
+  solved_exactly_.clear();
   node_of_.resize(std::max<size_t>(node_of_.size(), job.context.state->bodies.slots()));
   for (const ContactSite& site : sites) Forecast(paths_.Find(site), 0, 0);
   bool any = false;
@@ -81,13 +89,22 @@ void ImpactSolver::Forecast(uint32_t index, float time, uint32_t generation) {
 
 bool ImpactSolver::Resolve(const Hit& hit) {
   ++paths_[hit.contact].impacts;
-  const Effort effort =
-      EffortFor(job_->islands.size(job_->islands.IslandOf(paths_[hit.contact].site.b)));
+  const SubstepPaths::Contact& contact = paths_[hit.contact];
+  const uint32_t island = job_->islands.IslandOf(contact.site.b);
+  const SubstepPaths::Reading now = paths_.Read(hit.contact, hit.time);
+  float speed = 0;
+  for (uint32_t i = 0; i < contact.manifold.count; ++i) speed = Max(speed, -now.rates[i]);
+  const bool visible = speed * contact.manifold.restitution > kVisibleRebound &&
+                       std::ranges::count(solved_exactly_, island) < kMaxExactHits;
+  const Effort effort = EffortFor(job_->islands.size(island), visible);
+  // A contact that keeps being hit is jammed, and more work would not free it.
+  const uint32_t budget = effort.row_updates >> (contact.impacts - 1) / 2;
+  const bool exact = effort.exact && contact.impacts <= kMaxExactHits;
   GatherCluster(hit, effort.points);
   SpendWork(kWorkOfAConvexPair * points_.size());
-  // A contact that keeps being hit is jammed, and more work would not free it.
-  if (!SolveCluster(hit.time, effort.row_updates >> (paths_[hit.contact].impacts - 1) / 2))
-    return false;
+  const bool solved = SolveCluster(hit.time, budget, exact);
+  if (visible && system_.solved_directly()) solved_exactly_.push_back(island);
+  if (!solved) return false;
   LogPoints();
   for (uint32_t node = 0; node < bodies_.size(); ++node) {
     paths_.AddVelocity(bodies_[node], system_.VelocityChangeOf(node), hit.time);
@@ -159,7 +176,7 @@ uint32_t ImpactSolver::NodeOf(uint32_t body, float time) {
 }
 
 // A joint that the impact would break is left out, and the ordinary rows then spend its budget.
-bool ImpactSolver::SolveCluster(float time, uint32_t budget) {
+bool ImpactSolver::SolveCluster(float time, uint32_t budget, bool exact) {
   const SolveContext& context = job_->context;
   const size_t first_impulse = joint_impulses_.size();
   do {
@@ -175,7 +192,7 @@ bool ImpactSolver::SolveCluster(float time, uint32_t budget) {
                            point.point, point.speed > 0 ? contact.manifold.restitution : 0);
     }
     AddJointRows(time);
-    if (!system_.Solve(budget)) return false;
+    if (!system_.Solve(budget, exact)) return false;
   } while (DropOverloadedJoints(first_impulse));
   return true;
 }

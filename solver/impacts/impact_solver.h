@@ -68,7 +68,7 @@ class ImpactSolver {
   void AddContact(uint32_t index, float time);
   void AddJointsOf(uint32_t body);
   uint32_t NodeOf(uint32_t body, float time);
-  bool SolveCluster(float time, uint32_t budget);
+  bool SolveCluster(float time, uint32_t budget, bool exact);
   void AddJointRows(float time);
   bool DropOverloadedJoints(size_t first);
   void LogPoints() const;
@@ -77,6 +77,7 @@ class ImpactSolver {
   SubstepPaths paths_;
   std::vector<Hit> hits_;  // a heap, with the earliest on top
   std::vector<JointImpulse> joint_impulses_;
+  std::vector<uint32_t> solved_exactly_;  // an island for each such hit in this sub-step
 
   // The cluster that is being solved. Its bodies are the system's first nodes.
   std::vector<uint32_t> bodies_, contacts_, joints_;

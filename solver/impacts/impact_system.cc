@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "solver/direct/system.h"
 #include "solver/geometry/packed_box.h"
 
 namespace taut {
@@ -15,8 +16,7 @@ namespace {
 constexpr float kTolerance = 1e-3F;
 constexpr float kUpdatesPerSpeed = 64;
 constexpr float kMaxCountedSpeed = 16;  // m/s
-// No number of rounds that is affordable would carry an impact through a body this much lighter.
-constexpr float kHopelessRatio = 1000;
+constexpr float kMaxCountedRatio = 1000;
 constexpr uint32_t kLeastRounds = 3;
 
 template <int kLane>
@@ -81,6 +81,10 @@ inline Float4 ImpactSystem::Block::Slide(Float4 rates) const {
   return now;
 }
 
+ImpactSystem::ImpactSystem() = default;
+ImpactSystem::ImpactSystem(ImpactSystem&&) noexcept = default;
+ImpactSystem::~ImpactSystem() = default;
+
 void ImpactSystem::Clear() {
   nodes_.clear();
   blocks_.clear();
@@ -89,8 +93,8 @@ void ImpactSystem::Clear() {
 
 uint32_t ImpactSystem::AddNode(const TwistRow& velocity, const MassRow& mass, LockSet locks) {
   const Velocity packed = {Packed(velocity.linear), Packed(velocity.angular)};
-  nodes_.push_back({packed, packed, locks.FreeShift(Splat(mass.inverse_mass)), mass.inverse_mass,
-                    mass.inverse_inertia});
+  nodes_.push_back({packed, packed, packed, locks.FreeShift(Splat(mass.inverse_mass)), mass.inverse_mass,
+                    mass.inverse_inertia, locks});
   return nodes_.size() - 1;
 }
 
@@ -180,13 +184,81 @@ inline float ImpactSystem::Relax(Block& block) {
   return SumOfRows(change * change);
 }
 
-void ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t rounds) {
-  for (; rounds > 0; --rounds) {
-    float change = 0;
+// Returns the square of the last round's greatest change in a rate.
+float ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t rounds) {
+  float change = kInfinity;
+  for (; rounds > 0 && change > tolerance * tolerance; --rounds) {
+    change = 0;
     for (Block& block : blocks_) {
       if (with_hits || block.restitution == 0) change = Max(change, Relax(block));
     }
-    if (change <= tolerance * tolerance) return;
+  }
+  return change;
+}
+
+void ImpactSystem::SolvePhase(float tolerance, uint32_t rounds) {
+  const float change = solved_directly_ ? kInfinity : Iterate(/*with_hits=*/true, tolerance, rounds);
+  if (exact_ && nodes_[1].inverse_mass > 0 && change > tolerance * tolerance) SolveDirectly();
+}
+
+// A point's least impulse is a block of its own, which is given, and counts for its friction.
+void ImpactSystem::SolveDirectly() {
+  constexpr double kWeight = 1e3;  // in the whole mass
+  if (direct_ == nullptr) direct_ = std::make_unique<System>();
+  System& system = *direct_;
+  system.Reset(std::ranges::count_if(nodes_, [](const Node& n) { return n.inverse_mass > 0; }));
+  double mass = 0;
+  for (uint32_t i = 0; i < nodes_.size(); ++i) {
+    const Node& node = nodes_[i];
+    if (i >= system.movers.size()) system.AddFixedNode();
+    system.velocities[i] =
+        Vec6::Of(Unpacked(node.phase_start.linear), Unpacked(node.phase_start.angular));
+    if (i >= system.movers.size()) continue;
+    Mover& mover = system.movers[i];
+    mover.SetMass(node.inverse_mass, node.inverse_inertia, node.locks);
+    mover.momentum = mover.MomentumAt(system.velocities[i]);
+    mass += mover.mass;
+  }
+  const auto add = [&](const Block& block, RowType type, int first_row, int size) -> RowBlock& {
+    RowBlock& added = system.AddBlock(block.a, block.b, size);
+    added.type = type;
+    for (int i = 0; i < size; ++i) {
+      added.rows[i] = RowBlock::RowOf(Widened(LaneOf(block.force, first_row + i)),
+                                      Widened(LaneOf(block.torque_a, first_row + i)),
+                                      Widened(LaneOf(block.torque_b, first_row + i)));
+    }
+    system.Weigh(added, kWeight * mass);
+    if (block.mass == 0) added.Mute();
+    return added;
+  };
+  for (const Block& block : blocks_) {
+    const uint32_t first = system.blocks.size();
+    add(block, block.least < 0 ? RowType::kLock : RowType::kRange, 0, 1);
+    if (block.least > 0) {
+      RowBlock& given = add(block, RowType::kGiven, 0, 1);
+      given.Mute();
+      given.impulse[0] = block.least;
+    }
+    if (block.friction == 0) continue;
+    const uint32_t supports = system.blocks.size() - first;
+    RowBlock& friction = add(block, RowType::kBounded, 1, 2);
+    friction.first_support = first;
+    friction.supports = supports;
+    friction.friction = block.friction;
+  }
+  if (!system.Plan() || !(system.Solve() < kUnbounded)) return;
+
+  solved_directly_ = true;
+  for (uint32_t i = 0; i < system.movers.size(); ++i) {
+    nodes_[i].velocity = {Packed(Storable(system.velocities[i].linear())),
+                          Packed(Storable(system.velocities[i].angular()))};
+  }
+  auto solved = system.blocks.begin();
+  for (Block& block : blocks_) {
+    Triple impulse = solved++->impulse;
+    if (block.least > 0) impulse += solved++->impulse;
+    if (block.friction > 0) impulse.tail<2>() = solved++->impulse.head<2>();
+    block.impulse = Packed(Storable(impulse));
   }
 }
 
@@ -196,10 +268,11 @@ float ImpactSystem::MassRatio() const {
     if (node.inverse_mass > 0) least = Min(least, node.inverse_mass);
     most = Max(most, node.inverse_mass);
   }
-  return most > least && most < kHopelessRatio * least ? most / least : 1;
+  return most > least ? Min(most / least, kMaxCountedRatio) : 1;
 }
 
 void ImpactSystem::BeginPhase() {
+  for (Node& node : nodes_) node.phase_start = node.velocity;
   for (Block& block : blocks_) {
     block.compression = std::exchange(block.impulse, Float4{});
     block.rate = RatesOf(block);
@@ -221,7 +294,7 @@ float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
     if (block.restitution > 0) guess[0] = block.least = block.restitution * block.compression[0];
     Push(block, guess);
   }
-  Iterate(/*with_hits=*/true, tolerance, rounds);
+  SolvePhase(tolerance, rounds);
 
   // A share s of the expansion does the work s linear + s^2 quadratic.
   float linear = 0, quadratic = 0;
@@ -236,7 +309,9 @@ float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
   return Clamp(static_cast<float>((root - linear) / (2.0 * quadratic)), 0, 1);
 }
 
-bool ImpactSystem::Solve(uint32_t budget) {
+bool ImpactSystem::Solve(uint32_t budget, bool exact) {
+  exact_ = exact;
+  solved_directly_ = false;
   float fastest = 0;
   for (const Block& block : blocks_) {
     if (block.restitution > 0) fastest = Max(fastest, -RatesOf(block)[0]);
@@ -252,7 +327,7 @@ bool ImpactSystem::Solve(uint32_t budget) {
   Iterate(/*with_hits=*/false, 4 * tolerance, rounds / 2);
   for (Node& node : nodes_) node.start = node.velocity;
   BeginPhase();
-  Iterate(/*with_hits=*/true, tolerance, rounds);
+  SolvePhase(tolerance, rounds);
   const auto was_hit = [](const Block& b) { return b.restitution > 0 && b.impulse[0] > 0; };
   if (std::ranges::none_of(blocks_, was_hit)) return false;
   const float share = Expand(tolerance, rounds);

@@ -6,12 +6,15 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "solver/geometry/float4.h"
 #include "solver/rows/kernels.h"
 
 namespace taut {
+
+class System;
 
 class ImpactSystem {
  public:
@@ -20,8 +23,12 @@ class ImpactSystem {
     Vec3 force, torque_a, torque_b;
   };
 
+  ImpactSystem();
+  ImpactSystem(ImpactSystem&&) noexcept;
+  ~ImpactSystem();
+
   void Clear();
-  // A body that the impact does not move has no mass.
+  // A body that the impact does not move has no mass, and comes after those that it does.
   uint32_t AddNode(const TwistRow& velocity, const MassRow& mass = {}, LockSet locks = {});
 
   // These return a block. A point with no restitution is a support.
@@ -29,8 +36,10 @@ class ImpactSystem {
                     float restitution);
   uint32_t AddJointRow(uint32_t a, uint32_t b, const Jacobian& jacobian, bool only_pushes);
 
-  // Updates at most about `budget` rows in each phase. False if nothing was hit after all.
-  bool Solve(uint32_t budget);
+  // Updates at most about `budget` rows in each phase. If `exact`, the direct solver finishes
+  // what that leaves. False if nothing was hit after all.
+  bool Solve(uint32_t budget, bool exact);
+  bool solved_directly() const { return solved_directly_; }
 
   // Both are of the block's first row.
   float ImpulseOf(uint32_t block) const;
@@ -43,10 +52,11 @@ class ImpactSystem {
     Float4 linear, angular;
   };
   struct Node {
-    Velocity velocity, start;
+    Velocity velocity, start, phase_start;
     Vec3 inverse_masses;  // along each axis, so 0 where it is locked
     float inverse_mass;
     Symmetric3 inverse_inertia;
+    LockSet locks;
   };
   // A normal and its two tangents, or a single row, with one row to a lane.
   struct Block {
@@ -77,7 +87,9 @@ class ImpactSystem {
   Float4 RatesOf(const Block& block) const;
   void Push(Block& block, Float4 impulse);
   float Relax(Block& block);
-  void Iterate(bool with_hits, float tolerance, uint32_t rounds);
+  float Iterate(bool with_hits, float tolerance, uint32_t rounds);
+  void SolvePhase(float tolerance, uint32_t rounds);
+  void SolveDirectly();
   float MassRatio() const;
   void BeginPhase();
   float Expand(float tolerance, uint32_t rounds);
@@ -85,6 +97,8 @@ class ImpactSystem {
   std::vector<Node> nodes_;
   std::vector<Block> blocks_;
   uint32_t rows_ = 0;
+  bool exact_ = false, solved_directly_ = false;
+  std::unique_ptr<System> direct_;
 };
 
 }  // namespace taut
