@@ -105,6 +105,12 @@ struct ContactPasses {
     }
     contact.bounce_speed =
         Select(tangent[3] > All(0), All(LeastBounceSpeed(context.state->settings)), All(kInfinity));
+    if (bundle.struck != 0) {
+      LaneValues speeds;
+      for (uint32_t lane = 0; lane < kLanes; ++lane)
+        speeds[lane] = Bundle::Has(bundle.struck, lane) ? kLeastBlowSpeed : kInfinity;
+      contact.bounce_speed = Select(tangent[3] > All(0), contact.bounce_speed, Fill(speeds));
+    }
     const auto [force, friction] = GatherEight(manifolds, offsetof(Manifold, normal_force));
     contact.friction_impulse = All(context.h) * ToVector(friction);
     for (uint32_t i = 0; i < PointsOf(bundle); ++i)

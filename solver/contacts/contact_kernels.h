@@ -25,6 +25,9 @@ inline float LeastBounceSpeed(const WorldSettings& settings) {
   return threshold == kAutomaticThreshold ? kAutomatic : Max(threshold, kRounding);
 }
 
+// No slower hit of a `struck` contact is an impact.
+inline constexpr float kLeastBlowSpeed = 0.25F;  // m/s
+
 // For prepared bundles of contacts.
 struct ContactLaneKernels {
   using Impulses = std::array<Manifold::PerPoint, kMaxLanes>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <functional>
 
 #include "solver/contacts/contact_log.h"
@@ -25,15 +26,18 @@ struct Effort {
   bool exact = false;
 };
 constexpr uint32_t kMaxSmallIsland = 6, kMaxMediumIsland = 192;
-// A rebound of this speed rises 5 cm. In a medium island, a sub-step's first few such hits that need
-// it are solved exactly.
+// A rebound of this speed rises 5 cm. In a medium island, a sub-step's first few such hits that
+// need it are solved exactly.
 constexpr float kVisibleRebound = 1;  // m/s
 constexpr int kMaxExactHits = 2;
 
-Effort EffortFor(uint32_t island_bodies, bool visible) {
+Effort EffortFor(uint32_t island_bodies, float speed, bool visible, bool blow) {
+  if (blow) return {64, 256, /*exact=*/true};
   if (island_bodies > kMaxMediumIsland) return {6, 128};
-  if (visible || island_bodies <= kMaxSmallIsland) return {128, 2048, /*exact=*/true};
-  return {12, 2048};
+  const bool small = island_bodies <= kMaxSmallIsland;
+  // Exact bounces at the speeds of jitter would keep an elastic stack from resting.
+  if (visible || (small && speed > kLeastBlowSpeed)) return {128, 2048, /*exact=*/true};
+  return {small ? 32U : 12U, 2048};
 }
 
 uint32_t MaxImpacts(const ImpactJob& job, const Manifold& manifold) {
@@ -94,16 +98,19 @@ bool ImpactSolver::Resolve(const Hit& hit) {
   const SubstepPaths::Reading now = paths_.Read(hit.contact, hit.time);
   float speed = 0;
   for (uint32_t i = 0; i < contact.manifold.count; ++i) speed = Max(speed, -now.rates[i]);
-  const bool visible = speed * contact.manifold.restitution > kVisibleRebound &&
-                       std::ranges::count(solved_exactly_, island) < kMaxExactHits;
-  const Effort effort = EffortFor(job_->islands.size(island), visible);
+  const bool affordable = std::ranges::count(solved_exactly_, island) < kMaxExactHits;
+  const bool visible = affordable && speed * contact.manifold.restitution > kVisibleRebound;
+  const bool blow = contact.manifold.restitution == 0;
+  if (blow && !affordable) return false;
+  const Effort effort = EffortFor(job_->islands.size(island), speed, visible, blow);
   // A contact that keeps being hit is jammed, and more work would not free it.
   const uint32_t budget = effort.row_updates >> (contact.impacts - 1) / 2;
   const bool exact = effort.exact && contact.impacts <= kMaxExactHits;
-  GatherCluster(hit, effort.points);
+  GatherCluster(hit, effort.points, blow);
+  if (exact && !job_->islands.has_joints(island)) PinSupported(hit);
   SpendWork(kWorkOfAConvexPair * points_.size());
   const bool solved = SolveCluster(hit.time, budget, exact);
-  if (visible && system_.solved_directly()) solved_exactly_.push_back(island);
+  if ((visible || blow) && system_.solved_directly()) solved_exactly_.push_back(island);
   if (!solved) return false;
   LogPoints();
   for (uint32_t node = 0; node < bodies_.size(); ++node) {
@@ -117,20 +124,51 @@ bool ImpactSolver::Resolve(const Hit& hit) {
 }
 
 // Breadth first, so that what is left out of a large cluster is farthest from the hit.
-void ImpactSolver::GatherCluster(const Hit& hit, uint32_t max_points) {
+void ImpactSolver::GatherCluster(const Hit& hit, uint32_t max_points, bool blow) {
   bodies_.clear();
   contacts_.clear();
   joints_.clear();
   points_.clear();
   AddContact(hit.contact, hit.time);
+  const auto& bodies = job_->context.state->bodies;
   size_t next = 0;
   while (next < bodies_.size() && points_.size() < max_points) {
     const uint32_t body = bodies_[next++];
     AddJointsOf(body);
     for (const uint32_t contact : paths_.ContactsOf(body)) {
-      if (points_.size() < max_points && !Has(contacts_, contact)) AddContact(contact, hit.time);
+      if (points_.size() >= max_points || Has(contacts_, contact)) continue;
+      const ContactSite& site = paths_[contact].site;
+      const uint32_t other = site.a == body ? site.b : site.a;
+      const bool aside = blow && !job_->blows.Reach(other) &&
+                         bodies[other].inverse_mass > bodies[body].inverse_mass / 2;
+      if (!aside) AddContact(contact, hit.time);
     }
   }
+}
+
+// A body below a steep hit is as good as the ground, if it rests on what the cluster has left out.
+void ImpactSolver::PinSupported(const Hit& hit) {
+  constexpr float kSteep = 0.7F;  // a cosine
+  const State& state = *job_->context.state;
+  const Vec3& gravity = state.settings.gravity;
+  const ContactSite site = paths_[hit.contact].site;
+  const Manifold struck = paths_[hit.contact].manifold;
+  if (!(std::fabs(Dot(struck.normal, gravity)) > kSteep * Length(gravity))) return;
+  const Position place = state.motions[site.b].center + struck.arm_b;
+  std::erase_if(bodies_, [&](uint32_t body) {
+    if (body == site.a || body == site.b || Dot(state.motions[body].center - place, gravity) <= 0)
+      return false;
+    float borne = 0;  // times g
+    for (const uint32_t index : paths_.ContactsOf(body)) {
+      const SubstepPaths::Contact& contact = paths_[index];
+      const float lift =
+          (contact.site.a == body ? 1.0F : -1.0F) * Dot(contact.manifold.normal, gravity);
+      if (lift <= 0 || Has(contacts_, index)) continue;
+      for (const float force : contact.manifold.normal_force) borne += lift * force;
+    }
+    return 2 * borne * state.bodies[body].inverse_mass > LengthSquared(gravity);
+  });
+  for (uint32_t node = 0; node < bodies_.size(); ++node) node_of_[bodies_[node]] = node;
 }
 
 void ImpactSolver::AddBody(uint32_t body) {
@@ -171,7 +209,8 @@ void ImpactSolver::AddJointsOf(uint32_t body) {
 }
 
 uint32_t ImpactSolver::NodeOf(uint32_t body, float time) {
-  if (job_->context.state->bodies[body].dynamic()) return node_of_[body];
+  const uint32_t node = node_of_[body];
+  if (node < bodies_.size() && bodies_[node] == body) return node;
   return system_.AddNode(paths_.VelocityAt(body, time));
 }
 
@@ -187,9 +226,9 @@ bool ImpactSolver::SolveCluster(float time, uint32_t budget, bool exact) {
     }
     for (Point& point : points_) {
       const SubstepPaths::Contact& contact = paths_[point.contact];
-      point.row =
-          system_.AddPoint(NodeOf(contact.site.a, time), node_of_[contact.site.b], contact.manifold,
-                           point.point, point.speed > 0 ? contact.manifold.restitution : 0);
+      const uint32_t a = NodeOf(contact.site.a, time);
+      point.row = system_.AddPoint(a, NodeOf(contact.site.b, time), contact.manifold, point.point,
+                                   point.speed > 0);
     }
     AddJointRows(time);
     if (!system_.Solve(budget, exact)) return false;

@@ -63,7 +63,8 @@ class ImpactSolver {
 
   void Forecast(uint32_t index, float time, uint32_t generation);
   bool Resolve(const Hit& hit);
-  void GatherCluster(const Hit& hit, uint32_t max_points);
+  void GatherCluster(const Hit& hit, uint32_t max_points, bool blow);
+  void PinSupported(const Hit& hit);
   void AddBody(uint32_t body);
   void AddContact(uint32_t index, float time);
   void AddJointsOf(uint32_t body);

@@ -93,8 +93,8 @@ void ImpactSystem::Clear() {
 
 uint32_t ImpactSystem::AddNode(const TwistRow& velocity, const MassRow& mass, LockSet locks) {
   const Velocity packed = {Packed(velocity.linear), Packed(velocity.angular)};
-  nodes_.push_back({packed, packed, packed, locks.FreeShift(Splat(mass.inverse_mass)), mass.inverse_mass,
-                    mass.inverse_inertia, locks});
+  nodes_.push_back({packed, packed, packed, locks.FreeShift(Splat(mass.inverse_mass)),
+                    mass.inverse_mass, mass.inverse_inertia, locks});
   return nodes_.size() - 1;
 }
 
@@ -119,6 +119,7 @@ inline ImpactSystem::Block& ImpactSystem::AddBlock(uint32_t a, uint32_t b, const
   block.a = a;
   block.b = b;
   block.least = block.restitution = block.friction = 0;
+  block.hits = false;
   // Locks can leave a row nothing to move but by rounding.
   const float least =
       1e-6F * Dot(force, force)[0] * (nodes_[a].inverse_mass + nodes_[b].inverse_mass);
@@ -129,13 +130,14 @@ inline ImpactSystem::Block& ImpactSystem::AddBlock(uint32_t a, uint32_t b, const
 }
 
 uint32_t ImpactSystem::AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point,
-                                float restitution) {
+                                bool hits) {
   const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
   const Vec3 aside = manifold.lever1[point] * bitangent - manifold.lever2[point] * manifold.tangent;
   const Vec3x4 force = Gather4(manifold.normal, manifold.tangent, bitangent, {});
   Block& block = AddBlock(a, b, force, Cross(Splat4(manifold.arm_a + aside), force),
                           Cross(Splat4(manifold.arm_b + aside), force));
-  block.restitution = restitution;
+  block.hits = hits;
+  block.restitution = hits ? manifold.restitution : 0;
   if (manifold.friction > 0 && block.mass > 0) {
     block.friction = manifold.friction;
     block.Couple();
@@ -190,14 +192,15 @@ float ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t rounds) {
   for (; rounds > 0 && change > tolerance * tolerance; --rounds) {
     change = 0;
     for (Block& block : blocks_) {
-      if (with_hits || block.restitution == 0) change = Max(change, Relax(block));
+      if (with_hits || !block.hits) change = Max(change, Relax(block));
     }
   }
   return change;
 }
 
 void ImpactSystem::SolvePhase(float tolerance, uint32_t rounds) {
-  const float change = solved_directly_ ? kInfinity : Iterate(/*with_hits=*/true, tolerance, rounds);
+  const float change =
+      solved_directly_ ? kInfinity : Iterate(/*with_hits=*/true, tolerance, rounds);
   if (exact_ && nodes_[1].inverse_mass > 0 && change > tolerance * tolerance) SolveDirectly();
 }
 
@@ -289,6 +292,7 @@ float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
     restitution = Max(restitution, block.restitution);
   }
   BeginPhase();
+  if (restitution == 0) return 1;
   for (Block& block : blocks_) {
     Float4 guess = restitution * block.compression;
     if (block.restitution > 0) guess[0] = block.least = block.restitution * block.compression[0];
@@ -314,7 +318,7 @@ bool ImpactSystem::Solve(uint32_t budget, bool exact) {
   solved_directly_ = false;
   float fastest = 0;
   for (const Block& block : blocks_) {
-    if (block.restitution > 0) fastest = Max(fastest, -RatesOf(block)[0]);
+    if (block.hits) fastest = Max(fastest, -RatesOf(block)[0]);
   }
   if (!(fastest > 0 && fastest < kInfinity)) return false;
   const float ratio = MassRatio();
@@ -328,7 +332,7 @@ bool ImpactSystem::Solve(uint32_t budget, bool exact) {
   for (Node& node : nodes_) node.start = node.velocity;
   BeginPhase();
   SolvePhase(tolerance, rounds);
-  const auto was_hit = [](const Block& b) { return b.restitution > 0 && b.impulse[0] > 0; };
+  const auto was_hit = [](const Block& b) { return b.hits && b.impulse[0] > 0; };
   if (std::ranges::none_of(blocks_, was_hit)) return false;
   const float share = Expand(tolerance, rounds);
   float total = 0;

@@ -31,9 +31,8 @@ class ImpactSystem {
   // A body that the impact does not move has no mass, and comes after those that it does.
   uint32_t AddNode(const TwistRow& velocity, const MassRow& mass = {}, LockSet locks = {});
 
-  // These return a block. A point with no restitution is a support.
-  uint32_t AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point,
-                    float restitution);
+  // These return a block. A point that does not hit is a support.
+  uint32_t AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point, bool hits);
   uint32_t AddJointRow(uint32_t a, uint32_t b, const Jacobian& jacobian, bool only_pushes);
 
   // Updates at most about `budget` rows in each phase. If `exact`, the direct solver finishes
@@ -76,10 +75,10 @@ class ImpactSystem {
     uint32_t a, b;
     float mass;         // of the first row
     float least;        // impulse of the first row, in this phase
-    float restitution;  // above 0 if it hits
+    float restitution;  // 0 unless it hits
     float friction;     // above 0 if it has tangents
     float slide_mass;
-    bool may_stick;
+    bool hits, may_stick;
   };
 
   Block& AddBlock(uint32_t a, uint32_t b, const Vec3x4& force, const Vec3x4& torque_a,

@@ -96,7 +96,8 @@ uint32_t SubstepPaths::Find(const ContactSite& site) {
   for (uint32_t next = manifold.next; next != kNone; next = state().manifolds[next].next)
     ++contact.place;
   const bool elastic = manifold.restitution > 0;
-  contact.threshold = elastic ? ThresholdOf(site, manifold.normal, load) : kInfinity;
+  contact.threshold = job_->blows.Strike(site.a, site.b) ? kLeastBlowSpeed : kInfinity;
+  if (elastic) contact.threshold = ThresholdOf(site, manifold.normal, load);
   contact.supports = !elastic || load > kBorneShare * Length(state().settings.gravity);
   contact.row_a = RowOf(site.a);
   contact.row_b = RowOf(site.b);

@@ -9,6 +9,7 @@
 #include "solver/contacts/contact_kernels.h"
 #include "solver/direct/atom_kernels.h"
 #include "solver/geometry/float4.h"
+#include "solver/impacts/blows.h"
 #include "solver/islands/islands.h"
 #include "solver/islands/schedule.h"
 
@@ -18,6 +19,7 @@ namespace taut {
 struct ImpactJob {
   const SolveContext& context;
   const Islands& islands;
+  const Blows& blows;
   const Schedule& schedule;
   const AtomKernels& atom_kernels;
   std::span<const TwistRow> free_velocity;  // by row: with gravity, and without any constraint
@@ -43,7 +45,7 @@ class SubstepPaths {
     ContactSite site;
     uint64_t key = 0;       // B's id, then A's
     uint32_t place = 0;     // in its pair's list
-    float threshold = 0;    // m/s, below which it does not bounce; infinite without restitution
+    float threshold = 0;    // m/s, below which a hit is no impact
     bool supports = false;  // it has no restitution, or bears a load
     uint32_t row_a = 0, row_b = 0;
     // Before any impact. The second leaves out this sub-step's gravity, which a resting contact

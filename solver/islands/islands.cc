@@ -132,6 +132,8 @@ void Islands::Number(const State& state) {
     ++sizes_[island];
     factors_[island] = std::max(factors_[island], factor_of_[body.slot]);
   }
+  jointed_.assign(count(), 0);
+  for (const Link& link : std::span(links_).first(first_links_[0])) jointed_[IslandOf(link)] = 1;
 }
 
 }  // namespace taut

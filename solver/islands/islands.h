@@ -21,6 +21,7 @@ class Islands {
   // Islands are numbered in the order of their lowest ids.
   uint32_t count() const { return sizes_.size(); }
   uint32_t size(uint32_t island) const { return sizes_[island]; }
+  bool has_joints(uint32_t island) const { return jointed_[island] != 0; }
   // The greatest that any of its bodies asks for.
   int substep_factor(uint32_t island) const { return factors_[island]; }
   uint32_t IslandOf(uint32_t slot) const { return island_of_[slot]; }
@@ -45,6 +46,7 @@ class Islands {
   std::vector<uint32_t> first_links_;         // of each task's contacts, and then the end
   std::vector<uint32_t> parent_, island_of_;  // by slot
   std::vector<uint32_t> sizes_;
+  std::vector<uint8_t> jointed_;
   std::vector<uint8_t> factors_, factor_of_;  // by island, and by slot
 };
 

@@ -32,6 +32,7 @@ struct Link {
   bool direct : 1 = false;      // by request, by a tolerance, or because a component takes it
   bool stabilized : 1 = false;  // by request, in every sub-step
   bool stabilized_to_tolerance : 1 = false;  // once, as the tick ends
+  bool struck : 1 = false;                   // see impacts/blows.h
   LinkQuality quality;
   uint32_t group = 0;  // slot
 };

@@ -173,6 +173,7 @@ void BatchSolver::Bounce(int substep) {
   });
   const ImpactJob job = {context_,
                          tick_->islands,
+                         tick_->blows,
                          tick_->schedule,
                          tick_->direct.kernels,
                          std::span(free_velocity_).first(nodes_.back().end_row),

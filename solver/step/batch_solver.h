@@ -33,6 +33,7 @@ struct SolverTick {
   const Kernels& kernels;
   TreeQuery query;
   const Islands& islands;
+  const Blows& blows;
   const Schedule& schedule;
   DirectTick direct;
   Verdicts& verdicts;

@@ -146,8 +146,10 @@ void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uin
     const uint32_t color = TakeColor(link.a_is_dynamic ? a : b, b);
     const uint32_t variant = manifold.count + (manifold.turns() ? kTurningVariant : 0);
     const uint32_t kind = (manifold.turns() ? 2 : 1) * kMaxManifoldPoints - manifold.count;
-    entries_.push_back({slot, a, b, variant, color, kind, manifold.restitution > 0});
-    lanes.bounces |= manifold.restitution > 0;
+    const bool has_impacts = manifold.restitution > 0 || link.struck;
+    entries_.push_back({slot, a, b, variant, color, kind, has_impacts});
+    entries_.back().struck = link.struck;
+    lanes.bounces |= has_impacts;
     ++lanes.manifolds;
   }
 }
@@ -190,6 +192,7 @@ void Bundler::Pack(LinkKind link_kind, uint32_t lane_count, uint32_t spare_row,
       bundle.own_tolerances |= entry.own_tolerance;
       bundle.stabilized |= static_cast<int>(entry.stabilized) << lane;
       bundle.stabilized_to_tolerance |= static_cast<int>(entry.stabilized_to_tolerance) << lane;
+      bundle.struck |= static_cast<int>(entry.struck) << lane;
       bundle.items[lane] = entry.item;
       bundle.a[lane] = entry.a;
       bundle.b[lane] = entry.b;

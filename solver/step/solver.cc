@@ -22,6 +22,7 @@ void SolveSmallBatch(const SolverTick& tick, const Batch& batch) {
 
 void Solver::Solve(State& state, Islands& islands, QualitySelector& quality, ContactLog& log,
                    Stopwatch stopwatch, StepStats& stats) {
+  blows_.Find(state, islands);
   for (Islands* pending = &islands;; pending = &rejected_) {
     quality.BeginAttempt(state, *pending);
     const double seconds = Attempt(state, *pending, quality, log, stopwatch);
@@ -41,6 +42,7 @@ double Solver::Attempt(State& state, const Islands& islands, QualitySelector& qu
                            kernels_,
                            query_,
                            islands,
+                           blows_,
                            schedule_,
                            {atom_kernels_, quality.components(), stopwatch},
                            quality.verdicts(),

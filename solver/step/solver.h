@@ -37,6 +37,7 @@ class Solver {
   Kernels kernels_;
   AtomKernels atom_kernels_;
   TreeQuery query_;
+  Blows blows_;
   Islands rejected_;
   Schedule schedule_;
   // A thread that waits within a large batch may take up another batch, so each has its own solver.

@@ -1,5 +1,6 @@
 // Impacts with restitution.
 #include <cmath>
+#include <cstdlib>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -155,6 +156,55 @@ TEST(Bounce, ASupportedBodyIsAsGoodAsTheGround) {
         const BodyId ball = AddBall(scene, 0.12F, {0.05, 1.14, 0}, {}, 0.8F, 0.6F);
         EXPECT_NEAR(Rebound(scene, ball, 65) - 0.14, 0.64, 0.02)
             << mass << " " << own_restitution << " " << welded;
+      }
+    }
+  }
+}
+
+TEST(Bounce, LightSupportsReturnAllOfAHeavyBallsHeight) {
+  for (const float mass : {1.0F, 100.0F, 10000.0F}) {
+    for (const int boards : {3, 6}) {
+      Builder scene;
+      scene.Floor();
+      for (int i = 0; i < boards; ++i) {
+        scene.Add({.properties = {.shape = scene.Box(0.5F, 0.1F, 0.5F), .mass = 1},
+                   .position = {0, 0.1 + 0.2 * i, 0}});
+      }
+      const double rest = 0.3 + 0.2 * boards;
+      const BodyId ball =
+          scene.Add({.properties = {.shape = scene.Sphere(0.3F), .mass = mass, .restitution = 1},
+                     .position = {0, rest + 2, 0}});
+      scene.Step(42);
+      EXPECT_NEAR(Rebound(scene, ball, 45) - rest, 2, 0.02) << mass << " " << boards;
+    }
+  }
+}
+
+TEST(Bounce, AWallOfLightBricksIsNoTrampoline) {
+  constexpr float kSpeed = 6;
+  for (const float mass : {2.0F, 10.0F, 100.0F, 1000.0F}) {
+    for (const int layers : {2, 6}) {
+      Builder scene;
+      scene.Floor();
+      const ShapeId brick = scene.Box(0.2F, 0.1F, 0.2F);
+      for (int layer = 0; layer < layers; ++layer) {
+        const int side = 5 - layer % 2;
+        for (int i = 0; i < side * side; ++i) {
+          const auto [row, column] = std::div(i, side);
+          scene.Add({.properties = {.shape = brick, .mass = 1},
+                     .position = {0.4 * column - 0.2 * (side - 1), 0.1 + 0.2 * layer,
+                                  0.4 * row - 0.2 * (side - 1)}});
+        }
+      }
+      scene.Step(20);
+      const double rest = 0.3 + 0.2 * layers;
+      const BodyId boulder = scene.Add({.properties = {.shape = scene.Sphere(0.3F), .mass = mass},
+                                        .position = {0.02, rest + 0.1, 0.03},
+                                        .linear_velocity = {0, -kSpeed, 0}});
+      for (int tick = 0; tick < 40; ++tick) {
+        scene.Step();
+        ASSERT_LT(scene[boulder].linear_velocity.y, 0.07F * kSpeed) << mass << " " << layers;
+        ASSERT_GT(scene[boulder].position.y, rest - 0.04) << mass << " " << layers;
       }
     }
   }

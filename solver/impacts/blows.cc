@@ -1,0 +1,122 @@
+#include "solver/impacts/blows.h"
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "solver/contacts/contact_kernels.h"
+#include "solver/state/tolerances.h"
+
+namespace taut {
+namespace {
+
+constexpr float kBlowMassRatio = 1.5F;
+// These bound the work in a tumbling heap, which has blows everywhere and soaks them up.
+constexpr size_t kMaxBlowsInIsland = 2, kMaxBodiesInPath = 24;
+// Of the angle between a blow and a contact that passes it on.
+constexpr float kLeastCosine = 0.3F;
+
+// Calls `visit(other, normal, arm)` for each of the body's manifolds. The normal points away from
+// it.
+void ForEachManifoldOf(const State& state, uint32_t slot, auto&& visit) {
+  state.pairs.ForEach(slot, [&](uint32_t index, uint32_t other) {
+    const Pair& pair = state.pairs[index];
+    for (uint32_t next = pair.manifold; next != kNone; next = state.manifolds[next].next) {
+      const Manifold& manifold = state.manifolds[next];
+      pair.a == slot ? visit(other, manifold.normal, manifold.arm_a)
+                     : visit(other, -manifold.normal, manifold.arm_b);
+    }
+  });
+}
+
+// The limbs of one ragdoll differ by much, and its joints soak up what they do to each other.
+float LeastRatioOf(const State& state, uint32_t heavy) {
+  return state.joints.Degree(heavy) > 0 ? kGreatMassRatio : kBlowMassRatio;
+}
+
+bool IsBacked(const State& state, uint32_t slot, const Vec3& direction) {
+  bool backed = false;
+  ForEachManifoldOf(state, slot, [&](uint32_t /*other*/, const Vec3& normal, const Vec3& /*arm*/) {
+    backed |= Dot(normal, direction) > kLeastCosine;
+  });
+  return backed;
+}
+
+}  // namespace
+
+void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island) {
+  const BodyMotion& motion = state.motions[heavy];
+  Blow hardest = {island, 0, heavy, heavy};
+  ForEachManifoldOf(state, heavy, [&](uint32_t other, const Vec3& normal, const Vec3& arm) {
+    const float ratio = state.bodies[other].inverse_mass / state.bodies[heavy].inverse_mass;
+    const float speed = Dot(normal, motion.linear_velocity + Cross(motion.angular_velocity, arm));
+    if (ratio < LeastRatioOf(state, heavy) || speed < kLeastBlowSpeed) return;
+    if (std::pair(speed * ratio, state.bodies[other].id) <=
+        std::pair(hardest.hardness, state.bodies[hardest.light].id))
+      return;
+    if (!IsBacked(state, other, normal) ||
+        ContactToleranceOf(state, state.substep_settings, heavy, other) == kInfinity)
+      return;
+    hardest = {island, speed * ratio, heavy, other, normal};
+  });
+  // A character's speed is its controller's to decide.
+  if (hardest.light != heavy && state.character_slots.Find(state.bodies[heavy].id) == kNone)
+    blows_.push_back(hardest);
+}
+
+// Breadth first, and then by id.
+void Blows::MarkPath(const State& state, const Blow& blow) {
+  const float least_inverse_mass = kBlowMassRatio * state.bodies[blow.heavy].inverse_mass;
+  const size_t first = path_.size();
+  const auto add = [&](uint32_t slot, const Vec3& normal, const Vec3& /*arm*/) {
+    if (state.bodies[slot].inverse_mass < least_inverse_mass || reached_[slot] != 0 ||
+        Dot(normal, blow.direction) < kLeastCosine)
+      return;
+    reached_[slot] = 1;
+    path_.push_back(slot);
+  };
+  const auto add_beyond = [&](uint32_t slot) {
+    const size_t known = path_.size();
+    ForEachManifoldOf(state, slot, add);
+    std::ranges::sort(std::span(path_).subspan(known), {},
+                      [&](uint32_t body) { return state.bodies[body].id; });
+  };
+  add_beyond(blow.heavy);
+  for (size_t next = first; next < path_.size() && path_.size() < first + kMaxBodiesInPath; ++next)
+    add_beyond(path_[next]);
+}
+
+void Blows::Find(const State& state, Islands& islands) {
+  for (const uint32_t slot : path_) reached_[slot] = 0;
+  path_.clear();
+  blows_.clear();
+  lightest_.assign(islands.count(), 0);
+  for (const uint32_t slot : islands.dynamic_bodies()) {
+    float& lightest = lightest_[islands.IslandOf(slot)];
+    lightest = Max(lightest, state.bodies[slot].inverse_mass);
+  }
+  for (const uint32_t slot : islands.dynamic_bodies()) {
+    const uint32_t island = islands.IslandOf(slot);
+    const Body& body = state.bodies[slot];
+    if (kBlowMassRatio * body.inverse_mass > lightest_[island] ||
+        LeastRatioOf(state, slot) * body.inverse_mass > lightest_[island])
+      continue;
+    const Travel& next = state.proxies[slot].next;
+    if (Length(next.shift) + next.turn >= kLeastBlowSpeed * state.tick_seconds())
+      FindHardestOf(state, slot, island);
+  }
+  if (blows_.empty()) return;
+
+  std::ranges::sort(blows_, {}, [&](const Blow& blow) {
+    return std::tuple(blow.island, -blow.hardness, state.bodies[blow.heavy].id);
+  });
+  reached_.resize(std::max<size_t>(reached_.size(), state.bodies.slots()));
+  for (size_t i = 0; i < blows_.size(); ++i) {
+    if (i < kMaxBlowsInIsland || blows_[i - kMaxBlowsInIsland].island != blows_[i].island)
+      MarkPath(state, blows_[i]);
+  }
+  for (Link& link : islands.links())
+    link.struck = link.link_kind != LinkKind::kJoint && Strike(link.a, link.b);
+}
+
+}  // namespace taut

@@ -1,0 +1,42 @@
+// A blow is the hit of a heavy body on lighter ones that cannot get out of its way. Iterating makes
+// a spring of those, which throws it back. So their hits are resolved as impacts, also where they
+// have no restitution.
+#ifndef TAUT_SOLVER_IMPACTS_BLOWS_H_
+#define TAUT_SOLVER_IMPACTS_BLOWS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "solver/islands/islands.h"
+
+namespace taut {
+
+class Blows {
+ public:
+  // Finds each island's hardest few, and marks the links in their paths as `struck`.
+  void Find(const State& state, Islands& islands);
+
+  // Whether the body is a light one in the path of a blow.
+  bool Reach(uint32_t slot) const { return slot < reached_.size() && reached_[slot] != 0; }
+  bool Strike(uint32_t a, uint32_t b) const { return Reach(a) || Reach(b); }
+
+ private:
+  struct Blow {
+    uint32_t island;
+    float hardness;  // its speed times the ratio of the masses
+    uint32_t heavy, light;
+    Vec3 direction;
+  };
+
+  void FindHardestOf(const State& state, uint32_t heavy, uint32_t island);
+  void MarkPath(const State& state, const Blow& blow);
+
+  std::vector<float> lightest_;  // inverse mass, by island
+  std::vector<Blow> blows_;
+  std::vector<uint32_t> path_;    // of all blows
+  std::vector<uint8_t> reached_;  // by slot
+};
+
+}  // namespace taut
+
+#endif  // TAUT_SOLVER_IMPACTS_BLOWS_H_
