@@ -1,6 +1,7 @@
 set(topics authoring batch body changes character command constraint constraint_parts
-           constraint_state draw drives feel group history joints math player query read scene
-           settings shape single_constraints step transfer upload watch world world_service)
+           constraint_state draw drives feel group history joints machines math player query read
+           scene settings shape single_constraints step transfer upload vehicle volume watch world
+           world_service)
 list(TRANSFORM topics REPLACE "(.+)" "taut/v1/\\1.proto" OUTPUT_VARIABLE files)
 
 # The messages alone, for code that must not depend on gRPC.

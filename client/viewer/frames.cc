@@ -153,13 +153,19 @@ absl::StatusOr<std::string> FrameEncoder::Frame(Source& source, const FrameReque
 
 void FrameEncoder::AddLayout(Json& header, Packet& packet) const {
   std::vector<uint32_t> numbers;
+  Json derived = Json::array();
   for (const Layout::Body& body : layout_.bodies) {
+    if (body.scale != Layout::Body().scale || !body.children.empty() || !body.patches.empty())
+      derived.push_back({{"id", body.id},
+                         {"scale", body.scale},
+                         {"children", body.children},
+                         {"patches", body.patches}});
     numbers.insert(numbers.end(),
                    {body.id, body.shape, body.group, static_cast<uint32_t>(body.motion),
                     static_cast<uint32_t>(body.presence)});
   }
   packet.Add("layout", numbers);
-  header["layout"] = {{"number", layout_number_}, {"shapes", layout_.shapes}};
+  header["layout"] = {{"number", layout_number_}, {"shapes", layout_.shapes}, {"derived", derived}};
 }
 
 // Eight for each body: its position, its rotation and its activity, which is 0 if it is gone.

@@ -197,12 +197,15 @@ class LiveSource final : public Source {
             .reads = WorldReader(client_, name_)};
   }
 
-  // A tick raises both the revision and the tick, and an edit only the revision.
+  // A tick raises both the revision and the tick, and an edit only the revision. A tick that sheds
+  // children makes bodies.
   absl::Status ListIfEdited(const WorldView& view) {
     const v1::Version& version = view.version;
     const std::pair edits(version.epoch(), version.revision() - version.tick());
     const absl::Time start = absl::Now();
-    if (edits == listed_ || (IsPlaying() && start < next_listing_)) return absl::OkStatus();
+    const bool same_bodies = mirror_->world().bodies().size() <= layout_.bodies.size();
+    if ((edits == listed_ && same_bodies) || (IsPlaying() && start < next_listing_))
+      return absl::OkStatus();
     absl::StatusOr<Layout> layout = ReadLayout(*view.reads, shapes_);
     TAUT_RETURN_IF_ERROR(layout.status());
     layout_ = *std::move(layout);

@@ -10,7 +10,16 @@ namespace taut::viewer {
 namespace {
 
 Layout::Body LayoutBodyOf(const v1::Body& body) {
-  return {body.id(), body.shape(), body.group(), body.motion(), body.presence()};
+  Layout::Body listed = {body.id(), body.shape(), body.group(), body.motion(), body.presence()};
+  if (body.has_scale()) listed.scale = {body.scale().x(), body.scale().y(), body.scale().z()};
+  listed.children.assign(body.children().begin(), body.children().end());
+  for (const v1::HeightPatch& patch : body.patched_heights().patches()) {
+    std::vector<double>& numbers = listed.patches.emplace_back();
+    for (const uint32_t number : {patch.column(), patch.row(), patch.columns()})
+      numbers.push_back(number);
+    numbers.insert(numbers.end(), patch.heights().begin(), patch.heights().end());
+  }
+  return listed;
 }
 
 client::BodyCopy CopyOf(const BodyState& state) {

@@ -2,6 +2,7 @@
 #ifndef TAUT_CLIENT_VIEWER_WORLD_VIEW_H_
 #define TAUT_CLIENT_VIEWER_WORLD_VIEW_H_
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -54,6 +55,9 @@ struct Layout {
     uint32_t group = 0;  // its own, or else that of one of its joints
     v1::Motion motion = v1::MOTION_DYNAMIC;
     v1::Presence presence = v1::PRESENCE_SOLID;
+    std::array<double, 3> scale = {1, 1, 1};
+    std::vector<uint32_t> children;
+    std::vector<std::vector<double>> patches;  // each has its column, row, columns and heights
     bool operator==(const Body&) const = default;
   };
 

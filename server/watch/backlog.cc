@@ -49,8 +49,9 @@ ReportPtr Backlog::PopAll() {
 size_t Backlog::bytes() const {
   const auto bytes_of = [](const Report& report) {
     const auto sum = [](const auto&... lists) { return (std::span(lists).size_bytes() + ...); };
-    return sum(report.bodies, report.characters, report.constraints, report.groups, report.events,
-               report.confirmed_events, report.removed_bodies, report.removed_constraints);
+    return sum(report.bodies, report.characters, report.vehicles, report.constraints, report.groups,
+               report.events, report.confirmed_events, report.removed_bodies,
+               report.removed_constraints);
   };
   size_t total = merged_ ? bytes_of(*merged_) : 0;
   for (const ReportPtr& report : reports_) total += bytes_of(*report);

@@ -113,6 +113,7 @@ void Replica::Clear(uint64_t revision) {
   constraints_.Clear(revision);
   groups_.Clear(revision);
   characters_.clear();
+  vehicles_.clear();
   attachments_.clear();
   grid_.reset();
 }
@@ -120,6 +121,7 @@ void Replica::Clear(uint64_t revision) {
 void Replica::ChangeBodies(const Update& update) {
   const uint64_t revision = update.version.revision();
   auto character = update.report->characters.begin();
+  auto vehicle = update.report->vehicles.begin();
   for (const BodyState& state : update.report->bodies) {
     BodyRow& body = bodies_.Change(state.id, revision);
     body.state = state;
@@ -132,6 +134,14 @@ void Replica::ChangeBodies(const Update& update) {
       ++character;
     } else if (was_character) {
       characters_.erase(state.id);
+      body.character_changed = revision;
+    }
+    const bool was_vehicle = body.is_vehicle;
+    body.is_vehicle = vehicle != update.report->vehicles.end() && vehicle->id == state.id;
+    if (body.is_vehicle) {
+      vehicles_[state.id] = *vehicle++;
+    } else if (was_vehicle) {
+      vehicles_.erase(state.id);
       body.character_changed = revision;
     }
     UpdateCell(body);
@@ -172,6 +182,7 @@ void Replica::Remove(const Update& update) {
       grid_->Move(id, body->cell, {});
     }
     characters_.erase(id);
+    vehicles_.erase(id);
     bodies_.Remove(id, revision);
   }
   for (const ConstraintId id : update.report->removed_constraints) {

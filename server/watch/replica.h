@@ -33,7 +33,8 @@ struct BodyRecord {
   uint64_t layers = 0;
   Extent extent;
   bool is_character = false;
-  uint64_t character_changed = 0;  // the revision; also of its ceasing to be one
+  bool is_vehicle = false;
+  uint64_t character_changed = 0;  // the revision; also of its ceasing to be one, or a vehicle
   Grid::Cell cell;
 };
 
@@ -74,6 +75,7 @@ class Replica {
   Table<ConstraintRecord>& constraints() { return constraints_; }
   Table<GroupRecord>& groups() { return groups_; }
   const EventLog& event_log() const { return event_log_; }
+  const VehicleState& VehicleOf(BodyId id) const { return vehicles_.at(id); }
   const CharacterState& CharacterOf(BodyId id) const { return characters_.at(id); }
   void ForEachConstraintOf(BodyId id, absl::FunctionRef<void(const ConstraintRow&)> visit) const;
   // Made at the first call, and kept up from then on.
@@ -96,6 +98,7 @@ class Replica {
   Table<ConstraintRecord> constraints_;
   Table<GroupRecord> groups_;
   absl::flat_hash_map<BodyId, CharacterState> characters_;
+  absl::flat_hash_map<BodyId, VehicleState> vehicles_;
   std::set<std::pair<BodyId, ConstraintId>> attachments_;
   std::optional<Grid> grid_;
   EventLog event_log_;

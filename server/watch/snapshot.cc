@@ -89,6 +89,7 @@ class MessageSplitter {
  private:
   ChangeLists TakeChanges() {
     constexpr size_t kItemsPerDrop = 4;  // each holds four texts
+    constexpr size_t kItemsPerVehicle = limits::kMaxWheels;
     return {.bodies = Take(rest_.bodies),
             .removed_bodies = Take(rest_.removed_bodies),
             .constraints = Take(rest_.constraints),
@@ -96,6 +97,7 @@ class MessageSplitter {
             .groups = Take(rest_.groups),
             .removed_groups = Take(rest_.removed_groups),
             .characters = Take(rest_.characters),
+            .vehicles = Take(rest_.vehicles, kItemsPerVehicle),
             .events = Take(rest_.events),
             .dropped_batches = Take(rest_.dropped_batches, kItemsPerDrop),
             .corrected_bodies = Take(rest_.corrected_bodies),

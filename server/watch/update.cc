@@ -12,12 +12,14 @@ namespace {
 using simulation::Report;
 using simulation::Simulation;
 
-Extent ExtentOf(const World& world, ShapeId id) {
-  const auto shape = world.GetShape(id);
-  if (!shape.ok()) return {};
-  const Aabb& box = ShapeBounds(**shape);
+Extent ExtentOf(const Aabb& box) {
   if (!AllLessOrEqual(box.min, box.max)) return {};
   return {Center(box), 0.5F * Size(box)};
+}
+
+Extent ExtentOf(const World& world, ShapeId id) {
+  const auto shape = world.GetShape(id);
+  return shape.ok() ? ExtentOf(ShapeBounds(**shape)) : Extent{};
 }
 
 size_t CountRemovals(const Report& report) {
@@ -136,7 +138,9 @@ std::vector<BodyTraits> UpdateBuilder::TraitsOf(const World& world,
       shape = body->properties.shape;
       extent = shape == 0 ? Extent{} : extents_[shape] = ExtentOf(world, shape);
     }
-    traits.push_back({state.id, body->properties.layers, extent});
+    traits.push_back(
+        {state.id, body->properties.layers,
+         IsDerived(body->properties) ? ExtentOf(BodyShapeBounds(world, state.id)) : extent});
   }
   return traits;
 }

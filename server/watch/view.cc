@@ -22,6 +22,7 @@ void Sort(Snapshot& snapshot) {
   SortStates(snapshot.moving_bodies);
   SortStates(changes.bodies);
   SortStates(changes.characters);
+  SortStates(changes.vehicles);
   SortStates(changes.constraints);
   SortStates(changes.groups);
   for (auto* ids : {&changes.removed_bodies, &changes.removed_constraints, &changes.removed_groups,
@@ -50,6 +51,7 @@ class RowCopier {
     const bool rounded = snapshot_.precision > 0 && body.state.activity == Activity::kAwake &&
                          (is_new || body.is_character || !character_changed);
     (rounded ? snapshot_.moving_bodies : snapshot_.changes.bodies).push_back(body.state);
+    if (body.is_vehicle) snapshot_.changes.vehicles.push_back(replica_.VehicleOf(body.state.id));
     if (body.is_character && (is_new || character_changed || !rounded)) {
       snapshot_.changes.characters.push_back(replica_.CharacterOf(body.state.id));
     }

@@ -26,6 +26,7 @@ v1::Changes Encode(v1::Report wanted, const simulation::Report& collected, const
     lists.constraints = whole.constraints;
     lists.groups = whole.groups;
     lists.characters = whole.characters;
+    lists.vehicles = whole.vehicles;
     lists.removed_bodies = lists.removed_constraints = lists.removed_groups = {};
   }
   v1::Changes result = simulation::Encode(lists);

@@ -63,6 +63,13 @@ void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float mar
 
   PackedBox local(LocalBounds(body, motion));
   if (proxy.next.turn > 0) local = local.Grown(proxy.next.turn).Within(body.outer_radius);
+  if (body.vehicle) {
+    const Aabb& reach = VehicleOf(state, slot).model->reach;
+    const float turn = Min(seconds * Length(motion.angular_velocity), 2) *
+                       Length(Max(Abs(reach.min), Abs(reach.max)));
+    local = PackedBox(
+        Union(local.Unpacked(), Grown(RotatedBounds(reach, ToMatrix(motion.rotation)), turn)));
+  }
   if (proxy.probe > 0) {
     const Float4 up = Packed(proxy.probe * ToMatrix(motion.rotation).y);
     local = local.Swept(up).Swept(-up).Grown(Length(proxy.next.shift));
@@ -87,24 +94,31 @@ void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float mar
   worker.shifted[static_cast<size_t>(body.broad_phase_layer)].push_back(slot);
 }
 
-void BroadPhase::UpdateBounds(State& state) {
+void BroadPhase::UpdateBounds(State& state, bool only_displaced) {
   changes_.resize(state.bodies.slots());
   previous_.resize(state.bodies.slots());
   workers_.Prepare();
   const float margin = ContactMargin(state);
-  ParallelFor(state.awake_bodies.size(), 256, [&](uint32_t begin, uint32_t end) {
-    Worker& worker = workers_.local();
-    for (uint32_t i = begin; i < end; ++i) {
-      const uint32_t slot = state.awake_bodies[i].slot;
-      Forecast(state, slot, state.displaced.Contains(slot), margin, worker);
-    }
-  });
+  ParallelFor(only_displaced ? 0 : state.awake_bodies.size(), 256,
+              [&](uint32_t begin, uint32_t end) {
+                Worker& worker = workers_.local();
+                for (uint32_t i = begin; i < end; ++i) {
+                  const uint32_t slot = state.awake_bodies[i].slot;
+                  Forecast(state, slot, state.displaced.Contains(slot), margin, worker);
+                }
+              });
   for (const uint32_t slot : state.displaced.members()) {
-    if (!state.bodies[slot].awake()) Forecast(state, slot, true, margin, workers_.local());
+    if (only_displaced || !state.bodies[slot].awake())
+      Forecast(state, slot, true, margin, workers_.local());
   }
 
+  if (only_displaced) {
+    moved_earlier_.insert(moved_earlier_.end(), moved_.begin(), moved_.end());
+  } else {
+    moved_earlier_.clear();
+  }
   Collect(workers_, &Worker::moved, moved_);
-  Collect(workers_, &Worker::kinematic, kinematic_);
+  Collect(workers_, &Worker::kinematic, only_displaced ? slots_ : kinematic_);
   for (size_t broad_phase_layer = 0; broad_phase_layer < kBroadPhaseLayers; ++broad_phase_layer) {
     Collect(
         workers_, [&](Worker & worker) -> auto& { return worker.shifted[broad_phase_layer]; },

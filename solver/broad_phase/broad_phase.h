@@ -19,13 +19,16 @@ class BroadPhase {
   explicit BroadPhase(TreeQuery query) : query_(query) {}
 
   // Forecasts each awake or displaced body's travel, and gives it bounds that hold it.
-  void UpdateBounds(State& state);
+  void UpdateBounds(State& state, bool only_displaced = false);
   // Creates the pairs that the new bounds make, and appends those that are awake.
   void FindPairs(State& state, std::vector<AwakePair>& awake);
   // Moves bodies to the trees that suit what they are doing now.
   void ReinsertProxies(State& state, std::span<const uint32_t> slots);
-  // The bodies that UpdateBounds gave new bounds, in no particular order.
-  std::span<const uint32_t> moved() const { return moved_; }
+  // The bodies that got new bounds in this tick, in no particular order.
+  void ForEachMoved(auto&& visit) const {
+    for (const uint32_t slot : moved_earlier_) visit(slot);
+    for (const uint32_t slot : moved_) visit(slot);
+  }
 
  private:
   enum class Change : uint8_t {
@@ -53,7 +56,8 @@ class BroadPhase {
   std::vector<Change> changes_;  // by slot; all kNone between ticks
   std::vector<Aabb> previous_;   // by slot, for a body that has changed
   std::vector<uint32_t> moved_, slots_;
-  std::vector<uint32_t> kinematic_;  // those in the tree of moving bodies
+  std::vector<uint32_t> moved_earlier_;  // in this tick, before a fracture
+  std::vector<uint32_t> kinematic_;      // those in the tree of moving bodies
   std::array<std::vector<BoundsTree::Entry>, kBroadPhaseLayers> entries_;
   PerWorker<Worker> workers_;
 };

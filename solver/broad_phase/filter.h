@@ -39,6 +39,12 @@ inline bool MayCollide(const State& state, uint32_t slot_a, uint32_t slot_b) {
          PassesFilters(state, slot_a, slot_b);
 }
 
+// For the stages that stop a body without a contact, and so know no side of a one-way body.
+inline bool MayBlock(const State& state, uint32_t slot_a, uint32_t slot_b) {
+  return !state.bodies[slot_a].one_way && !state.bodies[slot_b].one_way &&
+         MayCollide(state, slot_a, slot_b);
+}
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_BROAD_PHASE_FILTER_H_

@@ -185,10 +185,25 @@ void CharacterController::Plan(State& state) {
   }
 }
 
+void CharacterController::FeelForces(State& state, absl::FunctionRef<Vec3(uint32_t)> force_on) {
+  for (Walker& walker : walkers_) {
+    const uint32_t slot = state.characters[walker.character].body;
+    const Body& body = state.bodies[slot];
+    const Vec3 pull =
+        body.gravity_scale * state.settings.gravity + body.inverse_mass * force_on(slot);
+    if (force_on(slot) == Vec3{} ||
+        Stance(state, state.characters[walker.character]).Height(pull) <= 0)
+      continue;
+    walker.borne_up = true;
+    LeaveGround(state.characters.Edit(walker.character));
+  }
+}
+
 void CharacterController::Land(State& state) {
   snaps_.resize(walkers_.size());
   ForEachWalker(state, [&](uint32_t i, Character& character, Worker& worker) {
     snaps_[i] = SnapToGround(state, character, walkers_[i], worker.around);
+    KeepMomentumInAir(state, walkers_[i], snaps_[i].velocity, character);
   });
   for (size_t i = 0; i < walkers_.size(); ++i) {
     Character& character = state.characters.Edit(walkers_[i].character);

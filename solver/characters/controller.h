@@ -18,6 +18,8 @@ class CharacterController {
   void Steer(State& state);
   // Once it has its pairs: crouches or stands, and finds a way past what is ahead.
   void Plan(State& state);
+  // Lifts off those for which `force_on(slot)` is more than their weight.
+  void FeelForces(State& state, absl::FunctionRef<Vec3(uint32_t)> force_on);
   // After the solve: finds its ground, and sets it down there.
   void Land(State& state);
 

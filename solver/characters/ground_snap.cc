@@ -78,7 +78,9 @@ class GroundSnapper {
 
   void Land(const Landing& landing, bool clings) {
     const Position point = state_.motions[character_.body].center + Narrow(landing.hit.point);
-    const Vec3 ground_velocity = VelocityAt(state_, landing.ground->slot, point);
+    const Vec3 ground_velocity =
+        VelocityAt(state_, landing.ground->slot, point) +
+        SurfaceVelocityOf(state_, landing.ground->slot, landing.hit.normal);
     const auto parts = [&](const Vec3& velocity, const Vec3& normal) {
       return !clings && Dot(velocity - ground_velocity, normal) > kPartingSpeed;
     };

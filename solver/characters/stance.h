@@ -1,6 +1,7 @@
 #ifndef TAUT_SOLVER_CHARACTERS_STANCE_H_
 #define TAUT_SOLVER_CHARACTERS_STANCE_H_
 
+#include "solver/contacts/surfaces.h"
 #include "solver/state/state.h"
 
 namespace taut {

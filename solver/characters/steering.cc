@@ -28,10 +28,12 @@ bool IsBorneUp(const State& state, const Character& character, const Stance& sta
 
 void NoticeKnock(const State& state, const Stance& stance, Character& character) {
   const Vec3 knock = state.motions[character.body].linear_velocity - character.last_velocity;
+  if (stance.Height(knock) > kLeastKnock) LeaveGround(character);
   if (const float speed = Length(stance.Level(knock)); speed > kLeastKnock) {
     character.stagger += speed;
+    // In the air its input works on top of that, and does not brake it.
+    if (character.state.footing == Footing::kAirborne) character.carried += stance.Level(knock);
   }
-  if (stance.Height(knock) > kLeastKnock) LeaveGround(character);
 }
 
 // The change that the input makes in the level velocity over the ground.
@@ -40,8 +42,8 @@ Vec3 Accelerate(const State& state, const Stance& stance, const Vec3& walk, Char
   const Vec3 lack =
       state.bodies[character.body].locks.FreeShift(stance.Level(character.input.velocity) - walk);
   float acceleration = character.grounded() ? p.acceleration : p.air_acceleration;
-  character.stagger = Min(character.stagger, Length(lack));
-  if (character.stagger > 0) {
+  if (character.stagger > 0 && character.state.footing != Footing::kAirborne) {
+    character.stagger = Min(character.stagger, Length(lack));
     acceleration = character.grounded() ? p.knockback_drag : 0;
     character.stagger = Max(character.stagger - p.knockback_drag * state.tick_seconds(), 0);
   }
@@ -58,7 +60,8 @@ Vec3 Accelerate(const State& state, const Stance& stance, const Vec3& walk, Char
 Vec3 Carry(const State& state, const Character& character, const Stance& stance, uint32_t ground,
            const Vec3& walk) {
   const BodyMotion& motion = state.motions[character.body];
-  const Vec3 point = VelocityAt(state, ground, motion.center + FootOf(character, stance));
+  const Vec3 point = VelocityAt(state, ground, motion.center + FootOf(character, stance)) +
+                     SurfaceVelocityOf(state, ground, character.state.ground_normal);
   if (!state.bodies[ground].dynamic()) return point;
   Vec3 change = point - character.carried;
   if (MassShare(state, character, ground) < 1) {
@@ -91,6 +94,22 @@ void PushOff(const State& state, const Character& character, uint32_t ground, co
 }
 
 }  // namespace
+
+void KeepMomentumInAir(const State& state, const Walker& walker, const Vec3& velocity,
+                       Character& character) {
+  if (character.state.footing != Footing::kAirborne) return;
+  const Stance stance(state, character);
+  bool hangs = false;
+  state.joints.ForEach(character.body,
+                       [&](uint32_t joint, uint32_t) { hangs |= state.joints[joint].enabled; });
+  const Vec3 change = stance.Level(velocity - walker.velocity);
+  const Vec3 carried = stance.Level(character.carried);
+  if (hangs) {
+    character.carried += change;
+  } else if (const float lost = -Dot(change, carried); lost > 0) {
+    character.carried -= Min(lost / LengthSquared(carried), 1) * carried;
+  }
+}
 
 void LeaveGround(Character& character) {
   character.state = {.id = character.state.id, .crouched = character.state.crouched};

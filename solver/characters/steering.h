@@ -37,6 +37,11 @@ class Steering {
   std::vector<std::pair<BodyId, Vec3>> pushed_;
 };
 
+// After the solve. What a rope gives it becomes momentum that its input does not brake, and what a
+// wall takes is gone.
+void KeepMomentumInAir(const State& state, const Walker& walker, const Vec3& velocity,
+                       Character& character);
+
 // It keeps the velocity that the ground gave it.
 void LeaveGround(Character& character);
 

@@ -51,7 +51,11 @@ void Surroundings::Gather(const State& state, const Character& character) {
   skin_ = Min(kSkin, kMaxSkinPerRadius * capsule_->rounding);
   slim_ = Slimmed(*capsule_);
   neighbors_.clear();
-  state.pairs.ForEach(character.body, [&](uint32_t /*pair*/, uint32_t slot) {
+  state.pairs.ForEach(character.body, [&](uint32_t pair, uint32_t slot) {
+    // It is on its way through a one-way body that it is in, but has no contact with.
+    if (state.bodies[slot].one_way && state.pairs[pair].manifold == kNone &&
+        DeepestOverlap({&slim_, {}, rotation_}, PlaceFrom(own.center, state, slot)))
+      return;
     neighbors_.push_back({state.bodies[slot].id, slot, ObstacleOf(state, character, slot),
                           PlaceFrom(own.center, state, slot)});
   });
@@ -81,7 +85,7 @@ std::optional<Encounter> Surroundings::Cast(const Geometry& shape, const Vec3& f
   const std::optional<ShapeHit> hit =
       CastShape({&shape, Widen(from), rotation_}, Widen((1 / length) * way), length,
                 neighbor.Place(share_of_tick), {.sliding = true});
-  if (!hit) return std::nullopt;
+  if (!hit || !IsSolidAlong(*state_, neighbor.slot, hit->normal)) return std::nullopt;
   return Encounter{.neighbor = &neighbor, .share = hit->distance / length, .hit = *hit};
 }
 
@@ -117,11 +121,11 @@ std::optional<ShapeHit> Surroundings::CastRayAtFixed(const Vec3& from, const Vec
                                    hits_);
   std::ranges::sort(hits_, {}, [&](uint32_t slot) { return state.bodies[slot].id; });
   for (const uint32_t slot : hits_) {
-    if (MayCollide(state, slot, body_)) cast_at(PlaceFrom(center, state, slot));
+    if (MayBlock(state, slot, body_)) cast_at(PlaceFrom(center, state, slot));
   }
   for (const Neighbor& neighbor : neighbors_) {
     const Body& body = state.bodies[neighbor.slot];
-    if (!body.dynamic() && body.broad_phase_layer != BroadPhaseLayer::kFixed)
+    if (!body.dynamic() && !body.one_way && body.broad_phase_layer != BroadPhaseLayer::kFixed)
       cast_at(neighbor.Place(share_of_tick));
   }
   return first;
@@ -130,7 +134,8 @@ std::optional<ShapeHit> Surroundings::CastRayAtFixed(const Vec3& from, const Vec
 bool Surroundings::HasRoomFor(const Geometry& capsule, const Vec3& center) const {
   const Geometry slim = Slimmed(capsule);
   return std::ranges::none_of(neighbors_, [&](const Neighbor& neighbor) {
-    return DeepestOverlap({&slim, Widen(center), rotation_}, neighbor.place).has_value();
+    return !state_->bodies[neighbor.slot].one_way &&
+           DeepestOverlap({&slim, Widen(center), rotation_}, neighbor.place).has_value();
   });
 }
 

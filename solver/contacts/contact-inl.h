@@ -271,6 +271,7 @@ struct Contact {
     Inertia a;      // with two bodies
     Twist surface;  // with one: A's velocity at the middle of the points
   };
+  Real belt1, belt2;  // as in BeltSlipOf; set only if the bundle has belts
   Real bounce_speed;  // below which it surely does not bounce
   Real firm_depth;    // with one body; as in Softness
   std::array<PointPair, kMaxManifoldPoints / 2> pairs;

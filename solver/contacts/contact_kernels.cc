@@ -1,6 +1,7 @@
 // The passes over contacts, with one manifold to a lane.
 #include <cstddef>
 
+#include "solver/contacts/surfaces.h"
 #include "solver/core/dispatch.h"
 #include "solver/core/prefetch.h"
 #include "solver/rows/kernels.h"
@@ -117,6 +118,26 @@ struct ContactPasses {
       contact.points[i].impulse = All(context.h) * force[i];
   }
 
+  HWY_NOINLINE static void LoadBelts(const SolveContext& context, const Bundle& bundle) {
+    LaneValues along1 = {}, along2 = {};
+    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      const auto [manifold, a, b] = SiteOf(context.rows, bundle, lane);
+      const Vec3 slip = BeltSlipOf(*context.state, a, b, context.state->manifolds[manifold]);
+      along1[lane] = slip.x;
+      along2[lane] = slip.y;
+    }
+    LanesOf(bundle).belt1 = Fill(along1);
+    LanesOf(bundle).belt2 = Fill(along2);
+  }
+
+  // The slip that friction lets be. A lane with no belt keeps its bits, whatever shares its bundle.
+  HWY_INLINE static Lane3 DriftOf(const Bundle& bundle) {
+    const Lane3 drift = Turns(bundle) ? TurningOf(bundle).drift : Zero3();
+    if (!bundle.belts) return drift;
+    const Lane3 belt = {LanesOf(bundle).belt1, LanesOf(bundle).belt2, All(0)};
+    return Select(Dot(belt, belt) > All(0), drift + belt, drift);
+  }
+
   // It changes nothing in a lane whose bodies have the inertia that they had.
   HWY_NOINLINE static void UpdateMasses(const SolveContext& context, const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
@@ -168,6 +189,7 @@ struct ContactPasses {
   static void Prepare(const SolveContext& context, const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
     LoadManifolds(context, bundle);
+    if (bundle.belts) LoadBelts(context, bundle);
     if (Turns(bundle)) StartTurning(context, bundle);
     if constexpr (!kTwoBodies) {
       const Addresses motions = AddressesOf(context.state->motions.data(), bundle.a.data());
@@ -240,7 +262,7 @@ struct ContactPasses {
       Bodies bodies = GatherBodies(rows, bundle);
       if (kBiased && Turns(bundle) && !pass.repeat && pass.substep > 0)
         contact.Apply(TurningOf(bundle).owed, bodies);
-      const Lane3 drift = !kBiased && Turns(bundle) ? TurningOf(bundle).drift : Zero3();
+      const Lane3 drift = kBiased ? Zero3() : DriftOf(bundle);
       if constexpr (kBiased && !kTwoBodies) solver.firm_depth = contact.firm_depth;
       contact.Solve(solver, PointsOf(bundle), bundle.yields, drift, bodies);
       ScatterBodies(bodies, rows, bundle);

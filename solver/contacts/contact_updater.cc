@@ -6,6 +6,7 @@
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
 #include "solver/contacts/pair_collision.h"
+#include "solver/contacts/surfaces.h"
 #include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
 #include "solver/core/work_meter.h"
@@ -80,6 +81,22 @@ bool PassClear(const State& state, AwakePair& pair, const CollisionHorizon& hori
     return false;
   pair.slack = Max(Length(between) - radii - horizon.margin / 2, 0);
   return true;
+}
+
+// A body that is deep inside a one-way body is on its way through, unless it was resting there.
+void PassThroughOneWays(const State& state, const AwakePair& pair, float margin,
+                        Collision& collision) {
+  const auto passes = [&](const LocalManifold& local) {
+    const Vec3 normal = {local.normal.x, local.normal.y, local.normal.z};
+    const float gap = std::ranges::min(std::span(local.separations).first(local.count));
+    return !IsSolidAlong(state, pair.a, normal) || !IsSolidAlong(state, pair.b, -normal) ||
+           (gap < -margin && pair.manifold == kNone);
+  };
+  const auto manifolds = std::span(collision.manifolds).first(collision.count);
+  const auto passed = std::ranges::remove_if(manifolds, passes);
+  if (passed.empty()) return;
+  collision.count -= static_cast<int>(passed.size());
+  collision.clearance = 0;
 }
 
 void PrefetchPair(const State& state, const AwakePair& pair) {
@@ -165,6 +182,7 @@ void ContactUpdater::Recollide(State& state, AwakePair& pair, const CollisionHor
   CollideQuery query;
   Collision& collision = worker.collision;
   const PairFrame frame = CollidePair(state, pair, horizon, worker.neighbors, query, collision);
+  if (a.one_way || b.one_way) PassThroughOneWays(state, pair, horizon.margin, collision);
   pair.slack = worker.neighbors.changed_contact ? 0 : SlackFor(frame, collision, horizon.margin);
   if (b.geometry->kind == ShapeKind::kCompound)
     ChildClearances::Reserve(pair.slack, state.pairs.Edit(pair.slot).cache);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "solver/contacts/contact_kernels.h"
+#include "solver/contacts/surfaces.h"
 #include "solver/contacts/turning.h"
 #include "solver/geometry/compound.h"
 #include "solver/geometry/materials.h"
@@ -81,8 +82,11 @@ float ThicknessOf(const PairFrame& frame, const LocalManifold& local) {
 void DescribeParts(const PairFrame& frame, const LocalManifold& local, Manifold& manifold) {
   const Finish a = FinishOf(frame.a, local.part_a);
   const Finish b = FinishOf(frame.b, local.part_b);
-  manifold.friction = std::sqrt(a.friction * b.friction);
-  manifold.restitution = Max(a.restitution, b.restitution);
+  manifold.friction = CombinedFriction(std::max(frame.a.friction_combine, frame.b.friction_combine),
+                                       a.friction, b.friction);
+  manifold.restitution =
+      Combined(std::max(frame.a.restitution_combine, frame.b.restitution_combine), a.restitution,
+               b.restitution);
   manifold.id_a = frame.a.id;
   manifold.id_b = frame.b.id;
   manifold.part_a = local.part_a;
@@ -126,7 +130,7 @@ void BuildManifold(const PairFrame& frame, const LocalManifold& local, Manifold&
   DescribeParts(frame, local, manifold);
   PlacePoints(frame, local, manifold);
   manifold.normal_force = {};
-  manifold.friction_force = {};
+  manifold.friction_force = manifold.rolling_torque = {};
   manifold.edges = {};
   if (frame.turns && MayTouch(frame, manifold)) {
     const bool a_leads = !frame.a.dynamic() || frame.a.outer_radius >= frame.b.outer_radius;

@@ -117,6 +117,7 @@ void InheritForces(const PairFrame& frame, const Manifold& old, std::span<Manifo
   const Vec3 slide = old.friction_force.x * old.tangent + old.friction_force.y * old_bitangent;
   heir->friction_force +=
       Vec3{Dot(slide, heir->tangent), Dot(slide, bitangent), old.friction_force.z};
+  heir->rolling_torque += old.rolling_torque;
 
   const Vec3 moment = MoveToNearestPoints(old, old_bitangent, bitangent, *heir);
   if (heir->count > 1 && HasRim(frame, *heir)) AddMoment(moment, *heir);

@@ -111,7 +111,7 @@ void MovingSweep::FindEncounters(const State& state, TreeQuery query, uint32_t f
       SpendWork(1);
       if (!is_swept(slot) && !is_swept(other)) return;
       SpendMemory(sizeof(Encounter));
-      if (MayCollide(state, slot, other)) encounters_.push_back({i, PathOf(state, other)});
+      if (MayBlock(state, slot, other)) encounters_.push_back({i, PathOf(state, other)});
     };
     const Aabb bounds = BoundsOf(state, paths_[i]);
     hits_.clear();

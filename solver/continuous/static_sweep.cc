@@ -19,7 +19,7 @@ float FreeShareOfMotion(const State& state, TreeQuery query, uint32_t slot, cons
   const Sweep sweep = {body.geometry, body.local_center, {}, motion.rotation, shift, turn};
   float share = 1;
   for (const uint32_t other : hits) {
-    if (!MayCollide(state, other, slot)) continue;
+    if (!MayBlock(state, other, slot)) continue;
     // Each starts from the whole tick, so that the order of the hits cannot matter.
     const PlacedShape obstacle = Place(state.bodies[other], state.motions[other], motion.center);
     share = Min(share, TimeOfImpact(sweep, obstacle, 1));

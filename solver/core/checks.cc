@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "taut/embed/rotation.h"
+#include "taut/limits.h"
 
 namespace taut {
 namespace {
@@ -50,6 +51,11 @@ absl::Status CheckLength(absl::string_view field, const Vec3& v, float bound) {
   if (Length(v) <= bound) return absl::OkStatus();
   return FieldError(field,
                     absl::StrCat("must have a length of at most ", bound, ", but has ", Length(v)));
+}
+
+absl::Status CheckName(absl::string_view name) {
+  if (name.size() <= limits::kMaxNameBytes) return absl::OkStatus();
+  return FieldError("name", absl::StrCat("must have at most ", limits::kMaxNameBytes, " bytes"));
 }
 
 absl::Status CheckDirection(absl::string_view field, const Vec3& v) {

@@ -7,10 +7,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <span>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -22,14 +20,17 @@ inline constexpr uint32_t kNone = ~uint32_t{0};
 
 // An immutable copy, in pages that other copies may share.
 struct SavedArray {
+  template <typename T>
+  const std::vector<T>& Page(size_t page) const {
+    return *static_cast<const std::vector<T>*>(pages[page].get());
+  }
+
   size_t size = 0;
-  std::vector<std::shared_ptr<const std::vector<std::byte>>> pages;
+  std::vector<std::shared_ptr<const void>> pages;  // each is a std::vector of the items
 };
 
 template <typename T>
 class TrackedArray {
-  static_assert(std::is_trivially_copyable_v<T>);
-
  public:
   uint32_t size() const { return static_cast<uint32_t>(items_.size()); }
   bool empty() const { return items_.empty(); }
@@ -130,8 +131,9 @@ class TrackedArray {
     base_.pages.resize(dirty_.size());
     for (size_t page = 0; page < dirty_.size(); ++page) {
       if (std::exchange(dirty_[page], 0) == 0) continue;
-      const std::span<const std::byte> bytes = PageBytes(page);
-      base_.pages[page] = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
+      const auto first = items_.begin() + page * kPageItems;
+      base_.pages[page] = std::make_shared<std::vector<T>>(
+          first, first + std::min<size_t>(kPageItems, items_.end() - first));
     }
     return base_;
   }
@@ -141,7 +143,7 @@ class TrackedArray {
     Resize(saved.size);
     for (size_t page = 0; page < dirty_.size(); ++page) {
       if (std::exchange(dirty_[page], 0) == 0 && base_.pages[page] == saved.pages[page]) continue;
-      std::memcpy(PageBytes(page).data(), saved.pages[page]->data(), saved.pages[page]->size());
+      std::ranges::copy(saved.Page<T>(page), items_.begin() + page * kPageItems);
     }
     base_ = saved;
   }
@@ -163,12 +165,6 @@ class TrackedArray {
       undo_.resize(kept);
     }
     undo_.emplace_back(index, items_[index]);
-  }
-
-  std::span<std::byte> PageBytes(size_t page) {
-    const size_t first = page * kPageItems;
-    return std::as_writable_bytes(
-        std::span(items_).subspan(first, std::min(kPageItems, items_.size() - first)));
   }
 
   std::vector<T> items_;

@@ -26,6 +26,7 @@ struct AtomReading {
   // The J M^-1 J^T that its feel refers to: xx, yy, zz, and then xy, xz, yz.
   alignas(16) Vec3 inverse_effective_mass;
   alignas(16) Vec3 coupling;
+  Vec3 force_a;  // of a coupling, as in CoupledRow
 };
 
 // Joints with one signature. Lanes past the count repeat the first, bodies and all.

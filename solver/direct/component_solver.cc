@@ -71,7 +71,9 @@ Fallback ComponentSolver::Begin(const SolveContext& context, const AtomKernels& 
     rig_.system.blocks[i].active_state = ActiveState::kFree;
   }
   failed_rate_ = CanContradict() ? kFailedRate : kUnbounded;
-  shared_ = components.IsShared(component);
+  shared_ = components.IsShared(component) ||
+            std::ranges::any_of(components.BodiesOf(component),
+                                [&](uint32_t slot) { return state.bodies[slot].vehicle; });
   most_work_ =
       IsRequested(state, components.LinksOf(component))
           ? UINT64_MAX
@@ -133,11 +135,13 @@ void ComponentSolver::GatherPoses(int substeps_done) {
   for (uint32_t node = 0; node < rows_.size(); ++node) {
     rig_.poses[node] = context_.rows.pose[rows_[node]];
     rig_.masses[node] = context_.rows.mass[rows_[node]];
+    rig_.turns[node] = context_.rows.travel[rows_[node]].angular;
     travel_[node] = TwistOf(context_.rows.travel[rows_[node]]);
   }
   for (uint32_t node = rows_.size(); node < rig_.slots.size(); ++node) {
     const SubstepPose pose = SteadyPose(context_.state->motions[rig_.slots[node]], seconds_);
     rig_.poses[node] = {pose.travel.linear, pose.rotation};
+    rig_.turns[node] = pose.travel.angular;
     travel_[node] = TwistOf(pose.travel);
   }
   rig_.Reweigh();

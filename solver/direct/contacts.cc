@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <algorithm>
 
+#include "solver/contacts/surfaces.h"
 #include "solver/state/object_hash.h"
 
 namespace taut {
@@ -49,8 +50,12 @@ void RigContacts::Add(Rig& rig, const Link& link) {
   for (uint32_t slot = link.item; slot != kNone; slot = rig.state().manifolds[slot].next) {
     const Manifold& manifold = rig.state().manifolds[slot];
     const auto first = static_cast<uint32_t>(rig.sources.size());
-    const Contact& contact = contacts_.emplace_back(
-        Contact{manifold, {slot, link.a, link.b}, first, FrictionRadiusOf(manifold)});
+    const Contact& contact =
+        contacts_.emplace_back(Contact{manifold,
+                                       {slot, link.a, link.b},
+                                       first,
+                                       FrictionRadiusOf(manifold),
+                                       Widened(BeltSlipOf(rig.state(), link.a, link.b, manifold))});
     for (uint32_t i = 0; i < manifold.count; ++i) {
       RowBlock& point = rig.AddBlock(a, b, 1, {.role = Role::kNormal});
       point.type = RowType::kRange;
@@ -58,6 +63,7 @@ void RigContacts::Add(Rig& rig, const Link& link) {
     }
     RowBlock& friction = rig.AddBlock(a, b, contact.radius > 0 ? 3 : 2, {.role = Role::kFriction});
     friction.type = RowType::kBounded;
+    friction.target = contact.belt;
     friction.first_support = first;
     friction.supports = manifold.count;
     friction.friction = manifold.friction;
@@ -122,7 +128,8 @@ void RigContacts::SetTargetsBeforeMove(Rig& rig) const {
     const Manifold& now = contact.now;
     const Vec3 drift = static_cast<float>(-rig.h() / 2) *
                        RiderAccelerationOf(now, spin(friction.a), spin(friction.b));
-    friction.target = {Dot(drift, now.tangent), Dot(drift, Cross(now.normal, now.tangent)), 0};
+    friction.target = contact.belt + Triple{Dot(drift, now.tangent),
+                                            Dot(drift, Cross(now.normal, now.tangent)), 0};
   }
 }
 
@@ -131,7 +138,7 @@ void RigContacts::SetTargetsAfterMove(Rig& rig) const {
   System& system = rig.system;
   const double least = LeastBounceSpeed(rig.state().settings);
   for (const Contact& contact : contacts_) {
-    system.blocks[contact.friction_block()].target.setZero();
+    system.blocks[contact.friction_block()].target = contact.belt;
     if (contact.now.restitution == 0) continue;
     for (RowBlock& point :
          std::span(system.blocks).subspan(contact.first_block, contact.now.count)) {

@@ -43,6 +43,7 @@ class RigContacts {
     ContactSite site;
     uint32_t first_block;
     float radius;  // at which friction resists twist; 0 for one point
+    Triple belt;   // as in BeltSlipOf
   };
 
   static void SetRows(Rig& rig, const Contact& contact);

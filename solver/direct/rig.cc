@@ -47,6 +47,8 @@ void Rig::Begin(const SolveContext& context, const AtomKernels& kernels,
   system.Reset(bodies.size());
   slots.assign(bodies.begin(), bodies.end());
   masses.assign(bodies.size(), {});
+  turns.assign(bodies.size(), {});
+  couplings_.clear();
   poses.clear();
   for (const uint32_t slot : bodies) poses.push_back({{}, state.motions[slot].rotation});
   locks_.clear();
@@ -61,6 +63,7 @@ uint32_t Rig::AddFixed(uint32_t slot) {
   slots.push_back(slot);
   poses.push_back({{}, state().motions[slot].rotation});
   masses.emplace_back();
+  turns.emplace_back();
   locks_.emplace_back();
   return system.AddFixedNode();
 }
@@ -98,6 +101,7 @@ void Rig::AddAtom(const Atom& atom, const RigJoint& joint) {
   if (source.role == Role::kDrive) {
     block.type = RowType::kBounded;
     block.bound = h() * (size == 1 ? atom.parameters[2] : atom.shape[3]);
+    block.pulls_only = size == 1 && atom.parameters[3] > 0;
   }
 }
 
@@ -111,8 +115,9 @@ void Rig::AddJoints(std::span<const uint32_t> joint_slots) {
                       .first_block = static_cast<uint32_t>(sources.size())};
     if (a_is_dynamic && record.parent_dominates) shadows_.push_back(joint.a);
     for (uint32_t atom = record.first_atom; atom != kNone; atom = state().atoms[atom].next) {
-      AddAtom(state().atoms[atom], joint);
+      if (RowCount(state().atoms[atom].kind) > 0) AddAtom(state().atoms[atom], joint);
     }
+    if (record.flags.coupling) couplings_.push_back(joints.size());
     joint.end_block = sources.size();
     joints.push_back(joint);
   }
@@ -241,6 +246,30 @@ void Rig::DropHeldRows(RowBlock& block, BlockSource& source) {
   }
 }
 
+CouplingReading Rig::ReadCouplingAt(const RigJoint& joint, std::span<const PoseRow> at,
+                                    bool ahead) const {
+  const auto pose_of = [&](uint32_t node) {
+    const Vec3 further = ahead ? Narrowed(Triple(h() * system.velocities[node].angular())) : Vec3{};
+    return CoupledPose{at[node].shift, at[node].rotation, turns[SourceOf(node)] + further};
+  };
+  return taut::ReadCoupling(state(), joint.slot, pose_of(joint.a), pose_of(joint.b));
+}
+
+void Rig::ReadCoupling(const RigJoint& joint) {
+  const CouplingReading now = ReadCouplingAt(joint, poses, /*ahead=*/false);
+  uint32_t atom = state().joints[joint.slot].first_atom;
+  for (uint32_t i = joint.first_block; i < joint.end_block; ++i, atom = state().atoms[atom].next) {
+    const CoupledRow& row = now.RowOf(sources[i].kind);
+    AtomReading& reading = readings[i] = {};
+    reading.rows[0] = {row.force_b, row.torque_a, row.torque_b};
+    reading.force_a = row.force_a;
+    reading.value.x = row.value;
+    reading.arm_a = now.arm_a;
+    reading.arm_b = now.arm_b;
+    reading.speed.x = state().atoms[atom].parameters[1];
+  }
+}
+
 void Rig::TakeReading(uint32_t index) {
   const AtomReading& reading = readings[index];
   RowBlock& block = system.blocks[index];
@@ -249,6 +278,8 @@ void Rig::TakeReading(uint32_t index) {
     const auto& [force, torque_a, torque_b] = reading.rows[i];
     block.rows[i] = RowBlock::RowOf(Widened(force), Widened(torque_a), Widened(torque_b));
   }
+  if (IsCoupled(source.kind))
+    block.rows[0].a = Vec6::Of(-reading.force_a, -reading.rows[0].torque_a);
   source.value = Widened(reading.value);
   if (has_locks_) DropHeldRows(block, source);
 
@@ -271,6 +302,7 @@ void Rig::Linearize() {
   }
   const SolveContext context = ContextAt(poses);
   for (const AtomBundle& bundle : bundles_) kernels_->read(context, bundle, readings.data());
+  for (const uint32_t joint : couplings_) ReadCoupling(joints[joint]);
   for (uint32_t i = 0; i < readings.size(); ++i) TakeReading(i);
   system.work += 3 * readings.size();
   system.Invalidate();
@@ -278,6 +310,7 @@ void Rig::Linearize() {
 
 void Rig::Linearize(const RigJoint& joint) {
   kernels_->read(ContextAt(poses), bundles_[joint.bundle], readings.data());
+  if (state().joints[joint.slot].flags.coupling) ReadCoupling(joint);
   for (uint32_t i = joint.first_block; i < joint.end_block; ++i) TakeReading(i);
   system.work += uint64_t{3} * (joint.end_block - joint.first_block);
 }
@@ -292,11 +325,17 @@ void Rig::Foresee() {
   for (const AtomBundle& bundle : bundles_) {
     kernels_->foresee(context, bundle, readings.data());
   }
+  for (const uint32_t index : couplings_) {
+    const CouplingReading ahead = ReadCouplingAt(joints[index], poses_ahead_, /*ahead=*/true);
+    for (uint32_t i = joints[index].first_block; i < joints[index].end_block; ++i)
+      readings[i].ahead = {ahead.RowOf(sources[i].kind).value, 0, 0};
+  }
   system.work += readings.size();
 }
 
 void Rig::Displace(uint32_t node, const Vec3& shift, const Vec3& turn) {
   Move(poses[node], locks_[node].FreeShift(shift), locks_[node].FreeTurn(turn));
+  turns[node] += locks_[node].FreeTurn(turn);
 }
 
 }  // namespace taut

@@ -8,6 +8,7 @@
 
 #include "solver/direct/atom_kernels.h"
 #include "solver/direct/system.h"
+#include "solver/joints/coupling.h"
 #include "solver/joints/feel.h"
 #include "solver/rows/kernels.h"
 
@@ -99,12 +100,16 @@ class Rig {
   // By node.
   std::vector<uint32_t> slots;
   std::vector<PoseRow> poses;
+  std::vector<Vec3> turns;  // the integral of its spin since the state's pose
   std::vector<MassRow> masses;
 
  private:
   void AddAtom(const Atom& atom, const RigJoint& joint);
   void BundleJoints();
   void Survey();
+  void ReadCoupling(const RigJoint& joint);
+  CouplingReading ReadCouplingAt(const RigJoint& joint, std::span<const PoseRow> at,
+                                 bool ahead) const;
   void TakeReading(uint32_t index);
   void DropHeldRows(RowBlock& block, BlockSource& source);
   SolveContext ContextAt(std::vector<PoseRow>& at);
@@ -120,6 +125,7 @@ class Rig {
   std::vector<LaneBlock> lanes_;
   std::vector<PoseRow> poses_ahead_;
   std::vector<uint32_t> order_, roots_;
+  std::vector<uint32_t> couplings_;  // indices into `joints`
   bool has_loop_ = false;
   double mass_ = 0, extent_ = 0;
 };

@@ -43,6 +43,7 @@ RowBlock::Answer RowBlock::AnswerTo(const Triple& at) const {
   }
   if (bound == 0) return {ActiveState::kFree, Triple::Zero(), 0};
   const Triple pull = Pull(at - target);
+  if (pulls_only && pull[0] > 0) return {ActiveState::kFree, Triple::Zero(), 0};
   const double pulled = pull.norm();
   if (pulled <= bound) return {ActiveState::kHeld, pull, stiffness};
   const double share = bound / pulled;
@@ -54,7 +55,7 @@ bool RowBlock::Accepts(const Triple& at, const Triple& guess) const {
   if (answer.active_state == active_state && active_state != ActiveState::kSlipping) return true;
   const double error = (answer.impulse - guess).norm();
   if (error * inverse_effective_mass < kNegligibleRate) return true;
-  if (type == RowType::kRange)
+  if (type == RowType::kRange || pulls_only)
     return active_state == ActiveState::kFree && error < kNegligibleRate * answer.stiffness;
   return error < kFrictionError * bound;
 }

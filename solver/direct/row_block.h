@@ -104,6 +104,7 @@ struct RowBlock : BlockTarget {
   uint32_t first_support = 0, supports = 0;
   float friction = 0;
 
+  bool pulls_only = false;  // a bounded row whose impulse is never positive
   bool soft = false;
   Matrix3 compliance = Matrix3::Zero();  // R
   Matrix3 gain = Matrix3::Zero();        // (R + 1 / W)^-1, if it is soft

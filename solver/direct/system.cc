@@ -176,6 +176,7 @@ void System::Relax(RowBlock& block) {
   } else if (const double size = block.impulse.norm(); size > block.bound) {
     block.impulse *= block.bound / size;
   }
+  if (block.pulls_only) block.impulse[0] = std::min(block.impulse[0], 0.0);
   push(block.impulse - before);
   work += block.size;
 }

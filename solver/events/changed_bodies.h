@@ -21,6 +21,11 @@ class ChangedBodies {
                   feature_counts.sleep_listeners + state.contact_pairs.count() +
                   state.sensor_overlaps.count() >
               0;
+    AddEdited(state);
+  }
+
+  // Likewise, after an edit within the tick.
+  void AddEdited(const State& state) {
     if (!wanted_) return;
     marks_.resize(state.bodies.slots());
     for (const uint32_t slot : state.displaced.members()) Add(slot, Mark::kDisplaced);

@@ -204,8 +204,9 @@ void SensorEvents::Search(const State& state, const ChangedBodies& changed, uint
   }
 }
 
-void SensorEvents::Raise(State& state, const ChangedBodies& changed) {
-  if (state.feature_counts.sensors == 0 && state.sensor_overlaps.count() == 0) return;
+std::span<SensorOverlap> SensorEvents::Raise(State& state, const ChangedBodies& changed) {
+  entries_.clear();
+  if (state.feature_counts.sensors == 0 && state.sensor_overlaps.count() == 0) return entries_;
   const std::span<const uint32_t> slots = changed.slots();
   for (const uint32_t slot : slots) {
     if (IsSensor(state.bodies[slot])) FitSensorBounds(state, slot, TurnOf(state, slot));
@@ -225,10 +226,13 @@ void SensorEvents::Raise(State& state, const ChangedBodies& changed) {
       RaisePairEvent(state, EventKind::kSensorEntered, overlap.a, overlap.b);
       RaisePairEvent(state, EventKind::kSensorExited, overlap.a, overlap.b);
     }
+    entries_.insert(entries_.end(), worker.entered.begin(), worker.entered.end());
+    entries_.insert(entries_.end(), worker.crossed.begin(), worker.crossed.end());
     worker.ended.clear();
     worker.entered.clear();
     worker.crossed.clear();
   }
+  return entries_;
 }
 
 }  // namespace taut

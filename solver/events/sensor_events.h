@@ -4,6 +4,7 @@
 #define TAUT_SOLVER_EVENTS_SENSOR_EVENTS_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "solver/core/parallel.h"
@@ -18,7 +19,8 @@ class SensorEvents {
 
   // Before the solve: notes how the awake bodies are turned.
   void BeginPaths(const State& state);
-  void Raise(State& state, const ChangedBodies& changed);
+  // Returns the entries that it has raised, in no particular order.
+  std::span<SensorOverlap> Raise(State& state, const ChangedBodies& changed);
 
  private:
   struct Worker {
@@ -41,6 +43,7 @@ class SensorEvents {
 
   TreeQuery query_;
   std::vector<Start> starts_;  // by slot
+  std::vector<SensorOverlap> entries_;
   uint64_t paths_begun_ = 0;
   PerWorker<Worker> workers_;
 };

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "solver/geometry/convex_shapes.h"
+#include "solver/geometry/hull_shapes.h"
 #include "solver/geometry/shape_checks.h"
 #include "solver/geometry/wide_vec.h"
 #include "taut/embed/checks.h"

@@ -1,7 +1,6 @@
 #include "solver/geometry/height_field.h"
 
 #include <optional>
-#include <utility>
 
 namespace taut {
 namespace {
@@ -22,7 +21,7 @@ void Include(float low, float high, HeightField::HeightRange& range) {
 
 HeightField::Level EmptyLevel(uint32_t columns, uint32_t rows, uint32_t side) {
   HeightField::Level level = {(columns + side - 1) / side, (rows + side - 1) / side};
-  level.ranges.resize(size_t{level.columns} * level.rows);
+  level.ranges = {level.columns, level.rows};
   return level;
 }
 
@@ -33,67 +32,112 @@ HeightField::HeightField(const HeightFieldDef& def)
       rows_(def.rows),
       spacing_x_(def.spacing_x),
       spacing_z_(def.spacing_z),
-      heights_(def.heights),
-      samples_(def.heights.size()) {
-  for (uint32_t row = 0; row < rows_; ++row) samples_[(row + 1) * columns_ - 1].hole = true;
-  for (Sample& sample : std::span(samples_).last(columns_)) sample.hole = true;
-  for (const uint32_t cell : def.holes) samples_[cell + cell / (columns_ - 1)].hole = true;
-  FindCreases();
-  FindRanges();
+      heights_(def.heights, def.columns),
+      samples_(def.columns, def.rows) {
+  for (uint32_t row = 0; row < rows_; ++row) samples_.Edit(row).back().hole = true;
+  for (Sample& sample : samples_.Edit(rows_ - 1)) sample.hole = true;
+  for (const uint32_t cell : def.holes)
+    samples_.Edit(cell / (columns_ - 1))[cell % (columns_ - 1)].hole = true;
+  levels_.push_back(EmptyLevel(columns_ - 1, rows_ - 1, kBlockCells));
+  while (levels_.back().columns * levels_.back().rows > 1)
+    levels_.push_back(EmptyLevel(levels_.back().columns, levels_.back().rows, 2));
+  Survey({0, columns_, 0, rows_});
 }
 
-void HeightField::FindCreases() {
-  std::vector<Facet> row_before(columns_);  // its second halves
-  for (uint32_t row = 0; row < rows_; ++row) {
-    Facet column_before;
-    for (uint32_t column = 0; column < columns_; ++column) {
-      const uint32_t i = row * columns_ + column;
-      Sample& sample = samples_[i];
-      const auto join = [&](Crease crease, uint32_t one, uint32_t other) {
-        samples_[one].junction.Add(crease);
-        samples_[other].junction.Add(crease);
-        return crease;
-      };
-      const Facet first = sample.hole ? Facet() : Normal(column, row, 0);
-      const Facet second = sample.hole ? Facet() : Normal(column, row, 1);
+void HeightField::Apply(const HeightPatch& patch) {
+  const auto rows = static_cast<uint32_t>(patch.heights.size() / patch.columns);
+  for (uint32_t i = 0; i < rows; ++i) {
+    std::ranges::copy(std::span(patch.heights).subspan(size_t{i} * patch.columns, patch.columns),
+                      heights_.Edit(patch.row + i).begin() + patch.column);
+  }
+  Survey({patch.column, patch.column + patch.columns, patch.row, patch.row + rows});
+}
+
+// A height tilts the cells round it, whose edges belong to the samples next to it, and end at the
+// samples next to those.
+void HeightField::Survey(const Region& changed) {
+  const auto grown = [&](uint32_t before, uint32_t after, uint32_t unused) {
+    return Region{changed.first_column - std::min(changed.first_column, before),
+                  std::min(changed.end_column + after, columns_ - unused),
+                  changed.first_row - std::min(changed.first_row, before),
+                  std::min(changed.end_row + after, rows_ - unused)};
+  };
+  FindCreases(grown(1, 1, 0));
+  FindJunctions(grown(1, 2, 0));
+  FindRanges(grown(1, 0, 1));
+}
+
+void HeightField::FindCreases(const Region& region) {
+  const auto facet = [&](uint32_t column, uint32_t row, uint32_t half) {
+    return HasCell(column, row) ? Facet(Normal(column, row, half)) : Facet();
+  };
+  std::vector<Facet> row_before;  // its second halves
+  for (uint32_t column = region.first_column; column < region.end_column; ++column)
+    row_before.push_back(facet(column, region.first_row - 1, 1));
+  for (uint32_t row = region.first_row; row < region.end_row; ++row) {
+    const std::span<Sample> samples = samples_.Edit(row);
+    Facet column_before = facet(region.first_column - 1, row, 1);
+    for (uint32_t column = region.first_column; column < region.end_column; ++column) {
+      Sample& sample = samples[column];
+      Facet& above = row_before[column - region.first_column];
+      const Facet first = facet(column, row, 0), second = facet(column, row, 1);
       const Vec3 here = Point(column, row);
-      if (column + 1 < columns_) {
-        sample.along_x =
-            join(CreaseBetween(Point(column + 1, row), here, first, row_before[column]), i, i + 1);
-      }
-      if (row + 1 < rows_) {
-        sample.along_z = join(CreaseBetween(here, Point(column, row + 1), first, column_before), i,
-                              i + columns_);
-      }
-      if (!sample.hole) {
+      if (column + 1 < columns_)
+        sample.along_x = CreaseBetween(Point(column + 1, row), here, first, above);
+      if (row + 1 < rows_)
+        sample.along_z = CreaseBetween(here, Point(column, row + 1), first, column_before);
+      if (!sample.hole)
         sample.across =
-            join(CreaseBetween(Point(column, row + 1), Point(column + 1, row), first, second),
-                 i + 1, i + columns_);
-      }
-      row_before[column] = column_before = second;
+            CreaseBetween(Point(column, row + 1), Point(column + 1, row), first, second);
+      above = column_before = second;
     }
   }
 }
 
-void HeightField::FindRanges() {
-  Level level = EmptyLevel(columns_ - 1, rows_ - 1, kBlockCells);
-  for (uint32_t row = 0; row + 1 < rows_; ++row) {
-    for (uint32_t column = 0; column + 1 < columns_; ++column) {
-      if (IsHole(column, row)) continue;
+void HeightField::FindJunctions(const Region& region) {
+  for (uint32_t row = region.first_row; row < region.end_row; ++row) {
+    const std::span<Sample> samples = samples_.Edit(row);
+    for (uint32_t column = region.first_column; column < region.end_column; ++column) {
+      const Sample left = column > 0 ? samples[column - 1] : Sample{};
+      const Sample above = row > 0 ? SampleAt(column, row - 1) : Sample{};
+      Junction junction;
+      const Sample own = samples[column];
+      for (const Crease crease : std::array<Crease, 6>{own.along_x, own.along_z, left.along_x,
+                                                       left.across, above.along_z, above.across})
+        junction.Add(crease);
+      samples[column].junction = junction;
+    }
+  }
+}
+
+void HeightField::FindRanges(const Region& cells) {
+  Region below = cells;
+  for (size_t index = 0; index < levels_.size(); ++index) {
+    const uint32_t side = index == 0 ? kBlockCells : 2;
+    const uint32_t columns = index == 0 ? columns_ - 1 : levels_[index - 1].columns;
+    const uint32_t rows = index == 0 ? rows_ - 1 : levels_[index - 1].rows;
+    const auto include = [&](uint32_t column, uint32_t row, HeightRange& range) {
+      if (index > 0)
+        return Include(levels_[index - 1].ranges(column, row).low,
+                       levels_[index - 1].ranges(column, row).high, range);
+      if (IsHole(column, row)) return;
       const Aabb cell = CellBounds(column, row);
-      Include(cell.min.y, cell.max.y,
-              level.ranges[row / kBlockCells * level.columns + column / kBlockCells]);
+      Include(cell.min.y, cell.max.y, range);
+    };
+    const Region blocks = {below.first_column / side, (below.end_column + side - 1) / side,
+                           below.first_row / side, (below.end_row + side - 1) / side};
+    for (uint32_t block_row = blocks.first_row; block_row < blocks.end_row; ++block_row) {
+      const std::span<HeightRange> ranges = levels_[index].ranges.Edit(block_row);
+      std::ranges::fill(ranges.first(blocks.end_column).subspan(blocks.first_column),
+                        HeightRange{});
+      for (uint32_t row = side * block_row; row < std::min(side * (block_row + 1), rows); ++row) {
+        for (uint32_t column = side * blocks.first_column;
+             column < std::min(side * blocks.end_column, columns); ++column)
+          include(column, row, ranges[column / side]);
+      }
     }
+    below = blocks;
   }
-  while (level.ranges.size() > 1) {
-    Level above = EmptyLevel(level.columns, level.rows, 2);
-    for (uint32_t i = 0; i < level.ranges.size(); ++i) {
-      Include(level.ranges[i].low, level.ranges[i].high,
-              above.ranges[i / level.columns / 2 * above.columns + i % level.columns / 2]);
-    }
-    levels_.push_back(std::exchange(level, std::move(above)));
-  }
-  levels_.push_back(std::move(level));
 }
 
 // Each half has one side along X and one along Z.

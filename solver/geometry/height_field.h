@@ -11,6 +11,7 @@
 
 #include "solver/geometry/creases.h"
 #include "solver/geometry/geometry.h"
+#include "solver/geometry/shared_rows.h"
 #include "solver/geometry/triangle_mesh.h"
 #include "taut/shape.h"
 
@@ -28,12 +29,15 @@ class HeightField {
     float low = kInfinity, high = -kInfinity;
   };
   struct Level {
-    uint32_t columns = 0, rows = 0;   // of blocks
-    std::vector<HeightRange> ranges;  // row by row
+    uint32_t columns = 0, rows = 0;  // of blocks
+    SharedRows<HeightRange> ranges;
   };
 
   // Takes a valid definition, whose heights must outlive it.
   explicit HeightField(const HeightFieldDef& def);
+
+  // Takes one that lies within the field. It costs what the rows that it touches do.
+  void Apply(const HeightPatch& patch);
 
   // Of samples; there is one fewer of cells.
   uint32_t columns() const { return columns_; }
@@ -46,7 +50,7 @@ class HeightField {
   Aabb BlockBounds(uint32_t level, uint32_t column, uint32_t row) const;
 
   Vec3 Point(uint32_t column, uint32_t row) const {
-    return {static_cast<float>(column) * spacing_x_, heights_[row * columns_ + column],
+    return {static_cast<float>(column) * spacing_x_, heights_(column, row),
             static_cast<float>(row) * spacing_z_};
   }
   // By the index that a MeshTriangle holds.
@@ -108,9 +112,7 @@ class HeightField {
         Min(low - static_cast<float>(first) * spacing, static_cast<float>(end) * spacing - high)};
   }
 
-  const Sample& SampleAt(uint32_t column, uint32_t row) const {
-    return samples_[row * columns_ + column];
-  }
+  const Sample& SampleAt(uint32_t column, uint32_t row) const { return samples_(column, row); }
   // A column or a row before the first wraps round, and so has no cell.
   bool HasCell(uint32_t column, uint32_t row) const {
     return column < columns_ && row < rows_ && !IsHole(column, row);
@@ -159,18 +161,25 @@ class HeightField {
     return nearest;
   }
 
-  void FindCreases();
-  void FindRanges();
+  // Of samples, up to but not including the ends.
+  struct Region {
+    uint32_t first_column, end_column, first_row, end_row;
+  };
+  // After a change of the heights there.
+  void Survey(const Region& changed);
+  void FindCreases(const Region& region);
+  void FindJunctions(const Region& region);
+  void FindRanges(const Region& cells);
 
   uint32_t columns_, rows_;
   float spacing_x_, spacing_z_;
-  std::span<const float> heights_;
-  std::vector<Sample> samples_;
+  SharedRows<float> heights_;
+  SharedRows<Sample> samples_;
   std::vector<Level> levels_;
 };
 
 inline Aabb HeightField::BlockBounds(uint32_t level, uint32_t column, uint32_t row) const {
-  const HeightRange& range = levels_[level].ranges[row * levels_[level].columns + column];
+  const HeightRange& range = levels_[level].ranges(column, row);
   const auto place = [&](uint32_t block, uint32_t samples, float spacing) {
     return static_cast<float>(std::min(block * (kBlockCells << level), samples - 1)) * spacing;
   };

@@ -4,6 +4,7 @@
 
 #include "solver/geometry/compound.h"
 #include "solver/geometry/convex_shapes.h"
+#include "solver/geometry/hull_shapes.h"
 #include "solver/geometry/surface_shapes.h"
 #include "solver/geometry/triangle_mesh.h"
 #include "taut/embed/checks.h"

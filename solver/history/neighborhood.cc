@@ -91,6 +91,7 @@ uint64_t HashWithLinks(const World& world, BodyId id) {
   hasher.Add(state.rig_levels[slot], HashGroupAt(state, state.body_groups[slot]));
   if (const uint32_t character = state.character_slots.Find(id); character != kNone)
     hasher.Add(state.characters[character].hash);
+  if (state.bodies[slot].vehicle) hasher.Add(VehicleOf(state, slot).hash);
   // They decide which pairs it has.
   if (state.bodies[slot].broad_phase_layer != BroadPhaseLayer::kNowhere)
     hasher.Add(state.proxies[slot].bounds.min, state.proxies[slot].bounds.max);

@@ -101,6 +101,7 @@ class ReachedSet::Impl {
 
   void FollowBody(BodyId id) {
     paths_.ForEachBoxOf(id, [&](const Aabb& box) { AddWithin(box); });
+    if (state_.feature_counts.brittle > 0) FollowPieces(id);
     const uint32_t slot = state_.body_slots.Find(id);
     if (slot == kNone) return;
     if (Paths::CanBeMetIn(state_.bodies[slot].broad_phase_layer))
@@ -113,6 +114,26 @@ class ReachedSet::Impl {
     state_.ignored_pairs.ForEach(
         slot, [&](uint32_t, uint32_t other) { AddAnchor(state_.bodies[other].id); });
     Paths::ForEachPartner(state_, slot, [&](uint32_t other) { AddNeighbor(other); });
+  }
+
+  // A child is shed only if no body has the id of its piece, wherever that body is.
+  void FollowPieces(BodyId id) {
+    if (pieces_.empty()) ListPieces();
+    for (const auto& [whole, first, count] : pieces_) {
+      for (uint32_t child = 0; id == whole && child < count; ++child)
+        Add(IdSpace::kBody, first + child);
+      if (id - first < count && state_.body_slots.Find(id) == kNone) Add(IdSpace::kBody, whole);
+    }
+  }
+
+  void ListPieces() {
+    for (uint32_t slot = 0; slot < state_.bodies.slots(); ++slot) {
+      if (!state_.bodies[slot].brittle) continue;
+      const BodyProperties& properties = state_.details[slot].properties;
+      const auto& whole = std::get<CompoundDef>(state_.shapes->at(properties.shape)->def());
+      pieces_.push_back(
+          {state_.bodies[slot].id, properties.fracture->first_piece_id, whole.children.size()});
+    }
   }
 
   void FollowConstraint(ConstraintId id) {
@@ -145,6 +166,10 @@ class ReachedSet::Impl {
     }
   }
 
+  struct Pieces {
+    BodyId whole, first;
+    size_t count;
+  };
   using Objects = std::vector<std::pair<IdSpace, uint32_t>>;
 
   const State& state_;
@@ -154,6 +179,7 @@ class ReachedSet::Impl {
   Paths paths_;
   IdMap idle_;                          // the bodies that were found not to be active
   std::vector<Objects> group_members_;  // by slot; empty until a group is reached
+  std::vector<Pieces> pieces_;          // of each brittle body; empty until a body is reached
 
   std::array<IdMap, static_cast<size_t>(IdSpace::kGroup) + 1> members_;
   Objects pending_;  // whose links have yet to be followed

@@ -93,7 +93,8 @@ void TickActivity::NoteTick(const World& world, const Changes& changes) {
   const auto add_stray = [&](uint32_t slot) {
     add(slot, [&] { return ReachOf(state, slot, margin); });
   };
-  for (const uint32_t slot : stepper.moved()) add(slot, [&] { return state.proxies[slot].bounds; });
+  stepper.broad_phase().ForEachMoved(
+      [&](uint32_t slot) { add(slot, [&] { return state.proxies[slot].bounds; }); });
   for (const AwakeBody& body : state.awake_bodies) {
     if (MayLeaveBounds(state.bodies[body.slot], state.proxies[body.slot], margin))
       add_stray(body.slot);

@@ -41,7 +41,7 @@ bool Describes(const PastProperties& past_properties, const auto& body) {
 PastProperties PastPropertiesOf(const State& state, uint32_t slot) {
   const Body& body = state.bodies[slot];
   const BodyProperties& properties = state.details[slot].properties;
-  const std::shared_ptr<const Shape>& standing = state.shapes->at(properties.shape);
+  const std::shared_ptr<const Shape>& standing = ShapeOf(state, slot);
   const bool crouched = body.geometry != &standing->geometry();
   return {.reach = body.outer_radius + Length(body.local_center),
           .outer_radius = body.outer_radius,

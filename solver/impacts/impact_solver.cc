@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "solver/contacts/contact_log.h"
+#include "solver/contacts/surfaces.h"
 #include "solver/core/work_meter.h"
 #include "solver/direct/rig.h"
 #include "solver/joints/breaking.h"
@@ -227,8 +228,10 @@ bool ImpactSolver::SolveCluster(float time, uint32_t budget, bool exact) {
     for (Point& point : points_) {
       const SubstepPaths::Contact& contact = paths_[point.contact];
       const uint32_t a = NodeOf(contact.site.a, time);
-      point.row = system_.AddPoint(a, NodeOf(contact.site.b, time), contact.manifold, point.point,
-                                   point.speed > 0);
+      point.row = system_.AddPoint(
+          a, NodeOf(contact.site.b, time), contact.manifold, point.point,
+          BeltSlipOf(*context.state, contact.site.a, contact.site.b, contact.manifold),
+          point.speed > 0);
     }
     AddJointRows(time);
     if (!system_.Solve(budget, exact)) return false;
@@ -262,6 +265,7 @@ void ImpactSolver::AddJointRows(float time) {
     const RowBlock& block = rig.system.blocks[i];
     const bool limit = source.role == Role::kLimit;
     const bool at_high = limit && source.value[0] > source.high - kClosedGap;
+    if (source.kind == AtomKind::kRope) continue;  // its two forces differ
     if (!source.rigid() || (limit && !at_high && source.value[0] > source.low + kClosedGap))
       continue;
     const uint32_t a = node_of(block.a);

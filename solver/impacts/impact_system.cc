@@ -120,6 +120,7 @@ inline ImpactSystem::Block& ImpactSystem::AddBlock(uint32_t a, uint32_t b, const
   block.b = b;
   block.least = block.restitution = block.friction = 0;
   block.hits = false;
+  block.belt = Float4{};
   // Locks can leave a row nothing to move but by rounding.
   const float least =
       1e-6F * Dot(force, force)[0] * (nodes_[a].inverse_mass + nodes_[b].inverse_mass);
@@ -130,13 +131,14 @@ inline ImpactSystem::Block& ImpactSystem::AddBlock(uint32_t a, uint32_t b, const
 }
 
 uint32_t ImpactSystem::AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point,
-                                bool hits) {
+                                const Vec3& belt, bool hits) {
   const Vec3 bitangent = Cross(manifold.normal, manifold.tangent);
   const Vec3 aside = manifold.lever1[point] * bitangent - manifold.lever2[point] * manifold.tangent;
   const Vec3x4 force = Gather4(manifold.normal, manifold.tangent, bitangent, {});
   Block& block = AddBlock(a, b, force, Cross(Splat4(manifold.arm_a + aside), force),
                           Cross(Splat4(manifold.arm_b + aside), force));
   block.hits = hits;
+  block.belt = Float4{0, belt.x, belt.y, 0};
   block.restitution = hits ? manifold.restitution : 0;
   if (manifold.friction > 0 && block.mass > 0) {
     block.friction = manifold.friction;
@@ -155,7 +157,7 @@ uint32_t ImpactSystem::AddJointRow(uint32_t a, uint32_t b, const Jacobian& jacob
 }
 
 inline Float4 ImpactSystem::RatesOf(const Block& block) const {
-  return block.Rates(nodes_[block.a].velocity, nodes_[block.b].velocity);
+  return block.Rates(nodes_[block.a].velocity, nodes_[block.b].velocity) - block.belt;
 }
 
 inline void ImpactSystem::Push(Block& block, Float4 impulse) {

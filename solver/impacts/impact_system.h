@@ -32,7 +32,8 @@ class ImpactSystem {
   uint32_t AddNode(const TwistRow& velocity, const MassRow& mass = {}, LockSet locks = {});
 
   // These return a block. A point that does not hit is a support.
-  uint32_t AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point, bool hits);
+  uint32_t AddPoint(uint32_t a, uint32_t b, const Manifold& manifold, uint32_t point,
+                    const Vec3& belt, bool hits);
   uint32_t AddJointRow(uint32_t a, uint32_t b, const Jacobian& jacobian, bool only_pushes);
 
   // Updates at most about `budget` rows in each phase. If `exact`, the direct solver finishes
@@ -69,6 +70,7 @@ class ImpactSystem {
     std::array<Velocity, 3> response_a, response_b;  // to a unit impulse in each row
     // With friction: the columns of J M^-1 J^T times `mass`, and of the inverse of that.
     std::array<Float4, 3> coupling, inverse;
+    Float4 belt;         // the rates at which the surfaces move together
     Float4 impulse;      // of this phase
     Float4 compression;  // the impulse of the last
     Float4 rate;         // as this phase began

@@ -17,10 +17,11 @@ bool Touches(const AwakePair& pair) { return pair.manifold != kNone; }
 
 }  // namespace
 
-void Islands::Find(const State& state) {
+void Islands::Find(const State& state, std::span<const Tie> ties) {
   const uint32_t tasks = TaskCount(state.awake_joints.size() + state.awake_pairs.size(), 2048);
   Prepare(state, tasks);
   ForEachTask(tasks, [&](uint32_t task) { JoinLinks(state, task, tasks); });
+  for (const auto& [a, b] : ties) Join(a, b, /*alone=*/true);
   Number(state);
   TAUT_ASSERT(HoldEveryLink());
 }

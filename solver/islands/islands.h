@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "solver/rows/link.h"
@@ -14,7 +15,9 @@ namespace taut {
 // takes a few nanoseconds a link, and leaves nothing to split, merge or save.
 class Islands {
  public:
-  void Find(const State& state);
+  using Tie = std::pair<uint32_t, uint32_t>;  // the slots of two dynamic bodies that have no link
+
+  void Find(const State& state, std::span<const Tie> ties);
   // Keeps those that `chosen` marks, by island. The others keep their numbers, and become empty.
   void Retain(std::span<const uint8_t> chosen);
 

@@ -43,8 +43,8 @@ void CountStillTime(const State& state, const Body& body, float pace, const Vec3
   }
 }
 
-// An island stays awake while any of its bodies moves, a motor runs in it, or a moving kinematic
-// body holds it.
+// An island stays awake while any of its bodies moves, a motor runs in it, or a belt or a moving
+// kinematic body holds it.
 void Sleeper::FindRestless(const State& state, const Islands& islands) {
   restless_.assign(islands.count(), 0);
   for (const uint32_t slot : islands.dynamic_bodies()) {
@@ -54,6 +54,12 @@ void Sleeper::FindRestless(const State& state, const Islands& islands) {
   for (const AwakeJoint& joint : state.awake_joints) {
     if (joint.flags.powered)
       restless_[islands.IslandOf(joint.b_is_dynamic ? joint.b : joint.a)] = 1;
+  }
+  for (size_t i = 0; state.feature_counts.belts > 0 && i < islands.links().size(); ++i) {
+    const Link& link = islands.links()[i];
+    if (link.link_kind != LinkKind::kJoint &&
+        (state.bodies[link.a].belt || state.bodies[link.b].belt))
+      restless_[islands.IslandOf(link)] = 1;
   }
   for (const uint32_t slot : islands.kinematic_bodies()) {
     if (!Moves(state.motions[slot])) continue;

@@ -147,7 +147,7 @@ struct DriveAtom {
     const Real wanted = feel.Update<kBiased>(mass, rows.Rate(v) - parameters[1],
                                              kBiased ? bias : relaxed_bias, impulse);
     const Real limit = parameters[2] / solver.inverse_h;
-    const Real total = Lesser(Greater(wanted, hn::Neg(limit)), limit);
+    const Real total = Lesser(Greater(wanted, hn::Neg(limit)), Nmad(parameters[3], limit, limit));
     rows.Push(pair, total - impulse, v);
     impulse = total;
   }

@@ -86,6 +86,7 @@ void RemoveJoint(State& state, uint32_t slot) {
   state.hash_sum -= std::exchange(state.joint_loads.Edit(slot), {}).hash;
   state.awake_lists_stale |= joint.listed;
   --state.groups.Edit(joint.group).members;
+  state.couplings -= joint.flags.coupling ? 1 : 0;
   FreeAtoms(state, joint.first_atom);
   state.joint_slots.Erase(joint.id);
   state.joints.Remove(slot);

@@ -1,10 +1,14 @@
 #include "solver/joints/joint_plan.h"
 
 #include <array>
+#include <cmath>
+#include <string>
 #include <variant>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "solver/joints/planner.h"
+#include "taut/embed/checks.h"
 #include "taut/embed/rotation.h"
 #include "taut/limits.h"
 
@@ -45,6 +49,7 @@ void Plan(const PointOnPlaneDef& def, Planner& plan) {
 void Plan(const DistanceLimitDef& def, Planner& plan) {
   plan.Begin(DistanceLimitDef::kName, {def.anchor, def.anchor_b});
   plan.LimitDistance(def.limit.value_or(Limit{}));
+  plan.AddWinch(def.motor);
 }
 
 void Plan(const TwistAngleDef& def, Planner& plan) {
@@ -116,6 +121,7 @@ void Plan(const PrismaticDef& def, Planner& plan) {
   def.free_twist ? plan.LockAxis() : plan.LockAngle();
   plan.LimitSlide(kX, "limit", def.limit);
   plan.DriveSlide(kX, "", def.drive);
+  plan.AddFriction("friction", def.friction, kSlideFriction);
 }
 
 void Plan(const UniversalDef& def, Planner& plan) {
@@ -147,6 +153,7 @@ void Plan(const RagdollDef& def, Planner& plan) {
   }
   plan.LimitTurn(kX, "twist", def.twist);
   if (def.servo) plan.AddPoseServo(*def.servo);
+  plan.AddFriction("friction", def.friction, kPoseFriction);
 }
 
 void Plan(const WheelDef& def, Planner& plan) {
@@ -202,6 +209,67 @@ void Plan(const SixAxisDef& def, Planner& plan) {
   plan.PairSwingServos();
 }
 
+constexpr float kMaxRatio = 1e4F;
+
+void Plan(const GearDef& def, Planner& plan) {
+  plan.Begin(GearDef::kName, {def.anchor, def.anchor_b, def.axis, def.axis_b});
+  plan.Range("ratio", def.ratio, -kMaxRatio, kMaxRatio);
+  plan.Require(std::fabs(def.ratio) >= 1 / kMaxRatio, "ratio", "must be at least 0.0001 in size");
+  plan.Require(!def.carried || plan.has_local_frames() || (def.anchor && def.anchor_b), "carried",
+               "needs `anchor` and `anchor_b`");
+  plan.Couple(kGearMesh);
+  plan.Couple(kProgress);
+}
+
+void Plan(const RackAndPinionDef& def, Planner& plan) {
+  plan.Begin(RackAndPinionDef::kName, {def.anchor, std::nullopt, def.axis, def.axis_b});
+  plan.Range("radius", def.radius, limits::kMinLength, limits::kMaxLength);
+  plan.Couple(kRackMesh);
+  plan.Couple(kProgress);
+}
+
+void Plan(const PulleyDef& def, Planner& plan) {
+  constexpr float kLongestRope = 1e10F;  // m
+  plan.Begin(PulleyDef::kName, {def.anchor, def.anchor_b});
+  plan.Check(CheckComponents("pulley_a", def.pulley_a, limits::kMaxDistance));
+  plan.Check(CheckComponents("pulley_b", def.pulley_b, limits::kMaxDistance));
+  plan.Range("ratio", def.ratio, 1 / kMaxRatio, kMaxRatio);
+  const float most = def.max_length.value_or(kLongestRope);
+  plan.Range("max_length", most, 0, kLongestRope);
+  plan.Range("min_length", def.min_length, 0, most);
+  plan.Couple(kRope, def.min_length > 0 ? def.min_length : -kNoBound, most);
+}
+
+void CheckPoints(const PathDef& def, Planner& plan) {
+  const std::vector<Position>& points = def.points;
+  plan.Require(
+      points.size() >= (def.closed ? 3 : 2) && points.size() <= limits::kMaxPathPoints, "points",
+      absl::StrCat("must number from ", def.closed ? 3 : 2, " to ", limits::kMaxPathPoints));
+  for (size_t i = 0; i < points.size() && plan.ok(); ++i) {
+    const std::string field = absl::StrCat("points[", i, "]");
+    plan.Check(CheckComponents(field, points[i], limits::kMaxDistance));
+    plan.Require(Length(points[i] - points[0]) <= limits::kMaxLength, field,
+                 "must be within 100000 m of the first");
+    if (i == 0 && !def.closed) continue;
+    plan.Require(
+        !(Length(points[i] - points[(i + points.size() - 1) % points.size()]) < limits::kMinLength),
+        field,
+        "must be at least 0.0001 m from the point before; a closed path does not repeat its first");
+  }
+}
+
+void Plan(const PathDef& def, Planner& plan) {
+  plan.Begin(PathDef::kName,
+             {.anchor = def.anchor, .axis = def.turns ? std::optional(def.axis) : std::nullopt});
+  plan.Require(def.turns || def.axis == Vec3{}, "axis", "must be left out unless it `turns`");
+  CheckPoints(def, plan);
+  plan.AddMotor(kPathDrive, "motor", def.motor);
+  if (!def.closed) plan.Couple(kPathEnds, 0, kNoBound);
+  for (const AtomKind kind : {kPathY, kPathZ, kProgress, kPathNormal}) plan.Couple(kind);
+  if (!def.turns) return;
+  for (const AtomKind kind : {kPathRoll, kPathTiltY, kPathTiltZ}) plan.Couple(kind);
+}
+
 Quat RotationOfA(const JointPlacement& placement) {
   if (!placement.axis) return {};
   const Quat frame = TowardsDirection(*placement.axis);
@@ -228,7 +296,7 @@ absl::StatusOr<JointPlan> PlanJoint(const ConstraintDef& def) {
 
 void FillInDistance(JointDef& def, float distance) {
   if (auto* limit = std::get_if<DistanceLimitDef>(&def); limit != nullptr && !limit->limit) {
-    limit->limit = Limit{distance, distance};
+    limit->limit = limit->motor.max_force > 0 ? Limit{0, kInfinity} : Limit{distance, distance};
   }
   if (auto* spring = std::get_if<SpringDef>(&def); spring != nullptr && !spring->rest_length) {
     spring->rest_length = distance;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "solver/joints/coupling.h"
 #include "solver/state/atom_kinds.h"
 #include "taut/assert.h"
 
@@ -99,6 +100,16 @@ ConstraintState MeasureJoint(const State& state, uint32_t slot, Signature counte
     if ((counted & SignatureOf(state.atoms[atom].kind)) == 0) continue;
     const float error = ErrorOf(result, relative, state.atoms[atom]);
     (IsLinear(state.atoms[atom].kind) ? linear : angular) += error * error;
+  }
+  if (joint.flags.coupling) {
+    const CouplingReading reading = ReadCoupling(state, slot);
+    for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {
+      const Atom& atom = state.atoms[next];
+      if (IsDrive(atom.kind) || RowCount(atom.kind) == 0) continue;
+      const float value = reading.RowOf(atom.kind).value;
+      const float error = value - Clamp(value, atom.parameters[0], atom.parameters[1]);
+      (IsLinear(atom.kind) ? linear : angular) += error * error;
+    }
   }
   result.linear_error = std::sqrt(linear);
   result.angular_error = std::sqrt(angular);

@@ -33,6 +33,7 @@ Planner::Planner(const ConstraintDef& def)
     : def_(def),
       linear_feel_(TakeFeel("linear_feel", def.linear_feel)),
       angular_feel_(TakeFeel("angular_feel", def.angular_feel)) {
+  Check(CheckName(def.name));
   Range("break_force", def.break_force, 0, kInfinity);
   Range("priority", def.priority, 0, limits::kMaxPriority);
   Range("break_torque", def.break_torque, 0, kInfinity);
@@ -260,6 +261,8 @@ void Planner::AddServo(AtomKind kind, absl::string_view field, const Servo& serv
   if (!IsLinear(kind)) reach += kAngleTolerance;
   const float middle = kind == kTwistDrive ? twist_middle_ : 0;
   Range(StrCat(field, ".target"), servo.target, Min(middle, 0) - reach, Max(middle, 0) + reach);
+  const float fastest = IsLinear(kind) ? limits::kMaxSpeed : limits::kMaxSpin;
+  Range(StrCat(field, ".target_velocity"), servo.target_velocity, -fastest, fastest);
   const float force = TakeForce(StrCat(field, ".max_force"), servo.max_force);
   const AtomFeel feel = TakeFeel(StrCat(field, ".feel"), servo.feel, FeelKind::kServo);
   if (force == 0) return;
@@ -267,7 +270,8 @@ void Planner::AddServo(AtomKind kind, absl::string_view field, const Servo& serv
   constexpr float kFarthest = kPi - 0.1F;
   if (kind == kTwistDrive && middle == 0)
     twist_middle_ = servo.target - Clamp(servo.target, -kFarthest, kFarthest);
-  Add(kind, feel).parameters = {servo.target - (kind == kTwistDrive ? twist_middle_ : 0), 0, force};
+  Add(kind, feel).parameters = {servo.target - (kind == kTwistDrive ? twist_middle_ : 0),
+                                servo.target_velocity, force};
 }
 
 void Planner::DriveSlide(int axis, absl::string_view prefix, const Drive& drive) {
@@ -309,10 +313,24 @@ void Planner::PairSwingServos() {
   y->shape = z->shape = {target.x, target.y, target.z, 1};
 }
 
-void Planner::AddFriction(absl::string_view field, float torque) {
-  const float limit = TakeForce(field, torque);
-  if (limit > 0) Add(kAxleFriction, {.kind = FeelKind::kMotor}).parameters = {0, 0, limit};
+void Planner::AddFriction(absl::string_view field, float force, AtomKind kind) {
+  const float limit = TakeForce(field, force);
+  if (limit == 0) return;
+  Atom& atom = Add(kind, {.kind = FeelKind::kMotor});
+  if (RowCount(kind) == 1) {
+    atom.parameters = {0, 0, limit};
+  } else {
+    atom.parameters = {0, 0, 0, 1};
+    atom.shape = {0, 0, 0, limit};
+  }
 }
+
+void Planner::AddWinch(const Motor& motor) {
+  AddMotor(kDistanceDrive, "motor", motor);
+  if (motor.max_force > 0) plan_.atoms.back().parameters[3] = 1;
+}
+
+void Planner::Couple(AtomKind kind, float low, float high) { AddLimit(kind, low, high, {}); }
 
 void Planner::AddSpring(AtomKind kind, float rest, absl::string_view field, const Feel& feel) {
   Require(feel.index() != 0, field, "is required");
@@ -331,23 +349,25 @@ void Planner::AddSpinMotor(const SpinMotor& motor) {
 
 void Planner::AddPoseServo(const PoseServo& servo) {
   Check(CheckRotation("servo.target", servo.target));
+  Check(CheckLength("servo.target_velocity", servo.target_velocity, limits::kMaxSpin));
   const float torque = TakeForce("servo.max_torque", servo.max_torque);
   const AtomFeel feel = TakeFeel("servo.feel", servo.feel, FeelKind::kServo);
   if (torque == 0) return;
   Atom& atom = Add(kPoseDrive, feel);
   const Quat target = Normalized(servo.target);
   atom.parameters = {target.x, target.y, target.z, target.w};
-  atom.shape = {0, 0, 0, torque};
+  atom.shape = {servo.target_velocity.x, servo.target_velocity.y, servo.target_velocity.z, torque};
 }
 
 void Planner::AddPositionServo(const LinearServoDef& servo) {
   Check(CheckComponents("target", servo.target, limits::kMaxLength));
+  Check(CheckLength("target_velocity", servo.target_velocity, limits::kMaxSpeed));
   const float force = TakeForce("max_force", servo.max_force);
   const AtomFeel feel = TakeFeel("feel", servo.feel, FeelKind::kServo);
   if (force == 0) return;
   Atom& atom = Add(kPositionDrive, feel);
   atom.parameters = {servo.target.x, servo.target.y, servo.target.z};
-  atom.shape = {0, 0, 0, force};
+  atom.shape = {servo.target_velocity.x, servo.target_velocity.y, servo.target_velocity.z, force};
 }
 
 }  // namespace taut

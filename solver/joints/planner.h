@@ -21,6 +21,9 @@ class Planner {
   void Begin(absl::string_view kind, const JointPlacement& placement);
   absl::StatusOr<JointPlan> Finish();
 
+  bool ok() const { return status_.ok(); }
+  bool has_local_frames() const { return def_.local_frames.has_value(); }
+
   void LockPoint();
   void LockAxis();
   void LockAngle();
@@ -41,17 +44,20 @@ class Planner {
   void DriveTurn(int axis, absl::string_view prefix, const Drive& drive);
   // After both swings have their limits and drives.
   void PairSwingServos();
-  void AddFriction(absl::string_view field, float torque);
+  void AddFriction(absl::string_view field, float force, AtomKind kind = AtomKind::kAxleFriction);
+  void AddWinch(const Motor& motor);
+  // A row of a coupling, or what it remembers.
+  void Couple(AtomKind kind, float low = 0, float high = 0);
   void AddSpring(AtomKind kind, float rest, absl::string_view field, const Feel& feel);
   void AddSpinMotor(const SpinMotor& motor);
   void AddPoseServo(const PoseServo& servo);
   void AddPositionServo(const LinearServoDef& servo);
 
+  void Check(const absl::Status& status);
   void Range(absl::string_view field, double value, double low, double high);
   void Require(bool condition, absl::string_view field, absl::string_view reason);
 
  private:
-  void Check(const absl::Status& status);
   void CheckPlacement();
   Atom& Add(AtomKind kind, const AtomFeel& feel);
   AtomFeel TakeFeel(absl::string_view field, const Feel& feel,

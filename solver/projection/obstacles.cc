@@ -80,7 +80,7 @@ std::span<const Barrier> Obstacles::Find(uint32_t slot, const PoseRow& pose, con
 
   for (const uint32_t hit : hits_) {
     const Body& obstacle = state_->bodies[hit];
-    if (obstacle.dynamic() || obstacle.geometry == nullptr || !MayCollide(*state_, hit, slot)) {
+    if (obstacle.dynamic() || obstacle.geometry == nullptr || !MayBlock(*state_, hit, slot)) {
       continue;
     }
     const size_t first = barriers_.size();

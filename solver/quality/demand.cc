@@ -29,7 +29,8 @@ CarriedLoad RigidLoadOf(const State& state, uint32_t joint_slot, bool with_limit
   float force = 0, torque = 0;  // squared
   for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {
     const Atom& atom = state.atoms[next];
-    const bool rigid = !IsDrive(atom.kind) && (joint.rigid_atoms & SignatureOf(atom.kind)) != 0;
+    const bool rigid =
+        !IsDrive(atom.kind) && RowCount(atom.kind) > 0 && atom.feel.kind == AtomFeel::Kind::kWorld;
     if (!rigid && atom.feel.kind != AtomFeel::Kind::kServo) continue;
     const bool is_limit =
         TraitsOf(atom.kind).role == AtomRole::kLimit && atom.parameters[0] != atom.parameters[1];

@@ -104,6 +104,7 @@ struct Bundle {
   std::byte* lanes = nullptr;           // the kernels' own data, which lasts one tick
   bool yields = false;                  // a joint can break, or a contact can have an impact
   bool locked = false, logged = false;  // of contacts; see special_contacts.h
+  bool belts = false;                   // a contact has a body whose surface moves
   bool own_tolerances = false;          // a joint may have another than the world's
   LaneSet stabilized = 0, stabilized_to_tolerance = 0, struck = 0;  // as in Link
   LaneSet rejected = 0;  // their islands will be solved again, so they are not stored

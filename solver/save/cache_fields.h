@@ -82,6 +82,7 @@ void ListCached(Manifold& manifold, auto& field) {
   field("separation", std::span(manifold.separation.data(), used));
   field("normal_force", std::span(manifold.normal_force.data(), used));
   field("friction_force", manifold.friction_force);
+  field("rolling_torque", manifold.rolling_torque);
 }
 
 void ListCached(PairCache& pair, auto& field) {

@@ -147,7 +147,7 @@ absl::Status InstallJoint(const JointCache& cache, const WorldRecord& record, St
 }
 
 size_t PartCountOf(const State& state, uint32_t body) {
-  const ShapeDef& def = state.shapes->at(state.details[body].properties.shape)->def();
+  const ShapeDef& def = ShapeOf(state, body)->def();
   if (const auto* compound = std::get_if<CompoundDef>(&def)) return compound->children.size();
   if (const auto* mesh = std::get_if<MeshDef>(&def)) return mesh->indices.size() / 3;
   const auto* field = std::get_if<HeightFieldDef>(&def);

@@ -11,6 +11,7 @@
 #include "solver/save/load_checks.h"
 #include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
+#include "solver/vehicles/definition.h"
 #include "solver/world/constraints.h"
 #include "solver/world/world_impl.h"
 #include "taut/embed/float_environment.h"
@@ -83,6 +84,7 @@ class Rebuilder {
   absl::Status Add(GroupDef def);
   absl::Status Add(const BodyRecord& record);
   absl::Status Add(const CharacterRecord& record);
+  absl::Status Add(const VehicleRecord& record);
   absl::Status Add(const ConstraintRecord& record);
   absl::Status AddIgnoredPair(const Ids& ids);
   absl::Status AddContactPair(const Ids& ids);
@@ -159,6 +161,18 @@ absl::Status Rebuilder::Add(const CharacterRecord& record) {
   return absl::OkStatus();
 }
 
+absl::Status Rebuilder::Add(const VehicleRecord& record) {
+  const uint32_t slot = state_.vehicle_slots.Find(record.state.id);
+  if (slot == kNone) return UnknownId("id", "vehicle", record.state.id);
+  Vehicle& vehicle = state_.vehicles.Edit(slot);
+  TAUT_RETURN_IF_ERROR(Within("input", CheckVehicleInput(record.input, *vehicle.model)));
+  TAUT_RETURN_IF_ERROR(Within("state", CheckVehicleState(record.state, *vehicle.model)));
+  vehicle.input = record.input;
+  vehicle.state = record.state;
+  RehashVehicle(state_, slot);
+  return absl::OkStatus();
+}
+
 absl::Status Rebuilder::Add(const ConstraintRecord& record) {
   ConstraintDef def = record.def;
   TAUT_ASSIGN_OR_RETURN(id,
@@ -219,6 +233,14 @@ absl::Status Rebuilder::AddObjects() {
                                "must have one item for each body that is a character"));
   TAUT_RETURN_IF_ERROR(
       AddEach("characters", r.characters, [](const auto& item) { return item.state.id; }));
+  const auto is_vehicle = [](const BodyRecord& body) {
+    return body.def.properties.vehicle != nullptr;
+  };
+  TAUT_RETURN_IF_ERROR(
+      Require(std::ssize(r.vehicles) == std::ranges::count_if(r.bodies, is_vehicle), "vehicles",
+              "must have one item for each body that is a vehicle"));
+  TAUT_RETURN_IF_ERROR(
+      AddEach("vehicles", r.vehicles, [](const auto& item) { return item.state.id; }));
   TAUT_RETURN_IF_ERROR(AddEach("constraints", r.constraints, by_def));
   TAUT_RETURN_IF_ERROR(add_pairs("ignored_pairs", r.ignored_pairs, &Rebuilder::AddIgnoredPair));
   TAUT_RETURN_IF_ERROR(add_pairs("touches", r.contact_pairs, &Rebuilder::AddContactPair));

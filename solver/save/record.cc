@@ -166,6 +166,9 @@ WorldRecord RecordObjects(const World& world, const Subset& subset) {
   record.characters = Each(subset.OfBodies(state.character_slots), [&](uint32_t slot) {
     return CharacterRecord{state.characters[slot].state, state.characters[slot].input};
   });
+  record.vehicles = Each(subset.OfBodies(state.vehicle_slots), [&](uint32_t slot) {
+    return VehicleRecord{state.vehicles[slot].state, state.vehicles[slot].input};
+  });
   record.constraints = Each(subset.Joints(), [&](uint32_t slot) {
     const Joint& joint = state.joints[slot];
     return ConstraintRecord{state.joint_defs[slot], FramesOf(state, joint), joint.broken,

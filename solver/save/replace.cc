@@ -24,8 +24,10 @@ std::vector<std::pair<BodyId, uint64_t>> Fingerprints(const Subset& subset) {
   for (const uint32_t slot : subset.Bodies()) {
     const BodyId id = state.bodies[slot].id;
     const uint32_t character = state.character_slots.Find(id);
-    found.emplace_back(
-        id, state.motions[slot].hash + (character == kNone ? 0 : state.characters[character].hash));
+    uint64_t hash = state.motions[slot].hash;
+    if (character != kNone) hash += state.characters[character].hash;
+    if (state.bodies[slot].vehicle) hash += VehicleOf(state, slot).hash;
+    found.emplace_back(id, hash);
   }
   return found;
 }
@@ -54,15 +56,13 @@ absl::Status CheckEnds(const Fragment& fragment, const State& state) {
     return def.enabled ? !stays_dynamic(def.body_a) && !stays_dynamic(def.body_b)
                        : HasBody(record, def.body_a) || HasBody(record, def.body_b);
   };
-  const auto is_own_character = [&](const CharacterRecord& character) {
-    return HasBody(record, character.state.id);
-  };
+  const auto is_of_own_body = [&](const auto& part) { return HasBody(record, part.state.id); };
   using std::ranges::all_of;
   return Require(
       all_of(record.ignored_pairs, is_own) && all_of(record.contact_pairs, is_own) &&
           all_of(record.sensor_overlaps, is_own) && all_of(fragment.caches->pairs, is_own) &&
           all_of(fragment.caches->arrivals, is_own) && all_of(record.constraints, is_own_joint) &&
-          all_of(record.characters, is_own_character),
+          all_of(record.characters, is_of_own_body) && all_of(record.vehicles, is_of_own_body),
       "bodies", "lacks one that something else belongs to");
 }
 

@@ -13,6 +13,16 @@ void WakeIfAsleep(State& state, uint32_t slot) {
   if (!state.bodies[slot].awake()) WakeBody(state, slot);
 }
 
+// Whether one of the two is a vehicle with a wheel on the other.
+bool RollsOn(const State& state, uint32_t a, uint32_t b) {
+  const auto is_on = [&](uint32_t vehicle, uint32_t ground) {
+    if (!state.bodies[vehicle].vehicle) return false;
+    const std::vector<WheelState>& wheels = VehicleOf(state, vehicle).state.wheels;
+    return std::ranges::count(wheels, state.bodies[ground].id, &WheelState::ground) > 0;
+  };
+  return is_on(a, b) || is_on(b, a);
+}
+
 }  // namespace
 
 void WakeBody(State& state, uint32_t slot) {
@@ -33,6 +43,8 @@ void WakeNeighbors(State& state, uint32_t slot) {
     if (state.bodies[other].dynamic()) state.proxies.Edit(other).last.turn = kInfinity;
   });
   state.joints.ForEach(slot, [&](uint32_t, uint32_t other) { WakeBody(state, other); });
+  if (state.bodies[slot].volume)
+    state.sensor_overlaps.ForEach(slot, [&](uint32_t, uint32_t other) { WakeBody(state, other); });
 }
 
 void Halt(State& state, uint32_t slot, Activity activity) {
@@ -119,7 +131,9 @@ void Waker::Visit(State& state, uint32_t slot, std::vector<AwakePair>& pairs) {
   }
   state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
     if (!state.pairs[pair].listed) pairs.push_back(ListPair(state, pair));
-    if (state.pairs[pair].manifold != kNone) WakeIfAsleep(state, other);
+    if (state.pairs[pair].manifold != kNone ||
+        (state.vehicles.count() > 0 && RollsOn(state, slot, other)))
+      WakeIfAsleep(state, other);
   });
   state.joints.ForEach(slot, [&](uint32_t joint_slot, uint32_t other) {
     if (!state.joints[joint_slot].enabled || state.bodies[other].activity == Activity::kSetAside)

@@ -16,6 +16,8 @@ enum class AtomKind : uint8_t {
   kPositionDrive,
   kAxleMotor,
   kAxleFriction,
+  kPoseFriction,
+  kSlideFriction,
   kFrameMotor,
   kTwistDrive,
   kSwingYDrive,
@@ -37,6 +39,20 @@ enum class AtomKind : uint8_t {
   kAxisLock,
   kAngleLock,
   kPoint,
+  // Those of couplings, which the kernels leave to joints/coupling.h.
+  kPathDrive,
+  kPathEnds,
+  kPathY,
+  kPathZ,
+  kPathRoll,
+  kPathTiltY,
+  kPathTiltZ,
+  kRope,
+  kGearMesh,
+  kRackMesh,
+  // These have no row. Their `force` is what a coupling remembers from tick to tick.
+  kProgress,
+  kPathNormal,
 };
 
 enum class AtomRole : uint8_t { kDrive, kLimit, kLock };
@@ -57,6 +73,9 @@ enum class Coordinate : uint8_t {
   kSlideY,
   kSlideZ,
   kDistance,
+  kCoupledLength,
+  kCoupledAngle,
+  kMemory,
 };
 
 struct AtomTraits {
@@ -71,6 +90,8 @@ inline constexpr auto kAtomTraits = std::to_array<AtomTraits>({
     {AtomKind::kPositionDrive, 1, AtomRole::kDrive, Coordinate::kPosition},
     {AtomKind::kAxleMotor, 2, AtomRole::kDrive, Coordinate::kAxisOfB},
     {AtomKind::kAxleFriction, 3, AtomRole::kDrive, Coordinate::kAxisOfB},
+    {AtomKind::kPoseFriction, 25, AtomRole::kDrive, Coordinate::kRotation},
+    {AtomKind::kSlideFriction, 26, AtomRole::kDrive, Coordinate::kSlideX},
     {AtomKind::kFrameMotor, 4, AtomRole::kDrive, Coordinate::kAxisOfA},
     {AtomKind::kTwistDrive, 5, AtomRole::kDrive, Coordinate::kTwist},
     {AtomKind::kSwingYDrive, 6, AtomRole::kDrive, Coordinate::kSwingY},
@@ -92,6 +113,18 @@ inline constexpr auto kAtomTraits = std::to_array<AtomTraits>({
     {AtomKind::kAxisLock, 22, AtomRole::kLock, Coordinate::kAlignment},
     {AtomKind::kAngleLock, 23, AtomRole::kLock, Coordinate::kRotation},
     {AtomKind::kPoint, 24, AtomRole::kLock, Coordinate::kPosition},
+    {AtomKind::kPathDrive, 27, AtomRole::kDrive, Coordinate::kCoupledLength},
+    {AtomKind::kPathEnds, 28, AtomRole::kLimit, Coordinate::kCoupledLength},
+    {AtomKind::kPathY, 29, AtomRole::kLimit, Coordinate::kCoupledLength},
+    {AtomKind::kPathZ, 30, AtomRole::kLimit, Coordinate::kCoupledLength},
+    {AtomKind::kPathRoll, 31, AtomRole::kLimit, Coordinate::kCoupledAngle},
+    {AtomKind::kPathTiltY, 32, AtomRole::kLimit, Coordinate::kCoupledAngle},
+    {AtomKind::kPathTiltZ, 33, AtomRole::kLimit, Coordinate::kCoupledAngle},
+    {AtomKind::kRope, 34, AtomRole::kLimit, Coordinate::kCoupledLength},
+    {AtomKind::kGearMesh, 35, AtomRole::kLimit, Coordinate::kCoupledAngle},
+    {AtomKind::kRackMesh, 36, AtomRole::kLimit, Coordinate::kCoupledLength},
+    {AtomKind::kProgress, 37, AtomRole::kLimit, Coordinate::kMemory},
+    {AtomKind::kPathNormal, 38, AtomRole::kLimit, Coordinate::kMemory},
 });
 
 constexpr const AtomTraits& TraitsOf(AtomKind kind) {
@@ -100,23 +133,28 @@ constexpr const AtomTraits& TraitsOf(AtomKind kind) {
 constexpr Coordinate CoordinateOf(AtomKind kind) { return TraitsOf(kind).coordinate; }
 constexpr bool IsDrive(AtomKind kind) { return TraitsOf(kind).role == AtomRole::kDrive; }
 
+constexpr bool IsCoupled(AtomKind kind) { return kind > AtomKind::kPoint; }
+
 // It acts on lengths, not angles.
 constexpr bool IsLinear(AtomKind kind) {
   using enum Coordinate;
   const Coordinate c = CoordinateOf(kind);
-  return c == kPosition || c == kSlideX || c == kSlideY || c == kSlideZ || c == kDistance;
+  return c == kPosition || c == kSlideX || c == kSlideY || c == kSlideZ || c == kDistance ||
+         c == kCoupledLength;
 }
 
 constexpr int RowCount(AtomKind kind) {
   using enum Coordinate;
   const Coordinate c = CoordinateOf(kind);
-  return c == kRotation || c == kPosition ? 3 : c == kAlignment ? 2 : 1;
+  return c == kRotation || c == kPosition ? 3 : c == kAlignment ? 2 : c == kMemory ? 0 : 1;
 }
 
-// The kinds of a joint's atoms, one bit each. Joints that share it share SIMD bundles. It follows
-// the order of solving, so it is never hashed or saved.
+// The kinds of a joint's atoms but for coupled ones, one bit each. Joints that share it share SIMD
+// bundles. It follows the order of solving, so it is never hashed or saved.
 using Signature = uint32_t;
-constexpr Signature SignatureOf(AtomKind kind) { return 1U << static_cast<int>(kind); }
+constexpr Signature SignatureOf(AtomKind kind) {
+  return IsCoupled(kind) ? 0 : 1U << static_cast<int>(kind);
+}
 
 // Of all the kinds that `picks` takes.
 constexpr Signature SignatureWhere(auto picks) {
@@ -138,11 +176,12 @@ consteval bool AtomTraitsAreSound() {
   for (size_t i = 0; i < kAtomTraits.size(); ++i) {
     if (kAtomTraits[i].kind != static_cast<AtomKind>(i)) return false;
     for (size_t j = 0; j < i; ++j) {
-      if (kAtomTraits[j].id == kAtomTraits[i].id || kAtomTraits[j].role > kAtomTraits[i].role)
+      if (kAtomTraits[j].id == kAtomTraits[i].id ||
+          (kAtomTraits[j].role > kAtomTraits[i].role && !IsCoupled(kAtomTraits[i].kind)))
         return false;
     }
   }
-  return kAtomTraits.size() <= 8 * sizeof(Signature);
+  return static_cast<size_t>(AtomKind::kPoint) < 8 * sizeof(Signature);
 }
 static_assert(AtomTraitsAreSound(), "in the order of AtomKind and of roles, with distinct ids");
 

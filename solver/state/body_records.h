@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "solver/narrow_phase/collide.h"
@@ -58,7 +59,7 @@ struct alignas(64) Body {
   Vec3 local_center;  // of mass
   float restitution = 0;
 
-  const Geometry* geometry = nullptr;  // immutable, and kept alive by State::shapes
+  const Geometry* geometry = nullptr;  // immutable, and kept alive by ShapeOf
   uint64_t layers = 0, mask = 0;
   uint64_t definition_hash = 0;
   BodyId id = 0;
@@ -77,11 +78,19 @@ struct alignas(64) Body {
   bool listens = false;  // for contacts or hits
   bool reports_sleep = false;
   uint8_t substep_factor = 1;  // on the world's sub-steps, that its loaded contacts ask for
+  CombineRule friction_combine = CombineRule::kDefault;
+  CombineRule restitution_combine = CombineRule::kDefault;
+  // Which of its rarer properties it has. Their values are in BodyDetails.
+  bool belt : 1 = false, resists_rolling : 1 = false, one_way : 1 = false;
+  bool thrusts : 1 = false, volume : 1 = false, vehicle : 1 = false;
+  bool brittle : 1 = false;  // a hit can shed its children
 
   bool solid() const { return presence == Presence::kSolid; }
   bool dynamic() const { return motion == Motion::kDynamic; }
   bool awake() const { return activity == Activity::kAwake; }
 };
+
+static_assert(sizeof(Body) == 128);
 
 enum class TargetPhase : uint8_t { kNone, kPending, kReached };
 
@@ -125,6 +134,7 @@ struct BodyDetails {
   uint32_t earlier_sleepers = 0;  // State::fresh_sleepers when it was created
   // What its sleep events last said, or else how it was when it first asked for them.
   std::optional<Activity> announced;
+  std::shared_ptr<const Shape> derived_shape;  // by its scale, its children or its patches
 };
 
 inline bool Moves(const BodyMotion& motion) {

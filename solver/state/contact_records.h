@@ -74,6 +74,7 @@ struct alignas(64) Manifold {
   uint64_t hash = 0;
   ManifoldEdges edges;
   float thickness = 0;  // of the thinner part; it says how much sinking shows
+  Vec3 rolling_torque;  // on B
 };
 static_assert(sizeof(Manifold) == 192 && limits::kMaxCompoundChildren <= 1 << 16);
 

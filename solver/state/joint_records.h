@@ -33,8 +33,8 @@ inline constexpr float kNoForceLimit = 1e30F;
 struct alignas(64) Atom {
   Vec3 force;  // or torque, by row
   uint32_t next = kNone;
-  // One-row limit: low, high. One-row drive: target, velocity, force limit. Three-row drive:
-  // target.
+  // One-row limit: low, high. One-row drive: target, velocity, force limit, and 1 if it only
+  // pulls. Three-row drive: target.
   std::array<float, 4> parameters = {};
   // Twist: sine and cosine of half the angle that it is measured from, and that angle. Ellipse: the
   // inverse squares of its half axes. Three-row drive: velocity, force limit. Paired swing servo:
@@ -53,7 +53,8 @@ struct JointFlags {
   bool stabilized : 1 = false;  // and it has a rigid point atom
   bool accurate : 1 = false;
   bool grouped : 1 = false;
-  uint8_t rank = 0;  // its priority
+  bool coupling : 1 = false;  // see joints/coupling.h
+  uint8_t rank = 0;           // its priority
   bool has_quality() const { return stabilized || accurate || rank > 0 || grouped; }
   bool operator==(const JointFlags&) const = default;
 };

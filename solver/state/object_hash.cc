@@ -5,13 +5,24 @@
 namespace taut {
 namespace {
 
-enum Seed : uint64_t { kWorld = 1, kShape, kGroup, kIgnored, kBody, kJoint, kCharacter, kRigLevel };
+enum Seed : uint64_t {
+  kWorld = 1,
+  kShape,
+  kGroup,
+  kIgnored,
+  kBody,
+  kJoint,
+  kCharacter,
+  kRigLevel,
+  kVehicle
+};
 
 // These records are laid out for speed, so they have no field lists. If a later tick reads a new
 // member, and it does not follow from the others, hash it here and put it in solver/save.
-static_assert(kMemberCount<BodyMotion> == 12 && kMemberCount<BodyDetails> == 6);
-static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 6);
-static_assert(kMemberCount<Manifold> == 20 && kMemberCount<IgnoredPair> == 2);
+static_assert(kMemberCount<BodyMotion> == 12 && kMemberCount<BodyDetails> == 7);
+static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 6 &&
+              kMemberCount<Vehicle> == 5);
+static_assert(kMemberCount<Manifold> == 21 && kMemberCount<IgnoredPair> == 2);
 static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6);
 
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
@@ -21,6 +32,10 @@ void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
 [[gnu::flatten]] uint64_t HashRigLevel(const State& state, uint32_t slot) {
   const RigLevel& level = state.rig_levels[slot];
   return level == RigLevel{} ? 0 : Hasher(kRigLevel).Add(state.bodies[slot].id, level).value();
+}
+
+[[gnu::noinline]] uint64_t HashCoupling(const JointDef& def) {
+  return Hasher(kJoint).Add(def).value();
 }
 
 }  // namespace
@@ -72,10 +87,15 @@ uint64_t HashBody(const State& state, uint32_t slot) {
       .value();
 }
 
+[[gnu::flatten]] uint64_t HashVehicle(const Vehicle& vehicle) {
+  return Hasher(kVehicle).Add(vehicle.state, vehicle.input).value();
+}
+
 uint64_t HashManifold(const Manifold& manifold) {
   Hasher hasher(uint64_t{manifold.id_b} << 32 | manifold.id_a);
   AddQuad(hasher, manifold.normal_force);
   AddQuad(hasher, manifold.separation);
+  if (manifold.rolling_torque != Vec3{}) hasher.Add(manifold.rolling_torque);
   return hasher.Add(manifold.friction_force).value();
 }
 
@@ -89,6 +109,8 @@ uint64_t HashManifold(const Manifold& manifold) {
   hasher.Add(def.id, def.body_a, def.body_b, def.joint.index())
       .AddFields(def, &Def::id, &Def::body_a, &Def::body_b, &Def::joint, &Def::local_frames,
                  &Def::linear_feel, &Def::angular_feel, &Def::enabled);
+  if (joint.flags.coupling)
+    hasher.Add(HashCoupling(def.joint));  // whose atoms do not hold its numbers
   hasher.Add(joint.enabled, joint.broken, joint.flags.mending, joint.anchor_a, joint.anchor_b,
              joint.frame_a, joint.frame_b, joint.world_anchor);
   for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next) {
@@ -141,6 +163,9 @@ uint64_t SumOfObjectHashes(const State& state) {
   }
   for (uint32_t slot = 0; slot < state.characters.slots(); ++slot) {
     if (state.characters[slot].body != kNone) sum += HashCharacter(state.characters[slot]);
+  }
+  for (uint32_t slot = 0; slot < state.vehicles.slots(); ++slot) {
+    if (state.vehicles[slot].body != kNone) sum += HashVehicle(state.vehicles[slot]);
   }
   for (uint32_t slot = 0; slot < state.ignored_pairs.slots(); ++slot) {
     const IgnoredPair& pair = state.ignored_pairs[slot];

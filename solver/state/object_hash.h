@@ -22,6 +22,7 @@ uint64_t HashIgnoredPair(const State& state, const IgnoredPair& pair);
 uint64_t HashBodyDefinition(BodyId id, const BodyProperties& properties);
 uint64_t HashBody(const State& state, uint32_t slot);
 uint64_t HashCharacter(const Character& character);
+uint64_t HashVehicle(const Vehicle& vehicle);
 uint64_t HashManifold(const Manifold& manifold);
 uint64_t HashJointDefinition(const State& state, uint32_t slot);
 uint64_t HashJoint(const State& state, uint32_t slot);

@@ -11,6 +11,7 @@
 #include "solver/core/bounds_tree.h"
 #include "solver/core/graph.h"
 #include "solver/core/id_map.h"
+#include "solver/geometry/derived_shapes.h"
 #include "solver/state/body_records.h"
 #include "solver/state/character_records.h"
 #include "solver/state/contact_records.h"
@@ -19,6 +20,7 @@
 #include "solver/state/joint_records.h"
 #include "solver/state/rig_level.h"
 #include "solver/state/substep_settings.h"
+#include "solver/state/vehicle_records.h"
 #include "taut/limits.h"
 #include "taut/shape.h"
 #include "taut/step.h"
@@ -35,6 +37,11 @@ struct FeatureCounts {
     if (body.reports_sleep) sleep_listeners += change;
     if (body.continuous) continuous += change;
     if (body.locks.any()) locked += change;
+    if (body.belt) belts += change;
+    if (body.resists_rolling) rolling_resisters += change;
+    if (body.thrusts) thrusters += change;
+    if (body.volume) volumes += change;
+    if (body.brittle) brittle += change;
   }
   bool operator==(const FeatureCounts&) const = default;
 
@@ -42,6 +49,7 @@ struct FeatureCounts {
   uint32_t contact_listeners = 0, sleep_listeners = 0;
   uint32_t continuous = 0;
   uint32_t locked = 0;
+  uint32_t belts = 0, rolling_resisters = 0, thrusters = 0, volumes = 0, brittle = 0;
 };
 
 // The part of the state that is small enough to copy whole.
@@ -55,6 +63,7 @@ struct StateHeader {
   uint32_t next_shape_id = kFirstAssignedId, next_body_id = kFirstAssignedId;
   uint32_t next_constraint_id = kFirstAssignedId, next_group_id = kFirstAssignedId;
   uint32_t bodies_with_levels = 0;  // whose RigLevel is not the default
+  uint32_t couplings = 0;           // joints with that flag
   uint32_t fresh_sleepers = 0;      // bodies created asleep since the last tick
   bool awake_lists_stale = false;   // they may name what is gone or asleep
 };
@@ -78,9 +87,10 @@ struct State : StateHeader {
     const auto containers = [&](auto&... each) { (each.Visit(visit), ...); };
     arrays(motions, proxies, details, body_groups, rig_levels, joint_defs, joint_loads, group_work,
            awake_bodies, awake_pairs, awake_joints, vacated, removed_bodies, events);
-    containers(bodies, characters, character_slots, pairs, manifolds, ignored_pairs, joints, atoms,
-               groups, body_slots, joint_slots, group_slots, shape_users, contact_pairs,
-               sensor_overlaps, disturbed, displaced, events_due, unreported, unreported_joints);
+    containers(bodies, characters, character_slots, vehicles, vehicle_slots, pairs, manifolds,
+               ignored_pairs, joints, atoms, groups, body_slots, joint_slots, group_slots,
+               shape_users, contact_pairs, sensor_overlaps, disturbed, displaced, events_due,
+               unreported, unreported_joints);
     for (BoundsTree& tree : trees) tree.Visit(visit);
   }
 
@@ -107,6 +117,9 @@ struct State : StateHeader {
   Pool<Character> characters;
   IdMap character_slots;  // by the id of the body
 
+  Pool<Vehicle> vehicles;
+  IdMap vehicle_slots;  // likewise
+
   Pool<Group> groups;
   TrackedArray<GroupWork> group_work;  // by group slot
   IdMap body_slots, joint_slots, group_slots;
@@ -127,7 +140,19 @@ struct State : StateHeader {
   SlotSet unreported, unreported_joints;
   TrackedArray<BodyId> removed_bodies;
   TrackedArray<Event> events;
+
+  mutable DerivedShapes derived_shapes;  // only spares work, so it is not saved
 };
+
+// Of a body that has one. A character may be crouching in another.
+inline const std::shared_ptr<const Shape>& ShapeOf(const State& state, uint32_t slot) {
+  const BodyDetails& details = state.details[slot];
+  return details.derived_shape ? details.derived_shape : state.shapes->at(details.properties.shape);
+}
+
+inline const Vehicle& VehicleOf(const State& state, uint32_t slot) {
+  return state.vehicles[state.vehicle_slots.Find(state.bodies[slot].id)];
+}
 
 // What gravity and its applied force do to a body's centre.
 inline Vec3 AccelerationOf(const State& state, uint32_t slot) {

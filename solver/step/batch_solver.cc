@@ -57,6 +57,7 @@ void BatchSolver::Solve(const SolverTick& tick, const Batch& batch) {
   const auto accepted = [&](uint32_t slot) { return Accepts(slot); };
   SolverWorker& worker = tick.workers.local();
   worker.hash_gain += direct_.Store(accepted, worker.manifolds);
+  worker.hash_gain += scalar_.Store(scalar_job(), accepted);
   impacts_.AddJointLoads(tick.state, accepted);
 }
 
@@ -83,6 +84,7 @@ void BatchSolver::Inspect() {
   ForBodyNodes(inspect);
   for (uint32_t node = 1; node < 1U << depth_; ++node) inspect(node);
   direct_.Inspect(lanes_[Batch::kBoosted].suspects);
+  scalar_.Inspect(scalar_job(), lanes_[Batch::kBoosted].suspects);
   for (const NodeLanes& lanes : std::span(lanes_).first(nodes_.size())) {
     rejects_ |= tick_->verdicts.Judge(tick_->state, tick_->islands, lanes.suspects);
   }
@@ -280,6 +282,7 @@ bool BatchSolver::Sweep(const Pass& pass, bool integrates) {
       ForLevel(level, [&](uint32_t node) { Climb(node, pass); });
   }
   SolveBoosted(pass, integrates);
+  scalar_.Run(scalar_job(), tick_->scalar, pass);
   if (pass.kind != PassKind::kPrepare && !pass.repeat && !direct_.Run(pass)) return false;
   for (uint32_t level = 0; level < depth_; ++level) {
     if (!LevelHas(level, LinkKind::kDynamicContact)) continue;

@@ -1,8 +1,8 @@
 // Takes one batch through a tick.
 //
-// Each pass climbs the batch's tree solving joints, solves the boosted and direct links at the top,
-// and comes down solving contacts. Those with fixed bodies are at the leaves, so for every body
-// they come last.
+// Each pass climbs the batch's tree solving joints, solves the boosted, scalar and direct rows at
+// the top, and comes down solving contacts. Those with fixed bodies are at the leaves, so for every
+// body they come last.
 #ifndef TAUT_SOLVER_STEP_BATCH_SOLVER_H_
 #define TAUT_SOLVER_STEP_BATCH_SOLVER_H_
 
@@ -17,6 +17,7 @@
 #include "solver/quality/verdicts.h"
 #include "solver/step/advance.h"
 #include "solver/step/bundler.h"
+#include "solver/step/scalar_rows.h"
 
 namespace taut {
 
@@ -39,6 +40,7 @@ struct SolverTick {
   Verdicts& verdicts;
   PerWorker<SolverWorker>& workers;
   ContactLog* log;
+  ScalarSources scalar;
 };
 
 class BatchSolver {
@@ -47,6 +49,9 @@ class BatchSolver {
   void Solve(const SolverTick& tick, const Batch& batch);
 
  private:
+  ScalarJob scalar_job() const {
+    return {context_, tick_->schedule, nodes_, tick_->direct.components};
+  }
   bool TryTick();
   void AllocateRows(const Batch& batch);
   void ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const;
@@ -85,6 +90,7 @@ class BatchSolver {
   std::optional<Pass> unfinished_;
 
   BatchComponents direct_;
+  ScalarRows scalar_;
   ImpactSolver impacts_;
   std::vector<ContactSite> sites_;
   std::vector<NodeLanes> lanes_;

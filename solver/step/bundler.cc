@@ -149,6 +149,8 @@ void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uin
     const bool has_impacts = manifold.restitution > 0 || link.struck;
     entries_.push_back({slot, a, b, variant, color, kind, has_impacts});
     entries_.back().struck = link.struck;
+    entries_.back().belt =
+        state.feature_counts.belts > 0 && (state.bodies[link.a].belt || state.bodies[link.b].belt);
     lanes.bounces |= has_impacts;
     ++lanes.manifolds;
   }
@@ -189,6 +191,7 @@ void Bundler::Pack(LinkKind link_kind, uint32_t lane_count, uint32_t spare_row,
       if (entry.color != first.color) break;
       if (!MayShareBundle(link_kind, first.variant, entry.variant)) break;
       bundle.yields |= entry.yields;
+      bundle.belts |= entry.belt;
       bundle.own_tolerances |= entry.own_tolerance;
       bundle.stabilized |= static_cast<int>(entry.stabilized) << lane;
       bundle.stabilized_to_tolerance |= static_cast<int>(entry.stabilized_to_tolerance) << lane;

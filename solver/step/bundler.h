@@ -53,7 +53,7 @@ class Bundler {
     uint32_t kind;  // a small number that stands for the variant
     bool yields;
     bool own_tolerance = false;
-    bool stabilized = false, stabilized_to_tolerance = false, struck = false;
+    bool stabilized = false, stabilized_to_tolerance = false, struck = false, belt = false;
   };
 
   void FindQualities(std::span<const Link> links, const Components& components);

@@ -29,6 +29,18 @@ void ListCharacters(const State& state, Changes& changes) {
   std::ranges::sort(changes.characters, {}, &CharacterState::id);
 }
 
+// It assigns over the last report's states, whose lists then need no allocation.
+void ListVehicles(const State& state, Changes& changes) {
+  size_t count = 0;
+  for (size_t i = 0; i < changes.bodies.size() && count < state.vehicles.count(); ++i) {
+    const uint32_t slot = state.vehicle_slots.Find(changes.bodies[i].id);
+    if (slot == kNone) continue;
+    if (count == changes.vehicles.size()) changes.vehicles.emplace_back();
+    changes.vehicles[count++] = state.vehicles[slot].state;
+  }
+  changes.vehicles.resize(count);
+}
+
 }  // namespace
 
 void Reporter::Report(State& state, bool after_tick, Changes* changes) {
@@ -36,6 +48,7 @@ void Reporter::Report(State& state, bool after_tick, Changes* changes) {
     ListBodies(state, {state.awake_bodies.data(), after_tick ? state.awake_bodies.size() : 0},
                *changes);
     ListCharacters(state, *changes);
+    ListVehicles(state, *changes);
     ListConstraints(state, after_tick, *changes);
     changes->groups.clear();
     if (after_tick) ListSolvedGroups(state, changes->groups);

@@ -21,11 +21,11 @@ void SolveSmallBatch(const SolverTick& tick, const Batch& batch) {
 }  // namespace
 
 void Solver::Solve(State& state, Islands& islands, QualitySelector& quality, ContactLog& log,
-                   Stopwatch stopwatch, StepStats& stats) {
+                   const ScalarSources& scalar, Stopwatch stopwatch, StepStats& stats) {
   blows_.Find(state, islands);
   for (Islands* pending = &islands;; pending = &rejected_) {
     quality.BeginAttempt(state, *pending);
-    const double seconds = Attempt(state, *pending, quality, log, stopwatch);
+    const double seconds = Attempt(state, *pending, quality, log, scalar, stopwatch);
     if (quality.EndAttempt(state, *pending, seconds)) break;
     if (pending == &islands) rejected_ = islands;
     rejected_.Retain(quality.verdicts().rejected());
@@ -34,7 +34,7 @@ void Solver::Solve(State& state, Islands& islands, QualitySelector& quality, Con
 }
 
 double Solver::Attempt(State& state, const Islands& islands, QualitySelector& quality,
-                       ContactLog& log, Stopwatch stopwatch) {
+                       ContactLog& log, const ScalarSources& scalar, Stopwatch stopwatch) {
   schedule_.Build(state, islands, quality.substep_factors(), quality.joint_stiffness());
   large_.resize(std::max<size_t>(large_.size(), schedule_.large_batches()));
   workers_.Prepare();
@@ -47,7 +47,8 @@ double Solver::Attempt(State& state, const Islands& islands, QualitySelector& qu
                            {atom_kernels_, quality.components(), stopwatch},
                            quality.verdicts(),
                            workers_,
-                           log.empty() ? nullptr : &log};
+                           log.empty() ? nullptr : &log,
+                           scalar};
   ParallelFor(schedule_.batches().size(), 1, [&](uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; ++i) {
       const double start = stopwatch.Now();

@@ -19,7 +19,7 @@ class Solver {
 
   // An island that misses its tolerance is solved again, from the same state, at a higher level.
   void Solve(State& state, Islands& islands, QualitySelector& quality, ContactLog& log,
-             Stopwatch stopwatch, StepStats& stats);
+             const ScalarSources& scalar, Stopwatch stopwatch, StepStats& stats);
 
   // The bodies that the tick took out of bounds or made non-finite, in no particular order.
   std::span<const LostBody> lost() const { return lost_; }
@@ -31,7 +31,7 @@ class Solver {
  private:
   // Returns the seconds that its threads took.
   double Attempt(State& state, const Islands& islands, QualitySelector& quality, ContactLog& log,
-                 Stopwatch stopwatch);
+                 const ScalarSources& scalar, Stopwatch stopwatch);
   void Finish(State& state, const Islands& islands, StepStats& stats);
 
   Kernels kernels_;

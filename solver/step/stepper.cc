@@ -7,11 +7,18 @@
 #include "solver/events/pair_events.h"
 #include "solver/events/sleep_events.h"
 #include "solver/joints/joint_edits.h"
+#include "solver/volumes/entries.h"
 #include "taut/assert.h"
 
 namespace taut {
+namespace {
 
-void Stepper::Step(State& state) {
+// A hit on a flat face strikes one of its children in each round.
+constexpr int kMaxFractureRounds = 8;
+
+}  // namespace
+
+void Stepper::Step(State& state, absl::FunctionRef<bool()> fracture) {
   ++state.tick;
   stats_ = {};
   stage_began_ = stopwatch_.Now();
@@ -26,8 +33,10 @@ void Stepper::Step(State& state) {
   characters_.Plan(state);
   EndStage(TickStage::kPairs);
   FindContacts(state);
+  for (int round = 0; round < kMaxFractureRounds && fracture(); ++round) AdmitPieces(state);
+  AddForces(state);
   EndStage(TickStage::kContacts);
-  islands_.Find(state);
+  islands_.Find(state, wheels_.Ties(state));
   quality_.AssignQuality(state, islands_);
   EndStage(TickStage::kIslands);
   sensor_events_.BeginPaths(state);
@@ -40,7 +49,7 @@ void Stepper::Step(State& state) {
   projector_.AfterStops(state, islands_.links(), solver_.stopped());
   projector_.AfterTick(state, quality_.groups(), quality_.overloads(), stopwatch_);
   characters_.Land(state);
-  sensor_events_.Raise(state, changed_);
+  AnswerEntries(state, sensor_events_.Raise(state, changed_));
   broad_phase_.ReinsertProxies(state, sleeper_.PutToSleep(state, islands_));
   RaiseSleepEvents(state, changed_.slots());
   state.events_due.Clear();
@@ -71,29 +80,58 @@ void Stepper::WakeDisturbed(State& state) {
   });
 }
 
-// A new contact may wake an island, whose own pairs must then be looked at in the same tick.
 void Stepper::FindContacts(State& state) {
-  ContactUpdater::Counts counts = contact_updater_.Update(state, state.awake_pairs.EditAll());
+  const ContactUpdater::Counts counts = contact_updater_.Update(state, state.awake_pairs.EditAll());
+  stats_.collided = counts.collided;
+  AdmitPairs(state, counts.parted);
+}
+
+// A new contact or a wheel may wake an island, whose own pairs must then be looked at in the same
+// tick.
+void Stepper::AdmitPairs(State& state, size_t parted) {
+  wheels_.Forget();
   size_t done = 0;
   do {
     waker_.Spread(state, new_pairs_);
-    counts += contact_updater_.Admit(state, std::span(new_pairs_).subspan(done));
+    const ContactUpdater::Counts counts =
+        contact_updater_.Admit(state, std::span(new_pairs_).subspan(done));
+    stats_.collided += counts.collided;
+    parted += counts.parted;
     done = new_pairs_.size();
+    wheels_.Cast(state);
   } while (!state.disturbed.members().empty());
-  stats_.collided = counts.collided;
 
   const auto removed = [](const AwakePair& pair) { return pair.slot == kNone; };
   std::erase_if(new_pairs_, removed);
   std::sort(new_pairs_.begin(), new_pairs_.end());
-  if (counts.parted > 0) state.awake_pairs.RemoveIf(removed);
+  if (parted > 0) state.awake_pairs.RemoveIf(removed);
   state.awake_pairs.Merge(new_pairs_);
   TAUT_ASSERT(state.disturbed.members().empty());
+}
+
+// What a fracture has changed goes through the stages so far, and no other body does.
+void Stepper::AdmitPieces(State& state) {
+  changed_.AddEdited(state);
+  PruneAwakeLists(state);
+  new_pairs_.clear();
+  waker_.Spread(state, new_pairs_);
+  broad_phase_.UpdateBounds(state, /*only_displaced=*/true);
+  broad_phase_.FindPairs(state, new_pairs_);
+  AdmitPairs(state, 0);
+}
+
+void Stepper::AddForces(State& state) {
+  LoadVehicles(state, wheels_);
+  volumes_act_ = volumes_.Apply(state);
+  if (volumes_act_)
+    characters_.FeelForces(state, [&](uint32_t slot) { return volumes_.ImmersionOf(slot).force; });
 }
 
 void Stepper::Solve(State& state) {
   // Only groups are timed.
   const Stopwatch stopwatch = quality_.groups().empty() ? Stopwatch{} : stopwatch_;
-  solver_.Solve(state, islands_, quality_, contact_events_.OpenLog(state), stopwatch, stats_);
+  solver_.Solve(state, islands_, quality_, contact_events_.OpenLog(state),
+                {wheels_, volumes_act_ ? &volumes_ : nullptr}, stopwatch, stats_);
   quality_.EndTick(state);
 }
 

@@ -23,11 +23,13 @@ class Stepper {
  public:
   explicit Stepper(SimdLevel simd)
       : broad_phase_(GetTreeQuery(simd)),
+        volumes_(GetTreeQuery(simd)),
         solver_(simd),
         projector_(simd),
         sensor_events_(GetTreeQuery(simd)) {}
 
-  void Step(State& state);
+  // `fracture` sheds the children that the coming hits would break off, and returns whether any.
+  void Step(State& state, absl::FunctionRef<bool()> fracture);
   // Counts the time since the stage before.
   void EndStage(TickStage stage);
   const StepStats& stats() const { return stats_; }
@@ -35,13 +37,16 @@ class Stepper {
   void ForgetRaisedRigs() { quality_.ForgetRaisedRigs(); }
   void SetStopwatch(Stopwatch stopwatch) { stopwatch_ = stopwatch; }
   // Of the latest tick: the bodies that got new bounds, and those that were fast.
-  std::span<const uint32_t> moved() const { return broad_phase_.moved(); }
+  const BroadPhase& broad_phase() const { return broad_phase_; }
   std::span<const FastBody> fast() const { return solver_.fast(); }
   Projector& projector() { return projector_; }
 
  private:
   void WakeDisturbed(State& state);
   void FindContacts(State& state);
+  void AdmitPairs(State& state, size_t parted);
+  void AdmitPieces(State& state);
+  void AddForces(State& state);
   void Solve(State& state);
   void SetAsideLost(State& state);
 
@@ -49,6 +54,8 @@ class Stepper {
   CharacterController characters_;
   BroadPhase broad_phase_;
   ContactUpdater contact_updater_;
+  WheelCaster wheels_;
+  Volumes volumes_;
   Islands islands_;
   QualitySelector quality_;
   Solver solver_;
@@ -60,6 +67,7 @@ class Stepper {
   std::vector<AwakePair> new_pairs_;
   StepStats stats_;
   Stopwatch stopwatch_;
+  bool volumes_act_ = false;
   double stage_began_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "solver/events/sleep_events.h"
 #include "solver/joints/joint_edits.h"
 #include "solver/state/object_hash.h"
+#include "solver/vehicles/definition.h"
 #include "solver/world/body_checks.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
@@ -101,6 +102,8 @@ absl::Status World::DeleteBody(BodyId id) {
   RemoveProxy(state, slot);
   UninstallDefinition(state, slot);
   RemoveCharacter(state, id);
+  InstallVehicle(state, slot, nullptr);
+  state.details.Edit(slot).derived_shape = nullptr;
   SetRigLevel(state, slot, {});
   state.hash_sum -= state.motions[slot].hash;
   state.awake_lists_stale |= state.bodies[slot].listed;

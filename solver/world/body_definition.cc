@@ -5,10 +5,13 @@
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
 #include "solver/characters/definition.h"
+#include "solver/contacts/surfaces.h"
 #include "solver/joints/joint_edits.h"
 #include "solver/state/activity.h"
 #include "solver/state/object_hash.h"
+#include "solver/vehicles/definition.h"
 #include "solver/world/ids.h"
+#include "solver/world/rare_properties.h"
 #include "taut/assert.h"
 
 namespace taut {
@@ -98,22 +101,56 @@ void ChangeMotionKind(State& state, uint32_t slot) {
   if (!body.dynamic()) RemoveJointsOf(state, slot, /*keep_if_other_is_dynamic=*/true);
 }
 
-absl::StatusOr<const Geometry*> FindGeometry(const State& state, absl::string_view field,
-                                             ShapeId id, const NewShape& new_shape) {
+using ShapePointer = std::shared_ptr<const Shape>;
+
+absl::StatusOr<ShapePointer> FindShape(const State& state, absl::string_view field, ShapeId id,
+                                       const NewShape& new_shape) {
   if (id == 0) return nullptr;
-  if (id == new_shape.id) return new_shape.geometry;
+  if (id == new_shape.id) return new_shape.shape;
   const auto shape = state.shapes->find(id);
   if (shape == state.shapes->end()) return UnknownId(field, "shape", id);
-  return &shape->second->geometry();
+  return shape->second;
+}
+
+const Geometry* GeometryOf(const ShapePointer& shape) {
+  return shape == nullptr ? nullptr : &shape->geometry();
+}
+
+// Null if the body has its shape as it is.
+absl::StatusOr<ShapePointer> DeriveShape(const State& state, const BodyProperties& p,
+                                         const ShapePointer& shape) {
+  if (!IsDerived(p)) return nullptr;
+  const char* field = p.patched_heights    ? "patched_heights"
+                      : p.children.empty() ? "scale"
+                                           : "children";
+  if (shape == nullptr) return FieldError(field, "needs a shape");
+  if (p.character) return FieldError(field, "must be left out for a character");
+  return state.derived_shapes.Find(shape, p);
+}
+
+void InstallRareProperties(const BodyProperties& p, Body& body) {
+  body.friction_combine = p.character ? kFrictionless : p.friction_combine;
+  body.restitution_combine = p.restitution_combine;
+  body.belt = p.surface_velocity != Vec3{};
+  body.resists_rolling = p.rolling_resistance > 0;
+  body.one_way = p.one_way != Vec3{};
+  body.thrusts = body.dynamic() && (p.constant_force != Vec3{} || p.constant_torque != Vec3{});
+  body.volume = p.volume.index() != 0;
+  body.vehicle = p.vehicle != nullptr;
+  body.brittle = p.fracture && p.fracture->impulse < kInfinity;
 }
 
 }  // namespace
 
 absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperties& properties,
                                           const NewShape& new_shape) {
-  TAUT_ASSIGN_OR_RETURN(geometry, FindGeometry(state, "shape", properties.shape, new_shape));
-  TAUT_ASSIGN_OR_RETURN(crouching, FindGeometry(state, "character.crouch_shape",
+  TAUT_ASSIGN_OR_RETURN(shape, FindShape(state, "shape", properties.shape, new_shape));
+  TAUT_ASSIGN_OR_RETURN(crouch_shape, FindShape(state, "character.crouch_shape",
                                                 CrouchShapeOf(properties), new_shape));
+  TAUT_ASSIGN_OR_RETURN(derived, DeriveShape(state, properties, shape));
+  const Geometry* geometry = GeometryOf(derived ? derived : shape);
+  const Geometry* crouching = GeometryOf(crouch_shape);
+  TAUT_RETURN_IF_ERROR(CheckRareProperties(properties, shape.get()));
   if (properties.character) TAUT_RETURN_IF_ERROR(CheckCharacter(properties, geometry, crouching));
   TAUT_RETURN_IF_ERROR(CheckMaterial(properties));
   TAUT_RETURN_IF_ERROR(CheckPresence(properties, geometry));
@@ -123,7 +160,11 @@ absl::StatusOr<BodyDefinition> DefineBody(const State& state, const BodyProperti
   }
   TAUT_ASSIGN_OR_RETURN(mass, ComputeMass(properties, geometry));
   TAUT_ASSIGN_OR_RETURN(group, FindGroupOrNone(state, properties.group));
-  return BodyDefinition{properties, geometry, mass, group, crouching};
+  BodyDefinition definition = {properties, geometry, mass, group, crouching, derived};
+  if (!properties.vehicle) return definition;
+  TAUT_ASSIGN_OR_RETURN(model, BuildVehicleModel(properties, geometry, mass.properties));
+  definition.vehicle = model;
+  return definition;
 }
 
 void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& definition) {
@@ -131,6 +172,7 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   BodyDetails& details = state.details.Edit(slot);
   details.properties = p;
   details.mass = definition.mass.properties;
+  details.derived_shape = definition.derived_shape;
 
   Body& body = state.bodies.Edit(slot);
   body.motion = p.motion;
@@ -157,6 +199,7 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   body.continuous = p.continuous;
   body.listens = p.report_contacts || p.report_hit_speed;
   body.reports_sleep = p.report_sleep;
+  InstallRareProperties(p, body);
   body.definition_hash = HashBodyDefinition(body.id, p);
   SetRadii(body);
   ++state.groups.Edit(definition.group).members;
@@ -167,6 +210,7 @@ void InstallDefinition(State& state, uint32_t slot, const BodyDefinition& defini
   } else {
     RemoveCharacter(state, body.id);
   }
+  InstallVehicle(state, slot, definition.vehicle);
   state.feature_counts.Add(state.bodies[slot], 1);
 }
 
@@ -197,7 +241,7 @@ void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition)
     MoveCenter(state, slot, body.local_center - old.local_center);
   }
   if (body.motion != old.motion) ChangeMotionKind(state, slot);
-  const bool remade = new_shape || body.motion != old.motion;
+  const bool remade = new_shape || body.motion != old.motion || body.one_way != old.one_way;
   state.pairs.ForEach(slot, [&](uint32_t pair, uint32_t other) {
     if (remade || !MayCollide(state, slot, other)) RemovePair(state, pair);
   });

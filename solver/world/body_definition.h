@@ -19,12 +19,14 @@ struct BodyDefinition {
   BodyMass mass;
   uint32_t group = 0;  // slot
   const Geometry* crouching = nullptr;
+  std::shared_ptr<const Shape> derived_shape;
+  std::shared_ptr<const VehicleModel> vehicle;
 };
 
 // What a shape is about to become.
 struct NewShape {
   ShapeId id = 0;
-  const Geometry* geometry = nullptr;
+  std::shared_ptr<const Shape> shape;
 };
 
 inline ShapeId CrouchShapeOf(const BodyProperties& properties) {

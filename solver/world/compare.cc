@@ -1,6 +1,5 @@
 // What differs between a world and a save, found from the pages that they no longer share.
 #include <algorithm>
-#include <cstring>
 #include <iterator>
 #include <utility>
 #include <vector>
@@ -29,11 +28,8 @@ class SavedItems {
     });
   }
 
-  T operator[](size_t slot) const {
-    T item;
-    const std::byte* page = array_->pages[slot / page_items()]->data();
-    std::memcpy(static_cast<void*>(&item), page + slot % page_items() * sizeof(T), sizeof(T));
-    return item;
+  const T& operator[](size_t slot) const {
+    return array_->Page<T>(slot / page_items())[slot % page_items()];
   }
 
   // Calls visit(slot) for those in pages that `other` does not have.
@@ -47,14 +43,14 @@ class SavedItems {
   }
 
  private:
-  size_t page_items() const { return array_->pages[0]->size() / sizeof(T); }
+  size_t page_items() const { return array_->Page<T>(0).size(); }
 
   const SavedArray* array_ = nullptr;
 };
 
 using Fingerprint = std::pair<BodyId, uint64_t>;
 
-// The hashes of the bodies and characters of `saved`, but for some that `other` has too.
+// The hashes of the bodies, characters and vehicles of `saved`, but for some that `other` has too.
 std::vector<Fingerprint> Fingerprints(const SavedWorld& saved, const SavedWorld& other,
                                       State& state) {
   std::vector<Fingerprint> found;
@@ -67,8 +63,13 @@ std::vector<Fingerprint> Fingerprints(const SavedWorld& saved, const SavedWorld&
   motions.ForEachUnshared({other, state, state.motions}, add);
   const SavedItems<Character> characters(saved, state, state.characters);
   characters.ForEachUnshared({other, state, state.characters}, [&](size_t slot) {
-    const Character character = characters[slot];
+    const Character& character = characters[slot];
     if (character.body != kNone) found.emplace_back(character.state.id, character.hash);
+  });
+  const SavedItems<Vehicle> vehicles(saved, state, state.vehicles);
+  vehicles.ForEachUnshared({other, state, state.vehicles}, [&](size_t slot) {
+    const Vehicle& vehicle = vehicles[slot];
+    if (vehicle.body != kNone) found.emplace_back(vehicle.state.id, vehicle.hash);
   });
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());

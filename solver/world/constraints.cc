@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "solver/joints/coupling.h"
 #include "solver/joints/joint_edits.h"
 #include "solver/joints/joint_plan.h"
 #include "solver/joints/joint_state.h"
@@ -75,6 +76,8 @@ absl::StatusOr<Joint> PlaceJoint(const State& state, uint32_t a, uint32_t b,
 // With the lengths that it leaves to the present distance.
 ConstraintDef Completed(const State& state, const Joint& joint, ConstraintDef def) {
   FillInDistance(def.joint, Length(GapOf(state, joint)));
+  if (auto* pulley = std::get_if<PulleyDef>(&def.joint); pulley != nullptr && !pulley->max_length)
+    pulley->max_length = RopeLengthOf(state, joint, *pulley);
   return def;
 }
 
@@ -109,8 +112,10 @@ void Install(State& state, uint32_t slot, const ConstraintDef& def, const JointP
       .stabilized = def.stabilized && (joint.rigid_atoms & SignatureOf(AtomKind::kPoint)) != 0,
       .accurate = def.accurate,
       .grouped = group != 0,
+      .coupling = !plan.atoms.empty() && IsCoupled(plan.atoms.front().kind),
       .rank = static_cast<uint8_t>(def.priority)};
   const bool relist = joint.listed && joint.flags != flags;
+  state.couplings += flags.coupling && !joint.flags.coupling ? 1 : 0;
   joint.flags = flags;
   joint.group = group;
   joint.collide_connected = def.collide_connected;

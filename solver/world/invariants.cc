@@ -111,7 +111,8 @@ absl::Status CheckJoints(const State& state) {
     Signature signature = 0;
     for (uint32_t next = joint.first_atom; next != kNone; next = state.atoms[next].next, ++atoms) {
       const Signature own = SignatureOf(state.atoms[next].kind);
-      TAUT_RETURN_IF_ERROR(Holds(own > signature, "a joint's atoms are in the order of solving"));
+      TAUT_RETURN_IF_ERROR(Holds(own > signature || joint.flags.coupling,
+                                 "a joint's atoms are in the order of solving"));
       signature |= own;
     }
     TAUT_RETURN_IF_ERROR(

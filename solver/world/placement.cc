@@ -35,10 +35,27 @@ std::vector<PlacedBody> PlacedBodies(const World& world) {
     const Body& body = state.bodies[slot];
     if (body.geometry == nullptr) continue;
     const Aabb bounds = LocalBounds(body, state.motions[slot]);
-    placed.push_back(
-        {id, body.motion, body.activity, state.motions[slot].center, bounds.min, bounds.max});
+    placed.push_back({id, body.motion, body.activity, state.motions[slot].center, bounds.min,
+                      bounds.max,
+                      body.vehicle || body.belt || body.one_way || body.thrusts || body.volume});
   }
   return placed;
+}
+
+std::vector<PlacedWheel> PlacedWheels(const World& world, BodyId id) {
+  const State& state = WorldAccess::ImplOf(world).state;
+  const uint32_t slot = state.vehicle_slots.Find(id);
+  if (slot == kNone) return {};
+  const Vehicle& vehicle = state.vehicles[slot];
+  std::vector<PlacedWheel> wheels;
+  for (size_t i = 0; i < vehicle.state.wheels.size(); ++i)
+    wheels.push_back({vehicle.state.wheels[i], vehicle.model->wheels[i].radius});
+  return wheels;
+}
+
+const Aabb& BodyShapeBounds(const World& world, BodyId id) {
+  const State& state = WorldAccess::ImplOf(world).state;
+  return state.bodies[state.body_slots.Find(id)].geometry->bounds;
 }
 
 const Aabb& ShapeBounds(const Shape& shape) { return shape.geometry().bounds; }

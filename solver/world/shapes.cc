@@ -44,7 +44,7 @@ absl::Status World::UpdateShape(ShapeId id, std::shared_ptr<const Shape> shape) 
     const uint32_t slot = state.body_slots.Find(body);
     const BodyProperties& properties = state.details[slot].properties;
     if (properties.shape != id && CrouchShapeOf(properties) != id) continue;
-    const auto definition = DefineBody(state, properties, {id, &shape->geometry()});
+    const auto definition = DefineBody(state, properties, {id, shape});
     if (!definition.ok()) {
       return FieldError("id",
                         absl::StrCat("body ", body, " could not take the new shape (",

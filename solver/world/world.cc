@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "solver/state/object_hash.h"
+#include "solver/world/fracture.h"
 #include "solver/world/invariants.h"
 #include "solver/world/saved_world.h"
 #include "solver/world/tolerance_check.h"
@@ -74,7 +75,8 @@ void World::Step(Changes* changes) {
   const StandardFloatEnvironment environment;
   State& state = impl_->state;
   AssertInvariants(state);  // as the edits left it
-  impl_->stepper.Step(state);
+  impl_->stepper.Step(
+      state, [&] { return state.feature_counts.brittle > 0 && ShedStruckChildren(*this); });
   impl_->reporter.Report(state, /*after_tick=*/true, changes);
   impl_->stepper.EndStage(TickStage::kReport);
   AssertInvariants(state);

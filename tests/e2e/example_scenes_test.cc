@@ -212,5 +212,78 @@ TEST_F(ExampleScenesTest, TheBuildingStandsUntilTheBallHitsIt) {
   EXPECT_GT(Recorded("lowest", lowest), 0);
 }
 
+TEST_F(ExampleScenesTest, RecipeOfACar) {
+  Load("recipes/car.json");
+  const v1::Changes changes = Step(180, {"set_vehicle_input { id: 2 throttle: 1 steering: 0.1 }"});
+  ASSERT_EQ(changes.vehicles_size(), 1);
+  EXPECT_EQ(changes.vehicles(0).wheels(3).ground(), 1);
+  EXPECT_GT(changes.vehicles(0).rpm(), 3000);
+  EXPECT_GT(Body(2).position().z(), 20);
+  EXPECT_LT(Body(2).position().x(), -1);
+  Step(1, {"update_body { body { id: 2 vehicle { tyre { friction: 2 } } } }",
+           "set_vehicle_input { id: 2 brake: 1 }"});
+  Step(240);
+  const v1::BodyInfo info = Must(client_.GetBody("x", 2));
+  EXPECT_EQ(info.activity(), v1::ACTIVITY_ASLEEP);
+  EXPECT_EQ(info.body().vehicle().tyre().friction(), 2);
+  EXPECT_NEAR(info.vehicle_state().wheels(0).load(), 300 * kGravity, 100);
+}
+
+TEST_F(ExampleScenesTest, RecipeOfABoat) {
+  Load("recipes/boat.json");
+  Step(600);
+  EXPECT_NEAR(Body(2).position().y(), 0.2, 0.01);
+  EXPECT_GT(Body(2).linear_velocity().z(), 2);
+}
+
+TEST_F(ExampleScenesTest, RecipeOfABelt) {
+  Load("recipes/belt.json");
+  Step(60);
+  EXPECT_NEAR(Body(2).linear_velocity().x(), 1.5, 1e-3);
+  Step(60, {"update_body { body { id: 1 surface_velocity { x: -1 } } }"});
+  EXPECT_NEAR(Body(2).linear_velocity().x(), -1, 1e-3);
+}
+
+TEST_F(ExampleScenesTest, RecipeOfAWinch) {
+  Load("recipes/winch.json");
+  Step(120);
+  EXPECT_NEAR(Body(2).linear_velocity().y(), 2, 1e-3);
+  Step(240);
+  EXPECT_NEAR(State(1).distance(), 1, 0.01);
+}
+
+TEST_F(ExampleScenesTest, RecipeOfAGrapple) {
+  Load("recipes/grapple.json");
+  Step(100);
+  const double speed = Body(2).linear_velocity().x();
+  EXPECT_NEAR(speed, std::sqrt(2 * kGravity * 4), 0.2);
+  Step(60, {"delete_constraint { id: 1 }"});
+  EXPECT_NEAR(Body(2).linear_velocity().x(), speed, 1e-3);
+}
+
+TEST_F(ExampleScenesTest, RecipeOfAGripper) {
+  Load("recipes/gripper.json");
+  Step(30);
+  Step(120, {"set_velocity { id: 3 linear_velocity { y: 0.5 } }"});
+  EXPECT_NEAR(Body(2).position().y(), 1.05, 0.03);
+}
+
+TEST_F(ExampleScenesTest, RecipeOfAPoweredRagdoll) {
+  Load("recipes/powered_ragdoll.json");
+  Step(120, {"set_servo_targets { ids: [1, 2, 3] targets: [0, 0, 0.2588, 0.9659, 0, 0, 0, 1, 0, 0, "
+             "0, 1] }"});
+  EXPECT_NEAR(Body(4).position().y(), 2, 0.03);
+}
+
+TEST_F(ExampleScenesTest, RecipeOfABreakableWall) {
+  Load("recipes/breakable_wall.json");
+  const v1::Changes changes = Step(20);
+  ASSERT_EQ(changes.events_size(), 1);
+  EXPECT_EQ(changes.events(0).kind(), v1::EVENT_KIND_CHILD_SHED);
+  EXPECT_EQ(changes.events(0).other_id(), 104);
+  EXPECT_GT(Body(104).position().z(), 1);
+  EXPECT_EQ(Step(1, {"shed_children { id: 2 }"}).events_size(), 7);
+}
+
 }  // namespace
 }  // namespace taut::test

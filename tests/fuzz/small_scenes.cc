@@ -11,13 +11,16 @@ namespace taut::fuzz {
 namespace {
 
 // The solids come first.
-constexpr size_t kSolids = 6;
+constexpr size_t kSolids = 9;
 constexpr std::array kShapes = {
     "box { half_extents { x: 0.5 y: 0.25 z: 0.5 } }",
     "sphere { radius: 0.25 }",
     "capsule { radius: 0.25 half_height: 0.5 }",
     "cylinder { radius: 0.5 half_height: 0.25 }",
     "convex_hull { points {} points { x: 1 } points { y: 1 } points { z: 1 } }",
+    "tapered_cylinder { top_radius: 0.25 bottom_radius: 0.5 half_height: 0.25 }",
+    "tapered_capsule { top_radius: 0.25 bottom_radius: 0.5 half_height: 0.25 }",
+    "plane { half_extent: 2 }",
     R"(compound { children { sphere { radius: 0.25 } material { id: 4 friction: 0.5 } }
                   children { sphere { radius: 0.5 } position { x: 1 } relative_density: 3 } })",
     R"(mesh { coordinates: [-2, 0, -2, -2, 0, 2, 2, 0, 2, 2, 0.25, -2] indices: [0, 1, 2, 0, 2, 3]
@@ -35,6 +38,20 @@ constexpr std::array kFeatures = {
     "bodies { id: 3 shape: 1 asleep: true report_sleep: true locks { linear_z: true } }",
     "bodies { id: 3 shape: 1 restitution: 1 center_of_mass { x: 0.25 } report_hit_speed: 1 }",
     "bodies { id: 3 mass: 5 inertia { xx: 1 yy: 2 zz: 2 } } ignored_pairs { body_a: 2 body_b: 3 }",
+    "bodies { id: 3 shape: 1 position { y: 0.5 z: 1 } mass: 50 scale { x: 1 y: 0.5 z: 2 } vehicle "
+    "{} }",
+    R"(bodies { id: 3 shape: 1 position { y: 0.7 } vehicle { tracked: true cast: WHEEL_CAST_CYLINDER
+                wheels { position { x: 1 } } wheels { radius: 0.5 } gearbox { ratios: [2, 1] } } })",
+    "bodies { id: 3 shape: 1 surface_velocity { x: 1 } rolling_resistance: 0.5 one_way { y: 1 } }",
+    "bodies { id: 3 shape: 1 presence: PRESENCE_SENSOR constant_force { y: 9 } fluid { drag: 2 } }",
+    "bodies { id: 3 shape: 1 presence: PRESENCE_SENSOR gravity_field { attraction: 9 } }",
+    "bodies { id: 3 shape: 1 presence: PRESENCE_SENSOR wind { velocity { x: 9 } } }",
+    "bodies { id: 3 shape: 1 presence: PRESENCE_SENSOR launch_pad { velocity { y: 9 } } }",
+    R"(shapes { id: 3 compound { children { sphere { radius: 0.5 } } children { plane {} } } }
+       bodies { id: 3 shape: 3 children: [0, 1] fracture { first_piece_id: 9 impulse: 1 } })",
+    R"(shapes { id: 3 height_field { columns: 2 rows: 2 heights: [0, 0, 0, 0] } }
+       bodies { id: 3 shape: 3 motion: MOTION_STATIC
+                patched_heights { patches { row: 1 columns: 2 heights: [1, 0.5] } } })",
     R"(groups { id: 1 name: "g" tolerance: 0.001 report: true }
        constraints { body_b: 2 group: 1 break_force: 9 report: true weld {} }
        optimize_mass { skeleton { root: 2 } } optimize_inertia { skeleton { root: 2 } })",

@@ -17,6 +17,10 @@ constexpr const char* kLevel = R"(
   shapes { id: 4 capsule { radius: 0.3 half_height: 0.5 } }
   shapes { id: 5 box { half_extents { x: 1.2 y: 0.1 z: 0.5 } } }
   shapes { id: 6 capsule { radius: 0.3 half_height: 0.2 } }
+  shapes { id: 7 box { half_extents { x: 0.5 y: 0.15 z: 0.9 } } }
+  shapes { id: 8 compound { children { box { half_extents { x: 0.3 y: 0.3 z: 0.1 } } }
+    children { box { half_extents { x: 0.3 y: 0.3 z: 0.1 } } position { x: 0.6 } }
+    children { box { half_extents { x: 0.3 y: 0.3 z: 0.1 } } position { y: 0.6 } } } }
   groups { id: 1 report: true multiplier: 2 }
   groups { id: 2 report: true solver: SOLVER_DIRECT projection: PROJECTION_PLAIN }
   bodies { id: 1 shape: 1 motion: MOTION_STATIC }
@@ -43,16 +47,25 @@ constexpr std::array kSomeCells = {
     "bodies { id: #3 shape: 3 mass: 1 position { x: 1 y: 3 } restitution: 0.9 report_hit_speed: 1 }"
     " bodies { id: #4 shape: 3 motion: MOTION_STATIC presence: PRESENCE_QUERY_ONLY }",
     "bodies { id: #3 shape: 5 position { x: -1 y: 0.1 z: -1.5 } motion: MOTION_STATIC }",
+    "bodies { id: #3 shape: 7 mass: 120 position { x: 1.6 y: 0.5 } vehicle {} }",
+    "bodies { id: #3 shape: 8 mass: 6 position { y: 0.3 z: 0.8 } motion: MOTION_STATIC"
+    " fracture { first_piece_id: #5 impulse: 2 } }",
+    "bodies { id: #3 shape: 2 scale { x: 4 y: 1 z: 4 } position { y: 0.4 } motion: MOTION_STATIC"
+    " presence: PRESENCE_SENSOR fluid { density: 30 current { x: 0.2 } } }",
+    "bodies { id: #3 shape: 5 position { y: 0.1 z: 1.6 } motion: MOTION_STATIC"
+    " surface_velocity { x: 0.3 } } bodies { id: #4 shape: 3 mass: 1 position { y: 0.4 z: 1.6 }"
+    " rolling_resistance: 0.05 }",
 };
 
 // B is a body's id, C a constraint's and G a group's. A lower-case letter is one of those for a new
-// object. H is the cell's character, and I an instance. V is a vector, P a place, N a digit and T
-// true or false.
+// object. H is the cell's character, W what only some cells have, and I an instance. V is a vector,
+// P a place, N a digit and T true or false.
 constexpr const char* kWalk =
     "set_character_input { id: $H velocity $V jump_speed: 0.$N crouch: $T }";
 constexpr std::array kPatterns = {
     kWalk,
     kWalk,
+    "set_vehicle_input { id: $W throttle: 0.$N steering: 0.$N }",
     "apply_impulse { id: $B impulse $V angular_impulse $V }",
     "apply_force { id: $B force $V }",
     "set_velocity { id: $B linear_velocity $V }",
@@ -73,6 +86,8 @@ constexpr std::array kPatterns = {
     "create_constraint { id: $c body_a: $B body_b: $B report: $T ball_socket { anchor $P } }",
     "create_constraint { id: $c body_a: 1 body_b: $B break_force: 3$N0 weld {} }",
     "update_constraint { constraint { id: $C group: $G enabled: $T } }",
+    "create_constraint { id: $c body_a: $B body_b: $B gear { axis { y: 1 } ratio: 1.$N } }",
+    "update_body { body { id: $B constant_force $V } }",
     "delete_constraint { id: $C }",
     "create_group { id: $g report: $T tolerance: 0.001 }",
     "update_group { group { id: $G multiplier: 1$N } }",
@@ -89,6 +104,7 @@ constexpr std::array kRarePatterns = {
     "update_settings { settings { gravity { y: -9.$N } } }",
     "update_shape { id: 3 sphere { radius: 0.1$N1 } }",
     "create_body { id: $b shape: 2 position $P asleep: true }",
+    "shed_children { id: $W children: 1 }",
 };
 
 double Across(uint32_t place) {
@@ -145,6 +161,8 @@ std::string Playground::Fill(const std::string& pattern, uint32_t cell, bool for
         return absl::StrCat(or_assigned(3 + Below(2)));
       case 'H':
         return absl::StrCat(CharacterOf(cell));
+      case 'W':
+        return absl::StrCat(CharacterOf(cell) + 3);
       case 'I':
         return absl::StrCat(100 + Below(4));
       case 'V':

@@ -23,6 +23,21 @@ constexpr std::array kPatterns = {
     "create_body { id: $b shape: 3 position $P linear_velocity { y: -6$N } continuous: true }",
     "create_body { id: $b shape: 2 position $P presence: PRESENCE_SENSOR motion: MOTION_STATIC }",
     "create_body { id: $b shape: 4 position $P character {} }",
+    "create_body { id: $b shape: 2 position $P vehicle {} }",
+    "set_vehicle_input { id: $B throttle: 0.$N steering: -0.$N }",
+    "create_body { id: $b shape: 2 scale { x: 4 y: 1.$N z: 4 } position $P motion: MOTION_STATIC"
+    " presence: PRESENCE_SENSOR fluid { current $V } }",
+    "create_body { id: $b shape: 2 position $P motion: MOTION_STATIC presence: PRESENCE_SENSOR"
+    " launch_pad { velocity { y: $N } } }",
+    "create_body { id: $b shape: 7 position $P linear_velocity { y: -$N }"
+    " fracture { first_piece_id: 1$N impulse: 20 } }",
+    "shed_children { id: $B children: 0 }",
+    "patch_heights { id: 20 patch { column: 1 row: 1 columns: 1 heights: 0.$N } }",
+    "update_body { body { id: $B surface_velocity $V rolling_resistance: 0.0$N } }",
+    "update_body { body { id: $B constant_force $V one_way { y: 1 } } }",
+    "create_constraint { id: $c body_a: $B body_b: $B gear { axis { z: 1 } ratio: -1.$N } }",
+    "create_constraint { id: $c body_a: $B body_b: $B pulley { anchor $P anchor_b $P"
+    " pulley_a { y: 5 } pulley_b { x: 1 y: 5 } } }",
     "update_body { body { id: $B friction: 0.$N report_contacts: true } }",
     "update_body { body { id: $B layers: 1$N locks { angular_x: $T } } }",
     "delete_body { id: $B }",
@@ -71,6 +86,11 @@ v1::Batch RandomCommands::NewLevel() {
       "create_shape { id: 2 box { half_extents { x: 0.4 y: 0.4 z: 0.4 } } }",
       "create_shape { id: 3 sphere { radius: 0.3 } }",
       "create_shape { id: 4 capsule { radius: 0.3 half_height: 0.5 } }",
+      R"(create_shape { id: 7 compound { children { sphere { radius: 0.3 } }
+                                        children { sphere { radius: 0.2 } position { x: 0.5 } } } })",
+      R"(create_shape { id: 8 height_field { columns: 3 rows: 3 heights: [0, 0, 0, 0, 0.1, 0, 0, 0, 0]
+                                            spacing_x: 1 spacing_z: 1 } })",
+      "create_body { id: 20 shape: 8 motion: MOTION_STATIC }",
       "create_group { id: 1 report: true }",
       "create_body { id: 1 shape: 1 motion: MOTION_STATIC }",
       "create_body { id: 2 shape: 2 motion: MOTION_KINEMATIC position { x: -2 y: 0.4 } }",

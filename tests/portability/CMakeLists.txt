@@ -1,4 +1,4 @@
-add_executable(taut_portability body_scenes.cc joint_scenes.cc main.cc stage.cc)
+add_executable(taut_portability body_scenes.cc feature_scenes.cc joint_scenes.cc main.cc stage.cc)
 taut_warnings(taut_portability)
 taut_exact_arithmetic(taut_portability)
 target_compile_options(taut_portability PRIVATE -O0)

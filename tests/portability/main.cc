@@ -23,7 +23,7 @@ struct Results {
 
 Results PlayAll(SimdLevel simd, int threads) {
   Results results;
-  for (const std::span<const Scene> scenes : {BodyScenes(), JointScenes()}) {
+  for (const std::span<const Scene> scenes : {BodyScenes(), JointScenes(), FeatureScenes()}) {
     for (const Scene& scene : scenes) {
       Transcript transcript = {simd};
       WithThreads(threads, [&] { scene.play(transcript); });

@@ -18,6 +18,7 @@ struct Scene {
 
 std::span<const Scene> BodyScenes();
 std::span<const Scene> JointScenes();
+std::span<const Scene> FeatureScenes();
 
 }  // namespace taut::testing
 

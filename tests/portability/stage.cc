@@ -23,7 +23,7 @@ std::set<std::string> RequiredSights() {
                                   "a retry",
                                   "a crouch",
                                   "a hit in the past"};
-  for (int kind = 0; kind <= static_cast<int>(EventKind::kBodyWoke); ++kind) {
+  for (int kind = 0; kind <= static_cast<int>(EventKind::kChildShed); ++kind) {
     sights.insert(Sight("EventKind", kind));
   }
   for (const Footing footing : {Footing::kAirborne, Footing::kGrounded, Footing::kSliding}) {
@@ -92,6 +92,7 @@ void Stage::Write(const Changes& changes) {
     transcript_.seen.insert(Sight("Footing", c.footing));
     if (c.crouched) transcript_.seen.insert("a crouch");
   }
+  hasher.Add(changes.vehicles);
   for (const Event& e : changes.events) {
     hasher.Add(e.kind, e.id, e.tag, e.tick, e.force, e.torque, e.other_id, e.other_tag);
     if (e.contact) AddContactPair(*e.contact, hasher.Add(e.contact->speed, e.contact->impulse));

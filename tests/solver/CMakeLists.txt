@@ -55,6 +55,18 @@ taut_test(bodies_test
 add_test(NAME Direct.Bodies COMMAND bodies_test)
 set_tests_properties(Direct.Bodies PROPERTIES ENVIRONMENT TAUT_TEST_DIRECT=1 TIMEOUT 300)
 
+taut_test(features_test
+  SOURCES
+    features/fracture_test.cc
+    features/machine_test.cc
+    features/shape_test.cc
+    features/surface_test.cc
+    features/vehicle_test.cc
+    features/volume_test.cc
+  LIBRARIES solver_test_support)
+add_test(NAME Direct.Features COMMAND features_test --gtest_filter=Machine.*:Surface.*)
+set_tests_properties(Direct.Features PROPERTIES ENVIRONMENT TAUT_TEST_DIRECT=1 TIMEOUT 300)
+
 taut_test(quality_test
   SOURCES
     quality/block_cholesky_test.cc

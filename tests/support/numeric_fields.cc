@@ -96,7 +96,11 @@ std::map<std::string, std::string> PlainConstraints() {
           {"angular_servo", "servo { target { w: 1 } }"},
           {"twist_servo", axis},
           {"linear_servo", ""},
-          {"linear_axis_servo", axis}};
+          {"linear_axis_servo", axis},
+          {"gear", axis},
+          {"rack_and_pinion", axis + "axis_b { y: 1 } radius: 1"},
+          {"pulley", ""},
+          {"path", "points {} points { x: 1 }"}};
 }
 
 std::string KindWith(const FieldDescriptor& field) {

@@ -145,11 +145,13 @@ absl::Status WorldCopy::Apply(const v1::WatchWorldResponse& snapshot) {
   for (int i = 0; i < changes.bodies().ids_size(); ++i) {
     Put(changes.bodies().ids(i), BodyAt(changes.bodies(), i), tick);
     characters_.erase(changes.bodies().ids(i));
+    vehicles_.erase(changes.bodies().ids(i));
   }
   for (const v1::MovingBodies& moving : snapshot.moving_bodies()) {
     ForEachMoving(moving, [&](uint32_t id, const BodyCopy& body) { Put(id, body, tick); });
   }
   for (const v1::CharacterState& state : changes.characters()) characters_[state.id()] = state;
+  for (const v1::VehicleState& state : changes.vehicles()) vehicles_[state.id()] = state;
   for (int i = 0; i < changes.constraints().ids_size(); ++i) {
     ReadConstraint(changes.constraints(), i, constraints_[changes.constraints().ids(i)]);
   }
@@ -188,6 +190,7 @@ void WorldCopy::Drop(const v1::WatchWorldResponse& snapshot) {
     for (const uint32_t id : *ids) {
       bodies_.erase(id);
       characters_.erase(id);
+      vehicles_.erase(id);
       trails_.erase(id);
     }
   }

@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 
 from taut._messages import Fields, mask_of
 from taut._states import BodyState, Quat, Vec3, state_of
-from taut.v1 import body_pb2, constraint_pb2, constraint_state_pb2, group_pb2, read_pb2
+from taut.v1 import body_pb2, constraint_pb2, constraint_state_pb2, group_pb2, read_pb2, vehicle_pb2
 
 if TYPE_CHECKING:
     from taut._world import World
@@ -89,6 +89,18 @@ class Body(_Handle):
         """Without `rotation` it keeps its own."""
         turn = self.rotation if rotation is None else rotation
         self._command("teleport", position=position, rotation=turn)
+
+    @property
+    def vehicle_state(self) -> vehicle_pb2.VehicleState:
+        return self.info.vehicle_state
+
+    def drive(self, **controls: float) -> None:
+        """Takes throttle, steering, brake, handbrake and gear. They hold until the next call."""
+        self._command("set_vehicle_input", **controls)
+
+    def shed(self, children: Sequence[int] = ()) -> None:
+        """Breaks off these children of its compound, or all of them."""
+        self._command("shed_children", children=children)
 
     def update(self, **fields: Any) -> None:
         """Changes the fields that are given. None returns one to its default."""

@@ -16,6 +16,8 @@ bool MayGrowWorld(const v1::Command& command) {
     case v1::Command::kSetVelocity:
     case v1::Command::kSetKinematicTarget:
     case v1::Command::kSetCharacterInput:
+    case v1::Command::kSetVehicleInput:
+    case v1::Command::kSetServoTargets:
     case v1::Command::kWakeBody:
     case v1::Command::kIgnorePair:
     case v1::Command::kDeleteShape:
@@ -39,7 +41,7 @@ BatchCost BatchCost::Of(const v1::Batch& batch) {
   for (const v1::Command& command : batch.commands()) {
     if (command.has_project_group()) ++cost.projections;
     if (command.has_apply_radial_impulse()) ++cost.radial_impulses;
-    cost.poses += command.set_poses().ids_size();
+    cost.poses += command.set_poses().ids_size() + command.set_servo_targets().ids_size();
     if (MayTouchEveryBody(command)) ++cost.whole_world;
     if (MayGrowWorld(command)) ++cost.growing;
   }

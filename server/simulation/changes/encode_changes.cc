@@ -72,9 +72,9 @@ void Set(std::span<const DroppedBatch> drops,
 
 ChangeLists ListsOf(const Report& report) {
   ChangeLists lists{
-      report.bodies,         report.removed_bodies, report.constraints, report.removed_constraints,
-      report.groups,         report.removed_groups, report.characters,  report.events,
-      report.dropped_batches};
+      report.bodies, report.removed_bodies, report.constraints, report.removed_constraints,
+      report.groups, report.removed_groups, report.characters,  report.vehicles,
+      report.events, report.dropped_batches};
   if (report.correction) {
     lists.corrected_bodies = report.correction->bodies;
     lists.retracted_events = report.correction->retracted_events;
@@ -95,6 +95,7 @@ v1::Changes Encode(const ChangeLists& lists) {
   for (const GroupState& group : lists.groups) *changes.add_groups() = Encode(group);
   changes.mutable_removed_groups()->Add(lists.removed_groups.begin(), lists.removed_groups.end());
   for (const CharacterState& state : lists.characters) *changes.add_characters() = Encode(state);
+  for (const VehicleState& state : lists.vehicles) *changes.add_vehicles() = Encode(state);
   for (const Event& event : lists.events) *changes.add_events() = Encode(event);
   Set(lists.dropped_batches, changes.mutable_dropped_batches());
   if (lists.correction == nullptr) return changes;

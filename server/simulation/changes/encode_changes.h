@@ -18,6 +18,7 @@ struct ChangeLists {
   std::span<const GroupState> groups;
   std::span<const GroupId> removed_groups;
   std::span<const CharacterState> characters;
+  std::span<const VehicleState> vehicles;
   std::span<const Event> events;
   std::span<const DroppedBatch> dropped_batches;
   // If there is a `correction`, these three stand for its lists.

@@ -40,7 +40,7 @@ void MergeKind(Report& older, const Report& newer, std::vector<State> Changes::*
 }
 
 void MergeStates(Report& older, const Report& newer) {
-  static_assert(kMemberCount<Changes> == 6,
+  static_assert(kMemberCount<Changes> == 7,
                 "a new kind of state needs a line here, in FullState and in WorldState::ReportOf");
   MergeKind(older, newer, &Report::bodies, &Report::removed_bodies);
   MergeKind(older, newer, &Report::constraints, &Report::removed_constraints);
@@ -48,6 +48,8 @@ void MergeStates(Report& older, const Report& newer) {
   // A body that changed and has no character's state has ceased to be one.
   older.characters =
       Overlay(Overlay(older.characters, newer.bodies, {}), newer.removed_bodies, newer.characters);
+  older.vehicles =
+      Overlay(Overlay(older.vehicles, newer.bodies, {}), newer.removed_bodies, newer.vehicles);
 }
 
 auto KeyOf(const Event& event) {
@@ -111,7 +113,8 @@ Changes FullState(const World& world) {
   return {.bodies = world.BodyStates(),
           .constraints = world.ReportedConstraintStates(),
           .groups = world.ReportedGroupStates(),
-          .characters = world.CharacterStates()};
+          .characters = world.CharacterStates(),
+          .vehicles = world.VehicleStates()};
 }
 
 void ListRemovedConstraints(Report& report) {

@@ -45,7 +45,7 @@ struct Report : Changes {
   uint64_t lost_events = 0, lost_confirmed_events = 0;  // only a merge loses any
 };
 
-// Every body and character, and every constraint and group with `report`.
+// Every body, character and vehicle, and every constraint and group with `report`.
 Changes FullState(const World& world);
 
 // Sets `removed_constraints` from the events.

@@ -10,7 +10,7 @@ namespace taut::simulation {
 
 // A new value goes last in both enums.
 static_assert(EncodeEnum(Activity::kSetAside) == v1::Activity_MAX);
-static_assert(EncodeEnum(EventKind::kBodyWoke) == v1::EventKind_MAX);
+static_assert(EncodeEnum(EventKind::kChildShed) == v1::EventKind_MAX);
 static_assert(EncodeEnum(Fallback::kNoSolution) == v1::Fallback_MAX);
 static_assert(EncodeEnum(Footing::kSliding) == v1::Footing_MAX);
 static_assert(EncodeEnum(GroupSolver::kAutomatic) == v1::Solver_MAX);
@@ -41,6 +41,8 @@ v1::BodyInfo Encode(const BodyInfo& info) {
   result.set_activity(Encode(info.state.activity));
   return result;
 }
+
+v1::VehicleState Encode(const VehicleState& state) { return EncodeAs<v1::VehicleState>(state); }
 
 v1::CharacterState Encode(const CharacterState& state) {
   return EncodeAs<v1::CharacterState>(state);

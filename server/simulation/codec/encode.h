@@ -24,6 +24,7 @@ BodyDef DefinitionOf(const BodyInfo& info);
 v1::Body Encode(BodyId id, const BodyProperties& properties);
 v1::BodyInfo Encode(const BodyInfo& info);
 v1::CharacterState Encode(const CharacterState& state);
+v1::VehicleState Encode(const VehicleState& state);
 v1::Constraint Encode(const ConstraintDef& def);
 v1::ConstraintState Encode(const ConstraintState& state);
 v1::Group Encode(const GroupDef& def);

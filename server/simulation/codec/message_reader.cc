@@ -1,6 +1,7 @@
 #include "server/simulation/codec/message_reader.h"
 
 #include "absl/strings/str_cat.h"
+#include "google/protobuf/reflection.h"
 #include "taut/v1/body.pb.h"
 
 namespace taut::simulation {
@@ -31,6 +32,18 @@ void MessageReader::Read(Symmetric3& value) {
 void MessageReader::Read(std::pair<BodyId, BodyId>& value) {
   const auto& pair = DownCast<const v1::BodyPair>(message_);
   value = {pair.body_a(), pair.body_b()};
+}
+
+void MessageReader::ReadField(ProtoField field, std::vector<float>& items) {
+  items.clear();
+  for (const double item : reflection_.GetRepeatedFieldRef<double>(message_, field))
+    items.push_back(Round(absl::StrCat(field->name(), "[", items.size(), "]"), item));
+}
+
+void MessageReader::ReadField(ProtoField field, std::vector<uint32_t>& items) {
+  items.clear();
+  for (const uint32_t item : reflection_.GetRepeatedFieldRef<uint32_t>(message_, field))
+    items.push_back(item);
 }
 
 bool MessageReader::ShouldRead(ProtoField field, const FieldTraits& traits) {

@@ -2,6 +2,7 @@
 #ifndef TAUT_SERVER_SIMULATION_CODEC_MESSAGE_READER_H_
 #define TAUT_SERVER_SIMULATION_CODEC_MESSAGE_READER_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -97,6 +98,14 @@ class MessageReader {
   void ReadField(ProtoField field, std::optional<Value>& value) {
     ReadField(field, value.emplace());
   }
+  template <typename Value>
+  void ReadField(ProtoField field, std::shared_ptr<const Value>& value) {
+    const auto made = std::make_shared<Value>();
+    ReadField(field, *made);
+    value = made;
+  }
+  void ReadField(ProtoField field, std::vector<float>& items);
+  void ReadField(ProtoField field, std::vector<uint32_t>& items);
   void ReadField(ProtoField field, bool& value) { value = reflection_.GetBool(message_, field); }
   void ReadField(ProtoField field, int& value) { value = reflection_.GetInt32(message_, field); }
   void ReadField(ProtoField field, uint32_t& value) {

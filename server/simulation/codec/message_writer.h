@@ -2,6 +2,7 @@
 #ifndef TAUT_SERVER_SIMULATION_CODEC_MESSAGE_WRITER_H_
 #define TAUT_SERVER_SIMULATION_CODEC_MESSAGE_WRITER_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -14,6 +15,7 @@
 #include "server/simulation/codec/numbers.h"
 #include "taut/character.h"
 #include "taut/constraint.h"
+#include "taut/embed/hash.h"
 
 namespace taut::simulation {
 
@@ -54,8 +56,12 @@ class MessageWriter {
     auto next = FieldTable<T>(message_).begin();
     ForEachField<T>([&](const char*, auto member, const FieldTraits& traits) {
       const ProtoField field = *next++;
-      if constexpr (std::is_floating_point_v<std::remove_cvref_t<decltype(value.*member)>>) {
-        if (traits.omit_if_default && value.*member == T{}.*member) return;
+      using Member = std::remove_cvref_t<decltype(value.*member)>;
+      if constexpr (std::is_scalar_v<Member> || std::is_same_v<Member, Vec3>) {
+        // By their bits, so that a negative zero comes back.
+        if (traits.omit_if_default &&
+            Hasher(0).Add(value.*member).value() == Hasher(0).Add(kDefaults<T>.*member).value())
+          return;
       }
       WriteMember(field, traits, value.*member);
     });
@@ -77,6 +83,12 @@ class MessageWriter {
     if (value) WriteField(field, *value);
   }
 
+  template <typename Value>
+  void WriteMember(ProtoField field, const FieldTraits& /*traits*/,
+                   const std::shared_ptr<const Value>& value) {
+    if (value) WriteField(field, *value);
+  }
+
   template <typename Member>
   void WriteField(ProtoField field, const Member& member) {
     if constexpr (std::is_enum_v<Member>) {
@@ -89,6 +101,12 @@ class MessageWriter {
   void WriteField(ProtoField field, const std::vector<Item>& items) {
     for (const Item& item : items)
       MessageWriter(*reflection_.AddMessage(&message_, field), omit_empty_).Write(item);
+  }
+  void WriteField(ProtoField field, const std::vector<float>& items) {
+    for (const float item : items) reflection_.AddDouble(&message_, field, ShortestDouble(item));
+  }
+  void WriteField(ProtoField field, const std::vector<uint32_t>& items) {
+    for (const uint32_t item : items) reflection_.AddUInt32(&message_, field, item);
   }
   void WriteField(ProtoField field, bool value) { reflection_.SetBool(&message_, field, value); }
   void WriteField(ProtoField field, int value) { reflection_.SetInt32(&message_, field, value); }

@@ -14,7 +14,15 @@ namespace {
 // These are messages of their own, and a hull's points take longer than a mesh's.
 constexpr size_t kPointComplexity = 16, kMaterialComplexity = 16, kChildComplexity = 64;
 
+// Those that are built as hulls.
+constexpr size_t kTaperedComplexity = kPointComplexity * limits::kMaxHullVertices;
+
 size_t KindComplexity(const auto& /*primitive*/) { return 0; }
+size_t KindComplexity(const TaperedCylinderDef& /*def*/) { return kTaperedComplexity; }
+size_t KindComplexity(const TaperedCapsuleDef& /*def*/) { return kTaperedComplexity; }
+size_t TaperedComplexityOf(const auto& message) {
+  return message.has_tapered_cylinder() || message.has_tapered_capsule() ? kTaperedComplexity : 0;
+}
 size_t KindComplexity(const ConvexHullDef& hull) { return kPointComplexity * hull.points.size(); }
 
 size_t KindComplexity(const MeshDef& mesh) {
@@ -105,6 +113,7 @@ size_t ComplexityOf(const v1::Shape& shape) {
   const v1::Mesh& mesh = shape.mesh();
   const v1::HeightField& field = shape.height_field();
   size_t complexity = kPointComplexity * shape.convex_hull().points_size() +
+                      TaperedComplexityOf(shape) +
                       kMaterialComplexity * (mesh.materials_size() + field.materials_size());
   for (const int numbers : {3 * mesh.vertices_size(), mesh.coordinates_size(), mesh.indices_size(),
                             mesh.triangle_materials_size(), field.heights_size(),
@@ -112,7 +121,8 @@ size_t ComplexityOf(const v1::Shape& shape) {
     complexity += numbers;
   }
   for (const v1::CompoundChild& child : shape.compound().children()) {
-    complexity += kChildComplexity + kPointComplexity * child.convex_hull().points_size();
+    complexity += kChildComplexity + kPointComplexity * child.convex_hull().points_size() +
+                  TaperedComplexityOf(child);
   }
   return complexity;
 }

@@ -1,6 +1,7 @@
 #include "server/simulation/commands/commands.h"
 
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -204,6 +205,27 @@ absl::Status SetCharacterInput(const v1::CharacterInput& command, World& world) 
   return world.SetCharacterInput(command.id(), input);
 }
 
+absl::Status SetVehicleInput(const v1::VehicleInput& command, World& world) {
+  TAUT_ASSIGN_OR_RETURN(input, Decode<VehicleInput>(command));
+  return world.SetVehicleInput(command.id(), input);
+}
+
+template <typename Number>
+std::span<const Number> SpanOf(const google::protobuf::RepeatedField<Number>& numbers) {
+  return {numbers.data(), static_cast<size_t>(numbers.size())};
+}
+
+absl::Status SetServoTargets(const v1::ServoTargets& command, World& world) {
+  return world.SetServoTargets(SpanOf(command.ids()), SpanOf(command.targets()),
+                               SpanOf(command.velocities()));
+}
+
+absl::Status PatchHeights(const v1::PatchHeights& command, World& world) {
+  const absl::StatusOr<HeightPatch> patch = Decode<HeightPatch>(command.patch());
+  TAUT_RETURN_IF_ERROR(Within("patch", patch.status()));
+  return world.PatchHeights(command.id(), *patch);
+}
+
 absl::Status SetVelocity(const v1::SetVelocity& command, World& world) {
   Decoder decoder;
   const Vec3 linear = decoder.Vector("linear_velocity", command.linear_velocity());
@@ -299,6 +321,15 @@ absl::Status Dispatch(const v1::Command& command, const CommandContext& context,
       return ApplyRadialImpulse(command.apply_radial_impulse(), world);
     case v1::Command::kSetCharacterInput:
       return SetCharacterInput(command.set_character_input(), world);
+    case v1::Command::kSetVehicleInput:
+      return SetVehicleInput(command.set_vehicle_input(), world);
+    case v1::Command::kSetServoTargets:
+      return SetServoTargets(command.set_servo_targets(), world);
+    case v1::Command::kShedChildren:
+      return world.ShedChildren(command.shed_children().id(),
+                                SpanOf(command.shed_children().children()));
+    case v1::Command::kPatchHeights:
+      return PatchHeights(command.patch_heights(), world);
     case v1::Command::kCreatePrefab:
       return create(command.create_prefab());
     case v1::Command::kDeletePrefab:

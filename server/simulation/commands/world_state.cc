@@ -81,6 +81,8 @@ absl::Status WorldState::Attempt(Check check, absl::FunctionRef<void()> job) {
 void WorldState::FinishReport(Report& report) {
   report.removed_groups = group_edits_.Report(world_, report);
   ListRemovedConstraints(report);
+  // A tick that sheds children changes what bodies are, as a batch does.
+  if (std::ranges::count(report.events, EventKind::kChildShed, &Event::kind) > 0) ++edits_;
   report.dropped_batches.clear();
   report.correction.reset();
   report.confirmed_events.clear();
@@ -131,9 +133,12 @@ Report WorldState::ReportOf(Differences differences, Correction correction) cons
     }
   }
   report.characters = world_.CharacterStates();
-  std::erase_if(report.characters, [&](const CharacterState& character) {
-    return !std::ranges::binary_search(differences.bodies, character.id);
-  });
+  report.vehicles = world_.VehicleStates();
+  const auto is_unchanged = [&](const auto& state) {
+    return !std::ranges::binary_search(differences.bodies, state.id);
+  };
+  std::erase_if(report.characters, is_unchanged);
+  std::erase_if(report.vehicles, is_unchanged);
   report.constraints = world_.ReportedConstraintStates();
   report.groups = world_.ReportedGroupStates();
   report.removed_constraints = std::move(differences.removed_constraints);

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "server/simulation/codec/decode.h"
 #include "server/simulation/drawing/canvas.h"
+#include "server/simulation/drawing/draw_body.h"
 #include "server/simulation/drawing/draw_joint.h"
 #include "taut/embed/checks.h"
 #include "taut/embed/float_environment.h"
@@ -55,10 +56,10 @@ class WorldDrawer {
   absl::StatusOr<bool> Draw(const Interrupt& interrupt) {
     std::vector<PlacedConstraint> constraints;
     std::vector<PlacedBody> bodies;
-    if (!request_.has_constraints() || request_.constraints()) {
-      constraints = PlacedConstraints(world_);
-    }
-    if (request_.contacts() || request_.bounds()) bodies = PlacedBodies(world_);
+    if (DrawsConstraints()) constraints = PlacedConstraints(world_);
+    bodies = PlacedBodies(world_);
+    if (!request_.contacts() && !request_.bounds())
+      std::erase_if(bodies, [](const PlacedBody& body) { return !body.has_guides; });
 
     std::vector<Item> items;
     for (const PlacedConstraint& joint : constraints) {
@@ -89,6 +90,7 @@ class WorldDrawer {
     const PlacedBody* body;
   };
 
+  bool DrawsConstraints() const { return !request_.has_constraints() || request_.constraints(); }
   bool IsChosen(BodyId id) const { return chosen_.empty() || chosen_.contains(id); }
 
   std::optional<Vec3> OriginOf(BodyId id) const {
@@ -96,12 +98,19 @@ class WorldDrawer {
     return world_.GetBody(id)->state.position - center_;
   }
 
+  std::optional<Pose> PoseOf(BodyId id) const {
+    if (id == kWorldBody) return std::nullopt;
+    return Pose{*OriginOf(id), world_.GetBody(id)->state.rotation};
+  }
+
   bool Draw(const PlacedConstraint& joint) {
     const JointView view = {{joint.a.position - center_, joint.a.rotation},
                             {joint.b.position - center_, joint.b.rotation},
                             OriginOf(joint.body_a),
                             OriginOf(joint.body_b),
-                            *world_.GetConstraintState(joint.id)};
+                            *world_.GetConstraintState(joint.id),
+                            center_,
+                            PoseOf(joint.body_a)};
     return canvas_.Fit([&] { DrawJoint(world_.GetConstraint(joint.id)->joint, view, canvas_); });
   }
 
@@ -112,6 +121,9 @@ class WorldDrawer {
                   body.activity == Activity::kAwake ? Color::kCyan : Color::kGrey);
     };
     if (request_.bounds() && !canvas_.Fit(bounds)) return false;
+    if (DrawsConstraints() &&
+        !canvas_.Fit([&] { DrawBodyGuides(world_, body.id, center_, canvas_); }))
+      return false;
     // The ground is near to everything, so its contacts are left to the bodies that lie on it.
     if (!request_.contacts() || (chosen_.empty() && body.motion != Motion::kDynamic)) return true;
     visited_.insert(body.id);

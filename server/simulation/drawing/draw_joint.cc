@@ -49,6 +49,31 @@ class JointDrawer {
     LimitMark(along.Moved(def.rest_length.value_or(0)), Color::kGreen);
   }
 
+  void operator()(const GearDef& /*def*/) {
+    Axes();
+    canvas_.Circle(a_, size_, Color::kGreen);
+    canvas_.Circle(b_, size_, Color::kWhite);
+  }
+  void operator()(const RackAndPinionDef& def) {
+    Axes();
+    canvas_.Circle(a_, def.radius, Color::kGreen);
+  }
+  void operator()(const PulleyDef& def) {
+    const Vec3 over_a = def.pulley_a - view_.center, over_b = def.pulley_b - view_.center;
+    canvas_.Line(a_.origin, over_a, Color::kGreen);
+    canvas_.Line(over_a, over_b, Color::kGrey);
+    canvas_.Line(over_b, b_.origin, Color::kWhite);
+  }
+  void operator()(const PathDef& def) {
+    const auto at = [&](size_t i) {
+      const Position& point = def.points[i % def.points.size()];
+      return view_.body_a ? view_.body_a->At(point - Position{}) : point - view_.center;
+    };
+    for (size_t i = 0; i + (def.closed ? 0 : 1) < def.points.size(); ++i)
+      canvas_.Line(at(i), at(i + 1), Color::kGreen);
+    canvas_.Marker(b_.origin, Color::kWhite);
+  }
+
   void operator()(const AngularMotorDef& def) {
     Axes();
     AngularDrive(0, def.motor);

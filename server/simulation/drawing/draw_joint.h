@@ -13,6 +13,8 @@ struct JointView {
   Pose a, b;
   std::optional<Vec3> origin_a, origin_b;  // of the bodies; absent for the fixed world
   ConstraintState state;
+  Position center;             // of the drawing
+  std::optional<Pose> body_a;  // unless it is the world
 };
 
 void DrawJoint(const JointDef& joint, const JointView& view, Canvas& canvas);

@@ -115,6 +115,30 @@ BodyDef Placed(BodyDef body, const Vec3& center_of_mass, const SpawnDef& spawn, 
   return body;
 }
 
+// The last piece of each fracture counts, so that an instance's ids leave room for all of them.
+std::vector<BodyId> BodyAndPieceIds(const World& world) {
+  std::vector<BodyId> ids = world.BodyIds();
+  for (const BodyId id : world.BodyIds()) {
+    const BodyProperties properties = world.GetBody(id)->properties;
+    if (!properties.fracture) continue;
+    const auto& whole = std::get<CompoundDef>((*world.GetShape(properties.shape))->def());
+    ids.push_back(properties.fracture->first_piece_id + whole.children.size() - 1);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+// Those of a joint's points that are in world space, but for its anchors.
+void PlaceFixedPoints(const Frame& pose, ConstraintDef& def) {
+  const auto place = [&](Position& point) { point = ToParent(pose, {point}).position; };
+  if (auto* pulley = std::get_if<PulleyDef>(&def.joint)) {
+    place(pulley->pulley_a);
+    place(pulley->pulley_b);
+  }
+  if (auto* path = std::get_if<PathDef>(&def.joint); path != nullptr && def.body_a == kWorldBody)
+    std::ranges::for_each(path->points, place);
+}
+
 }  // namespace
 
 void ClearPlacement(JointDef& joint) {
@@ -132,7 +156,7 @@ void ClearPlacement(JointDef& joint) {
 absl::StatusOr<CompiledPrefab> CompiledPrefab::Compile(const World& world) {
   const StandardFloatEnvironment environment;
   const std::vector<ShapeId> shape_ids = world.ShapeIds();
-  const Numbering groups(world.GroupIds()), bodies(world.BodyIds()),
+  const Numbering groups(world.GroupIds()), bodies(BodyAndPieceIds(world)),
       constraints(world.ConstraintIds());
   const auto new_id = [&](IdSpace space, uint32_t id) -> uint32_t {
     if (space == IdSpace::kShape)
@@ -190,6 +214,7 @@ absl::Status CompiledPrefab::Instantiate(const SpawnDef& spawn, ShapeId first_sh
   }
   for (ConstraintDef def : constraints) {
     Renumber(def, new_id);
+    PlaceFixedPoints(pose, def);
     if (def.local_frames) {
       auto& [a, b] = *def.local_frames;
       if (def.body_a == kWorldBody) a = ToParent(pose, a);

@@ -37,6 +37,8 @@ absl::StatusOr<v1::Shape> FindShape(const World& world, ShapeId id) {
 
 absl::StatusOr<v1::BodyInfo> FindBody(const World& world, BodyId id) {
   absl::StatusOr<v1::BodyInfo> info = EncodeFound(world.GetBody(id));
+  if (info.ok() && info->body().has_vehicle())
+    *info->mutable_vehicle_state() = Encode(*world.GetVehicleState(id));
   if (!info.ok() || !info->body().has_character()) return info;
   const absl::StatusOr<CharacterState> state = world.GetCharacterState(id);
   TAUT_RETURN_IF_ERROR(state.status());

@@ -14,8 +14,9 @@ size_t BytesOf(const Sample& sample) {
   const simulation::Report& report = sample.report;
   size_t bytes = sizeof(sample) + BytesOf(sample.entries) + BytesOf(report.bodies) +
                  BytesOf(report.removed_bodies) + BytesOf(report.constraints) +
-                 BytesOf(report.characters) + BytesOf(report.events) +
-                 BytesOf(report.dropped_batches);
+                 BytesOf(report.characters) +
+                 report.vehicles.size() * (sizeof(VehicleState) + 4 * sizeof(WheelState)) +
+                 BytesOf(report.events) + BytesOf(report.dropped_batches);
   if (report.correction) bytes += BytesOf(report.correction->retracted_events);
   for (const simulation::JournalEntry& entry : sample.entries) bytes += entry.entry.batch().size();
   if (const auto& definitions = sample.definitions) {

@@ -83,6 +83,7 @@ absl::Status Writer::AddKeyframe(const Sample& sample) {
   simulation::Report everything;
   everything.bodies = world.BodyStates();
   everything.characters = world.CharacterStates();
+  everything.vehicles = world.VehicleStates();
   tick_rate_ = 0;
   shapes_.clear();
   bodies_.clear();
@@ -134,6 +135,7 @@ void Writer::WriteView(const simulation::Report& report,
   }
   WriteList(lists, &ChangeLists::bodies);
   WriteList(lists, &ChangeLists::characters);
+  WriteList(lists, &ChangeLists::vehicles);
   WriteList(lists, &ChangeLists::events);
   WriteList(lists, &ChangeLists::dropped_batches);
   *ViewWithRoom(0).mutable_version() = version;

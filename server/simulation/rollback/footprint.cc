@@ -21,11 +21,12 @@ Footprint::Kind Footprint::Add(IdSpace space, uint32_t id, Kind kind) {
   return kind;
 }
 
-// Until the next tick, any edit may wake a body that was created asleep.
+// Until the next tick, any edit may wake a body that was created asleep. A fracture may take
+// any id of a range.
 Footprint::Kind Footprint::Add(const v1::Body& body) {
   Add(IdSpace::kGroup, body.group());
   Add(IdSpace::kBody, body.id());
-  if (body.asleep()) return Kind::kAnything;
+  if (body.asleep() || body.has_fracture()) return Kind::kAnything;
   return body.id() == 0 ? Kind::kAssignsId : Kind::kPlaces;
 }
 
@@ -99,6 +100,11 @@ Footprint::Kind Footprint::Add(const v1::Command& command) {
       return Add(command.apply_radial_impulse());
     case v1::Command::kSetCharacterInput:
       return Add(kBody, command.set_character_input().id());
+    case v1::Command::kSetVehicleInput:
+      return Add(kBody, command.set_vehicle_input().id());
+    case v1::Command::kSetServoTargets:
+      for (const uint32_t id : command.set_servo_targets().ids()) Add(IdSpace::kConstraint, id);
+      return Kind::kEdits;
     case v1::Command::kSpawn:
       Add(IdSpace::kNone, command.spawn().prefab());
       return Add(IdSpace::kNone, command.spawn().id_base(), Kind::kSpawns);

@@ -2,11 +2,18 @@
 #define TAUT_BODY_H_
 
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "taut/character.h"
 #include "taut/fields.h"
+#include "taut/shape.h"
 #include "taut/types.h"
+#include "taut/vehicle.h"
+#include "taut/volume.h"
 
 namespace taut {
 
@@ -44,6 +51,29 @@ struct AxisLocks {
     field("angular_x", &T::angular_x);
     field("angular_y", &T::angular_y);
     field("angular_z", &T::angular_z);
+  }
+};
+
+// How two bodies' values make their contact's. Of two rules, the later one here is used.
+enum class CombineRule : uint8_t {
+  kDefault,  // the geometric mean of frictions, and the larger restitution
+  kAverage,
+  kMinimum,
+  kMultiply,
+  kMaximum,
+};
+
+// Lets a compound shed its children, each as a new dynamic body.
+struct Fracture {
+  BodyId first_piece_id = 0;  // child i becomes the body with this id plus i
+  float impulse = std::numeric_limits<float>::infinity();  // N s of a hit that sheds the child
+  float radius = 0;  // m; a hit also sheds the children that come this near
+
+  static constexpr void ListFields(auto& field) {
+    using T = Fracture;
+    field("first_piece_id", &T::first_piece_id, {.id = IdSpace::kBody});
+    field("impulse", &T::impulse);
+    field("radius", &T::radius);
   }
 };
 
@@ -86,6 +116,23 @@ struct BodyProperties {
   bool allow_sleep = true;
   uint64_t tag = 0;  // the user's own
 
+  Vec3 surface_velocity;         // m/s, in its own frame, as of a belt
+  float rolling_resistance = 0;  // a share of the normal force; a contact uses the larger value
+  CombineRule friction_combine = CombineRule::kDefault;
+  CombineRule restitution_combine = CombineRule::kDefault;
+  Vec3 one_way;  // in its own frame; unless this is zero, it is solid from that side alone
+
+  Vec3 constant_force, constant_torque;  // N and N m, in its own frame, at the centre of mass
+  Volume volume;                         // for a sensor
+  std::shared_ptr<const VehicleProperties> vehicle;
+
+  Vec3 scale = {1, 1, 1};          // of its shape, along its own axes
+  std::vector<uint32_t> children;  // those of a compound that it has, ascending; empty for all
+  std::optional<Fracture> fracture;
+  std::shared_ptr<const HeightPatches> patched_heights;  // over those of its height field
+
+  std::string name;  // the user's own; it need not be unique
+
   static constexpr void ListFields(auto& field) {
     using T = BodyProperties;
     field("shape", &T::shape, {.id = IdSpace::kShape});
@@ -113,8 +160,32 @@ struct BodyProperties {
     field("report_hit_speed", &T::report_hit_speed, {.passive = true});
     field("report_sleep", &T::report_sleep, {.passive = true});
     field("character", &T::character);
+    field("surface_velocity", &T::surface_velocity,
+          {.hashed_if_set = true, .omit_if_default = true});
+    field("rolling_resistance", &T::rolling_resistance, {.hashed_if_set = true});
+    field("friction_combine", &T::friction_combine,
+          {.hashed_if_set = true, .omit_if_default = true});
+    field("restitution_combine", &T::restitution_combine,
+          {.hashed_if_set = true, .omit_if_default = true});
+    field("one_way", &T::one_way, {.hashed_if_set = true, .omit_if_default = true});
+    field("constant_force", &T::constant_force, {.hashed_if_set = true, .omit_if_default = true});
+    field("constant_torque", &T::constant_torque, {.hashed_if_set = true, .omit_if_default = true});
+    field("volume", &T::volume, {.hashed_if_set = true, .flattened = true});
+    field("vehicle", &T::vehicle, {.hashed_if_set = true});
+    field("scale", &T::scale, {.hashed_if_set = true, .omit_if_default = true});
+    field("children", &T::children,
+          {.hashed_if_set = true, .max_items = limits::kMaxCompoundChildren});
+    field("fracture", &T::fracture, {.hashed_if_set = true});
+    field("patched_heights", &T::patched_heights, {.hashed_if_set = true});
+    field("name", &T::name, {.passive = true, .hashed_if_set = true});
   }
 };
+
+// Whether the body's shape differs from the one that it names.
+inline bool IsDerived(const BodyProperties& properties) {
+  return properties.scale != Vec3{1, 1, 1} || !properties.children.empty() ||
+         properties.patched_heights != nullptr;
+}
 
 struct BodyDef {
   BodyId id = 0;

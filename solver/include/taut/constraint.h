@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 
 #include "taut/fields.h"
 #include "taut/joints.h"
@@ -60,6 +61,8 @@ struct ConstraintDef {
   bool accurate = false;    // the direct solver takes it, whatever its group
   int priority = 0;         // among iterated joints a higher one is solved later, and so wins
 
+  std::string name;  // the user's own; it need not be unique
+
   static constexpr void ListFields(auto& field) {
     using T = ConstraintDef;
     field("id", &T::id, {.id = IdSpace::kConstraint});
@@ -80,6 +83,7 @@ struct ConstraintDef {
     field("stabilized", &T::stabilized);
     field("accurate", &T::accurate);
     field("priority", &T::priority);
+    field("name", &T::name, {.hashed_if_set = true});
   }
 };
 

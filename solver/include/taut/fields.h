@@ -30,7 +30,7 @@ struct FieldTraits {
   bool flattened = false;
   // Its message is left out when it would be empty.
   bool omit_if_empty = false;
-  // Its default is no value that a message may hold, so it is left out then.
+  // It is left out of its message while it has its default.
   bool omit_if_default = false;
   // It follows from the other fields, and is in no message.
   bool derived = false;
@@ -79,6 +79,9 @@ constexpr size_t CountListed() {
 // A base class counts as one. Hand-written code that must see every member asserts this number.
 template <typename T>
 inline constexpr size_t kMemberCount = fields_internal::CountMembers<T>();
+
+template <typename T>
+inline const T kDefaults{};
 
 template <typename T>
 concept HasFields = requires(int field) {

@@ -9,8 +9,10 @@
 
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "taut/fields.h"
+#include "taut/limits.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -99,6 +101,7 @@ struct Servo {
   float target = 0;  // m, or radians from -pi to pi or within the limit; it never turns through pi
   float max_force = 0;
   Feel feel;
+  float target_velocity = 0;  // at which the target moves, so that it does not lag
 
   static constexpr const char* kName = "servo";
   static constexpr void ListFields(auto& field) {
@@ -106,6 +109,7 @@ struct Servo {
     field("target", &T::target);
     field("max_force", &T::max_force);
     field("feel", &T::feel);
+    field("target_velocity", &T::target_velocity);
   }
 };
 
@@ -127,6 +131,7 @@ struct PoseServo {
   Quat target;
   float max_torque = 0;
   Feel feel;
+  Vec3 target_velocity;  // rad/s, about the axes of A's frame
 
   static constexpr const char* kName = "servo";
   static constexpr void ListFields(auto& field) {
@@ -134,6 +139,7 @@ struct PoseServo {
     field("target", &T::target);
     field("max_torque", &T::max_torque);
     field("feel", &T::feel);
+    field("target_velocity", &T::target_velocity, {.omit_if_default = true});
   }
 };
 
@@ -219,6 +225,7 @@ struct DistanceLimitDef {
   Position anchor;
   std::optional<Position> anchor_b;
   std::optional<Limit> limit;  // at least 0; if left out, it is set to the present distance
+  Motor motor;                 // a winch: it only pulls, and a negative velocity winds in
 
   static constexpr const char* kName = "distance_limit";
   static constexpr void ListFields(auto& field) {
@@ -226,6 +233,7 @@ struct DistanceLimitDef {
     field("anchor", &T::anchor);
     field("anchor_b", &T::anchor_b);
     field("limit", &T::limit);
+    field("motor", &T::motor);
   }
 };
 
@@ -343,6 +351,7 @@ struct LinearServoDef {
   Vec3 target;  // from A's anchor to B's
   float max_force = 0;
   Feel feel;
+  Vec3 target_velocity;
 
   static constexpr const char* kName = "linear_servo";
   static constexpr void ListFields(auto& field) {
@@ -352,6 +361,7 @@ struct LinearServoDef {
     field("target", &T::target);
     field("max_force", &T::max_force);
     field("feel", &T::feel);
+    field("target_velocity", &T::target_velocity, {.omit_if_default = true});
   }
 };
 
@@ -397,6 +407,7 @@ struct PrismaticDef {
   std::optional<Limit> limit;
   Drive drive;
   bool free_twist = false;  // lets B turn about the axis too
+  float friction = 0;       // N
 
   static constexpr const char* kName = "prismatic";
   static constexpr void ListFields(auto& field) {
@@ -406,6 +417,7 @@ struct PrismaticDef {
     field("limit", &T::limit);
     field("drive", &T::drive, {.flattened = true});
     field("free_twist", &T::free_twist);
+    field("friction", &T::friction);
   }
 };
 
@@ -444,6 +456,7 @@ struct RagdollDef {
   std::optional<Vec3> reference;
   std::optional<Vec3> axis_b;
   std::optional<PoseServo> servo;
+  float friction = 0;  // N m
 
   static constexpr const char* kName = "ragdoll";
   static constexpr void ListFields(auto& field) {
@@ -457,6 +470,7 @@ struct RagdollDef {
     field("reference", &T::reference);
     field("axis_b", &T::axis_b);
     field("servo", &T::servo);
+    field("friction", &T::friction);
   }
 };
 
@@ -521,12 +535,98 @@ struct SixAxisDef {
   }
 };
 
+// Machines.
+
+// Couples the turns of two bodies, which other constraints must hold on their axles.
+struct GearDef {
+  Vec3 axis;  // A's
+  std::optional<Vec3> axis_b;
+  float ratio = 1;                   // turns of A for each turn of B the other way
+  bool carried = false;              // what carries the axles may turn; this needs both anchors
+  std::optional<Position> anchor;    // on A's axle
+  std::optional<Position> anchor_b;  // on B's
+
+  static constexpr const char* kName = "gear";
+  static constexpr void ListFields(auto& field) {
+    using T = GearDef;
+    field("axis", &T::axis);
+    field("axis_b", &T::axis_b);
+    field("ratio", &T::ratio);
+    field("carried", &T::carried);
+    field("anchor", &T::anchor);
+    field("anchor_b", &T::anchor_b);
+  }
+};
+
+// Couples the turn of A, the pinion, to the slide of B, the rack. Other constraints must guide
+// both.
+struct RackAndPinionDef {
+  Position anchor;   // on the pinion's axle
+  Vec3 axis;         // the pinion's axle
+  Vec3 axis_b;       // along the rack
+  float radius = 0;  // m that the rack moves for each radian
+
+  static constexpr const char* kName = "rack_and_pinion";
+  static constexpr void ListFields(auto& field) {
+    using T = RackAndPinionDef;
+    field("anchor", &T::anchor);
+    field("axis", &T::axis);
+    field("axis_b", &T::axis_b);
+    field("radius", &T::radius);
+  }
+};
+
+// A rope from A's anchor over two fixed points to B's. Its length is A's part plus `ratio` times
+// B's.
+struct PulleyDef {
+  Position anchor;
+  Position anchor_b;
+  Position pulley_a;  // in world space
+  Position pulley_b;
+  float ratio = 1;                  // the falls of rope on B's side, for each on A's
+  float min_length = 0;             // m
+  std::optional<float> max_length;  // m; if left out, it is set to the present length
+
+  static constexpr const char* kName = "pulley";
+  static constexpr void ListFields(auto& field) {
+    using T = PulleyDef;
+    field("anchor", &T::anchor);
+    field("anchor_b", &T::anchor_b);
+    field("pulley_a", &T::pulley_a);
+    field("pulley_b", &T::pulley_b);
+    field("ratio", &T::ratio);
+    field("min_length", &T::min_length);
+    field("max_length", &T::max_length);
+  }
+};
+
+// Keeps B's anchor on a smooth curve that A carries.
+struct PathDef {
+  Position anchor;
+  std::vector<Position> points;  // on the curve, in A's own coordinates
+  bool closed = false;           // otherwise B stops at the ends
+  bool turns = false;            // B keeps `axis` along the curve, and does not roll about it
+  Vec3 axis;
+  Motor motor;  // along the curve
+
+  static constexpr const char* kName = "path";
+  static constexpr void ListFields(auto& field) {
+    using T = PathDef;
+    field("anchor", &T::anchor);
+    field("points", &T::points, {.max_items = limits::kMaxPathPoints});
+    field("closed", &T::closed);
+    field("turns", &T::turns);
+    field("axis", &T::axis);
+    field("motor", &T::motor);
+  }
+};
+
 using JointDef =
     std::variant<BallSocketDef, HingeDef, WeldDef, RagdollDef, PrismaticDef, UniversalDef, WheelDef,
                  SixAxisDef, FixedAngleDef, HingeAngleDef, PointOnLineDef, PointOnPlaneDef,
                  DistanceLimitDef, TwistAngleDef, ConeLimitDef, EllipticalConeDef, SpringDef,
                  AngularMotorDef, LinearMotorDef, AngularServoDef, TwistServoDef, LinearServoDef,
-                 LinearAxisServoDef>;
+                 LinearAxisServoDef, GearDef, RackAndPinionDef, PulleyDef, PathDef>;
 
 }  // namespace taut
 

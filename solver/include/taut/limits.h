@@ -12,6 +12,7 @@ inline constexpr size_t kMaxConstraints = 1 << 20;
 inline constexpr size_t kMaxIgnoredPairs = 1 << 20;
 inline constexpr size_t kMaxGroups = 1 << 12;
 inline constexpr size_t kMaxGroupNameBytes = 128;
+inline constexpr size_t kMaxNameBytes = 1024;  // of a body or a constraint
 
 inline constexpr double kMinTickRate = 1, kMaxTickRate = 1000;  // Hz
 inline constexpr int kMaxSubsteps = 64;
@@ -40,6 +41,12 @@ inline constexpr size_t kMaxMeshTriangles = 1 << 22;
 inline constexpr size_t kMaxMeshVertices = 1 << 22;
 inline constexpr size_t kMaxHeightFieldSamples = size_t{4097} * 4097;
 inline constexpr size_t kMaxCompoundChildren = 1 << 12;
+inline constexpr size_t kMaxScaledTriangles = 1
+                                              << 16;   // of a mesh or a height field with a `scale`
+inline constexpr size_t kMaxHeightPatches = 1 << 14;   // of a body
+inline constexpr size_t kMaxPatchedSamples = 1 << 20;  // in all of those
+inline constexpr size_t kMaxWheels = 32;
+inline constexpr size_t kMaxPathPoints = 1 << 12;
 inline constexpr size_t kMaxMaterials = 256;  // of a mesh or a height field
 
 inline constexpr size_t kMaxQueryHits = 1 << 12;

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "taut/fields.h"
+#include "taut/limits.h"
 #include "taut/types.h"
 
 namespace taut {
@@ -57,6 +58,44 @@ struct CylinderDef {
     field("radius", &CylinderDef::radius);
     field("half_height", &CylinderDef::half_height);
   }
+};
+
+// Runs along the local Y axis, with flat ends. One radius may be 0, for a cone. It is a hull of 64
+// sides.
+struct TaperedCylinderDef {
+  float top_radius = 0, bottom_radius = 0;
+  float half_height = 0;
+
+  static constexpr const char* kName = "tapered_cylinder";
+  static constexpr void ListFields(auto& field) {
+    using T = TaperedCylinderDef;
+    field("top_radius", &T::top_radius);
+    field("bottom_radius", &T::bottom_radius);
+    field("half_height", &T::half_height);
+  }
+};
+
+// What lies between two spheres, `half_height` above and below the origin. It is a hull of 18
+// sides.
+struct TaperedCapsuleDef {
+  float top_radius = 0, bottom_radius = 0;
+  float half_height = 0;
+
+  static constexpr const char* kName = "tapered_capsule";
+  static constexpr void ListFields(auto& field) {
+    using T = TaperedCapsuleDef;
+    field("top_radius", &T::top_radius);
+    field("bottom_radius", &T::bottom_radius);
+    field("half_height", &T::half_height);
+  }
+};
+
+// The solid below y = 0, as far as `half_extent` along each axis.
+struct PlaneDef {
+  float half_extent = 1000;
+
+  static constexpr const char* kName = "plane";
+  static constexpr void ListFields(auto& field) { field("half_extent", &PlaneDef::half_extent); }
 };
 
 // The surface of a triangle or a child. What is left out is the body's.
@@ -116,7 +155,32 @@ struct HeightFieldDef {
   }
 };
 
-using ConvexDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, CylinderDef>;
+// New heights for a rectangle of a height field's samples, from (column, row) on.
+struct HeightPatch {
+  uint32_t column = 0, row = 0;
+  uint32_t columns = 0;
+  std::vector<float> heights;  // row after row
+
+  static constexpr void ListFields(auto& field) {
+    using T = HeightPatch;
+    field("column", &T::column);
+    field("row", &T::row);
+    field("columns", &T::columns);
+    field("heights", &T::heights, {.max_items = limits::kMaxPatchedSamples});
+  }
+};
+
+// Later ones lie over earlier ones.
+struct HeightPatches {
+  std::vector<HeightPatch> patches;
+
+  static constexpr void ListFields(auto& field) {
+    field("patches", &HeightPatches::patches, {.max_items = limits::kMaxHeightPatches});
+  }
+};
+
+using ConvexDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, CylinderDef,
+                               TaperedCylinderDef, TaperedCapsuleDef, PlaneDef>;
 
 struct CompoundChild {
   ConvexDef shape;  // errors name its members without this prefix
@@ -142,8 +206,9 @@ struct CompoundDef {
   static constexpr void ListFields(auto& field) { field("children", &CompoundDef::children); }
 };
 
-using ShapeDef = std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, MeshDef, CylinderDef,
-                              HeightFieldDef, CompoundDef>;
+using ShapeDef =
+    std::variant<SphereDef, BoxDef, CapsuleDef, ConvexHullDef, MeshDef, CylinderDef, HeightFieldDef,
+                 CompoundDef, TaperedCylinderDef, TaperedCapsuleDef, PlaneDef>;
 
 struct Geometry;
 
@@ -165,6 +230,7 @@ class Shape {
   const Geometry& geometry() const { return *geometry_; }
 
  private:
+  friend class DerivedShapes;
   Shape(ShapeDef def, std::unique_ptr<const Geometry> geometry);
 
   ShapeDef def_;

@@ -82,6 +82,7 @@ enum class EventKind : uint8_t {
   kSensorExited,
   kBodySlept,
   kBodyWoke,
+  kChildShed,  // by `id`; `other_id` is the new body
 };
 
 // Where `id` and `other_id` meet.
@@ -118,6 +119,7 @@ struct Changes {
   std::vector<ConstraintState> constraints;  // those that ask to be reported; by id
   std::vector<GroupState> groups;            // likewise
   std::vector<CharacterState> characters;    // of those in `bodies`; by id
+  std::vector<VehicleState> vehicles;        // likewise
   std::vector<Event> events;                 // those of edits in their order, then a tick's by id
 };
 

@@ -148,6 +148,19 @@ class World {
   absl::StatusOr<CharacterState> GetCharacterState(BodyId id) const;
   std::vector<CharacterState> CharacterStates() const;  // of all, by id
 
+  // FAILED_PRECONDITION unless the body is a vehicle.
+  absl::Status SetVehicleInput(BodyId id, const VehicleInput& input);
+  absl::StatusOr<VehicleState> GetVehicleState(BodyId id) const;
+  std::vector<VehicleState> VehicleStates() const;  // of all, by id
+
+  // Makes a dynamic body of each of these children of its compound, or of all if none is named.
+  // FAILED_PRECONDITION unless the body has a `fracture`.
+  absl::Status ShedChildren(BodyId id, std::span<const uint32_t> children);
+
+  // Changes heights for this body alone, whose shape must be a height field. It wakes only what is
+  // near the patch, and the result is in its `patched_heights`.
+  absl::Status PatchHeights(BodyId id, const HeightPatch& patch);
+
   // Errors name "body_a" or "body_b".
   absl::Status SetPairIgnored(BodyId body_a, BodyId body_b, bool ignored);
   std::vector<std::pair<BodyId, BodyId>> IgnoredPairs() const;  // lower id first, in order
@@ -155,6 +168,10 @@ class World {
   absl::StatusOr<ConstraintId> CreateConstraint(const ConstraintDef& def);
   // The bodies, the kind and the frames cannot change. Any other change wakes the bodies.
   absl::Status UpdateConstraint(const ConstraintDef& def);
+  // Each constraint has one servo, which takes the next one, three or four of `targets`, and as
+  // many of `velocities`, but three for a rotation. With no velocities, all are 0.
+  absl::Status SetServoTargets(std::span<const ConstraintId> ids, std::span<const float> targets,
+                               std::span<const float> velocities);
   absl::Status DeleteConstraint(ConstraintId id);
   absl::StatusOr<ConstraintDef> GetConstraint(ConstraintId id) const;
   absl::StatusOr<ConstraintState> GetConstraintState(ConstraintId id) const;

@@ -68,6 +68,10 @@ JointDef AnyJoint(size_t kind, Random& random, const Position& anchor) {
       TwistServoDef{axis, servo},
       LinearServoDef{anchor, other, {0.2F, 0, 0}, 2000, feel},
       LinearAxisServoDef{anchor, axis, other, servo},
+      GearDef{axis, tilted, -2, true, anchor, other},
+      RackAndPinionDef{anchor, axis, across, 0.3F},
+      PulleyDef{anchor, other, anchor + Vec3{0, 2, 0}, other + Vec3{1, 2, 0}, 2},
+      PathDef{anchor, {anchor - axis, anchor, anchor + tilted}, random.OneIn(2), true, axis, motor},
   });
   static_assert(joints.size() == std::variant_size_v<JointDef>);
   return *std::ranges::find(joints, kind, &JointDef::index);

@@ -51,7 +51,8 @@ ConstraintId Builder::Add(ConstraintDef def) {
 ConstraintId Builder::Join(BodyId a, BodyId b, const JointDef& joint, GroupId group) {
   const Position anchor = std::visit(
       [](const auto& def) {
-        if constexpr (requires { def.anchor; }) return def.anchor;
+        if constexpr (requires { def.anchor; })
+          return std::optional(def.anchor).value_or(Position{});
         return Position{};
       },
       joint);

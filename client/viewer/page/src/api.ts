@@ -10,12 +10,21 @@ export interface Quat extends Vec3 {
   w: number;
 }
 
+export interface Tapered {
+  top_radius: number;
+  bottom_radius: number;
+  half_height: number;
+}
+
 export interface Convex {
   sphere?: { radius: number };
   box?: { half_extents: Vec3 };
   capsule?: { radius: number; half_height: number };
   cylinder?: { radius: number; half_height: number };
   convex_hull?: { points: Vec3[] };
+  tapered_cylinder?: Tapered;
+  tapered_capsule?: Tapered;
+  plane?: { half_extent?: number };
 }
 
 /** The long lists of a mesh or a height field are among the packet's arrays. */
@@ -23,6 +32,15 @@ export interface Shape extends Convex {
   mesh?: object;
   height_field?: { columns: number; rows: number; spacing_x?: number; spacing_z?: number };
   compound?: { children: (Convex & { position?: Vec3; rotation?: Quat })[] };
+}
+
+/** A body that has a scale, patched heights, or only some of its compound's children. */
+export interface Derived {
+  id: number;
+  scale: Triple;
+  children: number[];
+  /** Each has its column, row and columns, and then its heights. */
+  patches: number[][];
 }
 
 export interface BodyInfo {
@@ -91,7 +109,7 @@ export interface Frame {
   rigs: RaisedRig[];
   body: BodyInfo | null;
   /** Present if the page's is out of date. It gives a key for each shape's id. */
-  layout?: { number: number; shapes: [number, string][] };
+  layout?: { number: number; shapes: [number, string][]; derived: Derived[] };
   truncated?: boolean;
 }
 

@@ -1,5 +1,6 @@
 // A world's bodies, as one instanced mesh for each geometry.
 import * as THREE from "three";
+import type { Derived } from "./api";
 import type { Model, Models } from "./shapes";
 
 // The numbers of the API's enums.
@@ -44,14 +45,16 @@ export class Bodies {
   all: Body[] = [];
   private readonly batches = new Map<THREE.InstancedMesh, Body[]>();
 
-  arrange(layout: Uint32Array, models: Models): void {
+  arrange(layout: Uint32Array, derived: Derived[], models: Models): void {
+    const derivedById = new Map(derived.map((body) => [body.id, body]));
     for (const mesh of this.batches.keys()) mesh.removeFromParent().dispose();
     this.batches.clear();
     this.all = [];
     const alike = new Map<string, Body[]>();
     for (let at = 0; at < layout.length; at += LAYOUT_STRIDE) {
       const [id, shape, group, motion, presence] = layout.subarray(at, at + LAYOUT_STRIDE);
-      const body = new Body(id, models.get(shape), group, motion, presence <= SOLID);
+      const model = models.get(shape, derivedById.get(id));
+      const body = new Body(id, model, group, motion, presence <= SOLID);
       this.all.push(body);
       const kind = `${body.model.geometry.id} ${body.solid}`;
       if (!alike.has(kind)) alike.set(kind, []);

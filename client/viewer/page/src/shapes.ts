@@ -2,12 +2,13 @@
 import * as THREE from "three";
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
-import { type Convex, call, type Packet, type Shape } from "./api";
+import { type Convex, call, type Derived, type Packet, type Shape, type Tapered } from "./api";
 
 /** Boxes, spheres and cylinders of every size share one geometry each, and so one draw call. */
 export interface Model {
   geometry: THREE.BufferGeometry;
   scale: THREE.Vector3;
+  shape?: Shape;
 }
 
 const KEYS_IN_A_CALL = 256;
@@ -15,9 +16,27 @@ const ONE = new THREE.Vector3(1, 1, 1);
 const BOX = new THREE.BoxGeometry(2, 2, 2);
 const SPHERE = new THREE.SphereGeometry(1, 20, 12);
 const CYLINDER = new THREE.CylinderGeometry(1, 1, 2, 24);
+const PLANE = new THREE.BoxGeometry(2, 1, 2).translate(0, -0.5, 0);
 const MARKER: Model = { geometry: new THREE.OctahedronGeometry(0.05), scale: ONE };
 
-function convexModel({ box, sphere, cylinder, capsule, convex_hull }: Convex): Model {
+function taperedCapsule({ top_radius, bottom_radius, half_height }: Tapered): THREE.BufferGeometry {
+  const rise = Math.asin((bottom_radius - top_radius) / (2 * half_height));
+  const profile = new THREE.Path()
+    .absarc(0, -half_height, bottom_radius, -Math.PI / 2, rise)
+    .absarc(0, half_height, top_radius, rise, Math.PI / 2);
+  return new THREE.LatheGeometry(profile.getPoints(4), 18);
+}
+
+function convexModel(convex: Convex): Model {
+  const { box, sphere, cylinder, capsule, convex_hull, tapered_cylinder, tapered_capsule, plane } =
+    convex;
+  if (plane) return { geometry: PLANE, scale: ONE.clone().setScalar(plane.half_extent ?? 1000) };
+  if (tapered_capsule) return { geometry: taperedCapsule(tapered_capsule), scale: ONE };
+  if (tapered_cylinder) {
+    const { top_radius, bottom_radius, half_height } = tapered_cylinder;
+    const geometry = new THREE.CylinderGeometry(top_radius, bottom_radius, 2 * half_height, 24);
+    return { geometry, scale: ONE };
+  }
   if (box) return { geometry: BOX, scale: new THREE.Vector3().copy(box.half_extents) };
   if (sphere) return { geometry: SPHERE, scale: ONE.clone().multiplyScalar(sphere.radius) };
   if (cylinder) {
@@ -82,6 +101,21 @@ function fieldGeometry(
   return meshGeometry(coordinates, indices);
 }
 
+function patched(
+  field: THREE.BufferGeometry,
+  width: number,
+  patches: number[][],
+): THREE.BufferGeometry {
+  const copy = field.clone();
+  const points = copy.getAttribute("position");
+  for (const [column, row, columns, ...heights] of patches) {
+    heights.forEach((height, i) => {
+      points.setY((row + Math.floor(i / columns)) * width + column + (i % columns), height);
+    });
+  }
+  return copy;
+}
+
 function modelOf(shape: Shape, packet: Packet<object>, place: number): Model {
   const floats = (name: string): Float32Array => packet.floats(`${place}.${name}`);
   const integers = (name: string): Uint32Array => packet.integers(`${place}.${name}`);
@@ -97,6 +131,7 @@ function modelOf(shape: Shape, packet: Packet<object>, place: number): Model {
 
 export class Models {
   private readonly byKey = new Map<string, Model>();
+  private readonly pieces = new Map<string, THREE.BufferGeometry>();
   private keys = new Map<number, string>();
 
   /** Fetches the shapes that it lacks, and forgets those that are no longer used. */
@@ -107,7 +142,7 @@ export class Models {
       const keys = missing.splice(0, KEYS_IN_A_CALL);
       const packet = await call<{ shapes: Shape[] }>("shapes", { keys });
       packet.header.shapes.forEach((shape, place) => {
-        this.byKey.set(keys[place], modelOf(shape, packet, place));
+        this.byKey.set(keys[place], { ...modelOf(shape, packet, place), shape });
       });
     }
     for (const [key, model] of this.byKey) {
@@ -115,11 +150,28 @@ export class Models {
       model.geometry.dispose();
       this.byKey.delete(key);
     }
+    for (const geometry of this.pieces.values()) geometry.dispose();
+    this.pieces.clear();
     this.keys = new Map(shapes);
   }
 
   /** A body without a shape gets a small marker. */
-  get(shape: number): Model {
-    return this.byKey.get(this.keys.get(shape) ?? "") ?? MARKER;
+  get(shape: number, derived?: Derived): Model {
+    const whole = this.byKey.get(this.keys.get(shape) ?? "") ?? MARKER;
+    if (!derived) return whole;
+    const scale = new THREE.Vector3(...derived.scale).multiply(whole.scale);
+    const field = whole.shape?.height_field;
+    if (field && derived.patches.length > 0) {
+      const geometry = patched(whole.geometry, field.columns, derived.patches);
+      this.pieces.set(`${derived.id}`, geometry);
+      return { geometry, scale };
+    }
+    const all = whole.shape?.compound?.children;
+    if (!all || derived.children.length === 0) return { geometry: whole.geometry, scale };
+    const key = `${shape} ${derived.children}`;
+    const children = derived.children.flatMap((place) => all[place] ?? []);
+    const geometry = this.pieces.get(key) ?? compoundGeometry({ children });
+    this.pieces.set(key, geometry);
+    return { geometry, scale };
   }
 }

@@ -53,7 +53,7 @@ export class Viewer {
     const frame = packet.header;
     if (frame.layout) {
       await this.models.load(frame.layout.shapes);
-      this.bodies.arrange(packet.integers("layout"), this.models);
+      this.bodies.arrange(packet.integers("layout"), frame.layout.derived, this.models);
       this.stage.shadows = this.bodies.all.length <= MOST_BODIES_WITH_SHADOWS;
       this.layout = frame.layout.number;
     }

@@ -17,6 +17,8 @@ absl::Status CheckComponents(absl::string_view field, const Position& p, double 
 
 absl::Status CheckLength(absl::string_view field, const Vec3& v, float bound);
 
+absl::Status CheckName(absl::string_view name);
+
 // Finite, and long enough to normalise.
 absl::Status CheckDirection(absl::string_view field, const Vec3& v);
 absl::Status CheckRotation(absl::string_view field, const Quat& q);

@@ -3,7 +3,9 @@
 
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string>
 #include <type_traits>
 #include <variant>
 #include <vector>
@@ -37,7 +39,7 @@ class Hasher {
     ForEachField<T>([&](const char* name, auto member, const FieldTraits& traits) {
       if ((IsSameMember(member, except) || ...)) return;
       if (!traits.hashed_if_set) return Mix(value.*member);
-      if (HashOf(value.*member) == HashOf(T{}.*member)) return;
+      if (HashOf(value.*member) == HashOf(kDefaults<T>.*member)) return;
       // The name tells it from another such field that has the same value.
       for (; *name != '\0'; ++name) Mix(static_cast<uint8_t>(*name));
       Mix(value.*member);
@@ -77,6 +79,11 @@ class Hasher {
     if (value) Mix(*value);
   }
   template <typename Value>
+  void Mix(const std::shared_ptr<const Value>& value) {
+    Mix(value != nullptr);
+    if (value) Mix(*value);
+  }
+  template <typename Value>
   void Mix(const std::vector<Value>& values) {
     Mix(values.size());
     for (const Value& value : values) Mix(value);
@@ -85,6 +92,10 @@ class Hasher {
   void Mix(const std::variant<Kinds...>& value) {
     Mix(value.index());
     std::visit([this](const auto& kind) { this->Mix(kind); }, value);
+  }
+  void Mix(const std::string& text) {
+    Mix(text.size());
+    for (const char byte : text) Mix(static_cast<uint8_t>(byte));
   }
   void Mix(std::monostate /*none*/) {}
   template <HasFields T>

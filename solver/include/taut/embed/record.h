@@ -56,6 +56,17 @@ struct CharacterRecord {
   }
 };
 
+struct VehicleRecord {
+  VehicleState state;
+  VehicleInput input;
+
+  static constexpr void ListFields(auto& field) {
+    using T = VehicleRecord;
+    field("state", &T::state);
+    field("input", &T::input);
+  }
+};
+
 struct ConstraintRecord {
   ConstraintDef def;
   LocalFrames frames;  // the definition's own anchors and axes are of the poses at its creation
@@ -86,6 +97,7 @@ struct ObjectRecords {
   Pairs ignored_pairs;  // the lower id first
   // The `id` and `other_id` of each kContactBegan and kSensorEntered that is owed its end.
   Pairs contact_pairs, sensor_overlaps;
+  std::vector<VehicleRecord> vehicles;
 
   static constexpr void ListFields(auto& field) {
     using T = ObjectRecords;
@@ -100,6 +112,7 @@ struct ObjectRecords {
     field("ignored_pairs", &T::ignored_pairs, {.item = "ignored pair"});
     field("touches", &T::contact_pairs, {.item = "contact"});
     field("stays", &T::sensor_overlaps, {.item = "sensor overlap"});
+    field("vehicles", &T::vehicles, {.item = "vehicle", .max_items = limits::kMaxBodies});
   }
 };
 

@@ -41,6 +41,7 @@ class WorldCopy {
   const std::optional<v1::Version>& version() const { return version_; }
   const ById<BodyCopy>& bodies() const { return bodies_; }
   const ById<v1::CharacterState>& characters() const { return characters_; }
+  const ById<v1::VehicleState>& vehicles() const { return vehicles_; }
   const ById<v1::ConstraintState>& constraints() const { return constraints_; }
   const ById<v1::GroupState>& groups() const { return groups_; }
 
@@ -64,6 +65,7 @@ class WorldCopy {
   std::optional<v1::Version> version_;
   ById<BodyCopy> bodies_;
   ById<v1::CharacterState> characters_;
+  ById<v1::VehicleState> vehicles_;
   ById<v1::ConstraintState> constraints_;
   ById<v1::GroupState> groups_;
 
