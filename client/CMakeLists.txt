@@ -19,6 +19,7 @@ target_link_libraries(taut_client
 add_subdirectory(import)
 
 add_executable(taut
+  cli/diff.cc
   cli/events.cc
   cli/feedback.cc
   cli/groups.cc
@@ -26,12 +27,15 @@ add_executable(taut
   cli/inspect.cc
   cli/main.cc
   cli/move.cc
+  cli/names.cc
   cli/output.cc
   cli/pose_file.cc
+  cli/recorded_ticks.cc
   cli/recording_file.cc
   cli/replay.cc
   cli/run.cc
   cli/support.cc
+  cli/trace.cc
   cli/transfer.cc
   cli/view.cc
   cli/watch.cc

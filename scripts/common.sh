@@ -57,7 +57,8 @@ build_wheel() {
 
 # Makes a Python environment at $1 that sees Debian's gRPC and pytest.
 make_python_environment() {
-  install_packages python3-grpcio python3-pip python3-protobuf python3-pytest python3-venv
+  install_packages python3-grpcio python3-numpy python3-pip python3-protobuf python3-pytest \
+    python3-venv
   /usr/bin/python3 -m venv --clear --system-site-packages --without-pip "$1"
 }
 

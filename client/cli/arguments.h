@@ -37,6 +37,15 @@ inline CLI::Validator Whole(uint64_t least, uint64_t most) {
   return {normalise, ""};
 }
 
+// What looks like a number must be an id.
+inline CLI::Validator IdOrName() {
+  const auto normalise = [](std::string& text) {
+    return text.find_first_not_of("+-0123456789") == std::string::npos ? Whole(1, kMaxId)(text)
+                                                                       : "";
+  };
+  return {normalise, ""};
+}
+
 // One run of the program: whom it talks to, and how that went.
 struct Session {
   absl::StatusOr<client::Client> Connect(const std::string& address) const {

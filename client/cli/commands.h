@@ -15,7 +15,7 @@
 namespace taut::cli {
 
 struct RunOptions {
-  std::string scene;
+  std::string scene;  // or a save
   uint64_t ticks = 0;
   std::optional<std::string> server;  // a private one if left out
   client::Credentials credentials;
@@ -46,18 +46,19 @@ struct TransferOptions {
 struct ReplayOptions {
   std::string file;
   std::optional<uint64_t> tick, revision;  // to stop at
-  bool events = false;
-  std::optional<uint32_t> body;
+  bool events = false, trace = false;
+  std::optional<std::string> body;  // its id or name
   std::optional<std::string> poses, save;
 };
 
 struct DiffOptions {
   std::string a, b;
   uint64_t most = 20;
+  double tolerance = 0;  // m and rad
 };
 
 struct ShowOptions {
-  std::optional<uint32_t> body, constraint;  // in place of the world
+  std::optional<std::string> body, constraint;  // an id or a name, in place of the world
 };
 
 // The exit status of a command that compares.

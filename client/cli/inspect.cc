@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/feedback.h"
+#include "client/cli/names.h"
 #include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "taut/client/scene_file.h"
@@ -27,10 +28,12 @@ void PrintObject(const google::protobuf::Message& message) {
 }
 
 template <typename Request>
-absl::Status ShowObject(const Client& client, const std::string& world, uint32_t id) {
+absl::Status ShowObject(const Client& client, const std::string& world,
+                        const absl::StatusOr<uint32_t>& id) {
+  TAUT_RETURN_IF_ERROR(id.status());
   Request request;
   request.set_world(world);
-  request.set_id(id);
+  request.set_id(*id);
   const auto reply = client.Call(request);
   if (reply.ok()) PrintObject(*reply);
   return reply.status();
@@ -49,9 +52,11 @@ absl::Status ShowServer(const Client& client) {
 }
 
 absl::Status ShowWorld(const Client& client, const std::string& world, const ShowOptions& options) {
-  if (options.body) return ShowObject<v1::GetBodyRequest>(client, world, *options.body);
+  if (options.body)
+    return ShowObject<v1::GetBodyRequest>(client, world, FindBody(client, world, *options.body));
   if (options.constraint) {
-    return ShowObject<v1::GetConstraintRequest>(client, world, *options.constraint);
+    return ShowObject<v1::GetConstraintRequest>(client, world,
+                                                FindConstraint(client, world, *options.constraint));
   }
   const absl::StatusOr<v1::World> found = client.GetWorld(world);
   TAUT_RETURN_IF_ERROR(found.status());

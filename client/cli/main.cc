@@ -65,7 +65,7 @@ void AddHistory(CLI::App& command, uint32_t& ticks) {
 
 void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
   CLI::App& run = *app.add_subcommand("run", "Step a scene as fast as it goes, and time it");
-  run.add_option("scene", options.scene, "A scene file")->required();
+  run.add_option("scene", options.scene, "A scene file or a save")->required();
   run.add_option("--ticks", options.ticks, "How many ticks to run")
       ->required()
       ->transform(Whole(1, kMaxTicks));
@@ -177,11 +177,11 @@ void AddInspections(CLI::App& app, Arguments& given) {
   CLI::App& show = AddForWorld(
       app, given, "show", "Print a world's settings and state, or one object's",
       [&given](const Client& client) { return ShowWorld(client, given.world, given.show); });
-  CLI::Option* body = show.add_option("--body", given.show.body, "The body with this id")
-                          ->transform(Whole(1, kMaxId));
-  show.add_option("--constraint", given.show.constraint, "The constraint with this id")
+  CLI::Option* body = show.add_option("--body", given.show.body, "The body with this id or name")
+                          ->transform(IdOrName());
+  show.add_option("--constraint", given.show.constraint, "The constraint with this id or name")
       ->excludes(body)
-      ->transform(Whole(1, kMaxId));
+      ->transform(IdOrName());
 }
 
 void AddCheck(CLI::App& app, Arguments& given) {
@@ -263,17 +263,21 @@ void AddComparisons(CLI::App& app, Arguments& given,
       ->excludes(tick)
       ->transform(Whole(0, kAny));
   replay.add_flag("--events", options.events, "Print the events and corrections on the way");
-  replay.add_option("--body", options.body, "Print the body with this id, where it stops")
-      ->transform(Whole(1, kMaxId));
+  replay.add_flag("--trace", options.trace, "Also print each tick's hash, and each command");
+  replay.add_option("--body", options.body, "Print the body with this id or name, where it stops")
+      ->transform(IdOrName());
   replay.add_option("--poses", options.poses, "Write every body's state there to this CSV file");
   replay.add_option("--save", options.save, "Write a save of the world there to this file");
   replay.callback([&] { verdict = Replay(options); });
 
-  CLI::App& diff = *app.add_subcommand("diff", "Name the objects and fields in which saves differ");
-  diff.add_option("a", given.diff.a, "A save")->required();
+  CLI::App& diff = *app.add_subcommand("diff", "Say where two saves, or two recordings, differ");
+  diff.add_option("a", given.diff.a, "A save or a recording")->required();
   diff.add_option("b", given.diff.b, "Another")->required();
   diff.add_option("--limit", given.diff.most, "The most differences to list; default: 20")
       ->transform(Whole(0, kMaxInt));
+  diff.add_option("--tolerance", given.diff.tolerance,
+                  "For recordings: the metres and radians by which poses may differ")
+      ->check(CLI::Number);
   diff.callback([&] { verdict = Diff(given.diff); });
 }
 

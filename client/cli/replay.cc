@@ -1,21 +1,21 @@
-// `taut replay` and `taut diff`, which read files and need no server.
+// `taut replay`, which reads a file and needs no server.
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/events.h"
+#include "client/cli/names.h"
 #include "client/cli/output.h"
 #include "client/cli/pose_file.h"
 #include "client/cli/save_files.h"
 #include "client/cli/support.h"
+#include "client/cli/trace.h"
 #include "server/simulation/changes/encode_changes.h"
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/recording/player.h"
-#include "server/simulation/save/diff.h"
 #include "server/simulation/save/save_file.h"
 
 namespace taut::cli {
@@ -73,6 +73,7 @@ Verdict CompareHashes(const Playback& playback, const recording::Segment& stretc
           {"version", ToJson(playback.frame.version)},
           {"bodies", playback.frame.bodies.size()},
           {"stray_bytes", stretch.stray_bytes},
+          {"damage", stretch.damage},
           {"simulation_version", stretch.simulation_version}};
   if (const auto& mismatch = playback.mismatch) {
     text = absl::StrFormat("MISMATCH at tick %d, revision %d\n  %s\n  %s\n", mismatch->tick,
@@ -88,7 +89,9 @@ Verdict CompareHashes(const Playback& playback, const recording::Segment& stretc
   text = absl::StrFormat("%s from tick %d to %s, bodies %d\n",
                          playback.simulation ? "verified" : "shown", playback.first.tick(),
                          Describe(playback.frame.version), playback.frame.bodies.size());
-  if (stretch.stray_bytes > 0) {
+  if (!stretch.damage.empty()) {
+    absl::StrAppend(&text, Printable(stretch.damage), "\n");
+  } else if (stretch.stray_bytes > 0) {
     absl::StrAppend(&text, "the file was cut short: its last ", stretch.stray_bytes,
                     " bytes are not a whole frame\n");
   } else if (to_end) {
@@ -113,43 +116,25 @@ absl::StatusOr<Verdict> Replay(const ReplayOptions& options) {
     TAUT_RETURN_IF_ERROR(CheckNotSameFile("--poses", options.poses, "/dev/stdout", "the JSON"));
   auto reader = recording::Reader::Open(options.file, {options.tick, options.revision});
   TAUT_RETURN_IF_ERROR(InFile(options.file, reader.status()));
-  absl::StatusOr<Playback> playback = Play(*reader, options.events ? PrintEvents : nullptr);
+  absl::StatusOr<Playback> playback =
+      Play(*reader, {options.events || options.trace ? PrintEvents : nullptr,
+                     options.trace ? PrintChange : nullptr});
   TAUT_RETURN_IF_ERROR(InFile(options.file, playback.status()));
 
   std::string text;
   Json json;
   const Verdict verdict =
       CompareHashes(*playback, reader->segment(), !options.tick && !options.revision, text, json);
-  if (options.body) text += DescribeBody(playback->frame, *options.body, json["body"]);
+  if (options.body) {
+    NameSearch search("body", *options.body);
+    for (const auto& [id, body] : playback->frame.bodies) search.Offer(body.definition);
+    TAUT_ASSIGN_OR_RETURN(id, search.Result());
+    text += DescribeBody(playback->frame, id, json["body"]);
+  }
   PrintResult(text, json);
   if (options.poses) TAUT_RETURN_IF_ERROR(WritePoses(*options.poses, playback->frame));
   if (options.save) TAUT_RETURN_IF_ERROR(WriteState(*options.save, *playback));
   return verdict;
-}
-
-absl::StatusOr<Verdict> Diff(const DiffOptions& options) {
-  const absl::StatusOr<std::string> a = ReadSave(options.a);
-  TAUT_RETURN_IF_ERROR(a.status());
-  const absl::StatusOr<std::string> b = ReadSave(options.b);
-  TAUT_RETURN_IF_ERROR(b.status());
-  const absl::StatusOr<save::Diff> diff = save::Compare(*a, *b, options.most);
-  const bool is_a = absl::StartsWith(diff.status().message(), "a");
-  TAUT_RETURN_IF_ERROR(WithFileName(is_a ? options.a : options.b, is_a ? "a" : "b", diff.status()));
-
-  std::string text;
-  Json listed = Json::array();
-  for (const save::Difference& difference : diff->first) {
-    absl::StrAppend(&text, difference.object, ": ", difference.field,
-                    difference.field.empty() ? "" : ": ", difference.a, " != ", difference.b, "\n");
-    listed.push_back({{"object", difference.object},
-                      {"field", difference.field},
-                      {"a", difference.a},
-                      {"b", difference.b}});
-  }
-  if (diff->count > diff->first.size())
-    absl::StrAppend(&text, diff->count, " differences in all\n");
-  PrintResult(text, {{"count", diff->count}, {"differences", listed}});
-  return diff->count == 0 ? Verdict::kSame : Verdict::kDifferent;
 }
 
 }  // namespace taut::cli

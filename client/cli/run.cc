@@ -1,4 +1,4 @@
-// `taut run`: steps a scene as fast as it goes, and reports the server's times.
+// `taut run`: steps a scene or a save as fast as it goes, and reports the server's times.
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <numeric>
 #include <random>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
@@ -17,7 +18,9 @@
 #include "client/cli/output.h"
 #include "client/cli/pose_file.h"
 #include "client/cli/recording_file.h"
+#include "client/cli/save_files.h"
 #include "client/cli/support.h"
+#include "server/simulation/save/layout.h"
 #include "taut/client/client.h"
 #include "taut/client/private_server.h"
 #include "taut/client/scene_file.h"
@@ -32,6 +35,8 @@ using client::Client;
 constexpr double kRequestMs = 250;
 constexpr double kMaxTicksPerRequest = 10'000;
 constexpr size_t kEventsShown = 10;
+
+using Start = std::variant<v1::Scene, std::string>;  // the second is a save
 
 struct Outcome {
   std::vector<float> tick_ms;
@@ -98,7 +103,7 @@ void Record(const v1::StepResponse& response, Outcome& outcome) {
 }
 
 absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
-                                const std::string& world, std::optional<PoseFile>& poses,
+                                const v1::World& world, std::optional<PoseFile>& poses,
                                 RecordingFile* recording) {
   const bool show_progress = isatty(STDERR_FILENO) != 0;
   const absl::Cleanup erase_progress = [&] {
@@ -106,9 +111,11 @@ absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
   };
   Outcome outcome;
   v1::StepRequest request;
-  request.set_world(world);
+  request.set_world(world.name());
+  const uint64_t first = world.version().tick();
   for (uint64_t done = 0, stride = 1; done < options.ticks;) {
-    if (Interrupted()) return absl::CancelledError(absl::StrCat("interrupted at tick ", done));
+    if (Interrupted())
+      return absl::CancelledError(absl::StrCat("interrupted at tick ", first + done));
     uint64_t ticks = std::min(stride, options.ticks - done);
     if (poses) ticks = std::min(ticks, options.every - done % options.every);
     done += ticks;
@@ -118,11 +125,11 @@ absl::StatusOr<Outcome> StepAll(const RunOptions& options, const Client& client,
 
     const absl::StatusOr<v1::StepResponse> response = client.Call(request);
     TAUT_RETURN_IF_ERROR(response.status());
-    if (response->version().tick() != done) {
+    if (response->version().tick() != first + done) {
       return absl::AbortedError("another client has stepped this run's world");
     }
     Record(*response, outcome);
-    if (wants_poses) TAUT_RETURN_IF_ERROR(poses->Write(done, response->changes().bodies()));
+    if (wants_poses) TAUT_RETURN_IF_ERROR(poses->Write(first + done, response->changes().bodies()));
     // A run must not leave its recording behind.
     if (recording != nullptr)
       TAUT_RETURN_IF_ERROR(recording->CatchUp(response->version().revision()));
@@ -162,7 +169,33 @@ void Report(const v1::GetServerResponse& server, Outcome outcome) {
       times.size(), server.threads(), simd, Hex(outcome.hash), mean, p99, times.back());
 }
 
-absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene scene) {
+absl::StatusOr<Start> ReadStart(const std::string& path) {
+  if (save::BeginsAs(save::kSaveFile, path)) return ReadSave(path);
+  return client::LoadScene(path);
+}
+
+absl::StatusOr<v1::World> CreateFrom(Start start, const Client& client, const std::string& world,
+                                     const RunOptions& options) {
+  if (v1::Scene* scene = std::get_if<v1::Scene>(&start)) {
+    auto created =
+        client.CreateWorld(world, std::move(*scene), v1::CLOCK_MANUAL, options.history_ticks);
+    TAUT_RETURN_IF_ERROR(client::BlameSceneFile(options.scene, created.status()));
+    return created;
+  }
+  auto loaded = client.LoadWorld(world, std::get<std::string>(start));
+  TAUT_RETURN_IF_ERROR(WithFileName(options.scene, "data", loaded.status()));
+  return loaded;
+}
+
+absl::Status SetHistory(const Client& client, const v1::World& world, uint32_t ticks) {
+  if (ticks == 0 || ticks == world.history_ticks()) return absl::OkStatus();
+  v1::UpdateWorldRequest request;
+  request.set_world(world.name());
+  request.set_history_ticks(ticks);
+  return client.Call(request).status();
+}
+
+absl::Status RunOn(const Client& client, const RunOptions& options, Start start) {
   std::random_device random;
   const std::string world = absl::StrFormat("run-%08x%08x", random(), random());
   const auto server = client.RoutedTo(world).Call(v1::GetServerRequest());
@@ -170,16 +203,16 @@ absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene sc
   TAUT_RETURN_IF_ERROR(CheckServer(options, *server));
 
   CatchInterruptsWithDeadline();  // so that the run can delete its world
-  const absl::StatusOr<v1::World> created =
-      client.CreateWorld(world, std::move(scene), v1::CLOCK_MANUAL, options.history_ticks);
-  TAUT_RETURN_IF_ERROR(client::BlameSceneFile(options.scene, created.status()));
+  const absl::StatusOr<v1::World> created = CreateFrom(std::move(start), client, world, options);
+  TAUT_RETURN_IF_ERROR(created.status());
   const absl::Cleanup delete_world = [&] { client.DeleteWorld(world).IgnoreError(); };
+  TAUT_RETURN_IF_ERROR(SetHistory(client, *created, options.history_ticks));
 
   auto poses = OpenPoses(options, client, world);
   TAUT_RETURN_IF_ERROR(poses.status());
   const auto recording = OpenRecording(options, client, world);
   TAUT_RETURN_IF_ERROR(recording.status());
-  absl::StatusOr<Outcome> outcome = StepAll(options, client, world, *poses, recording->get());
+  absl::StatusOr<Outcome> outcome = StepAll(options, client, *created, *poses, recording->get());
   TAUT_RETURN_IF_ERROR(outcome.status());
   if (*recording != nullptr) TAUT_RETURN_IF_ERROR((*recording)->Finish());
   Report(*server, *std::move(outcome));
@@ -189,18 +222,18 @@ absl::Status RunOn(const Client& client, const RunOptions& options, v1::Scene sc
 }  // namespace
 
 absl::Status Run(const RunOptions& options) {
-  absl::StatusOr<v1::Scene> scene = client::LoadScene(options.scene);
-  TAUT_RETURN_IF_ERROR(scene.status());
+  absl::StatusOr<Start> start = ReadStart(options.scene);
+  TAUT_RETURN_IF_ERROR(start.status());
   TAUT_RETURN_IF_ERROR(CheckOutputs(options));
   if (options.server) {
     const absl::StatusOr<Client> client = Client::Connect(*options.server, options.credentials);
     TAUT_RETURN_IF_ERROR(client.status());
-    return RunOn(*client, options, *std::move(scene));
+    return RunOn(*client, options, *std::move(start));
   }
 
   auto server = client::PrivateServer::Start({.threads = options.threads, .simd = options.simd});
   TAUT_RETURN_IF_ERROR(server.status());
-  absl::Status status = RunOn(Client(server->address()), options, *std::move(scene));
+  absl::Status status = RunOn(Client(server->address()), options, *std::move(start));
   // If the server died, that explains whatever the run saw.
   TAUT_RETURN_IF_ERROR(server->Stop());
   return status;

@@ -16,6 +16,7 @@
 #include "server/simulation/recording/record_file.h"
 #include "taut/client/private_server.h"
 #include "taut/client/scene_file.h"
+#include "taut/local_world.h"
 
 namespace taut::cli {
 namespace {
@@ -47,16 +48,26 @@ absl::Status Present(viewer::Source& source, const ViewOptions& options, bool au
   return source.Release();
 }
 
+// Checked here, so that a mistake in the file does not cost the world that is shown.
+absl::StatusOr<v1::Scene> LoadSoundScene(const std::string& path) {
+  absl::StatusOr<v1::Scene> scene = client::LoadScene(path);
+  TAUT_RETURN_IF_ERROR(scene.status());
+  const absl::Status built = LocalWorld::Create(*scene).status();
+  if (built.ok()) return scene;
+  return client::BlameSceneFile(path, {built.code(), absl::StrCat("scene.", built.message())});
+}
+
 absl::Status ViewScene(const ViewOptions& options) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(options.source);
   TAUT_RETURN_IF_ERROR(scene.status());
   const auto server = client::PrivateServer::Start();
   TAUT_RETURN_IF_ERROR(server.status());
   const client::Client client(server->address());
-  const auto created = client.CreateWorld(kSceneWorld, *scene, v1::CLOCK_MANUAL,
+  const auto created = client.CreateWorld(kSceneWorld, *std::move(scene), v1::CLOCK_MANUAL,
                                           options.history_ticks.value_or(kSceneHistoryTicks));
   TAUT_RETURN_IF_ERROR(client::BlameSceneFile(options.source, created.status()));
-  const auto source = viewer::OpenLiveWorld(client, kSceneWorld, *std::move(scene));
+  const auto source =
+      viewer::OpenLiveWorld(client, kSceneWorld, [&] { return LoadSoundScene(options.source); });
   TAUT_RETURN_IF_ERROR(source.status());
   return Present(**source, options, !options.paused);
 }
@@ -68,7 +79,7 @@ absl::Status ViewRecording(const ViewOptions& options) {
 }
 
 absl::Status ViewWorld(const client::Client& client, const ViewOptions& options) {
-  const auto source = viewer::OpenLiveWorld(client, options.source, std::nullopt);
+  const auto source = viewer::OpenLiveWorld(client, options.source, nullptr);
   if (source.ok()) return Present(**source, options, false);
   if (options.source.find_first_of("./") == std::string::npos) return source.status();
   return {source.status().code(),

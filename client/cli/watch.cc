@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/events.h"
 #include "client/cli/feedback.h"
+#include "client/cli/names.h"
 #include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "taut/client/mirror.h"
@@ -18,18 +19,18 @@
 namespace taut::cli {
 namespace {
 
-std::optional<v1::Interest> InterestOf(const WatchOptions& options) {
+std::optional<v1::Interest> InterestOf(const WatchOptions& options, uint32_t body) {
   if (!options.radius && !options.layers && options.only.empty()) return std::nullopt;
   v1::Interest interest;
   interest.mutable_bodies()->Add(options.only.begin(), options.only.end());
-  if (options.body) interest.add_bodies(*options.body);
+  if (body != 0) interest.add_bodies(body);
   if (!options.radius && !options.layers) return interest;
   v1::Area& area = *interest.add_areas();
   if (options.layers) area.set_layers(*options.layers);
   if (!options.radius) return interest;
   area.set_radius(*options.radius);
   if (options.center.empty()) {
-    area.set_follow(options.body.value_or(0));
+    area.set_follow(body);
   } else {
     area.mutable_center()->set_x(options.center[0]);
     area.mutable_center()->set_y(options.center[1]);
@@ -51,8 +52,8 @@ void ListIds(uint64_t tick, const char* verb, const google::protobuf::RepeatedFi
 
 class Printer {
  public:
-  Printer(const WatchOptions& options, const client::WorldCopy& world)
-      : options_(options), world_(world) {}
+  Printer(const WatchOptions& options, uint32_t body, const client::WorldCopy& world)
+      : options_(options), body_(body), world_(world) {}
 
   bool done() const { return done_ || !std::cout; }
 
@@ -94,7 +95,7 @@ class Printer {
     absl::StrAppendFormat(&text, "tick %6d  hash %s  bodies %d  awake %-4d", version.tick(),
                           Hex(version.hash()), bodies.size(), awake);
     json.update({{"bodies", bodies.size()}, {"awake", awake}, {"groups", Json::array()}});
-    if (options_.body) AddPlace(*options_.body, text, json["position"]);
+    if (body_ != 0) AddPlace(body_, text, json["position"]);
     text += '\n';
     for (const auto& [id, state] : std::exchange(groups_, {})) {
       absl::StrAppend(&text, "  group ", id, ": ", DescribeGroup(state), "\n");
@@ -112,6 +113,7 @@ class Printer {
   }
 
   const WatchOptions& options_;
+  uint32_t body_;  // to print, or 0
   const client::WorldCopy& world_;
   // Each state is shown once, so a group that sleeps or stops reporting falls silent.
   std::map<uint32_t, v1::GroupState> groups_;
@@ -124,10 +126,12 @@ class Printer {
 
 absl::Status Watch(const client::Client& client, const std::string& world,
                    const WatchOptions& options) {
+  const absl::StatusOr<uint32_t> body = options.body ? FindBody(client, world, *options.body) : 0U;
+  TAUT_RETURN_IF_ERROR(body.status());
   client::Mirror mirror(client, world,
-                        {.watch = {options.rate, InterestOf(options), options.precision},
+                        {.watch = {options.rate, InterestOf(options, *body), options.precision},
                          .patience = absl::Seconds(options.reconnect_seconds)});
-  Printer printer(options, mirror.world());
+  Printer printer(options, *body, mirror.world());
   const auto print = [&](const v1::WatchWorldResponse& snapshot) { printer.Print(snapshot); };
   while (!printer.done()) {
     const absl::StatusOr<bool> exists = mirror.Update(print, absl::InfiniteDuration());

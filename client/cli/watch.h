@@ -14,7 +14,7 @@ namespace taut::cli {
 struct WatchOptions {
   std::optional<uint64_t> ticks;  // to stop after
   uint64_t every = 30;
-  std::optional<uint32_t> body;
+  std::optional<std::string> body;  // its id or name
   double rate = 0, precision = 0;
   uint32_t reconnect_seconds = 0;
 

@@ -18,8 +18,10 @@ inline void AddWatch(CLI::App& app, Session& session) {
       ->transform(Whole(1, kMaxTicks));
   watch.add_option("--ticks", options->ticks, "Stop after this many ticks")
       ->transform(Whole(0, kMaxTicks));
-  watch.add_option("--body", options->body, "Also print the position of the body with this id")
-      ->transform(Whole(1, kMaxId));
+  watch
+      .add_option("--body", options->body,
+                  "Also print the position of the body with this id or name")
+      ->transform(IdOrName());
   watch.add_option("--rate", options->rate, "Snapshots a second; default: one for each tick");
   watch.add_option("--precision", options->precision, "Round moving bodies to this many metres");
   CLI::Option* radius = watch.add_option(

@@ -1,7 +1,5 @@
 #include "client/viewer/controls.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "server/base/errors.h"
@@ -10,7 +8,7 @@
 namespace taut::viewer {
 namespace {
 
-constexpr absl::Duration kDragTimeout = absl::Seconds(3);
+constexpr absl::Duration kDragTimeout = absl::Seconds(3), kRestTimeout = absl::Seconds(3);
 constexpr int kMaxDepth = 8;
 
 Json ParseCall(const std::string& body) {
@@ -32,7 +30,8 @@ absl::StatusOr<std::string> Controls::Call(absl::string_view name, const std::st
   }
 }
 
-void Controls::ReleaseStaleDrag() {
+void Controls::NoticeSilence() {
+  if (absl::Now() > last_frame_ + kRestTimeout) source_.Rest();
   if (absl::Now() > last_drag_ + kDragTimeout) source_.Release().IgnoreError();  // it tries again
 }
 
@@ -43,7 +42,9 @@ absl::StatusOr<std::string> Controls::Dispatch(absl::string_view name, const Jso
   if (name == "frame") {
     FrameRequest request = {given.at("known_layout"), given.at("errors"), given.at("body")};
     TAUT_RETURN_IF_ERROR(ReadField(given, "draw", request.draw));
-    return frame_encoder_.Frame(source_, request);
+    absl::StatusOr<std::string> frame = frame_encoder_.Frame(source_, request);
+    last_frame_ = absl::Now();
+    return frame;
   }
   TAUT_RETURN_IF_ERROR(RunCommand(name, given));
   return Packet().Finish(Json::object());
@@ -52,10 +53,7 @@ absl::StatusOr<std::string> Controls::Dispatch(absl::string_view name, const Jso
 absl::Status Controls::RunCommand(absl::string_view name, const Json& given) {
   if (name == "play") return source_.Play(given.at("playing"));
   if (name == "step") return source_.Step();
-  if (name == "back") {
-    TAUT_RETURN_IF_ERROR(source_.Play(false));
-    return source_.Seek(std::max<uint64_t>(source_.timeline().at, 1) - 1);
-  }
+  if (name == "back") return source_.Back();
   if (name == "seek") return source_.Seek(given.at("place"));
   if (name == "rewind") return source_.Rewind();
   if (name == "restart") return source_.Restart();

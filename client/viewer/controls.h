@@ -20,8 +20,8 @@ class Controls {
       : source_(source), title_(std::move(title)), autoplay_(autoplay) {}
 
   absl::StatusOr<std::string> Call(absl::string_view name, const std::string& body);
-  // Lets go of a body whose page has fallen silent.
-  void ReleaseStaleDrag();
+  // Lets go of a body, and of the world's stream, once the page has fallen silent.
+  void NoticeSilence();
 
  private:
   absl::StatusOr<std::string> Dispatch(absl::string_view name, const Json& given);
@@ -31,7 +31,7 @@ class Controls {
   const std::string title_;
   bool autoplay_;
   FrameEncoder frame_encoder_;
-  absl::Time last_drag_;
+  absl::Time last_drag_, last_frame_;
 };
 
 }  // namespace taut::viewer

@@ -19,6 +19,8 @@ Json Describe(const Timeline& timeline) {
           {"last", timeline.last},
           {"at", timeline.at},
           {"playing", timeline.playing},
+          {"live", timeline.live},
+          {"starts_clock", timeline.starts_clock},
           {"editable", timeline.editable},
           {"rewindable", timeline.rewindable},
           {"restartable", timeline.restartable},
@@ -153,8 +155,9 @@ absl::StatusOr<std::string> FrameEncoder::Frame(Source& source, const FrameReque
 
 void FrameEncoder::AddLayout(Json& header, Packet& packet) const {
   std::vector<uint32_t> numbers;
-  Json derived = Json::array();
+  Json derived = Json::array(), names = Json::array();
   for (const Layout::Body& body : layout_.bodies) {
+    if (!body.name.empty()) names.push_back(Json::array({body.id, body.name}));
     if (body.scale != Layout::Body().scale || !body.children.empty() || !body.patches.empty())
       derived.push_back({{"id", body.id},
                          {"scale", body.scale},
@@ -165,7 +168,10 @@ void FrameEncoder::AddLayout(Json& header, Packet& packet) const {
                     static_cast<uint32_t>(body.presence)});
   }
   packet.Add("layout", numbers);
-  header["layout"] = {{"number", layout_number_}, {"shapes", layout_.shapes}, {"derived", derived}};
+  header["layout"] = {{"number", layout_number_},
+                      {"shapes", layout_.shapes},
+                      {"derived", derived},
+                      {"names", names}};
 }
 
 // Eight for each body: its position, its rotation and its activity, which is 0 if it is gone.

@@ -18,8 +18,8 @@ class MouseJoint {
 
   // With a linear servo, which stays in the world until Release.
   absl::Status Pull(const DragTarget& drag);
-  // With a teleport, for a world that does not tick.
-  absl::Status Place(const DragTarget& drag);
+  // With a teleport, for a world that does not tick. Bodies that are not dynamic stop it.
+  absl::Status Place(const DragTarget& drag, const Layout& layout);
   absl::Status Release();
   // A rewind may have taken the servo away, or brought it back.
   absl::Status ReleaseAfterRewind();

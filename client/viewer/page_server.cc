@@ -171,7 +171,7 @@ absl::Status ServePage(Controls& controls, const PageOptions& options) {
   while (!options.should_stop()) {
     event_base_loopexit(base.get(), &kPollTime);
     if (event_base_dispatch(base.get()) < 0) return SystemError("the page's server failed");
-    controls.ReleaseStaleDrag();
+    controls.NoticeSilence();
   }
   return absl::OkStatus();
 }

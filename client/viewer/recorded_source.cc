@@ -39,7 +39,13 @@ class RecordedSource final : public Source {
   }
 
   Timeline timeline() const override {
-    return {.last = last(), .at = at_, .playing = playing_, .notice = notice_};
+    const recording::Segment& segment = reader_.segment();
+    std::string notice = notice_;
+    if (!segment.damage.empty())
+      notice = absl::StrCat("The file is damaged: ", segment.damage, ". ", notice);
+    if (notice.empty() && segment.stray_bytes > 0 && at_ == last())
+      notice = "The file was cut short here.";
+    return {.last = last(), .at = at_, .playing = playing_, .notice = notice};
   }
 
   absl::StatusOr<v1::Shape> GetShape(const std::string& key) override {
@@ -56,6 +62,11 @@ class RecordedSource final : public Source {
   absl::Status Step() override {
     TAUT_RETURN_IF_ERROR(Play(false));
     return NextTick();
+  }
+
+  absl::Status Back() override {
+    const auto own = std::ranges::upper_bound(reader_.tick_frames(), at_) - 1;
+    return Seek(own == reader_.tick_frames().begin() ? 0 : own[-1]);
   }
 
   absl::Status Seek(uint64_t place) override {

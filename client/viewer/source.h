@@ -3,8 +3,8 @@
 #define TAUT_CLIENT_VIEWER_SOURCE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -17,10 +17,12 @@ struct Timeline {
   // In ticks for a live world. A recording counts its frames, since a rewind repeats ticks.
   uint64_t first = 0, last = 0, at = 0;
   bool playing = false;
-  bool editable = false;     // the present of a live world
-  bool rewindable = false;   // its past
-  bool restartable = false;  // the world of a scene file
-  std::string notice;        // such as why it has halted
+  bool live = false;          // a world, and not a recording
+  bool starts_clock = false;  // Play would set going a world that is not the viewer's own
+  bool editable = false;      // the present of a live world
+  bool rewindable = false;    // its past
+  bool restartable = false;   // the world of a scene file
+  std::string notice;         // such as why it has halted
 };
 
 // A body that the user is dragging.
@@ -43,6 +45,8 @@ class Source {
   virtual absl::Status Play(bool playing) = 0;
   // Pauses, and goes on by one tick.
   virtual absl::Status Step() = 0;
+  // Pauses, and undoes a Step.
+  virtual absl::Status Back() = 0;
   // Pauses, and shows that place on the timeline, or the nearest. It changes no world's state.
   virtual absl::Status Seek(uint64_t place) = 0;
 
@@ -52,6 +56,8 @@ class Source {
   virtual absl::Status UpdateGroup(const v1::UpdateGroup& /*update*/) { return Unchangeable(); }
   virtual absl::Status Drag(const DragTarget& /*drag*/) { return Unchangeable(); }
   virtual absl::Status Release() { return absl::OkStatus(); }
+  // No page has asked for a frame for some seconds.
+  virtual void Rest() {}
 
  private:
   static absl::Status Unchangeable() {
@@ -59,10 +65,12 @@ class Source {
   }
 };
 
-// `scene` is what the world was created from, if the viewer may create it again.
+using SceneLoader = std::function<absl::StatusOr<v1::Scene>()>;
+
+// `load_scene` is set if the world is the viewer's own, which it may then create again.
 absl::StatusOr<std::unique_ptr<Source>> OpenLiveWorld(const client::Client& client,
                                                       const std::string& world,
-                                                      std::optional<v1::Scene> scene);
+                                                      SceneLoader load_scene);
 absl::StatusOr<std::unique_ptr<Source>> OpenRecording(const std::string& path);
 
 }  // namespace taut::viewer

@@ -10,7 +10,8 @@ namespace taut::viewer {
 namespace {
 
 Layout::Body LayoutBodyOf(const v1::Body& body) {
-  Layout::Body listed = {body.id(), body.shape(), body.group(), body.motion(), body.presence()};
+  Layout::Body listed = {body.id(),     body.shape(),    body.group(),
+                         body.motion(), body.presence(), body.name()};
   if (body.has_scale()) listed.scale = {body.scale().x(), body.scale().y(), body.scale().z()};
   listed.children.assign(body.children().begin(), body.children().end());
   for (const v1::HeightPatch& patch : body.patched_heights().patches()) {

@@ -47,7 +47,7 @@ class WorldReader {
   std::string world_;
 };
 
-// What the bodies look like. Only an edit changes it.
+// What the bodies look like. A batch or a fracture changes it.
 struct Layout {
   struct Body {
     uint32_t id = 0;
@@ -55,6 +55,7 @@ struct Layout {
     uint32_t group = 0;  // its own, or else that of one of its joints
     v1::Motion motion = v1::MOTION_DYNAMIC;
     v1::Presence presence = v1::PRESENCE_SOLID;
+    std::string name;
     std::array<double, 3> scale = {1, 1, 1};
     std::vector<uint32_t> children;
     std::vector<std::vector<double>> patches;  // each has its column, row, columns and heights

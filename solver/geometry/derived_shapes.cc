@@ -206,8 +206,9 @@ std::shared_ptr<const Shape> DerivedShapes::Patched(const std::shared_ptr<const 
     std::shared_ptr<const Shape> base;
     std::unique_ptr<const Shape> patched;
   };
-  const auto owner = std::make_shared<Owner>(
-      Owner{shape, std::unique_ptr<const Shape>(new Shape(grid, std::move(geometry)))});
+  std::unique_ptr<Shape> patched(new Shape(grid, std::move(geometry)));
+  patched->content_hash_ = shape->content_hash();  // the patches are in the body's hash
+  const auto owner = std::make_shared<Owner>(Owner{shape, std::move(patched)});
   return {owner, owner->patched.get()};
 }
 

@@ -83,10 +83,10 @@ class Volumes::BodyInVolumes {
     for (const uint32_t slot : worker_.volumes) {
       const GravityField* field = VolumeAs<GravityField>(state_, slot);
       if (field == nullptr || !HoldsCenter(slot)) continue;
-      // From the middle of the tick, or an orbit would gain energy.
+      // From the mean of the times at which the sub-steps begin, so that an orbit keeps its energy.
+      const float ahead = state_.tick_seconds() * (1 - 1.0F / state_.settings.substeps) / 2;
       const Vec3 inward = (Origin(state_.bodies[slot], state_.motions[slot]) - motion_.center) +
-                          (state_.tick_seconds() / 2) *
-                              (state_.motions[slot].linear_velocity - motion_.linear_velocity);
+                          ahead * (state_.motions[slot].linear_velocity - motion_.linear_velocity);
       sum += Rotate(state_.motions[slot].rotation, field->acceleration) +
              (field->attraction / Max(Length(inward), limits::kMinLength)) * inward;
       replaced |= !field->additive;

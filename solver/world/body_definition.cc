@@ -13,6 +13,7 @@
 #include "solver/world/ids.h"
 #include "solver/world/rare_properties.h"
 #include "taut/assert.h"
+#include "taut/embed/hash.h"
 
 namespace taut {
 namespace {
@@ -128,6 +129,21 @@ absl::StatusOr<ShapePointer> DeriveShape(const State& state, const BodyPropertie
   return state.derived_shapes.Find(shape, p);
 }
 
+// Whether an equal derived shape is the same object depends on what the cache still held.
+BodyDefinition WithOwnShape(const State& state, uint32_t slot, BodyDefinition definition) {
+  const ShapePointer own = state.details[slot].derived_shape;
+  const auto content = [](const Shape& shape, const BodyProperties& p) {
+    return Hasher(shape.content_hash()).Add(p.patched_heights).value();
+  };
+  if (own && definition.derived_shape &&
+      content(*own, state.details[slot].properties) ==
+          content(*definition.derived_shape, definition.properties)) {
+    definition.derived_shape = own;
+    definition.geometry = &own->geometry();
+  }
+  return definition;
+}
+
 void InstallRareProperties(const BodyProperties& p, Body& body) {
   body.friction_combine = p.character ? kFrictionless : p.friction_combine;
   body.restitution_combine = p.restitution_combine;
@@ -223,13 +239,14 @@ void UninstallDefinition(State& state, uint32_t slot) {
 }
 
 void RedefineBody(State& state, uint32_t slot, const BodyDefinition& definition) {
+  const BodyDefinition canonical = WithOwnShape(state, slot, definition);
   const Body old = state.bodies[slot];
-  const bool new_shape = definition.properties.shape != state.details[slot].properties.shape ||
-                         definition.geometry != old.geometry;
-  const bool different = BehavesDifferently(state, slot, definition);
+  const bool new_shape = canonical.properties.shape != state.details[slot].properties.shape ||
+                         canonical.geometry != old.geometry;
+  const bool different = BehavesDifferently(state, slot, canonical);
   if (different) DisturbSurroundings(state, slot);
   UninstallDefinition(state, slot);
-  InstallDefinition(state, slot, definition);
+  InstallDefinition(state, slot, canonical);
   state.events_due.Insert(slot);
   if (!different) {
     state.unreported.Insert(slot);

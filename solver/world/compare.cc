@@ -76,6 +76,22 @@ std::vector<Fingerprint> Fingerprints(const SavedWorld& saved, const SavedWorld&
   return found;
 }
 
+// A body's hash has only the id of its shape.
+void AddReshaped(const SavedWorld& saved, const State& state, std::vector<Fingerprint>& unmatched) {
+  if (saved.header.shapes == state.shapes) return;
+  const auto is_new = [&](ShapeId id) {
+    const auto before = saved.header.shapes->find(id);
+    return before != saved.header.shapes->end() &&
+           before->second->content_hash() != state.shapes->at(id)->content_hash();
+  };
+  for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
+    const Body& body = state.bodies[slot];
+    if (body.id != 0 && body.geometry != nullptr && is_new(state.details[slot].properties.shape))
+      unmatched.emplace_back(body.id, 0);
+  }
+  std::ranges::sort(unmatched);
+}
+
 template <typename T>
 std::vector<uint32_t> Removed(const SavedWorld& then, const SavedWorld& now, State& state,
                               auto& container, const IdMap& slots) {
@@ -98,6 +114,7 @@ Differences World::Compare(const SavedWorld& saved) {
   std::ranges::set_symmetric_difference(Fingerprints(saved, *now, state),
                                         Fingerprints(*now, saved, state),
                                         std::back_inserter(unmatched));
+  AddReshaped(saved, state, unmatched);
   Differences differences{
       .removed_constraints = Removed<Joint>(saved, *now, state, state.joints, state.joint_slots),
       .removed_groups = Removed<Group>(saved, *now, state, state.groups, state.group_slots)};

@@ -13,6 +13,7 @@
 #include "solver/events/pair_events.h"
 #include "solver/geometry/compound.h"
 #include "solver/rows/locks.h"
+#include "solver/state/activity.h"
 #include "solver/world/body_checks.h"
 #include "solver/world/body_definition.h"
 #include "solver/world/ids.h"
@@ -106,6 +107,8 @@ absl::Status Shed(World& world, uint32_t slot, Children shed) {
     pieces.push_back(*piece);
   }
   RedefineBody(state, slot, definition);
+  // Within a tick, nothing would drop those that its new bounds do not allow.
+  if (state.displaced.Contains(slot)) RemovePairsOf(state, slot);
   for (const BodyDef& piece : pieces) {
     TAUT_RETURN_IF_ERROR(world.CreateBody(piece).status());
     RaisePairEvent(state, EventKind::kChildShed, slot, state.body_slots.Find(piece.id));

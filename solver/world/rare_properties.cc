@@ -51,17 +51,16 @@ absl::Status CheckSurface(const BodyProperties& p) {
 }
 
 absl::Status CheckFracture(const BodyProperties& p, const Shape* shape) {
+  TAUT_RETURN_IF_ERROR(CheckRange("fracture.impulse", p.fracture->impulse, 0, kInfinity));
+  TAUT_RETURN_IF_ERROR(CheckRange("fracture.radius", p.fracture->radius, 0, limits::kMaxLength));
   const auto* compound = shape == nullptr ? nullptr : std::get_if<CompoundDef>(&shape->def());
   if (compound == nullptr || p.presence != Presence::kSolid)
     return FieldError("fracture", "needs a solid compound");
   if (p.center_of_mass || p.inertia)
     return FieldError("fracture",
                       "needs a body whose `center_of_mass` and `inertia` follow from its shape");
-  TAUT_RETURN_IF_ERROR(
-      CheckRange("fracture.first_piece_id", p.fracture->first_piece_id, 1,
-                 static_cast<double>(kFirstAssignedId - compound->children.size())));
-  TAUT_RETURN_IF_ERROR(CheckRange("fracture.impulse", p.fracture->impulse, 0, kInfinity));
-  return CheckRange("fracture.radius", p.fracture->radius, 0, limits::kMaxLength);
+  return CheckRange("fracture.first_piece_id", p.fracture->first_piece_id, 1,
+                    static_cast<double>(kFirstAssignedId - compound->children.size()));
 }
 
 }  // namespace

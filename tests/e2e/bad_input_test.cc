@@ -33,6 +33,9 @@ std::string ShapeText(std::span<const Path::value_type> path) {
       {"box", "half_extents { x: 1 y: 1 z: 1 }"},
       {"capsule", "radius: 1"},
       {"cylinder", "radius: 1 half_height: 1"},
+      {"tapered_cylinder", "top_radius: 1 bottom_radius: 1 half_height: 1"},
+      {"tapered_capsule", "top_radius: 1 bottom_radius: 1 half_height: 1"},
+      {"plane", ""},
       {"convex_hull", "points: [{}, { x: 1 }, { y: 1 }, { z: 1 }]"},
       {"mesh", "vertices: [{}, { z: 1 }, { x: 1 }] indices: [0, 1, 2] materials {}"},
       {"height_field", "columns: 2 rows: 2 heights: [0, 0, 0, 0] materials {}"}};
@@ -41,6 +44,12 @@ std::string ShapeText(std::span<const Path::value_type> path) {
   const bool is_in_kind = path[2]->real_containing_oneof() != nullptr;
   return "compound { children {" +
          (is_in_kind ? ShapeText(path.subspan(2)) : "sphere { radius: 1 }") + "} }";
+}
+
+// What a body needs in order to have the field.
+std::string BodyText(const google::protobuf::FieldDescriptor& field) {
+  if (field.name() == "scale") return "scale { x: 1 y: 1 z: 1 }";
+  return field.real_containing_oneof() != nullptr ? "presence: PRESENCE_SENSOR" : "";
 }
 
 // The fields of a command of this kind that is valid in BadInputTest's world, and has a place for
@@ -63,7 +72,12 @@ std::string CommandFields(const std::string& name, std::span<const Path::value_t
       {"settings", ""},
       {"apply_radial_impulse", "radius: 1"},
       {"set_character_input", "id: 8"},
+      {"set_vehicle_input", "id: 6"},
       {"spawn", "prefab: 1 id_base: 100"}};
+  if (name == "create_body" && path[0]->name() != "inertia")
+    return "shape: 8 " + BodyText(*path[0]);
+  if (name == "update_body" && path[1]->name() != "inertia")
+    return "body { id: 7 " + BodyText(*path[1]) + "}";
   if (name == "create_shape") return ShapeText(path);
   if (name == "update_shape") return "id: 9 " + ShapeText(path);
   if (name == "create_constraint") return ConstraintText(KindWith(*path[0]), 100);
@@ -113,7 +127,8 @@ std::vector<double> BadValuesFor(const std::string& field) {
   const bool may_be_highest =
       (bounds_a_slide && absl::EndsWith(field, ".max")) ||
       is_any({"max_push_speed", "restitution_threshold", "max_force", "max_torque", ".break_",
-              "hinge.friction", ".brake", "distance_limit.limit.max", "acceleration",
+              "hinge.friction", "prismatic.friction", "ragdoll.friction", "steering_speed",
+              "fracture.impulse", ".brake", "distance_limit.limit.max", "acceleration",
               "knockback_drag", "max_push_force"});
   std::vector<double> values = {std::numeric_limits<double>::quiet_NaN(), 1e300, -1e300};
   if (!may_be_lowest) values.push_back(-kInfinity);
@@ -146,6 +161,7 @@ class BadInputTest : public ServerFixture {
     Must(Apply("create_shape {" + kCapsule + "}"));
     Must(Apply("create_body { id: 7 shape: 8 position { z: 7 y: 1 } }"));
     Must(Apply("create_body { id: 8 shape: 8 position { z: 9 y: 1 } character {} }"));
+    Must(Apply("create_body { id: 6 shape: 2 position { z: 19 y: 1 } vehicle {} }"));
     Must(Apply("create_prefab { id: 1 scene { shapes {" + kCapsule + "} bodies { shape: 8 } } }"));
     for (const auto& [kind, fields] : PlainConstraints()) {
       Must(Apply("create_constraint {" + ConstraintText(kind, 0) + "}"));

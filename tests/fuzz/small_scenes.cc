@@ -47,7 +47,7 @@ constexpr std::array kFeatures = {
     "bodies { id: 3 shape: 1 presence: PRESENCE_SENSOR gravity_field { attraction: 9 } }",
     "bodies { id: 3 shape: 1 presence: PRESENCE_SENSOR wind { velocity { x: 9 } } }",
     "bodies { id: 3 shape: 1 presence: PRESENCE_SENSOR launch_pad { velocity { y: 9 } } }",
-    R"(shapes { id: 3 compound { children { sphere { radius: 0.5 } } children { plane {} } } }
+    R"(shapes { id: 3 compound { children { sphere { radius: 0.5 } } children { plane { half_extent: 1 } } } }
        bodies { id: 3 shape: 3 children: [0, 1] fracture { first_piece_id: 9 impulse: 1 } })",
     R"(shapes { id: 3 height_field { columns: 2 rows: 2 heights: [0, 0, 0, 0] } }
        bodies { id: 3 shape: 3 motion: MOTION_STATIC

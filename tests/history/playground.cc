@@ -37,6 +37,7 @@ constexpr const char* kEveryCell = R"(
            character { crouch_shape: 6 } }
   bodies { id: #1 shape: 2 mass: 5 position { y: 0.4 } report_sleep: true }
   bodies { id: #2 shape: 2 mass: 5 position { y: 1.25 } report_hit_speed: 0.5 })";
+constexpr size_t kPlainCells = 5;  // those after them are rarer
 constexpr std::array kSomeCells = {
     "bodies { id: #3 shape: 5 position { x: 1 y: 0.5 } presence: PRESENCE_SENSOR"
     " motion: MOTION_STATIC }",
@@ -72,6 +73,7 @@ constexpr std::array kPatterns = {
     "set_velocity { id: $B linear_velocity { x: 4$N z: -$N } }",
     "teleport { id: $B position $P }",
     "set_poses { ids: [$B, $B] positions: [$N, 1, $N, $N, 2, -$N] }",
+    "apply_impulses { ids: [$B, $B] impulses: [$N, 1, 0, 0, 2, -$N] }",
     "set_kinematic_target { id: $B position $P }",
     "wake_body { id: $B }",
     "create_body { id: $b shape: 2 mass: 3 position $P report_contacts: $T report_sleep: $T }",
@@ -116,7 +118,10 @@ double Across(uint32_t place) {
 v1::Scene Playground::Scene() {
   auto scene = Parse<v1::Scene>(kLevel);
   for (uint32_t cell = 0; cell < kCells; ++cell) {
-    const std::string text = absl::StrCat(kEveryCell, kSomeCells[cell % kSomeCells.size()]);
+    const std::string text = absl::StrCat(
+        kEveryCell,
+        kSomeCells[cell % 7 == 3 ? kPlainCells + cell / 7 % (kSomeCells.size() - kPlainCells)
+                                 : cell % kPlainCells]);
     auto part = Parse<v1::Scene>(absl::StrReplaceAll(text, {{"#", absl::StrCat(10 + cell)}}));
     for (v1::Body& body : *part.mutable_bodies()) {
       v1::Vec3& position = *body.mutable_position();

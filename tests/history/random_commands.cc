@@ -31,7 +31,7 @@ constexpr std::array kPatterns = {
     " launch_pad { velocity { y: $N } } }",
     "create_body { id: $b shape: 7 position $P linear_velocity { y: -$N }"
     " fracture { first_piece_id: 1$N impulse: 20 } }",
-    "shed_children { id: $B children: 0 }",
+    "shed_children { id: $B }",
     "patch_heights { id: 20 patch { column: 1 row: 1 columns: 1 heights: 0.$N } }",
     "update_body { body { id: $B surface_velocity $V rolling_resistance: 0.0$N } }",
     "update_body { body { id: $B constant_force $V one_way { y: 1 } } }",
@@ -64,6 +64,10 @@ constexpr std::array kPatterns = {
     "optimize_inertia { skeleton { root: $B } }",
     "project_group { id: $G }",
     "set_poses { ids: 4 positions: [0.$N, 1.$N, 0] }",
+    "set_velocities { ids: [$B, $B] linear_velocities: [$N, 0, 0, 0, $N, 0] }",
+    "apply_impulses { ids: $B impulses: [$N, 1, 0] }",
+    "create_constraint { id: $c body_b: $B linear_servo { anchor $P } }",
+    "set_servo_targets { ids: $C targets: [0.$N, 0, 0] }",
     "apply_radial_impulse { center $P radius: 3 speed: 2 }",
     "set_character_input { id: 3 velocity $V jump_speed: $N }",
     "create_prefab { id: $G scene { shapes { id: 1 sphere { radius: 0.3 } }"

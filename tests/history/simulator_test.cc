@@ -282,7 +282,7 @@ TEST(RandomCommandsTest, EveryKindOfCommandSucceedsSometimes) {
   Simulation sim = Must(Simulation::Create({}));
   sim.Apply(RandomCommands::NewLevel());
   std::set<int> kinds;
-  for (int i = 0; i < 3000; ++i) {
+  for (int i = 0; i < 9000; ++i) {
     const v1::Batch batch = random.Next(/*for_stamp=*/false);
     if (sim.Apply(batch).has_error()) continue;
     for (const v1::Command& command : batch.commands()) kinds.insert(command.kind_case());

@@ -238,3 +238,25 @@ def test_a_player_gets_a_state_and_then_only_what_is_new(taut_world):
     [later] = taut_world.step(4, players=[{**player, "cursor": joined.cursor}]).players
     assert (joined.confirmed_tick, later.confirmed_tick) == (8, 12)
     assert len(later.packets[0]) < 40 < len(joined.packets[0])
+
+
+def test_a_torque_spins_a_body(taut_world):
+    ball = drop_ball(taut_world)
+    ball.apply_force(torque=(0, 12, 0))
+    taut_world.step()
+    assert ball.angular_velocity == pytest.approx((0, 12 / 0.2 / 60, 0), abs=1e-3)
+
+
+def test_objects_are_found_by_name(taut_world):
+    ball = drop_ball(taut_world, name="ball")
+    rope = taut_world.add_constraint(None, ball, name="rope", ball_socket={})
+    assert (taut_world.body("ball"), taut_world.constraint("rope"), ball.name) == (
+        ball,
+        rope,
+        "ball",
+    )
+    with pytest.raises(taut.Error, match="no body is named 'rope'"):
+        taut_world.body("rope")
+    drop_ball(taut_world, 20, name="ball")
+    with pytest.raises(ValueError, match="is the name of"):
+        taut_world.body("ball")

@@ -146,7 +146,8 @@ std::string Lasting(const std::string& bytes) {
 void ExpectEveryFeature(Simulation& simulation) {
   const World& world = simulation.world();
   EXPECT_EQ(world.tick(), 50);
-  EXPECT_THAT(world.counts(), FieldsAre(12, 55, 30, 10));
+  // It has a body and a constraint for each kind of joint, and the first release had four fewer.
+  EXPECT_THAT(world.counts(), testing::AnyOf(FieldsAre(12, 55, 30, 10), FieldsAre(12, 59, 34, 10)));
   EXPECT_EQ(Must(world.GetBody(kLost)).state.activity, Activity::kSetAside);
   EXPECT_EQ(Must(world.GetBody(kSleeper)).state.activity, Activity::kAsleep);
   EXPECT_TRUE(Must(world.GetConstraintState(kBroken)).broken);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gmock/gmock.h"
+#include "google/protobuf/util/message_differencer.h"
 #include "server/simulation/codec/message_reader.h"
 #include "server/simulation/codec/message_writer.h"
 #include "server/simulation/prefabs/compiled_prefab.h"
@@ -47,9 +48,16 @@ void ForEachChange(Message& message, const std::function<void(const std::string&
   const std::string original = message.SerializeAsString();
   for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
     const FieldDescriptor* field = message.GetDescriptor()->field(i);
+    const auto& reflection = *message.GetReflection();
     if (field->message_type() != nullptr) {
-      ForEachChange(*message.GetReflection()->MutableMessage(&message, field), check,
-                    path + field->name() + ".");
+      ForEachChange(field->is_repeated() ? *reflection.AddMessage(&message, field)
+                                         : *reflection.MutableMessage(&message, field),
+                    check, path + field->name() + ".");
+    } else if (field->is_repeated()) {
+      field->cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE
+          ? reflection.AddDouble(&message, field, 0.123)
+          : reflection.AddUInt32(&message, field, 77);
+      check(path + field->name());
     } else {
       Change(message, field);
       check(path + field->name());
@@ -64,8 +72,11 @@ std::vector<std::string> LostFields(const T& value) {
   std::vector<std::string> lost;
   auto message = EncodeAs<Proto>(value);
   ForEachChange(message, [&](const std::string& path) {
+    // What is left out may come back as its default.
     const auto back = EncodeAs<Proto>(Must(Decode<T>(message)));
-    if (back.SerializeAsString() != message.SerializeAsString()) lost.push_back(path);
+    google::protobuf::util::MessageDifferencer differencer;
+    differencer.set_scope(google::protobuf::util::MessageDifferencer::PARTIAL);
+    if (!differencer.Compare(message, back)) lost.push_back(path);
   });
   return lost;
 }

@@ -147,7 +147,7 @@ class Player {
     local_.Flush(report);
     sent.after = local_.version().revision();
     sources_[sent.after] = Text(local_.sources());
-    for (const auto& [entry, uploads] : local_.TakeJournal()) {
+    for (const auto& [entry, uploads, refused] : local_.TakeJournal()) {
       versions_[entry.revision()] = {entry.revision(), entry.tick(), entry.hash()};
     }
   }

@@ -225,7 +225,7 @@ TEST_F(StorageTest, AnUpgradeRunsTheTailAgainAndKeepsTheOldJournal) {
   Must(client::StatusOf(old.Apply(create)));
   for (int i = 0; i < 5; ++i) old.Step(report);
   std::vector<simulation::JournalEntry> tail = old.TakeJournal();
-  for (auto& [entry, uploads] : tail) entry.set_hash(~entry.hash());
+  for (auto& [entry, uploads, refused] : tail) entry.set_hash(~entry.hash());
   std::filesystem::create_directory(data_);
   Must(storage::WorldFile::Create(data_ / "w.world", checkpoint, {}));
   Must(Must(storage::WorldFile::Open(data_ / "w.world"))

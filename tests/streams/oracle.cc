@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/simulation/codec/encode.h"
 #include "solver/geometry/geometry.h"
+#include "taut/embed/placement.h"
 #include "taut/embed/rotation.h"
 #include "tests/support/messages.h"
 
@@ -29,8 +30,8 @@ std::array<float, 3> FloatsOf(const Vec3& v) { return {v.x, v.y, v.z}; }
 
 // The least and the greatest coordinates of the corners of its shape's box.
 std::array<Triple, 2> BoundsOf(const World& world, const BodyInfo& body) {
-  const auto shape = world.GetShape(body.properties.shape);
-  const Aabb box = shape.ok() ? (*shape)->geometry().bounds : Aabb{{0, 0, 0}, {0, 0, 0}};
+  const Aabb box = body.properties.shape != 0 ? BodyShapeBounds(world, body.state.id)
+                                              : Aabb{{0, 0, 0}, {0, 0, 0}};
   Triple low = {kFar, kFar, kFar};
   Triple high = {-kFar, -kFar, -kFar};
   for (int i = 0; i < 8; ++i) {

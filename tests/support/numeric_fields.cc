@@ -14,7 +14,11 @@ const std::string kEllipse = "min_along: 0.1 max_along: 1 min_across: 0.1 max_ac
 
 Message* Part(Message& parent, const FieldDescriptor* field) {
   const auto& reflection = *parent.GetReflection();
-  if (field->is_repeated()) return reflection.MutableRepeatedMessage(&parent, field, 0);
+  if (field->is_repeated()) {
+    return reflection.FieldSize(parent, field) == 0
+               ? reflection.AddMessage(&parent, field)
+               : reflection.MutableRepeatedMessage(&parent, field, 0);
+  }
   const bool is_new = !reflection.HasField(parent, field);
   Message* part = reflection.MutableMessage(&parent, field);
   const std::map<std::string, std::string> valid = {{"Elasticity", "stiffness: 1"},
@@ -65,7 +69,9 @@ void SetNumber(Message& root, const Path& path, double value) {
 double GetNumber(const Message& root, const Path& path) {
   const Message* message = &root;
   for (size_t i = 0; i + 1 < path.size(); ++i) {
-    message = &message->GetReflection()->GetMessage(*message, path[i]);
+    const auto& reflection = *message->GetReflection();
+    message = path[i]->is_repeated() ? &reflection.GetRepeatedMessage(*message, path[i], 0)
+                                     : &reflection.GetMessage(*message, path[i]);
   }
   return message->GetReflection()->GetDouble(*message, path.back());
 }
@@ -97,10 +103,10 @@ std::map<std::string, std::string> PlainConstraints() {
           {"twist_servo", axis},
           {"linear_servo", ""},
           {"linear_axis_servo", axis},
-          {"gear", axis},
-          {"rack_and_pinion", axis + "axis_b { y: 1 } radius: 1"},
-          {"pulley", ""},
-          {"path", "points {} points { x: 1 }"}};
+          {"gear", axis + "ratio: 2"},
+          {"rack_and_pinion", axis + "axis_b { y: 1 } radius: 0.5"},
+          {"pulley", "pulley_a { y: 0.9 } pulley_b { x: 0.5 y: 0.9 } ratio: 1 max_length: 9"},
+          {"path", "points {} points { x: 0.5 } turns: true axis { x: 1 }"}};
 }
 
 std::string KindWith(const FieldDescriptor& field) {

@@ -274,18 +274,104 @@ TEST_F(RecordingsTest, AnUnknownKindIsOfANewerFormat) {
   }
 }
 
-TEST_F(RecordingsTest, DamageIsRefusedWithItsPlace) {
+TEST_F(RecordingsTest, ADamagedFileOpensUpToTheDamageAndNamesIt) {
   const std::string whole = ReadFile(RecordEverything());
   for (size_t at = 0; at < whole.size(); at += at < 60 ? 1 : 31) {
     std::string damaged = whole;
     damaged[at] ^= 0x10;
-    ASSERT_FALSE(Reader::Open(scratch_.Write("damaged", damaged)).ok()) << at;
+    const absl::StatusOr<Reader> reader = Reader::Open(scratch_.Write("damaged", damaged));
+    if (!reader.ok()) continue;
+    ASSERT_THAT(reader->segment().damage, HasSubstr("it is whole up to")) << at;
+    ASSERT_LE(reader->segment().end, at);
   }
   const std::string path = scratch_.Write("damaged", whole + std::string(100, '\0'));
-  EXPECT_THAT(Replay(path), Exits(2, "; it is whole up to tick 35"));
+  EXPECT_THAT(Replay(path), Exits(0, "; it is whole up to tick 35"));
   EXPECT_THAT(Replay(path, {"--tick", "35"}), Exits(0, "verified"));
   EXPECT_THAT(Replay(kExampleScene), Exits(2, "this is not a Taut recording"));
   EXPECT_THAT(Replay(scratch_.path()), Exits(2, "it is not a regular file"));
+}
+
+TEST_F(RecordingsTest, ATraceHasEveryHashAndCommand) {
+  const Exit exit = Replay(Record([&] {
+                             Step(1);
+                             ASSERT_FALSE(Apply("delete_body { id: 99 }").ok());
+                             Must(Apply("update_body { body { id: 3 name: 'crate' } }"));
+                             ApplyAt(2, "delete_body { id: 98 }");
+                             Step(2);
+                           }),
+                           {"--trace", "--body", "crate"});
+  EXPECT_THAT(exit, Exits(0, "tick 1: refused (commands[0].delete_body.id: "));
+  for (const std::string& line : std::vector<std::string>{
+           "): delete_body { id: 99 }\ntick 1: update_body { body { id: 3 name: ",
+           "for tick 2: delete_body { id: 98 }", "dropped: ", "\nbody 3: ",
+           absl::StrCat("tick 3: hash ", absl::Hex(last_.hash(), absl::kZeroPad16))})
+    EXPECT_THAT(exit.out, HasSubstr(line));
+}
+
+class DiffTest : public RecordingsTest {
+ protected:
+  // Each run starts from the same save.
+  std::string Run(const std::string& name, const std::function<void()>& play) {
+    if (start_.empty()) start_ = Must(client_.SaveWorld("w", true)).data();
+    Must(client_.LoadWorld("w", start_, v1::CLOCK_MANUAL, /*replace=*/true));
+    return scratch_.Write(name, ReadFile(Record(play)));
+  }
+
+  std::string RunWith(const std::string& name, const std::string& command) {
+    return Run(name, [&] {
+      Step(5);
+      Apply(command).IgnoreError();
+      Step(20);
+    });
+  }
+
+  std::string start_;
+};
+
+TEST_F(DiffTest, NamesTheTickTheInputAndTheBody) {
+  const std::string a = RunWith("a", "apply_impulse { id: 3 impulse { x: 1 } }");
+  const std::string b = RunWith("b", "apply_impulse { id: 3 impulse { x: 1.001 } }");
+  EXPECT_THAT(RunToEnd({kTaut, "diff", a, a}), Exits(0, "they agree from tick 0 to tick 25"));
+  EXPECT_THAT(RunToEnd({kTaut, "diff", a, b}),
+              Exits(1,
+                    "they first differ at tick 6\n"
+                    "  tick 5: only in A: apply_impulse { id: 3 impulse { x: 1 } }\n"
+                    "  tick 5: only in B: apply_impulse { id: 3 impulse { x: 1.001 } }\n"
+                    "  tick 6: body 3: its "));
+  EXPECT_THAT(RunToEnd({kTaut, "diff", a, b, "--tolerance", "0.01"}), Exits(0, "they agree"));
+  const std::string refused = RunWith("c", "apply_impulse { id: 33 impulse { x: 1 } }");
+  EXPECT_THAT(RunToEnd({kTaut, "diff", a, refused, "--tolerance", "1e-6"}),
+              Exits(1, "tick 5: only in B: refused ("));
+}
+
+TEST_F(DiffTest, LateInputAndWhatWasRewoundAreNoDifference) {
+  const std::string push = "apply_impulse { id: 3 impulse { x: 1 } }";
+  const std::string on_time = Run("a", [&] {
+    ApplyAt(4, push);
+    Step(20);
+  });
+  const std::string late = Run("b", [&] {
+    Step(9);
+    ApplyAt(4, push);
+    Step(3);
+    Must(Apply("delete_body { id: 3 }"));
+    Step(2);
+    Must(client_.Rewind("w", 11));
+    Step(12);
+  });
+  EXPECT_THAT(RunToEnd({kTaut, "diff", on_time, late}),
+              Exits(0, "they agree from tick 0 to tick 20, where A ends"));
+  const std::string never = Run("c", [&] { Step(20); });
+  EXPECT_THAT(RunToEnd({kTaut, "diff", never, late}), Exits(1, "tick 4: only in B: apply_impulse"));
+}
+
+TEST_F(RecordingsTest, ARunGoesOnFromASave) {
+  Step(7);
+  const std::string save = scratch_.Write("at7", Must(client_.SaveWorld("w")).data());
+  Step(9);
+  EXPECT_THAT(RunToEnd({kTaut, "run", save, "--ticks", "9", "--poses", Path("poses")}),
+              Exits(0, absl::StrCat(absl::Hex(Version("w").hash(), absl::kZeroPad16))));
+  EXPECT_THAT(ReadFile(Path("poses")), HasSubstr("\n16,3,"));
 }
 
 TEST_F(RecordingsTest, AForgeryIsRefusedOrMismatchesOrIsHarmless) {
@@ -302,8 +388,9 @@ TEST_F(RecordingsTest, AForgeryIsRefusedOrMismatchesOrIsHarmless) {
     } else {
       record.payload[random() % record.payload.size()] = static_cast<char>(random());
     }
-    const absl::StatusOr<Playback> playback = PlayFile(Rewrite(records));
-    if (!playback.ok()) {
+    absl::StatusOr<Reader> reader = Reader::Open(Rewrite(records));
+    const absl::StatusOr<Playback> playback = reader.ok() ? Play(*reader) : reader.status();
+    if (!playback.ok() || !reader->segment().damage.empty()) {
       ++refused;
     } else if (playback->mismatch) {
       ++mismatched;

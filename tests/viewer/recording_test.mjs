@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { inCheckout, photograph, reads, viewerTest } from "./harness.mjs";
+import { eventually, inCheckout, order, photograph, reads, viewerTest } from "./harness.mjs";
 
 viewerTest(
   "a recording is scrubbed across its keyframes, stepped and played to its end",
@@ -49,3 +50,24 @@ viewerTest("the pinned recording of the first format is shown", async (studio) =
   await reads(page, "#tick", /^tick [1-9]/);
   await reads(page, "#stats", /bodies [1-9]/);
 });
+
+viewerTest(
+  "Back undoes Step in a recording that has edits, and damage is named",
+  async (studio) => {
+    const file = join(studio.directory, "damaged.rec");
+    const whole = readFileSync(inCheckout("tests/transfer/fixtures/format1.rec"));
+    writeFileSync(file, Buffer.concat([whole, Buffer.alloc(100)]));
+    const { page, url } = await studio.view(file, "--paused");
+    const places = [];
+    for (let step = 0; step < 8; ++step) {
+      places.push(await page.inputValue("#scrub"));
+      await order(url, "step");
+      await eventually(async () => assert.notEqual(await page.inputValue("#scrub"), places.at(-1)));
+    }
+    for (const place of places.reverse()) {
+      await page.click("#back");
+      await eventually(async () => assert.equal(await page.inputValue("#scrub"), place));
+    }
+    await reads(page, "#notice", /damaged.*whole up to/);
+  },
+);

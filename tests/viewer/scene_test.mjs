@@ -47,10 +47,14 @@ viewerTest("two wrecking balls differ until both have the defaults", async (stud
   await stepTo(page, 60);
   await reads(page, "#group-rows tr:first-child", /iterative\s+direct/);
   assert.ok((await gapOf(page, 1)) < 1);
+  await photograph(page, "two_runs");
 
   await page.fill("#multiplier", "65");
   await page.keyboard.press("Enter");
-  await reads(page, "#notice", /multiplier: must be from 1 to 64/);
+  await reads(page, "#notice", /^multiplier: must be from 1 to 64/);
+  await page.fill("#tolerance", "2000");
+  await page.keyboard.press("Enter");
+  await reads(page, "#notice", /^tolerance: .* to 1000 mm$/);
   assert.equal(await stop(), 0);
   await reads(page, "#notice", /not running/);
 });

@@ -4,6 +4,7 @@ import {
   inCheckout,
   LONE_CUBE,
   middleOf,
+  order,
   photograph,
   reads,
   viewerTest,
@@ -32,10 +33,16 @@ viewerTest("scrubbing shows the true past of a live world, and changes nothing",
 
   await page.click("#rewind");
   await eventually(() => assert.equal(studio.taut("show", "match").version.hash, hashes[0]));
+  await page.focus("#projection");
   await page.selectOption("#projection", "shock");
-  await eventually(() =>
-    assert.equal(studio.taut("groups", "match").groups[0].group.projection, "shock"),
-  );
+  const projection = () => studio.taut("groups", "match").groups[0].group.projection;
+  await eventually(() => assert.equal(projection(), "shock"));
+  // The arrow is the time bar's again, and a rewind keeps the quality.
+  await page.keyboard.press("ArrowLeft");
+  await reads(page, "#tick", /^tick 29$/);
+  await page.click("#rewind");
+  await eventually(() => assert.equal(studio.taut("show", "match").version.tick, 29));
+  await eventually(() => assert.equal(projection(), "shock"));
   studio.taut("delete", "match");
   await reads(page, "#notice", /world/);
   studio.taut("create", "match", studio.write("cube.json", LONE_CUBE));
@@ -107,23 +114,14 @@ viewerTest("a rewind into a drag does not bring its servo back", async (studio) 
   await studio.startServer();
   studio.taut("create", "toy", studio.write("cube.json", LONE_CUBE), "--history-ticks", "1024");
   const { url } = await studio.view("toy");
-  const order = async (name, given = {}) => {
-    const headers = { authorization: `Bearer ${url.hash.slice(1)}` };
-    const reply = await fetch(`${url.origin}/api/${name}`, {
-      method: "POST",
-      headers,
-      body: JSON.stringify(given),
-    });
-    assert.equal(reply.status, 200, await reply.text());
-  };
-  await order("play", { playing: true });
-  await order("drag", { body: 7, point: {}, target: { x: 50_000, y: 2 } });
+  await order(url, "play", { playing: true });
+  await order(url, "drag", { body: 7, point: {}, target: { x: 50_000, y: 2 } });
   const during = studio.taut("pause", "toy");
   assert.equal(during.counts.constraints, 1);
-  await order("release");
+  await order(url, "release");
   studio.taut("step", "toy", "5");
-  await order("seek", { place: during.version.tick });
-  await order("rewind");
+  await order(url, "seek", { place: during.version.tick });
+  await order(url, "rewind");
   const after = studio.taut("show", "toy");
   assert.deepEqual([after.version.tick, after.counts.constraints], [during.version.tick, 0]);
 });

@@ -1,5 +1,7 @@
 """The client for Taut, a deterministic rigid-body physics service."""
 
+from taut._arrays import BodyArrays, RayHits, body_arrays, ray_hits
+from taut._async import AsyncClient, AsyncWorld, StepStream
 from taut._client import Client
 from taut._errors import Error
 from taut._messages import build
@@ -10,7 +12,10 @@ from taut._states import BodyState, Quat, Vec3, body_states
 from taut._world import World
 
 __all__ = [
+    "AsyncClient",
+    "AsyncWorld",
     "Body",
+    "BodyArrays",
     "BodyState",
     "Client",
     "Constraint",
@@ -18,11 +23,15 @@ __all__ = [
     "Group",
     "PrivateServer",
     "Quat",
+    "RayHits",
     "Recording",
     "Shape",
+    "StepStream",
     "Vec3",
     "World",
+    "body_arrays",
     "body_states",
     "build",
     "load_scene",
+    "ray_hits",
 ]

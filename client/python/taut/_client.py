@@ -1,16 +1,14 @@
-import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from google.protobuf.message import Message
 
-from taut._connection import Connection, FilePath
+from taut._connection import Connection, Endpoint, FilePath, default_address
 from taut._messages import Fields, build
-from taut._uploads import upload_large_shapes
+from taut._uploads import large_shapes, upload_if_large
 from taut._world import World
-from taut.v1 import scene_pb2, transfer_pb2, world_service_pb2
+from taut.v1 import scene_pb2, step_pb2, transfer_pb2, world_service_pb2
 
-_DEFAULT_ADDRESS = "127.0.0.1:8288"
 _PART_BYTES = 1 << 20
 
 
@@ -34,21 +32,20 @@ class Client:
         Any of the three files also turns TLS on. `insecure` lets a token go to another machine
         without it. `timeout` is in seconds, for each call that has a single reply.
         """
-        if (certificate_file is None) != (key_file is None):
-            raise ValueError("a client's certificate and its key go together")
-        self.address = address or os.environ.get("TAUT_SERVER") or _DEFAULT_ADDRESS
-        files = (ca_file, key_file, certificate_file)
-        self._connection = Connection(
-            self.address, token, files if tls or any(files) else None, insecure, timeout
-        )
+        self.address = address or default_address()
+        files = (ca_file, certificate_file, key_file)
+        self._connection = Connection(Endpoint(self.address, token, tls, *files, insecure, timeout))
+        # For the pytest plugin.
         self._on_new_world: Callable[[World], None] | None = None
+        self._on_step: Callable[[step_pb2.StepRequest, step_pb2.StepResponse], None] | None = None
 
     def create_world(
         self, name: str, scene: Fields | scene_pb2.Scene | None = None, **fields: Any
     ) -> World:
         """`fields` are those of CreateWorldRequest, such as clock and history_ticks."""
         request = build(world_service_pb2.CreateWorldRequest, world=name, scene=scene, **fields)
-        upload_large_shapes(self._connection, name, request.scene)
+        for shape in large_shapes(request.scene):
+            upload_if_large(self._connection, name, shape)
         self.call(request)
         return self._adopt(name)
 
@@ -69,7 +66,10 @@ class Client:
 
     def call(self, request: Message) -> Any:
         """Makes any unary call of the API, from its request in taut.v1."""
-        return self._connection.call(request)
+        reply = self._connection.call(request)
+        if self._on_step is not None and isinstance(request, step_pb2.StepRequest):
+            self._on_step(request, reply)
+        return reply
 
     def pages(self, request: Message) -> Iterator[Any]:
         """Yields each reply to a List request, to the last page."""

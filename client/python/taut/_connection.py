@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -39,28 +40,63 @@ def _is_local(address: str) -> bool:
         return host == "localhost" or address.startswith("unix:")
 
 
-class Connection:
-    def __init__(
-        self,
-        address: str,
-        token: str | None,
-        pem_files: tuple[FilePath | None, FilePath | None, FilePath | None] | None,
-        insecure: bool,
-        timeout: float | None,
-    ) -> None:
-        """`pem_files` are the authorities, the key and the certificate, or None without TLS."""
-        if token is not None and not _HEADER_VALUE.fullmatch(token):
+@dataclass(frozen=True, repr=False)
+class Endpoint:
+    """A server, and how to talk to it. The fields are the arguments of Client."""
+
+    address: str
+    token: str | None = None
+    tls: bool = False
+    ca_file: FilePath | None = None
+    certificate_file: FilePath | None = None
+    key_file: FilePath | None = None
+    insecure: bool = False
+    timeout: float | None = None
+
+    def open_channel(self, library: Any) -> Any:
+        """`library` is grpc or grpc.aio."""
+        if (self.certificate_file is None) != (self.key_file is None):
+            raise ValueError("a client's certificate and its key go together")
+        if self.token is not None and not _HEADER_VALUE.fullmatch(self.token):
             raise ValueError("a token is one word of up to 512 ASCII characters")
-        if pem_files is not None and not address.startswith("unix:"):
-            pems = [None if path is None else Path(path).read_bytes() for path in pem_files]
+        files = (self.ca_file, self.key_file, self.certificate_file)
+        if (self.tls or any(files)) and not self.address.startswith("unix:"):
+            pems = [None if path is None else Path(path).read_bytes() for path in files]
             credentials = grpc.ssl_channel_credentials(*pems)
-            self._channel = grpc.secure_channel(address, credentials, _OPTIONS)
-        elif token is None or insecure or _is_local(address):
-            self._channel = grpc.insecure_channel(address, _OPTIONS)
-        else:
-            raise ValueError(f"the token would travel to {address} in the clear; use TLS")
-        self._headers = [] if token is None else [("authorization", f"Bearer {token}")]
-        self._timeout = timeout
+            return library.secure_channel(self.address, credentials, _OPTIONS)
+        if self.token is None or self.insecure or _is_local(self.address):
+            return library.insecure_channel(self.address, _OPTIONS)
+        raise ValueError(f"the token would travel to {self.address} in the clear; use TLS")
+
+    def start(self, channel: Any, form: str, method: str, world: str, *arguments: Any) -> Any:
+        reply: Any = symbol_database.Default().GetSymbol(
+            _SERVICE.methods_by_name[method].output_type.full_name
+        )
+        start = getattr(channel, form)(
+            f"/{_SERVICE.full_name}/{method}",
+            request_serializer=lambda request: request.SerializeToString(),
+            response_deserializer=reply.FromString,
+        )
+        headers = [] if self.token is None else [("authorization", f"Bearer {self.token}")]
+        # What cannot be a header is no world's name either, and the server will say so.
+        headers += [("taut-world", world)] if _HEADER_VALUE.fullmatch(world) else []
+        timeout = None if form.endswith("stream") else self.timeout
+        return start(*arguments, metadata=tuple(headers), timeout=timeout)
+
+
+def default_address() -> str:
+    return os.environ.get("TAUT_SERVER") or "127.0.0.1:8288"
+
+
+def method_of(request: Message) -> str:
+    """A unary call is named after its request."""
+    return type(request).__name__.removesuffix("Request")
+
+
+class Connection:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._channel = endpoint.open_channel(grpc)
         self._closed = False
 
     def close(self) -> None:
@@ -68,9 +104,8 @@ class Connection:
         self._channel.close()
 
     def call(self, request: Message, world: str = "") -> Any:
-        """A unary call, which is named after its request."""
-        method = type(request).__name__.removesuffix("Request")
-        return self._start("unary_unary", method, request, world or getattr(request, "world", ""))
+        world = world or getattr(request, "world", "")
+        return self._start("unary_unary", method_of(request), request, world)
 
     def send(self, method: str, requests: Iterable[Message], world: str) -> Any:
         return self._start("stream_unary", method, iter(requests), world)
@@ -82,19 +117,8 @@ class Connection:
     def _start(self, form: str, method: str, argument: Any, world: str) -> Any:
         if self._closed:
             raise Error("CANCELLED", "the client is closed")
-        reply: Any = symbol_database.Default().GetSymbol(
-            _SERVICE.methods_by_name[method].output_type.full_name
-        )
-        start = getattr(self._channel, form)(
-            f"/{_SERVICE.full_name}/{method}",
-            request_serializer=lambda request: request.SerializeToString(),
-            response_deserializer=reply.FromString,
-        )
-        # What cannot be a header is no world's name either, and the server will say so.
-        route = [("taut-world", world)] if _HEADER_VALUE.fullmatch(world) else []
-        timeout = None if form == "unary_stream" else self._timeout
         try:
-            return start(argument, metadata=self._headers + route, timeout=timeout)
+            return self._endpoint.start(self._channel, form, method, world, argument)
         except grpc.RpcError as failure:
             raise from_call(failure) from None
 

@@ -6,15 +6,23 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol, TypeVar, cast
 
+import numpy as np
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
+
+from taut import _packed
 
 AnyMessage = TypeVar("AnyMessage", bound=Message)
 Fields = Mapping[str, Any]
 
 _TUPLES = ("Vec3", "Quat", "BodyPair")  # may be given as their fields' values, in order
 _WHOLES = ("Vec3", "Quat", "Inertia")  # a mask does not reach into these
-_IN_THREES = ("coordinates", "indices", "positions")  # may be given as rows
+# Lists that may be given as rows, of this many numbers.
+_ROWS = {"rotations": 4} | dict.fromkeys(
+    "coordinates indices positions linear_velocities angular_velocities impulses angular_impulses "
+    "points origins directions".split(),
+    3,
+)
 _REALS = (FieldDescriptor.CPPTYPE_DOUBLE, FieldDescriptor.CPPTYPE_FLOAT)
 _VERBATIM = (FieldDescriptor.CPPTYPE_BOOL, FieldDescriptor.CPPTYPE_STRING)
 
@@ -107,7 +115,9 @@ def _store(message: Message, field: Any, value: Any, path: str, world: object | 
         _fill(target, value, path, world)
     else:
         try:
-            if repeated:
+            if repeated and isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
+                _store_array(message, field, value)
+            elif repeated:
                 target.extend([_scalar(field, item, path, world) for item in _flat(field, value)])
             else:
                 setattr(message, field.name, _scalar(field, value, path, world))
@@ -115,14 +125,23 @@ def _store(message: Message, field: Any, value: Any, path: str, world: object | 
             raise _mistake(path, str(error)) from None
 
 
+def _store_array(message: Message, field: Any, array: Any) -> None:
+    if array.ndim > 1 and array.shape[-1] != _ROWS.get(field.name, array.shape[-1]):
+        raise ValueError(f"a row must have {_ROWS[field.name]} numbers")
+    if _packed.is_packed(field):
+        _packed.extend(message, field, array)
+    else:
+        getattr(message, field.name).extend(array.ravel().tolist())
+
+
 def _flat(field: Any, items: Iterable[Any]) -> Iterator[Any]:
     for item in items:
-        if field.name not in _IN_THREES or not _is_list(item):
+        if field.name not in _ROWS or not _is_list(item):
             yield item
-        elif len(item) == 3:
+        elif len(item) == _ROWS[field.name]:
             yield from item
         else:
-            raise ValueError("a row must have 3 numbers")
+            raise ValueError(f"a row must have {_ROWS[field.name]} numbers")
 
 
 def _noun_of(path: str) -> str:

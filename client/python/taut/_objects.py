@@ -54,6 +54,10 @@ class Body(_Handle):
         return cast(body_pb2.BodyInfo, self._read(read_pb2.GetBodyRequest).body)
 
     @property
+    def name(self) -> str:
+        return self.info.body.name
+
+    @property
     def state(self) -> BodyState:
         return state_of(self.info)
 
@@ -73,12 +77,24 @@ class Body(_Handle):
     def angular_velocity(self) -> Vec3:
         return self.state.angular_velocity
 
-    def apply_force(self, force: Vector, *, point: Vector | None = None) -> None:
+    def apply_force(
+        self,
+        force: Vector = (0, 0, 0),
+        *,
+        point: Vector | None = None,
+        torque: Vector | None = None,
+    ) -> None:
         """Pushes it throughout the next tick."""
-        self._command("apply_force", force=force, point=point)
+        self._command("apply_force", force=force, point=point, torque=torque)
 
-    def apply_impulse(self, impulse: Vector, *, point: Vector | None = None) -> None:
-        self._command("apply_impulse", impulse=impulse, point=point)
+    def apply_impulse(
+        self,
+        impulse: Vector = (0, 0, 0),
+        *,
+        point: Vector | None = None,
+        angular: Vector | None = None,
+    ) -> None:
+        self._command("apply_impulse", impulse=impulse, point=point, angular_impulse=angular)
 
     def set_velocity(self, linear: Vector, angular: Vector | None = None) -> None:
         """Without `angular` it keeps its spin."""

@@ -10,7 +10,8 @@ _PART_NUMBERS = 1 << 18
 _LONG_LISTS = ("coordinates", "indices", "heights", "holes", "triangle_materials")
 
 
-def _parts_of(shape: shape_pb2.Shape, kind: str) -> Iterator[upload_pb2.UploadShapeRequest]:
+def parts_of(shape: shape_pb2.Shape) -> Iterator[upload_pb2.UploadShapeRequest]:
+    kind = "mesh" if shape.HasField("mesh") else "height_field"
     first = upload_pb2.UploadShapeRequest(part=shape)
     first.part.ClearField("id")
     whole = getattr(first.part, kind)
@@ -30,15 +31,17 @@ def _parts_of(shape: shape_pb2.Shape, kind: str) -> Iterator[upload_pb2.UploadSh
             yield request
 
 
+def _is_large(shape: shape_pb2.Shape) -> bool:
+    return shape.WhichOneof("kind") in ("mesh", "height_field") and shape.ByteSize() >= _LARGE_BYTES
+
+
+def large_shapes(scene: scene_pb2.Scene) -> Iterator[shape_pb2.Shape]:
+    yield from filter(_is_large, scene.shapes)
+    for prefab in scene.prefabs:
+        yield from large_shapes(prefab.scene)
+
+
 def upload_if_large(connection: Connection, world: str, shape: shape_pb2.Shape) -> None:
     """Leaves `shape` with the upload's key in place of its geometry."""
-    kind = shape.WhichOneof("kind")
-    if kind in ("mesh", "height_field") and shape.ByteSize() >= _LARGE_BYTES:
-        shape.upload = connection.send("UploadShape", _parts_of(shape, kind), world).upload.key
-
-
-def upload_large_shapes(connection: Connection, world: str, scene: scene_pb2.Scene) -> None:
-    for shape in scene.shapes:
-        upload_if_large(connection, world, shape)
-    for prefab in scene.prefabs:
-        upload_large_shapes(connection, world, prefab.scene)
+    if _is_large(shape):
+        shape.upload = connection.send("UploadShape", parts_of(shape), world).upload.key

@@ -1,18 +1,23 @@
 from __future__ import annotations
 
 import itertools
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, cast
 
+from numpy.typing import ArrayLike
+
+from taut._arrays import BodyArrays, RayHits, body_arrays, ray_hits
 from taut._connection import Connection, FilePath
-from taut._errors import raise_if_set
+from taut._errors import Error, raise_if_set
 from taut._messages import Fields, build, convert, mask_of
 from taut._objects import Body, Constraint, Group, Shape, Vector
 from taut._recording import Recording
+from taut._requests import Batches, Queries, rays_query, step_request
 from taut._uploads import upload_if_large
+from taut._watch import Watch
 from taut.v1 import (
-    batch_pb2,
     command_pb2,
     draw_pb2,
     group_pb2,
@@ -30,14 +35,13 @@ if TYPE_CHECKING:
     from taut._client import Client
 
 
-def _join(parts: Iterable[watch_pb2.WatchWorldResponse]) -> Iterator[watch_pb2.WatchWorldResponse]:
-    snapshot = watch_pb2.WatchWorldResponse()
-    for part in parts:
-        snapshot.MergeFrom(part)
-        snapshot.more = part.more
-        if not part.more:
-            yield snapshot
-            snapshot = watch_pb2.WatchWorldResponse()
+def _id_named(noun: str, name: str, objects: Iterable[Any]) -> int:
+    ids = [int(item.id) for item in objects if item.name == name]
+    if not ids:
+        raise Error("NOT_FOUND", f"no {noun} is named {name!r}")
+    if len(ids) > 1:
+        raise ValueError(f"{name!r} is the name of {noun} {ids[0]} and of {noun} {ids[1]}")
+    return ids[0]
 
 
 @dataclass(frozen=True)
@@ -95,10 +99,17 @@ class World:
     def add_group(self, name: str = "", **quality: Any) -> Group:
         return Group(self, *self.apply({"create_group": {"name": name, **quality}}))
 
-    def body(self, id: int) -> Body:
+    def body(self, id: int | str) -> Body:
+        """A name is looked up now, among all of the world's bodies."""
+        if isinstance(id, str):
+            pages = self.client.pages(read_pb2.ListBodiesRequest(world=self.name))
+            id = _id_named("body", id, (info.body for page in pages for info in page.bodies))
         return Body(self, id)
 
-    def constraint(self, id: int) -> Constraint:
+    def constraint(self, id: int | str) -> Constraint:
+        if isinstance(id, str):
+            pages = self.client.pages(read_pb2.ListConstraintsRequest(world=self.name))
+            id = _id_named("constraint", id, (item for page in pages for item in page.constraints))
         return Constraint(self, id)
 
     def group(self, id: int) -> Group:
@@ -107,6 +118,33 @@ class World:
     def bodies(self) -> list[Body]:
         pages = self.client.pages(read_pb2.ListBodiesRequest(world=self.name))
         return [Body(self, info.body.id) for page in pages for info in page.bodies]
+
+    def body_arrays(self) -> BodyArrays:
+        """Every body's state. A real-time world replies after its next tick."""
+        return body_arrays(self.step(0, report="full").changes)
+
+    def set_poses(
+        self, ids: ArrayLike, positions: ArrayLike, rotations: ArrayLike | None = None
+    ) -> None:
+        self.apply({"set_poses": {"ids": ids, "positions": positions, "rotations": rotations}})
+
+    def set_velocities(
+        self, ids: ArrayLike, linear: ArrayLike | None, angular: ArrayLike | None = None
+    ) -> None:
+        """What is left out becomes 0."""
+        velocities = {"linear_velocities": linear, "angular_velocities": angular}
+        self.apply({"set_velocities": {"ids": ids, **velocities}})
+
+    def apply_impulses(
+        self,
+        ids: ArrayLike,
+        impulses: ArrayLike | None,
+        *,
+        points: ArrayLike | None = None,
+        angular: ArrayLike | None = None,
+    ) -> None:
+        loads = {"impulses": impulses, "points": points, "angular_impulses": angular}
+        self.apply({"apply_impulses": {"ids": ids, **loads}})
 
     def raised_rigs(self) -> list[group_pb2.RaisedRig]:
         """Which rigs the tolerance raised in the latest tick, why, and at what cost."""
@@ -125,8 +163,8 @@ class World:
         self,
         ticks: int | None = None,
         *,
-        batches: Iterable[Fields | batch_pb2.Batch] = (),
-        queries: Iterable[Fields | query_pb2.Query] = (),
+        batches: Batches = (),
+        queries: Queries = (),
         **fields: Any,
     ) -> step_pb2.StepResponse:
         """One exchange. A batch or a query that fails raises nothing: its result has the error.
@@ -134,12 +172,8 @@ class World:
         It runs one tick unless given `ticks` or `until_tick`. A real-time world takes 0 ticks, and
         replies after its next.
         """
-        if ticks is None and "until_tick" not in fields:
-            ticks = 1
-        reply = self._call(
-            step_pb2.StepRequest, ticks=ticks or None, batches=batches, queries=queries, **fields
-        )
-        return cast(step_pb2.StepResponse, reply)
+        request = step_request(self.name, ticks, {"batches": batches, "queries": queries, **fields})
+        return cast(step_pb2.StepResponse, self.client.call(request))
 
     def query(self, **query: Any) -> query_pb2.Answer:
         answer = self._call(query_pb2.QueryRequest, queries=[query]).answers[0]
@@ -152,16 +186,27 @@ class World:
         ray = {"origin": origin, "direction": direction, "max_distance": max_distance}
         return next(iter(self.query(ray=ray, **query).hits), None)
 
+    def rays(
+        self, origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike, **query: Any
+    ) -> RayHits:
+        """Each of the three has a row for each ray, or is one for all."""
+        return ray_hits(self.query(rays=rays_query(origins, directions, max_distance), **query))
+
     def draw(self, **fields: Any) -> draw_pb2.DrawResponse:
         return cast(draw_pb2.DrawResponse, self._call(draw_pb2.DrawRequest, **fields))
 
     def watch(
-        self, *, rate: float = 0, interest: Fields | watch_pb2.Interest | None = None
+        self,
+        *,
+        rate: float = 0,
+        interest: Fields | watch_pb2.Interest | None = None,
+        patience: float = 60,
     ) -> Iterator[watch_pb2.WatchWorldResponse]:
-        """Whole snapshots, from a full state as of this call until the world is deleted."""
-        fields = {"world": self.name, "rate": rate, "interest": interest}
-        request = convert(watch_pb2.WatchWorldRequest, fields, self.name)
-        snapshots = _join(self._connection.receive("WatchWorld", request, self.name))
+        """Whole snapshots, from a full state as of this call until the world is deleted.
+
+        If its stream breaks, it tries for `patience` seconds to go on from where it was.
+        """
+        snapshots = self._snapshots(Watch(self.name, rate, interest, patience))
         return itertools.chain(list(itertools.islice(snapshots, 1)), snapshots)
 
     def update(self, *, if_hold: str = "", **fields: Any) -> None:
@@ -192,6 +237,15 @@ class World:
     @property
     def _connection(self) -> Connection:
         return self.client._connection
+
+    def _snapshots(self, watch: Watch) -> Iterator[watch_pb2.WatchWorldResponse]:
+        while True:
+            try:
+                parts = self._connection.receive("WatchWorld", watch.request(), self.name)
+                yield from (whole for part in parts if (whole := watch.add(part)) is not None)
+                return
+            except Error as error:
+                time.sleep(watch.pause_after(error))
 
     def _call(self, kind: Any, **fields: Any) -> Any:
         return self.client.call(convert(kind, {"world": self.name, **fields}, self.name))

@@ -41,7 +41,8 @@ BatchCost BatchCost::Of(const v1::Batch& batch) {
   for (const v1::Command& command : batch.commands()) {
     if (command.has_project_group()) ++cost.projections;
     if (command.has_apply_radial_impulse()) ++cost.radial_impulses;
-    cost.poses += command.set_poses().ids_size() + command.set_servo_targets().ids_size();
+    cost.poses += command.set_poses().ids_size() + command.set_servo_targets().ids_size() +
+                  command.set_velocities().ids_size() + command.apply_impulses().ids_size();
     if (MayTouchEveryBody(command)) ++cost.whole_world;
     if (MayGrowWorld(command)) ++cost.growing;
   }

@@ -10,7 +10,7 @@ namespace {
 // States travel as parallel packed arrays, which cost far less than a message for each. This is
 // written by hand for speed, so a new member of any of these needs its line here.
 static_assert(kMemberCount<BodyState> == 6 && kMemberCount<ConstraintState> == 13);
-static_assert(kMemberCount<Changes> == 6 && kMemberCount<Report> == 8);
+static_assert(kMemberCount<Changes> == 7 && kMemberCount<Report> == 8);
 
 // The values that a member puts in its array.
 auto Values(const Vec3& v) { return std::array{v.x, v.y, v.z}; }

@@ -1,7 +1,6 @@
 #include "server/simulation/commands/commands.h"
 
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "server/simulation/codec/encode.h"
 #include "server/simulation/codec/field_mask.h"
 #include "server/simulation/codec/message_reader.h"
+#include "server/simulation/commands/packed_commands.h"
 #include "taut/embed/usage.h"
 
 namespace taut::simulation {
@@ -174,27 +174,6 @@ absl::Status SetPose(const v1::BodyPose& pose, World& world,
   return (world.*place)(pose.id(), PositionOf(pose.position()), rotation);
 }
 
-absl::Status CheckNumbersEach(absl::string_view field, size_t numbers, size_t each, size_t ids) {
-  if (numbers == each * ids) return absl::OkStatus();
-  return FieldError(
-      field, absl::StrCat("needs ", each, " numbers for each of ", ids, " ids, but has ", numbers));
-}
-
-absl::Status SetPoses(const v1::SetPoses& command, World& world) {
-  const size_t count = command.ids_size();
-  const auto& p = command.positions();
-  const auto& q = command.rotations();
-  TAUT_RETURN_IF_ERROR(CheckNumbersEach("positions", p.size(), 3, count));
-  if (!q.empty()) TAUT_RETURN_IF_ERROR(CheckNumbersEach("rotations", q.size(), 4, count));
-  std::vector<Position> positions(count);
-  std::vector<Quat> rotations(count);
-  for (size_t i = 0; i < count; ++i) {
-    positions[i] = {p[3 * i], p[3 * i + 1], p[3 * i + 2]};
-    if (!q.empty()) rotations[i] = {q[4 * i], q[4 * i + 1], q[4 * i + 2], q[4 * i + 3]};
-  }
-  return world.SetPoses({command.ids().data(), count}, positions, rotations);
-}
-
 absl::Status ApplyRadialImpulse(const v1::RadialImpulse& command, World& world) {
   TAUT_ASSIGN_OR_RETURN(impulse, Decode<RadialImpulse>(command));
   return world.ApplyRadialImpulse(impulse);
@@ -208,16 +187,6 @@ absl::Status SetCharacterInput(const v1::CharacterInput& command, World& world) 
 absl::Status SetVehicleInput(const v1::VehicleInput& command, World& world) {
   TAUT_ASSIGN_OR_RETURN(input, Decode<VehicleInput>(command));
   return world.SetVehicleInput(command.id(), input);
-}
-
-template <typename Number>
-std::span<const Number> SpanOf(const google::protobuf::RepeatedField<Number>& numbers) {
-  return {numbers.data(), static_cast<size_t>(numbers.size())};
-}
-
-absl::Status SetServoTargets(const v1::ServoTargets& command, World& world) {
-  return world.SetServoTargets(SpanOf(command.ids()), SpanOf(command.targets()),
-                               SpanOf(command.velocities()));
 }
 
 absl::Status PatchHeights(const v1::PatchHeights& command, World& world) {
@@ -317,6 +286,10 @@ absl::Status Dispatch(const v1::Command& command, const CommandContext& context,
       return Project(command.project_group(), world);
     case v1::Command::kSetPoses:
       return SetPoses(command.set_poses(), world);
+    case v1::Command::kSetVelocities:
+      return SetVelocities(command.set_velocities(), world);
+    case v1::Command::kApplyImpulses:
+      return ApplyImpulses(command.apply_impulses(), world);
     case v1::Command::kApplyRadialImpulse:
       return ApplyRadialImpulse(command.apply_radial_impulse(), world);
     case v1::Command::kSetCharacterInput:
@@ -326,8 +299,7 @@ absl::Status Dispatch(const v1::Command& command, const CommandContext& context,
     case v1::Command::kSetServoTargets:
       return SetServoTargets(command.set_servo_targets(), world);
     case v1::Command::kShedChildren:
-      return world.ShedChildren(command.shed_children().id(),
-                                SpanOf(command.shed_children().children()));
+      return ShedChildren(command.shed_children(), world);
     case v1::Command::kPatchHeights:
       return PatchHeights(command.patch_heights(), world);
     case v1::Command::kCreatePrefab:

@@ -58,23 +58,46 @@ Aabb AabbOf(const simulation::Box& box) {
   return {corner(-1), corner(1)};
 }
 
-// Null if the lists do not fit each other, so that it will fail.
-CommandPtr PosesOf(const v1::SetPoses& all, absl::FunctionRef<bool(BodyId)> wanted,
+// The part of a command of parallel arrays that is for some bodies. Null if its arrays do not fit
+// each other, so that it will fail.
+CommandPtr PartFor(const v1::Command& whole, absl::FunctionRef<bool(BodyId)> wanted,
                    Hasher& hasher) {
-  const int count = all.ids_size();
-  const bool turns = !all.rotations().empty();
-  if (all.positions_size() != 3 * count || (turns && all.rotations_size() != 4 * count))
-    return nullptr;
-  auto command = std::make_shared<v1::Command>();
-  v1::SetPoses& some = *command->mutable_set_poses();
-  for (int i = 0; i < count; ++i) {
-    if (!wanted(all.ids(i))) continue;
-    hasher.Add(i);
-    some.add_ids(all.ids(i));
-    for (int k = 0; k < 3; ++k) some.add_positions(all.positions(3 * i + k));
-    for (int k = 0; k < 4 && turns; ++k) some.add_rotations(all.rotations(4 * i + k));
+  auto part = std::make_shared<v1::Command>(whole);
+  const auto cut = [&](auto& ids, auto... arrays) {
+    const int count = ids.size();
+    if (((!arrays.first->empty() && arrays.first->size() != arrays.second * count) || ...))
+      return false;
+    int kept = 0;
+    for (int i = 0; i < count; ++i) {
+      if (!wanted(ids[i])) continue;
+      hasher.Add(i);
+      const auto keep = [&](auto& numbers, int each) {
+        for (int k = 0; k < each && !numbers.empty(); ++k)
+          numbers[each * kept + k] = numbers[each * i + k];
+      };
+      keep(ids, 1);
+      (keep(*arrays.first, arrays.second), ...);
+      ++kept;
+    }
+    ids.Truncate(kept);
+    (arrays.first->Truncate(arrays.first->empty() ? 0 : arrays.second * kept), ...);
+    return true;
+  };
+  using std::pair;
+  bool fits = false;
+  if (part->has_set_poses()) {
+    v1::SetPoses& c = *part->mutable_set_poses();
+    fits = cut(*c.mutable_ids(), pair(c.mutable_positions(), 3), pair(c.mutable_rotations(), 4));
+  } else if (part->has_set_velocities()) {
+    v1::SetVelocities& c = *part->mutable_set_velocities();
+    fits = cut(*c.mutable_ids(), pair(c.mutable_linear_velocities(), 3),
+               pair(c.mutable_angular_velocities(), 3));
+  } else {
+    v1::ApplyImpulses& c = *part->mutable_apply_impulses();
+    fits = cut(*c.mutable_ids(), pair(c.mutable_impulses(), 3),
+               pair(c.mutable_angular_impulses(), 3), pair(c.mutable_points(), 3));
   }
-  return command;
+  return fits ? part : nullptr;
 }
 
 }  // namespace
@@ -277,7 +300,7 @@ void PacketMaker::AddInput(const WindowCommand& command, const WorldState& state
   input.own = command.batch->stamped() && command.batch->source == player_.source();
   Hasher hasher(input.fingerprint + (input.own ? 1 : 0));
   if (command.kind == WindowCommand::Kind::kPoses)
-    input.command = PosesOf(input.command->set_poses(), holds, hasher);
+    input.command = PartFor(*input.command, holds, hasher);
   if (input.command == nullptr) return;
   input.fingerprint = hasher.value();
   inputs_.push_back(std::move(input));

@@ -135,6 +135,8 @@ void Window::Describe(const Footprint& footprint, size_t index, WindowCommand& c
     case v1::Command::kSpawn:
       return DescribeSpawn(given.spawn(), command);
     case v1::Command::kSetPoses:
+    case v1::Command::kSetVelocities:
+    case v1::Command::kApplyImpulses:
       command.kind = WindowCommand::Kind::kPoses;
       return;
     default:

@@ -12,6 +12,7 @@
 #include "server/simulation/codec/encode_values.h"
 #include "server/simulation/codec/known_fields.h"
 #include "server/simulation/codec/shapes.h"
+#include "server/simulation/reads/packed_rays.h"
 #include "taut/pose_history.h"
 
 namespace taut::simulation {
@@ -23,6 +24,8 @@ constexpr size_t kHitsPerRound = 4 * kMaxQueryResults;
 // A round that is stopped has no answers, but each costs a look at every awake body. So they start
 // short and grow.
 constexpr int kFirstRound = 256, kGrowthOfRounds = 4;
+// Packed rays: how many take the room of one hit in a reply, and how many are cast at once.
+constexpr int kRaysPerResult = 7, kRaysPerRound = 8192;
 
 void Set(const Hit& hit, v1::Hit* out) {
   out->set_body(hit.body);
@@ -69,6 +72,11 @@ struct Round {
   std::vector<PoseHistory::Blend> blends;  // of `seen`
 };
 
+template <typename Item>
+void Repeat(std::vector<Item>& items, size_t size) {
+  if (!items.empty()) items.resize(size, Item(items.front()));
+}
+
 // Answers the queries of one request, within its limits.
 class QueryRunner {
  public:
@@ -95,7 +103,9 @@ class QueryRunner {
       const v1::Query& query = queries[index];
       v1::Answer& answer = *answers.Add();
       status.Update(stopped_);
-      if (status.ok()) {
+      if (status.ok() && query.has_rays()) {
+        status = SetRayHits(query, answer);
+      } else if (status.ok()) {
         status = query.has_contacts() ? SetContacts(query.contacts().id(), answer)
                                       : SetHits(round.For(query), answer);
       }
@@ -127,7 +137,7 @@ class QueryRunner {
     });
   }
 
-  // Adds the query to the round, unless it is refused or is for contacts.
+  // Adds the query to the round, unless it is refused or is answered apart.
   absl::Status Admit(const v1::Query& query, Round& round) {
     TAUT_RETURN_IF_ERROR(CheckKnownFields(query));
     if (query.has_contacts()) {
@@ -136,10 +146,17 @@ class QueryRunner {
       if (!query.has_filter() && !query.has_max_hits()) return absl::OkStatus();
       return FieldError(query.has_filter() ? "filter" : "max_hits", "a contacts query takes none");
     }
+    if (query.has_rays())
+      return query.has_max_hits() ? FieldError("max_hits", "a rays query takes none")
+                                  : Within("rays", CheckSizes(query.rays()));
     Decoder decoder;
     Query decoded{DecodeKind(decoder, query), DecodeFilter(query.filter())};
     if (query.has_max_hits()) decoded.max_hits = query.max_hits();
     TAUT_RETURN_IF_ERROR(decoder.status());
+    return Add(query, std::move(decoded), round);
+  }
+
+  absl::Status Add(const v1::Query& query, Query decoded, Round& round) {
     if (query.has_seen()) {
       if (query.has_at_tick()) return FieldError("seen", "cannot go with at_tick");
       TAUT_RETURN_IF_ERROR(CheckHasHistory("seen"));
@@ -196,7 +213,7 @@ class QueryRunner {
       return ClosestQuery{PositionOf(closest.point()),
                           decoder.Number("closest.max_distance", closest.max_distance())};
     }
-    decoder.Fail(FieldError("kind", "needs one of ray, cast, overlap, closest and contacts"));
+    decoder.Fail(FieldError("kind", "needs one of ray, rays, cast, overlap, closest and contacts"));
     return {};
   }
 
@@ -234,6 +251,27 @@ class QueryRunner {
     TAUT_RETURN_IF_ERROR(found.statuses[query]);
     TAUT_RETURN_IF_ERROR(CountResults(found.HitsOf(query).size()));
     for (const Hit& hit : found.HitsOf(query)) Set(hit, answer.add_hits());
+    return absl::OkStatus();
+  }
+
+  absl::Status SetRayHits(const v1::Query& query, v1::Answer& answer) {
+    const int count = CountOf(query.rays());
+    TAUT_RETURN_IF_ERROR(CountResults((count + kRaysPerResult - 1) / kRaysPerResult));
+    Round round;
+    TAUT_RETURN_IF_ERROR(Add(query, {RayQuery{}, DecodeFilter(query.filter())}, round));
+    QueryList& asked = round.For(query);
+    v1::RayHits hits;
+    for (int first = 0; first < count; first += kRaysPerRound) {
+      const int size = std::min(kRaysPerRound, count - first);
+      Repeat(asked.queries, size);
+      Repeat(round.ticks, size);
+      Repeat(round.blends, size);
+      for (int i = 0; i < size; ++i) asked.queries[i].kind = RayAt(query.rays(), first + i);
+      stopped_.Update(Ask(round));
+      TAUT_RETURN_IF_ERROR(stopped_);
+      TAUT_RETURN_IF_ERROR(AppendFirstHits(asked.answers, hits));
+    }
+    *answer.mutable_ray_hits() = std::move(hits);
     return absl::OkStatus();
   }
 

@@ -23,15 +23,13 @@ absl::StatusOr<bool> Player::Next() {
 }
 
 absl::Status Player::PlayRecord(const RawRecord& raw) {
-  std::optional<Simulation>& simulation = result_.simulation;
   if (raw.kind == RecordKind::kSave) return Begin(raw.payload);
-  if (raw.kind == RecordKind::kEntry) {
-    return simulation ? Replay(raw.payload, *simulation) : absl::OkStatus();
-  }
+  if (raw.kind == RecordKind::kEntry) return PlayEntry(raw.payload);
   const absl::StatusOr<store::v1::Record> record = ParseRecord(raw, offset_);
   TAUT_RETURN_IF_ERROR(record.status());
   if (record->has_view()) return ApplyView(record->view());
-  if (!record->has_upload() || !simulation) return absl::OkStatus();
+  if (record->has_refused()) entry_.refused.push_back(record->refused());
+  if (!record->has_upload() || !result_.simulation) return absl::OkStatus();
   const auto shape = reader_.MakeShape(record->upload().key());
   entry_.uploads[record->upload().upload()] = shape;
   return shape.status();
@@ -54,9 +52,17 @@ absl::Status Player::Begin(const std::string& save) {
   return absl::OkStatus();
 }
 
-absl::Status Player::Replay(const std::string& bytes, Simulation& simulation) {
-  store::v1::Entry& entry = entry_.entry;
-  if (!entry.ParseFromString(bytes)) return Damaged(offset_, "it is not a valid Entry");
+absl::Status Player::PlayEntry(const std::string& bytes) {
+  if (!entry_.entry.ParseFromString(bytes)) return Damaged(offset_, "it is not a valid Entry");
+  if (result_.simulation) TAUT_RETURN_IF_ERROR(Replay(*result_.simulation));
+  if (listeners_.entry) listeners_.entry(entry_);
+  entry_.uploads.clear();
+  entry_.refused.clear();
+  return absl::OkStatus();
+}
+
+absl::Status Player::Replay(Simulation& simulation) {
+  const store::v1::Entry& entry = entry_.entry;
   if (entry.revision() != simulation.version().revision() + 1) {
     return Damaged(offset_, absl::StrCat("revision ", entry.revision(), " cannot follow ",
                                          simulation.version().revision()));
@@ -65,7 +71,6 @@ absl::Status Player::Replay(const std::string& bytes, Simulation& simulation) {
   // It goes on after a mismatch, to the frame whose poses were recorded.
   const absl::Status status = simulation.Replay(entry_, report_);
   if (!status.ok()) SetMismatch(entry.tick(), entry.revision(), std::string(status.message()));
-  entry_.uploads.clear();
   return absl::OkStatus();
 }
 
@@ -73,7 +78,7 @@ absl::Status Player::ApplyView(const store::v1::RecordedView& view) {
   if (const absl::Status status = Update(result_.frame, view); !status.ok()) {
     return Damaged(offset_, status.message());
   }
-  if (on_view_) on_view_(view, result_.frame);
+  if (listeners_.view) listeners_.view(view, result_.frame);
   if (view.has_version() && frames_++ == 0) result_.first = view.version();
   if (result_.simulation) Verify(view, *result_.simulation);
   return absl::OkStatus();
@@ -106,8 +111,8 @@ void Player::SetMismatch(uint64_t tick, uint64_t revision, std::string reason) {
   if (!result_.mismatch) result_.mismatch = Mismatch{tick, revision, std::move(reason)};
 }
 
-absl::StatusOr<Playback> Play(Reader& reader, const ViewCallback& on_view) {
-  Player player(reader, reader.segment().begin, on_view);
+absl::StatusOr<Playback> Play(Reader& reader, const Listeners& listeners) {
+  Player player(reader, reader.segment().begin, listeners);
   while (!player.playback().mismatch) {
     const absl::StatusOr<bool> moved = player.Next();
     TAUT_RETURN_IF_ERROR(moved.status());

@@ -30,15 +30,19 @@ struct Playback {
   std::optional<Mismatch> mismatch;
 };
 
-// Called for each part of each view, after it is applied to the frame.
-using ViewCallback = std::function<void(const store::v1::RecordedView&, const RecordedFrame&)>;
+struct Listeners {
+  // For each part of each view, after it is applied to the frame.
+  std::function<void(const store::v1::RecordedView&, const RecordedFrame&)> view;
+  // For each change. It has its uploads only while there is a simulation.
+  std::function<void(const simulation::JournalEntry&)> entry;
+};
 
 // Runs a recording from the save at `begin`, on the threads of the caller's oneTBB arena, and
 // checks every hash and pose. An error is the file's fault; a mismatch is not an error.
 class Player {
  public:
-  Player(Reader& reader, uint64_t begin, ViewCallback on_view = nullptr)
-      : reader_(reader), on_view_(std::move(on_view)), begin_(begin), next_(begin) {}
+  Player(Reader& reader, uint64_t begin, Listeners listeners = {})
+      : reader_(reader), listeners_(std::move(listeners)), begin_(begin), next_(begin) {}
 
   // Plays to the next frame. False if the reader's segment has no more.
   absl::StatusOr<bool> Next();
@@ -48,13 +52,14 @@ class Player {
  private:
   absl::Status PlayRecord(const RawRecord& raw);
   absl::Status Begin(const std::string& save);
-  absl::Status Replay(const std::string& bytes, simulation::Simulation& simulation);
+  absl::Status PlayEntry(const std::string& bytes);
+  absl::Status Replay(simulation::Simulation& simulation);
   absl::Status ApplyView(const store::v1::RecordedView& view);
   void Verify(const store::v1::RecordedView& view, const simulation::Simulation& simulation);
   void SetMismatch(uint64_t tick, uint64_t revision, std::string reason);
 
   Reader& reader_;
-  const ViewCallback on_view_;
+  const Listeners listeners_;
   const uint64_t begin_;
   uint64_t offset_ = 0, next_;
   Playback result_;
@@ -65,7 +70,7 @@ class Player {
 };
 
 // Plays the reader's segment to its end, or to the first mismatch.
-absl::StatusOr<Playback> Play(Reader& reader, const ViewCallback& on_view = nullptr);
+absl::StatusOr<Playback> Play(Reader& reader, const Listeners& listeners = {});
 
 }  // namespace taut::recording
 

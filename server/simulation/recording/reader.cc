@@ -39,11 +39,14 @@ absl::StatusOr<Reader> Reader::Open(const std::string& path, const SeekTarget& t
   if (!last) {
     return status.ok() ? absl::DataLossError("it was cut short before its first frame") : status;
   }
-  if (!status.ok()) {
-    return absl::Status(status.code(),
-                        absl::StrCat(status.message(), "; it is whole up to ", Describe(*last)));
-  }
   if (Reaches(*last, target)) return reader;
+  if (!status.ok()) {
+    const std::string problem =
+        absl::StrCat(status.message(), "; it is whole up to ", Describe(*last));
+    if (!absl::IsDataLoss(status) || target.tick || target.revision)
+      return absl::Status(status.code(), problem);
+    reader.segment_.damage = problem;
+  }
   if (target.tick || target.revision) {
     return absl::OutOfRangeError(absl::StrCat("it has no ", target.tick ? "tick " : "revision ",
                                               target.tick.value_or(target.revision.value_or(0)),
@@ -79,6 +82,7 @@ absl::Status Reader::Scan(const SeekTarget& target, std::optional<v1::Version>& 
     if (!last || target.tick || target.revision) segment_.begin = keyframe;
     segment_.end = next;
     if (!last || keyframes_.back().offset != keyframe) keyframes_.push_back({keyframe, frames_});
+    if (!last || last->tick() != record->view().version().tick()) tick_frames_.push_back(frames_);
     ++frames_;
     last = record->view().version();
   }

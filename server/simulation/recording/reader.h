@@ -31,6 +31,7 @@ struct Segment {
   // save is the latest keyframe, and otherwise the first.
   uint64_t begin = 0, end = 0;
   uint64_t stray_bytes = 0;  // after the last whole frame, if the file was cut short
+  std::string damage;        // what is wrong with those bytes, if more than that they end
 };
 
 // A save from which playing can begin.
@@ -44,13 +45,16 @@ class Reader {
  public:
   static constexpr size_t kMaxKeyBytes = 64;
 
-  // Reads and checks the file as far as the target. OUT_OF_RANGE if it has no such frame.
+  // Reads and checks the file as far as the target, or as far as it is whole. OUT_OF_RANGE if that
+  // part has no such frame.
   static absl::StatusOr<Reader> Open(const std::string& path, const SeekTarget& target = {});
 
   const Segment& segment() const { return segment_; }
   // Both as far as the target, and at least one.
   uint64_t frames() const { return frames_; }
   const std::vector<Keyframe>& keyframes() const { return keyframes_; }
+  // The numbers of the frames whose tick is not that of the one before.
+  const std::vector<uint64_t>& tick_frames() const { return tick_frames_; }
   // The record at an offset within the segment.
   absl::StatusOr<RawRecord> Read(uint64_t offset);
 
@@ -73,6 +77,7 @@ class Reader {
   Segment segment_;
   uint64_t frames_ = 0;
   std::vector<Keyframe> keyframes_;
+  std::vector<uint64_t> tick_frames_;
   absl::flat_hash_map<std::string, ShapeEntry> shapes_;
 };
 

@@ -41,11 +41,7 @@ absl::Status TooNew(uint64_t offset) {
       absl::StrCat("the record at byte ", offset, " is of a newer format than this release reads"));
 }
 
-bool IsRecording(const std::string& path) {
-  std::string start(save::kMagicBytes, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), save::kMagicBytes);
-  return start == kRecordingFile.magic;
-}
+bool IsRecording(const std::string& path) { return save::BeginsAs(kRecordingFile, path); }
 
 RecordWriter::RecordWriter()
     : bytes_(save::Preamble(kRecordingFile, kRecordingFile.format_version)) {}

@@ -18,7 +18,10 @@ size_t BytesOf(const Sample& sample) {
                  report.vehicles.size() * (sizeof(VehicleState) + 4 * sizeof(WheelState)) +
                  BytesOf(report.events) + BytesOf(report.dropped_batches);
   if (report.correction) bytes += BytesOf(report.correction->retracted_events);
-  for (const simulation::JournalEntry& entry : sample.entries) bytes += entry.entry.batch().size();
+  for (const simulation::JournalEntry& entry : sample.entries) {
+    bytes += entry.entry.batch().size();
+    for (const store::v1::RefusedBatch& refused : entry.refused) bytes += refused.ByteSizeLong();
+  }
   if (const auto& definitions = sample.definitions) {
     bytes += kBytesOfAShape * definitions->shapes.size() + BytesOf(definitions->bodies);
   }

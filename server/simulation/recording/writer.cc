@@ -59,6 +59,11 @@ std::string Writer::AddShape(const Shape& shape) {
 }
 
 void Writer::AddEntry(const simulation::JournalEntry& entry) {
+  for (const store::v1::RefusedBatch& refused : entry.refused) {
+    store::v1::Record record;
+    *record.mutable_refused() = refused;
+    Append(record);
+  }
   // In order, so that equal runs give equal files.
   for (const auto& [upload, shape] : std::map(entry.uploads.begin(), entry.uploads.end())) {
     if (!shape.ok()) continue;

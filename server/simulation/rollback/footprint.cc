@@ -96,6 +96,12 @@ Footprint::Kind Footprint::Add(const v1::Command& command) {
     case v1::Command::kSetPoses:
       for (const uint32_t id : command.set_poses().ids()) Add(kBody, id);
       return Kind::kPlaces;
+    case v1::Command::kSetVelocities:
+      for (const uint32_t id : command.set_velocities().ids()) Add(kBody, id);
+      return Kind::kEdits;
+    case v1::Command::kApplyImpulses:
+      for (const uint32_t id : command.apply_impulses().ids()) Add(kBody, id);
+      return Kind::kEdits;
     case v1::Command::kApplyRadialImpulse:
       return Add(command.apply_radial_impulse());
     case v1::Command::kSetCharacterInput:

@@ -1,5 +1,8 @@
 #include "server/simulation/save/framing.h"
 
+#include <filesystem>
+#include <fstream>
+
 #include <xxhash.h>
 
 #include "absl/strings/match.h"
@@ -12,6 +15,13 @@ std::string Preamble(const FileKind& kind, uint32_t format_version) {
   std::string bytes(kind.magic);
   PutNumber(format_version, bytes);
   return bytes;
+}
+
+bool BeginsAs(const FileKind& kind, const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(kMagicBytes, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), kMagicBytes);
+  return start == kind.magic;
 }
 
 absl::Status CheckMagic(const FileKind& kind, absl::string_view bytes) {

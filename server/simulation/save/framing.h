@@ -25,6 +25,8 @@ inline constexpr size_t kChecksumBytes = sizeof(uint64_t);
 std::string Preamble(const FileKind& kind, uint32_t format_version);
 // INVALID_ARGUMENT if `bytes` are of another kind of file.
 absl::Status CheckMagic(const FileKind& kind, absl::string_view bytes);
+// False for what is not a regular file, so that nothing is taken from a pipe.
+bool BeginsAs(const FileKind& kind, const std::string& path);
 // FAILED_PRECONDITION for a newer format, and DATA_LOSS for version 0.
 absl::Status CheckFormatVersion(const FileKind& kind, uint32_t format_version);
 

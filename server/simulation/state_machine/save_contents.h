@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "server/simulation/codec/shapes.h"
 #include "server/simulation/commands/world_state.h"
@@ -30,6 +31,7 @@ using DeferredSave = std::function<SaveContents()>;
 struct JournalEntry {
   store::v1::Entry entry;
   Uploads uploads;
+  std::vector<store::v1::RefusedBatch> refused;  // since the entry before
 };
 
 }  // namespace taut::simulation

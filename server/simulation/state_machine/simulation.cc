@@ -93,8 +93,19 @@ void Simulation::Impl::Commit(absl::FunctionRef<void(JournalEntry&)> describe) {
   added.entry.set_revision(revision);
   added.entry.set_tick(timeline.state().tick());
   added.entry.set_hash(timeline.state().hash());
+  added.refused = std::exchange(refused, {});
   describe(added);
   TAUT_ASSERT(added.entry.kind_case() != store::v1::Entry::KIND_NOT_SET);
+}
+
+void Simulation::Impl::NoteRefusal(const v1::Batch& batch, const absl::Status& why) {
+  constexpr size_t kMaxRefusals = 64, kMaxBytes = 16 << 10;
+  if (!keeps_journal) return;
+  if (refused.size() == kMaxRefusals)
+    return refused.back().set_left_out(refused.back().left_out() + 1);
+  store::v1::RefusedBatch& added = refused.emplace_back();
+  if (batch.ByteSizeLong() <= kMaxBytes) added.set_batch(batch.SerializeAsString());
+  *added.mutable_error() = Encode(why);
 }
 
 // The journal records what a limit decided, so that a replay needs no limits.
@@ -132,6 +143,7 @@ v1::BatchResult Simulation::Apply(const v1::Batch& batch, int index, RequestScop
   absl::StatusOr<v1::BatchResult> applied = impl_->ApplyOnce(batch, request);
   if (applied.ok()) return *std::move(applied);
 
+  impl_->NoteRefusal(batch, applied.status());
   v1::BatchResult result;
   result.set_revision(impl_->revision);
   *result.mutable_error() = Encode(Within("batches", index, applied.status()));
@@ -279,7 +291,9 @@ void Simulation::Flush(Report& report) {
 
 void Simulation::KeepJournal(bool keep) {
   impl_->keeps_journal = keep;
-  if (!keep) impl_->journal.clear();
+  if (keep) return;
+  impl_->journal.clear();
+  impl_->refused.clear();
 }
 
 std::vector<JournalEntry> Simulation::TakeJournal() { return std::exchange(impl_->journal, {}); }

@@ -35,6 +35,7 @@ struct Simulation::Impl {
   // Journals the batches that the timeline has just withdrawn. `tick` and `hash` are from before
   // the step or correction that withdrew them.
   void CommitWithdrawals(uint64_t tick, uint64_t hash);
+  void NoteRefusal(const v1::Batch& batch, const absl::Status& why);
   // Every change ends here. `describe` sets the kind of its entry, if there is a journal.
   void Commit(absl::FunctionRef<void(JournalEntry&)> describe);
 
@@ -46,6 +47,7 @@ struct Simulation::Impl {
   Sources sources;
   bool keeps_journal = false;
   std::vector<JournalEntry> journal;
+  std::vector<store::v1::RefusedBatch> refused;  // for its next entry
 };
 
 }  // namespace taut::simulation

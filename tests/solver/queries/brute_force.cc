@@ -1,6 +1,7 @@
 #include "tests/solver/queries/brute_force.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "taut/embed/rotation.h"
@@ -72,6 +73,9 @@ Pieces Split(const HeightFieldDef& def) {
   }
   return pieces;
 }
+
+// Planes and tapered shapes, which the solver turns into boxes and hulls.
+Pieces Split(const auto& /*def*/) { std::abort(); }
 
 Pieces Split(const CompoundDef& def) {
   Pieces pieces;

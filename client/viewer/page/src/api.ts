@@ -46,6 +46,7 @@ export interface Derived {
 export interface BodyInfo {
   body: {
     id: number;
+    name: string;
     shape: number;
     motion: string;
     group: number;
@@ -94,6 +95,8 @@ export interface Timeline {
   last: number;
   at: number;
   playing: boolean;
+  live: boolean;
+  starts_clock: boolean;
   editable: boolean;
   rewindable: boolean;
   restartable: boolean;
@@ -109,7 +112,12 @@ export interface Frame {
   rigs: RaisedRig[];
   body: BodyInfo | null;
   /** Present if the page's is out of date. It gives a key for each shape's id. */
-  layout?: { number: number; shapes: [number, string][]; derived: Derived[] };
+  layout?: {
+    number: number;
+    shapes: [number, string][];
+    derived: Derived[];
+    names: [number, string][];
+  };
   truncated?: boolean;
 }
 

@@ -32,6 +32,10 @@ export class Body {
     readonly solid: boolean,
   ) {}
 
+  get present(): boolean {
+    return this.activity === Activity.AWAKE || this.activity === Activity.ASLEEP;
+  }
+
   get box(): THREE.Box3 {
     const { geometry, scale } = this.model;
     if (!geometry.boundingBox) geometry.computeBoundingBox();
@@ -62,12 +66,17 @@ export class Bodies {
     }
     for (const bodies of alike.values()) {
       const { model, solid } = bodies[0];
-      const shading = model.geometry.hasAttribute("normal") ? SMOOTH : FLAT;
-      const mesh = new THREE.InstancedMesh(model.geometry, solid ? shading : GHOST, bodies.length);
+      const { geometry } = model;
+      if (!geometry.hasAttribute("normal")) {
+        geometry.computeVertexNormals(); // only to receive shadows
+        geometry.userData.flat = true;
+      }
+      const shading = geometry.userData.flat ? FLAT : SMOOTH;
+      const mesh = new THREE.InstancedMesh(geometry, solid ? shading : GHOST, bodies.length);
       mesh.instanceMatrix.setUsage(THREE.DynamicDrawUsage);
       mesh.frustumCulled = false;
       mesh.castShadow = solid;
-      mesh.receiveShadow = shading === SMOOTH;
+      mesh.receiveShadow = solid;
       this.object.add(mesh);
       this.batches.set(mesh, bodies);
     }
@@ -107,18 +116,5 @@ export class Bodies {
       });
     const solid = hits.find(({ body }) => body.solid);
     return solid?.body.motion === Motion.DYNAMIC ? solid : hits[0];
-  }
-
-  /** What is worth looking at: all that can move, and the static bodies of a like size near it. */
-  focus(): THREE.Box3 {
-    const shown = this.all.filter(
-      ({ activity }) => activity === Activity.AWAKE || activity === Activity.ASLEEP,
-    );
-    const moving = new THREE.Box3();
-    for (const body of shown) if (body.motion !== Motion.STATIC) moving.union(body.box);
-    const reach = moving.clone().expandByScalar(moving.getSize(new THREE.Vector3()).length());
-    const all = moving.clone();
-    for (const { box } of shown) if (moving.isEmpty() || reach.containsBox(box)) all.union(box);
-    return all;
   }
 }

@@ -6,6 +6,8 @@ export class CommandQueue {
   private wake = (): void => {};
   private woken = false;
 
+  constructor(readonly refuse: (reason: unknown) => void) {}
+
   /** A seek or a drag replaces one that is still waiting, so a slow world does not fall behind. */
   push(name: string, given: object = {}): void {
     if ((name === "seek" || name === "drag") && this.waiting.at(-1)?.name === name)
@@ -20,9 +22,10 @@ export class CommandQueue {
     this.wake();
   }
 
-  async send(onRefusal: (error: unknown) => void): Promise<void> {
+  async send(): Promise<void> {
     this.woken = false;
-    for (const { name, given } of this.waiting.splice(0)) await call(name, given).catch(onRefusal);
+    for (const { name, given } of this.waiting.splice(0))
+      await call(name, given).catch(this.refuse);
   }
 
   /** Ends early when there is something to do. */

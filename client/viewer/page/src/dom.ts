@@ -27,8 +27,19 @@ export function swatch(color: string): HTMLElement {
   return element;
 }
 
-/** A button or a box that the pointer has clicked would otherwise take the space bar. */
+/** A control that the pointer has used would otherwise take the space bar and the arrow keys. */
 export function dropFocusAfterClicks(): void {
+  let tabbed = false;
+  window.addEventListener("keydown", ({ key }) => {
+    tabbed ||= key === "Tab";
+  });
+  window.addEventListener("pointerdown", () => {
+    tabbed = false;
+  });
+  window.addEventListener("change", ({ target }) => {
+    if (!tabbed && target instanceof HTMLElement && target.matches("select, [type=number]"))
+      target.blur();
+  });
   window.addEventListener("click", ({ target, detail }) => {
     if (detail > 0 && target instanceof HTMLElement && target.matches("button, [type=checkbox]"))
       target.blur();

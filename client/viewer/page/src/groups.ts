@@ -8,6 +8,7 @@ import { type Line, PLOTTED_TICKS, plot } from "./plot";
 const MOST_PLOTTED = 6;
 const LEAST_GAP_MM = 0.001;
 const LEAST_COST_MS = 0.001;
+const TOLERANCES_MM = { least: 0.01, most: 1000 };
 
 interface Sample {
   tick: number;
@@ -32,6 +33,8 @@ export class Groups {
   private readonly projection = byId("projection", HTMLSelectElement);
   private readonly tolerance = byId("tolerance", HTMLInputElement);
   private samples = new Map<number, Sample[]>();
+  private earlier = new Map<number, Sample[]>();
+  private epoch = "";
   private chosen = 0;
   private listed = "";
 
@@ -41,7 +44,13 @@ export class Groups {
     this.solver.onchange = () => set({ solver: this.solver.value });
     this.multiplier.onchange = () => set({ multiplier: Number(this.multiplier.value) });
     this.projection.onchange = () => set({ projection: this.projection.value });
-    this.tolerance.onchange = () => set({ tolerance: Number(this.tolerance.value) / 1000 });
+    this.tolerance.onchange = () => {
+      const { least, most } = TOLERANCES_MM;
+      const millimetres = Number(this.tolerance.value);
+      if (millimetres === 0 || (millimetres >= least && millimetres <= most))
+        set({ tolerance: millimetres / 1000 });
+      else commands.refuse(`tolerance: must be 0, or from ${least} to ${most} mm`);
+    };
   }
 
   show(frame: Frame): void {
@@ -53,17 +62,20 @@ export class Groups {
     this.list(groups);
     this.showQuality(chosen, timeline.editable);
     // Looking at a live world's past leaves its plots as they are.
-    if (!timeline.rewindable) this.sample(frame);
+    if (timeline.editable || !timeline.live) this.sample(frame);
 
     const plotted = [chosen, ...groups.filter((report) => report !== chosen)].slice(
       0,
       MOST_PLOTTED,
     );
     const lines = (field: "gap" | "cost"): Line[] =>
-      plotted.map(({ group }) => ({
-        color: groupColor(group.id),
-        points: (this.samples.get(group.id) ?? []).map((sample) => [sample.tick, sample[field]]),
-      }));
+      [this.earlier, this.samples].flatMap((run) =>
+        plotted.map(({ group }) => ({
+          color: groupColor(group.id),
+          earlier: run === this.earlier,
+          points: (run.get(group.id) ?? []).map((sample) => [sample.tick, sample[field]]),
+        })),
+      );
     plot(byId("error-plot", HTMLCanvasElement), lines("gap"), LEAST_GAP_MM, version.tick);
     plot(byId("cost-plot", HTMLCanvasElement), lines("cost"), LEAST_COST_MS, version.tick);
   }
@@ -104,7 +116,9 @@ export class Groups {
     put(this.tolerance, Number((1000 * report.group.tolerance).toPrecision(6)));
   }
 
-  private sample({ groups, version: { tick } }: Frame): void {
+  private sample({ groups, timeline, version: { tick, epoch } }: Frame): void {
+    if (timeline.live && epoch !== this.epoch) this.earlier = this.samples;
+    this.epoch = epoch;
     this.samples = new Map(
       groups.map(({ group, state }) => {
         const kept = (this.samples.get(group.id) ?? []).filter(

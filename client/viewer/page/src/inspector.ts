@@ -22,7 +22,7 @@ function factsOf({ body, activity, mass_properties }: BodyInfo): [string, string
 export function inspect(info: BodyInfo | null): void {
   byId("inspector", HTMLElement).hidden = !info;
   if (!info) return;
-  setText(byId("body-title", HTMLElement), `Body ${info.body.id}`);
+  setText(byId("body-title", HTMLElement), `Body ${info.body.id} ${info.body.name}`.trim());
   const facts = factsOf(info);
   const list = byId("body-facts", HTMLElement);
   // Left alone while nothing changes, so that its text can be selected.

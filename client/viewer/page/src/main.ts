@@ -6,12 +6,17 @@ import { Viewer } from "./viewer";
 const IDLE_MS = 100;
 const RETRY_MS = 1000;
 const REFUSAL_MS = 6000; // for which the refusal of an order stays up
+const SILENCE_MS = 2000;
+const SILENT = "The server does not answer, so this picture is old.";
 const TRUNCATED = "There are too many guides, so only those near the middle are drawn.";
 
-function notify(message: unknown): void {
+function notify(message: unknown, stale = false): void {
   const notice = byId("notice", HTMLElement);
-  setText(notice, message instanceof Error ? message.message : `${message}`);
+  const text = message instanceof Error ? message.message : `${message}`;
+  // The path within the request means nothing to someone who has used the page.
+  setText(notice, text.replace(/^(?:batches\[\d+\]|rewind)\S*\.(\w+): /, "$1: "));
   notice.hidden = notice.textContent === "";
+  byId("stage", HTMLElement).classList.toggle("stale", stale);
 }
 
 async function main(): Promise<void> {
@@ -20,16 +25,17 @@ async function main(): Promise<void> {
   setText(byId("title", HTMLElement), title);
 
   dropFocusAfterClicks();
-  const commands = new CommandQueue();
+  let refusal: { error: unknown; until: number } | undefined;
+  const commands = new CommandQueue((error) => {
+    refusal = { error, until: performance.now() + REFUSAL_MS };
+  });
   const viewer = new Viewer(commands);
   let starting = autoplay;
-  let refusal: { error: unknown; until: number } | undefined;
   for (;;) {
-    await commands.send((error) => {
-      refusal = { error, until: performance.now() + REFUSAL_MS };
-    });
+    const silence = setTimeout(() => notify(SILENT, true), SILENCE_MS);
     try {
-      const { frame, changed } = await viewer.refresh();
+      await commands.send();
+      const { frame, changed } = await viewer.refresh().finally(() => clearTimeout(silence));
       if (refusal && performance.now() < refusal.until) notify(refusal.error);
       else notify(frame.timeline.notice || (frame.truncated ? TRUNCATED : ""));
       if (starting) commands.push("play", { playing: true });
@@ -37,7 +43,7 @@ async function main(): Promise<void> {
       if (!changed && !frame.timeline.playing) await commands.sleep(IDLE_MS);
       await new Promise(requestAnimationFrame);
     } catch (error) {
-      notify(error);
+      notify(error, true);
       await commands.sleep(RETRY_MS);
     }
   }

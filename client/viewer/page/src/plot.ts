@@ -2,12 +2,14 @@
 
 export interface Line {
   color: string;
+  /** Of the run before a restart or a rewind. */
+  earlier?: boolean;
   points: [tick: number, value: number][];
 }
 
 export const PLOTTED_TICKS = 600;
 const TICKS_IN_A_STRETCH = 120; // by which the axis grows until it is full
-const MARGIN = { left: 40, right: 6, top: 7, bottom: 18 };
+const MARGIN = { left: 46, right: 6, top: 12, bottom: 18 };
 const MOST_LABELS = 4;
 
 /** Values below `floor`, which is a power of ten, lie on the axis. `now` is marked. */
@@ -20,7 +22,9 @@ export function plot(canvas: HTMLCanvasElement, lines: Line[], floor: number, no
   pen.scale(devicePixelRatio, devicePixelRatio);
 
   const points = lines.flatMap((line) => line.points);
-  const latest = Math.max(now, ...points.map(([tick]) => tick));
+  const present = lines.flatMap((line) => (line.earlier ? [] : line.points));
+  const reached = Math.min(PLOTTED_TICKS - 1, Math.max(...points.map(([tick]) => tick)));
+  const latest = Math.max(now, reached, ...present.map(([tick]) => tick));
   const last =
     latest < PLOTTED_TICKS
       ? TICKS_IN_A_STRETCH * (1 + Math.floor(latest / TICKS_IN_A_STRETCH))
@@ -40,7 +44,8 @@ export function plot(canvas: HTMLCanvasElement, lines: Line[], floor: number, no
     pen.strokeStyle = color;
     pen.lineWidth = thickness;
     pen.beginPath();
-    for (const [tick, value] of path) if (tick >= first) pen.lineTo(x(tick), y(value));
+    for (const [tick, value] of path)
+      if (tick >= first && tick <= last) pen.lineTo(x(tick), y(value));
     pen.stroke();
   };
 
@@ -55,11 +60,14 @@ export function plot(canvas: HTMLCanvasElement, lines: Line[], floor: number, no
       [first, value],
       [last, value],
     ]);
-    pen.fillText(`${value}`, MARGIN.left - 5, y(value) + 4);
+    pen.fillText(power > 4 ? `1e${power}` : `${value}`, MARGIN.left - 5, y(value) + 4);
   }
   stroke("#9aa4b2", 1, [
     [now, floor],
     [now, 10 ** high],
   ]);
-  for (const line of lines) stroke(line.color, 1.5, line.points);
+  for (const { color, earlier, points } of lines) {
+    pen.setLineDash(earlier ? [3, 3] : []);
+    stroke(color, earlier ? 1 : 1.5, points);
+  }
 }

@@ -36,6 +36,10 @@ export class Pointer {
     window.addEventListener("pointercancel", () => this.up());
   }
 
+  get dragging(): boolean {
+    return this.press?.point !== undefined;
+  }
+
   /** Called for every frame, since `taut view` lets go of a body that it hears nothing about. */
   hold(): void {
     const { body, point, moved, target } = this.press ?? {};

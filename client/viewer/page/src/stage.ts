@@ -36,9 +36,7 @@ export class Stage {
     return this.renderer.info.render.calls;
   }
 
-  fit(box: THREE.Box3): void {
-    if (box.isEmpty()) return;
-    const { center, radius } = box.getBoundingSphere(new THREE.Sphere());
+  fit({ center, radius }: THREE.Sphere): void {
     const sine =
       Math.sin(THREE.MathUtils.degToRad(FIELD_OF_VIEW / 2)) * Math.min(1, this.camera.aspect);
     const away = this.camera.position
@@ -48,6 +46,11 @@ export class Stage {
     this.orbit.target.copy(center);
     this.camera.position.addVectors(center, away);
     this.orbit.update();
+  }
+
+  pan(shift: THREE.Vector3): void {
+    this.orbit.target.add(shift);
+    this.camera.position.add(shift);
   }
 
   draw(): void {

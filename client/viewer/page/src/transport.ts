@@ -33,10 +33,12 @@ export class Transport {
 
   show({ timeline, version }: Frame): void {
     this.timeline = timeline;
-    setText(this.play, timeline.playing ? "Pause" : "Play");
+    setText(this.play, timeline.playing ? "Pause" : timeline.starts_clock ? "Start clock" : "Play");
     setText(byId("tick", HTMLOutputElement), `tick ${version.tick}`);
     this.back.disabled = timeline.at <= timeline.first;
-    this.rewind.hidden = !timeline.rewindable;
+    // It keeps its place, or the slider would change its size under the pointer.
+    this.rewind.hidden = !timeline.live;
+    this.rewind.disabled = !timeline.rewindable;
     this.restart.hidden = !timeline.restartable;
     this.scrub.disabled = timeline.first === timeline.last;
     this.scrub.title = this.scrub.disabled ? "There is no history to go back through" : "";

@@ -1,9 +1,11 @@
 // Asks for a frame, and hands its parts to what shows them.
 import { call, type Frame } from "./api";
-import { Bodies } from "./bodies";
+import { Bodies, type Body } from "./bodies";
 import { bodyColor } from "./colors";
 import type { CommandQueue } from "./command_queue";
 import { byId, onKey, setText } from "./dom";
+import { Finder } from "./finder";
+import { Framing } from "./framing";
 import { Groups } from "./groups";
 import { inspect } from "./inspector";
 import { Options } from "./options";
@@ -21,12 +23,14 @@ export class Viewer {
   private readonly models = new Models();
   private readonly bodies = new Bodies();
   private readonly overlay = new Overlay();
+  private readonly framing = new Framing(this.stage, this.bodies);
+  private readonly follow = byId("follow", HTMLInputElement);
+  private readonly finder: Finder;
   private readonly options: Options;
   private readonly pointer: Pointer;
   private readonly transport: Transport;
   private readonly groups: Groups;
   private layout = 0;
-  private fitted = false;
   private drawn = "";
 
   constructor(commands: CommandQueue) {
@@ -35,7 +39,14 @@ export class Viewer {
     this.transport = new Transport(commands);
     this.groups = new Groups(commands);
     this.stage.scene.add(this.bodies.object, this.overlay.object);
-    onKey("f", () => this.fit());
+    this.finder = new Finder((id, asked) => {
+      this.pointer.selected = id;
+      if (this.selected) this.framing.fit(this.selected);
+      else commands.refuse(`There is no body "${asked}".`);
+      this.follow.checked = true;
+      commands.requestFrame();
+    });
+    onKey("f", () => this.framing.fit(this.selected));
   }
 
   /** `changed` is false if the picture is the one that was already shown. */
@@ -55,20 +66,31 @@ export class Viewer {
       await this.models.load(frame.layout.shapes);
       this.bodies.arrange(packet.integers("layout"), frame.layout.derived, this.models);
       this.stage.shadows = this.bodies.all.length <= MOST_BODIES_WITH_SHADOWS;
+      this.finder.list(frame.layout.names);
       this.layout = frame.layout.number;
     }
     origin.fromArray(frame.origin);
     this.pointer.editable = frame.timeline.editable;
     this.pointer.hold();
 
-    const picture = JSON.stringify([frame.version, this.layout, coloring, selected, draw]);
+    const picture = JSON.stringify([
+      frame.version,
+      this.layout,
+      coloring,
+      selected,
+      this.follow.checked,
+      draw,
+    ]);
     const changed = picture !== this.drawn;
     this.drawn = picture;
     if (changed) {
       this.bodies.move(packet.floats("poses"), packet.floats("errors"));
       this.bodies.paint((body) => bodyColor(body, coloring, body.id === selected));
       this.overlay.show(packet, center);
-      if (!this.fitted) this.fit();
+      if (frame.version.tick === 0) this.framing.restart();
+      this.framing.update(
+        this.follow.checked && !this.pointer.dragging ? this.selected : undefined,
+      );
       this.stage.draw();
     }
     this.transport.show(frame);
@@ -80,10 +102,7 @@ export class Viewer {
     return { frame, changed };
   }
 
-  private fit(): void {
-    const selected = this.bodies.all.find(({ id }) => id === this.pointer.selected);
-    const box = selected?.box ?? this.bodies.focus();
-    this.fitted = !box.isEmpty();
-    this.stage.fit(box);
+  private get selected(): Body | undefined {
+    return this.bodies.all.find(({ id, present }) => id === this.pointer.selected && present);
   }
 }
