@@ -8,7 +8,7 @@ import { startGame } from "../../build/football/dist/server.js";
 const load = (folder, name) =>
   createRequire(new URL(`../../build/${folder}/`, import.meta.url))(name);
 const { WebSocket } = load("football", "ws");
-const [RED, BLUE, BALL] = [100, 101, 2];
+const [RED, BLUE, BALL, RED_CAR] = [100, 101, 2, 5];
 
 const server = await startGame(0);
 const confirmed = new Set();
@@ -91,6 +91,12 @@ test("a player runs to the ball and kicks it, and the other sees it go", async (
     dispatchEvent(new Event("blur"));
   }, BALL);
   await seen;
+});
+
+test("a player drives a car, and both pages see it go", async () => {
+  await red.evaluate(() => key("keydown", "KeyI"));
+  for (const page of [red, blue]) await page.waitForFunction((car) => at(car)[0] > -7, RED_CAR);
+  await red.evaluate(() => dispatchEvent(new Event("blur")));
 });
 
 test("a goal is counted once, and the ball goes back to the middle", async () => {

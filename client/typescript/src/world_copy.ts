@@ -79,6 +79,7 @@ export class WorldCopy {
   version: v1.Version | undefined;
   readonly bodies = new Map<number, BodyCopy>();
   readonly characters = new Map<number, v1.CharacterState>();
+  readonly vehicles = new Map<number, v1.VehicleState>();
   /** These two hold those with `report`. */
   readonly constraints = new Map<number, v1.ConstraintState>();
   readonly groups = new Map<number, v1.GroupState>();
@@ -90,9 +91,11 @@ export class WorldCopy {
     bodies?.ids.forEach((id, i) => {
       this.bodies.set(id, bodyAt(bodies, i));
       this.characters.delete(id);
+      this.vehicles.delete(id);
     });
     for (const moving of movingBodies) this.#move(moving);
     for (const state of changes.characters) this.characters.set(state.id, state);
+    for (const state of changes.vehicles) this.vehicles.set(state.id, state);
     constraints?.ids.forEach((id, i) => {
       this.constraints.set(id, constraintAt(constraints, i));
     });
@@ -102,12 +105,19 @@ export class WorldCopy {
 
   #forget(changes: v1.Changes, { leftBodies = [], leftConstraints = [] }: Update): void {
     if (changes.full) {
-      for (const states of [this.bodies, this.characters, this.constraints, this.groups])
+      for (const states of [
+        this.bodies,
+        this.characters,
+        this.vehicles,
+        this.constraints,
+        this.groups,
+      ])
         states.clear();
     }
     for (const id of changes.removedBodies.concat(leftBodies)) {
       this.bodies.delete(id);
       this.characters.delete(id);
+      this.vehicles.delete(id);
     }
     for (const id of changes.removedConstraints.concat(leftConstraints))
       this.constraints.delete(id);

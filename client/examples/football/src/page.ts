@@ -27,6 +27,7 @@ function readKeys(): Keys {
     ],
     jump: held.has("Space"),
     kick: held.has("KeyF"),
+    drive: [down("KeyI") - down("KeyK"), down("KeyL") - down("KeyJ")],
   };
 }
 

@@ -13,6 +13,7 @@ export interface Keys {
   run: [number, number];
   jump: boolean;
   kick: boolean;
+  drive: [number, number];
 }
 
 export function positionOf({ ids, positions }: Bodies, id: number): Float64Array | undefined {
@@ -60,8 +61,8 @@ export class Player {
     return this.predictor.smoothedBodies(this.#dueTicks);
   }
 
-  #tick({ run, jump, kick }: Keys): void {
-    const move: rules.Move = { run, jump, kick: kick ? this.#aim() : undefined };
+  #tick({ run, jump, kick, drive }: Keys): void {
+    const move: rules.Move = { run, jump, drive, kick: kick ? this.#aim() : undefined };
     const tick = this.predictor.step({ commands: rules.commandsOf(this.body, move) });
     if (move.kick) this.#lastKick = tick;
     this.link.send({ tick, move });

@@ -6,6 +6,8 @@ export const MAX_PLAYERS = 16;
 export const BALL = 2;
 /** A team scores in the goal with its number. */
 export const GOALS = [3, 4];
+/** Each is driven by the player whose place among the players it has. */
+export const CARS = [5, 6];
 export const FIRST_PLAYER = 100;
 export const KICK_RANGE = 1.9; // m, between centres
 export const TICKS_BETWEEN_KICKS = 20;
@@ -51,16 +53,33 @@ function listBlocks(): Block[] {
 export const BLOCKS = listBlocks();
 export const BALL_RADIUS = 0.5;
 export const PLAYER_SHAPE = { id: FIRST_PLAYER, capsule: { radius: 0.4, halfHeight: 0.45 } };
+export const CAR_HALF: Triple = [0.7, 0.25, 1.2];
+export const WHEEL_RADIUS = 0.35;
+export const WHEELS = [1, -1].flatMap((z) =>
+  [1, -1].map((x): Triple => [0.75 * x, -0.25, 0.85 * z]),
+);
 const KICK_OFF: Triple = [0, 2, 0];
 
 export const LEVEL: input.Scene = {
   shapes: [
     PLAYER_SHAPE,
     { id: BALL, sphere: { radius: BALL_RADIUS } },
+    { id: CARS[0], box: { halfExtents: CAR_HALF } },
     ...BLOCKS.map(({ id, half }) => ({ id, box: { halfExtents: half } })),
   ],
   bodies: [
     { id: BALL, shape: BALL, position: KICK_OFF, mass: 1, restitution: 0.6, angularDamping: 1 },
+    ...CARS.map((id, team): input.Body => {
+      const side = team === 0 ? -1 : 1;
+      return {
+        id,
+        shape: CARS[0],
+        position: [9 * side, 0.6, 7 * side],
+        rotation: [0, -side * Math.SQRT1_2, 0, Math.SQRT1_2],
+        mass: 300,
+        vehicle: { wheels: WHEELS.map((position) => ({ position, radius: WHEEL_RADIUS })) },
+      };
+    }),
     ...BLOCKS.map(({ id, look, position }): input.Body => {
       if (look === "crate") return { id, shape: id, position, mass: 3 };
       const presence = look === "goal" ? "sensor" : "solid";
@@ -99,6 +118,8 @@ export interface Move {
   run: [number, number];
   jump: boolean;
   kick?: [number, number];
+  /** The throttle and the steering of its car. */
+  drive?: [number, number];
 }
 
 /** Besides these, which are text, binary messages carry packets to the page and feedback from it. */
@@ -114,11 +135,16 @@ function scaled([x, z]: [number, number], length: number): { x: number; z: numbe
 }
 
 /** The page predicts with the very commands that the server makes of the same move. */
-export function commandsOf(id: number, { run, jump, kick }: Move): input.Command[] {
+export function commandsOf(id: number, { run, jump, kick, drive = [0, 0] }: Move): input.Command[] {
   const velocity = scaled(run, RUN_SPEED);
   const commands: input.Command[] = [
     { setCharacterInput: { id, velocity, jumpSpeed: jump ? JUMP_SPEED : 0 } },
   ];
+  const car = CARS.at(id - FIRST_PLAYER);
+  if (car) {
+    const [throttle, steering] = drive.map(Math.sign);
+    commands.push({ setVehicleInput: { id: car, throttle, steering, brake: throttle ? 0 : 0.3 } });
+  }
   if (kick) {
     const impulse = { ...scaled(kick, KICK_IMPULSE), y: KICK_LIFT };
     commands.push({ applyImpulse: { id: BALL, impulse } });

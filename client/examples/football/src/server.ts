@@ -24,8 +24,10 @@ const isDirection = (value: unknown): boolean =>
   value.length === 2 &&
   value.every((n) => typeof n === "number" && Math.abs(n) < 1e3);
 
-const isMove = ({ run, jump, kick }: Move): boolean =>
-  isDirection(run) && typeof jump === "boolean" && (kick === undefined || isDirection(kick));
+const isMove = ({ run, jump, kick, drive }: Move): boolean =>
+  isDirection(run) &&
+  typeof jump === "boolean" &&
+  [kick, drive].every((pair) => pair === undefined || isDirection(pair));
 
 function parse(text: string): ToServer | undefined {
   try {

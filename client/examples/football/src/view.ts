@@ -27,9 +27,20 @@ function blockOf({ id, look, half: [x, y, z] }: rules.Block): three.Object3D {
   return mesh;
 }
 
+function carOf(team: number): three.Object3D {
+  const [x, y, z] = rules.CAR_HALF;
+  const car = paint(new three.BoxGeometry(2 * x, 2 * y, 2 * z), TEAM_COLORS[team]);
+  for (const position of rules.WHEELS) {
+    const tyre = new three.CylinderGeometry(rules.WHEEL_RADIUS, rules.WHEEL_RADIUS, 0.25);
+    car.add(paint(tyre.rotateZ(Math.PI / 2).translate(...position), 0x22262b));
+  }
+  return car;
+}
+
 function modelOf(id: number, own: boolean): three.Object3D {
   const block = rules.BLOCKS.find((each) => each.id === id);
   if (block) return blockOf(block);
+  if (rules.CARS.includes(id)) return carOf(rules.CARS.indexOf(id));
   if (id === rules.BALL)
     return paint(new three.IcosahedronGeometry(rules.BALL_RADIUS, 1), 0xffffff);
   const { radius, halfHeight } = rules.PLAYER_SHAPE.capsule;
