@@ -62,9 +62,9 @@ set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION "The tautd server, the taut command and it
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_NAME libtaut-dev)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARIES_DESCRIPTION "Static libraries and headers, for find_package(taut).")
-set(needed libabsl-dev libgrpc++-dev libhwy-dev libprotobuf-dev libtbb-dev libtinygltf-dev
-           libtinyobjloader-dev libunistring-dev libxxhash-dev pkgconf protobuf-compiler
-           protobuf-compiler-grpc)
+set(needed libabsl-dev libdraco-dev libgrpc++-dev libhwy-dev libmeshoptimizer-dev libprotobuf-dev
+           libtbb-dev libtinyxml-dev libunistring-dev liburdfdom-dev libxxhash-dev pkgconf
+           protobuf-compiler protobuf-compiler-grpc)
 list(JOIN needed ", " CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_RECOMMENDS taut)
 include(CPack)

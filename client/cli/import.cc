@@ -35,6 +35,15 @@ void PrintJson(const importer::Report& report) {
     json["materials"].push_back({{"id", id}, {"name", name}});
   }
   for (const Count& count : CountsOf(report.losses)) json[count.key] = count.value;
+  for (const auto& [id, name, max_force, max_speed] : report.constraints) {
+    Json& entry = json["constraints"].emplace_back(Json{{"id", id}, {"name", name}});
+    if (max_force != 0) entry["max_force"] = max_force;
+    if (max_speed != 0) entry["max_speed"] = max_speed;
+  }
+  for (const auto& [body, hulls, error] : report.hull_fits) {
+    json["hull_fits"].push_back({{"body", body}, {"hulls", hulls}, {"error", error}});
+  }
+  if (!report.notes.empty()) json["notes"] = report.notes;
   std::cout << Dump(json) << '\n';
 }
 
@@ -49,11 +58,20 @@ void PrintTables(const importer::Level& level, const std::string& path) {
   for (const auto& [id, name] : level.report.materials) {
     std::cout << absl::StrFormat("%10d  %s\n", id, Printable(name));
   }
+  if (!level.report.constraints.empty()) std::cout << "\nconstraint  name\n";
+  for (const importer::NamedConstraint& constraint : level.report.constraints) {
+    std::cout << absl::StrFormat("%10d  %s\n", constraint.id, Printable(constraint.name));
+  }
+  if (!level.report.hull_fits.empty()) std::cout << "\n      body       hulls  error, mm\n";
+  for (const auto& [body, hulls, error] : level.report.hull_fits) {
+    std::cout << absl::StrFormat("%10d  %10d  %9.2f\n", body, hulls, 1000 * error);
+  }
   std::cout << absl::StrFormat("\nwrote %s: bodies %d, shapes %d, triangles %d\n", Printable(path),
                                level.scene.bodies_size(), level.scene.shapes_size(), total);
   for (const Count& count : CountsOf(level.report.losses)) {
     if (count.value > 0) std::cout << count.words << ": " << count.value << '\n';
   }
+  for (const std::string& note : level.report.notes) std::cout << Printable(note) << '\n';
 }
 
 }  // namespace

@@ -86,9 +86,9 @@ void AddRun(CLI::App& app, RunOptions& options, absl::Status& status) {
 }
 
 void AddImport(CLI::App& app, ImportOptions& options, absl::Status& status) {
-  CLI::App& command = *app.add_subcommand("import", "Turn a model into a scene of static bodies");
+  CLI::App& command = *app.add_subcommand("import", "Turn a level, a prop or a robot into a scene");
   importer::Options& settings = options.settings;
-  command.add_option("file", options.file, "A glTF, GLB or OBJ file")->required();
+  command.add_option("file", options.file, "A glTF, GLB, OBJ, STL or URDF file")->required();
   command.add_option("-o,--output", options.output, "The scene file to write")->required();
   command.add_option("--scale", settings.scale, "Metres for each of the file's units; default: 1")
       ->check(CLI::Number);
@@ -96,12 +96,23 @@ void AddImport(CLI::App& app, ImportOptions& options, absl::Status& status) {
     using enum importer::UpAxis;
     settings.up_axis = axis == "x" ? kX : (axis == "y" ? kY : kZ);
   };
-  command.add_option_function<std::string>("--up-axis", set_up_axis, "The file's; default: y")
+  command
+      .add_option_function<std::string>("--up-axis", set_up_axis,
+                                        "The file's; default: y, or z for URDF")
       ->transform(CLI::IsMember({"x", "y", "z"}, CLI::ignore_case));
   command.add_flag("--merge", settings.merge, "Make one mesh, so that no seam catches a body");
-  command
-      .add_option("--first-id", settings.first_id, "Of bodies, shapes and materials; default: 1")
+  command.add_option("--first-id", settings.first_id, "Of each kind of object; default: 1")
       ->transform(Whole(1, kMaxInt));
+  command.add_flag("--dynamic", settings.dynamic, "Make dynamic props, or free a robot's root");
+  command.add_flag("--plain", settings.plain, "Ignore physics extensions and hints in names");
+  command
+      .add_option("--max-hulls", settings.max_hulls,
+                  "For a concave mesh; default: 32, or 8 on a robot")
+      ->transform(Whole(1, 256));
+  command
+      .add_option("--package-path", settings.package_path, "A directory that holds ROS packages")
+      ->allow_extra_args(false)
+      ->check(CLI::ExistingDirectory);
   command.callback([&] { status = Import(options); });
 }
 

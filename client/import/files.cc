@@ -4,12 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <random>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "client/import/errors.h"
 
 namespace taut::importer {
@@ -70,6 +73,25 @@ absl::Status ReplaceFile(const std::string& path, absl::string_view text) {
   if (status.ok() && rename(draft.c_str(), target.c_str()) != 0) status = SystemError();
   if (!status.ok()) unlink(draft.c_str());
   return status;
+}
+
+std::string PathOfUri(absl::string_view uri) {
+  std::string path;
+  for (size_t i = 0; i < uri.size(); ++i) {
+    if (uri[i] == '%' && i + 2 < uri.size() && absl::ascii_isxdigit(uri[i + 1]) &&
+        absl::ascii_isxdigit(uri[i + 2])) {
+      path += absl::HexStringToBytes(uri.substr(i + 1, 2));
+      i += 2;
+    } else {
+      path += uri[i];
+    }
+  }
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+bool EscapesDirectory(const std::filesystem::path& relative) {
+  return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
 }
 
 }  // namespace taut::importer

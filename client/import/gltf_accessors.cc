@@ -23,74 +23,66 @@ double Load(const char* bytes, bool normalized) {
   return std::max(-1.0, static_cast<double>(number) / std::numeric_limits<Number>::max());
 }
 
-using Loader = double (*)(const char*, bool);
+struct ComponentType {
+  int code;
+  size_t size;
+  bool is_unsigned;
+  double (*load)(const char*, bool);
+};
 
-Loader LoaderOf(int component_type) {
-  switch (component_type) {
-    case TINYGLTF_COMPONENT_TYPE_BYTE:
-      return Load<int8_t>;
-    case TINYGLTF_COMPONENT_TYPE_UNSIGNED_BYTE:
-      return Load<uint8_t>;
-    case TINYGLTF_COMPONENT_TYPE_SHORT:
-      return Load<int16_t>;
-    case TINYGLTF_COMPONENT_TYPE_UNSIGNED_SHORT:
-      return Load<uint16_t>;
-    case TINYGLTF_COMPONENT_TYPE_UNSIGNED_INT:
-      return Load<uint32_t>;
-    case TINYGLTF_COMPONENT_TYPE_FLOAT:
-      return Load<float>;
-    default:
-      return nullptr;
-  }
+const ComponentType* ComponentTypeOf(const GltfJson& owner) {
+  static constexpr ComponentType kTypes[] = {
+      {5120, 1, false, Load<int8_t>},  {5121, 1, true, Load<uint8_t>},
+      {5122, 2, false, Load<int16_t>}, {5123, 2, true, Load<uint16_t>},
+      {5125, 4, true, Load<uint32_t>}, {5126, 4, false, Load<float>}};
+  const ComponentType* type =
+      std::ranges::find(kTypes, owner["componentType"].get<int>(), &ComponentType::code);
+  return type == std::end(kTypes) ? nullptr : type;
 }
 
-absl::Status CheckIndexType(int component_type) {
-  if (component_type == TINYGLTF_COMPONENT_TYPE_UNSIGNED_BYTE ||
-      component_type == TINYGLTF_COMPONENT_TYPE_UNSIGNED_SHORT ||
-      component_type == TINYGLTF_COMPONENT_TYPE_UNSIGNED_INT) {
-    return absl::OkStatus();
-  }
-  return Invalid("indices must be unsigned integers, not of componentType ", component_type);
+absl::Status CheckIndexType(const GltfJson& owner) {
+  const ComponentType* type = ComponentTypeOf(owner);
+  if (type != nullptr && type->is_unsigned) return absl::OkStatus();
+  return Invalid("indices must be unsigned integers, not of componentType ",
+                 owner["componentType"].get<int>());
 }
 
 }  // namespace
 
 absl::StatusOr<std::vector<double>> GltfAccessors::Read(int index, int width) {
   std::vector<double> numbers;
-  TAUT_RETURN_IF_ERROR(At(Fill(file_.accessors[index], width, numbers), "accessors[", index, "]"));
+  TAUT_RETURN_IF_ERROR(
+      At(Fill(file_["accessors"][index], width, numbers), "accessors[", index, "]"));
   return numbers;
 }
 
-absl::Status GltfAccessors::CheckForm(const tinygltf::Accessor& accessor, int width) {
-  // The library numbers the type of a vector by its width.
-  if (accessor.type != (width == 1 ? TINYGLTF_TYPE_SCALAR : width)) {
-    return Invalid("its type must be ", width == 1 ? "SCALAR" : absl::StrCat("VEC", width));
+absl::Status GltfAccessors::CheckForm(const GltfJson& accessor, int width) {
+  const std::string type = width == 1 ? "SCALAR" : absl::StrCat("VEC", width);
+  if (TextIn(accessor, "type") != type) return Invalid("its type must be ", type);
+  if (ComponentTypeOf(accessor) == nullptr) {
+    return Invalid("glTF has no componentType ", accessor["componentType"].get<int>());
   }
-  if (LoaderOf(accessor.componentType) == nullptr) {
-    return Invalid("glTF has no componentType ", accessor.componentType);
+  if (width == 1) TAUT_RETURN_IF_ERROR(CheckIndexType(accessor));
+  if (width == 1 && ValueIn(accessor, "normalized", false)) {
+    return Invalid("indices cannot be normalized");
   }
-  if (width == 1) TAUT_RETURN_IF_ERROR(CheckIndexType(accessor.componentType));
-  if (width == 1 && accessor.normalized) return Invalid("indices cannot be normalized");
-  if (accessor.count > kMaxVertices) {
-    return OverLimit("it may have at most ", kMaxVertices, " elements");
-  }
-  elements_ += accessor.count;
+  const size_t count = accessor["count"];
+  if (count > kMaxVertices) return OverLimit("it may have at most ", kMaxVertices, " elements");
+  elements_ += count;
   if (elements_ > kMaxElements) {
     return OverLimit("the meshes may use at most ", kMaxElements, " elements of accessors in all");
   }
   return absl::OkStatus();
 }
 
-absl::Status GltfAccessors::Fill(const tinygltf::Accessor& accessor, int width,
+absl::Status GltfAccessors::Fill(const GltfJson& accessor, int width,
                                  std::vector<double>& numbers) {
   TAUT_RETURN_IF_ERROR(CheckForm(accessor, width));
-  numbers.assign(accessor.count * width, 0);
-  if (accessor.bufferView >= 0) {
-    TAUT_RETURN_IF_ERROR(Decode({accessor.bufferView, accessor.byteOffset, accessor.componentType,
-                                 accessor.normalized, width},
-                                numbers));
+  numbers.assign(accessor["count"].get<size_t>() * width, 0);
+  if (accessor.contains("bufferView")) {
+    TAUT_RETURN_IF_ERROR(Decode(accessor, accessor, width, numbers));
   }
-  if (accessor.sparse.isSparse) {
+  if (accessor.contains("sparse")) {
     TAUT_RETURN_IF_ERROR(At(ApplySparse(accessor, width, numbers), "sparse"));
   }
   const auto bad = std::ranges::find_if_not(numbers, [](double x) { return std::isfinite(x); });
@@ -98,58 +90,49 @@ absl::Status GltfAccessors::Fill(const tinygltf::Accessor& accessor, int width,
   return Invalid("element ", (bad - numbers.begin()) / width, " is not finite");
 }
 
-absl::Status GltfAccessors::Decode(const Layout& layout, std::span<double> numbers) {
-  const tinygltf::BufferView& view = file_.bufferViews[layout.view];
-  const absl::StatusOr<absl::string_view> buffer = buffers_.Get(view.buffer);
-  TAUT_RETURN_IF_ERROR(buffer.status());
-  // Every term is below 2^31, so none of this overflows.
-  if (view.byteOffset + view.byteLength > buffer->size()) {
-    return Invalid("bufferViews[", layout.view, "] ends at byte ",
-                   view.byteOffset + view.byteLength, ", but buffers[", view.buffer, "] has ",
-                   buffer->size());
-  }
-  const size_t count = numbers.size() / layout.width;
-  const size_t size = tinygltf::GetComponentSizeInBytes(layout.component_type);
-  const size_t element = size * layout.width;
-  const size_t stride = view.byteStride == 0 ? element : view.byteStride;
+absl::Status GltfAccessors::Decode(const GltfJson& place, const GltfJson& form, int width,
+                                   std::span<double> numbers) {
+  const int view = place["bufferView"];
+  const absl::StatusOr<absl::string_view> bytes = buffers_.View(view);
+  TAUT_RETURN_IF_ERROR(bytes.status());
+  const ComponentType& type = *ComponentTypeOf(form);
+  const size_t count = numbers.size() / width;
+  const size_t element = type.size * width;
+  const size_t given = ValueIn<size_t>(file_["bufferViews"][view], "byteStride", 0);
+  const size_t stride = given == 0 ? element : given;
   if (stride < element) {
-    return Invalid("its elements have ", element, " bytes, but bufferViews[", layout.view,
+    return Invalid("its elements have ", element, " bytes, but bufferViews[", view,
                    "].byteStride is ", stride);
   }
   if (count == 0) return absl::OkStatus();
-  if (const size_t end = layout.offset + (count - 1) * stride + element; end > view.byteLength) {
-    return Invalid("it ends at byte ", end, ", but bufferViews[", layout.view, "] has ",
-                   view.byteLength);
+  const size_t offset = ValueIn<size_t>(place, "byteOffset", 0);
+  if (const size_t end = offset + (count - 1) * stride + element; end > bytes->size()) {
+    return Invalid("it ends at byte ", end, ", but bufferViews[", view, "] has ", bytes->size());
   }
-  const Loader load = LoaderOf(layout.component_type);
-  const char* start = buffer->data() + view.byteOffset + layout.offset;
+  const bool normalized = ValueIn(form, "normalized", false);
+  const char* start = bytes->data() + offset;
   for (size_t i = 0; i < count; ++i) {
-    for (int k = 0; k < layout.width; ++k) {
-      numbers[i * layout.width + k] = load(start + i * stride + k * size, layout.normalized);
+    for (int k = 0; k < width; ++k) {
+      numbers[i * width + k] = type.load(start + i * stride + k * type.size, normalized);
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status GltfAccessors::ApplySparse(const tinygltf::Accessor& accessor, int width,
+absl::Status GltfAccessors::ApplySparse(const GltfJson& accessor, int width,
                                         std::span<double> numbers) {
-  const auto& [count, is_sparse, where, what] = accessor.sparse;
-  if (static_cast<size_t>(count) > accessor.count) {
-    return Invalid("it replaces ", count, " of only ", accessor.count, " elements");
-  }
-  TAUT_RETURN_IF_ERROR(CheckIndexType(where.componentType));
+  const GltfJson& sparse = accessor["sparse"];
+  const size_t count = sparse["count"], elements = accessor["count"];
+  if (count > elements) return Invalid("it replaces ", count, " of only ", elements, " elements");
+  TAUT_RETURN_IF_ERROR(CheckIndexType(sparse["indices"]));
   std::vector<double> places(count);
-  std::vector<double> values(places.size() * width);
-  TAUT_RETURN_IF_ERROR(Decode(
-      {where.bufferView, static_cast<size_t>(where.byteOffset), where.componentType, false, 1},
-      places));
-  TAUT_RETURN_IF_ERROR(Decode({what.bufferView, static_cast<size_t>(what.byteOffset),
-                               accessor.componentType, accessor.normalized, width},
-                              values));
-  for (size_t i = 0; i < places.size(); ++i) {
+  std::vector<double> values(count * width);
+  TAUT_RETURN_IF_ERROR(Decode(sparse["indices"], sparse["indices"], 1, places));
+  TAUT_RETURN_IF_ERROR(Decode(sparse["values"], accessor, width, values));
+  for (size_t i = 0; i < count; ++i) {
     const auto place = static_cast<size_t>(places[i]);
-    if (place >= accessor.count) {
-      return Invalid("index ", i, " is ", place, ", but there are ", accessor.count, " elements");
+    if (place >= elements) {
+      return Invalid("index ", i, " is ", place, ", but there are ", elements, " elements");
     }
     std::copy_n(&values[i * width], width, &numbers[place * width]);
   }

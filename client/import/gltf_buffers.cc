@@ -1,38 +1,18 @@
 #include "client/import/gltf_buffers.h"
 
-#include <algorithm>
+#include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "client/import/errors.h"
 #include "client/import/files.h"
+#include "client/import/gltf_compression.h"
 #include "client/import/import_limits.h"
 
 namespace taut::importer {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A % that begins no escape stays, and a backslash separates, as some exporters write paths raw.
-std::string PathOf(absl::string_view uri) {
-  std::string path;
-  for (size_t i = 0; i < uri.size(); ++i) {
-    if (uri[i] == '%' && i + 2 < uri.size() && absl::ascii_isxdigit(uri[i + 1]) &&
-        absl::ascii_isxdigit(uri[i + 2])) {
-      path += absl::HexStringToBytes(uri.substr(i + 1, 2));
-      i += 2;
-    } else {
-      path += uri[i];
-    }
-  }
-  std::ranges::replace(path, '\\', '/');
-  return path;
-}
-
-bool EscapesDirectory(const fs::path& relative) {
-  return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
-}
 
 absl::StatusOr<std::string> DecodeData(absl::string_view uri) {
   const size_t comma = uri.find(',');
@@ -46,15 +26,14 @@ absl::StatusOr<std::string> DecodeData(absl::string_view uri) {
 
 }  // namespace
 
-GltfBuffers::GltfBuffers(std::vector<BufferSource> sources, absl::string_view chunk,
-                         const std::string& path)
-    : sources_(std::move(sources)), chunk_(chunk), directory_(fs::path(path).parent_path() / ".") {}
+GltfBuffers::GltfBuffers(const GltfJson& file, absl::string_view chunk, const std::string& path)
+    : file_(file), chunk_(chunk), directory_(fs::path(path).parent_path() / ".") {}
 
 absl::StatusOr<fs::path> GltfBuffers::Locate(const std::string& uri) const {
   if (uri.find(':') < uri.find('/')) {
     return Invalid("it names a URL or a drive, but must be a path inside the file's directory");
   }
-  const std::string path = PathOf(uri);
+  const std::string path = PathOfUri(uri);
   const fs::path relative = fs::path(path).lexically_normal();
   if (absl::StrContains(path, '\0') || EscapesDirectory(relative)) {
     return Invalid("it must be a path inside the file's directory");
@@ -76,30 +55,61 @@ absl::StatusOr<std::string> GltfBuffers::Load(const std::string& uri) const {
   return ReadFile(*file);
 }
 
+absl::Status GltfBuffers::Count(size_t bytes) {
+  held_bytes_ += bytes;
+  if (held_bytes_ <= kMaxInputBytes) return absl::OkStatus();
+  return OverLimit("the buffers may have at most ", kMaxInputBytes >> 20, " MiB");
+}
+
 absl::StatusOr<absl::string_view> GltfBuffers::Get(int index) {
-  const BufferSource& source = sources_[index];
+  const GltfJson& buffer = file_["buffers"][index];
   const std::string place = absl::StrCat("buffers[", index, "]");
-  if (source.uri.empty() && (index != 0 || chunk_.empty())) return Invalid(place, " has no uri");
-  if (!source.uri.empty() && !loaded_.contains(index)) {
-    absl::StatusOr<std::string> bytes = Load(source.uri);
-    TAUT_RETURN_IF_ERROR(At(bytes.status(), place, ".uri ", Quoted(source.uri)));
-    loaded_bytes_ += bytes->size();
-    if (loaded_bytes_ > kMaxInputBytes) {
-      return OverLimit(place, ": the buffers may have at most ", kMaxInputBytes >> 20, " MiB");
+  if (!loaded_.contains(index)) {
+    if (const std::string uri = TextIn(buffer, "uri"); !uri.empty()) {
+      absl::StatusOr<std::string> bytes = Load(uri);
+      TAUT_RETURN_IF_ERROR(At(bytes.status(), place, ".uri ", Quoted(uri)));
+      TAUT_RETURN_IF_ERROR(At(Count(bytes->size()), place));
+      loaded_[index] = *std::move(bytes);
+    } else if (index != 0 || chunk_.empty()) {
+      return Invalid(place, " has no uri");
     }
-    loaded_[index] = *std::move(bytes);
   }
-  const absl::string_view bytes = source.uri.empty() ? chunk_ : absl::string_view(loaded_[index]);
-  if (bytes.size() < source.length) {
-    return Invalid(place, " is cut short, at ", bytes.size(), " of ", source.length, " bytes");
+  const absl::string_view bytes = loaded_.contains(index) ? loaded_[index] : chunk_;
+  const size_t length = buffer["byteLength"];
+  if (bytes.size() < length) {
+    return Invalid(place, " is cut short, at ", bytes.size(), " of ", length, " bytes");
   }
-  return bytes.substr(0, source.length);
+  return bytes.substr(0, length);
+}
+
+absl::StatusOr<absl::string_view> GltfBuffers::View(int index) {
+  if (unpacked_.contains(index)) return absl::string_view(unpacked_[index]);
+  const GltfJson& view = file_["bufferViews"][index];
+  const GltfJson& packed = ExtensionOf(view, kMeshopt);
+  const GltfJson& range = packed.is_null() ? view : packed;
+  const int source = range["buffer"];
+  const absl::StatusOr<absl::string_view> buffer = Get(source);
+  TAUT_RETURN_IF_ERROR(buffer.status());
+  // Every term is below 2^31, so none of this overflows.
+  const size_t offset = ValueIn<size_t>(range, "byteOffset", 0), length = range["byteLength"];
+  if (offset + length > buffer->size()) {
+    return Invalid("bufferViews[", index, "] ends at byte ", offset + length, ", but buffers[",
+                   source, "] has ", buffer->size());
+  }
+  if (packed.is_null()) return buffer->substr(offset, length);
+
+  TAUT_RETURN_IF_ERROR(At(Count(packed["count"].get<size_t>() * packed["byteStride"].get<size_t>()),
+                          "bufferViews[", index, "]"));
+  absl::StatusOr<std::string> bytes = DecodeMeshopt(packed, buffer->substr(offset, length));
+  TAUT_RETURN_IF_ERROR(At(bytes.status(), "bufferViews[", index, "]"));
+  return absl::string_view(unpacked_[index] = *std::move(bytes));
 }
 
 std::vector<std::string> GltfBuffers::Files() const {
   std::vector<std::string> files;
-  for (const BufferSource& source : sources_) {
-    if (const absl::StatusOr<fs::path> file = Locate(source.uri); file.ok()) files.push_back(*file);
+  for (const GltfJson& buffer : Member(file_, "buffers")) {
+    const absl::StatusOr<fs::path> file = Locate(TextIn(buffer, "uri"));
+    if (file.ok()) files.push_back(*file);
   }
   return files;
 }

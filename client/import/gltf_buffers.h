@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,22 +16,25 @@ namespace taut::importer {
 class GltfBuffers {
  public:
   // `chunk` is a GLB file's binary one, and `path` is the glTF or GLB file's.
-  GltfBuffers(std::vector<BufferSource> sources, absl::string_view chunk, const std::string& path);
+  GltfBuffers(const GltfJson& file, absl::string_view chunk, const std::string& path);
 
-  absl::StatusOr<absl::string_view> Get(int index);
+  // The bytes of a buffer view, decoded if meshopt has packed them.
+  absl::StatusOr<absl::string_view> View(int index);
 
   // Those that the buffers name, whether they were wanted or not.
   std::vector<std::string> Files() const;
 
  private:
+  absl::StatusOr<absl::string_view> Get(int index);
+  absl::Status Count(size_t bytes);
   absl::StatusOr<std::filesystem::path> Locate(const std::string& uri) const;
   absl::StatusOr<std::string> Load(const std::string& uri) const;
 
-  std::vector<BufferSource> sources_;
+  const GltfJson& file_;
   absl::string_view chunk_;
   std::filesystem::path directory_;
-  std::map<int, std::string> loaded_;
-  size_t loaded_bytes_ = 0;
+  std::map<int, std::string> loaded_, unpacked_;  // buffers, and views
+  size_t held_bytes_ = 0;
 };
 
 }  // namespace taut::importer

@@ -6,38 +6,24 @@
 #include <set>
 #include <utility>
 
+#include "client/import/encode.h"
 #include "client/import/errors.h"
-#include "client/import/files.h"
 #include "client/import/import_limits.h"
 #include "client/import/layout.h"
+#include "client/import/placing.h"
+#include "client/import/props.h"
 #include "client/import/readers.h"
+#include "client/import/rigid_bodies.h"
 #include "server/scene_file/decode_text.h"
-#include "taut/limits.h"
 
 namespace taut::importer {
 namespace {
 
 constexpr double kMinScale = 1e-9, kMaxScale = 1e9;
-// Half of the default `max_distance`, which leaves room for a mesh and for what moves above it.
-constexpr double kFar = 5e5;  // m
-
-void Encode(const CleanMesh& mesh, uint32_t first_id, v1::Mesh& out) {
-  for (const Eigen::Vector3f& vertex : mesh.vertices) {
-    for (const float coordinate : vertex) out.add_coordinates(coordinate);
-  }
-  out.mutable_indices()->Add(mesh.indices.begin(), mesh.indices.end());
-  if (mesh.materials == std::vector{kNoMaterial}) return;
-  for (const uint32_t material : mesh.materials) {
-    v1::Material& entry = *out.add_materials();
-    if (material != kNoMaterial) entry.set_id(first_id + material);
-  }
-  if (mesh.materials.size() == 1) return;
-  out.mutable_triangle_materials()->Add(mesh.triangle_materials.begin(),
-                                        mesh.triangle_materials.end());
-}
 
 void Encode(const Placement& body, v1::Body& out) {
   const auto tidy = [](double number) { return std::abs(number) < 1e-12 ? 0 : number; };
+  out.set_name(FitName(body.name));
   out.set_motion(v1::MOTION_STATIC);
   out.mutable_position()->set_x(tidy(body.position.x()));
   out.mutable_position()->set_y(tidy(body.position.y()));
@@ -55,7 +41,7 @@ void Encode(const Layout& layout, const std::vector<std::string>& materials, uin
   for (uint32_t id = first_id; const CleanMesh& mesh : layout.meshes) {
     v1::Shape& shape = *level.scene.add_shapes();
     shape.set_id(id++);
-    Encode(mesh, first_id, *shape.mutable_mesh());
+    EncodeMesh(mesh, first_id, *shape.mutable_mesh());
     used.insert(mesh.materials.begin(), mesh.materials.end());
   }
   used.erase(kNoMaterial);
@@ -67,31 +53,45 @@ void Encode(const Layout& layout, const std::vector<std::string>& materials, uin
     body.set_shape(first_id + placement.mesh);
     Encode(placement, body);
     const uint32_t triangles = layout.meshes[placement.mesh].indices.size() / 3;
-    level.report.bodies.push_back({body.id(), placement.name, body.shape(), triangles});
-    if (placement.position.cwiseAbs().maxCoeff() > kFar) {
-      level.scene.mutable_settings()->set_max_distance(limits::kMaxDistance);
-    }
+    level.report.bodies.push_back({body.id(), body.name(), body.shape(), triangles});
+    MakeRoomFor(placement.position, level.scene);
   }
 }
 
+absl::Status WhyEmpty(const Model& model, const Losses& losses) {
+  if (losses.degenerate_triangles > 0) {
+    return Invalid("none of its ", losses.degenerate_triangles,
+                   " triangles has any area; check the scale");
+  }
+  if (losses.skinned_meshes > 0) return Invalid("it has no triangles but in skinned meshes");
+  if (losses.points_and_lines > 0) return Invalid("it has only points and lines");
+  const std::vector<std::string> notes = model.notes.List();
+  return Invalid("it has no triangles to import", notes.empty() ? "" : ": " + notes[0]);
+}
+
 absl::Status Fill(const std::string& path, const Options& options, Level& level) {
-  absl::StatusOr<Model> model = ReadModel(path);
+  absl::StatusOr<Model> model = ReadModel(path, options);
   TAUT_RETURN_IF_ERROR(model.status());
-  level.report = {.losses = model->losses, .files = model->files};
-  const std::vector<std::string> materials = std::move(model->materials);
+  if (options.up_axis != UpAxis::kOfFormat) model->up_axis = options.up_axis;
+  if (options.max_hulls != 0) model->max_hulls = options.max_hulls;
   const std::string name =
       scene_file::DecodeText(std::filesystem::path(path).stem().string()).value_or("");
-  const absl::StatusOr<Layout> layout = LayOut(*std::move(model), options, name);
-  TAUT_RETURN_IF_ERROR(layout.status());
-  level.report.losses.degenerate_triangles = layout->degenerate_triangles;
-
-  const size_t ids = std::max(layout->bodies.size(), materials.size());
-  if (options.first_id + ids - 1 > kMaxId) {
-    return OverLimit("it needs ", ids, " ids from ", options.first_id, ", but they end at ",
-                     kMaxId);
+  for (Surface& surface : model->surfaces) DropUnusedPoints(surface);
+  for (Object& object : model->objects) {
+    if (object.name.empty()) object.name = name;
   }
-  Encode(*layout, materials, options.first_id, level);
-  return absl::OkStatus();
+  TAUT_RETURN_IF_ERROR(MakeProps(options, name, *model));
+
+  const absl::StatusOr<Layout> layout = LayOut(*model, options, name);
+  TAUT_RETURN_IF_ERROR(layout.status());
+  level.report = {.losses = model->losses, .files = model->files};
+  level.report.losses.degenerate_triangles = layout->degenerate_triangles;
+  TAUT_RETURN_IF_ERROR(
+      CheckIds(options.first_id, std::max(layout->bodies.size(), model->materials.size())));
+  Encode(*layout, model->materials, options.first_id, level);
+  TAUT_RETURN_IF_ERROR(AddRigidBodies(*model, options, level));
+  level.report.notes = model->notes.List();
+  return level.scene.bodies().empty() ? WhyEmpty(*model, level.report.losses) : absl::OkStatus();
 }
 
 }  // namespace
@@ -102,6 +102,9 @@ absl::StatusOr<Level> Import(const std::string& path, const Options& options) {
                    options.scale);
   }
   if (options.first_id == 0) return Invalid("the first id must be at least 1");
+  if (options.max_hulls > kMaxHulls) {
+    return Invalid("a mesh may have at most ", kMaxHulls, " hulls, not ", options.max_hulls);
+  }
   Level level;
   TAUT_RETURN_IF_ERROR(At(Fill(path, options, level), path));
   return level;

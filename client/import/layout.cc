@@ -1,12 +1,11 @@
 #include "client/import/layout.h"
 
-#include <array>
-#include <cmath>
 #include <map>
 #include <utility>
 
 #include "client/import/errors.h"
 #include "client/import/import_limits.h"
+#include "client/import/placing.h"
 #include "taut/limits.h"
 
 namespace taut::importer {
@@ -14,72 +13,10 @@ namespace {
 
 using Eigen::Matrix3d;
 
-// A quarter turn, so that nothing is mirrored.
-Matrix3d TurnUpright(UpAxis up) {
-  if (up == UpAxis::kZ) return Matrix3d{{1, 0, 0}, {0, 0, 1}, {0, -1, 0}};
-  if (up == UpAxis::kX) return Matrix3d{{0, -1, 0}, {1, 0, 0}, {0, 0, 1}};
-  return Matrix3d::Identity();
-}
-
-// Then no work, and no choice of an origin, goes by points that nothing shows.
-void DropUnusedPoints(Surface& surface) {
-  std::vector<uint32_t> places(surface.points.size(), UINT32_MAX);
-  std::vector<Point> used;
-  for (Triangle& triangle : surface.triangles) {
-    for (uint32_t& corner : triangle.corners) {
-      if (places[corner] == UINT32_MAX) {
-        places[corner] = used.size();
-        used.push_back(surface.points[corner]);
-      }
-      corner = places[corner];
-    }
-  }
-  surface.points = std::move(used);
-}
-
-// A mirror reverses the corners, so that each triangle still faces out.
-void Append(const Surface& surface, const Transform& transform, Surface& whole) {
-  const uint32_t first = whole.points.size();
-  for (const Point& point : surface.points) whole.points.push_back(transform * point);
-  const bool mirrors = transform.linear.determinant() < 0;
-  for (Triangle triangle : surface.triangles) {
-    for (uint32_t& corner : triangle.corners) corner += first;
-    if (mirrors) std::swap(triangle.corners[1], triangle.corners[2]);
-    whole.triangles.push_back(triangle);
-  }
-}
-
-// By Gram-Schmidt. What remains of `linear`, which is scale, shear and mirroring, goes in a shape.
-Matrix3d RotationIn(const Matrix3d& linear) {
-  const Point x = linear.col(0).normalized();
-  const Point across = x.cross(linear.col(1).normalized());
-  if (!(across.norm() > 1e-6)) return Matrix3d::Identity();
-  Matrix3d rotation;
-  rotation << x, across.normalized().cross(x), across.normalized();
-  return rotation;
-}
-
-// Objects share a shape if their stretches agree to about a millionth, as files hold only floats.
-using ShapeKey = std::pair<uint32_t, std::array<double, 9>>;
-
-ShapeKey KeyOf(uint32_t surface, const Matrix3d& stretch) {
-  ShapeKey key = {surface, {}};
-  for (int column = 0; column < 3; ++column) {
-    int exponent = 0;
-    // The factor keeps 1, 2 and 0.5 off the boundary between two exponents.
-    std::frexp(1.3 * stretch.col(column).cwiseAbs().maxCoeff(), &exponent);
-    for (int row = 0; row < 3; ++row) {
-      const double steps = std::round(std::ldexp(stretch(row, column), 20 - exponent));
-      key.second[3 * column + row] = std::ldexp(steps, exponent - 20);
-    }
-  }
-  return key;
-}
-
 class SceneBuilder {
  public:
   SceneBuilder(const Model& model, const Options& options)
-      : model_(model), upright_(TurnUpright(options.up_axis)), scale_(options.scale) {}
+      : model_(model), upright_(TurnUpright(model.up_axis)), scale_(options.scale) {}
 
   absl::Status PlaceMerged(const std::string& name) {
     for (const Object& object : model_.objects) {
@@ -87,7 +24,7 @@ class SceneBuilder {
     }
     Surface whole;
     for (const Object& object : model_.objects) {
-      Append(model_.surfaces[object.surface], ToWorld(object), whole);
+      AppendSurface(model_.surfaces[object.surface], ToWorld(object), whole);
     }
     const absl::StatusOr<Shapes> shapes = AddShapes(whole);
     return At(shapes.ok() ? AddBodies(name, *shapes, {}) : shapes.status(), "the merged mesh");
@@ -103,7 +40,7 @@ class SceneBuilder {
     if (is_new) {
       TAUT_RETURN_IF_ERROR(Count(object));
       Surface stretched;
-      Append(model_.surfaces[object.surface], {stretch}, stretched);
+      AppendSurface(model_.surfaces[object.surface], {stretch}, stretched);
       const absl::StatusOr<Shapes> shapes = AddShapes(stretched);
       TAUT_RETURN_IF_ERROR(shapes.status());
       entry->second = {*shapes, stretch};
@@ -175,11 +112,7 @@ class SceneBuilder {
 
 }  // namespace
 
-absl::StatusOr<Layout> LayOut(Model model, const Options& options, const std::string& name) {
-  for (Surface& surface : model.surfaces) DropUnusedPoints(surface);
-  for (Object& object : model.objects) {
-    if (object.name.empty()) object.name = name;
-  }
+absl::StatusOr<Layout> LayOut(const Model& model, const Options& options, const std::string& name) {
   SceneBuilder builder(model, options);
   if (options.merge) {
     TAUT_RETURN_IF_ERROR(builder.PlaceMerged(name));
@@ -188,15 +121,7 @@ absl::StatusOr<Layout> LayOut(Model model, const Options& options, const std::st
       TAUT_RETURN_IF_ERROR(At(builder.Place(object), "object ", Quoted(object.name)));
     }
   }
-  Layout layout = std::move(builder).Finish();
-  if (!layout.bodies.empty()) return layout;
-  if (layout.degenerate_triangles > 0) {
-    return Invalid("none of its ", layout.degenerate_triangles,
-                   " triangles has any area; check the scale");
-  }
-  if (model.losses.skinned_meshes > 0) return Invalid("it has no triangles but in skinned meshes");
-  if (model.losses.points_and_lines > 0) return Invalid("it has only points and lines");
-  return Invalid("it has no triangles to import");
+  return std::move(builder).Finish();
 }
 
 }  // namespace taut::importer

@@ -1,4 +1,4 @@
-// Arranges a model as bodies and the meshes that they share, in metres and with Y up.
+// Arranges a model's objects as bodies and the meshes that they share, in metres and with Y up.
 #ifndef TAUT_CLIENT_IMPORT_LAYOUT_H_
 #define TAUT_CLIENT_IMPORT_LAYOUT_H_
 
@@ -27,8 +27,8 @@ struct Layout {
   uint64_t degenerate_triangles = 0;
 };
 
-// A merged model, and an object without a name, are called `name`.
-absl::StatusOr<Layout> LayOut(Model model, const Options& options, const std::string& name);
+// A merged model is called `name`.
+absl::StatusOr<Layout> LayOut(const Model& model, const Options& options, const std::string& name);
 
 }  // namespace taut::importer
 

@@ -1,7 +1,6 @@
 #include "client/import/obj_lines.h"
 
 #include <algorithm>
-#include <cmath>
 #include <initializer_list>
 
 #include "absl/strings/ascii.h"
@@ -11,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "client/import/errors.h"
 #include "client/import/import_limits.h"
+#include "client/import/parse_number.h"
 
 namespace taut::importer {
 namespace {
@@ -36,29 +36,20 @@ absl::string_view TakeWord(absl::string_view& text) {
   return word;
 }
 
-absl::Status ParseNumber(absl::string_view word, double& number) {
-  if (absl::StrContains(word, 'x') || absl::StrContains(word, 'X') ||
-      !absl::SimpleAtod(word, &number)) {
-    return Invalid(Quoted(word), " is not a number",
-                   absl::StrContains(word, ',') ? "; write a decimal point, and no commas" : "");
-  }
-  return std::isfinite(number) ? absl::OkStatus() : Invalid(Quoted(word), " is not finite");
+// As any C library prints it: nan, -nan(ind), inf or 1.#QNAN.
+bool IsNotFinite(absl::string_view word) {
+  if (!absl::ConsumePrefix(&word, "-")) absl::ConsumePrefix(&word, "+");
+  return absl::StartsWithIgnoreCase(word, "nan") || absl::StartsWithIgnoreCase(word, "inf") ||
+         absl::StartsWith(word, "1.#");
 }
 
 }  // namespace
 
-void ObjLines::Check(const absl::Status& status) { status_.Update(At(status, "line ", line_)); }
-
-ObjLines::int_type ObjLines::underflow() {
-  prepared_.clear();
-  while (prepared_.empty() && status_.ok() && !rest_.empty()) {
-    TakeStatement();
-    Check(PrepareStatement());
-  }
-  if (prepared_.empty() || !status_.ok()) return traits_type::eof();
-  prepared_ += '\n';
-  setg(prepared_.data(), prepared_.data(), prepared_.data() + prepared_.size());
-  return traits_type::to_int_type(prepared_[0]);
+absl::StatusOr<ObjStatement> ObjLines::Next() {
+  TakeStatement();
+  ObjStatement statement;
+  TAUT_RETURN_IF_ERROR(Parse(statement));
+  return statement;
 }
 
 absl::string_view ObjLines::TakeLine() {
@@ -88,22 +79,25 @@ void ObjLines::TakeStatement() {
   absl::StrAppend(&statement_, line);
 }
 
-absl::Status ObjLines::PrepareStatement() {
+absl::Status ObjLines::Parse(ObjStatement& statement) {
   absl::string_view text = absl::StripAsciiWhitespace(statement_);
   const absl::string_view keyword = TakeWord(text);
   if (keyword == "v" || keyword == "f") {
     // Only a # that begins a word begins a comment, as old Windows programs write NaN as 1.#QNAN.
     for (words_.clear(); !text.empty() && text[0] != '#';) words_.push_back(TakeWord(text));
-    return keyword == "v" ? PrepareVertex() : PrepareFace();
+    return keyword == "v" ? ParseVertex(statement) : ParseFace(statement);
   }
   if (IsOneOf(keyword, {"o", "g", "usemtl"})) {
     if (text.size() > kMaxNameBytes) {
       return OverLimit("a name may have at most ", kMaxNameBytes, " bytes");
     }
+    statement.kind = keyword == "o"   ? ObjStatement::kObject
+                     : keyword == "g" ? ObjStatement::kGroup
+                                      : ObjStatement::kMaterial;
     // A # is part of a name, as in "Material #25".
-    prepared_ = absl::StrCat(keyword, " ", text);
+    statement.name = text;
   } else if (IsOneOf(keyword, {"p", "l", "curv", "curv2"})) {
-    ++points_and_lines_;
+    statement.kind = ObjStatement::kPointOrLine;
   } else if (keyword == "surf") {
     return Invalid("free-form surfaces cannot be imported; export polygons");
   } else if (!keyword.empty() && !IsIrrelevant(keyword)) {
@@ -113,22 +107,23 @@ absl::Status ObjLines::PrepareStatement() {
   return absl::OkStatus();
 }
 
-absl::Status ObjLines::PrepareVertex() {
+absl::Status ObjLines::ParseVertex(ObjStatement& statement) const {
+  statement.kind = ObjStatement::kVertex;
   for (size_t i = 0; i < words_.size(); ++i) {
     double number = 0;
+    if (i >= 3 && IsNotFinite(words_[i])) continue;  // scanners give unseen points such a colour
     TAUT_RETURN_IF_ERROR(ParseNumber(words_[i], number));
-    if (i < 3) position_[i] = number;
+    if (i < 3) statement.position[i] = number;
   }
   // A weight or a colour may follow.
   if (words_.size() < 3 || words_.size() == 5 || words_.size() > 7) {
     return Invalid("a vertex needs x, y and z, but this has ", words_.size(), " numbers");
   }
-  absl::StrAppend(&prepared_, "v ", words_[0], " ", words_[1], " ", words_[2]);
   return absl::OkStatus();
 }
 
-absl::Status ObjLines::PrepareFace() {
-  prepared_ = "f";
+absl::Status ObjLines::ParseFace(ObjStatement& statement) {
+  corners_.clear();
   for (const absl::string_view word : words_) {
     int parts = 0;
     for (const absl::string_view part : absl::StrSplit(word, '/')) {
@@ -137,10 +132,12 @@ absl::Status ObjLines::PrepareFace() {
       if (parts > 3 || ((is_vertex || !part.empty()) && !absl::SimpleAtoi(part, &index))) {
         return Invalid(Quoted(word), " is not a corner, such as 7, -1 or 7/2/5");
       }
-      if (is_vertex) absl::StrAppend(&prepared_, " ", index);
+      if (is_vertex) corners_.push_back(index);
     }
   }
   if (words_.size() < 3) return Invalid("a face needs 3 corners, but this has ", words_.size());
+  statement.kind = ObjStatement::kFace;
+  statement.corners = corners_;
   return absl::OkStatus();
 }
 

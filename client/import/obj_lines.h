@@ -3,48 +3,49 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <streambuf>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "client/import/model.h"
 
 namespace taut::importer {
 
-// Hands an OBJ file to tinyobjloader one checked statement at a time, and ends at the first error.
-// By itself that library counts no lines, joins none, and reads what it does not understand as 0.
-class ObjLines : public std::streambuf {
+// Its views last until the next statement is read.
+struct ObjStatement {
+  enum Kind { kIrrelevant, kVertex, kFace, kObject, kGroup, kMaterial, kPointOrLine };
+
+  Kind kind = kIrrelevant;
+  Point position = Point::Zero();
+  std::span<const int32_t> corners;  // as the file counts them
+  absl::string_view name;
+};
+
+// Parses an OBJ file one statement at a time. tinyobjloader is not used, because it counts no
+// lines, joins none, and reads what it does not understand as 0.
+class ObjLines {
  public:
   explicit ObjLines(absl::string_view text) : rest_(text) {}
 
-  // Blames the latest statement, if `status` is an error.
-  void Check(const absl::Status& status);
-
-  const absl::Status& status() const { return status_; }
+  bool AtEnd() const { return rest_.empty(); }
+  absl::StatusOr<ObjStatement> Next();
   // Where the latest statement begins.
   size_t line() const { return line_; }
-  // Of the latest vertex. The library's own numbers go through pow(), which differs by CPU.
-  const Point& position() const { return position_; }
-  uint64_t points_and_lines() const { return points_and_lines_; }
 
  private:
-  int_type underflow() override;
   absl::string_view TakeLine();
   void TakeStatement();
-  absl::Status PrepareStatement();
-  absl::Status PrepareVertex();
-  absl::Status PrepareFace();
+  absl::Status Parse(ObjStatement& statement);
+  absl::Status ParseVertex(ObjStatement& statement) const;
+  absl::Status ParseFace(ObjStatement& statement);
 
   absl::string_view rest_;
   size_t lines_taken_ = 0, line_ = 0;
   std::string statement_;
   std::vector<absl::string_view> words_;  // of the statement, after its keyword
-  std::string prepared_;                  // empty if the library has no use for it
-  Point position_ = Point::Zero();
-  uint64_t points_and_lines_ = 0;
-  absl::Status status_;
+  std::vector<int32_t> corners_;
 };
 
 }  // namespace taut::importer

@@ -1,18 +1,17 @@
 // Each pair of an object and a group becomes a surface, however often the file returns to it.
-#include <istream>
 #include <map>
 #include <optional>
 #include <span>
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/import/errors.h"
 #include "client/import/import_limits.h"
 #include "client/import/obj_lines.h"
 #include "client/import/polygon.h"
 #include "client/import/readers.h"
 #include "taut/limits.h"
-#include "tiny_obj_loader.h"
 
 namespace taut::importer {
 namespace {
@@ -22,11 +21,13 @@ class ObjReader {
   explicit ObjReader(absl::string_view text) : lines_(text) {}
 
   absl::StatusOr<Model> Read() && {
-    Parse();
-    TAUT_RETURN_IF_ERROR(lines_.status());
+    while (!lines_.AtEnd()) {
+      const absl::StatusOr<ObjStatement> statement = lines_.Next();
+      TAUT_RETURN_IF_ERROR(
+          At(statement.ok() ? Take(*statement) : statement.status(), "line ", lines_.line()));
+    }
     TAUT_RETURN_IF_ERROR(CutFaces());
     DistributePoints();
-    model_.losses.points_and_lines = lines_.points_and_lines();
     return std::move(model_);
   }
 
@@ -36,25 +37,30 @@ class ObjReader {
     uint32_t corners, surface, material;
   };
 
-  static ObjReader& Self(void* reader) { return *static_cast<ObjReader*>(reader); }
-
   // No .mtl file is opened: it says nothing about physics, and `usemtl` gives the name.
-  void Parse() {
-    using tinyobj::real_t;
-    tinyobj::callback_t on;
-    on.vertex_cb = [](void* reader, real_t, real_t, real_t, real_t) {
-      Self(reader).lines_.Check(Self(reader).AddVertex());
-    };
-    on.index_cb = [](void* reader, tinyobj::index_t* corners, int count) {
-      Self(reader).lines_.Check(Self(reader).AddFace({corners, corners + count}));
-    };
-    on.usemtl_cb = [](void* reader, const char* name, int) { Self(reader).UseMaterial(name); };
-    on.object_cb = [](void* reader, const char* name) { Self(reader).BeginObject(name); };
-    on.group_cb = [](void* reader, const char** names, int count) {
-      Self(reader).BeginGroup(absl::StrJoin(names, names + count, " "));
-    };
-    std::istream stream(&lines_);
-    tinyobj::LoadObjWithCallback(stream, on, this);
+  absl::Status Take(const ObjStatement& statement) {
+    switch (statement.kind) {
+      case ObjStatement::kVertex:
+        return AddVertex(statement.position);
+      case ObjStatement::kFace:
+        return AddFace(statement.corners);
+      case ObjStatement::kObject:
+        BeginObject(std::string(statement.name));
+        break;
+      case ObjStatement::kGroup:
+        BeginGroup(absl::StrJoin(
+            absl::StrSplit(statement.name, absl::ByAnyChar(" \t"), absl::SkipEmpty()), " "));
+        break;
+      case ObjStatement::kMaterial:
+        UseMaterial(std::string(statement.name));
+        break;
+      case ObjStatement::kPointOrLine:
+        ++model_.losses.points_and_lines;
+        break;
+      case ObjStatement::kIrrelevant:
+        break;
+    }
+    return absl::OkStatus();
   }
 
   void BeginObject(std::string name) {
@@ -85,22 +91,21 @@ class ObjReader {
     return surface_.emplace(entry->second);
   }
 
-  absl::Status AddVertex() {
+  absl::Status AddVertex(const Point& position) {
     if (points_.size() == kMaxVertices) {
       return OverLimit("a file may have at most ", kMaxVertices, " vertices");
     }
-    points_.push_back(lines_.position());
+    points_.push_back(position);
     return absl::OkStatus();
   }
 
-  absl::Status AddFace(std::span<const tinyobj::index_t> corners) {
+  absl::Status AddFace(std::span<const int32_t> corners) {
     triangles_ += corners.size() - 2;
     if (triangles_ > kMaxTriangles) {
       return OverLimit("a file may have at most ", kMaxTriangles, " triangles");
     }
     const int64_t count = points_.size();
-    for (const tinyobj::index_t& corner : corners) {
-      const int64_t index = corner.vertex_index;
+    for (const int64_t index : corners) {
       if (index == 0) return Invalid("there is no vertex 0, as they count from 1");
       if (index < -count) return Invalid("there is no vertex ", index, ", with ", count, " so far");
       corners_.push_back(index < 0 ? count + index : index - 1);

@@ -32,6 +32,7 @@ TEST_F(ObjTest, ReadsEveryWayOfWritingATriangle) {
            kPoints + "f 1 2 3",
            kPoints + "f -3 -2 -1\nv 9 9 9\n",
            "f 1 2 3\n" + kPoints,
+           "v 0 0 1 nan NaN -nan(ind)\nv 1 0 0 1.#QNAN 0 inf\nv 0 0 0\nf 1 2 3",
            kPoints + "vt 0 0\nvn 0 1 0\ns off\nf 1/1 2//1 3/1/1 # floor\n",
            kPoints + "f 1 \\\n 2\\ \r\n3\n",
            "# from C:\\levels\\\n" + kPoints + "f 1 2 3",
@@ -117,7 +118,7 @@ TEST_F(ObjTest, RefusesFilesOfOtherKinds) {
   EXPECT_THAT(Refusal("a.obj", kPoints + "f 1 1 1"), StartsWith("none of its 1 triangles has"));
   EXPECT_EQ(Refusal("a.obj", std::string("d\x86\x05\0\0\0", 6)),
             "it is neither text nor a GLB file");
-  EXPECT_THAT(Refusal("a.stl", "solid"), StartsWith("it is not glTF or GLB"));
+  EXPECT_THAT(Refusal("a.ply", "ply"), StartsWith("it is not glTF or GLB"));
   EXPECT_THAT(Refusal("a.glb", "version https://git-lfs.github.com/spec/v1\n"),
               StartsWith("it is only a Git LFS pointer"));
 }

@@ -1,4 +1,4 @@
-// Turns glTF, GLB and OBJ files into scenes of static bodies. See docs/import.md.
+// Turns glTF, GLB, OBJ, STL and URDF files into scenes. See docs/import.md.
 #ifndef TAUT_IMPORTER_IMPORTER_H_
 #define TAUT_IMPORTER_IMPORTER_H_
 
