@@ -13,8 +13,9 @@ namespace taut::fuzz {
 namespace {
 
 bool RunImport(const std::string& input, bool thorough) {
-  const absl::StatusOr<importer::Level> level =
-      importer::Import(WriteInputFile(input), {.merge = input.size() % 2 == 0});
+  const absl::StatusOr<importer::Level> level = importer::Import(
+      WriteInputFile(input),
+      {.merge = input.size() % 2 == 0, .dynamic = input.size() % 8 < 2, .max_hulls = 2});
   if (level.ok() && thorough)
     CheckState(Require(simulation::Simulation::Create(level->scene), "its scene makes a world"));
   return level.ok();
@@ -27,7 +28,7 @@ void MutateImport(std::string& input, const std::string& donor, Mutator& mutator
 }
 
 std::vector<test::Gltf> GltfSeeds() {
-  std::vector<test::Gltf> files(5);
+  std::vector<test::Gltf> files(7);
   files[1]
       .Add(std::vector<uint16_t>{0, 1, 2, 0},
            R"("type": "SCALAR", "componentType": 5123, "count": 4)")
@@ -46,12 +47,38 @@ std::vector<test::Gltf> GltfSeeds() {
       .AddPoints({2, 0, 0})
       .Set("/accessors/0/sparse", R"({"count": 1, "values": {"bufferView": 2},
                                       "indices": {"bufferView": 1, "componentType": 5121}})");
+  files[5]
+      .Set("/extensions", R"({"KHR_implicit_shapes": {"shapes": [{"type": "capsule"}]},
+          "KHR_physics_rigid_bodies": {"physicsMaterials": [{"restitution": 0.5}],
+          "collisionFilters": [{"collisionSystems": ["a"], "collideWithSystems": ["b"]}],
+          "physicsJoints": [{"limits": [{"linearAxes": [0, 1, 2], "max": 1}, {"angularAxes": [1], "min": -1}],
+          "drives": [{"type": "angular", "mode": "force", "axis": 1, "damping": 2}]}]}})")
+      .Set("/nodes/0/extensions/KHR_physics_rigid_bodies", R"({"motion": {"mass": 2},
+          "collider": {"geometry": {"shape": 0}, "physicsMaterial": 0, "collisionFilter": 0},
+          "trigger": {"geometry": {"node": 0, "convexHull": true}},
+          "joint": {"connectedNode": 1, "joint": 0}})")
+      .Set("/nodes/-", "{}")
+      .Set("/scenes", "");
+  files[6]
+      .Set("/extensions/OMI_physics_shape/shapes",
+           R"([{"type": "box", "box": {"size": [1, 2, 3]}}])")
+      .Set(
+          "/nodes/0/extensions/OMI_physics_body",
+          R"({"motion": {"type": "dynamic", "inertiaDiagonal": [1, 2, 2]}, "collider": {"shape": 0}})");
   return files;
 }
 
 std::vector<std::string> ImportSeeds() {
   std::vector<std::string> seeds = {
       "v 0 0 1\nv 1 0 0\nv 0 0 0\nf 1 2 3\n",
+      "solid a\nfacet\nouter loop\nvertex 0 0 1\nvertex 1 0 0\nvertex 0 0 0\nendloop\nendfacet\n",
+      R"(<robot name="r"><link name="a"/><link name="c"/><link name="b">
+         <inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1"/></inertial>
+         <collision><geometry><cylinder radius="1" length="2"/></geometry></collision></link>
+         <joint name="j" type="revolute"><parent link="a"/><child link="b"/><origin rpy="0 1 0"/>
+         <limit lower="-1" upper="1"/><dynamics damping="1"/></joint>
+         <joint name="k" type="prismatic"><parent link="b"/><child link="c"/><axis xyz="0 0 1"/>
+         <limit upper="1"/><mimic joint="j" multiplier="2"/></joint></robot>)",
       "mtllib a.mtl\no a\nv 0 0 0\nv 0 0 2\nv 1 0 1\nv 2 0 2\nv 2 0 0\nvt 0 0\nvn 0 1 0\n"
       "usemtl ice\nf 1/1/1 2/1/1 3/1/1 4/1/1 5/1/1\ng b\nusemtl mud\nf -1 -2 \\\n -3\nl 1 2\np "
       "1\n"};

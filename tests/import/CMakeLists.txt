@@ -1,4 +1,5 @@
 find_package(Eigen3 CONFIG REQUIRED)
+find_package(meshoptimizer CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 add_library(taut_import_fixture STATIC fixture.cc)
@@ -11,8 +12,10 @@ target_link_libraries(taut_import_fixture
   PRIVATE Eigen3::Eigen)
 
 taut_test(import_test
-  SOURCES gltf_refusals_test.cc gltf_test.cc layout_test.cc obj_test.cc
-  LIBRARIES taut_import_fixture)
+  SOURCES compression_test.cc gltf_physics_test.cc gltf_refusals_test.cc gltf_test.cc layout_test.cc
+          obj_test.cc props_test.cc urdf_test.cc
+  LIBRARIES taut_import_fixture taut::simulation meshoptimizer::meshoptimizer
+            PkgConfig::import_formats)
 
 taut_test(import_cli_test SOURCES cli_test.cc LIBRARIES taut_import_fixture taut::client)
 add_dependencies(import_cli_test taut tautd)

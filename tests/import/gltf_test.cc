@@ -129,6 +129,29 @@ TEST_F(GltfTest, ScalesThenTurnsThenMovesFromTheChildUp) {
   EXPECT_TRUE(Near(Corners(), {{13, 100, 0}, {8, 100, -2}, {10, 100, 0}}));
 }
 
+TEST_F(GltfTest, NormalisesARotation) {
+  file_.Set("/nodes/0/rotation", "[0, 3, 0, 3]");
+  EXPECT_TRUE(Near(Corners(), {{1, 0, 0}, {0, 0, -1}, {0, 0, 0}}));
+}
+
+TEST_F(GltfTest, SkipsAPrimitiveWithoutPositions) {
+  file_.Set("/meshes/0/primitives/-", R"({"attributes": {"NORMAL": 0}})");
+  EXPECT_TRUE(Near(Corners(), Gltf::kCorners));
+  EXPECT_THAT(Load().report.notes,
+              ElementsAre("meshes[0].primitives[1] has no POSITION, and is skipped"));
+}
+
+TEST_F(GltfTest, ABodyKeepsItsNameWithinTheLimit) {
+  std::string name = "a";
+  while (name.size() < 1023) name += "ü";
+  const std::string text = "o " + name + "\ng b\nv 0 0 1\nv 1 0 0\nv 0 0 0\nf 1 2 3\n";
+  EXPECT_EQ(Import("a.obj", text).scene.bodies(0).name(), name + "/");
+  EXPECT_EQ(Import("a.obj", "o x" + text.substr(2)).scene.bodies(0).name(), "x" + name);
+  EXPECT_EQ(
+      Import("a.obj", "o xy\ng " + text.substr(3, 1022) + text.substr(1029)).scene.bodies(0).name(),
+      "xy/" + name.substr(1, 1020));
+}
+
 TEST_F(GltfTest, ReadsAChainOfNodesTooDeepForRecursion) {
   constexpr int kDepth = 50'000;
   std::string nodes = "[";
