@@ -71,7 +71,7 @@ def test_a_watch_goes_on_when_its_server_comes_back(tmp_path, interest):
     with pytest.raises(taut.Error) as failure:
         next(hasty)
     assert failure.value.code == "UNAVAILABLE"
-    with client, durable_server(tmp_path), taut.Client(address) as other:
-        other.world("w").step(7)
+    with client, durable_server(tmp_path):
+        subprocess.run(["taut", "step", "w", "7", "--server", address], check=True)
         resumed = next(snapshots)
         assert resumed.version.tick == 7 and list(resumed.changes.bodies.ids) == [1]

@@ -28,7 +28,7 @@ viewerTest("a car that drives off, and a ball that falls, stay in view", async (
     bodies: [FLOOR, { shape: 2, position: [0, 5, 0], allow_sleep: false }],
   };
   for (const [name, file] of [
-    ["car", inCheckout("client/examples/car.json")],
+    ["car", inCheckout("client/examples/recipes/car.json")],
     ["ball", studio.write("ball.json", ball)],
   ]) {
     const { page, url } = await studio.view(file, "--paused");
@@ -81,7 +81,7 @@ viewerTest("terrain takes shadows", async (studio) => {
 });
 
 viewerTest("the time bar fits a narrow window, and its slider keeps its size", async (studio) => {
-  const { page, url } = await studio.view(inCheckout("client/examples/car.json"), "--paused");
+  const { page, url } = await studio.view(inCheckout("client/examples/recipes/car.json"), "--paused");
   await skip(page, url, 9);
   const before = await page.locator("#scrub").boundingBox();
   await page.fill("#scrub", "4");

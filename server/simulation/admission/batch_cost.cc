@@ -13,7 +13,9 @@ bool MayGrowWorld(const v1::Command& command) {
     case v1::Command::kApplyForce:
     case v1::Command::kApplyImpulse:
     case v1::Command::kApplyRadialImpulse:
+    case v1::Command::kApplyImpulses:
     case v1::Command::kSetVelocity:
+    case v1::Command::kSetVelocities:
     case v1::Command::kSetKinematicTarget:
     case v1::Command::kSetCharacterInput:
     case v1::Command::kSetVehicleInput:
@@ -67,7 +69,7 @@ absl::Status BatchCost::Check(absl::string_view field, size_t max_commands,
   TAUT_RETURN_IF_ERROR(check(commands, max_commands, "commands", "max-commands"));
   TAUT_RETURN_IF_ERROR(check(projections, kMaxProjections, "projections"));
   TAUT_RETURN_IF_ERROR(check(radial_impulses, kMaxRadialImpulses, "radial impulses"));
-  return check(poses, kMaxPoses, "poses");
+  return check(poses, kMaxPoses, "poses, velocities, impulses and servo targets");
 }
 
 absl::Status BatchCost::CheckRequest(size_t max_commands) const {
