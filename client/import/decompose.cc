@@ -76,23 +76,26 @@ double Simplify(Surface& surface) {
   return error * size;
 }
 
-// Props are often built of convex parts that merely touch, and those are the best first cuts.
+// Props are often built of convex parts that merely touch, and those are the best first cuts. So
+// only an edge of exactly two triangles connects them.
 std::vector<Surface> ComponentsOf(const Surface& surface) {
-  std::vector<uint32_t> leaders(surface.points.size());
+  std::vector<uint32_t> leaders(surface.triangles.size());
   std::iota(leaders.begin(), leaders.end(), 0);
   const auto find = [&](uint32_t i) {
     while (leaders[i] != i) i = leaders[i] = leaders[leaders[i]];
     return i;
   };
-  for (const Triangle& triangle : surface.triangles) {
-    for (const uint32_t corner : triangle.corners) {
-      const uint32_t leader = find(triangle.corners[0]);
-      leaders[find(corner)] = leader;
-    }
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> edges;
+  for (uint32_t i = 0; i < leaders.size(); ++i) {
+    const std::array<uint32_t, 3>& corners = surface.triangles[i].corners;
+    for (int k = 0; k < 3; ++k) edges[std::minmax(corners[k], corners[(k + 1) % 3])].push_back(i);
+  }
+  for (const auto& [ends, sides] : edges) {
+    const uint32_t leader = find(sides[0]);
+    if (sides.size() == 2) leaders[find(sides[1])] = leader;
   }
   std::map<uint32_t, std::vector<Triangle>> groups;
-  for (const Triangle& triangle : surface.triangles)
-    groups[find(triangle.corners[0])].push_back(triangle);
+  for (uint32_t i = 0; i < leaders.size(); ++i) groups[find(i)].push_back(surface.triangles[i]);
   if (groups.size() > kMostComponents) return {surface};
   std::vector<Surface> components;
   for (auto& [leader, triangles] : groups) {

@@ -77,7 +77,9 @@ TEST_F(PropsTest, ABallStaysInAMug) {
   const Playback played(level.scene, 90);
   EXPECT_NEAR(played.Position("ball").y(), 0.038, 0.003);
   const double volume = std::numbers::pi * (0.04 * 0.04 * 0.1 - 0.035 * 0.035 * 0.092);
-  EXPECT_NEAR(played.Body("mug").mass_properties().mass() / (1000 * volume), 1, 0.15);
+  const double share = played.Body("mug").mass_properties().mass() / (1000 * volume);
+  EXPECT_NEAR(share, 1, 0.1);
+  RecordProperty("volume", absl::StrCat(share));
 }
 
 TEST_F(PropsTest, AChairOfSeveralObjectsMergesIntoOneCompound) {
@@ -89,8 +91,9 @@ TEST_F(PropsTest, AChairOfSeveralObjectsMergesIntoOneCompound) {
   }
   const Level level = Import("chair.obj", text, {.merge = true, .dynamic = true});
   ASSERT_THAT(BodyNames(level), ElementsAre("chair"));
-  EXPECT_LE(level.report.hull_fits[0].hulls, 8);
-  EXPECT_NEAR(Playback(level.scene, 0).Body("chair").mass_properties().mass(), 8 + 7.2 + 4, 0.5);
+  EXPECT_EQ(level.report.hull_fits[0].hulls, 6);
+  EXPECT_LT(level.report.hull_fits[0].error, 0.005 * std::hypot(0.4, 0.9, 0.4));
+  EXPECT_NEAR(Playback(level.scene, 0).Body("chair").mass_properties().mass(), 8 + 7.2 + 4, 0.01);
   const Level rough = Import("chair.obj", text, {.merge = true, .dynamic = true, .max_hulls = 4});
   EXPECT_LE(rough.report.hull_fits[0].hulls, 4);
   EXPECT_GT(rough.report.hull_fits[0].error, level.report.hull_fits[0].error);
