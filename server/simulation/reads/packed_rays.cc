@@ -1,10 +1,9 @@
 #include "server/simulation/reads/packed_rays.h"
 
 #include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "server/base/errors.h"
 
 namespace taut::simulation {
@@ -18,10 +17,11 @@ absl::Status CheckOneOrEach(absl::string_view field, int numbers, int each, int 
 
 // Turns "ray.origin.x" into "rays.origins[7]".
 absl::Status ForRay(int index, const absl::Status& status) {
-  const std::vector<std::string> path = absl::StrSplit(FieldOf(status), '.');
-  if (path.size() < 2 || path[0] != "ray") return status;
-  return FieldError(absl::StrCat("rays.", path[1], "s[", index, "]"), ReasonOf(status),
-                    status.code());
+  const std::string path = FieldOf(status);
+  absl::string_view field = path;
+  if (!absl::ConsumePrefix(&field, "ray.")) return status;
+  return FieldError(absl::StrCat("rays.", field.substr(0, field.find('.')), "s[", index, "]"),
+                    ReasonOf(status), status.code());
 }
 
 }  // namespace
