@@ -29,8 +29,16 @@ function(taut_proto_library name)
   list(TRANSFORM ARG_FILES REPLACE "(.+)\\.proto$" "${directory}/\\1${suffix}.cc"
        OUTPUT_VARIABLE sources)
   list(TRANSFORM sources REPLACE "\\.cc$" ".h" OUTPUT_VARIABLE headers)
+  set(protoc protobuf::protoc -I ${ARG_ROOT} -I ${Protobuf_INCLUDE_DIR})
+  set(commands COMMAND ${protoc} ${generator} ${inputs})
+  # If it is set, only the files that match have code for speed. The rest work by reflection.
+  if(TAUT_HOT_MESSAGES)
+    set(cold ${inputs})
+    list(FILTER cold EXCLUDE REGEX "/(${TAUT_HOT_MESSAGES})\\.proto$")
+    list(APPEND commands COMMAND ${protoc} --cpp_out=code_size:${directory} ${cold})
+  endif()
   add_custom_command(OUTPUT ${sources} ${headers}
-    COMMAND protobuf::protoc -I ${ARG_ROOT} -I ${Protobuf_INCLUDE_DIR} ${generator} ${inputs}
+    ${commands}
     DEPENDS ${inputs}
     COMMENT "Generating ${name}"
     VERBATIM)

@@ -16,7 +16,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(TAUT_COLD_OPTIMIZATION -O1)  # for code that a tick spends little time in
 if(EMSCRIPTEN)
   add_compile_options(-msimd128)
-  set(TAUT_COLD_OPTIMIZATION -Oz)
+  set(TAUT_COLD_OPTIMIZATION -Oz -flto)
+  set(TAUT_HOT_MESSAGES "changes|math|packet|step")
 elseif(MINGW)
   # g++ cannot align the stack for AVX on Windows, yet would spill as if it had.
   add_compile_options(-Wa,-mbig-obj,-muse-unaligned-vector-move)
@@ -37,6 +38,10 @@ endforeach()
 if(EMSCRIPTEN)
   # A page must download it, so only the kernels are compiled for speed alone.
   target_compile_options(taut_solver PRIVATE -Os)
+  set(cold core/checks geometry/derived_shapes history/* save/* vehicles/checks vehicles/definition world/*)
+  list(TRANSFORM cold REPLACE ".+" "${checkout}solver/\\0.cc")
+  file(GLOB cold CONFIGURE_DEPENDS ${cold})
+  set_source_files_properties(${cold} TARGET_DIRECTORY taut_solver PROPERTIES COMPILE_OPTIONS -Oz)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${checkout}solver/*_kernel.cc ${checkout}solver/*_kernels.cc)
   # Clang flattens a function only one call deep, and a call passes its lanes through memory.
   set_source_files_properties(${kernels} TARGET_DIRECTORY taut_solver
@@ -56,7 +61,7 @@ if(EMSCRIPTEN)
   # Linking at -O1 leaves out wasm-opt, which takes long and makes it no faster.
   target_link_options(taut_c PRIVATE -O1 --no-entry -sSTANDALONE_WASM -sASSERTIONS=0
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=1MB -sEXPORTED_FUNCTIONS=_malloc,_free
-    -Wl,--stack-first,--compress-relocations,--strip-debug)
+    -Wl,--lto-O2,--stack-first,--compress-relocations,--strip-debug)
 elseif(WIN32)
   add_library(taut_c SHARED ${sources})
   set_target_properties(taut_c PROPERTIES PREFIX "")

@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "client/import/placing.h"
-#include "solver/geometry/convex_hull.h"
-#include "solver/geometry/hull_triangles.h"
+#include "taut/embed/hull.h"
 
 namespace taut::importer {
 namespace {
@@ -22,17 +21,12 @@ std::vector<Vec3> ToFloats(std::span<const Point> points, const Point& origin) {
 
 Hull WrapSolid(std::span<const Point> points, double tolerance, int max_corners) {
   Hull hull;
-  std::vector<HullTriangle> triangles;
-  if (TriangulateHull(ToFloats(points, points[0]), tolerance, max_corners, triangles) ==
-      HullOutcome::kFlat) {
-    return hull;
-  }
   std::vector<bool> taken(points.size());
-  for (const HullTriangle& triangle : triangles) {
-    const auto [a, b, c] = triangle.points;
+  for (const auto& triangle : WrapPoints(ToFloats(points, points[0]), tolerance, max_corners)) {
+    const auto [a, b, c] = triangle;
     const Facet& facet = hull.facets.emplace_back(Facet{points[a], points[b], points[c]});
     hull.volume += NormalOf(facet).dot(facet[0] - points[0]) / 6;
-    for (const int corner : triangle.points) {
+    for (const int corner : triangle) {
       if (!taken[corner]) hull.corners.push_back(points[corner]);
       taken[corner] = true;
     }
@@ -61,7 +55,8 @@ Hull WrapPlate(std::span<const Point> points, double tolerance, int max_corners)
 }
 
 bool SolverTakes(const Hull& hull) {
-  return !hull.facets.empty() && BuildConvexHull(ToFloats(hull.corners, Point::Zero())).ok();
+  return !hull.facets.empty() &&
+         Shape::Create(ConvexHullDef{ToFloats(hull.corners, Point::Zero())}).ok();
 }
 
 double Protrusion(std::span<const Point> points, const Hull& hull) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "taut/embed/aabb.h"
+#include "taut/embed/hull.h"
 
 namespace taut {
 namespace {
@@ -166,6 +167,16 @@ HullOutcome TriangulateHull(std::span<const Vec3> points, double tolerance, int 
   const HullOutcome outcome = hull.Run(max_vertices);
   triangles = hull.Triangles(step);
   return outcome;
+}
+
+std::vector<std::array<int, 3>> WrapPoints(std::span<const Vec3> points, double tolerance,
+                                           int max_vertices) {
+  std::vector<HullTriangle> triangles;
+  std::vector<std::array<int, 3>> corners;
+  if (TriangulateHull(points, tolerance, max_vertices, triangles) == HullOutcome::kFlat)
+    return corners;
+  for (const HullTriangle& triangle : triangles) corners.push_back(triangle.points);
+  return corners;
 }
 
 }  // namespace taut
