@@ -81,7 +81,10 @@ viewerTest("terrain takes shadows", async (studio) => {
 });
 
 viewerTest("the time bar fits a narrow window, and its slider keeps its size", async (studio) => {
-  const { page, url } = await studio.view(inCheckout("client/examples/recipes/car.json"), "--paused");
+  const { page, url } = await studio.view(
+    inCheckout("client/examples/recipes/car.json"),
+    "--paused",
+  );
   await skip(page, url, 9);
   const before = await page.locator("#scrub").boundingBox();
   await page.fill("#scrub", "4");
