@@ -27,8 +27,12 @@ viewerTest("a car that drives off, and a ball that falls, stay in view", async (
     shapes: SHAPES,
     bodies: [FLOOR, { shape: 2, position: [0, 5, 0], allow_sleep: false }],
   };
+  const car = {
+    shapes: [SHAPES[0], { id: 2, box: { half_extents: [0.9, 0.5, 2.1] } }],
+    bodies: [FLOOR, { shape: 2, position: [0, 0.8, 0], linear_velocity: [0, 0, 20], vehicle: {} }],
+  };
   for (const [name, file] of [
-    ["car", inCheckout("client/examples/recipes/car.json")],
+    ["car", studio.write("car.json", car)],
     ["ball", studio.write("ball.json", ball)],
   ]) {
     const { page, url } = await studio.view(file, "--paused");

@@ -48,7 +48,7 @@ class Watch:
         return snapshot
 
     def pause_after(self, error: Error) -> float:
-        """The seconds to wait before the next stream. It raises the error if there is to be none."""
+        """The seconds to wait before the next stream. Raises the error if there is to be none."""
         now = time.monotonic()
         self._broken_at = self._broken_at or now
         # A server that is coming back may not have the world yet.
