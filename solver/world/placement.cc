@@ -48,6 +48,7 @@ std::vector<PlacedWheel> PlacedWheels(const World& world, BodyId id) {
   if (slot == kNone) return {};
   const Vehicle& vehicle = state.vehicles[slot];
   std::vector<PlacedWheel> wheels;
+  wheels.reserve(vehicle.state.wheels.size());
   for (size_t i = 0; i < vehicle.state.wheels.size(); ++i)
     wheels.push_back({vehicle.state.wheels[i], vehicle.model->wheels[i].radius});
   return wheels;

@@ -24,7 +24,7 @@ internal static class Bench
         var rounds = Enumerable.Range(0, Rounds).Select(_ => (Alone: Time(bare.Step), Both: Time(StepAndRead))).ToArray();
         double tick = Median(rounds.Select(round => round.Alone));
         double ratio = Median(rounds.Select(round => round.Both / round.Alone));
-        Console.WriteLine($"C#, {Path.GetFileName(path)}: {bodies.Count} poses, bare tick {tick:f3} ms, ratio {ratio:f3}");
+        Console.WriteLine($"C#, {System.IO.Path.GetFileName(path)}: {bodies.Count} poses, bare tick {tick:f3} ms, ratio {ratio:f3}");
     }
 
     private static double Time(Action tick)

@@ -125,6 +125,7 @@ TEST(Machine, APulleyHoldsAHeavyLoadOnALightHook) {
 
 std::vector<Position> Ring(double radius) {
   std::vector<Position> points;
+  points.reserve(24);
   for (int i = 0; i < 24; ++i)
     points.push_back({radius * std::sin(i * kPi / 12), -radius * std::cos(i * kPi / 12), 0});
   return points;
@@ -138,7 +139,7 @@ TEST(Machine, ACartLoopsTheLoopAndKeepsItsEnergy) {
                                .linear_velocity = {16, 0, 0},
                                .angular_velocity = {0, 0, turns ? 3.2F : 0}});
     b.Join(0, cart, PathDef{{0, -5, 0}, Ring(5), true, turns, turns ? Vec3{1, 0, 0} : Vec3{}});
-    const float energy = b.Energy(), kinetic = 240 * 16 * 16 / 2;
+    const float energy = b.Energy(), kinetic = 240.0F * 16 * 16 / 2;
     for (int tick = 0; tick < 600; ++tick) {
       b.Step();
       ASSERT_NEAR(Length(b[cart].position - Position{}), 5, 0.01F) << tick;
