@@ -93,9 +93,9 @@ void PassThroughOneWays(const State& state, const AwakePair& pair, float margin,
            (gap < -margin && pair.manifold == kNone);
   };
   const auto manifolds = std::span(collision.manifolds).first(collision.count);
-  const auto passed = std::ranges::remove_if(manifolds, passes);
+  const auto passed = std::remove_if(manifolds.begin(), manifolds.end(), passes);
   if (passed.empty()) return;
-  collision.count -= static_cast<int>(passed.size());
+  collision.count -= static_cast<int>((manifolds.end() - passed));
   collision.clearance = 0;
 }
 
