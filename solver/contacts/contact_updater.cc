@@ -94,8 +94,8 @@ void PassThroughOneWays(const State& state, const AwakePair& pair, float margin,
   };
   const auto manifolds = std::span(collision.manifolds).first(collision.count);
   const auto passed = std::remove_if(manifolds.begin(), manifolds.end(), passes);
-  if (passed.empty()) return;
-  collision.count -= static_cast<int>((manifolds.end() - passed));
+  if (passed == manifolds.end()) return;
+  collision.count -= static_cast<int>(manifolds.end() - passed);
   collision.clearance = 0;
 }
 
