@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import {
   eventually,
@@ -37,6 +39,27 @@ viewerTest(
     assert.deepEqual([after.clock, after.version], ["manual", version]);
   },
 );
+
+viewerTest("the read role is enough to look at a match and its past", async (studio) => {
+  const file = (name, text) => {
+    writeFileSync(join(studio.directory, name), text);
+    return join(studio.directory, name);
+  };
+  const [game, guest] = ["a", "b"].map((letter) => letter.repeat(32));
+  const tokens = file("tokens", `game ${game} admin:*\nguest ${guest} read:*\n`);
+  const { line } = await studio.start("tautd", "--listen", "127.0.0.1:0", "--token-file", tokens);
+  studio.environment.TAUT_SERVER = line.replace("listening on ", "");
+  studio.environment.TAUT_CLIENT_TOKEN_FILE = file("game", game);
+  studio.taut("create", "match", DEMOLITION, "--history-ticks", "100");
+  const { hash } = studio.taut("step", "match", "20").version;
+  studio.taut("step", "match", "20");
+  const { page } = await studio.view("match", "--token-file", file("guest", guest));
+  await page.fill("#scrub", "20");
+  await reads(page, "#stats", new RegExp(hash));
+  await page.click("#play");
+  await reads(page, "#tick", /^tick 40$/);
+  assert.ok(await page.isHidden("#notice"));
+});
 
 viewerTest("pausing a real-time match holds only the picture", async (studio) => {
   await studio.startServer();

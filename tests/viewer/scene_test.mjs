@@ -44,6 +44,17 @@ viewerTest("two wrecking balls differ until both have the defaults", async (stud
   await page.selectOption("#solver", "automatic");
   await page.click("#restart");
   await reads(page, "#tick", /^tick 0$/);
+  // The run before is still plotted, and no label reaches the plot's top or left edge.
+  assert.ok((await shareOf(page, "#error-plot", orange)) > 0.0002);
+  const edges = await page.$eval("#error-plot", (canvas) => {
+    const pen = canvas.getContext("2d");
+    const strips = [
+      pen.getImageData(0, 0, canvas.width, 1),
+      pen.getImageData(0, 0, 1, canvas.height),
+    ];
+    return strips.some(({ data }) => data.some(Boolean));
+  });
+  assert.equal(edges, false);
   await stepTo(page, 60);
   await reads(page, "#group-rows tr:first-child", /iterative\s+direct/);
   assert.ok((await gapOf(page, 1)) < 1);
