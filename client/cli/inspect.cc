@@ -4,13 +4,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "client/cli/build_scene.h"
 #include "client/cli/commands.h"
 #include "client/cli/feedback.h"
 #include "client/cli/names.h"
 #include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "taut/client/scene_file.h"
-#include "taut/local_world.h"
 
 namespace taut::cli {
 namespace {
@@ -84,12 +84,8 @@ absl::Status CheckScene(const std::string& path) {
   TAUT_RETURN_IF_ERROR(scene.status());
   std::string verdict = "it names uploads, so only their server can check its values";
   if (!NeedsUploads(*scene)) {
-    const absl::StatusOr<LocalWorld> world = LocalWorld::Create(*scene);
-    if (!world.ok()) {
-      const absl::Status& status = world.status();
-      return client::BlameSceneFile(path,
-                                    {status.code(), absl::StrCat("scene.", status.message())});
-    }
+    const absl::StatusOr<LocalWorld> world = BuildScene(*scene, path);
+    TAUT_RETURN_IF_ERROR(world.status());
     const WorldCounts counts = world->world().counts();
     verdict = absl::StrFormat("bodies %d, constraints %d, hash %s", counts.bodies,
                               counts.constraints, Hex(world->version().hash()));

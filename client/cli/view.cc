@@ -10,13 +10,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "client/cli/build_scene.h"
 #include "client/cli/output.h"
 #include "client/cli/support.h"
 #include "client/viewer/page_server.h"
 #include "server/simulation/recording/record_file.h"
 #include "taut/client/private_server.h"
 #include "taut/client/scene_file.h"
-#include "taut/local_world.h"
 
 namespace taut::cli {
 namespace {
@@ -52,9 +52,8 @@ absl::Status Present(viewer::Source& source, const ViewOptions& options, bool au
 absl::StatusOr<v1::Scene> LoadSoundScene(const std::string& path) {
   absl::StatusOr<v1::Scene> scene = client::LoadScene(path);
   TAUT_RETURN_IF_ERROR(scene.status());
-  const absl::Status built = LocalWorld::Create(*scene).status();
-  if (built.ok()) return scene;
-  return client::BlameSceneFile(path, {built.code(), absl::StrCat("scene.", built.message())});
+  TAUT_RETURN_IF_ERROR(BuildScene(*scene, path).status());
+  return scene;
 }
 
 absl::Status ViewScene(const ViewOptions& options) {
