@@ -260,3 +260,19 @@ def test_objects_are_found_by_name(taut_world):
     drop_ball(taut_world, 20, name="ball")
     with pytest.raises(ValueError, match="is the name of"):
         taut_world.body("ball")
+
+
+def test_the_command_takes_names(taut_server, taut_world):
+    ball = drop_ball(taut_world, name="ball")
+    rope = taut_world.add_constraint(None, ball, name="rope", ball_socket={})
+
+    def run(*words):
+        command = ["taut", *words, "test", "--server", taut_server.address]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+    assert f"id: {ball.id}" in run("show", "--body", "ball").stdout
+    assert f"id: {rope.id}" in run("show", "--constraint", "rope").stdout
+    assert f"body {ball.id} at" in run("watch", "--ticks", "0", "--body", "ball").stdout
+    assert 'no body is named "rope"' in run("show", "--body", "rope").stderr
+    drop_ball(taut_world, 20, name="ball")
+    assert "give an id" in run("show", "--body", "ball").stderr
