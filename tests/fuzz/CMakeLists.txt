@@ -1,8 +1,8 @@
 find_package(TBB CONFIG REQUIRED)
 
 add_library(taut_fuzz_targets STATIC
-  commands_target.cc imports_target.cc mutator.cc promises.cc recordings_target.cc saves_target.cc
-  scenes_target.cc small_scenes.cc
+  commands_target.cc imports_target.cc mutator.cc prediction_targets.cc promises.cc
+  recordings_target.cc saves_target.cc scenes_target.cc small_scenes.cc
   ../history/random_commands.cc ../save/every_feature.cc)
 taut_test_options(taut_fuzz_targets -O0
                   taut_import_fixture taut_save_support taut_scene_file taut_test_support

@@ -58,7 +58,9 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     if (Flag(words, "--target=") == known->name) target = known;
   }
   if (target == nullptr) {
-    std::cerr << "taut_fuzz: --target= must be commands, scenes, saves, recordings or imports\n";
+    std::cerr << "taut_fuzz: --target= must be one of:";
+    for (const Target* known : taut::fuzz::kTargets) std::cerr << " " << known->name;
+    std::cerr << "\n";
     std::exit(2);
   }
   if (const std::optional<std::string> directory = Flag(words, "--write-seeds=")) {

@@ -30,8 +30,13 @@ extern const Target kSaves;
 extern const Target kRecordings;
 // The bytes of an OBJ, glTF or GLB file.
 extern const Target kImports;
+// A taut.v1.PlayerUpdate, whose packets go to a new predictor.
+extern const Target kPackets;
+// A taut.v1.Player, with its cursor and its feedback.
+extern const Target kFeedback;
 
-inline constexpr std::array kTargets = {&kCommands, &kScenes, &kSaves, &kRecordings, &kImports};
+inline constexpr std::array kTargets = {&kCommands, &kScenes,  &kSaves,   &kRecordings,
+                                        &kImports,  &kPackets, &kFeedback};
 
 }  // namespace taut::fuzz
 
