@@ -180,7 +180,7 @@ class JointTranslator {
       const double range = axis.has_limit() ? axis.limit().max() - axis.limit().min() : HUGE_VAL;
       return std::tuple(IsLocked(axis) == (locks == 1), range, axis.has_servo());
     };
-    return std::ranges::max({0, 1, 2}, {}, rank);
+    return std::max({0, 1, 2}, [&](int i, int j) { return rank(i) < rank(j); });
   }
 
   void FitTurn(v1::Axis& axis, double reach) {

@@ -266,7 +266,8 @@ absl::Status PredictedWorld::Run(std::span<const v1::Command* const> commands) {
 }
 
 std::span<const Input> PredictedWorld::InputsAt(uint64_t tick) const {
-  return std::ranges::equal_range(known_.inputs, tick, {}, &Input::tick);
+  return {std::ranges::lower_bound(known_.inputs, tick, {}, &Input::tick),
+          std::ranges::upper_bound(known_.inputs, tick, {}, &Input::tick)};
 }
 
 }  // namespace taut::prediction
