@@ -14,7 +14,6 @@ constexpr double kSettledRate = 1e-5;  // m/s or rad/s
 // Contacts, limits and drives carry what they miss into the next solve, and may miss ten times
 // that.
 constexpr double kLeniency = 0.1;
-constexpr int kMaxSteps = 48;
 constexpr int kMaxPreloads = 8;
 constexpr double kBoundError = 0.05;  // of a friction bound
 
@@ -132,7 +131,7 @@ bool System::UpdateFrictionBounds() {
   return matters;
 }
 
-double System::Solve() {
+double System::Solve(int later_steps) {
   MeasureRates();
   nonlinear_.clear();
   for (uint32_t index = 0; index < blocks.size(); ++index) {
@@ -140,6 +139,7 @@ double System::Solve() {
     if (!blocks[index].linear()) nonlinear_.push_back(index);
   }
   double earlier_miss = kUnbounded;
+  int max_steps = kMaxSteps;
   for (int steps = 1, preloads = 0;; ++steps) {
     if (work > max_work || (!factored_ && !Factor())) return kUnbounded;
     const double descent = FindStep();
@@ -151,7 +151,7 @@ double System::Solve() {
     // The first step trusts the grips that the last solve left, and is taken whole.
     const double length = accepted || steps == 1 ? 1 : SearchLine(descent);
     TakeStep(length);
-    if (!accepted && steps < kMaxSteps) {
+    if (!accepted && steps < max_steps) {
       UpdateActiveSet();
       continue;
     }
@@ -159,7 +159,8 @@ double System::Solve() {
     const bool bounds_moved = UpdateFrictionBounds();
     // Rows that contradict each other get no closer, and would only press harder.
     const bool done = !bounds_moved && (miss < kSettledRate || miss > 0.7 * earlier_miss);
-    if (done || ++preloads == kMaxPreloads || steps >= kMaxSteps) return miss;
+    if (done || ++preloads == kMaxPreloads || steps >= max_steps) return miss;
+    max_steps = std::min(max_steps, steps + later_steps);
     earlier_miss = miss;
     UpdateActiveSet();
   }

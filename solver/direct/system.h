@@ -41,6 +41,8 @@ struct Mover {
 
 class System {
  public:
+  static constexpr int kMaxSteps = 48;
+
   // Nodes from `mover_count` on keep the velocities that they are given.
   void Reset(uint32_t mover_count);
   uint32_t AddFixedNode();
@@ -54,7 +56,8 @@ class System {
   void Invalidate() { factored_ = false; }
 
   // Solves, and returns the most by which a held rate misses; infinity if it found no answer.
-  double Solve();
+  // `later_steps` bounds the steps after its first answer, which is for the friction bounds given.
+  double Solve(int later_steps = kMaxSteps);
   // One step of Gauss-Seidel, on a block that is kLock, kRange or else bounded.
   void Relax(RowBlock& block);
   // Takes out of the locks' impulses what redundant rows only press against each other.

@@ -44,6 +44,10 @@ bool IsBacked(const State& state, uint32_t slot, const Vec3& direction) {
 
 }  // namespace
 
+bool Blows::IsHeavy(const Body& body, uint32_t island) const {
+  return body.dynamic() && kBlowMassRatio * body.inverse_mass <= lightest_[island];
+}
+
 void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island) {
   const BodyMotion& motion = state.motions[heavy];
   Blow hardest = {island, 0, heavy, heavy};
@@ -98,8 +102,7 @@ void Blows::Find(const State& state, Islands& islands) {
   for (const uint32_t slot : islands.dynamic_bodies()) {
     const uint32_t island = islands.IslandOf(slot);
     const Body& body = state.bodies[slot];
-    if (kBlowMassRatio * body.inverse_mass > lightest_[island] ||
-        LeastRatioOf(state, slot) * body.inverse_mass > lightest_[island])
+    if (!IsHeavy(body, island) || LeastRatioOf(state, slot) * body.inverse_mass > lightest_[island])
       continue;
     const Travel& next = state.proxies[slot].next;
     if (Length(next.shift) + next.turn >= kLeastBlowSpeed * state.tick_seconds())

@@ -19,6 +19,8 @@ class Blows {
   // Whether the body is a light one in the path of a blow.
   bool Reach(uint32_t slot) const { return slot < reached_.size() && reached_[slot] != 0; }
   bool Strike(uint32_t a, uint32_t b) const { return Reach(a) || Reach(b); }
+  // Whether its island has a body that is much lighter.
+  bool IsHeavy(const Body& body, uint32_t island) const;
 
  private:
   struct Blow {

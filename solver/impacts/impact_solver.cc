@@ -26,17 +26,19 @@ struct Effort {
   uint32_t points, row_updates;
   bool exact = false;
 };
-constexpr uint32_t kMaxSmallIsland = 6, kMaxMediumIsland = 192;
+constexpr uint32_t kMaxSmallIsland = 6, kMaxWholeIsland = 8, kMaxMediumIsland = 192;
 // A rebound of this speed rises 5 cm. In a medium island, a sub-step's first few such hits that
 // need it are solved exactly.
 constexpr float kVisibleRebound = 1;  // m/s
 constexpr int kMaxExactHits = 2;
 
-Effort EffortFor(uint32_t island_bodies, float speed, bool visible, bool blow) {
+Effort EffortFor(uint32_t island_bodies, float speed, bool visible, bool blow, bool heavy) {
   if (blow) return {64, 256, /*exact=*/true};
   if (island_bodies > kMaxMediumIsland) return {6, 128};
   const bool small = island_bodies <= kMaxSmallIsland;
   // Exact bounces at the speeds of jitter would keep an elastic stack from resting.
+  // Among like masses, a few neighbours and the ground that PinSupported makes are enough.
+  if (visible && !heavy && island_bodies > kMaxWholeIsland) return {12, 2048, /*exact=*/true};
   if (visible || (small && speed > kLeastBlowSpeed)) return {128, 2048, /*exact=*/true};
   return {small ? 32U : 12U, 2048};
 }
@@ -46,6 +48,12 @@ uint32_t MaxImpacts(const ImpactJob& job, const Manifold& manifold) {
   if (depth > kWedgedDepth * manifold.thickness) return job.substep == 0 ? 1 : 0;
   return static_cast<uint32_t>(
       Clamp(kMaxImpacts * job.context.h / job.context.state->tick_seconds() + 0.5F, 2, 24));
+}
+
+// The weight that the contact takes off one of its bodies, times g.
+float LiftOf(const SubstepPaths::Contact& contact, uint32_t body, const Vec3& gravity) {
+  return (contact.site.a == body ? 1.0F : -1.0F) * Dot(contact.manifold.normal, gravity) *
+         contact.manifold.load();
 }
 
 bool Has(const std::vector<uint32_t>& list, uint32_t item) {
@@ -103,7 +111,10 @@ bool ImpactSolver::Resolve(const Hit& hit) {
   const bool visible = affordable && speed * contact.manifold.restitution > kVisibleRebound;
   const bool blow = contact.manifold.restitution == 0;
   if (blow && !affordable) return false;
-  const Effort effort = EffortFor(job_->islands.size(island), speed, visible, blow);
+  const auto& bodies = job_->context.state->bodies;
+  const bool heavy = job_->blows.IsHeavy(bodies[contact.site.a], island) ||
+                     job_->blows.IsHeavy(bodies[contact.site.b], island);
+  const Effort effort = EffortFor(job_->islands.size(island), speed, visible, blow, heavy);
   // A contact that keeps being hit is jammed, and more work would not free it.
   const uint32_t budget = effort.row_updates >> (contact.impacts - 1) / 2;
   const bool exact = effort.exact && contact.impacts <= kMaxExactHits;
@@ -161,11 +172,7 @@ void ImpactSolver::PinSupported(const Hit& hit) {
       return false;
     float borne = 0;  // times g
     for (const uint32_t index : paths_.ContactsOf(body)) {
-      const SubstepPaths::Contact& contact = paths_[index];
-      const float lift =
-          (contact.site.a == body ? 1.0F : -1.0F) * Dot(contact.manifold.normal, gravity);
-      if (lift <= 0 || Has(contacts_, index)) continue;
-      for (const float force : contact.manifold.normal_force) borne += lift * force;
+      if (!Has(contacts_, index)) borne += Max(LiftOf(paths_[index], body, gravity), 0);
     }
     return 2 * borne * state.bodies[body].inverse_mass > LengthSquared(gravity);
   });
@@ -212,7 +219,35 @@ void ImpactSolver::AddJointsOf(uint32_t body) {
 uint32_t ImpactSolver::NodeOf(uint32_t body, float time) {
   const uint32_t node = node_of_[body];
   if (node < bodies_.size() && bodies_[node] == body) return node;
-  return system_.AddNode(paths_.VelocityAt(body, time));
+  const State& state = *job_->context.state;
+  if (!state.bodies[body].dynamic()) return system_.AddNode(paths_.VelocityAt(body, time));
+  // It is pinned. With its own velocity it would lift the cluster as a kinematic body does.
+  const uint32_t ground = GroundBelow(body);
+  TwistRow velocity = paths_.VelocityAt(ground, time);
+  velocity.linear +=
+      Cross(velocity.angular, state.motions[body].center - state.motions[ground].center);
+  return system_.AddNode(velocity);
+}
+
+// The heaviest body on the way down through the contacts that bear most.
+uint32_t ImpactSolver::GroundBelow(uint32_t body) {
+  constexpr int kMaxLayers = 32;
+  const State& state = *job_->context.state;
+  uint32_t ground = body;
+  for (int layer = 0; layer < kMaxLayers && state.bodies[body].dynamic(); ++layer) {
+    float most = 0;
+    const uint32_t above = body;
+    for (const uint32_t index : paths_.ContactsOf(above)) {
+      const ContactSite& site = paths_[index].site;
+      const float lift = LiftOf(paths_[index], above, state.settings.gravity);
+      if (lift <= most) continue;
+      most = lift;
+      body = site.a == above ? site.b : site.a;
+    }
+    if (body == above) break;
+    if (state.bodies[body].inverse_mass <= state.bodies[ground].inverse_mass) ground = body;
+  }
+  return ground;
 }
 
 // A joint that the impact would break is left out, and the ordinary rows then spend its budget.

@@ -69,6 +69,7 @@ class ImpactSolver {
   void AddContact(uint32_t index, float time);
   void AddJointsOf(uint32_t body);
   uint32_t NodeOf(uint32_t body, float time);
+  uint32_t GroundBelow(uint32_t body);
   bool SolveCluster(float time, uint32_t budget, bool exact);
   void AddJointRows(float time);
   bool DropOverloadedJoints(size_t first);

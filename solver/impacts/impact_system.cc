@@ -18,6 +18,13 @@ constexpr float kUpdatesPerSpeed = 64;
 constexpr float kMaxCountedSpeed = 16;  // m/s
 constexpr float kMaxCountedRatio = 1000;
 constexpr uint32_t kLeastRounds = 3;
+// Among like masses these cost less than the direct solver, and mostly make it needless.
+constexpr uint32_t kLeastExactRounds = 24;
+// An error that passes in fewer rounds than this may be left that much larger.
+constexpr float kSlowRounds = 64;
+// The direct solver soon finds which points push, and then takes a step for each that slips. If it
+// is stopped before the end, some slip too little.
+constexpr int kFrictionSteps = 6;
 
 template <int kLane>
 Float4 Broadcast(Float4 v) {
@@ -203,7 +210,10 @@ float ImpactSystem::Iterate(bool with_hits, float tolerance, uint32_t rounds) {
 void ImpactSystem::SolvePhase(float tolerance, uint32_t rounds) {
   const float change =
       solved_directly_ ? kInfinity : Iterate(/*with_hits=*/true, tolerance, rounds);
-  if (exact_ && nodes_[1].inverse_mass > 0 && change > tolerance * tolerance) SolveDirectly();
+  // An error takes about the square of a stack's height in rounds to pass.
+  const auto movers = static_cast<float>(MoverCount());
+  const float bar = tolerance * Max(kSlowRounds / (movers * movers), 1);
+  if (exact_ && movers > 1 && change > bar * bar) SolveDirectly();
 }
 
 // A point's least impulse is a block of its own, which is given, and counts for its friction.
@@ -211,7 +221,7 @@ void ImpactSystem::SolveDirectly() {
   constexpr double kWeight = 1e3;  // in the whole mass
   if (direct_ == nullptr) direct_ = std::make_unique<System>();
   System& system = *direct_;
-  system.Reset(std::ranges::count_if(nodes_, [](const Node& n) { return n.inverse_mass > 0; }));
+  system.Reset(MoverCount());
   double mass = 0;
   for (uint32_t i = 0; i < nodes_.size(); ++i) {
     const Node& node = nodes_[i];
@@ -251,7 +261,7 @@ void ImpactSystem::SolveDirectly() {
     friction.supports = supports;
     friction.friction = block.friction;
   }
-  if (!system.Plan() || !(system.Solve() < kUnbounded)) return;
+  if (!system.Plan() || !(system.Solve(kFrictionSteps) < kUnbounded)) return;
 
   solved_directly_ = true;
   for (uint32_t i = 0; i < system.movers.size(); ++i) {
@@ -265,6 +275,10 @@ void ImpactSystem::SolveDirectly() {
     if (block.friction > 0) impulse.tail<2>() = solved++->impulse.head<2>();
     block.impulse = Packed(Storable(impulse));
   }
+}
+
+uint32_t ImpactSystem::MoverCount() const {
+  return std::ranges::count_if(nodes_, [](const Node& node) { return node.inverse_mass > 0; });
 }
 
 float ImpactSystem::MassRatio() const {
@@ -327,7 +341,8 @@ bool ImpactSystem::Solve(uint32_t budget, bool exact) {
   const float tolerance = kTolerance * fastest / ratio;
   const float updates = Min(kUpdatesPerSpeed * (1 + Min(fastest, kMaxCountedSpeed)) * ratio,
                             static_cast<float>(budget));
-  const uint32_t rounds = std::max(static_cast<uint32_t>(updates) / rows_, kLeastRounds);
+  const uint32_t rounds = std::max(static_cast<uint32_t>(updates) / rows_,
+                                   exact && ratio < 2 ? kLeastExactRounds : kLeastRounds);
 
   // What the supports would do anyway, such as bearing weight, is no part of the impact.
   Iterate(/*with_hits=*/false, 4 * tolerance, rounds / 2);

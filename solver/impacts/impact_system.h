@@ -91,6 +91,7 @@ class ImpactSystem {
   float Iterate(bool with_hits, float tolerance, uint32_t rounds);
   void SolvePhase(float tolerance, uint32_t rounds);
   void SolveDirectly();
+  uint32_t MoverCount() const;
   float MassRatio() const;
   void BeginPhase();
   float Expand(float tolerance, uint32_t rounds);

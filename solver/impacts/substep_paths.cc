@@ -89,9 +89,8 @@ uint32_t SubstepPaths::Find(const ContactSite& site) {
   Contact& contact = contacts_.emplace_back(context, site, PoseOf(site.a), PoseOf(site.b),
                                             context.h * static_cast<float>(job_->substep));
   const Manifold& manifold = contact.manifold;
-  float load = 0;
-  for (const float force : manifold.normal_force) load += force;
-  load *= state().bodies[site.a].inverse_mass + state().bodies[site.b].inverse_mass;
+  const float load =
+      manifold.load() * (state().bodies[site.a].inverse_mass + state().bodies[site.b].inverse_mass);
   contact.key = uint64_t{manifold.id_b} << 32 | manifold.id_a;
   for (uint32_t next = manifold.next; next != kNone; next = state().manifolds[next].next)
     ++contact.place;

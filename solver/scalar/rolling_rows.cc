@@ -32,12 +32,11 @@ void RollingRows::Add(const ScalarJob& job, const Link& link) {
                                 state.details[link.b].properties.rolling_resistance);
   for (uint32_t slot = link.item; slot != kNone; slot = state.manifolds[slot].next) {
     const Manifold& manifold = state.manifolds[slot];
-    float load = 0;
-    for (const float force : manifold.normal_force) load += force;
+
     // Of two dynamic bodies, the smaller rolls on the other.
     const bool a_rolls = a.dynamic() && a.outer_radius < b.outer_radius;
     const float radius = std::fabs(Dot(a_rolls ? manifold.arm_a : manifold.arm_b, manifold.normal));
-    const float limit = job.context.h * coefficient * radius * load;
+    const float limit = job.context.h * coefficient * radius * manifold.load();
     const Rolling& row =
         rows_.emplace_back(Rolling{{job, link.a},
                                    {job, link.b},

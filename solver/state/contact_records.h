@@ -51,6 +51,9 @@ struct alignas(64) Manifold {
   static constexpr float kUnused = 1e9F;
 
   bool turns() const { return edges.edge != Vec3{}; }
+  float load() const {
+    return normal_force[0] + normal_force[1] + normal_force[2] + normal_force[3];
+  }
 
   Vec3 normal;  // from A to B
   float friction = 0;

@@ -1,6 +1,7 @@
 // Impacts with restitution.
 #include <cmath>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -176,6 +177,45 @@ TEST(Bounce, LightSupportsReturnAllOfAHeavyBallsHeight) {
                      .position = {0, rest + 2, 0}});
       scene.Step(42);
       EXPECT_NEAR(Rebound(scene, ball, 45) - rest, 2, 0.02) << mass << " " << boards;
+    }
+  }
+}
+
+// On a lift, all is as it is on the ground.
+TEST(Bounce, LooseRubbleDoesNotThrowABoulderBack) {
+  constexpr float kSpeed = 6, kHalfWidth = 1.7F;
+  for (const auto& [seed, rise] : {std::pair(3, 0.0F), {8, 0.0F}, {11, 0.0F}, {3, 3.0F}}) {
+    Builder scene;
+    const auto add_fixed = [&, rise = rise](ShapeId shape, const Position& at) {
+      scene.Add({.properties = {.motion = rise > 0 ? Motion::kKinematic : Motion::kStatic,
+                                .shape = shape},
+                 .position = at,
+                 .linear_velocity = {0, rise, 0}});
+    };
+    add_fixed(scene.Box(5, 1, 5), {0, -1, 0});
+    for (const float side : {-kHalfWidth, kHalfWidth}) {
+      add_fixed(scene.Box(0.5F, 4, 5), {side, 0, 0});
+      add_fixed(scene.Box(5, 4, 0.5F), {0, 0, side});
+    }
+    Random random(seed);
+    const ShapeId brick = scene.Box(0.2F, 0.1F, 0.2F);
+    for (int i = 0; i < 150; ++i) {
+      const auto [layer, place] = std::div(i, 25);
+      const auto [row, column] = std::div(place, 5);
+      scene.Add({.properties = {.shape = brick, .mass = 1},
+                 .position = {0.44 * (column - 2), 0.3 + 0.45 * layer, 0.44 * (row - 2)},
+                 .rotation = FromRotationVector(random.Within(0.4F)),
+                 .linear_velocity = {0, rise, 0}});
+    }
+    scene.Step(150);
+    double top = 0;
+    for (const BodyState& body : scene.world.BodyStates()) top = std::max(top, body.position.y);
+    const BodyId boulder = scene.Add({.properties = {.shape = scene.Sphere(0.3F), .mass = 1000},
+                                      .position = {0.02, top + 0.5, 0.03},
+                                      .linear_velocity = {0, rise - kSpeed, 0}});
+    for (int tick = 0; tick < 40; ++tick) {
+      scene.Step();
+      ASSERT_LT(scene[boulder].linear_velocity.y - rise, kSpeed / 5) << seed << " " << rise;
     }
   }
 }
