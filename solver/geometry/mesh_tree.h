@@ -42,9 +42,9 @@ class MeshTree {
 
   // Calls visit(items) with the items of the leaves that overlap `box`, some at a time, in an order
   // that depends only on the tree. It may overwrite them. Returns a distance that all other items
-  // keep from `box`.
-  template <typename Visit>
-  float QueryInBatches(const Aabb& box, Visit visit) const {
+  // keep from `box`, but for the leaves that exclude(min, max, asked) rules out of those asked of.
+  template <typename Exclude, typename Visit>
+  float QueryInBatches(const Aabb& box, Exclude exclude, Visit visit) const {
     const Vec3x4 low = Splat4(box.min);
     const Vec3x4 high = Splat4(box.max);
     Float4 nearest = Splat4(kInfinity);
@@ -52,6 +52,7 @@ class MeshTree {
     std::array<uint32_t, kRing> ring;
     std::array<uint32_t, kBatch + 8> items;
     size_t first = 0, end = 0, count = 0;
+    size_t twigs = 0;  // nodes with leaves in the box
     ring[end++] = 0;
     while (first < end) {
       const Node& node = nodes_[ring[(end - first < kRing / 2 ? first++ : --end) % kRing]];
@@ -68,8 +69,9 @@ class MeshTree {
         ring[end % kRing] = node.links[lane];
         end += branches >> lane & 1;
       }
-      const Int4 leaves = overlaps & (links < 0);
+      Int4 leaves = overlaps & (links < 0);
       if (LaneBits(leaves) == 0) continue;
+      if (++twigs > kFewTwigs) leaves &= ~exclude(node.min, node.max, leaves);
       const Int4 counts = leaves & (1 + (links >> 30 & 1));
       for (int lane = 0; lane < 4; ++lane) {
         items[count] = node.links[lane] & ~(kLeaf | kTwoItems);
@@ -85,13 +87,14 @@ class MeshTree {
   // The same, with visit(item).
   template <typename Visit>
   float Query(const Aabb& box, Visit visit) const {
-    return QueryInBatches(box, [&](std::span<const uint32_t> items) {
+    const auto none = [](const auto&... /*leaves*/) { return Int4{}; };
+    return QueryInBatches(box, none, [&](std::span<const uint32_t> items) {
       for (const uint32_t item : items) visit(item);
     });
   }
 
  private:
-  static constexpr size_t kBatch = 56, kRing = 256;
+  static constexpr size_t kFewTwigs = 2, kBatch = 56, kRing = 256;
   static_assert(3 * kMaxDepth + 4 < kRing / 2);
 
   struct Item;

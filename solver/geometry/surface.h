@@ -44,18 +44,20 @@ class Surface {
   // that all the rest keep from `box`.
   template <typename Visit>
   float Query(const Aabb& box, Visit visit) const {
-    return Query(
-        box, [](const std::array<Vec3, 3>& /*corners*/) { return true; }, visit);
+    NoSieve none;
+    return Query(box, none, visit);
   }
 
-  // The same for those that keep(corners). Where there are many, it sees them all first, which
-  // takes no branch and lets their loads overlap. It may be passed over where they are few.
-  template <typename Keep, typename Visit>
-  float Query(const Aabb& box, Keep keep, Visit visit) const {
+  // The same for those that `sieve` does not exclude; it is like NoSieve. Where there are many, it
+  // sees them all first, which takes no branch and lets their loads overlap. It may be passed over
+  // where they are few.
+  template <typename Sieve, typename Visit>
+  float Query(const Aabb& box, Sieve& sieve, Visit visit) const {
     if (mesh_ != nullptr) {
-      return mesh_->tree.QueryInBatches(box, [&](std::span<uint32_t> items) {
+      const auto exclude = [&](const auto&... leaves) { return sieve.BodyExcludes(leaves...); };
+      return mesh_->tree.QueryInBatches(box, exclude, [&](std::span<uint32_t> items) {
         SpendWork(kWorkOfATriangle * items.size());
-        if (items.size() > kFewTriangles) items = items.first(Filter(items, keep));
+        if (items.size() > kFewTriangles) items = items.first(Filter(items, sieve));
         for (const uint32_t item : items) visit(mesh_->triangles[item], item);
       });
     }
@@ -63,7 +65,8 @@ class Surface {
     return field_->Query(box, [&](uint32_t column, uint32_t row) {
       SpendWork(2 * kWorkOfATriangle);
       for (uint32_t half = 0; half < 2; ++half) {
-        if (++count > kFewTriangles && !keep(field_->Corners(column, row, half))) continue;
+        if (++count > kFewTriangles && sieve.BodyExcludes(field_->Corners(column, row, half)))
+          continue;
         visit(field_->Triangle(column, row, half), field_->TriangleNumber(column, row, half));
       }
     });
@@ -72,12 +75,19 @@ class Surface {
  private:
   static constexpr size_t kFewTriangles = 2;
 
-  size_t Filter(std::span<uint32_t> items, auto& keep) const {
+  struct NoSieve {
+    static bool BodyExcludes(const std::array<Vec3, 3>& /*corners*/) { return false; }
+    static Int4 BodyExcludes(const Vec3x4& /*min*/, const Vec3x4& /*max*/, Int4 /*asked*/) {
+      return Int4{};
+    }
+  };
+
+  size_t Filter(std::span<uint32_t> items, auto& sieve) const {
     size_t kept = 0;
     for (const uint32_t item : items) {
       const auto [a, b, c] = mesh_->triangles[item].vertices;
       items[kept] = item;
-      kept += keep({vertices_[a], vertices_[b], vertices_[c]}) ? 1 : 0;
+      kept += sieve.BodyExcludes({vertices_[a], vertices_[b], vertices_[c]}) ? 0 : 1;
     }
     return kept;
   }

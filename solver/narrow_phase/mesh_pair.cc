@@ -76,13 +76,12 @@ void CollideMesh(const CollideQuery& query, float lookahead, CollideCache& cache
   MeshContacts found(query, body, cache);
   float clearance = kInfinity;
   SeparatingPlanes& planes = found.planes;
-  const float beyond_search = mesh.Query(
-      {near.min + body.position, near.max + body.position},
-      [&](const std::array<Vec3, 3>& corners) { return !planes.FacesExclude(corners); },
-      [&](const MeshTriangle& triangle, uint32_t item) {
-        if (planes.knows_axes() && planes.AxesExclude(mesh.Corners(triangle))) return;
-        clearance = Min(clearance, CollideTriangle(body, triangle, item, found));
-      });
+  const float beyond_search =
+      mesh.Query({near.min + body.position, near.max + body.position}, planes,
+                 [&](const MeshTriangle& triangle, uint32_t item) {
+                   if (planes.knows_axes() && planes.AxesExclude(mesh.Corners(triangle))) return;
+                   clearance = Min(clearance, CollideTriangle(body, triangle, item, found));
+                 });
   clearance = Min(clearance, planes.clearance());
   result.clearance = Max(Min(clearance, query.margin + lookahead + beyond_search), 0);
   cache = found.hints.next();

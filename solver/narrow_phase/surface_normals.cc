@@ -8,10 +8,10 @@ namespace {
 // How far, in radians, a normal may lean out of the range that an edge or a vertex allows.
 constexpr float kLean = 1e-3F;
 
-// Whether `step` climbs, along `normal`, by more than kLean.
-bool Climbs(const Vec3& normal, const Vec3& step) {
+// Whether `step` climbs, along `normal`, by more than `lean`.
+bool Climbs(const Vec3& normal, const Vec3& step, float lean = kLean) {
   const float rise = Dot(normal, step);
-  return rise > 0 && rise * rise > kLean * kLean * LengthSquared(step);
+  return rise > 0 && rise * rise > lean * lean * LengthSquared(step);
 }
 
 int TopCorner(const Surface& mesh, const MeshTriangle& triangle, const Vec3& normal) {
@@ -27,6 +27,13 @@ bool MustFaceFront(const MeshTriangle& triangle, int corner) {
 }
 
 }  // namespace
+
+bool RisesFrom(const Surface& mesh, uint32_t vertex, const Vec3& normal, float lean) {
+  std::array<uint32_t, 6> scratch;
+  return std::ranges::any_of(mesh.Ring(vertex, scratch), [&](uint32_t neighbor) {
+    return Climbs(normal, mesh.Vertex(neighbor) - mesh.Vertex(vertex), kLean + lean);
+  });
+}
 
 bool IsSurfaceNormal(const Surface& mesh, const MeshTriangle& triangle, const Vec3& normal) {
   const float facing = Dot(normal, triangle.normal);

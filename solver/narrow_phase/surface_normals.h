@@ -9,6 +9,9 @@ namespace taut {
 
 bool IsSurfaceNormal(const Surface& mesh, const MeshTriangle& triangle, const Vec3& normal);
 
+// Whether an edge at a convex vertex climbs from it along `normal`, by more than `lean` radians.
+bool RisesFrom(const Surface& mesh, uint32_t vertex, const Vec3& normal, float lean);
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_NARROW_PHASE_SURFACE_NORMALS_H_

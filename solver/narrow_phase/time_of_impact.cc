@@ -281,9 +281,7 @@ float AgainstSurface(const PartSweep& sweep, const PlacedShape& obstacle, const 
     if (!local) local.emplace(sweep, obstacle.rotation, latest);
     time = AgainstTriangle(*local, {a - pivot, b - pivot, c - pivot}, normal, time, planes);
   };
-  surface.Query(
-      {Max(box.min + origin, most.min), Min(box.max + origin, most.max)},
-      [&](const std::array<Vec3, 3>& corners) { return !planes.FacesExclude(corners); }, visit);
+  surface.Query({Max(box.min + origin, most.min), Min(box.max + origin, most.max)}, planes, visit);
   return time;
 }
 

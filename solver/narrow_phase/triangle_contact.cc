@@ -204,9 +204,41 @@ class TriangleContact {
       const float distance = geometry.kind == ShapeKind::kHull
                                  ? HeightOverFaces(geometry.core, peak)
                                  : Length(Max(Abs(peak) - geometry.half_extents, Vec3{}));
-      if (distance <= reach) return true;
+      if (distance <= reach && !(IsSmooth() && IsOvertopped(corner, peak, distance))) return true;
     }
     return false;
+  }
+
+  // Whether a neighbour of a peak is nearer the body than the peak is, all through the travel.
+  // `peak` is in the body's frame, and `distance` from its core.
+  bool IsOvertopped(int corner, const Vec3& peak, float distance) const {
+    const Geometry& geometry = body_.geometry;
+    if (body_.cylinder()) return false;
+    const Vec3 end = peak - Unrotate(body_.rotation, body_.reach.travel);
+    Vec3 outward;
+    float lean = 0;
+    if (geometry.core.faces.empty()) {
+      const auto way_to = [&](const Vec3& p) {
+        return Normalized(
+            p - Vec3{0, Clamp(p.y, -geometry.half_extents.y, geometry.half_extents.y), 0});
+      };
+      if (distance - Length(body_.reach.travel) < rounding_ / 2) return false;
+      outward = way_to(peak);
+      lean = Length(way_to(end) - outward);
+    } else {
+      const PolytopeFace& face = geometry.core.faces[FacingFace(geometry.core, {}, peak, 0)];
+      const auto is_over_face = [&](const Vec3& p) {
+        const Vec3 foot = p - (Dot(face.normal, p) - face.offset) * face.normal;
+        return HeightOverFaces(geometry.core, foot) < kSeamWidth;
+      };
+      const float height = Dot(face.normal, peak) - face.offset;
+      if (height < -kRestingDepth * geometry.inner_radius || !is_over_face(peak) ||
+          !is_over_face(end))
+        return false;
+      outward = face.normal;
+    }
+    return RisesFrom(body_.mesh, triangle_.vertices[corner], Rotate(body_.rotation, -outward),
+                     lean);
   }
 
   // Whether the triangle has the meeting's point, and nothing above it.
