@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,10 @@ namespace taut::fuzz {
 namespace {
 
 bool RunImport(const std::string& input, bool thorough) {
+  // Splitting one mesh into hulls takes as long as reading thousands of files.
+  const bool dynamic = std::hash<std::string>()(input) % 8192 == 0;
   const absl::StatusOr<importer::Level> level = importer::Import(
-      WriteInputFile(input),
-      {.merge = input.size() % 2 == 0, .dynamic = input.size() % 8 < 2, .max_hulls = 2});
+      WriteInputFile(input), {.merge = input.size() % 2 == 0, .dynamic = dynamic, .max_hulls = 2});
   if (level.ok() && thorough)
     CheckState(Require(simulation::Simulation::Create(level->scene), "its scene makes a world"));
   return level.ok();
