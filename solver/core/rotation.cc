@@ -15,8 +15,8 @@ SinCos SineAndCosine(double angle) {
   int halvings = 0;
   for (; angle > 0.125 && halvings < 64; ++halvings) angle /= 2;
   const double x2 = angle * angle;
-  SinCos result = {angle * (1 - x2 / 6 * (1 - x2 / 20 * (1 - x2 / 42))),
-                   1 - x2 / 2 * (1 - x2 / 12 * (1 - x2 / 30))};
+  SinCos result = {angle * (1 - x2 * (1.0 / 6 - x2 * (1.0 / 120 - x2 * (1.0 / 5040)))),
+                   1 - x2 * (0.5 - x2 * (1.0 / 24 - x2 * (1.0 / 720)))};
   for (; halvings > 0; --halvings) {
     result = {2 * result.sin * result.cos, 1 - 2 * result.sin * result.sin};
   }

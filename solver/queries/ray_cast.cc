@@ -1,7 +1,10 @@
 // Rays against each kind of shape, in closed form.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 
+#include "solver/geometry/surface.h"
 #include "solver/queries/shape_parts.h"
 
 namespace taut {
@@ -140,11 +143,22 @@ class TriangleTest {
   explicit TriangleTest(const Ray& ray)
       : ray_(ray), right_(Across(ray.direction)), up_(Cross(right_, ray.direction)) {}
 
+  // Across the ray, and then along it.
+  WideVec Project(const WideVec& point) const {
+    const WideVec offset = point - ray_.origin;
+    return {Dot(offset, right_), Dot(offset, up_), Dot(offset, ray_.direction)};
+  }
+  std::array<WideVec, 3> Project(const Corners& corners) const {
+    return {Project(Widen(corners[0])), Project(Widen(corners[1])), Project(Widen(corners[2]))};
+  }
+
   // Infinite for a miss.
   double Distance(const Corners& corners) const {
-    const WideVec a = Project(corners[0]);
-    const WideVec b = Project(corners[1]);
-    const WideVec c = Project(corners[2]);
+    const auto [a, b, c] = Project(corners);
+    return Distance(a, b, c);
+  }
+  // Of corners that are projected.
+  static double Distance(const WideVec& a, const WideVec& b, const WideVec& c) {
     WideVec weights = {Area(b, c), Area(c, a), Area(a, b)};
     if (std::min({weights.x, weights.y, weights.z}) < 0) return kNever;
     const double size = Spread(a) + Spread(b) + Spread(c);
@@ -162,10 +176,6 @@ class TriangleTest {
   // A triangle that looks thinner than this has weights that are largely rounding error.
   static constexpr double kEdgeOn = 1e-6;
 
-  WideVec Project(const Vec3& corner) const {
-    const WideVec offset = Widen(corner) - ray_.origin;
-    return {Dot(offset, right_), Dot(offset, up_), Dot(offset, ray_.direction)};
-  }
   static double Spread(const WideVec& p) { return std::fabs(p.x) + std::fabs(p.y); }
   static double Area(const WideVec& p, const WideVec& q) { return p.x * q.y - p.y * q.x; }
   // Kahan's difference of products, which has the true sign.
@@ -214,7 +224,85 @@ void CastAtSurface(const Ray& ray, const Geometry& surface, const WideFrame& fra
   });
 }
 
+// The box round each of four rays, as a sieve for Surface::Query.
+class RayBoxes {
+ public:
+  explicit RayBoxes(const std::array<Aabb, 4>& boxes)
+      : min_(Gather4(boxes[0].min, boxes[1].min, boxes[2].min, boxes[3].min)),
+        max_(Gather4(boxes[0].max, boxes[1].max, boxes[2].max, boxes[3].max)) {}
+
+  // One bit for each ray that may meet the triangle.
+  unsigned Near(const Corners& corners) const {
+    const auto& [a, b, c] = corners;
+    return LaneBits(Overlaps(Splat4(Min(a, Min(b, c))), Splat4(Max(a, Max(b, c)))));
+  }
+  static bool BodyExcludes(const Corners& /*corners*/) { return false; }
+  Int4 BodyExcludes(const Vec3x4& min, const Vec3x4& max, Int4 asked) const {
+    for (int lane = 0; lane < 4; ++lane) {
+      if (LaneBits(Overlaps(Splat4(LaneOf(min, lane)), Splat4(LaneOf(max, lane)))) != 0)
+        asked[lane] = 0;
+    }
+    return asked;
+  }
+
+ private:
+  Int4 Overlaps(const Vec3x4& min, const Vec3x4& max) const {
+    const Vec3x4 above = min - max_, below = min_ - max;
+    return Max(Max(Max(above.x, below.x), Max(above.y, below.y)), Max(above.z, below.z)) <= 0;
+  }
+
+  Vec3x4 min_, max_;
+};
+
+// One walk finds the triangles for all, and each is projected once.
+FourHits CastFourAtSurface(std::span<const Vec3> origins, const WideVec& direction,
+                           float max_distance, const Placement& target) {
+  const WideFrame frame = FrameOf(target);
+  const Ray middle = RayIn(frame, {{}, direction});
+  const TriangleTest test(middle);
+  const WideVec half = 0.5 * max_distance * middle.direction;
+  std::array<WideVec, 4> offsets;
+  std::array<Aabb, 4> boxes;
+  for (size_t i = 0; i < 4; ++i) {
+    const WideVec origin = frame.PointIn(Widen(origins[std::min(i, origins.size() - 1)]));
+    offsets[i] = test.Project(origin);
+    boxes[i] = ProbeBox(origin + half, Abs(Narrow(half)));
+  }
+  const RayBoxes sieve(boxes);
+  const Surface surface(*target.geometry);
+  const NearestHit none(max_distance);
+  std::array nearest = {none, none, none, none};
+  const auto visit = [&](const MeshTriangle& triangle, uint32_t item) {
+    const Corners corners = surface.Corners(triangle);
+    unsigned near = sieve.Near(corners) & ((1U << origins.size()) - 1);
+    if (near == 0) return;
+    const auto [a, b, c] = test.Project(corners);
+    for (; near != 0; near &= near - 1) {
+      const int i = std::countr_zero(near);
+      const double distance =
+          TriangleTest::Distance(a - offsets[i], b - offsets[i], c - offsets[i]);
+      if (distance == kNever) continue;
+      nearest[i].Offer(distance, surface.PartOf(item), distance * direction,
+                       frame.VectorOut(Widen(triangle.normal)));
+    }
+  };
+  surface.Query(Union(Union(boxes[0], boxes[1]), Union(boxes[2], boxes[3])), sieve, visit);
+  return {nearest[0].Result(), nearest[1].Result(), nearest[2].Result(), nearest[3].Result()};
+}
+
 }  // namespace
+
+FourHits CastRays(std::span<const Vec3> origins, const WideVec& direction, float max_distance,
+                  const Placement& target) {
+  if (IsSurface(target.geometry->kind))
+    return CastFourAtSurface(origins, direction, max_distance, target);
+  FourHits hits;
+  for (size_t i = 0; i < origins.size(); ++i) {
+    hits[i] = CastRay(direction, max_distance,
+                      {target.geometry, target.position - Widen(origins[i]), target.rotation});
+  }
+  return hits;
+}
 
 // Hits are made along world axes, so that the point is exactly on the ray.
 std::optional<ShapeHit> CastRay(const WideVec& direction, float max_distance,

@@ -5,8 +5,10 @@
 #ifndef TAUT_SOLVER_QUERIES_SHAPE_QUERIES_H_
 #define TAUT_SOLVER_QUERIES_SHAPE_QUERIES_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "solver/geometry/wide_vec.h"
 #include "solver/narrow_phase/collide.h"
@@ -37,6 +39,12 @@ struct ShapeHit {
 // A ray from the origin, along a unit vector.
 std::optional<ShapeHit> CastRay(const WideVec& direction, float max_distance,
                                 const Placement& target);
+
+// The same for up to four short rays that run side by side. Each hit's point is from its own
+// origin.
+using FourHits = std::array<std::optional<ShapeHit>, 4>;
+FourHits CastRays(std::span<const Vec3> origins, const WideVec& direction, float max_distance,
+                  const Placement& target);
 
 // A cast that starts within this of a surface, either way, touches it.
 inline constexpr double kCastTouch = 1e-5;  // m

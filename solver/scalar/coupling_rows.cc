@@ -7,8 +7,10 @@
 namespace taut {
 namespace {
 
-TwistRow Change(float impulse, const TwistRow& now, const TwistRow& before) {
-  return {impulse * (now.linear - before.linear), impulse * (now.angular - before.angular)};
+TwistRow Change(float impulse, PackedTwist now, const PackedTwist& before) {
+  now.linear = impulse * (now.linear - before.linear);
+  now.angular = impulse * (now.angular - before.angular);
+  return now.Unpacked();
 }
 
 // The impulse that one end of a range asks for, as RowSolver and LaneFeel have it for joints.
@@ -77,7 +79,7 @@ void CouplingRows::Refresh(const ScalarJob& job, float seconds, Coupling& coupli
 
 void CouplingRows::AddUpLoad(Coupling& coupling) const {
   for (uint32_t i = coupling.first_row; i < coupling.end_row; ++i) {
-    const auto& [force, torque] = rows_[i].row.of_b;
+    const auto [force, torque] = rows_[i].row.of_b.Unpacked();
     coupling.force_sum += rows_[i].impulse * force;
     coupling.torque_sum += rows_[i].impulse * (torque - Cross(coupling.arm_b, force));
   }

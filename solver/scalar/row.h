@@ -6,10 +6,12 @@
 #define TAUT_SOLVER_SCALAR_ROW_H_
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "absl/functional/function_ref.h"
 #include "solver/contacts/turning.h"
+#include "solver/geometry/packed_box.h"
 #include "solver/islands/components.h"
 #include "solver/islands/schedule.h"
 #include "solver/rows/kernels.h"
@@ -48,6 +50,18 @@ inline float Dot(const TwistRow& a, const TwistRow& b) {
   return Dot(a.linear, b.linear) + Dot(a.angular, b.angular);
 }
 
+// A TwistRow in two registers. The last lanes mean nothing.
+struct PackedTwist {
+  PackedTwist() = default;
+  explicit PackedTwist(const TwistRow& row)
+      : linear(Packed(row.linear)), angular(Packed(row.angular)) {}
+  TwistRow Unpacked() const {
+    return {{linear[0], linear[1], linear[2]}, {angular[0], angular[1], angular[2]}};
+  }
+
+  Float4 linear = {}, angular = {};
+};
+
 // A body, as such a row sees it.
 class RowBody {
  public:
@@ -56,7 +70,7 @@ class RowBody {
   RowBody(const ScalarJob& job, uint32_t slot, bool moves = true)
       : motion_(&job.state().motions[slot]) {
     const Body& body = job.state().bodies[slot];
-    steady_ = {motion_->linear_velocity, motion_->angular_velocity};
+    steady_ = PackedTwist({motion_->linear_velocity, motion_->angular_velocity});
     if (!body.dynamic()) return;
     const uint32_t row = job.schedule.RowOf(slot);
     velocity_ = job.context.rows.velocity + row;
@@ -66,10 +80,11 @@ class RowBody {
     locks_ = body.locks;
   }
 
-  const TwistRow& velocity() const { return velocity_ != nullptr ? *velocity_ : steady_; }
+  TwistRow velocity() const { return packed_velocity().Unpacked(); }
   TwistRow TravelAt(float seconds) const {
-    return travel_ != nullptr ? *travel_
-                              : TwistRow{seconds * steady_.linear, seconds * steady_.angular};
+    return travel_ != nullptr
+               ? *travel_
+               : TwistRow{seconds * motion_->linear_velocity, seconds * motion_->angular_velocity};
   }
   Quat RotationAt(float seconds) const {
     return pose_ != nullptr ? pose_->rotation : SteadyPose(*motion_, seconds).rotation;
@@ -80,14 +95,24 @@ class RowBody {
     return {mass_->inverse_mass * locks_.FreeShift(impulse.linear),
             mass_->inverse_inertia * impulse.angular};
   }
-  void Add(float amount, const TwistRow& response) const {
+  void Add(float amount, const TwistRow& response) const { Add(amount, PackedTwist(response)); }
+  // Kernels write the rows whole, so the floats between their vectors have values too.
+  PackedTwist packed_velocity() const {
+    if (velocity_ == nullptr) return steady_;
+    PackedTwist packed;
+    std::memcpy(static_cast<void*>(&packed), velocity_, sizeof(packed));
+    return packed;
+  }
+  void Add(float amount, const PackedTwist& response) const {
     if (mass_ == nullptr) return;
-    velocity_->linear += amount * response.linear;
-    velocity_->angular += amount * response.angular;
+    PackedTwist sum = packed_velocity();
+    sum.linear += amount * response.linear;
+    sum.angular += amount * response.angular;
+    std::memcpy(static_cast<void*>(velocity_), &sum, sizeof(sum));
   }
 
  private:
-  TwistRow steady_;
+  PackedTwist steady_;
   const BodyMotion* motion_ = nullptr;
   TwistRow* velocity_ = nullptr;
   const TwistRow* travel_ = nullptr;
@@ -104,19 +129,32 @@ struct ScalarRow {
         of_b(of_b),
         response_a(a.ResponseTo(of_a)),
         response_b(b.ResponseTo(of_b)),
-        inverse_mass(Dot(of_a, response_a) + Dot(of_b, response_b)) {}
+        inverse_mass(SumOf(Products(this->of_a, response_a) + Products(this->of_b, response_b))) {}
 
   // 0 if locks leave it nothing to move.
   float mass() const { return inverse_mass > 1e-24F ? 1 / inverse_mass : 0; }
-  float Along(const TwistRow& a, const TwistRow& b) const { return Dot(of_b, b) - Dot(of_a, a); }
-  float Rate(const RowBody& a, const RowBody& b) const { return Along(a.velocity(), b.velocity()); }
+  float Along(const TwistRow& a, const TwistRow& b) const {
+    return Along(PackedTwist(a), PackedTwist(b));
+  }
+  float Rate(const RowBody& a, const RowBody& b) const {
+    return Along(a.packed_velocity(), b.packed_velocity());
+  }
   void Push(float impulse, const RowBody& a, const RowBody& b) const {
     a.Add(-impulse, response_a);
     b.Add(impulse, response_b);
   }
 
-  TwistRow of_a, of_b, response_a, response_b;
+  PackedTwist of_a, of_b, response_a, response_b;
   float inverse_mass = 0;
+
+ private:
+  static Float4 Products(const PackedTwist& a, const PackedTwist& b) {
+    return a.linear * b.linear + a.angular * b.angular;
+  }
+  static float SumOf(Float4 v) { return v[0] + v[1] + v[2]; }
+  float Along(const PackedTwist& a, const PackedTwist& b) const {
+    return SumOf(Products(of_b, b) - Products(of_a, a));
+  }
 };
 
 inline float FiniteOrZero(float x) { return std::isfinite(x) && std::fabs(x) >= 1e-15F ? x : 0; }

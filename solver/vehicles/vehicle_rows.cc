@@ -1,7 +1,9 @@
 #include "solver/vehicles/vehicle_rows.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "solver/contacts/surfaces.h"
 #include "solver/core/work_meter.h"
@@ -11,6 +13,7 @@
 namespace taut {
 namespace {
 
+constexpr size_t kCarsAtOnce = 8;
 constexpr float kLeastSlipSpeed = 1;  // m/s; slip is a share of no less
 // Wheels that do not steer are the stiffer sideways, and those that do have the less grip, so that
 // a vehicle runs wide before it spins.
@@ -35,12 +38,6 @@ float AllowedSlip(const VehicleModel::Wheel& wheel, const Planar& slip, const Pl
   constexpr float kLeastShare = 0.15F;
   if (wheel.steering != 0) return peak.x;
   return peak.x * Max(1 - std::fabs(slip.y) / peak.y, kLeastShare);
-}
-
-// The speed that a brake of at most this impulse leaves.
-float Braked(float speed, float target, float brake, float mass) {
-  const float most = brake / mass;
-  return speed + Clamp(target - speed, target < 0 ? 0 : -most, target > 0 ? 0 : most);
 }
 
 }  // namespace
@@ -77,13 +74,15 @@ void VehicleRows::Add(const ScalarJob& job, uint32_t body, const WheelCaster& ca
   const BodyMotion& motion = state.motions[body];
   Vec3 ground_velocity;
   float friction = 0, touching = 0;
+  bool shares_ground = false;
   const auto first_wheel = static_cast<uint32_t>(wheels_.size());
   for (const WheelContact& contact : caster.ContactsOf(slot)) {
-    wheels_.push_back({.contact = contact});
+    wheels_.emplace_back().contact = contact;
     if (contact.ground == kNone) continue;
     ground_velocity += GroundVelocityAt(state, contact, motion.center + contact.arm);
     friction += contact.friction;
     ++touching;
+    shares_ground |= state.bodies[contact.ground].dynamic();
   }
   const float speed = Dot(motion.linear_velocity - (1 / Max(touching, 1)) * ground_velocity,
                           Rotate(motion.rotation, model.forward));
@@ -96,9 +95,12 @@ void VehicleRows::Add(const ScalarJob& job, uint32_t body, const WheelCaster& ca
                                           ControlsOf(vehicle, speed, grip, state.tick_seconds()),
                                           first_wheel,
                                           static_cast<uint32_t>(shafts_.size()),
-                                          Max(gravity, 0)});
+                                          Max(gravity, 0),
+                                          shares_ground});
   shafts_.resize(shafts_.size() + model.shafts.size(),
                  {.ground_speed = speed, .allowed_slip = model.given.tyre.peak_slip_ratio});
+  for (size_t i = 0; i < model.shafts.size(); ++i)
+    ShaftsOf(car)[i].inverse_mass = 1 / model.shafts[i].mass;
   const float tangent = TangentOf(car.controls.steering_angle);
   for (size_t i = 0; i < model.wheels.size(); ++i) {
     WheelsOf(car)[i].heading = HeadingOf(model, model.wheels[i], tangent);
@@ -215,7 +217,7 @@ void VehicleRows::TurnShafts(const Car& car, float h) {
     total += shafts[i].drive = Min(share * drive * model.shafts[i].drive, shafts[i].room);
   const float scale = direction * (total > drive ? drive / total : 1);
   for (size_t i = 0; i < shafts.size(); ++i)
-    shafts[i].free_speed = shafts[i].speed + scale * shafts[i].drive / model.shafts[i].mass;
+    shafts[i].free_speed = shafts[i].speed + scale * shafts[i].drive * shafts[i].inverse_mass;
   if (!p.tracked) return;
 
   // A steering differential moves force from one track to the other, up to the vehicle's weight.
@@ -245,45 +247,42 @@ void VehicleRows::MeasureSprings(const Car& car, float seconds) {
 }
 
 // With the rate u that it leaves, a spring's impulse is  h (weight + k (x - h u) - c u).
-void VehicleRows::SolveSprings(const ScalarJob& job, const Car& car, const Pass& pass) {
+inline void VehicleRows::SolveSpring(const ScalarJob& job, const Car& car, size_t index,
+                                     const Pass& pass) {
   const Suspension& suspension = car.model->given.suspension;
   const float h = job.context.h, travel = *suspension.travel;
   const float rate = 2 * kPi * *suspension.frequency;
   const std::span<Wheel> wheels = WheelsOf(car);
-  for (size_t i = 0; i < wheels.size(); ++i) {
-    Wheel& wheel = wheels[i];
-    if (wheel.contact.ground == kNone) continue;
-    const VehicleModel::Wheel& rated = car.model->wheels[i];
-    if (pass.kind == PassKind::kBiased) {
-      const float x = Min(wheel.compression, travel);
-      const float twist = rated.partner == kNone
-                              ? 0
-                              : x - Clamp(wheels[rated.partner].compression, -travel, travel);
-      const float force =
-          rated.mass * (car.gravity + rate * rate * (x + suspension.anti_roll * twist));
-      const float gain =
-          h * rated.mass * rate * (h * rate + 2 * suspension.damping_ratio) / wheel.rise;
-      const float change =
-          (h * force - gain * wheel.normal.Rate(wheel.ground, car.chassis) - wheel.spring) /
-          (1 + gain * wheel.normal.inverse_mass);
-      const float spring = x < -travel ? 0 : Max(wheel.spring + change, 0);
-      wheel.normal.Push(spring - std::exchange(wheel.spring, spring), wheel.ground, car.chassis);
-    }
-    // The bump stop lets it close its gap, and leaves what is beyond it to the spring.
-    const float gap = Max((travel - wheel.compression) * wheel.rise, 0);
-    const float closing =
-        -(wheel.normal.Rate(wheel.ground, car.chassis) + gap * job.context.inverse_h);
-    if (closing <= 0 && wheel.bump == 0) continue;
-    const float bump = Max(wheel.bump + closing * wheel.normal.mass(), 0);
-    wheel.normal.Push(bump - std::exchange(wheel.bump, bump), wheel.ground, car.chassis);
+  Wheel& wheel = wheels[index];
+  const VehicleModel::Wheel& rated = car.model->wheels[index];
+  if (pass.kind == PassKind::kBiased) {
+    const float x = Min(wheel.compression, travel);
+    const float twist =
+        rated.partner == kNone ? 0 : x - Clamp(wheels[rated.partner].compression, -travel, travel);
+    const float force =
+        rated.mass * (car.gravity + rate * rate * (x + suspension.anti_roll * twist));
+    const float gain =
+        h * rated.mass * rate * (h * rate + 2 * suspension.damping_ratio) / wheel.rise;
+    const float change =
+        (h * force - gain * wheel.normal.Rate(wheel.ground, car.chassis) - wheel.spring) /
+        (1 + gain * wheel.normal.inverse_mass);
+    const float spring = x < -travel ? 0 : Max(wheel.spring + change, 0);
+    wheel.normal.Push(spring - std::exchange(wheel.spring, spring), wheel.ground, car.chassis);
   }
+  // The bump stop lets it close its gap, and leaves what is beyond it to the spring.
+  const float gap = Max((travel - wheel.compression) * wheel.rise, 0);
+  const float closing =
+      -(wheel.normal.Rate(wheel.ground, car.chassis) + gap * job.context.inverse_h);
+  if (closing <= 0 && wheel.bump == 0) return;
+  const float bump = Max(wheel.bump + closing * wheel.normal.mass(), 0);
+  wheel.normal.Push(bump - std::exchange(wheel.bump, bump), wheel.ground, car.chassis);
 }
 
 // The tyre is solved with its brake, which either slips or holds the rim to its target.
-void VehicleRows::SolveTyre(const Car& car, size_t index) {
+inline void VehicleRows::SolveTyre(const Car& car, size_t index) {
   Wheel& wheel = WheelsOf(car)[index];
   Shaft& shaft = ShaftsOf(car)[car.model->wheels[index].shaft];
-  const float mass = car.model->shafts[car.model->wheels[index].shaft].mass;
+  const float inverse_mass = shaft.inverse_mass;
   const Planar velocity = {wheel.forward.Rate(wheel.ground, car.chassis) - wheel.belt.x,
                            wheel.sideways.Rate(wheel.ground, car.chassis) - wheel.belt.y};
   const float peak = wheel.contact.friction * (wheel.spring + wheel.bump);
@@ -294,22 +293,21 @@ void VehicleRows::SolveTyre(const Car& car, size_t index) {
   // All without this tyre's own impulse.
   const Planar free = {velocity.x - wheel.forward.inverse_mass * wheel.tyre.x,
                        velocity.y - wheel.sideways.inverse_mass * wheel.tyre.y};
-  const float rim = shaft.free_speed - (shaft.traction - wheel.tyre.x) / mass;
+  const float rim = shaft.free_speed - (shaft.traction - wheel.tyre.x) * inverse_mass;
   const auto slipping = [&](float brake) {
-    return TyreImpulse({free.x - (rim + brake / mass), free.y}, {k.x + 1 / mass, k.y}, limit);
+    return TyreImpulse({free.x - (rim + brake * inverse_mass), free.y}, {k.x + inverse_mass, k.y},
+                       limit);
   };
-  const auto braked = [&](const Planar& p) {
-    return Braked(rim - p.x / mass, shaft.brake_target, shaft.brake, mass);
-  };
+  const auto braked = [&](const Planar& p) { return shaft.Braked(rim - p.x * inverse_mass); };
 
   const float way = shaft.speed > shaft.brake_target ? -1 : 1;
   Planar impulse = slipping(way * shaft.brake);
-  if (way * (rim + (way * shaft.brake - impulse.x) / mass - shaft.brake_target) > 0 ||
+  if (way * (rim + (way * shaft.brake - impulse.x) * inverse_mass - shaft.brake_target) > 0 ||
       way * shaft.brake_target > 0) {
     impulse = TyreImpulse({free.x - shaft.brake_target, free.y}, k, limit);
     const float reached = braked(impulse);
     if (std::fabs(reached - shaft.brake_target) > 1e-5F * std::fabs(reached))
-      impulse = slipping(mass * (reached - rim) + impulse.x);
+      impulse = slipping((reached - rim) / inverse_mass + impulse.x);
   }
   shaft.speed = braked(impulse);
   shaft.traction += impulse.x - wheel.tyre.x;
@@ -334,26 +332,47 @@ void VehicleRows::Run(const ScalarJob& job, const WheelCaster& caster, const Pas
   }
   if (cars_.empty()) return;
   SpendWork(wheels_.size());
+  std::array<const Car*, kCarsAtOnce> together;
+  size_t count = 0;
   for (const Car& car : cars_) {
-    const std::span<Shaft> shafts = ShaftsOf(car);
+    together[0] = &car;
+    if (car.shares_ground) Solve(job, std::span(together).first(1), pass);
+  }
+  for (const Car& car : cars_) {
+    if (car.shares_ground) continue;
+    together[count++] = &car;
+    if (count == kCarsAtOnce) Solve(job, std::span(together).first(std::exchange(count, 0)), pass);
+  }
+  Solve(job, std::span(together).first(count), pass);
+}
+
+// Each wheel waits for the one before it, so the cars take turns, and the processor overlaps them.
+void VehicleRows::Solve(const ScalarJob& job, std::span<const Car* const> cars, const Pass& pass) {
+  size_t most_wheels = 0;
+  for (const Car* car : cars) {
+    most_wheels = std::max(most_wheels, car->model->wheels.size());
     if (pass.kind == PassKind::kBiased && !pass.repeat) {
-      TurnShafts(car, job.context.h);
-      for (size_t i = 0; i < shafts.size(); ++i) {
-        Shaft& shaft = shafts[i];
-        const float mass = car.model->shafts[i].mass;
-        shaft.speed =
-            Braked(shaft.free_speed - shaft.traction / mass, shaft.brake_target, shaft.brake, mass);
+      TurnShafts(*car, job.context.h);
+      const std::span<Shaft> shafts = ShaftsOf(*car);
+      for (Shaft& shaft : shafts) {
+        shaft.speed = shaft.Braked(shaft.free_speed - shaft.traction * shaft.inverse_mass);
         shaft.travel += job.context.h * shaft.speed;
       }
     }
     // The biased pass has the poses that the relaxed one left.
     if (!pass.repeat && (pass.kind == PassKind::kRelaxed || pass.substep == 0))
-      MeasureSprings(car, job.SecondsAt(pass));
-    SolveSprings(job, car, pass);
-    for (size_t i = 0; i < car.model->wheels.size(); ++i) {
-      if (WheelsOf(car)[i].contact.ground != kNone) SolveTyre(car, i);
-    }
+      MeasureSprings(*car, job.SecondsAt(pass));
   }
+  const auto for_each_wheel = [&](auto solve) {
+    for (size_t i = 0; i < most_wheels; ++i) {
+      for (const Car* car : cars) {
+        if (i < car->model->wheels.size() && WheelsOf(*car)[i].contact.ground != kNone)
+          solve(*car, i);
+      }
+    }
+  };
+  for_each_wheel([&](const Car& car, size_t i) { SolveSpring(job, car, i, pass); });
+  for_each_wheel([&](const Car& car, size_t i) { SolveTyre(car, i); });
 }
 
 void VehicleRows::StoreWheel(const ScalarJob& job, const Car& car, size_t index,

@@ -38,6 +38,14 @@ class VehicleRows {
   };
   // Speeds and impulses are those of its rim.
   struct Shaft {
+    // The speed that its brake leaves.
+    float Braked(float unbraked) const {
+      const float most = brake * inverse_mass;
+      return unbraked + Clamp(brake_target - unbraked, brake_target < 0 ? 0 : -most,
+                              brake_target > 0 ? 0 : most);
+    }
+
+    float inverse_mass = 0;
     float speed = 0;
     float free_speed = 0;  // with this sub-step's drive, and none of its impulses
     float traction = 0;    // the sum of its tyres' impulses
@@ -54,6 +62,7 @@ class VehicleRows {
     Controls controls;
     uint32_t first_wheel, first_shaft;
     float gravity;
+    bool shares_ground;  // it stands on a dynamic body, so the order of cars matters
   };
 
   std::span<Wheel> WheelsOf(const Car& car) {
@@ -68,7 +77,8 @@ class VehicleRows {
   void TurnShafts(const Car& car, float h);
   void SetBrakes(const Car& car, float h);
   void MeasureSprings(const Car& car, float seconds);
-  void SolveSprings(const ScalarJob& job, const Car& car, const Pass& pass);
+  void Solve(const ScalarJob& job, std::span<const Car* const> cars, const Pass& pass);
+  void SolveSpring(const ScalarJob& job, const Car& car, size_t index, const Pass& pass);
   void SolveTyre(const Car& car, size_t index);
   void StoreWheel(const ScalarJob& job, const Car& car, size_t index, WheelState& state);
 

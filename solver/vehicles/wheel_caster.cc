@@ -1,6 +1,7 @@
 #include "solver/vehicles/wheel_caster.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "solver/contacts/surfaces.h"
@@ -15,68 +16,127 @@ namespace {
 
 constexpr float kLeastRise = 0.3F;  // of a normal along the vehicle's up; what is steeper is a wall
 
-// From the top of the wheel's travel. A hit's distance is how far the hub goes down.
-std::optional<ShapeHit> CastDown(const VehicleModel::Wheel& wheel, const Quat& rotation,
-                                 const Vec3& up, float distance, const Placement& target) {
-  if (wheel.cylinder) {
+// Up to four wheels of a vehicle, from the tops of their travel. A hit's distance is how far the
+// hub goes down, and its point is from the top.
+class WheelGroup {
+ public:
+  WheelGroup(const State& state, const Vehicle& vehicle, size_t first)
+      : state_(state),
+        vehicle_(vehicle),
+        motion_(state.motions[vehicle.body]),
+        first_(first),
+        wheels_(std::span(vehicle.model->wheels)
+                    .subspan(first, std::min<size_t>(vehicle.model->wheels.size() - first, 4))),
+        travel_(*vehicle.model->given.suspension.travel) {
+    const Mat3 axes = ToMatrix(motion_.rotation);
+    up_ = axes.y;
+    reach_ = 2 * travel_ + Max(-Dot(state.proxies[vehicle.body].next.shift, up_), 0);
+    for (size_t i = 0; i < wheels_.size(); ++i) {
+      tops_[i] = Rotate(axes, wheels_[i].position - state.bodies[vehicle.body].local_center) +
+                 travel_ * up_;
+    }
+  }
+
+  void Cast(std::span<WheelContact> contacts) {
+    state_.pairs.ForEach(vehicle_.body, [&](uint32_t /*pair*/, uint32_t slot) {
+      SpendWork(wheels_.size());
+      wheels_[0].cylinder ? CastCylindersAt(slot) : CastRaysAt(slot);
+    });
+    for (size_t i = 0; i < wheels_.size(); ++i)
+      contacts[first_ + i] = grounds_[i] == kNone ? WheelContact{} : ContactOf(i);
+  }
+
+ private:
+  Quat RotationOf(size_t i) const {
+    return motion_.rotation * vehicle_.state.wheels[first_ + i].rotation;
+  }
+
+  void Offer(size_t i, uint32_t slot, const ShapeHit& hit) {
+    if (hit.distance > reach_ || Dot(hit.normal, up_) < kLeastRise ||
+        !IsSolidAlong(state_, slot, hit.normal))
+      return;
+    if (grounds_[i] != kNone && std::pair(hits_[i].distance, state_.bodies[grounds_[i]].id) <
+                                    std::pair(hit.distance, state_.bodies[slot].id))
+      return;
+    hits_[i] = hit;
+    grounds_[i] = slot;
+  }
+
+  void CastRaysAt(uint32_t slot) {
+    const Position origin = Origin(state_.bodies[slot], state_.motions[slot]);
+    const Position& center = motion_.center;
+    const float radius =
+        std::ranges::max_element(wheels_, {}, &VehicleModel::Wheel::radius)->radius;
+    FourHits hits = CastRays(std::span(tops_).first(wheels_.size()), Widen(-up_), reach_ + radius,
+                             {state_.bodies[slot].geometry,
+                              {origin.x - center.x, origin.y - center.y, origin.z - center.z},
+                              state_.motions[slot].rotation});
+    for (size_t i = 0; i < wheels_.size(); ++i) {
+      std::optional<ShapeHit>& hit = hits[i];
+      if (!hit || hit->distance == 0) continue;
+      hit->distance -= wheels_[i].radius;
+      Offer(i, slot, *hit);
+    }
+  }
+
+  // The narrow phase gives the plane of each contact that the travel leads to, and has closed forms
+  // for a cylinder.
+  void CastCylindersAt(uint32_t slot) {
     constexpr Quat kAxisToX = {0, 0, 0.70710678F, 0.70710678F};
-    return CastShape({&wheel.cylinder->geometry(), {}, rotation * kAxisToX}, Widen(-up), distance,
-                     target, {.sliding = true});
+    const PlacedShape ground = Place(state_.bodies[slot], state_.motions[slot], motion_.center);
+    Collision collision;
+    for (size_t i = 0; i < wheels_.size(); ++i) {
+      CollideCache cache;
+      Collide({ground,
+               {&wheels_[i].cylinder->geometry(), tops_[i], RotationOf(i) * kAxisToX},
+               -reach_ * up_},
+              cache, collision);
+      for (const LocalManifold& local : std::span(collision.manifolds).first(collision.count)) {
+        const auto gaps = std::span(local.separations).first(local.count);
+        const auto nearest = std::ranges::min_element(gaps);
+        const float rest = *nearest / Max(Dot(local.normal, up_), kLeastRise);
+        const Vec3 point =
+            local.points[nearest - gaps.begin()] + *nearest * local.normal - rest * up_;
+        Offer(i, slot,
+              {Max(local.time * reach_ + rest, 0), local.part_a, Widen(point - tops_[i]),
+               local.normal});
+      }
+    }
   }
-  std::optional<ShapeHit> hit = CastRay(Widen(-up), distance + wheel.radius, target);
-  if (!hit || hit->distance == 0) return std::nullopt;
-  hit->distance -= wheel.radius;
-  return hit;
-}
 
-WheelContact CastWheel(const State& state, const Vehicle& vehicle, size_t index) {
-  const VehicleModel& model = *vehicle.model;
-  const VehicleModel::Wheel& wheel = model.wheels[index];
-  const Body& chassis = state.bodies[vehicle.body];
-  const BodyMotion& motion = state.motions[vehicle.body];
-  const float travel = *model.given.suspension.travel;
-  const Vec3 up = ToMatrix(motion.rotation).y;
-  const Vec3 top = Rotate(motion.rotation, wheel.position - chassis.local_center) + travel * up;
-  const Position from = motion.center + top;
-  const float reach = 2 * travel + Max(-Dot(state.proxies[vehicle.body].next.shift, up), 0);
-  std::optional<ShapeHit> first;
-  uint32_t ground = kNone;
-  state.pairs.ForEach(vehicle.body, [&](uint32_t /*pair*/, uint32_t slot) {
-    SpendWork(1);
-    const Position origin = Origin(state.bodies[slot], state.motions[slot]);
-    const Placement target = {state.bodies[slot].geometry,
-                              {origin.x - from.x, origin.y - from.y, origin.z - from.z},
-                              state.motions[slot].rotation};
-    const auto hit =
-        CastDown(wheel, motion.rotation * vehicle.state.wheels[index].rotation, up, reach, target);
-    if (!hit || Dot(hit->normal, up) < kLeastRise || !IsSolidAlong(state, slot, hit->normal))
-      return;
-    if (first && std::pair(first->distance, state.bodies[ground].id) <
-                     std::pair(hit->distance, state.bodies[slot].id))
-      return;
-    first = hit;
-    ground = slot;
-  });
-  if (!first) return {};
-
-  const Body& body = state.bodies[ground];
-  const BodyProperties& properties = state.details[ground].properties;
-  const Material& material = MaterialOf(*body.geometry, first->part);
-  Vec3 arm = top + Narrow(first->point);
-  if (wheel.cylinder) {  // which may touch anywhere across its tread
-    const Vec3 axle = ToMatrix(motion.rotation * vehicle.state.wheels[index].rotation).x;
-    arm -= Dot(arm - top, axle) * axle;
+  WheelContact ContactOf(size_t i) const {
+    const Tyre& tyre = vehicle_.model->given.tyre;
+    const Body& body = state_.bodies[grounds_[i]];
+    const BodyProperties& properties = state_.details[grounds_[i]].properties;
+    const Material& material = MaterialOf(*body.geometry, hits_[i].part);
+    Vec3 spoke = Narrow(hits_[i].point);
+    if (wheels_[i].cylinder) {  // which may touch anywhere across its tread
+      const Vec3 axle = ToMatrix(RotationOf(i)).x;
+      spoke -= Dot(spoke, axle) * axle;
+    }
+    const CombineRule rule =
+        std::max(body.friction_combine, state_.bodies[vehicle_.body].friction_combine);
+    return {grounds_[i],
+            material.id.value_or(properties.material),
+            tops_[i] + spoke,
+            hits_[i].normal,
+            travel_ - hits_[i].distance,
+            CombinedFriction(rule, tyre.friction, material.friction.value_or(body.friction)),
+            Max(tyre.rolling_resistance, properties.rolling_resistance)};
   }
-  const CombineRule rule = std::max(body.friction_combine, chassis.friction_combine);
-  return {
-      ground,
-      material.id.value_or(properties.material),
-      arm,
-      first->normal,
-      travel - first->distance,
-      CombinedFriction(rule, model.given.tyre.friction, material.friction.value_or(body.friction)),
-      Max(model.given.tyre.rolling_resistance, properties.rolling_resistance)};
-}
+
+  const State& state_;
+  const Vehicle& vehicle_;
+  const BodyMotion& motion_;
+  const size_t first_;
+  const std::span<const VehicleModel::Wheel> wheels_;
+  const float travel_;
+  Vec3 up_;
+  float reach_;
+  std::array<Vec3, 4> tops_;  // from the centre of mass
+  std::array<ShapeHit, 4> hits_;
+  std::array<uint32_t, 4> grounds_ = {kNone, kNone, kNone, kNone};
+};
 
 }  // namespace
 
@@ -96,8 +156,8 @@ void WheelCaster::Cast(State& state) {
       Casts& casts = casts_[slot];
       casts.round = round_;
       casts.contacts.resize(vehicle.model->wheels.size());
-      for (size_t i = 0; i < casts.contacts.size(); ++i)
-        casts.contacts[i] = CastWheel(state, vehicle, i);
+      for (size_t first = 0; first < casts.contacts.size(); first += 4)
+        WheelGroup(state, vehicle, first).Cast(casts.contacts);
     }
   });
   for (const uint32_t slot : due_) {
