@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -168,6 +169,24 @@ TEST_F(ReachTest, WhatANewPathMeetsIsTakenIn) {
 TEST_F(ReachTest, AChangeToTheFloorOrTheSettingsRunsEverything) {
   EXPECT_EQ(Correct("update_body { body { id: 1 friction: 0.1 } }"), std::nullopt);
   EXPECT_EQ(Correct("update_settings { settings { substeps: 5 } }"), std::nullopt);
+}
+
+TEST_F(ReachTest, TheWholeWorldGoesBackOnlyAsFarAsTheInputThatReachesIt) {
+  Simulation whole = Must(save::Load(Must(save::Save(sim_, /*with_history=*/true))));
+  whole.timeline().SetResimulation(Resimulation::kWhole);
+  ASSERT_EQ(sim_.version().tick(), 20);
+  for (const auto& [tick, command] : {std::pair(9, "apply_impulse { id: 100 impulse { x: 700 } }"),
+                                      {17, "update_settings { settings { substeps: 5 } }"}}) {
+    v1::Batch batch = BatchOf({command});
+    batch.set_tick(tick);
+    batch.set_source("player");
+    ASSERT_FALSE(sim_.Apply(batch).has_error() || whole.Apply(batch).has_error());
+  }
+  sim_.Flush(report_);
+  whole.Flush(report_);
+  EXPECT_EQ(sim_.version().hash(), whole.version().hash());
+  EXPECT_EQ(sim_.timeline().corrections().whole_ticks, 4);
+  EXPECT_EQ(whole.timeline().corrections().whole_ticks, 12);
 }
 
 TEST_F(ReachTest, InputThatEqualsItsGuessRunsNothing) {

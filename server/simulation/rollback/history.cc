@@ -48,6 +48,11 @@ void History::TickRecord::Add(const WorldState& state, const Report& report, boo
   work = std::max(WorkDone(state.world()), state.tick_work());
 }
 
+void History::TickRecord::Prepend(TickRecord earlier) {
+  Append(std::exchange(events, std::move(earlier.events)), events);
+  Append(std::exchange(drops, std::move(earlier.drops)), drops);
+}
+
 // Each body counts once, and only when its tick is over, so that the count does not depend on when
 // flushes came.
 size_t History::BytesAt(size_t index) const {
@@ -87,7 +92,7 @@ bool History::MayHaveDropped(const BufferedBatch& batch) const {
 
 History::TickRecord History::Amend(Amendment amendment, const ReachedSet& reached,
                                    WorldState& scratch) {
-  constexpr size_t kMaxPatches = 4;
+  constexpr size_t kMaxPatches = 16;
   TAUT_ASSERT(oldest_tick_ <= amendment.from &&
               amendment.from + amendment.records.size() == now() + 1);
   const Selection selection = reached.selection();

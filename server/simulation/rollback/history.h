@@ -32,6 +32,8 @@ class History {
   struct TickRecord {
     // Call it with each report.
     void Add(const WorldState& state, const Report& report, bool ticked);
+    // Only its events and drops.
+    void Prepend(TickRecord earlier);
 
     std::vector<Event> events;
     std::vector<DroppedBatch> drops;

@@ -25,19 +25,21 @@ bool IsInAnInstance(uint32_t id, const Prefabs& prefabs) {
 
 }  // namespace
 
-PartialCorrection::PartialCorrection(const Context& context, uint64_t from, bool thrifty)
+PartialCorrection::PartialCorrection(const Context& context, uint64_t from, uint64_t end,
+                                     bool thrifty)
     : context_(context),
       from_(from),
       start_(context.history.CheckpointBefore(from)),
-      now_(context.present.now),
+      end_(end),
       thrifty_(thrifty) {}
 
 bool PartialCorrection::Run() {
   activities_ = context_.history.ActivitiesSince(start_);
+  activities_.resize(end_ - start_ + 1);
   uint64_t budget = 0;  // in ticks of one body
   for (const TickActivity* tick : activities_) budget += tick->solved.size() + tick->edited.size();
   if (!thrifty_) budget = std::numeric_limits<size_t>::max();
-  const uint64_t cost_of_a_body = now_ - start_ + kTicksOfOverhead;
+  const uint64_t cost_of_a_body = end_ - start_ + kTicksOfOverhead;
   if (budget < cost_of_a_body) return false;
 
   context_.history.Restore(start_, context_.scratch);
@@ -63,10 +65,10 @@ bool PartialCorrection::Run() {
 // False if one of them may change what every object depends on.
 bool PartialCorrection::ListBatches() {
   size_t objects = 0, groups = 0;
-  for (uint64_t tick = start_; tick <= now_; ++tick) {
+  for (uint64_t tick = start_; tick <= end_; ++tick) {
     const InputBuffer::TickInputs& inputs = context_.inputs.At(tick);
     for (const std::vector<BatchPtr>* batches : {&inputs.unstamped, &inputs.stamped}) {
-      if (tick == now_ && batches == &inputs.stamped) continue;
+      if (tick == end_ && (batches == &inputs.stamped || !ends_at_present())) continue;
       for (const BatchPtr& batch : *batches) {
         if (!IsLocal(*batch, objects, groups)) return false;
         plans_.push_back({batch, std::vector<bool>(batch->footprint.commands().size())});
@@ -74,7 +76,9 @@ bool PartialCorrection::ListBatches() {
     }
   }
   for (const auto& [late, replaced] : context_.late) {
-    if (replaced != nullptr && !IsLocal(*replaced, objects, groups)) return false;
+    if (replaced == nullptr || late->tick >= end_) continue;
+    if (!IsLocal(*replaced, objects, groups)) return false;
+    replaced_.push_back(replaced);
   }
   // Or else whether a creation succeeds could depend on those that do not run.
   return HasRoomFor(context_.scratch.world(), objects, groups);
@@ -98,8 +102,7 @@ bool PartialCorrection::IsLocal(const BufferedBatch& batch, size_t& objects, siz
 }
 
 void PartialCorrection::Seed() {
-  for (const auto& [late, replaced] : context_.late) {
-    if (replaced == nullptr) continue;
+  for (const BatchPtr& replaced : replaced_) {
     const Footprint& footprint = replaced->footprint;
     for (const Footprint::Command& command : footprint.commands()) AddObjectsOf(footprint, command);
     for (const Aabb& blast : footprint.blasts()) reached_->AddWithin(blast);
@@ -108,16 +111,15 @@ void PartialCorrection::Seed() {
   SeedLostBodies();
 
   // A blast finds a body where an edit of its tick has put it, and no tick may have seen it there.
-  std::vector<bool> has_blast(now_ - start_ + 1);
+  std::vector<bool> has_blast(end_ - start_ + 1);
   for (const Plan& plan : plans_) {
     for (const Aabb& blast : plan.batch->footprint.blasts()) {
       reached_->AddWithin(blast);
       has_blast[plan.batch->tick - start_] = true;
     }
   }
-  for (const auto& [late, replaced] : context_.late) {
-    if (replaced != nullptr && !replaced->footprint.blasts().empty())
-      has_blast[replaced->tick - start_] = true;
+  for (const BatchPtr& replaced : replaced_) {
+    if (!replaced->footprint.blasts().empty()) has_blast[replaced->tick - start_] = true;
   }
   for (Plan& plan : plans_) {
     const BufferedBatch& batch = *plan.batch;
@@ -237,10 +239,10 @@ PartialCorrection::Outcome PartialCorrection::Attempt() {
 
   Report report;
   size_t next_plan = 0;
-  for (uint64_t tick = start_; tick <= now_; ++tick) {
+  for (uint64_t tick = start_; tick <= end_; ++tick) {
     History::TickRecord record;
     const Outcome outcome = RunBatches(next_plan, record);
-    const bool ticks = tick < now_ && outcome == Outcome::kRan;
+    const bool ticks = tick < end_ && outcome == Outcome::kRan;
     ticks ? scratch.Step(report) : scratch.Flush(report);
     record.Add(scratch, report, ticks);
     new_activities_.push_back(record.activity);
@@ -254,7 +256,11 @@ PartialCorrection::Outcome PartialCorrection::Attempt() {
     if (std::ranges::binary_search(checkpoints, tick + 1))
       amendment_.patches[tick + 1] = PatchOf(selection);
   }
-  patch_of_present_ = PatchOf(selection);
+  if (ends_at_present()) {
+    patch_of_present_ = PatchOf(selection);
+  } else {
+    amendment_.records.back() = {};
+  }
   return Outcome::kRan;
 }
 

@@ -31,14 +31,18 @@ class PartialCorrection {
     Admission::PresentCounts present;
   };
 
-  // `from` is the tick of the earliest late batch. If `thrifty`, it gives up once the whole world
-  // would be cheaper.
-  PartialCorrection(const Context& context, uint64_t from, bool thrifty);
+  // `from` is the tick of the earliest late batch. `end` is the present, or else a checkpoint, and
+  // then it stops before that tick's batches. If `thrifty`, it gives up once the whole world would
+  // be cheaper.
+  PartialCorrection(const Context& context, uint64_t from, uint64_t end, bool thrifty);
 
   // False if the whole world must run.
   bool Run();
 
+  uint64_t end() const { return end_; }
+
   // After a Run that succeeded.
+  const Admission::PresentCounts& present() const { return present_; }
   History::Amendment TakeAmendment() { return std::move(amendment_); }
   const PatchPtr& patch_of_present() const { return patch_of_present_; }
   const ReachedSet& reached() const { return *reached_; }
@@ -54,6 +58,7 @@ class PartialCorrection {
   };
   enum class Outcome : uint8_t { kRan, kRunAgain, kGaveUp };
 
+  bool ends_at_present() const { return end_ == context_.present.now; }
   bool ListBatches();
   bool IsLocal(const BufferedBatch& batch, size_t& objects, size_t& groups) const;
   void Seed();
@@ -71,11 +76,12 @@ class PartialCorrection {
   PatchPtr PatchOf(const Selection& selection) const;
 
   Context context_;
-  const uint64_t from_, start_, now_;  // `start_` is the checkpoint's
+  const uint64_t from_, start_, end_;  // `start_` is the checkpoint's
   const bool thrifty_;
   std::vector<const TickActivity*> activities_;
   std::optional<ReachedSet> reached_;
-  std::vector<Plan> plans_;  // in the order that they run
+  std::vector<BatchPtr> replaced_;  // by late batches
+  std::vector<Plan> plans_;         // in the order that they run
 
   // Of the latest attempt.
   std::optional<Admission> admission_;

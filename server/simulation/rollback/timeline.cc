@@ -302,7 +302,12 @@ void Timeline::Correct() {
   DeferEdits();
   const WorldCounts counts = state_.world().counts();
   present_ = {state_.tick(), counts.bodies, counts.constraints};
-  if (!CorrectPart(from)) CorrectWhole(from);
+  const std::unique_ptr<PartialCorrection> part = LongestPart(from);
+  if (part && part->end() == state_.tick()) {
+    CorrectPart(from, *part);
+  } else {
+    CorrectWhole(from, part.get());
+  }
   late_.clear();
   TrimHistory();
 }
@@ -313,49 +318,75 @@ WorldState& Timeline::Scratch() {
   return *scratch_;
 }
 
-// False, with nothing changed, if the whole world must run.
-bool Timeline::CorrectPart(uint64_t from) {
+// The partial correction that gets to the present, or else to the latest checkpoint that one can.
+// So the input that reaches everything need not go back as far as the latest of all. It changes
+// nothing but the scratch world.
+std::unique_ptr<PartialCorrection> Timeline::LongestPart(uint64_t from) {
+  constexpr int kMaxEnds = 4;
   const bool thrifty = resimulation_ == Resimulation::kCheapest;
-  if (resimulation_ == Resimulation::kWhole || (thrifty && !backoff_.MayTry())) return false;
-  PartialCorrection part({*history_, input_buffer_, late_, Scratch(), admission_, present_}, from,
-                         thrifty);
+  if (resimulation_ == Resimulation::kWhole || (thrifty && !backoff_.MayTry())) return nullptr;
+  std::unique_ptr<PartialCorrection> part;
   bool ran = false;
+  const auto run = [&] {
+    uint64_t end = state_.tick();
+    for (int i = 0; i < kMaxEnds && end > from && !ran; ++i) {
+      part = std::make_unique<PartialCorrection>(
+          PartialCorrection::Context{*history_, input_buffer_, late_, Scratch(), admission_,
+                                     present_},
+          from, end, thrifty);
+      ran = part->Run();
+      end = history_->CheckpointBefore(end - 1);
+    }
+  };
   if (admission_) {
     WorkGuard guard(*admission_, kInACorrection);
     const auto check = [&](const Progress& progress) { return guard.Check(progress, 0); };
-    if (!RunMetered(check, [&] { ran = part.Run(); }).ok()) {
+    if (!RunMetered(check, run).ok()) {
       scratch_.reset();
-      return false;
+      return nullptr;
     }
   } else {
-    ran = part.Run();
+    run();
   }
   backoff_.Note(ran);
-  if (!ran) return false;
+  return ran ? std::move(part) : nullptr;
+}
+
+void Timeline::CorrectPart(uint64_t from, PartialCorrection& part) {
   ++corrections_.partial;
   corrections_.partial_bodies += part.patch_of_present()->selection.bodies.size();
   History::TickRecord old = history_->Amend(part.TakeAmendment(), part.reached(), *scratch_);
   ReportCorrection(from, std::move(old), state_.Apply(part.patch_of_present()));
-  return true;
 }
 
-void Timeline::CorrectWhole(uint64_t from) {
+// The whole world runs from the end of `beginning`, if there is one.
+void Timeline::CorrectWhole(uint64_t from, PartialCorrection* beginning) {
   History& history = *history_;
   const uint64_t now = state_.tick();
   const SavedState before = state_.Save();
   const size_t work = history.WorkToResimulate(from, now);
   const std::vector<uint64_t> checkpoints = history.checkpoint_ticks();
-  History::TickRecord old = history.Rewind(from);
+  uint64_t first = beginning != nullptr ? beginning->end() : from;
+  History::TickRecord old = history.Rewind(first);
+  if (beginning != nullptr) {
+    old.Prepend(history.Amend(beginning->TakeAmendment(), beginning->reached(), *scratch_));
+    present_ = beginning->present();
+  }
 
   std::optional<WorkGuard> guard;
   if (admission_) guard.emplace(*admission_, kInACorrection);
-  const auto resimulate = [&] { ResimulateFrom(history, from, now, checkpoints); };
+  const auto resimulate = [&] { ResimulateFrom(history, first, now, checkpoints); };
   if (const absl::Status stop = Attempt(guard ? &*guard : nullptr, work, resimulate); !stop.ok()) {
     DropLateBatches(stop);
-    history.Rewind(from);
+    history.Rewind(first);
+    History::TickRecord kept = history.Rewind(first = from);
+    std::erase_if(kept.events, [](const Event& event) { return event.event_id == 0; });
+    kept.drops.clear();  // the amendment's own
+    old.Prepend(std::move(kept));
     resimulate();
   }
   ++corrections_.whole;
+  corrections_.whole_ticks += now - history.CheckpointBefore(first);
   ReportCorrection(from, std::move(old), state_.Compare(before));
 }
 

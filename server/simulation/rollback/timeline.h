@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -19,12 +20,15 @@
 
 namespace taut::simulation {
 
+class PartialCorrection;
+
 // How much a correction simulates again. The result is the same, so only tests and benchmarks ask.
 enum class Resimulation : uint8_t { kCheapest, kWhole, kPartialIfPossible };
 
 struct CorrectionCounts {
   uint64_t whole = 0, partial = 0;
   uint64_t partial_bodies = 0;  // that those reached, summed
+  uint64_t whole_ticks = 0;     // that the whole world ran again
 };
 
 // Rollback for a WorldState: it runs each tick's batches, and resimulates when one comes late.
@@ -122,8 +126,9 @@ class Timeline {
                       std::span<const uint64_t> checkpoints);
   void DropLateBatches(const absl::Status& why);
   WorldState& Scratch();
-  bool CorrectPart(uint64_t from);
-  void CorrectWhole(uint64_t from);
+  std::unique_ptr<PartialCorrection> LongestPart(uint64_t from);
+  void CorrectPart(uint64_t from, PartialCorrection& part);
+  void CorrectWhole(uint64_t from, PartialCorrection* beginning);
   void ReportCorrection(uint64_t from, History::TickRecord old, Differences differences);
   void Record(const Report& report, size_t bytes);
   void RecordNew(Report& report, size_t bytes);
