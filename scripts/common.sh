@@ -85,6 +85,8 @@ fetch_source() {
   (cd "$out" && apt-get "${options[@]}" source "$1" >/dev/null)
 }
 
+list_sources() { find client server solver tests -name '*.cc' -o -name '*.[ch]' | sort; }
+
 # build_in DIRECTORY [TARGET]...
 build_in() {
   local directory=$1
