@@ -35,10 +35,14 @@ Placement PlaceFrom(const Position& center, const State& state, uint32_t slot) {
 }  // namespace
 
 Geometry Surroundings::Slimmed(const Geometry& capsule) const {
-  Geometry slim = capsule;
-  slim.rounding -= skin_;
-  slim.inner_radius -= skin_;
-  return slim;
+  // It does not outlast the capsule, so it need not count as an owner of the core.
+  return {.kind = capsule.kind,
+          .inner_radius = capsule.inner_radius - skin_,
+          .outer_radius = capsule.outer_radius,
+          .rounding = capsule.rounding - skin_,
+          .half_extents = capsule.half_extents,
+          .core = capsule.core,
+          .bounds = capsule.bounds};
 }
 
 void Surroundings::Gather(const State& state, const Character& character) {

@@ -131,13 +131,13 @@ absl::Status BuildGeometry(const CompoundDef& def, Geometry& geometry) {
       CheckCount("compound.children", def.children.size(), 1, limits::kMaxCompoundChildren));
   auto compound = std::make_shared<Compound>();
   compound->children.resize(def.children.size());
-  std::vector<Aabb> boxes;
+  std::vector<MeshTree::Item> items;
   for (size_t i = 0; i < def.children.size(); ++i) {
     const absl::Status status = BuildChild(def.children[i], compound->children[i]);
     if (!status.ok()) return Within(absl::StrCat("compound.children[", i, "]"), status);
-    boxes.push_back(compound->children[i].bounds);
+    items.emplace_back(compound->children[i].bounds, i);
   }
-  compound->tree = MeshTree(boxes, compound->parts);
+  compound->tree = MeshTree(std::move(items), compound->parts);
   SetBoxes(*compound);
   geometry.kind = ShapeKind::kCompound;
   SetMass(def, *compound, geometry);

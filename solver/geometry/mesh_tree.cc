@@ -3,25 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "solver/geometry/packed_box.h"
-
 namespace taut {
 
-struct MeshTree::Item {
-  // The index rides in the spare lane of the upper corner, so that an item is two registers.
-  Item(const Aabb& bounds, uint32_t index)
-      : low(Packed(bounds.min)), high(std::bit_cast<Int4>(Packed(bounds.max))) {
-    high[3] = static_cast<int32_t>(index);
-  }
-  uint32_t index() const { return high[3]; }
-  PackedBox box() const { return {low, std::bit_cast<Float4>(high & Int4{-1, -1, -1, 0})}; }
-  Float4 center() const { return 0.5F * (low + box().max); }
-
-  Float4 low;
-  Int4 high;
-};
-
 namespace {
+
+using Item = MeshTree::Item;
 
 constexpr int kBins = 16;
 constexpr size_t kLeafItems = 2;
@@ -61,7 +47,6 @@ int CheapestCut(const std::array<Bin, kBins>& bins) {
 
 // Reorders the items into two parts, neither empty, and returns the size of the first. Which item
 // goes where never depends on the order they come in, nor so on the standard library.
-template <typename Item>
 size_t Split(std::span<Item> items, bool halve) {
   Bin all;
   for (const Item& item : items) all.Add({item.center(), item.center()}, 1);
@@ -69,7 +54,9 @@ size_t Split(std::span<Item> items, bool halve) {
   const int axis = LargestAxis(Size(centers));
   const float start = Component(centers.min, axis);
   const float width = Component(Size(centers), axis);
-  const auto place = [&](const Item& item) { return item.center()[axis]; };
+  const auto place = [&](const Item& item) {
+    return 0.5F * (item.low[axis] + std::bit_cast<float>(item.high[axis]));
+  };
   if (halve || items.size() <= kNodeItems || width < 1e-20F) {
     const size_t half = (items.size() + 3) / 4 * 2;
     std::ranges::nth_element(items, items.begin() + half, {}, [&](const Item& item) {
@@ -96,10 +83,7 @@ Aabb BoundsOf(const MeshTree::Node& node) {
 
 }  // namespace
 
-MeshTree::MeshTree(std::span<const Aabb> boxes, std::vector<uint32_t>& order) {
-  std::vector<Item> items;
-  items.reserve(boxes.size());
-  for (const Aabb& box : boxes) items.emplace_back(box, items.size());
+MeshTree::MeshTree(std::vector<Item> items, std::vector<uint32_t>& order) {
   nodes_.reserve(items.size() / 4 + 1);
   AddNode(items, items.data(), 0);
   nodes_.shrink_to_fit();

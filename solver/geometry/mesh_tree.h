@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "solver/geometry/float4.h"
+#include "solver/geometry/packed_box.h"
 #include "taut/embed/aabb.h"
 
 namespace taut {
@@ -28,9 +29,24 @@ class MeshTree {
     std::array<uint32_t, 4> links;  // a node's index, or kLeaf and the first item
   };
 
+  struct Item {
+    // The index rides in the spare lane of the upper corner, so that an item is two registers.
+    Item(const Aabb& bounds, uint32_t index)
+        : low(Packed(bounds.min)), high(std::bit_cast<Int4>(Packed(bounds.max))) {
+      high[3] = static_cast<int32_t>(index);
+    }
+    uint32_t index() const { return high[3]; }
+    PackedBox box() const { return {low, std::bit_cast<Float4>(high & Int4{-1, -1, -1, 0})}; }
+    Float4 center() const { return 0.5F * (low + box().max); }
+
+    Float4 low;
+    Int4 high;
+  };
+
   MeshTree() = default;
-  // The tree knows item order[i] as i, so that items stored in that order are read in runs.
-  MeshTree(std::span<const Aabb> boxes, std::vector<uint32_t>& order);
+  // The tree knows the item with the index order[i] as i, so that items stored in that order are
+  // read in runs.
+  MeshTree(std::vector<Item> items, std::vector<uint32_t>& order);
 
   const Node* nodes() const { return nodes_.data(); }  // the root is the first
 
@@ -96,8 +112,6 @@ class MeshTree {
  private:
   static constexpr size_t kFewTwigs = 2, kBatch = 56, kRing = 256;
   static_assert(3 * kMaxDepth + 4 < kRing / 2);
-
-  struct Item;
 
   uint32_t AddNode(std::span<Item> items, const Item* all_items, int depth);
 

@@ -1,6 +1,7 @@
 #include "solver/geometry/triangle_mesh.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -16,62 +17,75 @@ constexpr double kLeastWidthPerLength = 1e-7;
 // Bounds the work where a great many triangles share one edge.
 constexpr size_t kMaxTrianglesPerEdge = 16;
 
-// Returns the welded index of each given vertex.
-std::vector<uint32_t> Weld(const std::vector<Vec3>& given, std::vector<Vec3>& welded) {
+// For each vertex, the first that is equal to it.
+std::vector<uint32_t> Weld(const std::vector<Vec3>& given) {
   struct Numbered {
-    Vec3 place;
-    uint32_t index;
+    uint64_t xy, z_and_index;
   };
+  // Adding zero clears the sign of a negative zero.
+  const auto high = [](float x) { return uint64_t{std::bit_cast<uint32_t>(x + 0.0F)} << 32; };
   std::vector<Numbered> order;
   order.reserve(given.size());
-  for (const Vec3& place : given) order.push_back({place, static_cast<uint32_t>(order.size())});
+  for (const Vec3& v : given)
+    order.push_back({high(v.x) | high(v.y) >> 32, high(v.z) | order.size()});
   std::ranges::sort(order, [](const Numbered& a, const Numbered& b) {
-    if (a.place.x != b.place.x) return a.place.x < b.place.x;
-    if (a.place.y != b.place.y) return a.place.y < b.place.y;
-    return a.place.z != b.place.z ? a.place.z < b.place.z : a.index < b.index;
+    return a.xy != b.xy ? a.xy < b.xy : a.z_and_index < b.z_and_index;
   });
-  std::vector<uint32_t> index_of(given.size());
-  for (const auto& [place, index] : order) {
-    if (welded.empty() || welded.back() != place) welded.push_back(place);
-    index_of[index] = welded.size() - 1;
+  std::vector<uint32_t> first_of(given.size());
+  const Numbered* first = order.data();
+  for (const Numbered& vertex : order) {
+    if (vertex.xy != first->xy || (vertex.z_and_index ^ first->z_and_index) >> 32 != 0)
+      first = &vertex;
+    first_of[static_cast<uint32_t>(vertex.z_and_index)] = static_cast<uint32_t>(first->z_and_index);
   }
-  welded.shrink_to_fit();
-  return index_of;
+  return first_of;
 }
 
-void AddTriangles(const MeshDef& def, TriangleMesh& mesh) {
-  const std::vector<uint32_t> index_of = Weld(def.vertices, mesh.vertices);
-  std::vector<MeshTriangle> kept;
-  std::vector<uint32_t> given_index;
-  std::vector<Aabb> boxes;
-  kept.reserve(def.indices.size() / 3);
-  given_index.reserve(def.indices.size() / 3);
-  boxes.reserve(def.indices.size() / 3);
-  for (size_t first = 0; first < def.indices.size(); first += 3) {
-    MeshTriangle triangle = {.wings = {kOpenEdge, kOpenEdge, kOpenEdge}};
-    Aabb box;
-    for (int i = 0; i < 3; ++i) {
-      triangle.vertices[i] = index_of[def.indices[first + i]];
-      box = Union(box, mesh.vertices[triangle.vertices[i]]);
-    }
-    const auto at = [&](int i) { return Widen(mesh.vertices[triangle.vertices[i]]); };
-    const WideVec area = Cross(at(1) - at(0), at(2) - at(0));
-    const double length = Length(Widen(Size(box)));
-    if (Length(area) <= length * std::max(kLeastWidth, kLeastWidthPerLength * length)) continue;
-    triangle.normal = Narrow(Normalized(area));
-    kept.push_back(triangle);
-    given_index.push_back(first / 3);
-    boxes.push_back(box);
+// Twice the area, along the normal.
+WideVec AreaOf(const Vec3& a, const Vec3& b, const Vec3& c) {
+  return Cross(Widen(b) - Widen(a), Widen(c) - Widen(a));
+}
+
+// Over the triangles that have an area.
+void AddTree(const MeshDef& def, TriangleMesh& mesh) {
+  std::vector<MeshTree::Item> items;
+  items.reserve(def.indices.size() / 3);
+  for (uint32_t given = 0; given < def.indices.size() / 3; ++given) {
+    const auto at = [&](size_t i) { return def.vertices[def.indices[size_t{3} * given + i]]; };
+    const Aabb box = {Min(at(0), Min(at(1), at(2))), Max(at(0), Max(at(1), at(2)))};
+    const WideVec area = AreaOf(at(0), at(1), at(2)), size = Widen(Size(box));
+    const double length_squared = Dot(size, size);
+    const double width_squared = std::max(
+        kLeastWidth * kLeastWidth, kLeastWidthPerLength * kLeastWidthPerLength * length_squared);
+    if (Dot(area, area) <= length_squared * width_squared) continue;
+    items.emplace_back(box, given);
     mesh.bounds = Union(mesh.bounds, box);
   }
-  std::vector<uint32_t> order;
-  mesh.tree = MeshTree(boxes, order);
-  mesh.triangles.reserve(order.size());
-  mesh.given_index.reserve(order.size());
-  for (const uint32_t i : order) {
-    mesh.triangles.push_back(kept[i]);
-    mesh.given_index.push_back(given_index[i]);
+  mesh.tree = MeshTree(std::move(items), mesh.given_index);
+}
+
+// Vertices are numbered as the tree's order meets them, so those of a place share cache lines.
+void AddTriangles(const MeshDef& def, TriangleMesh& mesh) {
+  constexpr uint32_t kUnseen = UINT32_MAX;
+  const std::vector<uint32_t> first_of = Weld(def.vertices);
+  std::vector<uint32_t> index_of(def.vertices.size(), kUnseen);
+  mesh.vertices.reserve(def.vertices.size());
+  mesh.triangles.reserve(mesh.given_index.size());
+  for (const size_t given : mesh.given_index) {
+    MeshTriangle triangle = {.wings = {kOpenEdge, kOpenEdge, kOpenEdge}};
+    for (int i = 0; i < 3; ++i) {
+      const uint32_t first = first_of[def.indices[3 * given + i]];
+      if (index_of[first] == kUnseen) {
+        index_of[first] = mesh.vertices.size();
+        mesh.vertices.push_back(def.vertices[first]);
+      }
+      triangle.vertices[i] = index_of[first];
+    }
+    const auto at = [&](int i) { return mesh.vertices[triangle.vertices[i]]; };
+    triangle.normal = Narrow(Normalized(AreaOf(at(0), at(1), at(2))));
+    mesh.triangles.push_back(triangle);
   }
+  mesh.vertices.shrink_to_fit();
 }
 
 // One triangle's side of an edge.
@@ -106,6 +120,11 @@ std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
   return sides;
 }
 
+void SetWing(const EdgeSide& side, const EdgeSide& other, TriangleMesh& mesh) {
+  mesh.triangles[side.triangle].wings[side.edge] =
+      mesh.triangles[other.triangle].vertices[(other.edge + 2) % 3];
+}
+
 // Of the triangles that run the other way along the edge, the neighbour is the one that closes in
 // most on this one's front.
 Crease LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, TriangleMesh& mesh) {
@@ -120,7 +139,7 @@ Crease LinkSide(const EdgeSide& side, std::span<const EdgeSide> others, Triangle
     const double bend = Bend(edge, triangle.normal, next.normal);
     if (bend >= least_bend) continue;
     least_bend = bend;
-    triangle.wings[side.edge] = next.vertices[(other.edge + 2) % 3];
+    SetWing(side, other, mesh);
   }
   const Crease crease = CreaseOf(least_bend);
   MarkEdge(crease, side.edge, triangle);
@@ -155,8 +174,17 @@ void LinkTriangles(TriangleMesh& mesh) {
     });
     const std::span<const EdgeSide> group(first, last);
     const auto others = group.first(std::min(group.size(), kMaxTrianglesPerEdge));
-    Crease crease = Crease::kFlat;
-    for (const EdgeSide& side : group) crease = std::max(crease, LinkSide(side, others, mesh));
+    Crease crease = Crease::kConcave;
+    for (const EdgeSide& side : group) {
+      // Most edges have just two sides, which see the same bend.
+      if (&side == &group.back() && group.size() == 2 && crease != Crease::kOpen) {
+        SetWing(side, group.front(), mesh);
+        MarkEdge(crease, side.edge, mesh.triangles[side.triangle]);
+      } else {
+        crease = std::max(crease, LinkSide(side, others, mesh));
+      }
+    }
+    crease = std::max(crease, Crease::kFlat);
     junctions[first->low].Add(crease);
     junctions[first->high].Add(crease);
     edges.emplace_back(first->low, first->high);
@@ -172,6 +200,7 @@ void LinkTriangles(TriangleMesh& mesh) {
 
 TriangleMesh BuildTriangleMesh(const MeshDef& def) {
   TriangleMesh mesh;
+  AddTree(def, mesh);
   AddTriangles(def, mesh);
   LinkTriangles(mesh);
   return mesh;

@@ -31,7 +31,7 @@ struct MeshTriangle {
 };
 
 struct TriangleMesh {
-  std::vector<Vec3> vertices;           // no two equal
+  std::vector<Vec3> vertices;           // no two equal, and none unused
   std::vector<MeshTriangle> triangles;  // the tree's items
   std::vector<uint32_t> given_index;    // of each triangle, in the definition
   MeshTree tree;

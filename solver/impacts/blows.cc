@@ -48,12 +48,27 @@ bool Blows::IsHeavy(const Body& body, uint32_t island) const {
   return body.dynamic() && kBlowMassRatio * body.inverse_mass <= lightest_[island];
 }
 
+// Of an island that touches several, the slowest.
+void Blows::FindGrounds(const State& state, const Islands& islands) {
+  grounds_.assign(islands.count(), {});
+  if (islands.kinematic_bodies().empty()) return;
+  std::ranges::fill(grounds_, Splat(kInfinity));
+  for (const Link& link : islands.links()) {
+    if (link.link_kind != LinkKind::kFixedContact) continue;
+    const Vec3& velocity = state.motions[link.a].linear_velocity;
+    Vec3& ground = grounds_[islands.IslandOf(link)];
+    if (LengthSquared(velocity) < LengthSquared(ground)) ground = velocity;
+  }
+  std::ranges::replace(grounds_, Splat(kInfinity), Vec3{});
+}
+
 void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island) {
   const BodyMotion& motion = state.motions[heavy];
   Blow hardest = {island, 0, heavy, heavy};
   ForEachManifoldOf(state, heavy, [&](uint32_t other, const Vec3& normal, const Vec3& arm) {
     const float ratio = state.bodies[other].inverse_mass / state.bodies[heavy].inverse_mass;
-    const float speed = Dot(normal, motion.linear_velocity + Cross(motion.angular_velocity, arm));
+    const float speed = Dot(
+        normal, motion.linear_velocity - grounds_[island] + Cross(motion.angular_velocity, arm));
     if (ratio < LeastRatioOf(state, heavy) || speed < kLeastBlowSpeed) return;
     if (std::pair(speed * ratio, state.bodies[other].id) <=
         std::pair(hardest.hardness, state.bodies[hardest.light].id))
@@ -94,6 +109,7 @@ void Blows::Find(const State& state, Islands& islands) {
   for (const uint32_t slot : path_) reached_[slot] = 0;
   path_.clear();
   blows_.clear();
+  FindGrounds(state, islands);
   lightest_.assign(islands.count(), 0);
   for (const uint32_t slot : islands.dynamic_bodies()) {
     float& lightest = lightest_[islands.IslandOf(slot)];
@@ -105,7 +121,8 @@ void Blows::Find(const State& state, Islands& islands) {
     if (!IsHeavy(body, island) || LeastRatioOf(state, slot) * body.inverse_mass > lightest_[island])
       continue;
     const Travel& next = state.proxies[slot].next;
-    if (Length(next.shift) + next.turn >= kLeastBlowSpeed * state.tick_seconds())
+    const float seconds = state.tick_seconds();
+    if (Length(next.shift - seconds * grounds_[island]) + next.turn >= kLeastBlowSpeed * seconds)
       FindHardestOf(state, slot, island);
   }
   if (blows_.empty()) return;

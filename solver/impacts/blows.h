@@ -30,10 +30,12 @@ class Blows {
     Vec3 direction;
   };
 
+  void FindGrounds(const State& state, const Islands& islands);
   void FindHardestOf(const State& state, uint32_t heavy, uint32_t island);
   void MarkPath(const State& state, const Blow& blow);
 
   std::vector<float> lightest_;  // inverse mass, by island
+  std::vector<Vec3> grounds_;    // the velocity of what it stands on, by island
   std::vector<Blow> blows_;
   std::vector<uint32_t> path_;    // of all blows
   std::vector<uint8_t> reached_;  // by slot

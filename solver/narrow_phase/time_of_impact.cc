@@ -207,8 +207,20 @@ class Advancement {
   float reached_ = 0;  // where Advance last gave up
 };
 
+// Most sweeps are over the face of a floor or a wall, which settles them with no search.
+bool StaysOverFace(const LocalSweep& sweep, const Polytope& obstacle, const Vec3& pivot) {
+  if (obstacle.faces.empty()) return false;
+  const PolytopeFace& face =
+      obstacle.faces[FacingFace(obstacle, {}, pivot + sweep.start_centroid(), 0)];
+  const float separation =
+      sweep.Lowest(sweep.start(), face.normal) + (Dot(face.normal, pivot) - face.offset);
+  return separation > -kSkin / 2 * sweep.geometry().inner_radius &&
+         sweep.StaysAbove(face.normal, separation, FloorFor(sweep.geometry(), 0));
+}
+
 float AgainstConvex(const LocalSweep& sweep, const Geometry& obstacle, const Vec3& pivot,
                     float latest) {
+  if (StaysOverFace(sweep, obstacle.core, pivot)) return latest;
   Advancement advancement(sweep, PairOf(obstacle, sweep.geometry(), -pivot, {}), {});
   const ShapeDistance gap = advancement.GapAt(sweep.start());
   if (sweep.StaysAbove(gap.normal, gap.separation, FloorFor(sweep.geometry(), gap.separation))) {

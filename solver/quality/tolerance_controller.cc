@@ -21,6 +21,9 @@ constexpr float kRotorShare = 0.1F;
 constexpr float kBottleneckRatio = 8;
 // With more, a load has too many paths for its share in one joint to be guessed.
 constexpr uint32_t kMaxLoopsToGuess = 8;
+// Up to this demand of its links, a chain that hangs free may stretch by all their gaps. One that
+// spans two supports would sag by far more than it stretches.
+constexpr float kMaxDemandOfFreeChain = 3;
 
 // Otherwise its suspects are enough.
 bool CountsEveryJoint(const RigSurvey& rig) { return rig.holds_pose || !rig.IsLoose(); }
@@ -28,7 +31,8 @@ bool CountsEveryJoint(const RigSurvey& rig) { return rig.holds_pose || !rig.IsLo
 // The gaps of an overloaded chain add up too, and would make a spring of it.
 float DemandOf(const State& state, const RigSurvey& rig, const Demand& demand) {
   const bool in_series = !rig.IsLoose() && rig.loops() <= (rig.anchors > 0 ? kMaxLoopsToGuess : 0);
-  const bool overloaded = demand.OfLinks() > (rig.level.demand > 1 ? 0.5F : 1);
+  const float bearable = rig.loops() == 0 ? kMaxDemandOfFreeChain : 1;
+  const bool overloaded = demand.OfLinks() > (rig.level.demand > bearable ? 0.5F : 1) * bearable;
   if (!rig.holds_pose && !(in_series && overloaded)) return demand.OfLinks();
   return Max(demand.OfPose(rig.mass * Length(state.settings.gravity)), demand.OfLinks());
 }

@@ -61,6 +61,11 @@ class Convex {
 
   // Its bounds, with the rounding, as a centre and half extents.
   std::pair<WideVec, Vec3> Bounds() const {
+    if (geometry_ != nullptr && geometry_->kind <= ShapeKind::kBox) {
+      const Vec3& half = geometry_->half_extents;
+      return {frame_.origin, half.x * Abs(Narrow(frame_.x)) + half.y * Abs(Narrow(frame_.y)) +
+                                 half.z * Abs(Narrow(frame_.z)) + Splat(geometry_->rounding)};
+    }
     const auto corner = [&](double sign) {
       return WideVec{Support({sign, 0, 0}).x, Support({0, sign, 0}).y, Support({0, 0, sign}).z};
     };

@@ -5,8 +5,10 @@
 // beneath it, and would catch on them. So it is also cast from where it is lifted just clear of the
 // surface, and only the parts that stop both casts count.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "solver/narrow_phase/bounded_list.h"
 #include "solver/queries/separating_axes.h"
 #include "solver/queries/separation.h"
 #include "solver/queries/shape_parts.h"
@@ -26,11 +28,22 @@ constexpr double kSameNormal = 0.999999;  // a cosine
 struct Impact {
   double distance = 0;
   WideVec point, normal;
+  bool within_face = false;
 };
 
 // A stretch of the path, and the distance between the cores at which they touch.
 struct Leg {
   double start, limit, reach;
+};
+
+// As the mover sees it from its start.
+struct CastTriangle {
+  Corners corners;
+  uint32_t number;
+  WideVec normal;
+  WideVec lowest;  // the point of the mover's core that is nearest the back of its plane
+  double gap;      // from that plane
+  int edge = 0;
 };
 
 // Of one convex shape, in the target's frame.
@@ -57,7 +70,7 @@ class Cast {
       Walk(nearest);
     }
     if (const ShapeHit* hit = nearest.hit()) {
-      result.Offer(hit->distance, hit->part, hit->point, nearest.normal());
+      result.Offer(hit->distance, hit->part, hit->point, nearest.normal(), hit->within_face);
     }
   }
 
@@ -89,23 +102,94 @@ class Cast {
       const auto [center, half] = mover_.Bounds();
       return SweepProbe(center, half + Splat(options_.skin), direction_);
     };
-    WalkParts(target_, make_probe, nearest.reach(), [&](const Convex& part, uint32_t number) {
-      // The allowance is for the rounding of a distance to a float.
-      const double limit = nearest.reach() * (1 + 0x1p-22) + kLeastGap;
-      if (part.is_triangle() ? StaysInFront(part, limit) : PassesBeside(part)) return;
-      std::optional<Impact> touch = FirstTouch(part, mover_, options_.skin, limit);
-      if (touch && nearest.Wants(touch->distance, number) && Confirm(part, *touch)) {
-        nearest.Offer(touch->distance, number, touch->point, touch->normal);
+    if (!IsSurface(target_.kind)) {
+      return WalkParts(target_, make_probe, nearest.reach(),
+                       [&](const Convex& part, uint32_t number) {
+                         if (!PassesBeside(part)) Search(part, number, nearest);
+                       });
+    }
+    // A hit within a face needs no search, and rules out most of the triangles round it. So those
+    // wait.
+    BoundedList<CastTriangle, 12> waiting;
+    const auto search_waiting = [&] {
+      for (const CastTriangle& triangle : waiting) {
+        if (!StaysClear(triangle, LimitOf(nearest)))
+          Search(Convex(triangle.corners), triangle.number, nearest);
       }
-    });
+      waiting.Clear();
+    };
+    WalkTriangles(target_, make_probe(), nearest.reach(),
+                  [&](const Corners& corners, uint32_t number) {
+                    CastTriangle triangle = Measure(corners, number);
+                    if (StaysInFront(triangle, LimitOf(nearest))) return;
+                    if (const std::optional<Impact> landing = LandOn(triangle))
+                      return Offer(Convex(corners), number, *landing, nearest);
+                    waiting.Add(triangle);
+                    if (waiting.full()) search_waiting();
+                  });
+    search_waiting();
+  }
+
+  // The allowance is for the rounding of a distance to a float.
+  static double LimitOf(const NearestHit& nearest) {
+    return nearest.reach() * (1 + 0x1p-22) + kLeastGap;
+  }
+
+  void Search(const Convex& part, uint32_t number, NearestHit& nearest) {
+    if (const auto touch = FirstTouch(part, mover_, options_.skin, LimitOf(nearest)))
+      Offer(part, number, *touch, nearest);
+  }
+
+  void Offer(const Convex& part, uint32_t number, Impact touch, NearestHit& nearest) {
+    if (nearest.Wants(touch.distance, number) && Confirm(part, touch))
+      nearest.Offer(touch.distance, number, touch.point, touch.normal, touch.within_face);
+  }
+
+  double radius() const { return mover_.rounding() + options_.skin; }
+
+  CastTriangle Measure(const Corners& corners, uint32_t number) const {
+    const WideVec normal = Convex(corners).Normal();
+    const WideVec lowest = mover_.Support(-1 * normal);
+    return {corners, number, normal, lowest, Dot(lowest - Widen(corners[0]), normal) - radius()};
   }
 
   // Most of the triangles near a path are ruled out by their planes.
-  bool StaysInFront(const Convex& triangle, double limit) const {
-    const WideVec normal = triangle.Normal();
-    const double gap = Dot(mover_.Support(-1 * normal) - triangle.Center(), normal) -
-                       mover_.rounding() - options_.skin;
-    return gap + limit * std::min(Dot(normal, direction_), 0.0) > kProbeSlack;
+  bool StaysInFront(const CastTriangle& triangle, double limit) const {
+    return triangle.gap + limit * std::min(Dot(triangle.normal, direction_), 0.0) > kProbeSlack;
+  }
+
+  // If the lowest point comes down well inside it. Otherwise it notes the edge that the point is
+  // farthest beyond.
+  std::optional<Impact> LandOn(CastTriangle& triangle) const {
+    const double approach = -Dot(triangle.normal, direction_);
+    const bool lands = triangle.gap > kProbeSlack && approach > kGlancing;
+    const double distance = lands ? triangle.gap / approach : 0;
+    const WideVec point = triangle.lowest + distance * direction_ - radius() * triangle.normal;
+    double farthest = -kInfinity;  // squared, with its sign
+    for (int edge = 0; edge < 3; ++edge) {
+      const WideVec from = Widen(triangle.corners[edge]);
+      const WideVec outward =
+          Cross(Widen(triangle.corners[(edge + 1) % 3]) - from, triangle.normal);
+      const double beyond = Dot(outward, point - from);
+      const double squared = beyond * std::fabs(beyond) / Dot(outward, outward);
+      triangle.edge = squared > farthest ? edge : triangle.edge;
+      farthest = std::max(farthest, squared);
+    }
+    if (!lands || farthest > -kProbeSlack * kProbeSlack) return std::nullopt;
+    return Impact{distance, point, triangle.normal, /*within_face=*/true};
+  }
+
+  // Or by a plane at that edge, which faces the lowest point where the path ends.
+  bool StaysClear(const CastTriangle& triangle, double limit) const {
+    if (StaysInFront(triangle, limit)) return true;
+    const WideVec from = Widen(triangle.corners[triangle.edge]);
+    const WideVec along = Widen(triangle.corners[(triangle.edge + 1) % 3]) - from;
+    const WideVec end = triangle.lowest + limit * direction_ - from;
+    const WideVec axis = end - std::clamp(Dot(end, along) / Dot(along, along), 0.0, 1.0) * along;
+    const double gap =
+        Dot(mover_.Support(-1 * axis) - Convex(triangle.corners).Support(axis), axis) +
+        limit * std::min(Dot(axis, direction_), 0.0);
+    return gap > (radius() + kProbeSlack) * Length(axis);
   }
 
   // Most misses are by a plane along the path, which faces from one centre to the other.

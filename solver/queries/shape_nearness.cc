@@ -94,6 +94,7 @@ std::optional<ShapeHit> ClosestPoint(float max_distance, const Placement& target
 }
 
 Vec3 FaceNormal(const Placement& target, const ShapeHit& hit, const Vec3& direction) {
+  if (hit.within_face) return hit.normal;
   const WideFrame frame = FrameOf(target);
   const WideVec point = frame.PointIn(hit.point);
   FaceContest contest(frame.VectorIn(Widen(hit.normal)), frame.VectorIn(Widen(direction)));

@@ -3,6 +3,7 @@
 #ifndef TAUT_SOLVER_QUERIES_SHAPE_PARTS_H_
 #define TAUT_SOLVER_QUERIES_SHAPE_PARTS_H_
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -24,7 +25,16 @@ inline WideFrame FrameOf(const Compound::Child& child) {
 inline WideFrame FrameOf(const Placement& shape) { return FrameAt(shape.position, shape.rotation); }
 
 void WalkTree(const MeshTree& tree, const auto& probe, const float& limit, auto visit) {
-  Frontier<3 * MeshTree::kMaxDepth + 1> frontier(0);
+  // A short probe has one way down for most of the tree, and needs no frontier there.
+  uint32_t first = 0;
+  while ((first & MeshTree::kLeaf) == 0) {
+    const MeshTree::Node& node = tree.nodes()[first];
+    const unsigned near = LaneBits(probe.Entry(node.min, node.max) <= limit);
+    if (near == 0) return;
+    if ((near & (near - 1)) != 0) break;
+    first = node.links[std::countr_zero(near)];
+  }
+  Frontier<3 * MeshTree::kMaxDepth + 1> frontier(first);
   for (uint32_t link = 0; frontier.Next(limit, link);) {
     if ((link & MeshTree::kLeaf) != 0) {
       MeshTree::VisitLeaf(link, visit);
@@ -88,10 +98,11 @@ class NearestHit {
     return rounded < hit_.distance || (rounded == hit_.distance && (!found_ || part < hit_.part));
   }
 
-  void Offer(double distance, uint32_t part, const WideVec& point, const WideVec& normal) {
+  void Offer(double distance, uint32_t part, const WideVec& point, const WideVec& normal,
+             bool within_face = false) {
     if (!Wants(distance, part)) return;
     // Adding zero clears the sign of a negative zero.
-    hit_ = {static_cast<float>(distance) + 0.0F, part, point};
+    hit_ = {static_cast<float>(distance) + 0.0F, part, point, {}, within_face};
     normal_ = normal;
     reach_ = Max(hit_.distance, 0);
     found_ = true;
@@ -105,7 +116,7 @@ class NearestHit {
   std::optional<ShapeHit> Result(const WideFrame& frame) const {
     if (!found_) return std::nullopt;
     return ShapeHit{hit_.distance, hit_.part, frame.PointOut(hit_.point),
-                    Narrow(frame.VectorOut(normal_))};
+                    Narrow(frame.VectorOut(normal_)), hit_.within_face};
   }
   const WideVec& normal() const { return normal_; }
 

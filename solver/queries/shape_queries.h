@@ -29,9 +29,10 @@ struct Placement {
 
 struct ShapeHit {
   float distance = 0;
-  uint32_t part = 0;   // of the target: its child or its triangle, as the user numbers them
-  WideVec point = {};  // on the target
-  Vec3 normal;         // unit, out of the target
+  uint32_t part = 0;         // of the target: its child or its triangle, as the user numbers them
+  WideVec point = {};        // on the target
+  Vec3 normal;               // unit, out of the target
+  bool within_face = false;  // a cast has found it well inside a triangle
 };
 
 // In all of these, a shorter `max_distance` can only take the hit away, and never changes it.

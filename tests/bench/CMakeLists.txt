@@ -17,4 +17,5 @@ solver_bench(taut_bench solver_bench.cc
 solver_bench(span_bench span_bench.cc bench_scenes)
 solver_bench(scale_bench scale_bench.cc)
 solver_bench(ladder_bench ladder_bench.cc)
+solver_bench(terrain_bench terrain_bench.cc)
 solver_bench(vehicle_bench vehicle_bench.cc)

@@ -187,8 +187,8 @@ TEST(Bounce, LooseRubbleDoesNotThrowABoulderBack) {
   for (const auto& [seed, rise] : {std::pair(3, 0.0F), {8, 0.0F}, {11, 0.0F}, {3, 3.0F}}) {
     Builder scene;
     const auto add_fixed = [&, rise = rise](ShapeId shape, const Position& at) {
-      scene.Add({.properties = {.motion = rise > 0 ? Motion::kKinematic : Motion::kStatic,
-                                .shape = shape},
+      scene.Add({.properties = {.shape = shape,
+                                .motion = rise > 0 ? Motion::kKinematic : Motion::kStatic},
                  .position = at,
                  .linear_velocity = {0, rise, 0}});
     };

@@ -217,6 +217,36 @@ TEST(Vehicle, ACastCylinderRollsOverAGapThatARayFallsInto) {
   }
 }
 
+float Ramp(float /*x*/, float z) { return 0.1F * z; }
+
+TEST(Vehicle, BothCastsDriveUpAMeshAtTheRideHeight) {
+  for (const WheelCast cast : {WheelCast::kRay, WheelCast::kCylinder}) {
+    for (const float cell : {0.25F, 4.0F}) {
+      Track t({.cast = cast});
+      Must(t.world.DeleteBody(t.ground));
+      t.Static(t.Add(Terrain(static_cast<int>(48 / cell), cell, Ramp)), {});
+      Must(t.world.Teleport(t.car, {0, kHeight, 0}, FromRotationVector({-0.1F, 0, 0})));
+      t.Drive({.throttle = 0.3F}, 30);
+      for (int tick = 0; tick < 150; ++tick) {
+        t.Step();
+        const Position at = t.body().position;
+        ASSERT_NEAR((at.y - 0.1 * at.z) / std::sqrt(1.01), kHeight, 0.005) << cell << " " << tick;
+      }
+      EXPECT_GT(t.body().position.z, 1);
+    }
+  }
+}
+
+TEST(Vehicle, ACastCylinderClimbsAKerbAlongItsOwnArc) {
+  constexpr float kRadius = 0.08F * 4.2F, kKerb = 0.1F, kAhead = 0.15F;
+  Track t({.cast = WheelCast::kCylinder});
+  t.Static(t.Box(5, kKerb, 1), {0, 0, kWheelbase / 2 + kAhead + 1});
+  t.Update(t.car, [](BodyProperties& p) { p.locks = {true, true, true, true, true, true}; });
+  t.Step();
+  EXPECT_NEAR(t.state().wheels[0].compression,
+              kKerb + std::sqrt(kRadius * kRadius - kAhead * kAhead) - kRadius, 1e-3);
+}
+
 TEST(Vehicle, TracksTurnItOnTheSpotAndDriveItStraight) {
   Track t({.tracked = true});
   t.Drive({.steering = 1}, 180);

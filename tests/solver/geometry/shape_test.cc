@@ -148,7 +148,10 @@ TEST(MeshTree, FindsEveryBoxThatOverlapsAndBoundsTheRest) {
     boxes.push_back(Grown({center, center}, i < 200 ? 0 : dice.Between(0, 0.5F)));
   }
   std::vector<uint32_t> order;
-  const MeshTree tree(boxes, order);
+  std::vector<MeshTree::Item> items;
+  items.reserve(boxes.size());
+  for (const Aabb& box : boxes) items.emplace_back(box, items.size());
+  const MeshTree tree(items, order);
   for (int trial = 0; trial < 100; ++trial) {
     const Vec3 center = dice.InCube(0.15F * static_cast<float>(trial));
     const Aabb query = Grown({center, center}, 1);

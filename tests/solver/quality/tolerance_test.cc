@@ -53,6 +53,14 @@ TEST(Tolerance, HoldsAHeavyChainAndKeepsItsEnergy) {
   }
 }
 
+TEST(Tolerance, HoldsAPlainChainWithFewSubsteps) {
+  Builder b(kAwake);
+  AddLoadedChain(b, 20, 1, 1, kX);
+  float gap = 0;
+  EXPECT_LE(std::ranges::max(Levels(b, 300, &gap)), 12);
+  EXPECT_LT(gap, kTolerance);
+}
+
 TEST(Tolerance, HoldsAPoseFromTheFirstTick) {
   Builder boom(kAwake);
   EXPECT_LT(WorstDrift(boom, AddBoom(boom), 300), 1e-3);
