@@ -11,6 +11,11 @@ namespace taut {
 namespace {
 
 constexpr float kBlowMassRatio = 1.5F;
+// A body that lands on a resting stack of its like would rebound at an eighth of its speed.
+constexpr float kLandingMassRatio = 0.25F;
+constexpr float kLandingSpeed = 2, kRestingSpeed = 0.05F;  // m/s
+constexpr uint32_t kMaxLandingIsland =
+    1024;  // bodies; in a larger one, looking would cost too much
 // These bound the work in a tumbling heap, which has blows everywhere and soaks them up.
 constexpr size_t kMaxBlowsInIsland = 2, kMaxBodiesInPath = 24;
 // Of the angle between a blow and a contact that passes it on.
@@ -62,14 +67,24 @@ void Blows::FindGrounds(const State& state, const Islands& islands) {
   std::ranges::replace(grounds_, Splat(kInfinity), Vec3{});
 }
 
-void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island) {
+// No point of the body moves faster over the ground.
+float Blows::PaceOf(const State& state, uint32_t slot, uint32_t island) const {
+  const Travel& next = state.proxies[slot].next;
+  const float seconds = state.tick_seconds();
+  return (Length(next.shift - seconds * grounds_[island]) + next.turn) / seconds;
+}
+
+void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island, bool falls) {
   const BodyMotion& motion = state.motions[heavy];
   Blow hardest = {island, 0, heavy, heavy};
   ForEachManifoldOf(state, heavy, [&](uint32_t other, const Vec3& normal, const Vec3& arm) {
     const float ratio = state.bodies[other].inverse_mass / state.bodies[heavy].inverse_mass;
     const float speed = Dot(
         normal, motion.linear_velocity - grounds_[island] + Cross(motion.angular_velocity, arm));
-    if (ratio < LeastRatioOf(state, heavy) || speed < kLeastBlowSpeed) return;
+    const bool crushes = ratio >= LeastRatioOf(state, heavy) && speed >= kLeastBlowSpeed;
+    const bool lands = falls && ratio >= kLandingMassRatio && speed >= kLandingSpeed &&
+                       PaceOf(state, other, island) < kRestingSpeed;
+    if (!crushes && !lands) return;
     if (std::pair(speed * ratio, state.bodies[other].id) <=
         std::pair(hardest.hardness, state.bodies[hardest.light].id))
       return;
@@ -85,11 +100,12 @@ void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island) {
 
 // Breadth first, and then by id.
 void Blows::MarkPath(const State& state, const Blow& blow) {
-  const float least_inverse_mass = kBlowMassRatio * state.bodies[blow.heavy].inverse_mass;
+  const float least_inverse_mass = Min(kBlowMassRatio * state.bodies[blow.heavy].inverse_mass,
+                                       state.bodies[blow.light].inverse_mass / kBlowMassRatio);
   const size_t first = path_.size();
   const auto add = [&](uint32_t slot, const Vec3& normal, const Vec3& /*arm*/) {
-    if (state.bodies[slot].inverse_mass < least_inverse_mass || reached_[slot] != 0 ||
-        Dot(normal, blow.direction) < kLeastCosine)
+    if (state.bodies[slot].inverse_mass < least_inverse_mass || slot == blow.heavy ||
+        reached_[slot] != 0 || Dot(normal, blow.direction) < kLeastCosine)
       return;
     reached_[slot] = 1;
     path_.push_back(slot);
@@ -110,6 +126,8 @@ void Blows::Find(const State& state, Islands& islands) {
   path_.clear();
   blows_.clear();
   FindGrounds(state, islands);
+  const Vec3& gravity = state.settings.gravity;
+  const Vec3 down = (1 / Max(Length(gravity), 1e-10F)) * gravity;
   lightest_.assign(islands.count(), 0);
   for (const uint32_t slot : islands.dynamic_bodies()) {
     float& lightest = lightest_[islands.IslandOf(slot)];
@@ -118,12 +136,14 @@ void Blows::Find(const State& state, Islands& islands) {
   for (const uint32_t slot : islands.dynamic_bodies()) {
     const uint32_t island = islands.IslandOf(slot);
     const Body& body = state.bodies[slot];
-    if (!IsHeavy(body, island) || LeastRatioOf(state, slot) * body.inverse_mass > lightest_[island])
-      continue;
-    const Travel& next = state.proxies[slot].next;
-    const float seconds = state.tick_seconds();
-    if (Length(next.shift - seconds * grounds_[island]) + next.turn >= kLeastBlowSpeed * seconds)
-      FindHardestOf(state, slot, island);
+    const bool heavy =
+        IsHeavy(body, island) && LeastRatioOf(state, slot) * body.inverse_mass <= lightest_[island];
+    const bool falls =
+        islands.size(island) > 1 && islands.size(island) <= kMaxLandingIsland &&
+        !islands.has_joints(island) &&
+        Dot(state.motions[slot].linear_velocity - grounds_[island], down) >= kLandingSpeed;
+    if (falls || (heavy && PaceOf(state, slot, island) >= kLeastBlowSpeed))
+      FindHardestOf(state, slot, island, falls);
   }
   if (blows_.empty()) return;
 

@@ -1,6 +1,6 @@
 // A blow is the hit of a heavy body on lighter ones that cannot get out of its way. Iterating makes
 // a spring of those, which throws it back. So their hits are resolved as impacts, also where they
-// have no restitution.
+// have no restitution. So is the landing of a body on a resting stack of its like.
 #ifndef TAUT_SOLVER_IMPACTS_BLOWS_H_
 #define TAUT_SOLVER_IMPACTS_BLOWS_H_
 
@@ -31,7 +31,8 @@ class Blows {
   };
 
   void FindGrounds(const State& state, const Islands& islands);
-  void FindHardestOf(const State& state, uint32_t heavy, uint32_t island);
+  float PaceOf(const State& state, uint32_t slot, uint32_t island) const;
+  void FindHardestOf(const State& state, uint32_t heavy, uint32_t island, bool falls);
   void MarkPath(const State& state, const Blow& blow);
 
   std::vector<float> lightest_;  // inverse mass, by island

@@ -33,7 +33,7 @@ constexpr float kVisibleRebound = 1;  // m/s
 constexpr int kMaxExactHits = 2;
 
 Effort EffortFor(uint32_t island_bodies, float speed, bool visible, bool blow, bool heavy) {
-  if (blow) return {64, 256, /*exact=*/true};
+  if (blow) return {heavy ? 64U : 12U, 256, /*exact=*/true};
   if (island_bodies > kMaxMediumIsland) return {6, 128};
   const bool small = island_bodies <= kMaxSmallIsland;
   // Exact bounces at the speeds of jitter would keep an elastic stack from resting.

@@ -222,7 +222,7 @@ TEST(Bounce, LooseRubbleDoesNotThrowABoulderBack) {
 
 TEST(Bounce, AWallOfLightBricksIsNoTrampoline) {
   constexpr float kSpeed = 6;
-  for (const float mass : {2.0F, 10.0F, 100.0F, 1000.0F}) {
+  for (const float mass : {0.5F, 1.0F, 2.0F, 10.0F, 100.0F, 1000.0F}) {
     for (const int layers : {2, 6}) {
       Builder scene;
       scene.Floor();
