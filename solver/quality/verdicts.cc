@@ -38,14 +38,31 @@ Finding JudgeContact(const State& state, const Suspect& suspect) {
   return {suspect, suspect.gap / allowed, RaiseCause::kSinking};
 }
 
+// A ball on so few boxes loads them as a crate does.
+constexpr uint32_t kMaxColumnBodies = 12;
+
+bool LiesFlatOnAnother(const State& state, uint32_t slot) {
+  bool found = false;
+  state.pairs.ForEach(slot, [&](uint32_t index, uint32_t other) {
+    const uint32_t manifold = state.pairs[index].manifold;
+    found |=
+        manifold != kNone && state.manifolds[manifold].count >= 3 && state.bodies[other].dynamic();
+  });
+  return found;
+}
+
 bool IsInStack(const State& state, const Islands& islands, const Suspect& contact) {
   const bool jointed = state.joints.Degree(contact.a) + state.joints.Degree(contact.b) > 0;
-  const bool firm = jointed || state.manifolds[contact.item].count >= 3;
-  if (islands.size(islands.IslandOf(contact.b)) > (firm ? kMaxStackBodies : kMaxRubbleBodies))
-    return false;
-  const auto [heavy, light] =
-      std::minmax(state.bodies[contact.a].inverse_mass, state.bodies[contact.b].inverse_mass);
-  return light > kGreatMassRatio * heavy || !jointed;
+  const uint32_t size = islands.size(islands.IslandOf(contact.b));
+  if (size > kMaxStackBodies) return false;
+  const auto [heavy, light] = std::minmax(contact.a, contact.b, [&](uint32_t a, uint32_t b) {
+    return state.bodies[a].inverse_mass < state.bodies[b].inverse_mass;
+  });
+  const bool great =
+      state.bodies[light].inverse_mass > kGreatMassRatio * state.bodies[heavy].inverse_mass;
+  if (jointed) return great;
+  return size <= kMaxRubbleBodies || state.manifolds[contact.item].count >= 3 ||
+         (great && size <= kMaxColumnBodies && LiesFlatOnAnother(state, light));
 }
 
 // A budget that the user set has no room for a second attempt, so there the next tick is raised.

@@ -61,6 +61,23 @@ TEST(Tolerance, HoldsAPlainChainWithFewSubsteps) {
   EXPECT_LT(gap, kTolerance);
 }
 
+TEST(Tolerance, AColumnOfLightBoardsCatchesAHeavyBall) {
+  Builder b(kAwake);
+  b.Floor();
+  for (int i = 0; i < 6; ++i)
+    b.Add({.properties = {.shape = b.Box(0.2F, 0.1F, 0.2F), .mass = 1},
+           .position = {0, 0.1 + 0.2 * i, 0}});
+  b.Step(20);
+  const BodyId ball = b.Add({.properties = {.shape = b.Sphere(0.3F), .mass = 1000},
+                             .position = {0.02, 1.6, 0.03},
+                             .linear_velocity = {0, -6, 0}});
+  for (int tick = 0; tick < 40; ++tick) {
+    b.Step();
+    ASSERT_GT(b[ball].position.y, 1.5 - 3 * kTolerance) << tick;
+    ASSERT_LT(b[ball].linear_velocity.y, 0.1F) << tick;
+  }
+}
+
 TEST(Tolerance, HoldsAPoseFromTheFirstTick) {
   Builder boom(kAwake);
   EXPECT_LT(WorstDrift(boom, AddBoom(boom), 300), 1e-3);
