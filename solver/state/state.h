@@ -11,6 +11,7 @@
 #include "solver/core/bounds_tree.h"
 #include "solver/core/graph.h"
 #include "solver/core/id_map.h"
+#include "solver/geometry/compound.h"
 #include "solver/geometry/derived_shapes.h"
 #include "solver/state/body_records.h"
 #include "solver/state/character_records.h"
@@ -41,7 +42,10 @@ struct FeatureCounts {
     if (body.resists_rolling) rolling_resisters += change;
     if (body.thrusts) thrusters += change;
     if (body.volume) volumes += change;
-    if (body.brittle) brittle += change;
+    if (!body.brittle) return;
+    brittle += change;
+    if (const Compound* compound = body.geometry->compound.get())
+      pieces += change * (std::ssize(compound->children) - 1);
   }
   bool operator==(const FeatureCounts&) const = default;
 
@@ -50,6 +54,7 @@ struct FeatureCounts {
   uint32_t continuous = 0;
   uint32_t locked = 0;
   uint32_t belts = 0, rolling_resisters = 0, thrusters = 0, volumes = 0, brittle = 0;
+  int64_t pieces = 0;  // the bodies that hits could add
 };
 
 // The part of the state that is small enough to copy whole.

@@ -100,6 +100,7 @@ Usage UsageOf(const World& world) {
       .bodies = state.body_slots.size(),
       .constraints = state.joint_slots.size(),
       .sensors = state.feature_counts.sensors,
+      .pieces = static_cast<size_t>(state.feature_counts.pieces),
       .pairs = size_t{state.pairs.count()} + state.sensor_overlaps.count(),
       .displaced = state.displaced.members().size(),
       .passes = static_cast<size_t>(SubstepsPerTick(state.settings)) * state.settings.iterations};

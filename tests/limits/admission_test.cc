@@ -103,6 +103,22 @@ TEST(AdmissionTest, AWorldPastItsLimitsMayDoAllButGrow) {
   Must(StatusOf(simulation.Apply(swap)));
 }
 
+TEST(AdmissionTest, ThePiecesOfABrittleBodyCountAsBodies) {
+  const auto scene = Parse<v1::Scene>(R"(
+      shapes { id: 1 compound { children { sphere { radius: 1 } }
+                                children { sphere { radius: 1 } position { x: 2 } }
+                                children { sphere { radius: 1 } position { x: 4 } } } }
+      bodies { id: 1 shape: 1 fracture { first_piece_id: 10 impulse: 5 } })");
+  EXPECT_FALSE(Create(scene, {.max_bodies = 2}).ok());
+  Simulation simulation = Must(Create(scene, {.max_bodies = 3}));
+  const v1::Batch one_more = BatchOf({"create_body { id: 2 shape: 1 position { y: 9 } }"});
+  EXPECT_TRUE(Refused(simulation.Apply(one_more), kExhausted, "batches[0].commands"));
+  Must(StatusOf(simulation.Apply(BatchOf({"shed_children { id: 1 children: 0 }"}))));
+  EXPECT_TRUE(Refused(simulation.Apply(one_more), kExhausted, "batches[0].commands"));
+  Must(StatusOf(simulation.Apply(BatchOf({"delete_body { id: 10 }"}))));
+  Must(StatusOf(simulation.Apply(one_more)));
+}
+
 TEST(AdmissionTest, AHeapCannotBeBuiltUpInSmallBatches) {
   Simulation simulation = Must(Create(RainScene(0), {.max_contacts = 1000}));
   int bodies = 0;

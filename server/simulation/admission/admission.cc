@@ -17,6 +17,9 @@ constexpr size_t kWorkOfAnOverlap = 8;
 
 size_t Excess(size_t a, size_t b) { return a - std::min(a, b); }
 
+// No tick can refuse a fracture, so its pieces count from the start.
+size_t MostBodies(const Usage& usage) { return usage.bodies + usage.pieces; }
+
 // Which pairs belong to a group is known only in a tick, so all get the average multiplier.
 size_t WorkOf(const Usage& usage, size_t items) {
   const size_t objects = std::max<size_t>(usage.bodies + usage.constraints, 1);
@@ -114,7 +117,7 @@ absl::Status Admission::CheckRoomForPairs(size_t pairs) const {
 
 absl::Status Admission::CheckNew(const World& world) {
   Usage usage = UsageOf(world);
-  TAUT_RETURN_IF_ERROR(CheckObjects(usage.bodies, usage.constraints, limits_));
+  TAUT_RETURN_IF_ERROR(CheckObjects(MostBodies(usage), usage.constraints, limits_));
   TAUT_RETURN_IF_ERROR(CheckQuality(usage, {}));
   for (const ShapeId id : world.ShapeIds()) {
     TAUT_RETURN_IF_ERROR(CheckTriangles((*world.GetShape(id))->def(), limits_));
@@ -142,7 +145,7 @@ absl::Status Admission::CheckGrowth(const World& world, const Usage& before, Pre
   const size_t later_constraints =
       late == nullptr ? 0 : Excess(late->constraints, before.constraints);
   TAUT_RETURN_IF_ERROR(CheckObjects(
-      usage.bodies > before.bodies ? usage.bodies + later_bodies : 0,
+      MostBodies(usage) > MostBodies(before) ? MostBodies(usage) + later_bodies : 0,
       usage.constraints > before.constraints ? usage.constraints + later_constraints : 0, limits_));
   TAUT_RETURN_IF_ERROR(CheckQuality(usage, before));
 

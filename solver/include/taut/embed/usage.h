@@ -15,6 +15,7 @@ inline constexpr int kDirectMultiplier = 16;
 // A group's members are its bodies and constraints, and one with a tolerance counts as direct.
 struct Usage {
   size_t bodies = 0, constraints = 0, sensors = 0;
+  size_t pieces = 0;     // the bodies that hits could break off
   size_t pairs = 0;      // of bodies that touch or nearly do, or of a sensor and a body in it
   size_t displaced = 0;  // bodies that were made or moved, whose pairs the next tick must find
   size_t passes = 0;     // sub-steps times iterations
