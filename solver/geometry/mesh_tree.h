@@ -68,7 +68,7 @@ class MeshTree {
     std::array<uint32_t, kRing> ring;
     std::array<uint32_t, kBatch + 8> items;
     size_t first = 0, end = 0, count = 0;
-    size_t twigs = 0;  // nodes with leaves in the box
+    size_t leaf_nodes = 0;  // nodes with leaves in the box
     ring[end++] = 0;
     while (first < end) {
       const Node& node = nodes_[ring[(end - first < kRing / 2 ? first++ : --end) % kRing]];
@@ -87,7 +87,7 @@ class MeshTree {
       }
       Int4 leaves = overlaps & (links < 0);
       if (LaneBits(leaves) == 0) continue;
-      if (++twigs > kFewTwigs) leaves &= ~exclude(node.min, node.max, leaves);
+      if (++leaf_nodes > kFewLeafNodes) leaves &= ~exclude(node.min, node.max, leaves);
       const Int4 counts = leaves & (1 + (links >> 30 & 1));
       for (int lane = 0; lane < 4; ++lane) {
         items[count] = node.links[lane] & ~(kLeaf | kTwoItems);
@@ -110,7 +110,7 @@ class MeshTree {
   }
 
  private:
-  static constexpr size_t kFewTwigs = 2, kBatch = 56, kRing = 256;
+  static constexpr size_t kFewLeafNodes = 2, kBatch = 56, kRing = 256;
   static_assert(3 * kMaxDepth + 4 < kRing / 2);
 
   uint32_t AddNode(std::span<Item> items, const Item* all_items, int depth);

@@ -54,7 +54,10 @@ class Surface {
   template <typename Sieve, typename Visit>
   float Query(const Aabb& box, Sieve& sieve, Visit visit) const {
     if (mesh_ != nullptr) {
-      const auto exclude = [&](const auto&... leaves) { return sieve.BodyExcludes(leaves...); };
+      const auto exclude = [&](const auto&... leaves) {
+        SpendWork(kWorkOfATriangle);
+        return sieve.Excludes(leaves...);
+      };
       return mesh_->tree.QueryInBatches(box, exclude, [&](std::span<uint32_t> items) {
         SpendWork(kWorkOfATriangle * items.size());
         if (items.size() > kFewTriangles) items = items.first(Filter(items, sieve));
@@ -65,8 +68,7 @@ class Surface {
     return field_->Query(box, [&](uint32_t column, uint32_t row) {
       SpendWork(2 * kWorkOfATriangle);
       for (uint32_t half = 0; half < 2; ++half) {
-        if (++count > kFewTriangles && sieve.BodyExcludes(field_->Corners(column, row, half)))
-          continue;
+        if (++count > kFewTriangles && sieve.Excludes(field_->Corners(column, row, half))) continue;
         visit(field_->Triangle(column, row, half), field_->TriangleNumber(column, row, half));
       }
     });
@@ -76,8 +78,8 @@ class Surface {
   static constexpr size_t kFewTriangles = 2;
 
   struct NoSieve {
-    static bool BodyExcludes(const std::array<Vec3, 3>& /*corners*/) { return false; }
-    static Int4 BodyExcludes(const Vec3x4& /*min*/, const Vec3x4& /*max*/, Int4 /*asked*/) {
+    static bool Excludes(const std::array<Vec3, 3>& /*corners*/) { return false; }
+    static Int4 Excludes(const Vec3x4& /*min*/, const Vec3x4& /*max*/, Int4 /*asked*/) {
       return Int4{};
     }
   };
@@ -87,7 +89,7 @@ class Surface {
     for (const uint32_t item : items) {
       const auto [a, b, c] = mesh_->triangles[item].vertices;
       items[kept] = item;
-      kept += sieve.BodyExcludes({vertices_[a], vertices_[b], vertices_[c]}) ? 0 : 1;
+      kept += sieve.Excludes({vertices_[a], vertices_[b], vertices_[c]}) ? 0 : 1;
     }
     return kept;
   }

@@ -24,7 +24,7 @@ class SeparatingPlanes {
       : body_(body), position_(position), rotation_(rotation), reach_(reach) {}
 
   // Whether the triangle is out of reach, by one of the body's faces or the capsule round it.
-  bool BodyExcludes(const std::array<Vec3, 3>& corners) {
+  bool Excludes(const std::array<Vec3, 3>& corners) {
     if (face_groups_ < 0) [[unlikely]]
       Prepare();
     if (face_groups_ > 0) return Exclude(std::span(faces_).first(face_groups_), corners);
@@ -34,7 +34,7 @@ class SeparatingPlanes {
   }
 
   // The same for those of four boxes that are `asked` of.
-  Int4 BodyExcludes(const Vec3x4& min, const Vec3x4& max, Int4 asked) {
+  Int4 Excludes(const Vec3x4& min, const Vec3x4& max, Int4 asked) {
     if (face_groups_ < 0) [[unlikely]]
       Prepare();
     const Vec3x4 center = Splat4(0.5F) * (min + max), half = Splat4(0.5F) * (max - min);

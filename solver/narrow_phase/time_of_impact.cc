@@ -82,6 +82,12 @@ class LocalSweep {
            SupportDistance(geometry_.core, Unrotate(pose.rotation, -normal));
   }
 
+  // As it starts.
+  Vec3 LowestPoint(const Vec3& normal) const {
+    const Vec3 of_core = SupportPoint(geometry_.core, Unrotate(start_.rotation, -normal));
+    return start_.origin + Rotate(start_.rotation, of_core) - geometry_.rounding * normal;
+  }
+
   // Whether the shape, which starts `separation` above a plane, stays above `floor`. A point on an
   // arc of radius r and angle a strays at most r a^2 / 8 from its chord.
   bool StaysAbove(const Vec3& normal, float separation, float floor) const {
@@ -214,7 +220,12 @@ bool StaysOverFace(const LocalSweep& sweep, const Polytope& obstacle, const Vec3
       obstacle.faces[FacingFace(obstacle, {}, pivot + sweep.start_centroid(), 0)];
   const float separation =
       sweep.Lowest(sweep.start(), face.normal) + (Dot(face.normal, pivot) - face.offset);
-  return separation > -kSkin / 2 * sweep.geometry().inner_radius &&
+  const float skin = kSkin * sweep.geometry().inner_radius;
+  // StaysAbove takes a shape so near the plane to be rolling on the face.
+  if (separation < skin &&
+      HeightOverFaces(obstacle, pivot + sweep.LowestPoint(face.normal)) >= skin)
+    return false;
+  return separation > -skin / 2 &&
          sweep.StaysAbove(face.normal, separation, FloorFor(sweep.geometry(), 0));
 }
 

@@ -236,8 +236,8 @@ class RayBoxes {
     const auto& [a, b, c] = corners;
     return LaneBits(Overlaps(Splat4(Min(a, Min(b, c))), Splat4(Max(a, Max(b, c)))));
   }
-  static bool BodyExcludes(const Corners& /*corners*/) { return false; }
-  Int4 BodyExcludes(const Vec3x4& min, const Vec3x4& max, Int4 asked) const {
+  static bool Excludes(const Corners& /*corners*/) { return false; }
+  Int4 Excludes(const Vec3x4& min, const Vec3x4& max, Int4 asked) const {
     for (int lane = 0; lane < 4; ++lane) {
       if (LaneBits(Overlaps(Splat4(LaneOf(min, lane)), Splat4(LaneOf(max, lane)))) != 0)
         asked[lane] = 0;

@@ -43,7 +43,7 @@ struct CastTriangle {
   WideVec normal;
   WideVec lowest;  // the point of the mover's core that is nearest the back of its plane
   double gap;      // from that plane
-  int edge = 0;
+  int edge = 0;    // that the lowest point comes down farthest beyond
 };
 
 // Of one convex shape, in the target's frame.
@@ -158,8 +158,8 @@ class Cast {
     return triangle.gap + limit * std::min(Dot(triangle.normal, direction_), 0.0) > kProbeSlack;
   }
 
-  // If the lowest point comes down well inside it. Otherwise it notes the edge that the point is
-  // farthest beyond.
+  // The hit, if the mover's lowest point comes down well inside the triangle. This also sets its
+  // `edge`.
   std::optional<Impact> LandOn(CastTriangle& triangle) const {
     const double approach = -Dot(triangle.normal, direction_);
     const bool lands = triangle.gap > kProbeSlack && approach > kGlancing;
@@ -179,7 +179,7 @@ class Cast {
     return Impact{distance, point, triangle.normal, /*within_face=*/true};
   }
 
-  // Or by a plane at that edge, which faces the lowest point where the path ends.
+  // Also tries a plane at the triangle's `edge`, which faces the lowest point where the path ends.
   bool StaysClear(const CastTriangle& triangle, double limit) const {
     if (StaysInFront(triangle, limit)) return true;
     const WideVec from = Widen(triangle.corners[triangle.edge]);

@@ -319,7 +319,7 @@ WorldState& Timeline::Scratch() {
 }
 
 // The partial correction that gets to the present, or else to the latest checkpoint that one can.
-// So the input that reaches everything need not go back as far as the latest of all. It changes
+// So the input that reaches everything need not go back to the earliest late batch. It changes
 // nothing but the scratch world.
 std::unique_ptr<PartialCorrection> Timeline::LongestPart(uint64_t from) {
   constexpr int kMaxEnds = 4;
@@ -378,8 +378,9 @@ void Timeline::CorrectWhole(uint64_t from, PartialCorrection* beginning) {
   const auto resimulate = [&] { ResimulateFrom(history, first, now, checkpoints); };
   if (const absl::Status stop = Attempt(guard ? &*guard : nullptr, work, resimulate); !stop.ok()) {
     DropLateBatches(stop);
-    history.Rewind(first);
-    History::TickRecord kept = history.Rewind(first = from);
+    history.Rewind(first);  // discards the run that was stopped
+    first = from;
+    History::TickRecord kept = history.Rewind(first);
     std::erase_if(kept.events, [](const Event& event) { return event.event_id == 0; });
     kept.drops.clear();  // the amendment's own
     old.Prepend(std::move(kept));

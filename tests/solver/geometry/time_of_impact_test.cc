@@ -51,6 +51,18 @@ TEST(TimeOfImpact, ASpinningPlankStopsWhenItsEndArrives) {
   }
 }
 
+// Its tip starts and ends level with the beam's top, but to the side, so it is not rolling there.
+TEST(TimeOfImpact, ARodThatSwingsAcrossABeamStopsAtItsEdge) {
+  const PlacedShape beam = {Make(BoxDef{{0.1F, 0.1F, 1}}), -0.1F * kUp};
+  for (const Geometry* rod : {Make(BoxDef{{0.01F, 1, 0.01F}}), Make(CapsuleDef{0.01F, 0.99F})}) {
+    const Quat tilted = FromRotationVector({0, 0, -0.5F});
+    const float height = Extent({rod, {}, tilted}, -kUp);
+    const Sweep sweep = {rod, {}, height * kUp, tilted, {}, {0, 0, 1}};
+    // It touches when height sin(a) = 0.1 cos(a) + 0.01, with a measured from the vertical.
+    EXPECT_NEAR(0.5F - TimeOfImpact(sweep, beam, 1), 0.123F, 0.004F);
+  }
+}
+
 TEST(TimeOfImpact, NeverStopsWhatSlidesRollsSpinsOrLeaves) {
   const Geometry* ball = Make(SphereDef{0.1F});
   const Geometry* log = Make(CapsuleDef{0.1F, 0.5F});
