@@ -14,8 +14,8 @@ constexpr float kBlowMassRatio = 1.5F;
 // A body that lands on a resting stack of its like would rebound at an eighth of its speed.
 constexpr float kLandingMassRatio = 0.25F;
 constexpr float kLandingSpeed = 2, kRestingSpeed = 0.05F;  // m/s
-constexpr uint32_t kMaxLandingIsland =
-    1024;  // bodies; in a larger one, looking would cost too much
+// Bodies. In a larger island, looking for landings would cost too much.
+constexpr uint32_t kMaxLandingIsland = 1024;
 // These bound the work in a tumbling heap, which has blows everywhere and soaks them up.
 constexpr size_t kMaxBlowsInIsland = 2, kMaxBodiesInPath = 24;
 // Of the angle between a blow and a contact that passes it on.
@@ -53,7 +53,7 @@ bool Blows::IsHeavy(const Body& body, uint32_t island) const {
   return body.dynamic() && kBlowMassRatio * body.inverse_mass <= lightest_[island];
 }
 
-// Of an island that touches several, the slowest.
+// An island's ground is the slowest of the fixed bodies that it touches.
 void Blows::FindGrounds(const State& state, const Islands& islands) {
   grounds_.assign(islands.count(), {});
   if (islands.kinematic_bodies().empty()) return;

@@ -30,15 +30,15 @@ constexpr uint32_t kMaxSmallIsland = 6, kMaxWholeIsland = 8, kMaxMediumIsland = 
 // A rebound of this speed rises 5 cm. In a medium island, a sub-step's first few such hits that
 // need it are solved exactly.
 constexpr float kVisibleRebound = 1;  // m/s
-constexpr int kMaxExactHits = 2;
+constexpr int kMaxExactHits = 2, kMaxExactBlows = 4;
 
 Effort EffortFor(uint32_t island_bodies, float speed, bool visible, bool blow, bool heavy) {
   if (blow) return {heavy ? 64U : 12U, 256, /*exact=*/true};
   if (island_bodies > kMaxMediumIsland) return {6, 128};
   const bool small = island_bodies <= kMaxSmallIsland;
-  // Exact bounces at the speeds of jitter would keep an elastic stack from resting.
   // Among like masses, a few neighbours and the ground that PinSupported makes are enough.
   if (visible && !heavy && island_bodies > kMaxWholeIsland) return {12, 2048, /*exact=*/true};
+  // Exact bounces at the speeds of jitter would keep an elastic stack from resting.
   if (visible || (small && speed > kLeastBlowSpeed)) return {128, 2048, /*exact=*/true};
   return {small ? 32U : 12U, 2048};
 }
@@ -107,9 +107,10 @@ bool ImpactSolver::Resolve(const Hit& hit) {
   const SubstepPaths::Reading now = paths_.Read(hit.contact, hit.time);
   float speed = 0;
   for (uint32_t i = 0; i < contact.manifold.count; ++i) speed = Max(speed, -now.rates[i]);
-  const bool affordable = std::ranges::count(solved_exactly_, island) < kMaxExactHits;
-  const bool visible = affordable && speed * contact.manifold.restitution > kVisibleRebound;
   const bool blow = contact.manifold.restitution == 0;
+  const bool affordable =
+      std::ranges::count(solved_exactly_, island) < (blow ? kMaxExactBlows : kMaxExactHits);
+  const bool visible = affordable && speed * contact.manifold.restitution > kVisibleRebound;
   if (blow && !affordable) return false;
   const auto& bodies = job_->context.state->bodies;
   const bool heavy = job_->blows.IsHeavy(bodies[contact.site.a], island) ||
@@ -161,12 +162,15 @@ void ImpactSolver::GatherCluster(const Hit& hit, uint32_t max_points, bool blow)
 // A body below a steep hit is as good as the ground, if it rests on what the cluster has left out.
 void ImpactSolver::PinSupported(const Hit& hit) {
   constexpr float kSteep = 0.7F;  // a cosine
+  constexpr float kGroundMassRatio = 4;
   const State& state = *job_->context.state;
   const Vec3& gravity = state.settings.gravity;
   const ContactSite site = paths_[hit.contact].site;
   const Manifold struck = paths_[hit.contact].manifold;
   if (!(std::fabs(Dot(struck.normal, gravity)) > kSteep * Length(gravity))) return;
   const Position place = state.motions[site.b].center + struck.arm_b;
+  float heaviest = kInfinity;  // its inverse mass
+  for (const uint32_t body : bodies_) heaviest = Min(heaviest, state.bodies[body].inverse_mass);
   std::erase_if(bodies_, [&](uint32_t body) {
     if (body == site.a || body == site.b || Dot(state.motions[body].center - place, gravity) <= 0)
       return false;
@@ -174,7 +178,9 @@ void ImpactSolver::PinSupported(const Hit& hit) {
     for (const uint32_t index : paths_.ContactsOf(body)) {
       if (!Has(contacts_, index)) borne += Max(LiftOf(paths_[index], body, gravity), 0);
     }
-    return 2 * borne * state.bodies[body].inverse_mass > LengthSquared(gravity);
+    // A light ground that moves would drive the cluster with a force that it does not have.
+    return 2 * borne * state.bodies[body].inverse_mass > LengthSquared(gravity) &&
+           kGroundMassRatio * state.bodies[GroundBelow(body)].inverse_mass <= heaviest;
   });
   for (uint32_t node = 0; node < bodies_.size(); ++node) node_of_[bodies_[node]] = node;
 }
@@ -261,12 +267,14 @@ bool ImpactSolver::SolveCluster(float time, uint32_t budget, bool exact) {
                       context.state->bodies[body].locks);
     }
     for (Point& point : points_) {
-      const SubstepPaths::Contact& contact = paths_[point.contact];
-      const uint32_t a = NodeOf(contact.site.a, time);
-      point.row = system_.AddPoint(
-          a, NodeOf(contact.site.b, time), contact.manifold, point.point,
-          BeltSlipOf(*context.state, contact.site.a, contact.site.b, contact.manifold),
-          point.speed > 0);
+      // NodeOf may read more contacts, which moves those that there are.
+      const ContactSite site = paths_[point.contact].site;
+      const uint32_t a = NodeOf(site.a, time);
+      const uint32_t b = NodeOf(site.b, time);
+      const Manifold& manifold = paths_[point.contact].manifold;
+      point.row =
+          system_.AddPoint(a, b, manifold, point.point,
+                           BeltSlipOf(*context.state, site.a, site.b, manifold), point.speed > 0);
     }
     AddJointRows(time);
     if (!system_.Solve(budget, exact)) return false;

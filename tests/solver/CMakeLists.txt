@@ -36,7 +36,9 @@ taut_test(laws_test
     dynamics/turning_test.cc
   LIBRARIES solver_test_support)
 
-add_test(NAME Direct.Laws COMMAND laws_test --gtest_filter=-Seed/*:*.AWallOfLightBricks*)
+# Heaps are left out: the direct solver is not meant for them, and takes seconds for each.
+add_test(NAME Direct.Laws COMMAND laws_test
+         --gtest_filter=-Seed/*:*.AWallOfLightBricks*:*.LooseRubble*)
 set_tests_properties(Direct.Laws PROPERTIES ENVIRONMENT TAUT_TEST_DIRECT=1 TIMEOUT 300)
 
 taut_test(allocation_test SOURCES world/allocation_test.cc

@@ -184,7 +184,8 @@ TEST(Bounce, LightSupportsReturnAllOfAHeavyBallsHeight) {
 // On a lift, all is as it is on the ground.
 TEST(Bounce, LooseRubbleDoesNotThrowABoulderBack) {
   constexpr float kSpeed = 6, kHalfWidth = 1.7F;
-  for (const auto& [seed, rise] : {std::pair(3, 0.0F), {8, 0.0F}, {11, 0.0F}, {3, 3.0F}}) {
+  for (const auto& [seed, rise] :
+       {std::pair(3, 0.0F), {8, 0.0F}, {11, 0.0F}, {34, 0.0F}, {3, 3.0F}}) {
     Builder scene;
     const auto add_fixed = [&, rise = rise](ShapeId shape, const Position& at) {
       scene.Add({.properties = {.shape = shape,
