@@ -58,7 +58,7 @@ if(EMSCRIPTEN)
   add_executable(taut_c ${sources})
   set_target_properties(taut_c PROPERTIES SUFFIX .wasm)
   set(exported [[__attribute__((used, visibility("default")))]])
-  # Linking at -O1 leaves out wasm-opt, which takes long and makes it no faster.
+  # Linking at -O1 leaves out the full run of wasm-opt, which takes long and makes it no faster.
   target_link_options(taut_c PRIVATE -O1 --no-entry -sSTANDALONE_WASM -sASSERTIONS=0
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=1MB -sEXPORTED_FUNCTIONS=_malloc,_free
     -Wl,--lto-O2,--stack-first,--compress-relocations,--strip-debug)
