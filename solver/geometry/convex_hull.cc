@@ -19,7 +19,7 @@ constexpr int kMaxTrialVertices = 4 * limits::kMaxHullVertices;
 
 using Outline = std::vector<int>;
 
-struct Surface {
+struct Shell {
   std::vector<Vec3> vertices;
   std::vector<HullTriangle> triangles;  // largest first
   std::vector<Outline> outlines;
@@ -70,76 +70,76 @@ Outline OutlineOf(const std::vector<Vec3>& vertices, Outline members, const Wide
 
 // A face is all the vertices in the plane of a triangle that no larger one's plane holds. Faces
 // need not tile the surface exactly, so no tolerance can leave it with a broken topology.
-void MergeFaces(Surface& surface, double tolerance) {
-  std::ranges::stable_sort(surface.triangles, std::greater(), &HullTriangle::area);
+void MergeFaces(Shell& shell, double tolerance) {
+  std::ranges::stable_sort(shell.triangles, std::greater(), &HullTriangle::area);
   std::vector<std::bitset<kMaxTrialVertices>> planes;
-  for (const HullTriangle& triangle : surface.triangles) {
+  for (const HullTriangle& triangle : shell.triangles) {
     const auto holder = std::ranges::find_if(planes, [&](const auto& plane) {
       return std::ranges::all_of(triangle.points, [&](int point) { return plane[point]; });
     });
-    surface.face_of_triangle.push_back(holder - planes.begin());
+    shell.face_of_triangle.push_back(holder - planes.begin());
     if (holder != planes.end()) continue;
     auto& plane = planes.emplace_back();
-    const WideVec origin = Widen(surface.vertices[triangle.points[0]]);
+    const WideVec origin = Widen(shell.vertices[triangle.points[0]]);
     Outline members;
-    for (int i = 0; i < std::ssize(surface.vertices); ++i) {
-      plane[i] = Dot(triangle.normal, Widen(surface.vertices[i]) - origin) >= -tolerance;
+    for (int i = 0; i < std::ssize(shell.vertices); ++i) {
+      plane[i] = Dot(triangle.normal, Widen(shell.vertices[i]) - origin) >= -tolerance;
       if (plane[i]) members.push_back(i);
     }
-    surface.seed_normals.push_back(triangle.normal);
-    surface.outlines.push_back(
-        OutlineOf(surface.vertices, std::move(members), triangle.normal, tolerance));
+    shell.seed_normals.push_back(triangle.normal);
+    shell.outlines.push_back(
+        OutlineOf(shell.vertices, std::move(members), triangle.normal, tolerance));
   }
 }
 
-HullOutcome BuildSurface(std::span<const Vec3> points, double tolerance, Surface& surface) {
-  surface = {};
+HullOutcome BuildShell(std::span<const Vec3> points, double tolerance, Shell& shell) {
+  shell = {};
   const HullOutcome outcome =
-      TriangulateHull(points, tolerance, kMaxTrialVertices, surface.triangles);
+      TriangulateHull(points, tolerance, kMaxTrialVertices, shell.triangles);
   if (outcome != HullOutcome::kSolid) return outcome;
   std::vector<int> vertex_of(points.size(), -1);
-  for (HullTriangle& triangle : surface.triangles) {
+  for (HullTriangle& triangle : shell.triangles) {
     for (int& point : triangle.points) {
       if (vertex_of[point] < 0) {
-        vertex_of[point] = surface.vertices.size();
-        surface.vertices.push_back(points[point]);
+        vertex_of[point] = shell.vertices.size();
+        shell.vertices.push_back(points[point]);
       }
       point = vertex_of[point];
     }
   }
-  MergeFaces(surface, tolerance);
+  MergeFaces(shell, tolerance);
   return outcome;
 }
 
-std::vector<Vec3> CornersOf(const Surface& surface) {
+std::vector<Vec3> CornersOf(const Shell& shell) {
   std::bitset<kMaxTrialVertices> is_corner;
-  for (const Outline& outline : surface.outlines) {
+  for (const Outline& outline : shell.outlines) {
     for (const int vertex : outline) is_corner[vertex] = true;
   }
   std::vector<Vec3> corners;
-  for (size_t i = 0; i < surface.vertices.size(); ++i) {
-    if (is_corner[i]) corners.push_back(surface.vertices[i]);
+  for (size_t i = 0; i < shell.vertices.size(); ++i) {
+    if (is_corner[i]) corners.push_back(shell.vertices[i]);
   }
   return corners;
 }
 
 // Fills in the plane that touches the hull along `normal`, and returns how far below it the outline
 // dips.
-float FitPlane(const Surface& surface, const Outline& outline, const WideVec& normal,
+float FitPlane(const Shell& shell, const Outline& outline, const WideVec& normal,
                PolytopeFace& face) {
   face.normal = Narrow(normal);
   face.offset = -kInfinity;
-  for (const Vec3& vertex : surface.vertices)
+  for (const Vec3& vertex : shell.vertices)
     face.offset = Max(face.offset, Dot(face.normal, vertex));
   float dip = 0;
-  for (const int i : outline) dip = Max(dip, face.offset - Dot(face.normal, surface.vertices[i]));
+  for (const int i : outline) dip = Max(dip, face.offset - Dot(face.normal, shell.vertices[i]));
   return dip;
 }
 
-void AddFaces(const Surface& surface, double tolerance, PolytopeArrays& parts) {
-  for (size_t index = 0; index < surface.outlines.size(); ++index) {
-    const Outline& outline = surface.outlines[index];
-    const auto at = [&](size_t i) { return Widen(surface.vertices[outline[i]]); };
+void AddFaces(const Shell& shell, double tolerance, PolytopeArrays& parts) {
+  for (size_t index = 0; index < shell.outlines.size(); ++index) {
+    const Outline& outline = shell.outlines[index];
+    const auto at = [&](size_t i) { return Widen(shell.vertices[outline[i]]); };
     WideVec area = {};
     for (size_t i = 2; i < outline.size(); ++i) {
       area = area + Cross(at(i - 1) - at(0), at(i) - at(0));
@@ -148,20 +148,20 @@ void AddFaces(const Surface& surface, double tolerance, PolytopeArrays& parts) {
     PolytopeFace face = {.first = static_cast<uint16_t>(parts.corners.size()),
                          .count = static_cast<uint16_t>(outline.size())};
     // The unsnapped corners give the more precise normal, except for a sliver.
-    if (FitPlane(surface, outline, Normalized(area), face) > 2 * tolerance) {
-      FitPlane(surface, outline, surface.seed_normals[index], face);
+    if (FitPlane(shell, outline, Normalized(area), face) > 2 * tolerance) {
+      FitPlane(shell, outline, shell.seed_normals[index], face);
     }
     parts.faces.push_back(face);
     parts.corners.insert(parts.corners.end(), outline.begin(), outline.end());
   }
 }
 
-void AddEdges(const Surface& surface, PolytopeArrays& parts) {
+void AddEdges(const Shell& shell, PolytopeArrays& parts) {
   // By its ends, lowest first: the wing and the face on the side that was seen first.
   std::map<std::pair<uint8_t, uint8_t>, std::pair<uint8_t, int>> seen;
-  for (size_t t = 0; t < surface.triangles.size(); ++t) {
-    const std::array<int, 3>& points = surface.triangles[t].points;
-    const int face = surface.face_of_triangle[t];
+  for (size_t t = 0; t < shell.triangles.size(); ++t) {
+    const std::array<int, 3>& points = shell.triangles[t].points;
+    const int face = shell.face_of_triangle[t];
     for (int i = 0; i < 3; ++i) {
       const uint8_t wing = points[(i + 2) % 3];
       const auto [other, is_first] =
@@ -174,16 +174,16 @@ void AddEdges(const Surface& surface, PolytopeArrays& parts) {
 
 // Sums the tetrahedra from vertex 0 to each triangle. Over one with corners 0, a, b and c, the
 // integral of p p^T is V/20 (a a^T + b b^T + c c^T + s s^T), where s = a + b + c.
-void AddMass(const Surface& surface, ConvexHull& hull) {
-  const WideVec origin = Widen(surface.vertices[0]);
+void AddMass(const Shell& shell, ConvexHull& hull) {
+  const WideVec origin = Widen(shell.vertices[0]);
   const auto squares = [](const WideVec& p) { return WideVec{p.x * p.x, p.y * p.y, p.z * p.z}; };
   const auto products = [](const WideVec& p) { return WideVec{p.x * p.y, p.x * p.z, p.y * p.z}; };
   double volume = 0;
   WideVec moment = {};
   WideVec diagonal = {};
   WideVec mixed = {};
-  for (const HullTriangle& triangle : surface.triangles) {
-    const auto at = [&](int i) { return Widen(surface.vertices[triangle.points[i]]) - origin; };
+  for (const HullTriangle& triangle : shell.triangles) {
+    const auto at = [&](int i) { return Widen(shell.vertices[triangle.points[i]]) - origin; };
     const double part = Dot(at(0), Cross(at(1), at(2))) / 6;
     const WideVec sum = at(0) + at(1) + at(2);
     volume += part;
@@ -215,29 +215,29 @@ absl::Status FlatError() {
 
 absl::StatusOr<ConvexHull> BuildConvexHull(std::span<const Vec3> points) {
   const double tolerance = Tolerance(points);
-  Surface surface;
-  HullOutcome outcome = BuildSurface(points, tolerance, surface);
+  Shell shell;
+  HullOutcome outcome = BuildShell(points, tolerance, shell);
   if (outcome == HullOutcome::kSolid) {
-    const std::vector<Vec3> corners = CornersOf(surface);
-    if (corners.size() < surface.vertices.size()) {
-      outcome = BuildSurface(corners, tolerance, surface);
+    const std::vector<Vec3> corners = CornersOf(shell);
+    if (corners.size() < shell.vertices.size()) {
+      outcome = BuildShell(corners, tolerance, shell);
     }
   }
   if (outcome == HullOutcome::kFlat) return FlatError();
   if (outcome == HullOutcome::kTooManyVertices ||
-      surface.vertices.size() > limits::kMaxHullVertices) {
+      shell.vertices.size() > limits::kMaxHullVertices) {
     return FieldError(kField, absl::StrCat("must make a hull of at most ", limits::kMaxHullVertices,
                                            " corners, but make more"));
   }
   ConvexHull hull;
-  AddFaces(surface, tolerance, hull.parts);
-  AddEdges(surface, hull.parts);
-  AddMass(surface, hull);
+  AddFaces(shell, tolerance, hull.parts);
+  AddEdges(shell, hull.parts);
+  AddMass(shell, hull);
   if (hull.parts.faces.size() < 4 ||
       hull.inner_radius < std::max(0.5 * limits::kMinLength, 2 * tolerance)) {
     return FlatError();
   }
-  hull.parts.vertices = std::move(surface.vertices);
+  hull.parts.vertices = std::move(shell.vertices);
   return hull;
 }
 

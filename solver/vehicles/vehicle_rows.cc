@@ -216,8 +216,8 @@ void VehicleRows::TurnShafts(const Car& car, float h) {
   for (size_t i = 0; i < shafts.size(); ++i)
     total += shafts[i].drive = Min(share * drive * model.shafts[i].drive, shafts[i].room);
   const float scale = direction * (total > drive ? drive / total : 1);
-  for (size_t i = 0; i < shafts.size(); ++i)
-    shafts[i].free_speed = shafts[i].speed + scale * shafts[i].drive * shafts[i].inverse_mass;
+  for (auto& shaft : shafts)
+    shaft.free_speed = shaft.speed + scale * shaft.drive * shaft.inverse_mass;
   if (!p.tracked) return;
 
   // A steering differential moves force from one track to the other, up to the vehicle's weight.
