@@ -41,7 +41,7 @@ struct PastScene {
           Between(Origin(past_properties, from), Origin(tracks.PropertiesOf(to), to), fraction);
       // Most bodies are elsewhere on their trails, and turning one costs more than this test.
       const Aabb box = BoxAround(origin, past_properties.reach);
-      if (probe.Entry(Splat4(box.min), Splat4(box.max))[0] > limit) return;
+      if (!(EntryOf(probe, Splat4(box.min), Splat4(box.max))[0] <= limit)) return;
       const Quat rotation = Between(from.rotation, to.rotation, fraction);
       visit(past_properties,
             Sample{origin + Rotate(rotation, past_properties.local_center), rotation},

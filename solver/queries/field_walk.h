@@ -8,11 +8,12 @@
 
 #include "solver/core/work_meter.h"
 #include "solver/geometry/height_field.h"
-#include "solver/queries/frontier.h"
+#include "solver/queries/nearest_first.h"
+#include "solver/queries/probes.h"
 
 namespace taut {
 
-// A block as a link of a Frontier.
+// A block as a link of a walk.
 struct FieldBlock {
   static constexpr int kBits = 14;
   static_assert(HeightField::kMaxSide / HeightField::kBlockCells < 1 << kBits);
@@ -40,10 +41,10 @@ void WalkCells(const HeightField& field, FieldBlock block, const auto& probe, co
     const Vec3x4 next_right = samples(first + 1, row + 1);
     const Float4 low = Min(Min(left.y, right.y), Min(next_left.y, next_right.y));
     const Float4 high = Max(Max(left.y, right.y), Max(next_left.y, next_right.y));
-    const Float4 entries = probe.Entry({left.x, low, left.z}, {right.x, high, next_left.z});
+    const Float4 entries = EntryOf(probe, {left.x, low, left.z}, {right.x, high, next_left.z});
     for (uint32_t lane = 0; lane < cells; ++lane) {
       const uint32_t column = first + lane;
-      if (entries[lane] > limit || field.IsHole(column, row)) continue;
+      if (!(entries[lane] <= limit) || field.IsHole(column, row)) continue;
       SpendWork(2);
       for (uint32_t half = 0; half < 2; ++half) {
         visit(field.Corners(column, row, half), field.TriangleNumber(column, row, half));
@@ -54,33 +55,42 @@ void WalkCells(const HeightField& field, FieldBlock block, const auto& probe, co
   }
 }
 
-// Calls visit(corners, part) for at least the triangles that the probe could meet within `limit`.
-void WalkField(const HeightField& field, const auto& probe, const float& limit, auto& visit) {
-  const auto top = static_cast<uint32_t>(field.levels().size() - 1);
-  Frontier<3 * FieldBlock::kBits + 1> frontier(std::bit_cast<uint32_t>(FieldBlock{0, 0, top}));
-  for (uint32_t link = 0; frontier.Next(limit, link);) {
-    const auto block = std::bit_cast<FieldBlock>(link);
-    if (block.level == 0) {
-      WalkCells(field, block, probe, limit, visit);
-      continue;
-    }
-    const auto child = [&](uint32_t lane) {
-      return FieldBlock{2U * block.column + lane % 2, 2U * block.row + lane / 2, block.level - 1U};
-    };
-    const HeightField::Level& below = field.levels()[block.level - 1];
-    const auto bounds = [&](FieldBlock part) {
-      if (part.column >= below.columns || part.row >= below.rows) return Aabb{};
-      const Aabb box = field.BlockBounds(part.level, part.column, part.row);
-      return box.min.y <= box.max.y ? box : Aabb{};
-    };
-    const Aabb a = bounds(child(0));
-    const Aabb b = bounds(child(1));
-    const Aabb c = bounds(child(2));
-    const Aabb d = bounds(child(3));
-    frontier.Add(
-        probe.Entry(Gather4(a.min, b.min, c.min, d.min), Gather4(a.max, b.max, c.max, d.max)),
-        limit, [&](int lane) { return std::bit_cast<uint32_t>(child(lane)); });
+// As WalkNearestFirst takes it.
+template <typename Probe>
+struct ProbedField {
+  static constexpr int kMaxDepth = FieldBlock::kBits;
+
+  static bool IsLeaf(uint32_t link) { return std::bit_cast<FieldBlock>(link).level == 0; }
+  std::array<Float4, 1> Entries(uint32_t link) const {
+    const Aabb a = BoundsOf(Child(link, 0)), b = BoundsOf(Child(link, 1));
+    const Aabb c = BoundsOf(Child(link, 2)), d = BoundsOf(Child(link, 3));
+    return {
+        EntryOf(probe, Gather4(a.min, b.min, c.min, d.min), Gather4(a.max, b.max, c.max, d.max))};
   }
+  static uint32_t Child(uint32_t link, uint32_t number) {
+    const auto block = std::bit_cast<FieldBlock>(link);
+    return std::bit_cast<uint32_t>(
+        FieldBlock{2U * block.column + number % 2, 2U * block.row + number / 2, block.level - 1U});
+  }
+  Aabb BoundsOf(uint32_t link) const {
+    const auto block = std::bit_cast<FieldBlock>(link);
+    const HeightField::Level& level = field.levels()[block.level];
+    if (block.column >= level.columns || block.row >= level.rows) return {};
+    return field.BlockBounds(block.level, block.column, block.row);
+  }
+
+  const HeightField& field;
+  const Probe& probe;
+};
+
+// Calls visit(corners, part) for at least the triangles that the probe could meet within `limit`.
+template <typename Probe>
+void WalkField(const HeightField& field, const Probe& probe, const float& limit, auto& visit) {
+  const FieldBlock top = {0, 0, static_cast<uint32_t>(field.levels().size() - 1)};
+  WalkNearestFirst(ProbedField<Probe>{field, probe}, std::bit_cast<uint32_t>(top), limit,
+                   [&](uint32_t link) {
+                     WalkCells(field, std::bit_cast<FieldBlock>(link), probe, limit, visit);
+                   });
 }
 
 }  // namespace taut

@@ -13,7 +13,7 @@
 #include "solver/geometry/triangle_mesh.h"
 #include "solver/queries/convex.h"
 #include "solver/queries/field_walk.h"
-#include "solver/queries/frontier.h"
+#include "solver/queries/nearest_first.h"
 #include "solver/queries/probes.h"
 #include "solver/queries/shape_queries.h"
 
@@ -24,26 +24,34 @@ inline WideFrame FrameOf(const Compound::Child& child) {
 }
 inline WideFrame FrameOf(const Placement& shape) { return FrameAt(shape.position, shape.rotation); }
 
-void WalkTree(const MeshTree& tree, const auto& probe, const float& limit, auto visit) {
-  // A short probe has one way down for most of the tree, and needs no frontier there.
+// As WalkNearestFirst takes it.
+template <typename Probe>
+struct ProbedMeshTree {
+  static constexpr int kMaxDepth = MeshTree::kMaxDepth;
+  static_assert(offsetof(MeshTree::Node, max) == sizeof(Vec3x4));
+
+  static bool IsLeaf(uint32_t link) { return (link & MeshTree::kLeaf) != 0; }
+  [[gnu::always_inline]] std::array<Float4, 1> Entries(uint32_t link) const {
+    return {probe.Entry({nodes + link})};
+  }
+  uint32_t Child(uint32_t link, uint32_t number) const { return nodes[link].links[number]; }
+
+  const MeshTree::Node* nodes;
+  const Probe& probe;
+};
+
+template <typename Probe>
+void WalkTree(const MeshTree& tree, const Probe& probe, const float& limit, auto visit) {
+  const ProbedMeshTree<Probe> probed = {tree.nodes(), probe};
+  // A short probe has one way down for most of the tree, and need not find the nearest there.
   uint32_t first = 0;
-  while ((first & MeshTree::kLeaf) == 0) {
-    const MeshTree::Node& node = tree.nodes()[first];
-    const unsigned near = LaneBits(probe.Entry(node.min, node.max) <= limit);
+  while (!probed.IsLeaf(first)) {
+    const unsigned near = LaneBits(probed.Entries(first)[0] <= limit);
     if (near == 0) return;
     if ((near & (near - 1)) != 0) break;
-    first = node.links[std::countr_zero(near)];
+    first = probed.Child(first, std::countr_zero(near));
   }
-  Frontier<3 * MeshTree::kMaxDepth + 1> frontier(first);
-  for (uint32_t link = 0; frontier.Next(limit, link);) {
-    if ((link & MeshTree::kLeaf) != 0) {
-      MeshTree::VisitLeaf(link, visit);
-      continue;
-    }
-    const MeshTree::Node& node = tree.nodes()[link];
-    frontier.Add(probe.Entry(node.min, node.max), limit,
-                 [&](int lane) { return node.links[lane]; });
-  }
+  WalkNearestFirst(probed, first, limit, [&](uint32_t link) { MeshTree::VisitLeaf(link, visit); });
 }
 
 // Calls visit(corners, part).
