@@ -29,11 +29,16 @@ constexpr float kMaxDemand = 64;
 constexpr float kMissMargin = 0.6F, kMissAsLoad = 0.25F;
 // Per second. A loose rig's load is seldom more than a long hit.
 constexpr float kFadeRate = 0.7F, kLooseFadeRate = 2, kSurgeFadeRate = 15, kLooseSurgeFadeRate = 60;
-constexpr float kNetFadeRate = 0.1F;
+constexpr float kLoopedFadeRate = 0.1F, kNetSurgeFadeRate = 0.5F;
 constexpr uint32_t kMaxLoopsOfLinkage = 32;
-// Of the factor. A net that has just opened can stiffen at once. One that has sagged over many
+// Of a net's eased factor. A load that asks for more has come faster than the net stiffens.
+constexpr float kSuddenLoad = 1.05F;
+// Of a net's factor. Stiffer, it would throw its load, and softer, it would creep open under it.
+constexpr float kLeastEasedShare = 0.27F;
+constexpr float kNetStiffening = 1.1F;  // in each tick that it misses
+// Of the factor. A frame that has just opened can stiffen at once. One that has sagged over many
 // ticks barely misses, and would turn its sag into speed.
-constexpr float kMaxNetJump = 4, kNetStiffening = 1.05F;
+constexpr float kMaxFrameJump = 4, kFrameStiffening = 1.05F;
 // In a tick, so that the force of a hit does not pass for a load.
 constexpr float kMaxGrowth = 1.25F;
 // Per second, at which a rig that is too large to go by way of the direct solver stiffens.
@@ -45,6 +50,15 @@ constexpr int kLoadTicks = 3, kLooseLoadTicks = 20;
 constexpr float kStabilizedSeconds = 1, kSettlingSeconds = 5;
 // Before the direct solver is tried again.
 constexpr float kTooDearSeconds = 16, kNoSolutionSeconds = 0.25F;
+
+// It has no cheap way to take up a sag, so it should be stiff before its load comes.
+bool HasManyLoops(const RigSurvey& rig) {
+  return !rig.IsLoose() && rig.loops() > kMaxLoopsOfLinkage;
+}
+// It sags far for a small gap, so closing its gaps at once would throw its load.
+bool IsNet(const RigSurvey& rig) { return HasManyLoops(rig) && 2 * rig.posing_joints < rig.joints; }
+// Such as a welded building. Stiffening it at once would jolt it, and break its welds.
+bool IsFrame(const RigSurvey& rig) { return HasManyLoops(rig) && !IsNet(rig); }
 
 float DirectHandicapOf(const RigSurvey& rig) {
   if (rig.IsLoose()) return kLooseDirectCost;
@@ -93,8 +107,8 @@ class Ladder {
     const int held = level.direct ? kMaxSubstepFactor : level.substep_factor;
     const int factor = std::clamp(held, FactorFor(demand), FactorFor(kHeadroom * demand));
     // Stiffer rows would turn a sag into speed. The direct solver takes it up, and finds the load.
-    const bool takes_up = has_sagged && factor > held && !rig_.IsLoose() && MayBeDirect(level) &&
-                          IsCheaperThan(kMaxSubstepFactor);
+    const bool takes_up = has_sagged && factor > held && !rig_.IsLoose() && !IsNet(rig_) &&
+                          MayBeDirect(level) && IsCheaperThan(kMaxSubstepFactor);
     const bool stays = level.direct && review.miss > 0 && MayBeDirect(level);
     if (takes_up || stays || PrefersDirect((level.direct ? kHeadroom : 1) * demand, level)) {
       level.substep_factor =
@@ -114,8 +128,9 @@ class Ladder {
 
   bool IsHighest(const RigLevel& level) const {
     if (level.direct) return level.substep_factor >= most_direct_factor_;
-    return !MayBeDirect(level) && level.substep_factor >= most_factor_ &&
-           (level.stabilized() || !rig_.IsLoose());
+    if (level.substep_factor < most_factor_) return false;
+    if (IsNet(rig_)) return level.stabilized();
+    return !MayBeDirect(level) && (level.stabilized() || !rig_.IsLoose());
   }
 
  private:
@@ -127,9 +142,9 @@ class Ladder {
   // A direct part in series with overloaded iterated links would gain energy.
   bool PrefersDirect(float demand, const RigLevel& level) const {
     if (demand <= 1 || !MayBeDirect(level)) return false;
-    const float most = static_cast<float>(most_factor_) *
-                       (IsCheaperThan(kMaxSubstepFactor) ? 1 : kDearDirectDemand);
-    return demand > most || rig_.has_direct_link || IsCheaperThan(FactorFor(demand));
+    const bool dear = IsNet(rig_) || !IsCheaperThan(kMaxSubstepFactor);
+    const float most = static_cast<float>(most_factor_) * (dear ? kDearDirectDemand : 1);
+    return demand > most || rig_.has_direct_link || (!dear && IsCheaperThan(FactorFor(demand)));
   }
 
   bool MayBeDirect(const RigLevel& level) const {
@@ -144,12 +159,14 @@ class Ladder {
   int most_factor_ = 1, most_direct_factor_ = 0;
 };
 
-// Such a rig has no cheap way to take up a sag, so it should be stiff before its load comes.
-bool IsNet(const RigSurvey& rig) { return !rig.IsLoose() && rig.loops() > kMaxLoopsOfLinkage; }
-
 float FadeRateOf(const RigSurvey& rig) {
   if (rig.IsLoose()) return kLooseFadeRate;
-  return IsNet(rig) ? kNetFadeRate : kFadeRate;
+  return HasManyLoops(rig) ? kLoopedFadeRate : kFadeRate;
+}
+
+float SurgeFadeRateOf(const RigSurvey& rig) {
+  if (rig.IsLoose()) return kLooseSurgeFadeRate;
+  return IsNet(rig) ? kNetSurgeFadeRate : kSurgeFadeRate;
 }
 
 // A descent would shake a rig that is about to sleep.
@@ -161,7 +178,7 @@ bool IsSettling(const State& state, const RigSurvey& rig) {
 void LetTimePass(const State& state, const RigSurvey& rig, RigLevel& level) {
   const float seconds = state.tick_seconds();
   if (!IsSettling(state, rig)) level.demand /= 1 + seconds * FadeRateOf(rig);
-  level.surge /= 1 + seconds * (rig.IsLoose() ? kLooseSurgeFadeRate : kSurgeFadeRate);
+  level.surge /= 1 + seconds * SurgeFadeRateOf(rig);
   level.stabilized_seconds = Max(level.stabilized_seconds - seconds, 0);
   level.barred_seconds = Max(level.barred_seconds - seconds, 0);
   if (level.direct) level.substep_factor = std::max(level.substep_factor / 2, 1);
@@ -192,9 +209,42 @@ void AnswerMiss(const RigSurvey& rig, const RigReview& review, bool last_chance,
   float wanted = factor * review.miss / kMissMargin;
   if (last_chance || review.cause == RaiseCause::kSinking)
     wanted = Max(wanted, kMaxSubstepFactor + 1);
+  if (IsNet(rig)) {
+    // While it is caught it has sagged, and the direct solver would lift its load all at once.
+    if (!level.stabilized() || level.eased_factor >= factor) level.surge = Max(level.surge, wanted);
+    return;
+  }
   level.surge = Max(level.surge, review.substep_factor == kMaxSubstepFactor ? kMaxDemand : wanted);
   if (!rig.IsLoose())
-    level.demand += (IsNet(rig) ? 1 : kMissAsLoad) * Max(Min(wanted, kMaxDemand) - level.demand, 0);
+    level.demand +=
+        (IsFrame(rig) ? 1 : kMissAsLoad) * Max(Min(wanted, kMaxDemand) - level.demand, 0);
+}
+
+// A net that meets a sudden load takes the most sub-steps at once, but is eased. So it resists the
+// load in full, and takes up its sag only slowly. Stabilizing closes what tiles that whip leave
+// open.
+void Catch(const RigReview& review, RigLevel& level) {
+  if (review.miss == 0 && review.load_demand <= kSuddenLoad * level.eased_factor) return;
+  level.surge = Max(level.surge, kMaxSubstepFactor);
+  level.stabilized_seconds = kStabilizedSeconds;
+}
+
+float EasedFactorOf(const State& state, const RigSurvey& rig, const RigReview& review,
+                    const RigLevel& level) {
+  const auto factor = static_cast<float>(level.substep_factor);
+  const bool has_no_sag = rig.level.direct && (review.miss == 0 || !IsNet(rig));
+  if (level.direct || has_no_sag || rig.IsLoose()) return factor;
+  const float was = rig.level.eased_factor, step = 1 + kEasingRate * state.tick_seconds();
+  if (IsNet(rig)) {
+    const float next = review.miss > 0 && review.stored
+                           ? kNetStiffening * was
+                           : Clamp(level.demand, was / step, was * step);
+    return Clamp(next, Max(kLeastEasedShare * factor, 1), factor);
+  }
+  if (IsFrame(rig) && review.miss > 0)
+    return Min((review.stored ? kFrameStiffening : Min(review.miss, kMaxFrameJump)) * was, factor);
+  const bool eases = review.miss == 0 && (review.stored || rig.level != RigLevel{});
+  return eases ? Min(was * step, factor) : factor;
 }
 
 }  // namespace
@@ -223,7 +273,11 @@ RigLevel NextLevel(const State& state, const RigSurvey& rig, const RigReview& re
     if (!rig.level.stabilized() && level.demand <= 1 && review.miss == 0)
       level.cause = RaiseCause::kGap;
   }
-  if (!rig.IsLoose()) level.stabilized_seconds = 0;
+  if (IsNet(rig) && !level.direct) {
+    Catch(review, level);
+  } else if (!rig.IsLoose()) {
+    level.stabilized_seconds = 0;
+  }
   // A joint goes on carrying its dead load, but a contact may be gone in a moment.
   float& expected = rig.anchors > 0 ? level.demand : level.surge;
   expected = Max(expected, review.weight_demand);
@@ -231,18 +285,12 @@ RigLevel NextLevel(const State& state, const RigSurvey& rig, const RigReview& re
   level.surge = level.surge < kLeastDemand ? 0 : Min(level.surge, kMaxDemand);
   ladder.Follow(review, level);
   ladder.FollowSpin(review.spin_demand, level);
-  const auto factor = static_cast<float>(level.substep_factor);
-  const bool eases = review.miss == 0 && !level.direct && !rig.level.direct && !rig.IsLoose() &&
-                     (review.stored || rig.level != RigLevel{});
-  level.eased_factor =
-      eases ? Min(level.eased_factor * (1 + kEasingRate * state.tick_seconds()), factor) : factor;
-  const bool net_missed = IsNet(rig) && review.miss > 0 && !level.direct && !rig.level.direct;
-  if (net_missed) {
-    const float jump = review.stored ? kNetStiffening : Min(review.miss, kMaxNetJump);
-    level.eased_factor = Min(jump * rig.level.eased_factor, factor);
-  }
-  level.at_limit = net_missed || ladder.IsHighest(level);
-  TAUT_ASSERT(level.eased_factor >= 1 && level.eased_factor <= factor &&
+  level.eased_factor = EasedFactorOf(state, rig, review, level);
+  // The direct solver may fall back when it is first tried, and the tick must then be tried again.
+  const bool turns_direct = level.direct && !rig.level.direct;
+  const bool frame_missed = IsFrame(rig) && review.miss > 0 && !level.direct && !rig.level.direct;
+  level.at_limit = frame_missed || (ladder.IsHighest(level) && !turns_direct);
+  TAUT_ASSERT(level.eased_factor >= 1 && level.eased_factor <= level.substep_factor &&
               level.demand <= kMaxDemand);
   const bool idle = level.demand < kLeastDemand && level.surge == 0 && level.substep_factor == 1 &&
                     !level.stabilized() && level.strained_ticks == 0;

@@ -83,7 +83,7 @@ void RigFinder::AddLink(const State& state, const Link& link) {
   if (!IsRigLink(state, link)) return;
   if (link.link_kind == LinkKind::kJoint) {
     ++rig.joints;
-    rig.holds_pose |= (state.joints[link.item].signature & kPoseHolders) != 0;
+    rig.posing_joints += (state.joints[link.item].signature & kPoseHolders) != 0 ? 1 : 0;
     rig.anchors += link.a_is_dynamic && link.b_is_dynamic ? 0 : 1;
   } else {
     ++rig.stacked_contacts;

@@ -26,14 +26,14 @@ constexpr uint32_t kMaxLoopsToGuess = 8;
 constexpr float kMaxDemandOfFreeChain = 3;
 
 // Otherwise its suspects are enough.
-bool CountsEveryJoint(const RigSurvey& rig) { return rig.holds_pose || !rig.IsLoose(); }
+bool CountsEveryJoint(const RigSurvey& rig) { return rig.posing_joints > 0 || !rig.IsLoose(); }
 
 // The gaps of an overloaded chain add up too, and would make a spring of it.
 float DemandOf(const State& state, const RigSurvey& rig, const Demand& demand) {
   const bool in_series = !rig.IsLoose() && rig.loops() <= (rig.anchors > 0 ? kMaxLoopsToGuess : 0);
   const float bearable = rig.loops() == 0 ? kMaxDemandOfFreeChain : 1;
   const bool overloaded = demand.OfLinks() > (rig.level.demand > bearable ? 0.5F : 1) * bearable;
-  if (!rig.holds_pose && !(in_series && overloaded)) return demand.OfLinks();
+  if (rig.posing_joints == 0 && !(in_series && overloaded)) return demand.OfLinks();
   return Max(demand.OfPose(rig.mass * Length(state.settings.gravity)), demand.OfLinks());
 }
 

@@ -38,6 +38,19 @@ SubstepSettings SubstepSettingsOf(const WorldSettings& settings) {
           tolerance, tolerance * RelativeSoftness(settings)};
 }
 
+// Whatever its gains, iterating meets a new load as a spring of 2 m / h^2 would. The gains then
+// take the row to its steady gap, at the rate (1 - damping) / h. Scaling both keeps that gap, and
+// slows this.
+SubstepSettings Eased(SubstepSettings settings, float stiffness, float h) {
+  constexpr float kCreepSeconds = 0.05F;
+  if (stiffness == 1) return settings;
+  const float leak = 1 - settings.damping;
+  const float pace = Min(Max(h / (kCreepSeconds * leak), stiffness * stiffness), 1);
+  settings.damping = 1 - pace * leak;
+  settings.tau *= pace * stiffness;
+  return settings;
+}
+
 // For a spring (w, z), the numbers 1 - damping, damping - tau and tau are in the proportion
 // 1 : 2 z h w : (h w)^2.
 Gains Carry(const Gains& gains, float stretch) {

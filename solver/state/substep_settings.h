@@ -40,6 +40,10 @@ inline SubstepSettings WithLeeway(SubstepSettings settings, float leeway) {
 // for that sub-step keeps its damping ratio, and gets the highest frequency that is stable.
 Gains Carry(const Gains& gains, float stretch);
 
+// With joints that have this share of their stiffness under a steady load, and all of it under a
+// sudden one. `h` is the sub-step.
+SubstepSettings Eased(SubstepSettings settings, float stiffness, float h);
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_STATE_SUBSTEP_SETTINGS_H_

@@ -235,8 +235,7 @@ void BatchSolver::AllocateRows(const Batch& batch) {
                    travel_.data(), pose_.data(),     mass_.data()};
   const float leeway = LeewayOf(
       batch.body_count, CountLinks(LinkKind::kJoint) + CountLinks(LinkKind::kDynamicContact));
-  context_.settings = WithLeeway(context_.settings, leeway);
-  context_.settings.tau *= batch.stiffness;
+  context_.settings = Eased(WithLeeway(context_.settings, leeway), batch.stiffness, context_.h);
   context_.poses_edited = batch.edits_poses;
   context_.past_cache = batch.depth >= kDepthPastCache;
   if (tick_->state.feature_counts.locked > 0) {

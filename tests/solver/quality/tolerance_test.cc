@@ -170,7 +170,7 @@ TEST(Tolerance, TrackedVehicleDrivesWithoutTheDirectSolverOnItsTracks) {
   EXPECT_EQ(Must(b.world.GetGroupState(group)).solver, GroupSolver::kIterative);
 }
 
-// Level, from the origin along X and Z, and held all round.
+// Level, from the origin along X and Z, and held all round. Its tiles weigh 0.5 kg each.
 void AddNet(Builder& b, int side) {
   const ShapeId tile = b.Box(0.11F, 0.03F, 0.11F);
   std::vector<BodyId> tiles;
@@ -186,17 +186,27 @@ void AddNet(Builder& b, int side) {
   }
 }
 
-TEST(Tolerance, LargeNetCatchesAHeavyBallAndDoesNotThrowIt) {
-  for (const double height : {0.65, 2.5}) {
+TEST(Tolerance, NetCatchesAHeavyBallWithoutOpeningOrThrowingIt) {
+  struct Drop {
+    int side;
+    float kg;
+    double height;
+    int settling_ticks;
+  };
+  for (const auto [side, kg, height, settling_ticks] :
+       {Drop{24, 200, 0.65, 0}, {24, 200, 2.5, 60}, {24, 1000, 0.65, 60}, {10, 200, 2.5, 60}}) {
+    SCOPED_TRACE(::testing::Message() << kg << " kg from " << height << " m on " << side);
     Builder b(kAwake);
-    AddNet(b, 24);
-    const BodyId ball = b.Add(
-        {.properties = {.shape = b.Sphere(0.6F), .mass = 200}, .position = {2.9, height, 2.9}});
-    for (int tick = 0; tick < 150; ++tick) {
-      b.Step();
-      ASSERT_LT(b[ball].position.y, height + 0.5);
-      ASSERT_GT(b[ball].position.y, -0.6);
-    }
+    AddNet(b, side);
+    b.Step(settling_ticks);
+    const double middle = 0.125 * side - 0.1;
+    const BodyId ball = b.Add({.properties = {.shape = b.Sphere(0.6F), .mass = kg},
+                               .position = {middle, height, middle}});
+    const Worst worst = Endure(b, 120);
+    EXPECT_LT(worst.gap, kTolerance);
+    // Stiffening lifts the net out of some of its own sag.
+    EXPECT_LT(worst.gained, 0.02 * kGravity * (kg + 0.5 * side * side));
+    EXPECT_NEAR(b[ball].position.y, 0.4, 0.25);
   }
 }
 
