@@ -18,11 +18,19 @@ namespace taut {
 
 inline constexpr uint32_t kNone = ~uint32_t{0};
 
+template <typename T>
+inline constexpr size_t kItemsInAPage = std::bit_floor(16384 / sizeof(T));
+
 // An immutable copy, in pages that other copies may share.
 struct SavedArray {
   template <typename T>
   const std::vector<T>& Page(size_t page) const {
     return *static_cast<const std::vector<T>*>(pages[page].get());
+  }
+
+  template <typename T>
+  const T& At(size_t index) const {
+    return Page<T>(index / kItemsInAPage<T>)[index % kItemsInAPage<T>];
   }
 
   size_t size = 0;
@@ -54,11 +62,7 @@ class TrackedArray {
     return items_[index];
   }
 
-  std::span<T> EditAll() {
-    std::fill(dirty_.begin(), dirty_.end(), 1);
-    for (size_t i = 0; i < std::min(guarded_size_, items_.size()); ++i) Remember(i);
-    return items_;
-  }
+  std::span<T> EditAll() { return EditRange(0, items_.size()); }
 
   void Resize(size_t size) {
     if (size == items_.size()) return;
@@ -110,6 +114,21 @@ class TrackedArray {
     }
   }
 
+  // Puts `added` in the place of the items from `first` up to `last`. If they are as many, no other
+  // page changes.
+  void Splice(size_t first, size_t last, std::span<const T> added) {
+    TAUT_ASSERT(first <= last && last <= items_.size());
+    const size_t after = items_.size() - last, end = first + added.size();
+    if (end != last) {
+      Resize(std::max(end, last) + after);
+      const std::span<T> moved = EditRange(std::min(end, last), items_.size());
+      end > last ? std::copy_backward(moved.begin(), moved.begin() + after, moved.end())
+                 : std::copy(moved.end() - after, moved.end(), moved.begin());
+      Resize(end + after);
+    }
+    std::ranges::copy(added, EditRange(first, end).begin());
+  }
+
   void BeginTransaction() {
     TAUT_ASSERT(guarded_size_ == 0 && undo_.empty());  // transactions do not nest
     guarded_size_ = items_.size();
@@ -149,7 +168,14 @@ class TrackedArray {
   }
 
  private:
-  static constexpr size_t kPageItems = std::bit_floor(16384 / sizeof(T));
+  static constexpr size_t kPageItems = kItemsInAPage<T>;
+
+  std::span<T> EditRange(size_t first, size_t last) {
+    if (first == last) return {};
+    std::fill(&dirty_[first / kPageItems], &dirty_[(last - 1) / kPageItems] + 1, 1);
+    for (size_t i = first; i < std::min(guarded_size_, last); ++i) Remember(i);
+    return {items_.data() + first, last - first};
+  }
 
   // Only the first note of an item matters. Without dropping the others, a transaction that edits
   // every item again and again would take any memory.

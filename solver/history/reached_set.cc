@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "solver/history/paths.h"
+#include "solver/history/stopped_bodies.h"
 #include "solver/world/world_impl.h"
 #include "taut/embed/float_environment.h"
 #include "taut/embed/reach.h"
@@ -11,8 +12,10 @@ namespace taut {
 
 class ReachedSet::Impl {
  public:
-  Impl(const World& world, std::span<const TickActivity* const> ticks, size_t max_bodies)
+  Impl(const World& world, const StoppedBodies& stopped, std::span<const TickActivity* const> ticks,
+       size_t max_bodies)
       : state_(WorldAccess::ImplOf(world).state),
+        stopped_(stopped),
         ticks_(ticks),
         max_bodies_(max_bodies),
         paths_(ticks, GetTreeQuery(world.simd())) {}
@@ -81,8 +84,7 @@ class ReachedSet::Impl {
  private:
   bool IsActive(uint32_t slot) {
     const Body& body = state_.bodies[slot];
-    if (body.awake() || state_.displaced.Contains(slot) || state_.events_due.Contains(slot))
-      return true;
+    if (stopped_.WasActive(slot)) return true;
     if (body.id == 0 || idle_.Find(body.id) != kNone) return false;
     const bool active = std::ranges::any_of(ticks_, [&](const TickActivity* tick) {
       return std::ranges::binary_search(tick->solved, body.id) ||
@@ -173,6 +175,7 @@ class ReachedSet::Impl {
   using Objects = std::vector<std::pair<IdSpace, uint32_t>>;
 
   const State& state_;
+  const StoppedBodies& stopped_;
   std::span<const TickActivity* const> ticks_;
   size_t max_bodies_;
 
@@ -185,10 +188,10 @@ class ReachedSet::Impl {
   Objects pending_;  // whose links have yet to be followed
 };
 
-ReachedSet::ReachedSet(const World& world, std::span<const TickActivity* const> ticks,
-                       size_t max_bodies) {
+ReachedSet::ReachedSet(const World& world, const StoppedBodies& stopped,
+                       std::span<const TickActivity* const> ticks, size_t max_bodies) {
   const StandardFloatEnvironment environment;
-  impl_ = std::make_unique<Impl>(world, ticks, max_bodies);
+  impl_ = std::make_unique<Impl>(world, stopped, ticks, max_bodies);
 }
 
 ReachedSet::~ReachedSet() = default;
@@ -209,15 +212,18 @@ void ReachedSet::AddWithin(const Aabb& box) {
   impl_->Close();
 }
 
-void ReachedSet::Add(const TickActivity& activity) {
+// A body that is not reached is still as in the checkpoint, or else it was active in the attempt.
+// Then it is added here, and the next attempt looks at every path again.
+void ReachedSet::NoteAttempt(const TickActivity& activity) {
   for (const BodyId id : activity.solved) impl_->Add(IdSpace::kBody, id);
   for (const BodyId id : activity.edited) impl_->Add(IdSpace::kBody, id);
   for (const Reach& reach : activity.reaches) {
     impl_->Add(IdSpace::kBody, reach.id);
     impl_->Add(reach);
   }
-  impl_->Close();
 }
+
+void ReachedSet::Close() { impl_->Close(); }
 
 bool ReachedSet::Contains(IdSpace space, uint32_t id) const { return impl_->Contains(space, id); }
 

@@ -68,6 +68,19 @@ void Subtract(std::vector<BodyId>& list, std::span<const BodyId> removed) {
   list.resize(kept);
 }
 
+// Takes `kept` in the place of those of `ids` that the list has. All ascend, and `kept` is of
+// `ids`.
+void Exchange(std::vector<BodyId>& list, std::span<const BodyId> ids,
+              std::span<const BodyId> kept) {
+  TAUT_ASSERT(std::ranges::includes(ids, kept));
+  const auto first = std::ranges::lower_bound(list, ids.front());
+  const auto last = std::upper_bound(first, list.end(), ids.back());
+  std::vector<BodyId> stretch(first, last);
+  Subtract(stretch, ids);
+  Unite(stretch, kept);
+  list.insert(list.erase(first, last), stretch.begin(), stretch.end());
+}
+
 }  // namespace
 
 void TickActivity::NoteEdits(const Changes& changes) {
@@ -108,12 +121,13 @@ void TickActivity::NoteTick(const World& world, const Changes& changes) {
 }
 
 void TickActivity::Replace(std::span<const BodyId> bodies, const TickActivity& again) {
-  Subtract(solved, bodies);
-  Unite(solved, again.solved);
-  Subtract(edited, bodies);
-  Unite(edited, again.edited);
-  std::erase_if(reaches,
-                [&](const Reach& reach) { return std::ranges::binary_search(bodies, reach.id); });
+  if (bodies.empty()) return;
+  Exchange(solved, bodies, again.solved);
+  Exchange(edited, bodies, again.edited);
+  std::erase_if(reaches, [&](const Reach& reach) {
+    return reach.id - bodies.front() <= bodies.back() - bodies.front() &&
+           std::ranges::binary_search(bodies, reach.id);
+  });
   reaches.insert(reaches.end(), again.reaches.begin(), again.reaches.end());
 }
 

@@ -105,11 +105,7 @@ JointCache CacheOfJoint(const State& state, uint32_t slot) {
 
 std::vector<PairCache> CachesOfPairs(const Subset& subset) {
   const State& state = subset.state();
-  std::vector<AwakePair> order = Each(subset.Edges(state.pairs), [&](uint32_t slot) {
-    const Pair& pair = state.pairs[slot];
-    return AwakePair{uint64_t{state.bodies[pair.b].id} << 32 | state.bodies[pair.a].id, slot};
-  });
-  std::sort(order.begin(), order.end());
+  const std::vector<AwakePair> order = subset.PairKeys();
   std::vector<PairCache> caches;
   caches.reserve(order.size());
   auto awake = state.awake_pairs.begin();

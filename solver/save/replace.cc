@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <span>
+#include <tuple>
 #include <utility>
 
 #include "solver/save/load_checks.h"
@@ -79,7 +81,7 @@ void RemoveBodies(std::vector<uint32_t> slots, World& world, State& state) {
     world.DeleteBody(state.bodies[slot].id).IgnoreError();
   }
   state.vacated.Resize(0);
-  PruneAwakeLists(state);
+  state.awake_lists_stale = false;  // ListChange takes out their entries
 }
 
 // Putting in a disabled constraint or an ignored pair wakes its other body, which this undoes.
@@ -128,20 +130,43 @@ class Bystanders {
   std::vector<Rest> bodies_;
 };
 
-template <typename Item>
-void MergeTail(TrackedArray<Item>& list, uint32_t sorted) {
-  const std::vector<Item> tail(list.begin() + sorted, list.end());
-  list.Resize(sorted);
-  list.Merge(tail);
-}
+// Exchanges the selection's entries in an awake list for those that are appended meanwhile. A body
+// mostly comes back with the pairs that it had, and then the rest of the list need not move.
+template <typename Entry>
+class ListChange {
+ public:
+  ListChange(TrackedArray<Entry>& list, std::vector<Entry> old_keys)
+      : list_(list), size_(list.size()), old_keys_(std::move(old_keys)) {}
+
+  void Finish() const {
+    const std::span<const Entry> kept(list_.data(), size_);
+    const std::span<const Entry> added(list_.data() + size_, list_.size() - size_);
+    auto first = kept.end(), last = kept.begin();
+    for (const std::span<const Entry> keys : {std::span<const Entry>(old_keys_), added}) {
+      if (keys.empty()) continue;
+      first = std::min(first, std::lower_bound(kept.begin(), kept.end(), keys.front()));
+      last = std::max(last, std::upper_bound(kept.begin(), kept.end(), keys.back()));
+    }
+    if (last < first) return;
+    std::vector<Entry> stretch;
+    stretch.reserve(last - first + added.size());
+    std::set_difference(first, last, old_keys_.begin(), old_keys_.end(),
+                        std::back_inserter(stretch));
+    const auto middle = stretch.insert(stretch.end(), added.begin(), added.end());
+    std::inplace_merge(stretch.begin(), middle, stretch.end());
+    const size_t begin = first - kept.begin(), end = last - kept.begin();
+    list_.Resize(size_);
+    list_.Splice(begin, end, stretch);
+  }
+
+ private:
+  TrackedArray<Entry>& list_;
+  size_t size_;
+  std::vector<Entry> old_keys_;
+};
 
 absl::Status Insert(const Fragment& fragment, World& world, State& state) {
-  const uint32_t bodies = state.awake_bodies.size(), pairs = state.awake_pairs.size(),
-                 joints = state.awake_joints.size();
   TAUT_RETURN_IF_ERROR(InstallObjects(fragment.record, fragment.caches.get(), world));
-  MergeTail(state.awake_bodies, bodies);
-  MergeTail(state.awake_pairs, pairs);
-  MergeTail(state.awake_joints, joints);
   // A tick takes it that whatever an awake body touches is awake, and only this makes sure of it.
   const auto disturb = [&](BodyId id) {
     const uint32_t slot = state.body_slots.Find(id);
@@ -180,6 +205,10 @@ absl::StatusOr<Differences> Replace(World& world, const Selection& selection,
                          });
   }
   const Bystanders bystanders(old, selection, fragment.record);
+  PruneAwakeLists(state);
+  const std::tuple lists(ListChange(state.awake_bodies, old.BodyKeys()),
+                         ListChange(state.awake_pairs, old.PairKeys()),
+                         ListChange(state.awake_joints, old.JointKeys()));
   RemoveBodies(old.Bodies(), world, state);
   for (const GroupId id : selection.groups) {
     const bool stays = std::ranges::binary_search(fragment.record.groups, id, {}, &GroupDef::id);
@@ -187,6 +216,7 @@ absl::StatusOr<Differences> Replace(World& world, const Selection& selection,
   }
   TAUT_RETURN_IF_ERROR(CheckEnds(fragment, state));
   TAUT_RETURN_IF_ERROR(Insert(fragment, world, state));
+  std::apply([](const auto&... list) { (list.Finish(), ...); }, lists);
   bystanders.Restore(state);
   for (size_t i = 0; i < kMarks.size(); ++i) {
     for (const uint32_t slot : marks[i]) (state.*kMarks[i]).Insert(slot);

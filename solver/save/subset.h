@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <type_traits>
 #include <vector>
 
 #include "solver/save/caches.h"
@@ -60,7 +61,31 @@ class Subset {
     return slots;
   }
 
+  // Their keys in the awake lists, whether they are listed or not, with their slots. Each ascends.
+  std::vector<AwakeBody> BodyKeys() const {
+    return KeysOf(Bodies(), [&](uint32_t slot) { return AwakeBody{state_.bodies[slot].id, slot}; });
+  }
+  std::vector<AwakePair> PairKeys() const {
+    return KeysOf(Edges(state_.pairs), [&](uint32_t slot) {
+      const Pair& pair = state_.pairs[slot];
+      return AwakePair{uint64_t{state_.bodies[pair.b].id} << 32 | state_.bodies[pair.a].id, slot};
+    });
+  }
+  std::vector<AwakeJoint> JointKeys() const {
+    return KeysOf(Edges(state_.joints), [&](uint32_t slot) {
+      return AwakeJoint{state_.joints[slot].id, slot};
+    });
+  }
+
  private:
+  template <typename Make, typename Key = std::invoke_result_t<Make, uint32_t>>
+  static std::vector<Key> KeysOf(const std::vector<uint32_t>& slots, Make make) {
+    std::vector<Key> keys(slots.size());
+    std::ranges::transform(slots, keys.begin(), make);
+    std::sort(keys.begin(), keys.end());
+    return keys;
+  }
+
   static std::vector<uint32_t> SlotsOf(const IdMap& slots, std::vector<uint32_t> ids) {
     for (uint32_t& id : ids) id = slots.Find(id);
     std::erase(ids, kNone);

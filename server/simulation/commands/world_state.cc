@@ -4,7 +4,6 @@
 
 #include "server/base/errors.h"
 #include "taut/assert.h"
-#include "taut/embed/reach.h"
 #include "taut/embed/usage.h"
 
 namespace taut::simulation {
@@ -118,9 +117,14 @@ WorldState WorldState::NewAlike() const {
   return state;
 }
 
-void WorldState::Isolate(std::span<const BodyId> bodies) {
+std::shared_ptr<const StoppedBodies> WorldState::StopBodies() {
   TAUT_ASSERT(undo_log_ == nullptr);
-  taut::Isolate(world_, bodies);
+  return taut::StopBodies(world_);
+}
+
+void WorldState::ResumeBodies(const StoppedBodies& stopped, const Selection& selection) {
+  TAUT_ASSERT(undo_log_ == nullptr);
+  taut::ResumeBodies(world_, stopped, selection);
 }
 
 Report WorldState::ReportOf(Differences differences, Correction correction) const {

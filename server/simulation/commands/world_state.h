@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -15,6 +14,7 @@
 #include "server/simulation/commands/undo_log.h"
 #include "server/simulation/prefabs/prefabs.h"
 #include "taut/embed/metering.h"
+#include "taut/embed/reach.h"
 #include "taut/v1/batch.pb.h"
 
 namespace taut::simulation {
@@ -53,8 +53,9 @@ class WorldState {
 
   // An empty one, with the same SIMD level and clock.
   WorldState NewAlike() const;
-  // See taut::Isolate. Afterwards it is of use only for those bodies.
-  void Isolate(std::span<const BodyId> bodies);
+  // See taut::StopBodies and ResumeBodies. Afterwards it is of use only for the selected bodies.
+  std::shared_ptr<const StoppedBodies> StopBodies();
+  void ResumeBodies(const StoppedBodies& stopped, const Selection& selection);
 
   uint64_t tick() const { return world_.tick(); }
   uint64_t hash() const { return HashOf(world_, prefabs_); }

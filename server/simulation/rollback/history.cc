@@ -135,6 +135,20 @@ const SavedState& History::Restore(uint64_t tick, WorldState& state) {
   return checkpoint.state;
 }
 
+std::shared_ptr<const StoppedBodies> History::RestoreStopped(uint64_t tick, WorldState& state) {
+  const SavedState* found = FindCheckpoint(tick);
+  if (found != nullptr && found->world == stopped_.source.lock()) {
+    state.Restore(stopped_.state);
+    return stopped_.bodies;
+  }
+  stopped_ = {};  // first, so that the new pages can take its memory
+  const SavedState& checkpoint = Restore(tick, state);
+  if (!CanIsolate(state.world())) return nullptr;
+  std::shared_ptr<const StoppedBodies> bodies = state.StopBodies();
+  stopped_ = {checkpoint.world, state.Save(), std::move(bodies)};
+  return stopped_.bodies;
+}
+
 const SavedState* History::FindCheckpoint(uint64_t tick) const {
   const Checkpoint& checkpoint = checkpoints_.at(tick);
   return checkpoint.patches.empty() ? &checkpoint.state : nullptr;
@@ -184,6 +198,7 @@ bool History::Trim() {
   while (bytes_ > kMaxBytes && checkpoints_.size() > 1) {
     ForgetBefore(std::next(checkpoints_.begin())->first);
   }
+  if (stopped_.source.expired()) stopped_ = {};
   TAUT_ASSERT(IsConsistent());
   return bytes_ <= kMaxBytes;
 }

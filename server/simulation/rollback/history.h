@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -79,6 +80,8 @@ class History {
   }
   // Puts `state` at the checkpoint of that tick, and returns the checkpoint.
   const SavedState& Restore(uint64_t tick, WorldState& state);
+  // Likewise, but with every body stopped. Null if they cannot be.
+  std::shared_ptr<const StoppedBodies> RestoreStopped(uint64_t tick, WorldState& state);
   // The checkpoint of that tick, if no patch waits for it.
   const SavedState* FindCheckpoint(uint64_t tick) const;
   std::vector<uint64_t> checkpoint_ticks() const;
@@ -115,6 +118,13 @@ class History {
     std::vector<PatchPtr> patches;  // oldest first
   };
 
+  // Several corrections in a row begin at one checkpoint, so its bodies are stopped only once.
+  struct StoppedCheckpoint {
+    std::weak_ptr<const SavedWorld> source;
+    SavedState state;
+    std::shared_ptr<const StoppedBodies> bodies;
+  };
+
   void ThinCheckpoints();
   size_t BytesAt(size_t index) const;
   uint64_t now() const { return first_tick() + records_.size() - 1; }
@@ -123,6 +133,7 @@ class History {
   uint32_t length_;
   uint64_t oldest_tick_;
   std::map<uint64_t, Checkpoint> checkpoints_;
+  StoppedCheckpoint stopped_;
   std::deque<TickRecord> records_;  // after each tick from first_tick() to now()
   size_t bytes_ = 0;
   std::vector<Event> confirmed_;

@@ -42,9 +42,9 @@ bool PartialCorrection::Run() {
   const uint64_t cost_of_a_body = end_ - start_ + kTicksOfOverhead;
   if (budget < cost_of_a_body) return false;
 
-  context_.history.Restore(start_, context_.scratch);
-  if (!CanIsolate(context_.scratch.world()) || !ListBatches()) return false;
-  reached_.emplace(context_.scratch.world(), activities_, budget / cost_of_a_body);
+  stopped_ = context_.history.RestoreStopped(start_, context_.scratch);
+  if (stopped_ == nullptr || !ListBatches()) return false;
+  reached_.emplace(context_.scratch.world(), *stopped_, activities_, budget / cost_of_a_body);
   Seed();
   for (int round = 0; round < kMaxRounds && ChooseCommands(); ++round) {
     const uint64_t cost = cost_of_a_body * reached_->selection().bodies.size();
@@ -53,11 +53,12 @@ bool PartialCorrection::Run() {
     const Outcome outcome = Attempt();
     if (outcome == Outcome::kGaveUp) return false;
 
-    context_.history.Restore(start_, context_.scratch);
     const size_t known = reached_->size();
-    for (const TickActivity& activity : new_activities_) reached_->Add(activity);
-    for (const size_t plan : failed_) ChooseAll(plans_[plan]);
+    for (const TickActivity& activity : new_activities_) reached_->NoteAttempt(activity);
     if (outcome == Outcome::kRan && reached_->size() == known) return true;
+    context_.history.RestoreStopped(start_, context_.scratch);
+    reached_->Close();
+    for (const size_t plan : failed_) ChooseAll(plans_[plan]);
   }
   return false;
 }
@@ -235,7 +236,7 @@ PartialCorrection::Outcome PartialCorrection::Attempt() {
   new_activities_.clear();
   failed_.clear();
   amendment_ = {.from = from_};
-  scratch.Isolate(selection.bodies);
+  scratch.ResumeBodies(*stopped_, selection);
 
   Report report;
   size_t next_plan = 0;

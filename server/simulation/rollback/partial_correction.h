@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -79,6 +80,7 @@ class PartialCorrection {
   const uint64_t from_, start_, end_;  // `start_` is the checkpoint's
   const bool thrifty_;
   std::vector<const TickActivity*> activities_;
+  std::shared_ptr<const StoppedBodies> stopped_;
   std::optional<ReachedSet> reached_;
   std::vector<BatchPtr> replaced_;  // by late batches
   std::vector<Plan> plans_;         // in the order that they run

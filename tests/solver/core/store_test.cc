@@ -20,6 +20,17 @@ void Scramble(TrackedArray<uint64_t>& array, Random& random) {
     if (random.OneIn(3)) array.PushBack(value);
     if (array.empty()) continue;
     array.Edit(random.Below(array.size())) = value;
+    if (random.OneIn(3)) {
+      const uint32_t first = random.Below(array.size());
+      const uint32_t last = first + random.Below(array.size() - first + 1);
+      const std::vector<uint64_t> added(random.OneIn(2) ? last - first : random.Below(3000) + 1,
+                                        value);
+      std::vector<uint64_t> expected = Contents(array);
+      expected.insert(expected.erase(expected.begin() + first, expected.begin() + last),
+                      added.begin(), added.end());
+      array.Splice(first, last, added);
+      ASSERT_EQ(Contents(array), expected);
+    }
     if (random.OneIn(3)) array.PopBack();
     if (random.OneIn(20)) array.RemoveIf([](uint64_t item) { return item % 2 == 1; });
   }

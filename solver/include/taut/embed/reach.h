@@ -16,6 +16,8 @@
 
 namespace taut {
 
+struct StoppedBodies;
+
 // A box that holds all that a body could have touched or looked at in a tick.
 struct Reach {
   BodyId id = 0;
@@ -39,11 +41,13 @@ struct TickActivity {
 // The objects that a change in the past can reach. A body that is never active joins only if it is
 // named, so a floor or a sleeping pile does not link all that touches it.
 //
-// `world` must be at the checkpoint whenever something is added.
+// But for NoteAttempt, `world` must be at the checkpoint, as StopBodies left it, whenever something
+// is added.
 class ReachedSet {
  public:
-  // `ticks` is what happened from the checkpoint on, and must outlast this.
-  ReachedSet(const World& world, std::span<const TickActivity* const> ticks, size_t max_bodies);
+  // `ticks` is what happened from the checkpoint on. It and `stopped` must outlast this.
+  ReachedSet(const World& world, const StoppedBodies& stopped,
+             std::span<const TickActivity* const> ticks, size_t max_bodies);
   ~ReachedSet();
 
   // Each also adds all that this reaches in turn, until there are too many bodies.
@@ -51,7 +55,11 @@ class ReachedSet {
   // For a constraint's body, which stays out if it is fixed and not active.
   void AddAnchor(BodyId id);
   void AddWithin(const Aabb& box);
-  void Add(const TickActivity& activity);
+
+  // Adds what the reached bodies met in a tick of their own, while the world is still as their
+  // ticks left it. If that is anything new, Close must follow, at the checkpoint, and add the rest.
+  void NoteAttempt(const TickActivity& activity);
+  void Close();
 
   bool Contains(IdSpace space, uint32_t id) const;
   // Whether it is a disabled constraint, or a body that has one. That links its bodies only
@@ -67,14 +75,16 @@ class ReachedSet {
   std::unique_ptr<Impl> impl_;
 };
 
-// Whether Isolate can take it. It cannot while a body has yet to get its bounds.
+// Whether StopBodies can take it. It cannot while a body has yet to get its bounds.
 bool CanIsolate(const World& world);
 // Whether it could gain this many bodies, constraints and ignored pairs, and so many groups.
 bool HasRoomFor(const World& world, size_t objects, size_t groups);
 
-// Stops all bodies but these, which ascend, so that a tick costs what they do. The others stay
-// where they are, and the result means nothing if one is disturbed.
-void Isolate(World& world, std::span<const BodyId> bodies);
+// Stops every body where it is.
+std::shared_ptr<const StoppedBodies> StopBodies(World& world);
+// In a world that is as StopBodies left it, lets the selected bodies go on, so that a tick costs
+// what they do. The result means nothing if another is disturbed.
+void ResumeBodies(World& world, const StoppedBodies& stopped, const Selection& selection);
 
 }  // namespace taut
 
