@@ -24,11 +24,9 @@ struct SavedState {
 };
 
 // What a partial correction makes of a state: some objects as they then are, and all the prefabs.
-struct Patch {
+struct Patch : Replacement {
   Differences Apply(World& world, Prefabs& world_prefabs) const;
 
-  Selection selection;
-  Fragment fragment;
   Prefabs prefabs;
 };
 using PatchPtr = std::shared_ptr<const Patch>;

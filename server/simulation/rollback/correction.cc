@@ -50,7 +50,7 @@ std::unique_ptr<PartialCorrection> Timeline::LongestPart(uint64_t from) {
                                      present_},
           from, end, thrifty);
       ran = part->Run();
-      end = history_->CheckpointBefore(end - 1);
+      end = history_->NearestCheckpoint(part->obstacle());
     }
   };
   if (admission_) {
@@ -70,7 +70,7 @@ std::unique_ptr<PartialCorrection> Timeline::LongestPart(uint64_t from) {
 void Timeline::CorrectPart(uint64_t from, PartialCorrection& part) {
   ++corrections_.partial;
   corrections_.partial_bodies += part.patch_of_present()->selection.bodies.size();
-  History::TickRecord old = history_->Amend(part.TakeAmendment(), part.reached(), *scratch_);
+  History::TickRecord old = history_->Amend(part.TakeAmendment(), part.reached());
   ReportCorrection(from, std::move(old), state_.Apply(part.patch_of_present()));
 }
 
@@ -84,7 +84,7 @@ void Timeline::CorrectWhole(uint64_t from, PartialCorrection* beginning) {
   uint64_t first = beginning != nullptr ? beginning->end() : from;
   History::TickRecord old = history.Rewind(first);
   if (beginning != nullptr) {
-    old.Prepend(history.Amend(beginning->TakeAmendment(), beginning->reached(), *scratch_));
+    old.Prepend(history.Amend(beginning->TakeAmendment(), beginning->reached()));
     present_ = beginning->present();
   }
 
@@ -102,18 +102,25 @@ void Timeline::CorrectWhole(uint64_t from, PartialCorrection* beginning) {
     resimulate();
   }
   ++corrections_.whole;
-  corrections_.whole_ticks += now - history.CheckpointBefore(first);
+  corrections_.whole_ticks += now - history.NearestCheckpoint(first);
+  latest_whole_ = now;
   ReportCorrection(from, std::move(old), state_.Compare(before));
 }
 
 // It makes the same checkpoints again, as a partial correction does.
 void Timeline::ResimulateFrom(History& history, uint64_t from, uint64_t now,
                               std::span<const uint64_t> checkpoints) {
+  const bool likely_again = resimulation_ != Resimulation::kWhole && latest_whole_ &&
+                            now - *latest_whole_ < History::kRecentTicks;
   RollBack(history, from);
   Report each;
   while (state_.tick() < now) {
     ResimulateTick(each);
-    if (std::ranges::binary_search(checkpoints, state_.tick())) history.AddCheckpoint(state_);
+    if (std::ranges::binary_search(checkpoints, state_.tick())) {
+      history.AddCheckpoint(state_);
+    } else if (likely_again && History::IsExtraCheckpointDue(state_.tick(), now)) {
+      history.AddExtraCheckpoint(state_);
+    }
   }
   ResimulatePresent(each);
 }

@@ -23,6 +23,15 @@ bool Covers(const Selection& a, const Selection& b) {
   return std::ranges::includes(a.bodies, b.bodies) && std::ranges::includes(a.groups, b.groups);
 }
 
+// Corrections in a row mostly reach the same bodies, which need be put in only once.
+PatchPtr Combined(const std::vector<PatchPtr>& patches) {
+  if (patches.size() == 1) return patches[0];
+  std::vector<const Replacement*> replacements(patches.size());
+  std::ranges::transform(patches, replacements.begin(),
+                         [](const PatchPtr& patch) { return patch.get(); });
+  return std::make_shared<const Patch>(Patch{Combine(replacements), patches.back()->prefabs});
+}
+
 // `events` follows the end of `tick`. Those of its edits come first, and then the next tick's by
 // id.
 void MergeEvents(uint64_t tick, const std::vector<Event>& added, std::vector<Event>& events) {
@@ -90,8 +99,7 @@ bool History::MayHaveDropped(const BufferedBatch& batch) const {
   });
 }
 
-History::TickRecord History::Amend(Amendment amendment, const ReachedSet& reached,
-                                   WorldState& scratch) {
+History::TickRecord History::Amend(Amendment amendment, const ReachedSet& reached) {
   constexpr size_t kMaxPatches = 16;
   TAUT_ASSERT(oldest_tick_ <= amendment.from &&
               amendment.from + amendment.records.size() == now() + 1);
@@ -118,19 +126,25 @@ History::TickRecord History::Amend(Amendment amendment, const ReachedSet& reache
   }
   poses_.Splice(selection.bodies, amendment.poses);
   for (auto& [at, patch] : amendment.patches) {
-    std::vector<PatchPtr>& patches = checkpoints_.at(at).patches;
+    std::vector<PatchPtr>& patches = CheckpointAt(*this, at).patches;
     std::erase_if(patches, [&](const PatchPtr& old) { return Covers(selection, old->selection); });
     patches.push_back(std::move(patch));
-    if (patches.size() > kMaxPatches) Restore(at, scratch);
+    if (patches.size() > kMaxPatches) patches = {Combined(patches)};
   }
   return removed;
 }
 
+uint64_t History::NearestCheckpoint(uint64_t tick) const {
+  const auto after = extra_checkpoints_.upper_bound(tick);
+  return std::max(CheckpointBefore(tick),
+                  after == extra_checkpoints_.begin() ? 0 : std::prev(after)->first);
+}
+
 const SavedState& History::Restore(uint64_t tick, WorldState& state) {
-  Checkpoint& checkpoint = checkpoints_.at(tick);
+  Checkpoint& checkpoint = CheckpointAt(*this, tick);
   state.Restore(checkpoint.state);
   if (checkpoint.patches.empty()) return checkpoint.state;
-  for (const PatchPtr& patch : checkpoint.patches) state.Apply(patch);
+  state.Apply(Combined(checkpoint.patches));
   checkpoint = {state.Save()};
   return checkpoint.state;
 }
@@ -150,7 +164,7 @@ std::shared_ptr<const StoppedBodies> History::RestoreStopped(uint64_t tick, Worl
 }
 
 const SavedState* History::FindCheckpoint(uint64_t tick) const {
-  const Checkpoint& checkpoint = checkpoints_.at(tick);
+  const Checkpoint& checkpoint = CheckpointAt(*this, tick);
   return checkpoint.patches.empty() ? &checkpoint.state : nullptr;
 }
 
@@ -189,6 +203,9 @@ void History::ThinCheckpoints() {
   std::erase_if(checkpoints_, [&](const auto& checkpoint) {
     const uint64_t tick = checkpoint.first;
     return tick != first && tick % std::max(kSpacing, std::bit_floor(latest - tick) / 2) != 0;
+  });
+  std::erase_if(extra_checkpoints_, [&](const auto& checkpoint) {
+    return checkpoint.first < first || !IsExtraCheckpointDue(checkpoint.first, latest);
   });
 }
 
@@ -232,7 +249,8 @@ History::TickRecord History::Rewind(uint64_t tick) {
   }
   records_.erase(first, records_.end());
   records_.emplace_back();
-  checkpoints_.erase(checkpoints_.upper_bound(tick), checkpoints_.end());
+  for (auto* checkpoints : {&checkpoints_, &extra_checkpoints_})
+    checkpoints->erase(checkpoints->upper_bound(tick), checkpoints->end());
   poses_.Rewind(tick);
   return all;
 }

@@ -22,6 +22,9 @@ namespace taut::simulation {
 // events that a correction may have to retract. The batches are in the InputBuffer.
 class History {
  public:
+  // Most late input is within this.
+  static constexpr uint64_t kRecentTicks = 16;
+
   // Of batches, poses and events, as counted and not as allocated, so that every machine forgets
   // the same ticks. Checkpoints are bounded by their number.
   static constexpr size_t kMaxBytes = 512 << 20;
@@ -62,6 +65,13 @@ class History {
   void AddCheckpoint(WorldState& state) { checkpoints_[state.tick()] = {state.Save()}; }
   static bool IsCheckpointDue(uint64_t tick) { return tick % kSpacing == 0; }
 
+  // A whole correction runs every tick since the checkpoint, so while they come often it pays to
+  // have more. These only spare work: no save, packet or limit depends on them.
+  void AddExtraCheckpoint(WorldState& state) { extra_checkpoints_[state.tick()] = {state.Save()}; }
+  static bool IsExtraCheckpointDue(uint64_t tick, uint64_t now) {
+    return tick % kExtraSpacing == 0 && now - tick < kRecentTicks;
+  }
+
   // Drops what is older than its length, or over kMaxBytes. False if it is still over, and must be
   // restarted.
   bool Trim();
@@ -72,12 +82,14 @@ class History {
 
   // Takes the amendment in the place of what it holds of the reached objects. Returns the events
   // and drops that this removes.
-  TickRecord Amend(Amendment amendment, const ReachedSet& reached, WorldState& scratch);
+  TickRecord Amend(Amendment amendment, const ReachedSet& reached);
 
   // The checkpoint at or before `tick`.
   uint64_t CheckpointBefore(uint64_t tick) const {
     return std::prev(checkpoints_.upper_bound(tick))->first;
   }
+  // Likewise, but it may be an extra one.
+  uint64_t NearestCheckpoint(uint64_t tick) const;
   // Puts `state` at the checkpoint of that tick, and returns the checkpoint.
   const SavedState& Restore(uint64_t tick, WorldState& state);
   // Likewise, but with every body stopped. Null if they cannot be.
@@ -103,13 +115,13 @@ class History {
   size_t bytes() const { return bytes_; }
   uint32_t length() const { return length_; }
   uint64_t oldest_tick() const { return oldest_tick_; }
-  size_t checkpoint_count() const { return checkpoints_.size(); }
+  size_t checkpoint_count() const { return checkpoints_.size() + extra_checkpoints_.size(); }
   // That of the first checkpoint, which is no later than oldest_tick().
   uint64_t first_tick() const { return checkpoints_.begin()->first; }
   const PoseHistory& poses() const { return poses_; }
 
  private:
-  static constexpr uint64_t kSpacing = 4;
+  static constexpr uint64_t kSpacing = 4, kExtraSpacing = 2;
 
   // Most patches are made needless by the next correction's, so they wait until the checkpoint is
   // restored.
@@ -125,6 +137,11 @@ class History {
     std::shared_ptr<const StoppedBodies> bodies;
   };
 
+  static auto& CheckpointAt(auto& history, uint64_t tick) {
+    const auto extra = history.extra_checkpoints_.find(tick);
+    return extra != history.extra_checkpoints_.end() ? extra->second
+                                                     : history.checkpoints_.at(tick);
+  }
   void ThinCheckpoints();
   size_t BytesAt(size_t index) const;
   uint64_t now() const { return first_tick() + records_.size() - 1; }
@@ -132,7 +149,7 @@ class History {
 
   uint32_t length_;
   uint64_t oldest_tick_;
-  std::map<uint64_t, Checkpoint> checkpoints_;
+  std::map<uint64_t, Checkpoint> checkpoints_, extra_checkpoints_;
   StoppedCheckpoint stopped_;
   std::deque<TickRecord> records_;  // after each tick from first_tick() to now()
   size_t bytes_ = 0;

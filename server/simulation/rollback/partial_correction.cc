@@ -29,9 +29,10 @@ PartialCorrection::PartialCorrection(const Context& context, uint64_t from, uint
                                      bool thrifty)
     : context_(context),
       from_(from),
-      start_(context.history.CheckpointBefore(from)),
+      start_(context.history.NearestCheckpoint(from)),
       end_(end),
-      thrifty_(thrifty) {}
+      thrifty_(thrifty),
+      obstacle_(end - 1) {}
 
 bool PartialCorrection::Run() {
   activities_ = context_.history.ActivitiesSince(start_);
@@ -45,7 +46,7 @@ bool PartialCorrection::Run() {
   stopped_ = context_.history.RestoreStopped(start_, context_.scratch);
   if (stopped_ == nullptr || !ListBatches()) return false;
   reached_.emplace(context_.scratch.world(), *stopped_, activities_, budget / cost_of_a_body);
-  Seed();
+  if (!Seed()) return false;
   for (int round = 0; round < kMaxRounds && ChooseCommands(); ++round) {
     const uint64_t cost = cost_of_a_body * reached_->selection().bodies.size();
     if (cost > budget) return false;
@@ -63,6 +64,11 @@ bool PartialCorrection::Run() {
   return false;
 }
 
+bool PartialCorrection::GiveUpAt(uint64_t tick) {
+  obstacle_ = std::min(obstacle_, tick);
+  return false;
+}
+
 // False if one of them may change what every object depends on.
 bool PartialCorrection::ListBatches() {
   size_t objects = 0, groups = 0;
@@ -71,14 +77,14 @@ bool PartialCorrection::ListBatches() {
     for (const std::vector<BatchPtr>* batches : {&inputs.unstamped, &inputs.stamped}) {
       if (tick == end_ && (batches == &inputs.stamped || !ends_at_present())) continue;
       for (const BatchPtr& batch : *batches) {
-        if (!IsLocal(*batch, objects, groups)) return false;
+        if (!IsLocal(*batch, objects, groups)) return GiveUpAt(tick);
         plans_.push_back({batch, std::vector<bool>(batch->footprint.commands().size())});
       }
     }
   }
   for (const auto& [late, replaced] : context_.late) {
     if (replaced == nullptr || late->tick >= end_) continue;
-    if (!IsLocal(*replaced, objects, groups)) return false;
+    if (!IsLocal(*replaced, objects, groups)) return GiveUpAt(late->tick);
     replaced_.push_back(replaced);
   }
   // Or else whether a creation succeeds could depend on those that do not run.
@@ -102,7 +108,8 @@ bool PartialCorrection::IsLocal(const BufferedBatch& batch, size_t& objects, siz
   return true;
 }
 
-void PartialCorrection::Seed() {
+// False if that is too much.
+bool PartialCorrection::Seed() {
   for (const BatchPtr& replaced : replaced_) {
     const Footprint& footprint = replaced->footprint;
     for (const Footprint::Command& command : footprint.commands()) AddObjectsOf(footprint, command);
@@ -122,18 +129,22 @@ void PartialCorrection::Seed() {
   for (const BatchPtr& replaced : replaced_) {
     if (!replaced->footprint.blasts().empty()) has_blast[replaced->tick - start_] = true;
   }
+  if (reached_->overflowed()) return false;
   for (Plan& plan : plans_) {
-    const BufferedBatch& batch = *plan.batch;
-    if (context_.late.contains(plan.batch) || context_.history.MayHaveDropped(batch)) {
-      ChooseAll(plan);
-      continue;
-    }
-    for (size_t i = 0; i < plan.chosen.size(); ++i) {
-      const Footprint::Command& command = batch.footprint.commands()[i];
-      if (IsAlwaysRun(batch.footprint, command) ||
-          (command.kind == Kind::kPlaces && has_blast[batch.tick - start_]))
-        Choose(plan, i);
-    }
+    SeedFrom(plan, has_blast[plan.batch->tick - start_]);
+    if (reached_->overflowed()) return GiveUpAt(plan.batch->tick);
+  }
+  return true;
+}
+
+void PartialCorrection::SeedFrom(Plan& plan, bool tick_has_blast) {
+  const BufferedBatch& batch = *plan.batch;
+  if (context_.late.contains(plan.batch) || context_.history.MayHaveDropped(batch))
+    return ChooseAll(plan);
+  for (size_t i = 0; i < plan.chosen.size(); ++i) {
+    const Footprint::Command& command = batch.footprint.commands()[i];
+    if (IsAlwaysRun(batch.footprint, command) || (command.kind == Kind::kPlaces && tick_has_blast))
+      Choose(plan, i);
   }
 }
 
@@ -230,7 +241,6 @@ bool PartialCorrection::ChooseCommands() {
 PartialCorrection::Outcome PartialCorrection::Attempt() {
   WorldState& scratch = context_.scratch;
   const Selection selection = reached_->selection();
-  const std::vector<uint64_t> checkpoints = context_.history.checkpoint_ticks();
   admission_ = context_.admission;
   present_ = context_.present;
   new_activities_.clear();
@@ -254,7 +264,7 @@ PartialCorrection::Outcome PartialCorrection::Attempt() {
     amendment_.records.push_back(std::move(record));
     if (!ticks) continue;
     amendment_.poses.Note(scratch.world(), report);
-    if (std::ranges::binary_search(checkpoints, tick + 1))
+    if (context_.history.NearestCheckpoint(tick + 1) == tick + 1)
       amendment_.patches[tick + 1] = PatchOf(selection);
   }
   if (ends_at_present()) {
@@ -313,7 +323,7 @@ std::optional<absl::Status> PartialCorrection::RunBatch(const Plan& plan, Reques
 PatchPtr PartialCorrection::PatchOf(const Selection& selection) const {
   const WorldState& scratch = context_.scratch;
   return std::make_shared<const Patch>(
-      Patch{selection, Extract(scratch.world(), selection), scratch.prefabs()});
+      Patch{{selection, Extract(scratch.world(), selection)}, scratch.prefabs()});
 }
 
 }  // namespace taut::simulation

@@ -42,6 +42,10 @@ class PartialCorrection {
 
   uint64_t end() const { return end_; }
 
+  // After a Run that failed: the latest end that is worth trying. It is the tick of the batch that
+  // reaches too much, if that is known.
+  uint64_t obstacle() const { return obstacle_; }
+
   // After a Run that succeeded.
   const Admission::PresentCounts& present() const { return present_; }
   History::Amendment TakeAmendment() { return std::move(amendment_); }
@@ -60,9 +64,11 @@ class PartialCorrection {
   enum class Outcome : uint8_t { kRan, kRunAgain, kGaveUp };
 
   bool ends_at_present() const { return end_ == context_.present.now; }
+  bool GiveUpAt(uint64_t tick);
   bool ListBatches();
   bool IsLocal(const BufferedBatch& batch, size_t& objects, size_t& groups) const;
-  void Seed();
+  bool Seed();
+  void SeedFrom(Plan& plan, bool tick_has_blast);
   void SeedAssignedIds();
   void SeedLostBodies();
   bool IsAlwaysRun(const Footprint& footprint, const Footprint::Command& command) const;
@@ -79,6 +85,7 @@ class PartialCorrection {
   Context context_;
   const uint64_t from_, start_, end_;  // `start_` is the checkpoint's
   const bool thrifty_;
+  uint64_t obstacle_;
   std::vector<const TickActivity*> activities_;
   std::shared_ptr<const StoppedBodies> stopped_;
   std::optional<ReachedSet> reached_;

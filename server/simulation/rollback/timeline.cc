@@ -263,7 +263,7 @@ void Timeline::SetHistory(uint32_t ticks) {
 
 // Returns the state to the end of `tick`, to which the history has been rewound.
 void Timeline::RollBack(History& history, uint64_t tick) {
-  history.Restore(history.CheckpointBefore(tick), state_);
+  history.Restore(history.NearestCheckpoint(tick), state_);
   Report unchanged;
   while (state_.tick() < tick) RunTick(unchanged, /*with_unstamped=*/true);
   TAUT_ASSERT(state_.tick() == tick);

@@ -152,6 +152,7 @@ class Timeline {
   std::optional<WorldState> scratch_;  // for partial corrections, and for reading checkpoints
   uint64_t scratch_used_ = 0;          // at this tick
   Backoff backoff_;
+  std::optional<uint64_t> latest_whole_;  // the tick of the latest whole correction
 
   std::optional<Admission> admission_;
   LateBatches late_;

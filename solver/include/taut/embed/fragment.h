@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,16 @@ std::vector<BodyId> IslandsOf(const World& world, std::vector<BodyId> bodies,
 // world may only be restored or destroyed.
 absl::StatusOr<Differences> Replace(World& world, const Selection& selection,
                                     const Fragment& fragment);
+
+// The arguments of one call of Replace.
+struct Replacement {
+  Selection selection;
+  Fragment fragment;
+};
+
+// One that does what these would do in turn, and holds each object only once. There must be at
+// least one, and all must come from sound worlds that have the same shapes.
+Replacement Combine(std::span<const Replacement* const> replacements);
 
 // As CachesOf, and back.
 std::string EncodeCaches(const Caches& caches);
