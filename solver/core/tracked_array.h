@@ -68,8 +68,7 @@ class TrackedArray {
     if (size == items_.size()) return;
     for (size_t i = size; i < std::min(guarded_size_, items_.size()); ++i) Remember(i);
     const size_t boundary = std::min(size, items_.size()) / kPageItems;
-    // Doubling would leave a third of a world's memory unused, on average.
-    if (size > items_.capacity()) items_.reserve(std::max(size, items_.capacity() * 5 / 4));
+    Reserve(size);
     items_.resize(size);
     dirty_.resize((size + kPageItems - 1) / kPageItems, 1);
     if (boundary < dirty_.size()) dirty_[boundary] = 1;
@@ -159,16 +158,26 @@ class TrackedArray {
 
   void Restore(const SavedArray& saved) {
     TAUT_ASSERT(guarded_size_ == 0);
-    Resize(saved.size);
+    // Growing by Resize would write each new item twice.
+    Resize(saved.size <= items_.size() ? saved.size : items_.size() / kPageItems * kPageItems);
     for (size_t page = 0; page < dirty_.size(); ++page) {
       if (std::exchange(dirty_[page], 0) == 0 && base_.pages[page] == saved.pages[page]) continue;
       std::ranges::copy(saved.Page<T>(page), items_.begin() + page * kPageItems);
     }
+    Reserve(saved.size);
+    for (size_t page = dirty_.size(); page < saved.pages.size(); ++page)
+      items_.insert(items_.end(), saved.Page<T>(page).begin(), saved.Page<T>(page).end());
+    dirty_.resize(saved.pages.size(), 0);
     base_ = saved;
   }
 
  private:
   static constexpr size_t kPageItems = kItemsInAPage<T>;
+
+  // Doubling would leave a third of a world's memory unused, on average.
+  void Reserve(size_t size) {
+    if (size > items_.capacity()) items_.reserve(std::max(size, items_.capacity() * 5 / 4));
+  }
 
   std::span<T> EditRange(size_t first, size_t last) {
     if (first == last) return {};

@@ -28,6 +28,18 @@ uint32_t ClaimPlace(std::vector<T>& items, std::vector<uint32_t>& free) {
   return index;
 }
 
+// Takes out the marked tracks, of which the list has `count`. Those that were spliced before are at
+// its end, so this seldom reads much of it.
+void Unlist(const std::vector<uint8_t>& marked, uint32_t count, std::vector<uint32_t>& list) {
+  for (size_t i = list.size(); count > 0; --i) {
+    TAUT_ASSERT(i > 0);
+    if (marked[list[i - 1]] == 0) continue;
+    list[i - 1] = list.back();
+    list.pop_back();
+    --count;
+  }
+}
+
 bool CanBeFound(const Body& body) {
   return body.geometry != nullptr && body.activity != Activity::kSetAside;
 }
@@ -171,11 +183,16 @@ void Tracks::Splice(std::span<const BodyId> bodies, const SampleLog& log) {
   std::vector<uint8_t> spliced(size());
   for (const uint32_t index : indices) spliced[index] = 1;
   const uint32_t first = ticks_.size() - log.ticks.size();
-  for (uint32_t i = first; i < ticks_.size(); ++i) {
-    std::erase_if(ticks_[i], [&](uint32_t index) {
-      if (spliced[index] != 0) PopLatest(index);
-      return spliced[index] != 0;
-    });
+  for (uint32_t i = ticks_.size(); i > first; --i) {
+    uint32_t popped = 0;
+    for (const uint32_t index : indices) {
+      const Ring<Sample>& earlier = tracks_[index].earlier;
+      if (earlier.empty() || earlier.back().until != static_cast<uint32_t>(oldest_tick() + i))
+        continue;
+      PopLatest(index);
+      ++popped;
+    }
+    Unlist(spliced, popped, ticks_[i - 1]);
   }
   for (uint32_t i = first; i < ticks_.size(); ++i) {
     for (auto [id, sample] : log.ticks[i - first]) {
