@@ -29,9 +29,9 @@ uint64_t HashLinks(const State& state, uint32_t slot) {
 }  // namespace
 
 struct Neighborhood::Impl {
-  void AddWithin(const Aabb& box, std::vector<BodyId>& found) {
-    paths.ForEachWithin(
-        box, state, [&](BodyId id) { found.push_back(id); },
+  void AddMet(const Reach& reach, std::vector<BodyId>& found) {
+    paths.ForEachMet(
+        reach, state, [&](BodyId id) { found.push_back(id); },
         [&](uint32_t slot) { found.push_back(state.bodies[slot].id); });
   }
 
@@ -50,11 +50,11 @@ Neighborhood::~Neighborhood() = default;
 std::vector<BodyId> Neighborhood::Near(BodyId id) {
   const State& state = impl_->state;
   std::vector<BodyId> found;
-  impl_->paths.ForEachBoxOf(id, [&](const Aabb& box) { impl_->AddWithin(box, found); });
+  impl_->paths.ForEachReachOf(id, [&](const Reach& reach) { impl_->AddMet(reach, found); });
   const uint32_t slot = state.body_slots.Find(id);
   if (slot == kNone) return found;
   if (Paths::CanBeMetIn(state.bodies[slot].broad_phase_layer))
-    impl_->AddWithin(state.proxies[slot].bounds, found);
+    impl_->AddMet(Paths::ReachAt(state, slot), found);
   const auto add = [&](uint32_t other) {
     if (other != kWorldSlot) found.push_back(state.bodies[other].id);
   };
@@ -65,7 +65,7 @@ std::vector<BodyId> Neighborhood::Near(BodyId id) {
 
 std::vector<BodyId> Neighborhood::Within(const Aabb& box) {
   std::vector<BodyId> found;
-  impl_->AddWithin(box, found);
+  impl_->AddMet({.box = box}, found);
   return found;
 }
 

@@ -20,24 +20,39 @@ class Paths {
       for (const Reach& reach : tick->reaches) Extend(reach);
     }
     std::vector<BoundsTree::Entry> entries(stretches_.size());
-    for (uint32_t i = 0; i < entries.size(); ++i) entries[i] = {stretches_[i].box, i};
+    for (uint32_t i = 0; i < entries.size(); ++i) entries[i] = {Sight(stretches_[i]), i};
     tree_.Insert(entries);
   }
 
-  void ForEachBoxOf(BodyId id, auto&& visit) const {
-    for (uint32_t i = latest_.Find(id); i != kNone; i = stretches_[i].earlier)
-      visit(stretches_[i].box);
+  void ForEachReachOf(BodyId id, auto&& visit) const {
+    for (uint32_t i = latest_.Find(id); i != kNone; i = stretches_[i].earlier) visit(stretches_[i]);
   }
 
-  // Passes on the id of each body whose path overlaps `box`, and the slot of each whose bounds do
-  // in `checkpoint`. Neither visitor may call it again.
-  void ForEachWithin(const Aabb& box, const State& checkpoint, auto&& visit_id, auto&& visit_slot) {
+  // Passes on the id of each body whose path meets `reach`, and the slot of each whose bounds do in
+  // `checkpoint`. Neither visitor may call it again.
+  void ForEachMet(const Reach& reach, const State& checkpoint, auto&& visit_id, auto&& visit_slot) {
     hits_.clear();
-    query_(tree_, box, hits_);
-    for (const uint32_t stretch : hits_) visit_id(stretches_[stretch].id);
+    query_(tree_, Sight(reach), hits_);
+    for (const uint32_t stretch : hits_) {
+      if (Meet(reach, stretches_[stretch])) visit_id(stretches_[stretch].id);
+    }
     hits_.clear();
-    FindBodies(checkpoint, query_, box, hits_);
-    for (const uint32_t slot : hits_) visit_slot(slot);
+    FindBodies(checkpoint, query_, Sight(reach), hits_);
+    for (const uint32_t slot : hits_) {
+      if (reach.rays == 0 || Meet(reach, ReachAt(checkpoint, slot))) visit_slot(slot);
+    }
+  }
+
+  static Reach ReachAt(const State& checkpoint, uint32_t slot) {
+    const Body& body = checkpoint.bodies[slot];
+    return {body.id, checkpoint.proxies[slot].bounds, 0,
+            !body.dynamic() || body.broad_phase_layer == BroadPhaseLayer::kFixed};
+  }
+
+  // Whether `outer` meets all that `inner` does.
+  static bool Covers(const Reach& outer, const Reach& inner) {
+    return Contains(outer.box, inner.box) && outer.rays >= inner.rays &&
+           (outer.fixed || !inner.fixed);
   }
 
   // Appends the slots of those that can be met.
@@ -62,21 +77,27 @@ class Paths {
   }
 
  private:
-  struct Stretch {
-    Aabb box;
-    BodyId id = 0;
+  struct Stretch : Reach {
     uint32_t earlier = kNone;  // of the same body
   };
+
+  static Aabb Sight(const Reach& reach) { return Grown(reach.box, reach.rays); }
+
+  static bool Meet(const Reach& a, const Reach& b) {
+    return Overlap(b.fixed ? Sight(a) : a.box, a.fixed ? Sight(b) : b.box);
+  }
 
   // A teleport begins a new stretch, so that what lies between is not taken in.
   void Extend(const Reach& reach) {
     const uint32_t latest = latest_.Find(reach.id);
     if (latest != kNone && Overlap(stretches_[latest].box, reach.box)) {
-      stretches_[latest].box = Union(stretches_[latest].box, reach.box);
+      Reach& stretch = stretches_[latest];
+      stretch = {reach.id, Union(stretch.box, reach.box), Max(stretch.rays, reach.rays),
+                 stretch.fixed || reach.fixed};
       return;
     }
     latest_.Set(reach.id, stretches_.size());
-    stretches_.push_back({reach.box, reach.id, latest});
+    stretches_.push_back({reach, latest});
   }
 
   TreeQuery query_;

@@ -27,7 +27,7 @@ class ReachedSet::Impl {
   void Add(IdSpace space, uint32_t id) {
     if (id == 0 || Contains(space, id)) return;
     members_[static_cast<size_t>(space)].Set(id, 0);
-    pending_.emplace_back(space, id);
+    pending_[static_cast<size_t>(space)].push_back(id);
   }
 
   // An edit of a body wakes those that it has any constraint with.
@@ -57,31 +57,45 @@ class ReachedSet::Impl {
     if (IsActive(slot)) Add(IdSpace::kBody, id);
   }
 
-  void AddWithin(const Aabb& box) {
-    paths_.ForEachWithin(
-        box, state_, [&](BodyId id) { Add(IdSpace::kBody, id); },
+  void AddMet(const Reach& reach) {
+    paths_.ForEachMet(
+        reach, state_, [&](BodyId id) { Add(IdSpace::kBody, id); },
         [&](uint32_t slot) { AddNeighbor(slot); });
   }
 
   // Most of a new path is within the old one, whose neighbours are in already.
   void Add(const Reach& reach) {
     bool known = false;
-    paths_.ForEachBoxOf(reach.id,
-                        [&](const Aabb& box) { known |= taut::Contains(box, reach.box); });
-    if (!known) AddWithin(reach.box);
+    paths_.ForEachReachOf(reach.id, [&](const Reach& old) { known |= Paths::Covers(old, reach); });
+    if (!known) AddMet(reach);
   }
 
+  // Groups and constraints go first. They are cheap to follow, and soon show if the set is too
+  // large.
   void Close() {
-    while (!pending_.empty() && !overflowed()) {
-      const auto [space, id] = pending_.back();
-      pending_.pop_back();
-      if (space == IdSpace::kBody) FollowBody(id);
-      if (space == IdSpace::kConstraint) FollowConstraint(id);
-      if (space == IdSpace::kGroup) FollowGroup(id);
+    while (!overflowed()) {
+      if (const GroupId group = TakePending(IdSpace::kGroup); group != 0) {
+        FollowGroup(group);
+      } else if (const ConstraintId joint = TakePending(IdSpace::kConstraint); joint != 0) {
+        FollowConstraint(joint);
+      } else if (const BodyId body = TakePending(IdSpace::kBody); body != 0) {
+        FollowBody(body);
+      } else {
+        return;
+      }
     }
   }
 
  private:
+  // 0 if there is none.
+  uint32_t TakePending(IdSpace space) {
+    std::vector<uint32_t>& ids = pending_[static_cast<size_t>(space)];
+    if (ids.empty()) return 0;
+    const uint32_t id = ids.back();
+    ids.pop_back();
+    return id;
+  }
+
   bool IsActive(uint32_t slot) {
     const Body& body = state_.bodies[slot];
     if (stopped_.WasActive(slot)) return true;
@@ -102,12 +116,11 @@ class ReachedSet::Impl {
   }
 
   void FollowBody(BodyId id) {
-    paths_.ForEachBoxOf(id, [&](const Aabb& box) { AddWithin(box); });
+    paths_.ForEachReachOf(id, [&](const Reach& reach) { AddMet(reach); });
     if (state_.feature_counts.brittle > 0) FollowPieces(id);
     const uint32_t slot = state_.body_slots.Find(id);
     if (slot == kNone) return;
-    if (Paths::CanBeMetIn(state_.bodies[slot].broad_phase_layer))
-      Add(Reach{id, state_.proxies[slot].bounds});
+    if (Paths::CanBeMetIn(state_.bodies[slot].broad_phase_layer)) Add(Paths::ReachAt(state_, slot));
     Add(IdSpace::kGroup, state_.groups[state_.body_groups[slot]].id);
     state_.joints.ForEach(slot, [&](uint32_t edge, uint32_t) {
       const Joint& joint = state_.joints[edge];
@@ -184,8 +197,9 @@ class ReachedSet::Impl {
   std::vector<Objects> group_members_;  // by slot; empty until a group is reached
   std::vector<Pieces> pieces_;          // of each brittle body; empty until a body is reached
 
-  std::array<IdMap, static_cast<size_t>(IdSpace::kGroup) + 1> members_;
-  Objects pending_;  // whose links have yet to be followed
+  static constexpr size_t kSpaces = static_cast<size_t>(IdSpace::kGroup) + 1;
+  std::array<IdMap, kSpaces> members_;
+  std::array<std::vector<uint32_t>, kSpaces> pending_;  // whose links have yet to be followed
 };
 
 ReachedSet::ReachedSet(const World& world, const StoppedBodies& stopped,
@@ -208,7 +222,7 @@ void ReachedSet::AddAnchor(BodyId id) {
 }
 
 void ReachedSet::AddWithin(const Aabb& box) {
-  impl_->AddWithin(box);
+  impl_->AddMet({.box = box});
   impl_->Close();
 }
 

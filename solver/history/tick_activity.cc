@@ -18,6 +18,11 @@ bool CanBeMet(const Body& body) {
   return body.geometry != nullptr && body.presence != Presence::kQueryOnly;
 }
 
+// What is part of a compound may have been fixed until a hit in this tick.
+bool MayHaveBeenFixed(const State& state, uint32_t slot) {
+  return !state.bodies[slot].dynamic() || !state.details[slot].properties.children.empty();
+}
+
 Aabb SweptSphere(const Position& center, float radius, const Vec3& shift) {
   return ToWorld(Swept(Grown({{}, {}}, radius), shift), center);
 }
@@ -36,7 +41,7 @@ Aabb ReachOf(const State& state, uint32_t slot, float margin) {
   const Vec3 back = -proxy.last.shift;
   if (proxy.probe > 0) {
     const Aabb path = Swept(Grown(LocalBounds(body, motion), margin), back);
-    return Grown(Union(proxy.bounds, ToWorld(path, motion.center)), body.geometry->rounding);
+    return Union(proxy.bounds, ToWorld(path, motion.center));
   }
   if (std::isfinite(proxy.last.turn)) {
     const Aabb path = Swept(Grown(LocalBounds(body, motion), proxy.last.turn + margin), back);
@@ -75,6 +80,7 @@ void Exchange(std::vector<BodyId>& list, std::span<const BodyId> ids,
   TAUT_ASSERT(std::ranges::includes(ids, kept));
   const auto first = std::ranges::lower_bound(list, ids.front());
   const auto last = std::upper_bound(first, list.end(), ids.back());
+  if (std::equal(first, last, kept.begin(), kept.end())) return;
   std::vector<BodyId> stretch(first, last);
   Subtract(stretch, ids);
   Unite(stretch, kept);
@@ -101,7 +107,10 @@ void TickActivity::NoteTick(const World& world, const Changes& changes) {
 
   const float margin = ContactMargin(state);
   const auto add = [&](uint32_t slot, auto box) {
-    if (CanBeMet(state.bodies[slot])) reaches.push_back({state.bodies[slot].id, box()});
+    const Body& body = state.bodies[slot];
+    if (!CanBeMet(body)) return;
+    const float rays = state.proxies[slot].probe > 0 ? body.geometry->rounding : 0;
+    reaches.push_back({body.id, box(), rays, MayHaveBeenFixed(state, slot)});
   };
   const auto add_stray = [&](uint32_t slot) {
     add(slot, [&] { return ReachOf(state, slot, margin); });

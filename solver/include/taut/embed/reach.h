@@ -22,6 +22,8 @@ struct StoppedBodies;
 struct Reach {
   BodyId id = 0;
   Aabb box;
+  float rays = 0;      // how far past the box a character looks, but only at fixed bodies
+  bool fixed = false;  // such rays may find it
 };
 
 // Which bodies were active from the end of one tick to the end of the next, and where.
