@@ -23,6 +23,10 @@ uint64_t HashLinks(const State& state, uint32_t slot) {
   state.joints.ForEach(slot, [&](uint32_t joint, uint32_t) {
     sum += state.joint_loads[joint].hash + HashGroupAt(state, state.joints[joint].group);
   });
+  // A launch pad acts only on a body that it has no overlap with yet.
+  state.sensor_overlaps.ForEach(slot, [&](uint32_t overlap, uint32_t other) {
+    sum += Hasher(state.bodies[other].id).Add(state.sensor_overlaps[overlap].a == slot).value();
+  });
   return sum;
 }
 

@@ -37,8 +37,9 @@ void ForEachBodyWithin(const World& world, const Aabb& box, BodyVisitor visit);
 // Empty if there is no such body.
 std::optional<Motion> MotionOf(const World& world, BodyId id);
 
-// Covers a body and, if it is dynamic, its contacts and constraints. Two worlds that hold all that
-// is near it give the same value, whatever else they hold. 0 if there is no such body.
+// Covers a body and, if it is dynamic, its contacts, sensor overlaps and constraints. Two worlds
+// that hold all that is near it give the same value, whatever else they hold. 0 if there is no such
+// body.
 uint64_t HashWithLinks(const World& world, BodyId id);
 
 }  // namespace taut
