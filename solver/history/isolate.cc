@@ -69,7 +69,8 @@ bool CanIsolate(const World& world) {
 
 bool HasRoomFor(const World& world, size_t objects, size_t groups) {
   const State& state = WorldAccess::ImplOf(world).state;
-  return state.body_slots.size() + objects < limits::kMaxBodies &&
+  return state.body_slots.size() + static_cast<size_t>(state.feature_counts.pieces) + objects <
+             limits::kMaxBodies &&
          state.joint_slots.size() + objects < limits::kMaxConstraints &&
          state.ignored_pairs.count() + objects < limits::kMaxIgnoredPairs &&
          state.group_slots.size() + groups < limits::kMaxGroups;

@@ -134,10 +134,11 @@ class ReachedSet::Impl {
   // A child is shed only if no body has the id of its piece, wherever that body is.
   void FollowPieces(BodyId id) {
     if (pieces_.empty()) ListPieces();
-    for (const auto& [whole, first, count] : pieces_) {
-      for (uint32_t child = 0; id == whole && child < count; ++child)
-        Add(IdSpace::kBody, first + child);
-      if (id - first < count && state_.body_slots.Find(id) == kNone) Add(IdSpace::kBody, whole);
+    for (const Pieces& pieces : pieces_) {
+      for (uint32_t child = 0; id == pieces.whole && child < pieces.count; ++child) {
+        if (pieces.IsLeft(child)) Add(IdSpace::kBody, pieces.first + child);
+      }
+      if (pieces.IsLeft(id - pieces.first)) Add(IdSpace::kBody, pieces.whole);
     }
   }
 
@@ -146,8 +147,8 @@ class ReachedSet::Impl {
       if (!state_.bodies[slot].brittle) continue;
       const BodyProperties& properties = state_.details[slot].properties;
       const auto& whole = std::get<CompoundDef>(state_.shapes->at(properties.shape)->def());
-      pieces_.push_back(
-          {state_.bodies[slot].id, properties.fracture->first_piece_id, whole.children.size()});
+      pieces_.push_back({state_.bodies[slot].id, properties.fracture->first_piece_id,
+                         whole.children.size(), properties.children});
     }
   }
 
@@ -182,8 +183,13 @@ class ReachedSet::Impl {
   }
 
   struct Pieces {
+    bool IsLeft(uint32_t child) const {
+      return child < count && (left.empty() || std::ranges::binary_search(left, child));
+    }
+
     BodyId whole, first;
     size_t count;
+    std::vector<uint32_t> left;  // empty if it has all its children
   };
   using Objects = std::vector<std::pair<IdSpace, uint32_t>>;
 

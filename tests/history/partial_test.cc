@@ -58,6 +58,10 @@ class PartialTest : public testing::TestWithParam<int> {
     return now() - std::min<uint64_t>(window, random_.Below(random_.Below(8) == 0 ? 30 : 10));
   }
 
+  v1::Batch NextBatch(bool for_stamp) {
+    return random_.Below(8) == 0 ? random_.Fracture(for_stamp) : random_.Next(for_stamp);
+  }
+
   void Send(const v1::Batch& batch) {
     ASSERT_EQ(part_.Apply(batch).DebugString(), whole_.Apply(batch).DebugString());
   }
@@ -95,9 +99,9 @@ class PartialTest : public testing::TestWithParam<int> {
 
   void Act() {
     const uint32_t choice = random_.Below(100);
-    if (choice < 15) return Send(random_.Next(/*for_stamp=*/false));
-    if (choice < 30) return SendStamped(random_.Next(/*for_stamp=*/true), now() + random_.Below(3));
-    if (choice < 50) return SendStamped(random_.Next(/*for_stamp=*/true), RecentTick());
+    if (choice < 15) return Send(NextBatch(/*for_stamp=*/false));
+    if (choice < 30) return SendStamped(NextBatch(/*for_stamp=*/true), now() + random_.Below(3));
+    if (choice < 50) return SendStamped(NextBatch(/*for_stamp=*/true), RecentTick());
     if (choice < 55) return SendStamped({}, RecentTick());
     if (choice < 60) return Compare(&Simulation::Flush);
     if (choice < 63) return CompareDeeply();
@@ -130,12 +134,27 @@ INSTANTIATE_TEST_SUITE_P(Seed, PartialTest, testing::Range(0, SeedCount()));
 class ReachTest : public testing::Test {
  protected:
   void SetUp() override {
-    sim_.Apply(BatchOf({"update_settings { settings { allow_sleep: false } }"}));
+    Apply({"update_settings { settings { allow_sleep: false } }"});
     Step(20);
   }
 
+  void Apply(const v1::Batch& batch) {
+    for (Simulation* sim : {&whole_, &sim_}) EXPECT_EQ(sim->Apply(batch).error().message(), "");
+  }
+  void Apply(std::initializer_list<std::string> commands) { Apply(BatchOf(commands)); }
+
   void Step(int ticks) {
-    for (int i = 0; i < ticks; ++i) sim_.Step(report_);
+    for (int i = 0; i < ticks; ++i) {
+      for (Simulation* sim : {&whole_, &sim_}) sim->Step(report_);
+    }
+  }
+
+  void Flush() {
+    Report of_whole;
+    whole_.Flush(of_whole);
+    sim_.Flush(report_);
+    EXPECT_EQ(sim_.version().hash(), whole_.version().hash());
+    EXPECT_TRUE(Equals(Normalized(report_), Normalized(of_whole).DebugString()));
   }
 
   // What the correction reached; empty if it ran the whole world.
@@ -145,14 +164,15 @@ class ReachTest : public testing::Test {
     batch.set_tick(sim_.version().tick() - 8);
     batch.set_source("player");
     batch.set_request_id(request_id);
-    EXPECT_FALSE(sim_.Apply(batch).has_error());
-    sim_.Flush(report_);
+    Apply(batch);
+    Flush();
     const simulation::CorrectionCounts after = sim_.timeline().corrections();
     if (after.whole > before.whole) return std::nullopt;
     return after.partial_bodies - before.partial_bodies;
   }
 
   Simulation sim_ = NewWorld(Resimulation::kCheapest);
+  Simulation whole_ = NewWorld(Resimulation::kWhole);  // is sent the same
   Report report_;
 };
 
@@ -166,27 +186,84 @@ TEST_F(ReachTest, WhatANewPathMeetsIsTakenIn) {
   EXPECT_THAT(report_.correction->bodies, testing::ElementsAre(100, 101, 102));
 }
 
+// Its bounds end 0.55 m from its centre, and its rays 0.3 m farther.
+TEST_F(ReachTest, ACharactersRaysLinkItOnlyToFixedBodies) {
+  Apply({"create_body { id: 900 shape: 4 position { x: 50 y: 0.8 } character {} }",
+         "create_body { id: 901 shape: 2 position { x: 50.95 y: 0.4 } }",
+         "create_body { id: 902 shape: 2 position { x: 49.05 y: 0.4 } motion: MOTION_STATIC }"});
+  Step(20);
+  EXPECT_EQ(Correct("wake_body { id: 901 }"), 1);
+  Step(1);
+  EXPECT_EQ(Correct("update_body { body { id: 902 friction: 0.1 } }"), 2);
+}
+
+TEST_F(ReachTest, SheddingRunsTheBodyAndItsPieces) {
+  Apply(
+      {"create_body { id: 900 shape: 8 position { x: 50 y: 0.3 } motion: MOTION_STATIC"
+       " fracture { first_piece_id: 910 } }"});
+  Step(20);
+  EXPECT_EQ(Correct("shed_children { id: 900 children: 2 }"), 2);
+  EXPECT_THAT(report_.correction->bodies, testing::ElementsAre(900, 912));
+  EXPECT_EQ(Correct("wake_body { id: 77 }"), 3);  // which takes the shedding back
+  EXPECT_THAT(report_.removed_bodies, testing::ElementsAre(912));
+}
+
+TEST_F(ReachTest, ANewFractureRunsWithItsPieces) {
+  EXPECT_EQ(Correct("create_body { id: 900 shape: 8 position { x: 50 y: 0.5 } mass: 3"
+                    " linear_velocity { y: -9 } fracture { first_piece_id: 910 impulse: 1 } }"),
+            4);
+  EXPECT_GT(std::ranges::count(report_.events, EventKind::kChildShed, &Event::kind), 0);
+}
+
+TEST_F(ReachTest, FreeingThePiecesIdLetsADistantHitShedIt) {
+  Apply({"create_body { id: 910 shape: 2 position { x: -50 y: 0.4 } }",
+         "create_body { id: 900 shape: 8 position { x: 50 y: 0.3 } motion: MOTION_STATIC"
+         " fracture { first_piece_id: 910 impulse: 1 } }"});
+  Step(20);
+  Apply(
+      {"create_body { id: 901 shape: 3 mass: 5 position { x: 50 y: 0.3 z: 0.6 }"
+       " linear_velocity { z: -9 } }"});
+  Step(6);
+  EXPECT_NE(Correct("delete_body { id: 910 }"), std::nullopt);
+  EXPECT_GT(Must(sim_.world().GetBody(910)).state.position.x, 40);
+}
+
+TEST_F(ReachTest, APatchRunsWhatIsOnItsHeightField) {
+  Apply({"create_body { id: 900 shape: 9 position { x: 50 y: 1 } motion: MOTION_STATIC }",
+         "create_body { id: 901 shape: 2 position { x: 51.2 y: 1.5 z: 1.2 } }"});
+  Step(20);
+  EXPECT_EQ(Correct("patch_heights { id: 900 patch { column: 1 row: 1 columns: 1 heights: 0.2 } }"),
+            2);
+  EXPECT_THAT(report_.correction->bodies, testing::ElementsAre(900, 901));
+}
+
+TEST_F(ReachTest, WholeCorrectionsInARowGoBackLessFar) {
+  for (int tick = 0; tick < 20; ++tick) {
+    EXPECT_EQ(Correct("update_settings { settings { substeps: 5 } }"), std::nullopt);
+    Step(1);
+  }
+  EXPECT_EQ(whole_.timeline().corrections().whole_ticks, 20 * 9.5);
+  EXPECT_LT(sim_.timeline().corrections().whole_ticks, 20 * 8.75);
+  EXPECT_TRUE(AreSameSaves(Must(save::Save(sim_, true)), Must(save::Save(whole_, true))));
+}
+
 TEST_F(ReachTest, AChangeToTheFloorOrTheSettingsRunsEverything) {
   EXPECT_EQ(Correct("update_body { body { id: 1 friction: 0.1 } }"), std::nullopt);
   EXPECT_EQ(Correct("update_settings { settings { substeps: 5 } }"), std::nullopt);
 }
 
 TEST_F(ReachTest, TheWholeWorldGoesBackOnlyAsFarAsTheInputThatReachesIt) {
-  Simulation whole = Must(save::Load(Must(save::Save(sim_, /*with_history=*/true))));
-  whole.timeline().SetResimulation(Resimulation::kWhole);
   ASSERT_EQ(sim_.version().tick(), 20);
   for (const auto& [tick, command] : {std::pair(9, "apply_impulse { id: 100 impulse { x: 700 } }"),
                                       {17, "update_settings { settings { substeps: 5 } }"}}) {
     v1::Batch batch = BatchOf({command});
     batch.set_tick(tick);
     batch.set_source("player");
-    ASSERT_FALSE(sim_.Apply(batch).has_error() || whole.Apply(batch).has_error());
+    Apply(batch);
   }
-  sim_.Flush(report_);
-  whole.Flush(report_);
-  EXPECT_EQ(sim_.version().hash(), whole.version().hash());
+  Flush();
   EXPECT_EQ(sim_.timeline().corrections().whole_ticks, 4);
-  EXPECT_EQ(whole.timeline().corrections().whole_ticks, 12);
+  EXPECT_EQ(whole_.timeline().corrections().whole_ticks, 12);
 }
 
 TEST_F(ReachTest, InputThatEqualsItsGuessRunsNothing) {

@@ -21,6 +21,10 @@ constexpr const char* kLevel = R"(
   shapes { id: 8 compound { children { box { half_extents { x: 0.3 y: 0.3 z: 0.1 } } }
     children { box { half_extents { x: 0.3 y: 0.3 z: 0.1 } } position { x: 0.6 } }
     children { box { half_extents { x: 0.3 y: 0.3 z: 0.1 } } position { y: 0.6 } } } }
+  shapes { id: 9 height_field { columns: 4 rows: 4 spacing_x: 0.8 spacing_z: 0.8
+    heights: [0, 0, 0, 0, 0, 0.1, 0.1, 0, 0, 0.1, 0.1, 0, 0, 0, 0, 0] } }
+  shapes { id: 10 compound { children { sphere { radius: 0.2 } }
+    children { sphere { radius: 0.2 } position { x: 0.4 } } } }
   groups { id: 1 report: true multiplier: 2 }
   groups { id: 2 report: true solver: SOLVER_DIRECT projection: PROJECTION_PLAIN }
   bodies { id: 1 shape: 1 motion: MOTION_STATIC }
@@ -29,7 +33,11 @@ constexpr const char* kLevel = R"(
     bodies { id: 1 shape: 1 report_contacts: true } bodies { id: 2 shape: 1 position { y: 0.6 } }
     bodies { id: 3 shape: 1 position { y: 1.2 } group: 1 }
     constraints { id: 1 body_a: 1 body_b: 2 group: 1 ball_socket { anchor { y: 0.3 } } }
-    constraints { id: 2 body_a: 2 body_b: 3 break_force: 900 ball_socket { anchor { y: 0.9 } } } } })";
+    constraints { id: 2 body_a: 2 body_b: 3 break_force: 900 ball_socket { anchor { y: 0.9 } } } } }
+  prefabs { id: 2 scene {
+    shapes { id: 1 compound { children { sphere { radius: 0.2 } }
+      children { sphere { radius: 0.2 } position { y: 0.4 } } } }
+    bodies { id: 1 shape: 1 mass: 2 fracture { first_piece_id: 2 impulse: 3 } } } })";
 
 // Relative to a cell: #0 to #9 are its ids.
 constexpr const char* kEveryCell = R"(
@@ -38,6 +46,7 @@ constexpr const char* kEveryCell = R"(
   bodies { id: #1 shape: 2 mass: 5 position { y: 0.4 } report_sleep: true }
   bodies { id: #2 shape: 2 mass: 5 position { y: 1.25 } report_hit_speed: 0.5 })";
 constexpr size_t kPlainCells = 5;  // those after them are rarer
+constexpr uint32_t kFractureCell = 10, kTerrainCell = 31;
 constexpr std::array kSomeCells = {
     "bodies { id: #3 shape: 5 position { x: 1 y: 0.5 } presence: PRESENCE_SENSOR"
     " motion: MOTION_STATIC }",
@@ -56,11 +65,14 @@ constexpr std::array kSomeCells = {
     "bodies { id: #3 shape: 5 position { y: 0.1 z: 1.6 } motion: MOTION_STATIC"
     " surface_velocity { x: 0.3 } } bodies { id: #4 shape: 3 mass: 1 position { y: 0.4 z: 1.6 }"
     " rolling_resistance: 0.05 }",
+    "bodies { id: #3 shape: 9 position { x: -1.2 y: 0.01 z: 0.5 } motion: MOTION_STATIC }"
+    " bodies { id: #4 shape: 2 mass: 2 position { y: 0.52 z: 1.7 } report_sleep: true }",
 };
 
 // B is a body's id, C a constraint's and G a group's. A lower-case letter is one of those for a new
-// object. H is the cell's character, W what only some cells have, and I an instance. V is a vector,
-// P a place, N a digit and T true or false.
+// object. H is the cell's character, W what only some cells have, F a body that may have a
+// fracture, L the height field, and I an instance. V is a vector, P a place, N a digit and T true
+// or false.
 constexpr const char* kWalk =
     "set_character_input { id: $H velocity $V jump_speed: 0.$N crouch: $T }";
 constexpr std::array kPatterns = {
@@ -100,8 +112,20 @@ constexpr std::array kPatterns = {
     "spawn { prefab: 1 id_base: $I0 position $P linear_velocity $V }",
     "delete_instance { id: $I0 }",
     "delete_body { id: $I1 }",
+    "patch_heights { id: $L patch { column: 1 row: 1 columns: 2 heights: [0.$N, 0.0$N] } }",
 };
-// Each of these takes the whole world.
+// Their pieces may want ids that other bodies have.
+constexpr std::array kFracturePatterns = {
+    "spawn { prefab: 2 id_base: $I0 position $P linear_velocity $V }",
+    "create_body { id: $b shape: 8 mass: 3 position $P linear_velocity $V"
+    " fracture { first_piece_id: $b impulse: $N } }",
+    "create_body { id: $W shape: 10 mass: 3 position $P fracture { first_piece_id: $B } }",
+    "update_body { body { id: $F shape: 8 } }",
+    "shed_children { id: $F children: 1 }",
+    "shed_children { id: $F }",
+    "update_body { body { id: $F fracture { first_piece_id: $B impulse: 1 } } }",
+};
+// These take the whole world, in a correction or in prediction.
 constexpr std::array kRarePatterns = {
     "update_settings { settings { gravity { y: -9.$N } } }",
     "update_shape { id: 3 sphere { radius: 0.1$N1 } }",
@@ -168,6 +192,10 @@ std::string Playground::Fill(const std::string& pattern, uint32_t cell, bool for
         return absl::StrCat(CharacterOf(cell));
       case 'W':
         return absl::StrCat(CharacterOf(cell) + 3);
+      case 'F':
+        return absl::StrCat(CharacterOf(Below(2) == 0 ? kFractureCell : cell) + 3);
+      case 'L':
+        return absl::StrCat(CharacterOf(kTerrainCell) + 3);
       case 'I':
         return absl::StrCat(100 + Below(4));
       case 'V':
@@ -187,6 +215,12 @@ std::string Playground::Fill(const std::string& pattern, uint32_t cell, bool for
 }
 
 v1::Batch Playground::Walk(uint32_t cell) { return BatchOf({Fill(kWalk, cell, true)}); }
+
+v1::Batch Playground::Fracture(bool for_stamp) {
+  const char* pattern = kFracturePatterns[Below(kFracturePatterns.size())];
+  const uint32_t cell = Below(kCells / 4);
+  return BatchOf({Fill(pattern, cell, for_stamp)});
+}
 
 v1::Batch Playground::Next(bool for_stamp) {
   v1::Batch batch;

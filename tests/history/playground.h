@@ -23,6 +23,8 @@ class Playground {
   static uint32_t CharacterOf(uint32_t cell) { return 100 + 10 * cell; }
 
   v1::Batch Next(bool for_stamp);
+  // Not for predictors, which cannot tell that a body they do not hold has the id of a piece.
+  v1::Batch Fracture(bool for_stamp);
   v1::Batch Walk(uint32_t cell);
   // From 0 to `count` - 1.
   uint32_t Below(uint32_t count) { return random_() % count; }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/simulation/prediction/wire.h"
+#include "taut/embed/neighborhood.h"
 #include "tests/history/playground.h"
 #include "tests/history/seat.h"
 
@@ -149,6 +150,35 @@ TEST_F(PredictorTest, OneRoundTripHealsADesyncedIsland) {
   EXPECT_FALSE(status().in_step);
   EXPECT_LT(Run(1), 2000);
   ExpectExact(/*desyncs=*/1);
+}
+
+TEST(HashWithLinksTest, ItCoversABodysSensorOverlaps) {
+  Simulation sim = Must(Simulation::Create(Playground::Scene()));
+  simulation::Report report;
+  sim.Step(report);
+  const Selection crate = {{101}};
+  World world = Must(Rebuild(RecordOf(sim.world()), CachesOf(sim.world())));
+  Fragment fragment = Extract(world, crate);
+  Must(Replace(world, crate, fragment));
+  ASSERT_EQ(HashWithLinks(world, 101), HashWithLinks(sim.world(), 101));
+
+  ASSERT_THAT(fragment.record.sensor_overlaps, testing::ElementsAre(std::pair(103, 101)));
+  fragment.record.sensor_overlaps.clear();
+  Must(Replace(world, crate, fragment));
+  EXPECT_NE(HashWithLinks(world, 101), HashWithLinks(sim.world(), 101));
+  // A player may hold the sensor without all that is in it.
+  EXPECT_EQ(HashWithLinks(world, 103), HashWithLinks(sim.world(), 103));
+}
+
+TEST_F(PredictorTest, APatchOfAHeightFieldIsPredicted) {
+  Apply(
+      BatchOf({"create_body { id: 900 shape: 9 position { x: -13.5 y: 0.01 z: -13.5 }"
+               " motion: MOTION_STATIC }"}));
+  Run(20);
+  Apply(BatchOf({"patch_heights { id: 900 patch { column: 1 row: 1 columns: 1 heights: 0.3 } }"}));
+  Run(20);
+  EXPECT_NE(Must(seat_.predictor.world().GetBody(900)).properties.patched_heights, nullptr);
+  ExpectExact();
 }
 
 TEST_F(PredictorTest, JoiningSendsNoShapeThatThePlayerHas) {

@@ -139,6 +139,9 @@ void Window::Describe(const Footprint& footprint, size_t index, WindowCommand& c
     case v1::Command::kApplyImpulses:
       command.kind = WindowCommand::Kind::kPoses;
       return;
+    case v1::Command::kShedChildren:  // whether it succeeds depends on bodies that may be anywhere
+      command.kind = WindowCommand::Kind::kEverything;
+      return;
     default:
       if (footprint.commands()[index].kind == Footprint::Kind::kAnything)
         command.kind = WindowCommand::Kind::kEverything;

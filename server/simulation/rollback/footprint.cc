@@ -21,13 +21,21 @@ Footprint::Kind Footprint::Add(IdSpace space, uint32_t id, Kind kind) {
   return kind;
 }
 
-// Until the next tick, any edit may wake a body that was created asleep. A fracture may take
-// any id of a range.
-Footprint::Kind Footprint::Add(const v1::Body& body) {
+// Until the next tick, any edit may wake a body that was created asleep. An update that gives a
+// body a fracture need not say what shape it has, and so how many ids the pieces may take.
+Footprint::Kind Footprint::Add(const v1::Body& body, bool created) {
   Add(IdSpace::kGroup, body.group());
   Add(IdSpace::kBody, body.id());
-  if (body.asleep() || body.has_fracture()) return Kind::kAnything;
+  if (body.asleep() || (body.has_fracture() && !created)) return Kind::kAnything;
+  if (body.has_fracture() || !created)
+    fracture_edits_.push_back({body.id(), body.fracture().first_piece_id(), body.shape()});
   return body.id() == 0 ? Kind::kAssignsId : Kind::kPlaces;
+}
+
+Footprint::Kind Footprint::Add(const v1::ShedChildren& shedding) {
+  fracture_edits_.push_back(
+      {.body = shedding.id(), .shed = {shedding.children().begin(), shedding.children().end()}});
+  return Add(IdSpace::kBody, shedding.id(), Kind::kPlaces);
 }
 
 Footprint::Kind Footprint::Add(const v1::Constraint& constraint) {
@@ -59,11 +67,15 @@ Footprint::Kind Footprint::Add(const v1::Command& command) {
   constexpr IdSpace kBody = IdSpace::kBody, kGroup = IdSpace::kGroup;
   switch (command.kind_case()) {
     case v1::Command::kCreateBody:
-      return Add(command.create_body());
+      return Add(command.create_body(), /*created=*/true);
     case v1::Command::kUpdateBody:
-      return Add(command.update_body().body());
+      return Add(command.update_body().body(), /*created=*/false);
     case v1::Command::kDeleteBody:
       return Add(kBody, command.delete_body().id(), Kind::kDeletes);
+    case v1::Command::kShedChildren:
+      return Add(command.shed_children());
+    case v1::Command::kPatchHeights:
+      return Add(kBody, command.patch_heights().id());
     case v1::Command::kCreateConstraint:
       return Add(command.create_constraint());
     case v1::Command::kUpdateConstraint:

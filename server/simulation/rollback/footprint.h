@@ -36,6 +36,14 @@ class Footprint {
     uint32_t first_name = 0, end_name = 0;
   };
 
+  // A command that sheds a body's children, or may change which ids they would take.
+  struct FractureEdit {
+    uint32_t body = 0;            // 0 if the world assigns it
+    uint32_t first_piece_id = 0;  // 0 unless it creates the body
+    uint32_t shape = 0;           // 0 unless it sets one
+    std::vector<uint32_t> shed;   // if it acts on these children alone
+  };
+
   Footprint() = default;
   explicit Footprint(const v1::Batch& batch);
 
@@ -45,11 +53,13 @@ class Footprint {
   }
   // One for each command of kBlasts.
   const std::vector<Aabb>& blasts() const { return blasts_; }
+  const std::vector<FractureEdit>& fracture_edits() const { return fracture_edits_; }
 
  private:
   Kind Add(const v1::Command& command);
   Kind Add(IdSpace space, uint32_t id, Kind kind = Kind::kEdits);
-  Kind Add(const v1::Body& body);
+  Kind Add(const v1::Body& body, bool created);
+  Kind Add(const v1::ShedChildren& shedding);
   Kind Add(const v1::Constraint& constraint);
   Kind Add(const v1::BodyPair& pair);
   Kind Add(const v1::RadialImpulse& blast);
@@ -57,6 +67,7 @@ class Footprint {
   std::vector<Command> commands_;
   std::vector<Name> names_;
   std::vector<Aabb> blasts_;
+  std::vector<FractureEdit> fracture_edits_;
 };
 
 }  // namespace taut::simulation

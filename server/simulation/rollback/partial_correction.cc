@@ -32,7 +32,8 @@ PartialCorrection::PartialCorrection(const Context& context, uint64_t from, uint
       start_(context.history.NearestCheckpoint(from)),
       end_(end),
       thrifty_(thrifty),
-      obstacle_(end - 1) {}
+      obstacle_(end - 1),
+      fractures_(context.scratch) {}
 
 bool PartialCorrection::Run() {
   activities_ = context_.history.ActivitiesSince(start_);
@@ -78,6 +79,7 @@ bool PartialCorrection::ListBatches() {
       if (tick == end_ && (batches == &inputs.stamped || !ends_at_present())) continue;
       for (const BatchPtr& batch : *batches) {
         if (!IsLocal(*batch, objects, groups)) return GiveUpAt(tick);
+        fractures_.Note(batch->footprint);
         plans_.push_back({batch, std::vector<bool>(batch->footprint.commands().size())});
       }
     }
@@ -85,10 +87,11 @@ bool PartialCorrection::ListBatches() {
   for (const auto& [late, replaced] : context_.late) {
     if (replaced == nullptr || late->tick >= end_) continue;
     if (!IsLocal(*replaced, objects, groups)) return GiveUpAt(late->tick);
+    fractures_.Note(replaced->footprint);
     replaced_.push_back(replaced);
   }
   // Or else whether a creation succeeds could depend on those that do not run.
-  return HasRoomFor(context_.scratch.world(), objects, groups);
+  return HasRoomFor(context_.scratch.world(), objects + fractures_.CountPieces(), groups);
 }
 
 // It adds to the counts at least what the batch creates.
@@ -117,6 +120,7 @@ bool PartialCorrection::Seed() {
   }
   SeedAssignedIds();
   SeedLostBodies();
+  fractures_.AddTo(*reached_);
 
   // A blast finds a body where an edit of its tick has put it, and no tick may have seen it there.
   std::vector<bool> has_blast(end_ - start_ + 1);

@@ -9,6 +9,7 @@
 
 #include "server/simulation/admission/admission.h"
 #include "server/simulation/commands/world_state.h"
+#include "server/simulation/rollback/fracture_seeds.h"
 #include "server/simulation/rollback/history.h"
 #include "server/simulation/rollback/input_buffer.h"
 #include "taut/embed/reach.h"
@@ -89,6 +90,7 @@ class PartialCorrection {
   std::vector<const TickActivity*> activities_;
   std::shared_ptr<const StoppedBodies> stopped_;
   std::optional<ReachedSet> reached_;
+  FractureSeeds fractures_;
   std::vector<BatchPtr> replaced_;  // by late batches
   std::vector<Plan> plans_;         // in the order that they run
 
