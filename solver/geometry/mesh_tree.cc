@@ -71,9 +71,14 @@ size_t Split(std::span<Item> items, bool halve) {
   std::array<Bin, kBins> bins;
   for (const Item& item : items) bins[bin_of(item)].Add(item.box(), 1);
   const int cut = CheapestCut(bins);
-  return std::partition(items.begin(), items.end(),
-                        [&](const Item& item) { return bin_of(item) < cut; }) -
-         items.begin();
+  // Lomuto's partition, which swaps every item and so has no branch to mispredict.
+  size_t lower = 0;
+  for (Item& item : items) {
+    const bool is_lower = bin_of(item) < cut;
+    std::swap(item, items[lower]);
+    lower += is_lower ? 1 : 0;
+  }
+  return lower;
 }
 
 Aabb BoundsOf(const MeshTree::Node& node) {

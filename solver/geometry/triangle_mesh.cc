@@ -7,6 +7,7 @@
 
 #include "solver/geometry/creases.h"
 #include "solver/geometry/wide_vec.h"
+#include "taut/embed/hash.h"
 
 namespace taut {
 namespace {
@@ -17,6 +18,23 @@ constexpr double kLeastWidthPerLength = 1e-7;
 // Bounds the work where a great many triangles share one edge.
 constexpr size_t kMaxTrianglesPerEdge = 16;
 
+// What for_each(visit) passes on, in the order of bucket_of(item) and then of key_of(item): a
+// counting sort, which leaves short runs.
+template <typename Item>
+std::vector<Item> SortedInBuckets(size_t buckets, auto for_each, auto bucket_of, auto key_of) {
+  std::vector<uint32_t> ends(buckets + 1);
+  for_each([&](const Item& item) { ++ends[bucket_of(item)]; });
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+  std::vector<Item> items(ends.back());
+  for_each([&](const Item& item) { items[ends[bucket_of(item)]++] = item; });
+  uint32_t first = 0;
+  for (const uint32_t end : ends) {
+    if (end - first > 1) std::ranges::sort(items.begin() + first, items.begin() + end, {}, key_of);
+    first = end;
+  }
+  return items;
+}
+
 // For each vertex, the first that is equal to it.
 std::vector<uint32_t> Weld(const std::vector<Vec3>& given) {
   struct Numbered {
@@ -24,13 +42,16 @@ std::vector<uint32_t> Weld(const std::vector<Vec3>& given) {
   };
   // Adding zero clears the sign of a negative zero.
   const auto high = [](float x) { return uint64_t{std::bit_cast<uint32_t>(x + 0.0F)} << 32; };
-  std::vector<Numbered> order;
-  order.reserve(given.size());
-  for (const Vec3& v : given)
-    order.push_back({high(v.x) | high(v.y) >> 32, high(v.z) | order.size()});
-  std::ranges::sort(order, [](const Numbered& a, const Numbered& b) {
-    return a.xy != b.xy ? a.xy < b.xy : a.z_and_index < b.z_and_index;
-  });
+  const auto for_each_vertex = [&](auto visit) {
+    for (size_t i = 0; i < given.size(); ++i)
+      visit(Numbered{high(given[i].x) | high(given[i].y) >> 32, high(given[i].z) | i});
+  };
+  const std::vector<Numbered> order = SortedInBuckets<Numbered>(
+      given.size(), for_each_vertex,
+      [&](const Numbered& v) {
+        return (Hasher(v.xy).Add(v.z_and_index >> 32).value() >> 32) * given.size() >> 32;
+      },
+      [](const Numbered& v) { return std::pair(v.xy, v.z_and_index); });
   std::vector<uint32_t> first_of(given.size());
   const Numbered* first = order.data();
   for (const Numbered& vertex : order) {
@@ -94,8 +115,7 @@ struct EdgeSide {
   uint32_t triangle : 30, edge : 2;
 };
 
-// By their vertices, and then their triangles: a counting sort on the first, which leaves short
-// runs.
+// By their vertices, and then their triangles.
 std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
   const auto for_each_side = [&](auto visit) {
     for (uint32_t t = 0; t < mesh.triangles.size(); ++t) {
@@ -106,18 +126,9 @@ std::vector<EdgeSide> SortedSides(const TriangleMesh& mesh) {
       }
     }
   };
-  std::vector<uint32_t> ends(mesh.vertices.size());
-  for_each_side([&](const EdgeSide& side) { ++ends[side.low]; });
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
-  std::vector<EdgeSide> sides(3 * mesh.triangles.size());
-  for_each_side([&](const EdgeSide& side) { sides[ends[side.low]++] = side; });
-  uint32_t first = 0;
-  for (const uint32_t end : ends) {
-    std::ranges::sort(
-        sides.begin() + std::exchange(first, end), sides.begin() + end, {},
-        [](const EdgeSide& side) { return uint64_t{side.high} << 32 | side.triangle; });
-  }
-  return sides;
+  return SortedInBuckets<EdgeSide>(
+      mesh.vertices.size(), for_each_side, [](const EdgeSide& side) { return side.low; },
+      [](const EdgeSide& side) { return uint64_t{side.high} << 32 | side.triangle; });
 }
 
 void SetWing(const EdgeSide& side, const EdgeSide& other, TriangleMesh& mesh) {
