@@ -30,23 +30,32 @@ Aabb BoundsOf(const State& state, const Path& path) {
                  path.start);
 }
 
+// Bodies that fall side by side cross each other's paths, but seldom at the same time.
+bool SpheresMeet(const State& state, const Path& a, const Path& b) {
+  const Vec3 between = b.start - a.start, travel = b.shift - a.shift;
+  const float time = Clamp(-Dot(between, travel) / Max(LengthSquared(travel), 1e-12F), 0, 1);
+  const float radii = state.bodies[a.slot].outer_radius + state.bodies[b.slot].outer_radius;
+  return LengthSquared(between + time * travel) <= radii * radii;
+}
+
 // 1 if they do not meet.
 float TimeOfMeeting(const State& state, const Path& mover, const Path& obstacle) {
+  if (!SpheresMeet(state, mover, obstacle)) return 1;
   const Body& body = state.bodies[mover.slot];
   const Body& other = state.bodies[obstacle.slot];
-  const auto pivot_at = [&](float time) {
-    return Unrotate(obstacle.RotationAt(time), mover.CenterAt(time) - obstacle.CenterAt(time));
-  };
   const float chords = Clamp(std::ceil(Length(obstacle.turn) / kChordAngle), 1, kMaxChords);
+  Quat next_frame = Conjugate(obstacle.rotation);
+  Vec3 next_pivot = Rotate(next_frame, mover.start - obstacle.start);
   for (int chord = 0; chord < static_cast<int>(chords); ++chord) {
-    const float time = static_cast<float>(chord) / chords;
-    const Quat frame = Conjugate(obstacle.RotationAt(time));
-    const Vec3 pivot = pivot_at(time);
+    const float time = static_cast<float>(chord) / chords, end = time + 1 / chords;
+    const Quat frame = std::exchange(next_frame, Conjugate(obstacle.RotationAt(end)));
+    const Vec3 pivot =
+        std::exchange(next_pivot, Rotate(next_frame, mover.CenterAt(end) - obstacle.CenterAt(end)));
     const Sweep sweep = {body.geometry,
                          body.local_center,
                          pivot,
                          frame * mover.RotationAt(time),
-                         pivot_at(time + 1 / chords) - pivot,
+                         next_pivot - pivot,
                          Rotate(frame, (1 / chords) * (mover.turn - obstacle.turn))};
     const float share = TimeOfImpact(sweep, {other.geometry, -other.local_center, {}}, 1);
     if (share < 1) return time + share / chords;
@@ -78,7 +87,8 @@ Vec3 Carry(const State& state, const Path& carrier, const Position& point, float
 }  // namespace
 
 Quat Path::RotationAt(float time) const {
-  return turn == Vec3{} ? rotation : Normalized(FromRotationVector(time * turn) * rotation);
+  if (time == 0 || turn == Vec3{}) return rotation;
+  return Normalized(FromRotationVector(time * turn) * rotation);
 }
 
 // The turn of a body that is not being swept itself does not matter.
