@@ -179,8 +179,9 @@ HWY_INLINE PoseRows GatherPoses(const BodyRows& rows, const Bundle& bundle) {
           GatherEight(AddressesOf(rows.pose, bundle.b.data()))};
 }
 
+// Without `coupled`, limits and drives must not be measured, or must not carry the locks' impulses.
 template <bool kIsPoint>
-HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle) {
+HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle, bool coupled = true) {
   const JointLanes& joint = LanesOf(bundle);
   const LaneQuat rotation_a = ToQuat(bodies.a.high);
   const LaneQuat rotation_b = ToQuat(bodies.b.high);
@@ -192,7 +193,7 @@ HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle) {
   if constexpr (!kIsPoint) {
     pose.pinned = joint.pinned;
     pose.aligned = joint.aligned;
-    if ((bundle.variant & ~kLocks) != 0) {
+    if (coupled && (bundle.variant & ~kLocks) != 0) {
       const LinearBlock point = {pose.arm_a + pose.gap, pose.arm_b};
       pose.point_mass = Inverse(
           joint.inertia.Usable(point.InverseEffectiveMass(joint.inertia), LinearBlock::kAngular));
@@ -206,9 +207,8 @@ HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle) {
 }
 
 HWY_INLINE Mask LanesIn(Bundle::LaneSet set) {
-  LaneValues values;
-  for (uint32_t lane = 0; lane < kLanes; ++lane) values[lane] = Bundle::Has(set, lane) ? 1 : 0;
-  return Fill(values) > All(0);
+  const std::array<uint8_t, 8> bytes = {static_cast<uint8_t>(set), static_cast<uint8_t>(set >> 8)};
+  return hn::LoadMaskBits(RealTag(), bytes.data());
 }
 
 // As JointToleranceOf. A joint that is breaking has none.

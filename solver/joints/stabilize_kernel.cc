@@ -66,9 +66,11 @@ struct Slack {
 
 HWY_INLINE Slack SlackOf(const SolveContext& context, const Bundle& bundle, bool tick_ends,
                          int round) {
-  const Bundle::LaneSet held = tick_ends ? bundle.stabilized_to_tolerance : 0;
-  const Real gap =
-      Select(LanesIn(held), All(kStabilizedShare) * TolerancesOf(context, bundle), All(kInfinity));
+  Real gap = All(kInfinity);
+  if (tick_ends && bundle.stabilized_to_tolerance != 0) {
+    gap = Select(LanesIn(bundle.stabilized_to_tolerance),
+                 All(kStabilizedShare) * TolerancesOf(context, bundle), gap);
+  }
   const Real angle = All(kAnglePerTolerance) * gap;
   if (bundle.stabilized == 0) return {gap, angle, angle};
   Mask asked = LanesIn(bundle.stabilized);
@@ -125,11 +127,11 @@ HWY_INLINE Mask Close(const LimitAtom& atom, AtomKind kind, const JointPose& pos
 // Returns whether any lane was open.
 template <bool kIsPoint>
 HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, const Slack& slack) {
-  const JointPose pose = PoseOf<kIsPoint>(GatherPoses(rows, bundle), bundle);
+  const bool limits = Any(slack.limit_angle < All(kInfinity));
+  const JointPose pose = PoseOf<kIsPoint>(GatherPoses(rows, bundle), bundle, limits);
   const InertiaPair& pair = LanesOf(bundle).inertia;
   TwistPair step = {{Zero3(), Zero3()}, {Zero3(), Zero3()}};
   Mask open = hn::FirstN(RealTag(), 0);
-  const bool limits = Any(slack.limit_angle < All(kInfinity));
   ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind kind) HWY_ATTR {
     if constexpr (requires { Close(atom, kind, pose, pair, slack, step); }) {
       if (TraitsOf(kind).role == AtomRole::kLimit && !limits) return;
@@ -144,14 +146,15 @@ HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, const Slack& s
 }
 
 void Stabilize(const SolveContext& context, bool tick_ends, std::span<const Bundle> bundles) {
-  bool open = true;
-  for (int round = 0; open && round < kRounds; ++round) {
-    open = false;
+  size_t closed = 0;  // bundles in a row
+  for (int round = 0; round < kRounds; ++round) {
     for (const Bundle& bundle : bundles) {
+      if (closed++ == bundles.size()) return;
       if (bundle.stabilized == 0 && !(tick_ends && bundle.stabilized_to_tolerance != 0)) continue;
       const Slack slack = SlackOf(context, bundle, tick_ends, round);
-      open |= bundle.variant == kPointOnly ? Draw<true>(context.rows, bundle, slack)
-                                           : Draw<false>(context.rows, bundle, slack);
+      const bool open = bundle.variant == kPointOnly ? Draw<true>(context.rows, bundle, slack)
+                                                     : Draw<false>(context.rows, bundle, slack);
+      if (open) closed = 0;
     }
   }
 }
