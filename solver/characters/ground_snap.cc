@@ -1,6 +1,7 @@
 #include "solver/characters/ground_snap.h"
 
 #include "solver/characters/landing.h"
+#include "solver/contacts/manifolds_of.h"
 #include "solver/geometry/materials.h"
 
 namespace taut {
@@ -53,11 +54,8 @@ class GroundSnapper {
     if (boost <= kLeastBoost * state_.tick_seconds() || state_.joints.Degree(character_.body) > 0)
       return;
     bool thrown = false;
-    state_.pairs.ForEach(character_.body, [&](uint32_t pair, uint32_t other) {
-      for (uint32_t slot = state_.pairs[pair].manifold; slot != kNone;
-           slot = state_.manifolds[slot].next) {
-        thrown |= state_.bodies[other].awake() || state_.manifolds[slot].restitution > 0;
-      }
+    ForEachManifoldOf(state_, character_.body, [&](uint32_t other, const Manifold& manifold) {
+      thrown |= state_.bodies[other].awake() || manifold.restitution > 0;
     });
     if (!thrown) velocity_ -= boost * stance_.up;
   }

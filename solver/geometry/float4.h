@@ -55,6 +55,8 @@ inline Float4 MinAcross(Float4 a) {
   return Min(a, Shuffle<1, 0, 3, 2>(a));
 }
 
+inline float SumOfThree(Float4 a) { return a[0] + a[1] + a[2]; }
+
 // The first of the lanes that hold the largest value.
 inline int LargestLane(Float4 a) { return std::countr_zero(LaneBits(a == MaxAcross(a)) | 16U) & 3; }
 

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "solver/contacts/contact_kernels.h"
+#include "solver/contacts/manifolds_of.h"
 #include "solver/state/tolerances.h"
 
 namespace taut {
@@ -23,14 +24,10 @@ constexpr float kLeastCosine = 0.3F;
 
 // Calls `visit(other, normal, arm)` for each of the body's manifolds. The normal points away from
 // it.
-void ForEachManifoldOf(const State& state, uint32_t slot, auto&& visit) {
-  state.pairs.ForEach(slot, [&](uint32_t index, uint32_t other) {
-    const Pair& pair = state.pairs[index];
-    for (uint32_t next = pair.manifold; next != kNone; next = state.manifolds[next].next) {
-      const Manifold& manifold = state.manifolds[next];
-      pair.a == slot ? visit(other, manifold.normal, manifold.arm_a)
-                     : visit(other, -manifold.normal, manifold.arm_b);
-    }
+void ForEachTouchOf(const State& state, uint32_t slot, auto&& visit) {
+  ForEachManifoldOf(state, slot, [&](uint32_t other, const Manifold& manifold) {
+    manifold.id_a == state.bodies[slot].id ? visit(other, manifold.normal, manifold.arm_a)
+                                           : visit(other, -manifold.normal, manifold.arm_b);
   });
 }
 
@@ -41,7 +38,7 @@ float LeastRatioOf(const State& state, uint32_t heavy) {
 
 bool IsBacked(const State& state, uint32_t slot, const Vec3& direction) {
   bool backed = false;
-  ForEachManifoldOf(state, slot, [&](uint32_t /*other*/, const Vec3& normal, const Vec3& /*arm*/) {
+  ForEachTouchOf(state, slot, [&](uint32_t /*other*/, const Vec3& normal, const Vec3& /*arm*/) {
     backed |= Dot(normal, direction) > kLeastCosine;
   });
   return backed;
@@ -77,7 +74,7 @@ float Blows::PaceOf(const State& state, uint32_t slot, uint32_t island) const {
 void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island, bool falls) {
   const BodyMotion& motion = state.motions[heavy];
   Blow hardest = {island, 0, heavy, heavy};
-  ForEachManifoldOf(state, heavy, [&](uint32_t other, const Vec3& normal, const Vec3& arm) {
+  ForEachTouchOf(state, heavy, [&](uint32_t other, const Vec3& normal, const Vec3& arm) {
     const float ratio = state.bodies[other].inverse_mass / state.bodies[heavy].inverse_mass;
     const float speed = Dot(
         normal, motion.linear_velocity - grounds_[island] + Cross(motion.angular_velocity, arm));
@@ -112,7 +109,7 @@ void Blows::MarkPath(const State& state, const Blow& blow) {
   };
   const auto add_beyond = [&](uint32_t slot) {
     const size_t known = path_.size();
-    ForEachManifoldOf(state, slot, add);
+    ForEachTouchOf(state, slot, add);
     std::ranges::sort(std::span(path_).subspan(known), {},
                       [&](uint32_t body) { return state.bodies[body].id; });
   };
@@ -131,7 +128,9 @@ void Blows::Find(const State& state, Islands& islands) {
   lightest_.assign(islands.count(), 0);
   for (const uint32_t slot : islands.dynamic_bodies()) {
     float& lightest = lightest_[islands.IslandOf(slot)];
-    lightest = Max(lightest, state.bodies[slot].inverse_mass);
+    // Seldom, so that the next body need not wait for this store.
+    if (state.bodies[slot].inverse_mass > lightest) [[unlikely]]
+      lightest = state.bodies[slot].inverse_mass;
   }
   for (const uint32_t slot : islands.dynamic_bodies()) {
     const uint32_t island = islands.IslandOf(slot);

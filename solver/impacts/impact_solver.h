@@ -28,7 +28,10 @@ class ImpactSolver {
   ImpactSolver(ImpactSolver&&) noexcept;
   ~ImpactSolver();
 
-  void BeginTick() { joint_impulses_.clear(); }
+  void BeginTick() {
+    paths_.BeginTick();
+    joint_impulses_.clear();
+  }
   // `sites` has every contact that may be hit first, in any order. False if none was.
   bool Resolve(const ImpactJob& job, std::span<const ContactSite> sites);
   // After the solve has stored its own.

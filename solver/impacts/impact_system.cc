@@ -36,7 +36,6 @@ Float4 Combine(Float4 x, Float4 y, Float4 z, Float4 weights) {
   return x * Broadcast<0>(weights) + y * Broadcast<1>(weights) + z * Broadcast<2>(weights);
 }
 
-float SumOfRows(Float4 v) { return v[0] + v[1] + v[2]; }
 Vec3 Unpacked(Float4 v) { return {v[0], v[1], v[2]}; }
 
 // The vectors in the first three lanes, each in a register of its own.
@@ -192,7 +191,7 @@ inline float ImpactSystem::Relax(Block& block) {
   }
   Push(block, impulse);
   const Float4 change = (impulse - old) / block.mass;
-  return SumOfRows(change * change);
+  return SumOfThree(change * change);
 }
 
 // Returns the square of the last round's greatest change in a rate.
@@ -304,7 +303,7 @@ float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
   float lost = 0;
   float restitution = 0;
   for (const Block& block : blocks_) {
-    lost -= SumOfRows(block.impulse * (block.rate + RatesOf(block))) / 2;
+    lost -= SumOfThree(block.impulse * (block.rate + RatesOf(block))) / 2;
     restitution = Max(restitution, block.restitution);
   }
   BeginPhase();
@@ -319,8 +318,8 @@ float ImpactSystem::Expand(float tolerance, uint32_t rounds) {
   // A share s of the expansion does the work s linear + s^2 quadratic.
   float linear = 0, quadratic = 0;
   for (const Block& block : blocks_) {
-    linear += SumOfRows(block.impulse * block.rate);
-    quadratic += SumOfRows(block.impulse * (RatesOf(block) - block.rate)) / 2;
+    linear += SumOfThree(block.impulse * block.rate);
+    quadratic += SumOfThree(block.impulse * (RatesOf(block) - block.rate)) / 2;
   }
   lost = Max(lost, 0);
   if (linear + quadratic <= lost) return 1;
@@ -355,7 +354,7 @@ bool ImpactSystem::Solve(uint32_t budget, bool exact) {
   float total = 0;
   for (Block& block : blocks_) {
     if (share < 1) Push(block, share * block.impulse);
-    total += SumOfRows(block.impulse);
+    total += SumOfThree(block.impulse);
   }
   return std::isfinite(total);
 }

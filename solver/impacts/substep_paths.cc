@@ -12,6 +12,8 @@ constexpr float kTicksOfFall = 1.5F;
 // A contact supports a body when it bears this share of the weight.
 constexpr float kBorneShare = 0.1F;
 
+uint64_t KeyOf(const Manifold& manifold) { return uint64_t{manifold.id_b} << 32 | manifold.id_a; }
+
 TwistRow Sum(const TwistRow& a, const TwistRow& b) {
   return {a.linear + b.linear, a.angular + b.angular};
 }
@@ -28,11 +30,17 @@ SubstepPaths::Contact::Contact(const SolveContext& context, const ContactSite& s
   torque_b = Splat4(Cross(manifold.arm_b, manifold.normal)) + roll;
 }
 
+void SubstepPaths::BeginTick() {
+  sites_of_rows_.clear();
+  sites_.clear();
+}
+
 void SubstepPaths::Begin(const ImpactJob& job) {
   job_ = &job;
   for (const Contact& contact : contacts_) contact_of_[contact.site.manifold] = kNone;
   contacts_.clear();
   lists_.clear();
+  sites_of_rows_.resize(job.free_velocity.size());
   contact_of_.resize(std::max<size_t>(contact_of_.size(), state().manifolds.slots()), kNone);
   velocity_changes_.assign(job.free_velocity.size() + 1, {});
   travel_changes_.assign(job.free_velocity.size() + 1, {});
@@ -91,7 +99,7 @@ uint32_t SubstepPaths::Find(const ContactSite& site) {
   const Manifold& manifold = contact.manifold;
   const float load =
       manifold.load() * (state().bodies[site.a].inverse_mass + state().bodies[site.b].inverse_mass);
-  contact.key = uint64_t{manifold.id_b} << 32 | manifold.id_a;
+  contact.key = KeyOf(manifold);
   for (uint32_t next = manifold.next; next != kNone; next = state().manifolds[next].next)
     ++contact.place;
   const bool elastic = manifold.restitution > 0;
@@ -108,19 +116,35 @@ uint32_t SubstepPaths::Find(const ContactSite& site) {
   return index = contacts_.size() - 1;
 }
 
+// In the order of ids, and then from the end of each pair's list.
+std::span<const ContactSite> SubstepPaths::SitesOf(uint32_t body) {
+  Range& range = sites_of_rows_[job_->schedule.RowOf(body)];
+  if (range.first != kNone) return std::span(sites_).subspan(range.first, range.count);
+  touching_.clear();
+  state().pairs.ForEach(body, [&](uint32_t slot, uint32_t /*other*/) {
+    const Pair& pair = state().pairs[slot];
+    if (pair.manifold != kNone) touching_.push_back({pair.manifold, pair.a, pair.b});
+  });
+  std::ranges::sort(touching_, {}, [&](const ContactSite& site) {
+    return KeyOf(state().manifolds[site.manifold]);
+  });
+  range.first = sites_.size();
+  for (const auto [first, a, b] : touching_) {
+    const size_t begin = sites_.size();
+    for (uint32_t next = first; next != kNone; next = state().manifolds[next].next)
+      sites_.push_back({next, a, b});
+    std::ranges::reverse(std::span(sites_).subspan(begin));
+  }
+  range.count = sites_.size() - range.first;
+  return std::span(sites_).subspan(range.first);
+}
+
 std::span<const uint32_t> SubstepPaths::ContactsOf(uint32_t body) {
   Range& range = ranges_[job_->schedule.RowOf(body)];
   if (range.first == kNone) {
     range.first = lists_.size();
-    state().pairs.ForEach(body, [&](uint32_t slot, uint32_t /*other*/) {
-      const Pair& pair = state().pairs[slot];
-      for (uint32_t next = pair.manifold; next != kNone; next = state().manifolds[next].next) {
-        lists_.push_back(Find({next, pair.a, pair.b}));
-      }
-    });
+    for (const ContactSite& site : SitesOf(body)) lists_.push_back(Find(site));
     range.count = lists_.size() - range.first;
-    std::ranges::sort(std::span(lists_).subspan(range.first), {},
-                      [&](uint32_t i) { return std::pair(contacts_[i].key, contacts_[i].place); });
   }
   return std::span(lists_).subspan(range.first, range.count);
 }

@@ -61,6 +61,7 @@ class SubstepPaths {
     unsigned fast = 0;  // the points that approach fast enough to bounce, one bit each
   };
 
+  void BeginTick();
   void Begin(const ImpactJob& job);
 
   // The index of the manifold's contact, which is read when it is first asked for.
@@ -96,6 +97,7 @@ class SubstepPaths {
   };
 
   const State& state() const { return *job_->context.state; }
+  std::span<const ContactSite> SitesOf(uint32_t body);
   uint32_t RowOf(uint32_t body) const;
   TwistRow VelocityIn(const TwistRow* rows, uint32_t body) const;
   float ThresholdOf(const ContactSite& site, const Vec3& normal, float load) const;
@@ -106,6 +108,9 @@ class SubstepPaths {
   std::vector<uint32_t> contact_of_;  // by manifold slot
   std::vector<Range> ranges_;         // by row, in `lists_`
   std::vector<uint32_t> lists_;
+  // These last for the tick, since walking a body's pairs is slow.
+  std::vector<Range> sites_of_rows_;
+  std::vector<ContactSite> sites_, touching_;
 };
 
 }  // namespace taut

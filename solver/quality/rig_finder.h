@@ -31,8 +31,8 @@ struct RigSurvey {
   uint32_t contacts = 0;          // those, and the ones with fixed bodies
   float least_inverse_mass = kInfinity, most_inverse_mass = 0;
   float mass = 0;
-  float extent = 0;  // m; the farthest that a surface is from the first body's centre
-  uint32_t posing_joints = 0;  // welds, sliders and servos, whose errors add up to a sag
+  float extent = 0;              // m; the farthest that a surface is from the first body's centre
+  uint32_t posing_joints = 0;    // welds, sliders and servos, whose errors add up to a sag
   bool has_direct_link = false;  // by request
   bool has_own_tolerance = false;
   float budget_ratio = kInfinity;  // of its tightest group's budget to one pass over that group

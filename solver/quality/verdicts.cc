@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "solver/contacts/manifolds_of.h"
 #include "solver/joints/joint_state.h"
 #include "solver/state/tolerances.h"
 
@@ -43,10 +44,8 @@ constexpr uint32_t kMaxColumnBodies = 12;
 
 bool LiesFlatOnAnother(const State& state, uint32_t slot) {
   bool found = false;
-  state.pairs.ForEach(slot, [&](uint32_t index, uint32_t other) {
-    const uint32_t manifold = state.pairs[index].manifold;
-    found |=
-        manifold != kNone && state.manifolds[manifold].count >= 3 && state.bodies[other].dynamic();
+  ForEachManifoldOf(state, slot, [&](uint32_t other, const Manifold& manifold) {
+    found |= manifold.count >= 3 && state.bodies[other].dynamic();
   });
   return found;
 }

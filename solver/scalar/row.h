@@ -129,7 +129,8 @@ struct ScalarRow {
         of_b(of_b),
         response_a(a.ResponseTo(of_a)),
         response_b(b.ResponseTo(of_b)),
-        inverse_mass(SumOf(Products(this->of_a, response_a) + Products(this->of_b, response_b))) {}
+        inverse_mass(
+            SumOfThree(Products(this->of_a, response_a) + Products(this->of_b, response_b))) {}
 
   // 0 if locks leave it nothing to move.
   float mass() const { return inverse_mass > 1e-24F ? 1 / inverse_mass : 0; }
@@ -151,9 +152,8 @@ struct ScalarRow {
   static Float4 Products(const PackedTwist& a, const PackedTwist& b) {
     return a.linear * b.linear + a.angular * b.angular;
   }
-  static float SumOf(Float4 v) { return v[0] + v[1] + v[2]; }
   float Along(const PackedTwist& a, const PackedTwist& b) const {
-    return SumOf(Products(of_b, b) - Products(of_a, a));
+    return SumOfThree(Products(of_b, b) - Products(of_a, a));
   }
 };
 
