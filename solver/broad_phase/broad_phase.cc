@@ -7,6 +7,7 @@
 #include "solver/broad_phase/bounds.h"
 #include "solver/broad_phase/filter.h"
 #include "solver/broad_phase/layers.h"
+#include "solver/core/prefetch.h"
 #include "solver/core/scratch.h"
 #include "solver/core/work_meter.h"
 #include "solver/state/activity.h"
@@ -186,6 +187,10 @@ void BroadPhase::Search(const State& state, uint32_t slot, Worker& worker) const
   size_t neighbors = FindHits(state, slot, worker.hits) ? 0 : limits::kMaxNeighbors + 1;
   const float size = SumOfSides(state.proxies[slot].bounds);
   const size_t first = worker.found.size();
+  for (const uint32_t other : worker.hits) {
+    Prefetch(state.bodies[other].motion);
+    Prefetch(state.proxies[other]);
+  }
   for (const uint32_t other : worker.hits) {
     const bool is_dynamic = state.bodies[other].dynamic();
     if (other == slot || (is_dynamic && neighbors > limits::kMaxNeighbors)) continue;

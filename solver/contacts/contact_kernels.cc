@@ -1,4 +1,5 @@
 // The passes over contacts, with one manifold to a lane.
+#include <bit>
 #include <cstddef>
 
 #include "solver/contacts/surfaces.h"
@@ -57,6 +58,7 @@ struct ContactPasses {
                                       std::span<const Bundle> bundles) {
     if (!context.past_cache || &bundle == &bundles.back()) return;
     const Bundle& next = *(&bundle + 1);
+    if (&next != &bundles.back()) Prefetch(*(&next + 1));
     PrefetchBytes(next.lanes, BytesPerBundle(PointsOf(next)));
   }
 
@@ -275,6 +277,9 @@ struct ContactPasses {
     if (pass.kind == PassKind::kRelaxed) return Solve<false>(context, pass, softness, bundles);
     for (const Bundle& bundle : bundles) {
       PrefetchNext(context, bundle, bundles);
+      if (context.past_cache && &bundle != &bundles.back()) {
+        for (const uint32_t item : (&bundle + 1)->items) Prefetch(context.state->manifolds[item]);
+      }
       Prepare(context, bundle);
     }
   }
@@ -357,25 +362,42 @@ struct ContactPasses {
     }
   }
 
-  static uint64_t Store(const SolveContext& context, std::span<const Bundle> bundles) {
+  // One lane's share of a manifold, as kernels store it.
+  struct Outcome {
+    Float4 separations, forces;
+    alignas(16) Vec3 friction_force;
+  };
+
+  HWY_INLINE static std::array<Outcome, kLanes> OutcomesOf(const SolveContext& context,
+                                                           const Bundle& bundle) {
+    const Lanes& contact = LanesOf(bundle);
     const Real inverse_h = All(context.inverse_h);
+    Octet points = {{All(0), All(0), All(0), All(0)}, {All(0), All(0), All(0), All(0)}};
+    for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
+      points.low[i] = FiniteOrZero(contact.points[i].separation);
+      points.high[i] = FiniteOrZero(inverse_h * contact.points[i].impulse);
+    }
+    std::array<Outcome, kLanes> outcomes;
+    ScatterEight(points, RowsFrom(outcomes.data()));
+    Scatter(ToQuad(FiniteOrZero(inverse_h * contact.friction_impulse)), RowsFrom(outcomes.data()),
+            offsetof(Outcome, friction_force));
+    return outcomes;
+  }
+
+  static uint64_t Store(const SolveContext& context, std::span<const Bundle> bundles) {
+    using PerPoint = Manifold::PerPoint;
     uint64_t hash_gain = 0;
     for (const Bundle& bundle : bundles) {
-      const Lanes& contact = LanesOf(bundle);
-      std::array<LaneValues, kMaxManifoldPoints> separations, forces;
-      for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
-        separations[i] = Spill(FiniteOrZero(contact.points[i].separation));
-        forces[i] = Spill(FiniteOrZero(inverse_h * contact.points[i].impulse));
-      }
-      const SpilledVectors friction = Spill(FiniteOrZero(inverse_h * contact.friction_impulse));
+      const std::array<Outcome, kLanes> outcomes = OutcomesOf(context, bundle);
       for (uint32_t lane = 0; lane < bundle.count; ++lane) {
         if (Bundle::Has(bundle.rejected, lane)) continue;
         Manifold& manifold = context.state->manifolds.Edit(bundle.items[lane]);
-        for (uint32_t i = 0; i < manifold.count; ++i) {
-          manifold.separation[i] = separations[i][lane];
-          manifold.normal_force[i] = forces[i][lane];
-        }
-        manifold.friction_force = friction[lane];
+        const auto& [separations, forces, friction_force] = outcomes[lane];
+        const Int4 used = Int4{0, 1, 2, 3} < manifold.count;
+        manifold.separation =
+            std::bit_cast<PerPoint>(Blend(used, separations, Splat4(Manifold::kUnused)));
+        manifold.normal_force = std::bit_cast<PerPoint>(Blend(used, forces, Float4{}));
+        manifold.friction_force = friction_force;
         hash_gain += ReplaceHash(manifold.hash, HashManifold(manifold));
       }
       if constexpr (kTwoBodies) NoteStrains(context, bundle);

@@ -127,10 +127,9 @@ ContactUpdater::Counts ContactUpdater::Run(State& state, std::span<AwakePair> pa
     for (uint32_t first = begin; first < end; first += kPairsPerTask) {
       FindStalePairs(state, pairs.subspan(first, std::min(kPairsPerTask, end - first)), worker);
       const std::span<AwakePair* const> stale = worker.stale;
-      for (size_t i = 0; i < stale.size() + kPairsAhead; ++i) {
-        if (i < stale.size()) PrefetchPair(state, *stale[i]);
-        if (i >= kPairsAhead) Recollide(state, *stale[i - kPairsAhead], horizon, worker);
-      }
+      ForEachPrefetched(
+          stale, kPairsAhead, [&](const AwakePair* pair) { PrefetchPair(state, *pair); },
+          [&](AwakePair* pair) { Recollide(state, *pair, horizon, worker); });
       worker.collided += stale.size();
       SpendWork(4 * stale.size());
     }
@@ -148,6 +147,7 @@ void ContactUpdater::FindStalePairs(const State& state, std::span<AwakePair> pai
                                     Worker& worker) {
   worker.stale.resize(pairs.size());
   size_t stale = 0;
+  for (const AwakePair& pair : pairs) Prefetch(state.proxies[pair.a]);
   for (AwakePair& pair : pairs) {
     const Proxy& a = state.proxies[pair.a];
     const Proxy& b = state.proxies[pair.b];
@@ -179,7 +179,7 @@ void ContactUpdater::Recollide(State& state, AwakePair& pair, const CollisionHor
   TAUT_ASSERT(CanPair(a, b));
   if (pair.manifold == kNone && PassClear(state, pair, horizon)) return;
   worker.cost += CostOf(*a.geometry, *b.geometry);
-  CollideQuery query;
+  CollideQuery& query = worker.query;
   Collision& collision = worker.collision;
   const PairFrame frame = CollidePair(state, pair, horizon, worker.neighbors, query, collision);
   if (a.one_way || b.one_way) PassThroughOneWays(state, pair, horizon.margin, collision);
@@ -225,7 +225,13 @@ void ContactUpdater::Keep(State& state, const PairFrame& frame, AwakePair& pair,
 }
 
 void ContactUpdater::Commit(State& state, Worker& worker) {
-  for (const auto [pair, first, count] : worker.replacements) {
+  constexpr size_t kAhead = 8;
+  const auto prefetch = [&](const AwakePair* pair) {
+    state.pairs.PrefetchEdge(pair->slot);
+    if (pair->manifold != kNone) Prefetch(state.manifolds[pair->manifold]);
+  };
+  const auto replace = [&](const Replacement& replacement) {
+    const auto [pair, first, count] = replacement;
     RemoveManifolds(state, std::exchange(pair->manifold, kNone));
     for (uint32_t i = first + count; i > first; --i) {
       worker.manifolds[i - 1].hash = 0;
@@ -233,11 +239,13 @@ void ContactUpdater::Commit(State& state, Worker& worker) {
       pair->manifold = state.manifolds.Add(worker.manifolds[i - 1]);
     }
     state.pairs.Edit(pair->slot).manifold = pair->manifold;
-  }
-  for (AwakePair* pair : worker.parted) {
+  };
+  ForEachPrefetched(
+      worker.replacements, kAhead, [&](const Replacement& next) { prefetch(next.pair); }, replace);
+  ForEachPrefetched(worker.parted, kAhead, prefetch, [&](AwakePair* pair) {
     state.pairs.Edit(pair->slot).listed = false;
     RemovePair(state, std::exchange(pair->slot, kNone));
-  }
+  });
   for (const uint32_t slot : worker.touched) WakeBody(state, slot);
   worker.replacements.clear();
   worker.manifolds.clear();

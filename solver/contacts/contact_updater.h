@@ -47,6 +47,7 @@ class ContactUpdater {
     std::vector<uint32_t> touched;
     uint32_t collided = 0;
     size_t cost = 0;
+    CollideQuery query;
     Collision collision;
     PairNeighbors neighbors;
     std::vector<Manifold> built = std::vector<Manifold>(kMaxSurfaceManifolds);

@@ -130,7 +130,8 @@ void BuildManifold(const PairFrame& frame, const LocalManifold& local, Manifold&
   DescribeParts(frame, local, manifold);
   PlacePoints(frame, local, manifold);
   manifold.normal_force = {};
-  manifold.friction_force = manifold.rolling_torque = {};
+  manifold.friction_force = {};
+  manifold.rolling_torque = {};
   manifold.edges = {};
   if (frame.turns && MayTouch(frame, manifold)) {
     const bool a_leads = !frame.a.dynamic() || frame.a.outer_radius >= frame.b.outer_radius;

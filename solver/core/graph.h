@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "solver/core/pool.h"
+#include "solver/core/prefetch.h"
 #include "taut/assert.h"
 
 namespace taut {
@@ -38,6 +39,12 @@ class Graph {
     Detach(2 * slot, edges_[slot].a);
     Detach(2 * slot + 1, edges_[slot].b);
     edges_.Remove(slot);
+  }
+
+  // For Remove.
+  void PrefetchEdge(uint32_t slot) const {
+    Prefetch(edges_[slot]);
+    Prefetch(links_[2 * slot].next);
   }
 
   // Calls visit(edge slot, other body), which may remove that edge.

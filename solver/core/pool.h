@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "solver/core/prefetch.h"
 #include "solver/core/tracked_array.h"
 #include "taut/assert.h"
 
@@ -33,6 +34,8 @@ class Pool {
       items_.PushBack(item);
       return items_.size() - 1;
     }
+    constexpr size_t kAhead = 8;
+    if (free_.size() > kAhead) Prefetch(items_[free_[free_.size() - kAhead]]);
     const uint32_t slot = free_.PopBack();
     items_.Edit(slot) = item;
     return slot;

@@ -25,6 +25,14 @@ void Prefetch(const Record& record) {
   }
 }
 
+// Calls prefetch(item) for each item of a list, `ahead` items before it calls work(item).
+void ForEachPrefetched(auto&& items, size_t ahead, auto&& prefetch, auto&& work) {
+  for (size_t i = 0; i < items.size() + ahead; ++i) {
+    if (i < items.size()) prefetch(items[i]);
+    if (i >= ahead) work(items[i - ahead]);
+  }
+}
+
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_CORE_PREFETCH_H_

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "solver/core/dispatch.h"
+#include "solver/core/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/core/tree_query.cc"
@@ -47,7 +48,10 @@ void Query(const BoundsTree& tree, const Aabb& box, std::vector<uint32_t>& items
       for (; bits != 0; bits &= bits - 1) items.push_back(node.children[std::countr_zero(bits)]);
       if (items.size() >= enough) return;
     } else {
-      for (; bits != 0; bits &= bits - 1) stack[size++] = node.children[std::countr_zero(bits)];
+      for (; bits != 0; bits &= bits - 1) {
+        stack[size] = node.children[std::countr_zero(bits)];
+        Prefetch(nodes[stack[size++]]);
+      }
     }
   }
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "solver/core/prefetch.h"
 #include "solver/geometry/float4.h"
 #include "solver/geometry/packed_box.h"
 #include "taut/embed/aabb.h"
@@ -24,7 +25,7 @@ class MeshTree {
   static constexpr int kMaxDepth = kMaxUnevenDepth + 13;
 
   // An unused child has an empty box.
-  struct Node {
+  struct alignas(kCacheLine) Node {
     Vec3x4 min, max;
     std::array<uint32_t, 4> links;  // a node's index, or kLeaf and the first item
   };
@@ -81,9 +82,11 @@ class MeshTree {
       // Writing every link and keeping some leaves no branch to mispredict.
       const Int4 links = std::bit_cast<Int4>(node.links);
       const unsigned branches = LaneBits(overlaps & (links >= 0));
+      const Int4 next = links & overlaps & (links >= 0);
       for (int lane = 0; lane < 4; ++lane) {
         ring[end % kRing] = node.links[lane];
         end += branches >> lane & 1;
+        Prefetch(nodes_[next[lane]]);
       }
       Int4 leaves = overlaps & (links < 0);
       if (LaneBits(leaves) == 0) continue;

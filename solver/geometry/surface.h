@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "solver/core/prefetch.h"
 #include "solver/core/work_meter.h"
 #include "solver/geometry/geometry.h"
 #include "solver/geometry/height_field.h"
@@ -60,6 +61,7 @@ class Surface {
       };
       return mesh_->tree.QueryInBatches(box, exclude, [&](std::span<uint32_t> items) {
         SpendWork(kWorkOfATriangle * items.size());
+        for (const uint32_t item : items) PrefetchTriangle(item);
         if (items.size() > kFewTriangles) items = items.first(Filter(items, sieve));
         for (const uint32_t item : items) visit(mesh_->triangles[item], item);
       });
@@ -83,6 +85,12 @@ class Surface {
       return Int4{};
     }
   };
+
+  // A loop of nothing else keeps many of these loads under way at once.
+  void PrefetchTriangle(uint32_t item) const {
+    for (const uint32_t vertex : mesh_->triangles[item].vertices) Prefetch(vertices_[vertex].x);
+    Prefetch(mesh_->given_index[item]);
+  }
 
   size_t Filter(std::span<uint32_t> items, auto& sieve) const {
     size_t kept = 0;

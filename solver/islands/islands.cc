@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <numeric>
 
 #include "solver/core/parallel.h"
@@ -12,8 +13,10 @@ namespace taut {
 namespace {
 
 constexpr uint32_t kKinematic = kNone - 1;  // in place of an island
+constexpr Link kBlankLink;  // copied whole, since setting its bit fields would read them
 
-bool Touches(const AwakePair& pair) { return pair.manifold != kNone; }
+// 1 or 0, to be added: a branch on it would be unpredictable.
+uint32_t Touches(const AwakePair& pair) { return (uint64_t{pair.manifold} + 1) >> 32 ^ 1; }
 
 }  // namespace
 
@@ -54,8 +57,9 @@ void Islands::Prepare(const State& state, uint32_t tasks) {
       factor_of_[body.slot] = SubstepFactorOf(state, body.slot);
       island_of_[body.slot] = state.bodies[body.slot].dynamic() ? kNone : kKinematic;
     }
-    first_links_[task + 1] =
-        std::ranges::count_if(ShareOf(state.awake_pairs, task, tasks), Touches);
+    uint32_t touching = 0;
+    for (const AwakePair& pair : ShareOf(state.awake_pairs, task, tasks)) touching += Touches(pair);
+    first_links_[task + 1] = touching;
   });
   std::partial_sum(first_links_.begin(), first_links_.end(), first_links_.begin());
   links_.resize(first_links_.back());
@@ -76,8 +80,14 @@ void Islands::JoinLinks(const State& state, uint32_t task, uint32_t tasks) {
   for (size_t i = 0; i < contacts.size(); ++pair) {
     const LinkKind link_kind =
         pair->a_is_dynamic ? LinkKind::kDynamicContact : LinkKind::kFixedContact;
-    contacts[i] = {pair->manifold, pair->a, pair->b, link_kind, pair->a_is_dynamic};
-    i += Touches(*pair) ? 1 : 0;  // a branch here would be unpredictable
+    Link& link = contacts[i];
+    std::memcpy(&link, &kBlankLink, sizeof(Link));
+    link.item = pair->manifold;
+    link.a = pair->a;
+    link.b = pair->b;
+    link.link_kind = link_kind;
+    link.a_is_dynamic = pair->a_is_dynamic;
+    i += Touches(*pair);
   }
   for (const Link& link : contacts) {
     if (link.a_is_dynamic) Join(link.a, link.b, tasks == 1);
@@ -87,6 +97,7 @@ void Islands::JoinLinks(const State& state, uint32_t task, uint32_t tasks) {
 // Union-find without locks (Anderson and Woll 1991). A parent is always a lower slot, so threads
 // cannot make a cycle, and the sets come out the same in any order.
 void Islands::Join(uint32_t a, uint32_t b, bool alone) {
+  if (ParentOf(a) == ParentOf(b)) return;
   while (true) {
     a = Root(a);
     b = Root(b);
@@ -99,13 +110,16 @@ void Islands::Join(uint32_t a, uint32_t b, bool alone) {
   }
 }
 
+uint32_t Islands::ParentOf(uint32_t slot) {
+  return std::atomic_ref(parent_[slot]).load(std::memory_order_relaxed);
+}
+
 uint32_t Islands::Root(uint32_t slot) {
-  const auto parent_of = [&](uint32_t child) { return std::atomic_ref<uint32_t>(parent_[child]); };
-  uint32_t parent = parent_of(slot).load(std::memory_order_relaxed);
+  uint32_t parent = ParentOf(slot);
   while (true) {
-    const uint32_t grandparent = parent_of(parent).load(std::memory_order_relaxed);
+    const uint32_t grandparent = ParentOf(parent);
     if (grandparent == parent) return parent;
-    parent_of(slot).store(grandparent, std::memory_order_relaxed);
+    std::atomic_ref(parent_[slot]).store(grandparent, std::memory_order_relaxed);
     slot = parent;
     parent = grandparent;
   }

@@ -40,6 +40,7 @@ class Islands {
   void Prepare(const State& state, uint32_t tasks);
   void JoinLinks(const State& state, uint32_t task, uint32_t tasks);
   void Join(uint32_t a, uint32_t b, bool alone);
+  uint32_t ParentOf(uint32_t slot);
   uint32_t Root(uint32_t slot);
   void Number(const State& state);
   bool HoldEveryLink() const;

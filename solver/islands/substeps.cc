@@ -57,6 +57,7 @@ int GreatestSubstepFactor(const State& state) {
 // would feed it.
 uint8_t NextSubstepFactor(int factor, float strain, uint8_t& hold) {
   constexpr int kMaxHold = 60;
+  if (factor == 1 && !(strain > 1)) return 1;
   const auto own = std::lower_bound(kFactors.begin(), kFactors.end() - 1, factor);
   if (strain > static_cast<float>(*own * *own)) return *std::min(own + 1, kFactors.end() - 1);
   if (own == kFactors.begin()) return *own;

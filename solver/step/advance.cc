@@ -20,8 +20,8 @@ constexpr float kMaxTurn = 1e6F;  // rad
 // As FlushedToZero does for lanes, and within the limit, so that the API would take it back.
 Vec3 StorableVelocity(Vec3 v, float length, float limit) {
   if (length > limit) v = (0.99999F * limit / length) * v;
-  const auto clean = [](float x) { return std::fabs(x) < 1e-15F ? 0 : x; };
-  return {clean(v.x), clean(v.y), clean(v.z)};
+  const Float4 clean = Blend(Abs(Packed(v)) < 1e-15F, Float4{}, Packed(v));
+  return {clean[0], clean[1], clean[2]};
 }
 
 // Its contacts were found along the forecast path, and it has ended well off that. Or it was put
@@ -94,7 +94,8 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
   motion.linear_velocity = StorableVelocity(velocity.linear, speed, limits::kMaxSpeed);
   motion.angular_velocity = StorableVelocity(velocity.angular, spin, limits::kMaxSpin);
   if (made.shift != travel.linear) TakeBackFall(state, slot, travel.linear - made.shift);
-  motion.force = motion.torque = {};
+  motion.force = {};
+  motion.torque = {};
   motion.held_spin = held_spin;
 
   // Being pushed out of an overlap moves a body without giving it speed, so both are checked.

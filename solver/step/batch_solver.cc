@@ -19,6 +19,12 @@ constexpr uint32_t kDepthPastCache = 3;
 
 constexpr float kPrecessingTurn = 0.01F;  // rad, in a sub-step
 
+void PrefetchBody(const State& state, uint32_t slot) {
+  Prefetch(state.bodies[slot]);
+  Prefetch(state.motions[slot]);
+  Prefetch(state.proxies[slot]);
+}
+
 void PrefetchResults(const State& state, LinkKind link_kind, const Bundle& bundle) {
   for (const uint32_t item : std::span(bundle.items).first(bundle.count)) {
     if (link_kind == LinkKind::kJoint) {
@@ -358,9 +364,11 @@ void BatchSolver::Execute(uint32_t node, const Run& run, const Pass& pass) {
 
 // The precession of a body that spins fast needs to know what holds it; see Precessed.
 void BatchSolver::AdvanceBodies(uint32_t node, SolverWorker& worker) {
-  const uint32_t first = nodes_[node].first_row;
+  constexpr uint32_t kAhead = 3;
+  const uint32_t first = nodes_[node].first_row, last = nodes_[node].end_row - 1;
   bool has_free_velocity = false;
   for (uint32_t row = first; row < first + nodes_[node].body_count; ++row) {
+    if (context_.past_cache) PrefetchBody(tick_->state, slots_[std::min(row + kAhead, last)]);
     if (!Accepts(slots_[row])) continue;
     const Vec3& spin = velocity_[row].angular;
     Vec3 held;
