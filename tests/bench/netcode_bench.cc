@@ -1,7 +1,6 @@
 // What late input costs a server, against the same input on time. The worlds take turns on one
 // thread, so that a change in the machine's speed touches all alike.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdio>
 #include <functional>
@@ -70,35 +69,51 @@ struct Game {
   std::function<void(const v1::StepResponse&)> observe = [](const v1::StepResponse&) {};
 };
 
-void Compare(const Game& game) {
-  Hosted on_time(game.scene, Resimulation::kCheapest);
-  std::array late = {Hosted(game.scene, Resimulation::kCheapest),
-                     Hosted(game.scene, Resimulation::kWhole)};
+// One tick's request, as it comes on time and as it comes late.
+struct Turn {
+  v1::StepRequest on_time, late;
+};
+
+std::vector<Turn> Play(const Game& game) {
+  Hosted world(game.scene, Resimulation::kCheapest);
+  std::vector<Turn> turns;
   std::multimap<uint32_t, v1::Batch> in_flight;
   std::mt19937 random(1);
   for (uint32_t tick = 0; tick < game.ticks; ++tick) {
-    v1::StepRequest request = game.next(tick);
-    game.observe(on_time.Step(request));
-    for (const v1::Batch& batch : std::exchange(*request.mutable_batches(), {})) {
+    const v1::StepRequest request = game.next(tick);
+    game.observe(world.Step(request));
+    v1::StepRequest& late = turns.emplace_back(Turn{request, request}).late;
+    late.clear_batches();
+    for (const v1::Batch& batch : request.batches()) {
       const uint32_t delay = game.least_late + random() % (game.most_late - game.least_late + 1);
       in_flight.emplace(batch.has_tick() ? std::min(tick + delay, game.ticks - 1) : tick, batch);
     }
     while (!in_flight.empty() && in_flight.begin()->first == tick)
-      *request.add_batches() = in_flight.extract(in_flight.begin()).mapped();
-    for (Hosted& world : late) world.Step(request);
+      *late.add_batches() = in_flight.extract(in_flight.begin()).mapped();
   }
-  const simulation::CorrectionCounts counts = late[0].sim.timeline().corrections();
-  const bool same = std::ranges::all_of(late, [&](const Hosted& world) {
-    return world.sim.version().hash() == on_time.sim.version().hash();
-  });
-  std::printf("%s\n  on time %.3f ms a tick; late %.2fx, or %.2fx if the whole world runs; %s\n",
-              game.name, on_time.total_ms / (game.ticks - kWarmTicks),
-              late[0].total_ms / on_time.total_ms, late[1].total_ms / on_time.total_ms,
-              same ? "the same hash" : "DIFFERENT HASHES");
-  std::printf("  %d partial corrections of %.0f bodies each, and %d whole\n",
-              static_cast<int>(counts.partial),
-              static_cast<double>(counts.partial_bodies) / std::max<double>(counts.partial, 1),
-              static_cast<int>(counts.whole));
+  return turns;
+}
+
+// Only two worlds take turns, since a third would empty the caches of both.
+void Compare(const Game& game) {
+  const std::vector<Turn> turns = Play(game);
+  std::printf("%s\n", game.name);
+  for (const Resimulation resimulation : {Resimulation::kCheapest, Resimulation::kWhole}) {
+    Hosted on_time(game.scene, resimulation), late(game.scene, resimulation);
+    for (const Turn& turn : turns) {
+      on_time.Step(turn.on_time);
+      late.Step(turn.late);
+    }
+    const simulation::CorrectionCounts counts = late.sim.timeline().corrections();
+    const bool same = late.sim.version().hash() == on_time.sim.version().hash();
+    std::printf(
+        "  on time %.3f ms a tick; late %.2fx, with %d partial corrections of %.0f bodies each and "
+        "%d whole; %s\n",
+        on_time.total_ms / (game.ticks - kWarmTicks), late.total_ms / on_time.total_ms,
+        static_cast<int>(counts.partial),
+        static_cast<double>(counts.partial_bodies) / std::max<double>(counts.partial, 1),
+        static_cast<int>(counts.whole), same ? "the same hash" : "DIFFERENT HASHES");
+  }
 }
 
 v1::Batch InputOf(uint32_t tick, uint32_t player, const v1::Command& command) {
