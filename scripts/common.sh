@@ -98,6 +98,7 @@ build_in() {
 configure_sanitized() {
   scripts/build --install-only
   install_packages clang libclang-rt-dev lld llvm
-  cmake -S . -B "build/$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ \
+  cmake -S . -B "build/$1" -G Ninja --log-level=WARNING \
+    -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
     -DTAUT_UNITY=ON -DTAUT_BUILD_VIEWER=OFF -DTAUT_SANITIZE="$1" "${@:2}"
 }
