@@ -36,9 +36,9 @@ constexpr float kSuddenLoad = 1.05F;
 // Of a net's factor. Stiffer, it would throw its load, and softer, it would creep open under it.
 constexpr float kLeastEasedShare = 0.27F;
 constexpr float kNetStiffening = 1.1F;  // in each tick that it misses
-// Of the factor. A frame that has just opened can stiffen at once. One that has sagged over many
+// Of the factor. A lattice that has just opened can stiffen at once. One that has sagged over many
 // ticks barely misses, and would turn its sag into speed.
-constexpr float kMaxFrameJump = 4, kFrameStiffening = 1.05F;
+constexpr float kMaxLatticeJump = 4, kLatticeStiffening = 1.05F;
 // In a tick, so that the force of a hit does not pass for a load.
 constexpr float kMaxGrowth = 1.25F;
 // Per second, at which a rig that is too large to go by way of the direct solver stiffens.
@@ -58,7 +58,7 @@ bool HasManyLoops(const RigSurvey& rig) {
 // It sags far for a small gap, so closing its gaps at once would throw its load.
 bool IsNet(const RigSurvey& rig) { return HasManyLoops(rig) && 2 * rig.posing_joints < rig.joints; }
 // Such as a welded building. Stiffening it at once would jolt it, and break its welds.
-bool IsFrame(const RigSurvey& rig) { return HasManyLoops(rig) && !IsNet(rig); }
+bool IsLattice(const RigSurvey& rig) { return HasManyLoops(rig) && !IsNet(rig); }
 
 float DirectHandicapOf(const RigSurvey& rig) {
   if (rig.IsLoose()) return kLooseDirectCost;
@@ -217,7 +217,7 @@ void AnswerMiss(const RigSurvey& rig, const RigReview& review, bool last_chance,
   level.surge = Max(level.surge, review.substep_factor == kMaxSubstepFactor ? kMaxDemand : wanted);
   if (!rig.IsLoose())
     level.demand +=
-        (IsFrame(rig) ? 1 : kMissAsLoad) * Max(Min(wanted, kMaxDemand) - level.demand, 0);
+        (IsLattice(rig) ? 1 : kMissAsLoad) * Max(Min(wanted, kMaxDemand) - level.demand, 0);
 }
 
 // A net that meets a sudden load takes the most sub-steps at once, but is eased. So it resists the
@@ -241,8 +241,9 @@ float EasedFactorOf(const State& state, const RigSurvey& rig, const RigReview& r
                            : Clamp(level.demand, was / step, was * step);
     return Clamp(next, Max(kLeastEasedShare * factor, 1), factor);
   }
-  if (IsFrame(rig) && review.miss > 0)
-    return Min((review.stored ? kFrameStiffening : Min(review.miss, kMaxFrameJump)) * was, factor);
+  if (IsLattice(rig) && review.miss > 0)
+    return Min((review.stored ? kLatticeStiffening : Min(review.miss, kMaxLatticeJump)) * was,
+               factor);
   const bool eases = review.miss == 0 && (review.stored || rig.level != RigLevel{});
   return eases ? Min(was * step, factor) : factor;
 }
@@ -288,8 +289,9 @@ RigLevel NextLevel(const State& state, const RigSurvey& rig, const RigReview& re
   level.eased_factor = EasedFactorOf(state, rig, review, level);
   // The direct solver may fall back when it is first tried, and the tick must then be tried again.
   const bool turns_direct = level.direct && !rig.level.direct;
-  const bool frame_missed = IsFrame(rig) && review.miss > 0 && !level.direct && !rig.level.direct;
-  level.at_limit = frame_missed || (ladder.IsHighest(level) && !turns_direct);
+  const bool lattice_missed =
+      IsLattice(rig) && review.miss > 0 && !level.direct && !rig.level.direct;
+  level.at_limit = lattice_missed || (ladder.IsHighest(level) && !turns_direct);
   TAUT_ASSERT(level.eased_factor >= 1 && level.eased_factor <= level.substep_factor &&
               level.demand <= kMaxDemand);
   const bool idle = level.demand < kLeastDemand && level.surge == 0 && level.substep_factor == 1 &&
