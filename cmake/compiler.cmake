@@ -47,7 +47,9 @@ function(taut_exact_arithmetic target)
     target_compile_options(${target} PRIVATE -ffp-contract=off -fno-tree-vectorize
                                              -fno-tree-slp-vectorize -fno-math-errno)
   endif()
-  target_compile_definitions(${target} PRIVATE EIGEN_DONT_VECTORIZE)
+  # The linker keeps one copy of each template that is not inlined. Under Eigen's own name that
+  # could be a vectorised one, from any other part of the program.
+  target_compile_definitions(${target} PRIVATE EIGEN_DONT_VECTORIZE Eigen=TautEigen)
 endfunction()
 
 # For code that waits on sockets or is generated: -O3 doubles its build time and gains nothing.
