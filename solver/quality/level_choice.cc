@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "solver/islands/substeps.h"
+#include "solver/quality/rig_policy.h"
 #include "taut/assert.h"
 
 namespace taut {
@@ -25,40 +26,17 @@ constexpr float kDearDirectDemand = 3;
 // A rig descends only to a level that leaves this much room, or it would flicker.
 constexpr float kHeadroom = 1.3F;
 constexpr float kMaxDemand = 64;
-// A miss is raised to leave this share of the tolerance. Misses that recur add up to a load.
-constexpr float kMissMargin = 0.6F, kMissAsLoad = 0.25F;
-// Per second. A loose rig's load is seldom more than a long hit.
-constexpr float kFadeRate = 0.7F, kLooseFadeRate = 2, kSurgeFadeRate = 15, kLooseSurgeFadeRate = 60;
-constexpr float kLoopedFadeRate = 0.1F, kNetSurgeFadeRate = 0.5F;
-constexpr uint32_t kMaxLoopsOfLinkage = 32;
-// Of a net's eased factor. A load that asks for more has come faster than the net stiffens.
+// A miss is raised to leave this share of the tolerance.
+constexpr float kMissMargin = 0.6F;
+// Of the eased factor. A load that asks for more has come faster than the rig stiffens.
 constexpr float kSuddenLoad = 1.05F;
-// Of a net's factor. Stiffer, it would throw its load, and softer, it would creep open under it.
-constexpr float kLeastEasedShare = 0.27F;
-constexpr float kNetStiffening = 1.1F;  // in each tick that it misses
-// Of the factor. A lattice that has just opened can stiffen at once. One that has sagged over many
-// ticks barely misses, and would turn its sag into speed.
-constexpr float kMaxLatticeJump = 4, kLatticeStiffening = 1.05F;
 // In a tick, so that the force of a hit does not pass for a load.
 constexpr float kMaxGrowth = 1.25F;
-// Per second, at which a rig that is too large to go by way of the direct solver stiffens.
-constexpr float kEasingRate = 1.2F;
 // Below it a rig is no longer watched.
 constexpr float kLeastDemand = 0.7F;
-// For which the forces of a rig with no anchor must last, to count as a load.
-constexpr int kLoadTicks = 3, kLooseLoadTicks = 20;
 constexpr float kStabilizedSeconds = 1, kSettlingSeconds = 5;
 // Before the direct solver is tried again.
 constexpr float kTooDearSeconds = 16, kNoSolutionSeconds = 0.25F;
-
-// It has no cheap way to take up a sag, so it should be stiff before its load comes.
-bool HasManyLoops(const RigSurvey& rig) {
-  return !rig.IsLoose() && rig.loops() > kMaxLoopsOfLinkage;
-}
-// It sags far for a small gap, so closing its gaps at once would throw its load.
-bool IsNet(const RigSurvey& rig) { return HasManyLoops(rig) && 2 * rig.posing_joints < rig.joints; }
-// Such as a welded building. Stiffening it at once would jolt it, and break its welds.
-bool IsLattice(const RigSurvey& rig) { return HasManyLoops(rig) && !IsNet(rig); }
 
 float DirectHandicapOf(const RigSurvey& rig) {
   if (rig.IsLoose()) return kLooseDirectCost;
@@ -69,7 +47,7 @@ float DirectHandicapOf(const RigSurvey& rig) {
 class Ladder {
  public:
   Ladder(const State& state, const RigSurvey& rig, const RigReview& review)
-      : rig_(rig), island_rows_(review.island_rows) {
+      : rig_(rig), policy_(PolicyOf(rig)), island_rows_(review.island_rows) {
     const auto passes = static_cast<float>(PassesPerTick(state.substep_settings));
     // Each loop fills in the factorisation.
     const float fill = 1 + std::sqrt(static_cast<float>(rig.loops())) / 4;
@@ -107,7 +85,7 @@ class Ladder {
     const int held = level.direct ? kMaxSubstepFactor : level.substep_factor;
     const int factor = std::clamp(held, FactorFor(demand), FactorFor(kHeadroom * demand));
     // Stiffer rows would turn a sag into speed. The direct solver takes it up, and finds the load.
-    const bool takes_up = has_sagged && factor > held && !rig_.IsLoose() && !IsNet(rig_) &&
+    const bool takes_up = has_sagged && factor > held && !policy_.stabilizes &&
                           MayBeDirect(level) && IsCheaperThan(kMaxSubstepFactor);
     const bool stays = level.direct && review.miss > 0 && MayBeDirect(level);
     if (takes_up || stays || PrefersDirect((level.direct ? kHeadroom : 1) * demand, level)) {
@@ -129,8 +107,7 @@ class Ladder {
   bool IsHighest(const RigLevel& level) const {
     if (level.direct) return level.substep_factor >= most_direct_factor_;
     if (level.substep_factor < most_factor_) return false;
-    if (IsNet(rig_)) return level.stabilized();
-    return !MayBeDirect(level) && (level.stabilized() || !rig_.IsLoose());
+    return (policy_.catches || !MayBeDirect(level)) && (level.stabilized() || !policy_.stabilizes);
   }
 
  private:
@@ -142,7 +119,7 @@ class Ladder {
   // A direct part in series with overloaded iterated links would gain energy.
   bool PrefersDirect(float demand, const RigLevel& level) const {
     if (demand <= 1 || !MayBeDirect(level)) return false;
-    const bool dear = IsNet(rig_) || !IsCheaperThan(kMaxSubstepFactor);
+    const bool dear = policy_.catches || !IsCheaperThan(kMaxSubstepFactor);
     const float most = static_cast<float>(most_factor_) * (dear ? kDearDirectDemand : 1);
     return demand > most || rig_.has_direct_link || (!dear && IsCheaperThan(FactorFor(demand)));
   }
@@ -153,21 +130,12 @@ class Ladder {
   int FactorFor(float demand) const { return std::min(SubstepFactorAbove(demand), most_factor_); }
 
   const RigSurvey& rig_;
+  const RigPolicy& policy_;
   float island_rows_;
   float direct_cost_ = 0;
   float work_limit_ = kInfinity;
   int most_factor_ = 1, most_direct_factor_ = 0;
 };
-
-float FadeRateOf(const RigSurvey& rig) {
-  if (rig.IsLoose()) return kLooseFadeRate;
-  return HasManyLoops(rig) ? kLoopedFadeRate : kFadeRate;
-}
-
-float SurgeFadeRateOf(const RigSurvey& rig) {
-  if (rig.IsLoose()) return kLooseSurgeFadeRate;
-  return IsNet(rig) ? kNetSurgeFadeRate : kSurgeFadeRate;
-}
 
 // A descent would shake a rig that is about to sleep.
 bool IsSettling(const State& state, const RigSurvey& rig) {
@@ -177,20 +145,20 @@ bool IsSettling(const State& state, const RigSurvey& rig) {
 
 void LetTimePass(const State& state, const RigSurvey& rig, RigLevel& level) {
   const float seconds = state.tick_seconds();
-  if (!IsSettling(state, rig)) level.demand /= 1 + seconds * FadeRateOf(rig);
-  level.surge /= 1 + seconds * SurgeFadeRateOf(rig);
+  if (!IsSettling(state, rig)) level.demand /= 1 + seconds * PolicyOf(rig).fade_rate;
+  level.surge /= 1 + seconds * PolicyOf(rig).surge_fade_rate;
   level.stabilized_seconds = Max(level.stabilized_seconds - seconds, 0);
   level.barred_seconds = Max(level.barred_seconds - seconds, 0);
   if (level.direct) level.substep_factor = std::max(level.substep_factor / 2, 1);
 }
 
 bool HasLasted(const RigSurvey& rig, int strained_ticks) {
-  return rig.anchors > 0 || strained_ticks >= (rig.IsLoose() ? kLooseLoadTicks : kLoadTicks);
+  return rig.anchors > 0 || strained_ticks >= PolicyOf(rig).load_ticks;
 }
 
 void AnswerLoad(const RigSurvey& rig, const RigReview& review, RigLevel& level) {
   const float load = review.load_demand;
-  level.strained_ticks = load > 1 ? std::min(level.strained_ticks + 1, kLooseLoadTicks) : 0;
+  level.strained_ticks = load > 1 ? std::min(level.strained_ticks + 1, kMaxLoadTicks) : 0;
   if (load < kLeastDemand || !HasLasted(rig, level.strained_ticks)) return;
   if (IsOverloaded(rig, review)) level.cause = RaiseCause::kLoad;
   level.demand = Max(level.demand, Min(load, kMaxGrowth * Max(level.demand, 1)));
@@ -209,15 +177,13 @@ void AnswerMiss(const RigSurvey& rig, const RigReview& review, bool last_chance,
   float wanted = factor * review.miss / kMissMargin;
   if (last_chance || review.cause == RaiseCause::kSinking)
     wanted = Max(wanted, kMaxSubstepFactor + 1);
-  if (IsNet(rig)) {
+  if (PolicyOf(rig).catches) {
     // While it is caught it has sagged, and the direct solver would lift its load all at once.
     if (!level.stabilized() || level.eased_factor >= factor) level.surge = Max(level.surge, wanted);
     return;
   }
   level.surge = Max(level.surge, review.substep_factor == kMaxSubstepFactor ? kMaxDemand : wanted);
-  if (!rig.IsLoose())
-    level.demand +=
-        (IsLattice(rig) ? 1 : kMissAsLoad) * Max(Min(wanted, kMaxDemand) - level.demand, 0);
+  level.demand += PolicyOf(rig).miss_as_load * Max(Min(wanted, kMaxDemand) - level.demand, 0);
 }
 
 // A net that meets a sudden load takes the most sub-steps at once, but is eased. So it resists the
@@ -227,25 +193,6 @@ void Catch(const RigReview& review, RigLevel& level) {
   if (review.miss == 0 && review.load_demand <= kSuddenLoad * level.eased_factor) return;
   level.surge = Max(level.surge, kMaxSubstepFactor);
   level.stabilized_seconds = kStabilizedSeconds;
-}
-
-float EasedFactorOf(const State& state, const RigSurvey& rig, const RigReview& review,
-                    const RigLevel& level) {
-  const auto factor = static_cast<float>(level.substep_factor);
-  const bool has_no_sag = rig.level.direct && (review.miss == 0 || !IsNet(rig));
-  if (level.direct || has_no_sag || rig.IsLoose()) return factor;
-  const float was = rig.level.eased_factor, step = 1 + kEasingRate * state.tick_seconds();
-  if (IsNet(rig)) {
-    const float next = review.miss > 0 && review.stored
-                           ? kNetStiffening * was
-                           : Clamp(level.demand, was / step, was * step);
-    return Clamp(next, Max(kLeastEasedShare * factor, 1), factor);
-  }
-  if (IsLattice(rig) && review.miss > 0)
-    return Min((review.stored ? kLatticeStiffening : Min(review.miss, kMaxLatticeJump)) * was,
-               factor);
-  const bool eases = review.miss == 0 && (review.stored || rig.level != RigLevel{});
-  return eases ? Min(was * step, factor) : factor;
 }
 
 }  // namespace
@@ -258,6 +205,7 @@ bool IsOverloaded(const RigSurvey& rig, const RigReview& review) {
 RigLevel NextLevel(const State& state, const RigSurvey& rig, const RigReview& review,
                    bool last_chance) {
   const Ladder ladder(state, rig, review);
+  const RigPolicy& policy = PolicyOf(rig);
   RigLevel level = rig.level;
   if (review.stored) LetTimePass(state, rig, level);
   if (level.direct &&
@@ -274,7 +222,7 @@ RigLevel NextLevel(const State& state, const RigSurvey& rig, const RigReview& re
     if (!rig.level.stabilized() && level.demand <= 1 && review.miss == 0)
       level.cause = RaiseCause::kGap;
   }
-  if (IsNet(rig) && !level.direct) {
+  if (policy.catches && !level.direct) {
     Catch(review, level);
   } else if (!rig.IsLoose()) {
     level.stabilized_seconds = 0;
@@ -286,12 +234,14 @@ RigLevel NextLevel(const State& state, const RigSurvey& rig, const RigReview& re
   level.surge = level.surge < kLeastDemand ? 0 : Min(level.surge, kMaxDemand);
   ladder.Follow(review, level);
   ladder.FollowSpin(review.spin_demand, level);
-  level.eased_factor = EasedFactorOf(state, rig, review, level);
+  level.eased_factor = level.direct
+                           ? static_cast<float>(level.substep_factor)
+                           : policy.eased_factor({rig.level, level, review, state.tick_seconds()});
   // The direct solver may fall back when it is first tried, and the tick must then be tried again.
   const bool turns_direct = level.direct && !rig.level.direct;
-  const bool lattice_missed =
-      IsLattice(rig) && review.miss > 0 && !level.direct && !rig.level.direct;
-  level.at_limit = lattice_missed || (ladder.IsHighest(level) && !turns_direct);
+  const bool accepts_miss =
+      policy.accepts_misses && review.miss > 0 && !level.direct && !rig.level.direct;
+  level.at_limit = accepts_miss || (ladder.IsHighest(level) && !turns_direct);
   TAUT_ASSERT(level.eased_factor >= 1 && level.eased_factor <= level.substep_factor &&
               level.demand <= kMaxDemand);
   const bool idle = level.demand < kLeastDemand && level.surge == 0 && level.substep_factor == 1 &&
