@@ -90,12 +90,6 @@ inline double Dot(const Vec6& a, const Vec6& b) {
 // By rows.
 using Matrix6 = std::array<Vec6, 6>;
 
-// m += a b^T.
-inline void AddOuter(const Vec6& a, const Vec6& b, Matrix6& m) {
-#pragma GCC unroll 6
-  for (int i = 0; i < 6; ++i) m[i] += a[i] * b;
-}
-
 }  // namespace taut
 
 #endif  // TAUT_SOLVER_DIRECT_ALGEBRA_H_

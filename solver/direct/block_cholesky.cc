@@ -86,7 +86,9 @@ bool BlockCholesky::Plan(size_t max_updates) {
   return true;
 }
 
-void BlockCholesky::ClearEdges() { std::ranges::fill(edges_, Matrix6{}); }
+void BlockCholesky::ClearEdges() {
+  std::ranges::fill(std::as_writable_bytes(std::span(edges_)), std::byte{});
+}
 
 // Row operations, and never an inverse of the block: its stiffnesses may span twelve decades.
 bool BlockCholesky::FactorPivot(Pivot& pivot, std::span<const Neighbor> later) {
@@ -96,9 +98,11 @@ bool BlockCholesky::FactorPivot(Pivot& pivot, std::span<const Neighbor> later) {
   for (int k = 0; k < 6; ++k) {
     if (!(rows[k][k] > 0)) return false;
     pivot.inverse[k] = 1 / rows[k][k];
-    factors[k] = Unpacked(pivot.inverse[k] * rows[k]);
+    const Vec6 row = rows[k];
+    rows[k] = pivot.inverse[k] * row;
+    factors[k] = Unpacked(rows[k]);
 #pragma GCC unroll 6
-    for (int i = k + 1; i < 6; ++i) rows[i] -= factors[k][i] * rows[k];
+    for (int i = k + 1; i < 6; ++i) rows[i] -= factors[k][i] * row;
   }
   for (const Neighbor& neighbor : later) {
     Matrix6& block = edges_[neighbor.edge];
@@ -151,9 +155,9 @@ void BlockCholesky::Solve(std::span<Vec6> x) const {
     Six y = Unpacked(x[step.node]);
 #pragma GCC unroll 6
     for (int k = 0; k < 6; ++k) {
-      y[k] *= pivot.inverse[k];
 #pragma GCC unroll 6
       for (int i = k + 1; i < 6; ++i) y[i] -= pivot.rows[k][i] * y[k];
+      y[k] *= pivot.inverse[k];
     }
     x[step.node] = Packed(y);
     for (; next < step.end_neighbor; ++next) {
@@ -175,10 +179,11 @@ void BlockCholesky::Solve(std::span<Vec6> x) const {
     }
     Six y = Unpacked(x[node]);
 #pragma GCC unroll 6
-    for (int k = 5; k >= 0; --k) {
-      y[k] -= pivot.inverse[k] * sums[k];
+    for (int k = 0; k < 6; ++k) y[k] -= pivot.inverse[k] * sums[k];
 #pragma GCC unroll 6
-      for (int i = 0; i < k; ++i) sums[i] += pivot.rows[i][k] * y[k];
+    for (int k = 5; k > 0; --k) {
+#pragma GCC unroll 6
+      for (int i = 0; i < k; ++i) y[i] -= pivot.rows[i][k] * y[k];
     }
     x[node] = Packed(y);
   }

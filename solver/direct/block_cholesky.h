@@ -42,7 +42,7 @@ class BlockCholesky {
     uint32_t node, edge;
   };
   struct Pivot {
-    Matrix6 rows;  // D L^T in the upper triangle, once factored
+    Matrix6 rows;  // L^T in the upper triangle, once factored
     std::array<double, 6> inverse;
   };
   // Eliminating a node changes the edge between each two of its neighbours.

@@ -36,8 +36,9 @@ double System::FindStep() {
   imbalance_ = sums_;
   Substitute();
   for (RowBlock& block : blocks) {
-    block.step = Along(block, sums_[block.a], sums_[block.b]);
-    block.expected = block.trial - block.StiffnessTimes(block.step);
+    const Triple step = Along(block, sums_[block.a], sums_[block.b]);
+    block.expected = block.trial - block.StiffnessTimes(step);
+    block.step = step;
   }
   double descent = 0;
   for (uint32_t node = 0; node < movers.size(); ++node)
@@ -108,7 +109,7 @@ double System::Preload() {
     if (!block.held()) continue;
     const double own = change.cwiseAbs().maxCoeff() / block.weight;
     miss = std::max(miss, block.linear() ? own : kLeniency * own);
-    block.trial = block.Response();
+    block.UpdateTrial();
   }
   return miss;
 }
@@ -135,7 +136,7 @@ double System::Solve(int later_steps) {
   MeasureRates();
   nonlinear_.clear();
   for (uint32_t index = 0; index < blocks.size(); ++index) {
-    blocks[index].trial = blocks[index].Response();
+    blocks[index].UpdateTrial();
     if (!blocks[index].linear()) nonlinear_.push_back(index);
   }
   double earlier_miss = kUnbounded;

@@ -17,7 +17,8 @@ void RowBlock::SetCompliance(const Matrix3& r) {
   gain = InverseOfDefinite(r + Matrix3::Identity() / weight);
 }
 
-Triple RowBlock::OtherResponse() const {
+Triple RowBlock::Response() const {
+  if (active_state == ActiveState::kHeld) return Pull(rate - target);
   if (active_state == ActiveState::kHeldHigh) return Pull({rate[0] - high, 0, 0});
   if (active_state == ActiveState::kFree) return type == RowType::kGiven ? impulse : Triple::Zero();
   const Triple slip = rate - target;

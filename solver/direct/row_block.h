@@ -65,12 +65,15 @@ struct RowBlock : BlockTarget {
     if (soft) return gain * (impulse / weight - miss);
     return impulse - weight * miss;
   }
-  // The impulse at the present rate if the active state stays, and minus its derivative by the
-  // rate.
-  Triple Response() const {
-    if (active_state == ActiveState::kHeld) return Pull(rate - target);
-    return OtherResponse();
+  // Sets `trial` to the impulse at the present rate, if the active state stays.
+  void UpdateTrial() {
+    if (active_state == ActiveState::kHeld && !soft) {
+      trial = impulse - weight * (rate - target);
+    } else {
+      trial = Response();
+    }
   }
+  // Minus the derivative of that by the rate.
   Matrix3 Stiffness() const;
   Triple StiffnessTimes(const Triple& v) const {
     if (held() && !soft) return weight * v;
@@ -117,7 +120,7 @@ struct RowBlock : BlockTarget {
   Triple applied = Triple::Zero();   // what accounts for the velocities
 
  private:
-  Triple OtherResponse() const;
+  Triple Response() const;
 };
 
 }  // namespace taut

@@ -14,6 +14,35 @@ namespace {
 constexpr double kMaxContrast = 1e12;
 // Of a locked axis: so far above any weight that the other axes feel it as fixed.
 constexpr double kLockedMass = 1e80;
+
+// A block's rows, times its stiffness.
+template <int... kRows>
+std::array<RowBlock::Row, sizeof...(kRows)> Weighed(const RowBlock& block) {
+  using Row = RowBlock::Row;
+  if (block.held() && !block.soft)
+    return {Row{block.weight * block.rows[kRows].a, block.weight * block.rows[kRows].b}...};
+  const Matrix3 stiffness = block.Stiffness();
+  const auto row = [&](int i) {
+    return Row{(... + (stiffness(i, kRows) * block.rows[kRows].a)),
+               (... + (stiffness(i, kRows) * block.rows[kRows].b))};
+  };
+  return {row(kRows)...};
+}
+
+// m += J^T W J, for one side of each. A row of `m` is read and written once.
+template <size_t kSize>
+void AddOuters(const RowBlock& block, Vec6 RowBlock::Row::*left,
+               const std::array<RowBlock::Row, kSize>& weighed, Vec6 RowBlock::Row::*right,
+               Matrix6& m) {
+#pragma GCC unroll 6
+  for (int i = 0; i < 6; ++i) {
+    Vec6 row = m[i];
+#pragma GCC unroll 3
+    for (size_t k = 0; k < kSize; ++k) row += (block.rows[k].*left)[i] * (weighed[k].*right);
+    m[i] = row;
+  }
+}
+
 }  // namespace
 
 void Mover::SetMass(float inverse_mass, const Symmetric3& world_inverse_inertia, LockSet locks) {
@@ -67,25 +96,20 @@ void System::Weigh(RowBlock& block, double wanted) const {
 }
 
 void System::Assemble(const RowBlock& block) {
-  const bool uniform = block.held() && !block.soft;
   const bool a_first = block.edge != kNone && matrix_.Precedes(block.a, block.b);
-  Matrix3 stiffness;
-  if (!uniform) stiffness = block.Stiffness();
-  for (int i = 0; i < block.size; ++i) {
-    const RowBlock::Row row = block.rows[i];
-    RowBlock::Row weighed = {block.weight * row.a, block.weight * row.b};
-    if (!uniform) {
-      weighed = {};
-      for (int j = 0; j < block.size; ++j) {
-        weighed.a += stiffness(i, j) * block.rows[j].a;
-        weighed.b += stiffness(i, j) * block.rows[j].b;
-      }
-    }
-    if (block.a < movers.size()) AddOuter(row.a, weighed.a, matrix_.diagonal(block.a));
-    if (block.b < movers.size()) AddOuter(row.b, weighed.b, matrix_.diagonal(block.b));
-    if (block.edge == kNone) continue;
-    AddOuter(a_first ? row.a : row.b, a_first ? weighed.b : weighed.a, matrix_.edge(block.edge));
-  }
+  const auto add = [&](const auto& weighed) {
+    using Row = RowBlock::Row;
+    if (block.a < movers.size())
+      AddOuters(block, &Row::a, weighed, &Row::a, matrix_.diagonal(block.a));
+    if (block.b < movers.size())
+      AddOuters(block, &Row::b, weighed, &Row::b, matrix_.diagonal(block.b));
+    if (block.edge == kNone) return;
+    AddOuters(block, a_first ? &Row::a : &Row::b, weighed, a_first ? &Row::b : &Row::a,
+              matrix_.edge(block.edge));
+  };
+  if (block.size == 1) add(Weighed<0>(block));
+  if (block.size == 2) add(Weighed<0, 1>(block));
+  if (block.size == 3) add(Weighed<0, 1, 2>(block));
   work += 3 * static_cast<uint64_t>(block.size);
 }
 

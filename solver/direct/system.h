@@ -64,10 +64,10 @@ class System {
   void RelieveLocks();
 
   static Triple Along(const RowBlock& block, const Vec6& a, const Vec6& b) {
-    Triple rate = Triple::Zero();
-    for (int i = 0; i < block.size; ++i)
-      rate[i] = Dot(block.rows[i].a, a) + Dot(block.rows[i].b, b);
-    return rate;
+    const auto rate = [&](int i) {
+      return i < block.size ? Dot(block.rows[i].a, a) + Dot(block.rows[i].b, b) : 0;
+    };
+    return {rate(0), rate(1), rate(2)};
   }
   static void Spread(const RowBlock& block, const Triple& impulse, std::span<Vec6> by_node) {
     Vec6 a = by_node[block.a];

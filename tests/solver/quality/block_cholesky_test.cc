@@ -6,6 +6,10 @@
 namespace taut::testing {
 namespace {
 
+void AddOuter(const Vec6& a, const Vec6& b, Matrix6& m) {
+  for (int i = 0; i < 6; ++i) m[i] += a[i] * b;
+}
+
 Vec6 AnyVec6(Random& random) { return Vec6::Of(random.Within(1), random.Within(1)); }
 
 // The matrix is the identity plus an outer product for each spring, so its product with a known
