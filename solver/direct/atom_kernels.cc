@@ -63,12 +63,6 @@ HWY_INLINE void PutFeel(AtomType& atom, AtomKind kind, const JointPose& pose,
   }
 }
 
-// Rows that are solved together need not carry each other's impulses.
-HWY_INLINE JointPose Uncoupled(JointPose pose) {
-  pose.pinned = pose.aligned = All(0);
-  return pose;
-}
-
 template <typename AtomType>
 HWY_INLINE Lane3 Measure(AtomType& atom, AtomKind kind, const JointPose& pose,
                          const InertiaPair& pair) {
@@ -85,18 +79,22 @@ template <bool kIsPoint, bool kAhead>
 void Visit(const SolveContext& context, const AtomBundle& bundle, AtomReading* first) {
   const InertiaPair& pair = LanesOf(bundle).inertia;
   if constexpr (!kAhead) LoadInertia(context.rows, bundle);
-  const JointPose pose = PoseOf<kIsPoint>(GatherPoses(context.rows, bundle), bundle);
-  const JointPose uncoupled = Uncoupled(pose);
+  JointPose pose = PoseOf<kIsPoint>(GatherPoses(context.rows, bundle), bundle);
+  AtomReading* next = first;
   ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind kind) HWY_ATTR {
-    const Addresses readings = AddressesOf(first++, bundle.first_reading.data());
-    const Lane3 value = Measure(atom, kind, uncoupled, pair);
+    const Addresses readings = AddressesOf(next++, bundle.first_reading.data());
+    const Lane3 value = Measure(atom, kind, pose, pair);
     Put(value, readings, kAhead ? offsetof(AtomReading, ahead) : offsetof(AtomReading, value));
     if constexpr (!kAhead) {
       PutRows(atom.rows, readings);
       Put(pose.arm_a + pose.gap, readings, offsetof(AtomReading, arm_a));
       Put(pose.arm_b, readings, offsetof(AtomReading, arm_b));
-      if (bundle.has_feel) PutFeel(atom, kind, pose, pair, readings);
     }
+  });
+  if (kAhead || !bundle.has_feel) return;
+  CoupleRows<kIsPoint>(bundle, pose);
+  ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind kind) HWY_ATTR {
+    PutFeel(atom, kind, pose, pair, AddressesOf(first++, bundle.first_reading.data()));
   });
 }
 

@@ -24,7 +24,7 @@ struct JointPose {
   LaneQuat frame_a, frame_b;
   LaneAxes axes_a;
   Lane3 axis_b;
-  // Set for a joint with a limit or a drive.
+  // CoupleRows sets these.
   LaneSymmetric point_mass;  // of the three rows that would hold the anchors together
   // 1 where the joint holds the anchors, or the frames' rotations, rigidly together; else 0.
   Real pinned, aligned;

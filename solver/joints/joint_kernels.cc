@@ -44,7 +44,8 @@ struct JointPasses {
     if (kFirst || Any(hn::Or(HasNewInertia(bodies.a), HasNewInertia(bodies.b)))) {
       LoadInertia(rows, bundle);
     }
-    const JointPose pose = PoseOf<kIsPoint>(bodies, bundle);
+    JointPose pose = PoseOf<kIsPoint>(bodies, bundle);
+    CoupleRows<kIsPoint>(bundle, pose);
     if constexpr (!kIsPoint) joint.arm_b = pose.arm_b;
     Reaction before = {Zero3(), Zero3(), Zero3()};
     Reaction after = before;

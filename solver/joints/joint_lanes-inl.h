@@ -179,31 +179,43 @@ HWY_INLINE PoseRows GatherPoses(const BodyRows& rows, const Bundle& bundle) {
           GatherEight(AddressesOf(rows.pose, bundle.b.data()))};
 }
 
-// Without `coupled`, limits and drives must not be measured, or must not carry the locks' impulses.
-template <bool kIsPoint>
-HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle, bool coupled = true) {
+// Its arms and its gap alone.
+HWY_INLINE JointPose AnchorsOf(const PoseRows& bodies, const Bundle& bundle) {
   const JointLanes& joint = LanesOf(bundle);
-  const LaneQuat rotation_a = ToQuat(bodies.a.high);
-  const LaneQuat rotation_b = ToQuat(bodies.b.high);
   const Lane3 shift = ToVector(bodies.b.low) - ToVector(bodies.a.low);
   JointPose pose;
-  pose.arm_a = Rotate(rotation_a, joint.anchor_a);
-  pose.arm_b = Rotate(rotation_b, joint.anchor_b);
+  pose.arm_a = Rotate(ToQuat(bodies.a.high), joint.anchor_a);
+  pose.arm_b = Rotate(ToQuat(bodies.b.high), joint.anchor_b);
   pose.gap = (joint.offset + (pose.arm_b - pose.arm_a)) + shift;
-  if constexpr (!kIsPoint) {
-    pose.pinned = joint.pinned;
-    pose.aligned = joint.aligned;
-    if (coupled && (bundle.variant & ~kLocks) != 0) {
-      const LinearBlock point = {pose.arm_a + pose.gap, pose.arm_b};
-      pose.point_mass = Inverse(
-          joint.inertia.Usable(point.InverseEffectiveMass(joint.inertia), LinearBlock::kAngular));
-    }
-    pose.frame_a = rotation_a * joint.frame_a;
-    pose.frame_b = rotation_b * joint.frame_b;
-    pose.axes_a = ToAxes(pose.frame_a);
-    pose.axis_b = ToAxes(pose.frame_b).x;
-  }
   return pose;
+}
+
+HWY_INLINE void AddFrames(const PoseRows& bodies, const Bundle& bundle, JointPose& pose) {
+  pose.frame_a = ToQuat(bodies.a.high) * LanesOf(bundle).frame_a;
+  pose.frame_b = ToQuat(bodies.b.high) * LanesOf(bundle).frame_b;
+  pose.axes_a = ToAxes(pose.frame_a);
+  pose.axis_b = ToAxes(pose.frame_b).x;
+  pose.pinned = pose.aligned = All(0);
+}
+
+template <bool kIsPoint>
+HWY_INLINE JointPose PoseOf(const PoseRows& bodies, const Bundle& bundle) {
+  JointPose pose = AnchorsOf(bodies, bundle);
+  if constexpr (!kIsPoint) AddFrames(bodies, bundle, pose);
+  return pose;
+}
+
+// From here on, the rows of limits and drives carry the locks' impulses along; see Row. That is for
+// rows that are solved one at a time.
+template <bool kIsPoint>
+HWY_INLINE void CoupleRows(const Bundle& bundle, JointPose& pose) {
+  if (kIsPoint || (bundle.variant & ~kLocks) == 0) return;
+  const JointLanes& joint = LanesOf(bundle);
+  const LinearBlock point = {pose.arm_a + pose.gap, pose.arm_b};
+  pose.pinned = joint.pinned;
+  pose.aligned = joint.aligned;
+  pose.point_mass = Inverse(
+      joint.inertia.Usable(point.InverseEffectiveMass(joint.inertia), LinearBlock::kAngular));
 }
 
 HWY_INLINE Mask LanesIn(Bundle::LaneSet set) {

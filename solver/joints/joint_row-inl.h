@@ -138,8 +138,10 @@ struct Row {
     if (IsLinear(kind)) return MeasureLength(CoordinateOf(kind), pose, pair);
     Turn turn;
     const Real angle = turn.Measure(CoordinateOf(kind), pose, shape);
-    Aim(pose, Select(pose.pinned > All(0), HoldingForce(pose, pair, turn.axis), Zero3()),
-        turn.axis);
+    Lane3 force = Zero3();
+    if (const Mask pinned = pose.pinned > All(0); Any(pinned))
+      force = Select(pinned, HoldingForce(pose, pair, turn.axis), force);
+    Aim(pose, force, turn.axis);
     return angle;
   }
 

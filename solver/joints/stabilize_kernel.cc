@@ -128,7 +128,11 @@ HWY_INLINE Mask Close(const LimitAtom& atom, AtomKind kind, const JointPose& pos
 template <bool kIsPoint>
 HWY_FLATTEN bool Draw(const BodyRows& rows, const Bundle& bundle, const Slack& slack) {
   const bool limits = Any(slack.limit_angle < All(kInfinity));
-  const JointPose pose = PoseOf<kIsPoint>(GatherPoses(rows, bundle), bundle, limits);
+  const PoseRows bodies = GatherPoses(rows, bundle);
+  JointPose pose = AnchorsOf(bodies, bundle);
+  if (!kIsPoint && (limits || (bundle.variant & kLocks) != kPointOnly))
+    AddFrames(bodies, bundle, pose);
+  if (limits) CoupleRows<kIsPoint>(bundle, pose);
   const InertiaPair& pair = LanesOf(bundle).inertia;
   TwistPair step = {{Zero3(), Zero3()}, {Zero3(), Zero3()}};
   Mask open = hn::FirstN(RealTag(), 0);

@@ -29,7 +29,6 @@ Triple StepFor(const Rig& rig, const RigJoint& joint, uint32_t node, bool angula
 // Returns whether it moved the body.
 bool Place(Rig& rig, const RigJoint& joint, uint32_t node, double slop) {
   bool moved = false;
-  rig.Linearize(joint);
   for (const bool angular : {true, false}) {
     for (int round = 0; round < kMaxRounds; ++round) {
       const Vec3 step = Storable(StepFor(rig, joint, node, angular, slop));
@@ -102,10 +101,15 @@ void Shock::Order(const Rig& rig) {
 
 void Shock::Propagate(Rig& rig, Obstacles& obstacles, double slop) {
   Order(rig);
-  for (const auto [joint, node] : order_) {
+  moved_.assign(rig.slots.size(), 0);
+  for (const auto [index, node] : order_) {
+    if (index == kNone) continue;
+    const RigJoint& joint = rig.joints[index];
+    if (moved_[rig.SourceOf(joint.a)] != 0 || moved_[joint.b] != 0) rig.Linearize(joint);
     const PoseRow before = rig.poses[node];
-    if (joint == kNone || !Place(rig, rig.joints[joint], node, slop)) continue;
+    if (!Place(rig, joint, node, slop)) continue;
     rig.poses[node] = obstacles.Slide(rig.slots[node], before, rig.poses[node]);
+    moved_[node] = 1;
   }
 }
 

@@ -18,7 +18,7 @@ namespace taut {
 
 class Shock {
  public:
-  // Errors within `slop` are left alone.
+  // The rig must be linearized. Errors within `slop` are left alone.
   void Propagate(Rig& rig, Obstacles& obstacles, double slop);
 
  private:
@@ -32,7 +32,7 @@ class Shock {
   void Order(const Rig& rig);
 
   std::vector<uint32_t> first_joint_, joints_;  // each node's joints start at the former
-  std::vector<uint8_t> reached_;
+  std::vector<uint8_t> reached_, moved_;
   std::vector<Placement> order_;
 };
 
