@@ -1,78 +1,40 @@
 // The passes over contacts, with one manifold to a lane.
-#include <bit>
 #include <cstddef>
 
 #include "solver/contacts/surfaces.h"
 #include "solver/core/dispatch.h"
 #include "solver/core/prefetch.h"
 #include "solver/rows/kernels.h"
-#include "solver/state/object_hash.h"
-#include "solver/state/tolerances.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "solver/contacts/contact_kernels.cc"
 #include "hwy/foreach_target.h"
-#include "solver/contacts/contact-inl.h"
 #include "solver/contacts/contact_kernels.h"
+#include "solver/contacts/contact_results-inl.h"
 #include "solver/contacts/locked_contact-inl.h"
-#include "solver/contacts/sinking.h"
-#include "solver/contacts/turning-inl.h"
 #include "solver/rows/softness.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace taut::HWY_NAMESPACE {
 namespace {
 
-// What a bundle of manifolds that turn has besides.
-struct TurningLanes {
-  TurningManifold manifold;
-  // The bodies carry the warm start along the rows that the impulses were applied on. This brings
-  // it to the present rows.
-  Reaction owed;
-  Lane3 drift;  // see RiderAcceleration
-  // Of an A that is not dynamic: now, and what each sub-step adds.
-  LaneQuat rotation_a, substep_turn_a;
-  Lane3 velocity_a;
-};
-
-HWY_INLINE uint32_t PointsOf(const Bundle& bundle) { return bundle.variant % kTurningVariant; }
-HWY_INLINE bool Turns(const Bundle& bundle) { return bundle.variant >= kTurningVariant; }
-
 template <bool kTwoBodies>
-struct ContactPasses {
-  using Lanes = Contact<kTwoBodies>;
-  using Bodies = typename Lanes::Bodies;
+struct ContactPasses : ContactBundle<kTwoBodies> {
+  using Results = ContactResults<kTwoBodies>;
+  using Base = ContactBundle<kTwoBodies>;
+  using Lanes = typename Base::Lanes;
+  using Bodies = typename Base::Bodies;
+  using Base::BytesPerBundle, Base::LanesOf, Base::TurningOf, Base::GatherBodies,
+      Base::ScatterBodies, Base::SiteOf;
 
-  static size_t BytesPerBundle(uint32_t variant) {
-    return sizeof(Lanes) - (kMaxManifoldPoints - variant % kTurningVariant) * sizeof(ContactPoint) +
-           (variant >= kTurningVariant ? sizeof(TurningLanes) : 0);
-  }
-  HWY_INLINE static Lanes& LanesOf(const Bundle& bundle) {
-    return *reinterpret_cast<Lanes*>(bundle.lanes);
-  }
-  HWY_INLINE static TurningLanes& TurningOf(const Bundle& bundle) {
-    return *reinterpret_cast<TurningLanes*>(bundle.lanes + BytesPerBundle(PointsOf(bundle)));
-  }
-
-  HWY_INLINE static void PrefetchNext(const SolveContext& context, const Bundle& bundle,
-                                      std::span<const Bundle> bundles) {
+  HWY_INLINE static void PrefetchNext(const SolveContext& context, const Pass& pass,
+                                      const Bundle& bundle, std::span<const Bundle> bundles) {
     if (!context.past_cache || &bundle == &bundles.back()) return;
     const Bundle& next = *(&bundle + 1);
     if (&next != &bundles.back()) Prefetch(*(&next + 1));
     PrefetchBytes(next.lanes, BytesPerBundle(PointsOf(next)));
-  }
-
-  HWY_INLINE static Bodies GatherBodies(const TwistRow* rows, const Bundle& bundle) {
-    return {kTwoBodies ? GatherTwist(AddressesOf(rows, bundle.a.data())) : LanesOf(bundle).surface,
-            GatherTwist(AddressesOf(rows, bundle.b.data()))};
-  }
-  HWY_INLINE static void ScatterBodies(const Bodies& bodies, TwistRow* rows, const Bundle& bundle) {
-    if constexpr (kTwoBodies) ScatterTwist(bodies.a, AddressesOf(rows, bundle.a.data()));
-    ScatterTwist(bodies.b, AddressesOf(rows, bundle.b.data()));
-  }
-  HWY_INLINE static ContactSite SiteOf(const BodyRows& rows, const Bundle& bundle, uint32_t lane) {
-    return {bundle.items[lane], kTwoBodies ? rows.slots[bundle.a[lane]] : bundle.a[lane],
-            rows.slots[bundle.b[lane]]};
+    if (pass.kind != PassKind::kPrepare) return;
+    for (const uint32_t item : next.items) Prefetch(context.state->manifolds[item]);
   }
 
   HWY_INLINE static void Place(const ManifoldLanes& manifold, uint32_t count, Lanes& contact) {
@@ -255,7 +217,7 @@ struct ContactPasses {
     const float seconds = context.h * static_cast<float>(pass.substep + 1);
     TwistRow* const rows = context.rows.velocity;
     for (const Bundle& bundle : bundles) {
-      PrefetchNext(context, bundle, bundles);
+      PrefetchNext(context, pass, bundle, bundles);
       if (!kBiased && !pass.repeat) {
         Turns(bundle) ? Turn(context, seconds, bundle)
                       : UpdateSeparations(context, All(seconds), bundle);
@@ -276,141 +238,8 @@ struct ContactPasses {
     if (pass.kind == PassKind::kBiased) return Solve<true>(context, pass, softness, bundles);
     if (pass.kind == PassKind::kRelaxed) return Solve<false>(context, pass, softness, bundles);
     for (const Bundle& bundle : bundles) {
-      PrefetchNext(context, bundle, bundles);
-      if (context.past_cache && &bundle != &bundles.back()) {
-        for (const uint32_t item : (&bundle + 1)->items) Prefetch(context.state->manifolds[item]);
-      }
+      PrefetchNext(context, pass, bundle, bundles);
       Prepare(context, bundle);
-    }
-  }
-
-  // A loaded manifold is left where the tick ended, for the next to inherit from. Any other stays
-  // where its bodies met.
-  HWY_NOINLINE static void StoreTurning(const SolveContext& context, const Bundle& bundle) {
-    const Lanes& contact = LanesOf(bundle);
-    ManifoldLanes now = {contact.normal, contact.tangent1, contact.arm_a, contact.arm_b};
-    for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
-      now.lever1[i] = contact.points[i].lever1;
-      now.lever2[i] = contact.points[i].lever2;
-      now.separation[i] = contact.points[i].separation;
-    }
-    const SpilledManifolds spilled(now, PointsOf(bundle));
-    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
-      if (Bundle::Has(bundle.rejected, lane)) continue;
-      Manifold& manifold = context.state->manifolds.Edit(bundle.items[lane]);
-      if (manifold.normal_force != Manifold::PerPoint{}) spilled.CopyTo(manifold, lane);
-      manifold.edges = {};
-    }
-  }
-
-  // m, at the world's own sub-step.
-  HWY_INLINE static Real SinkingOf(const SolveContext& context, const Bundle& bundle) {
-    const Lanes& contact = LanesOf(bundle);
-    Real load = All(0);
-    for (uint32_t i = 0; i < PointsOf(bundle); ++i) load += contact.points[i].impulse;
-    const Real scale = All(context.inverse_h * SinkingPerLoad(*context.state));
-    return FiniteOrZero(scale * load * (contact.a.inverse_mass + contact.b.inverse_mass));
-  }
-
-  HWY_INLINE static Real ContactTolerancesOf(const SolveContext& context, const Bundle& bundle) {
-    if (context.state->groups.count() == 1) return All(context.settings.contact_tolerance);
-    LaneValues values = {};
-    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
-      const ContactSite site = SiteOf(context.rows, bundle, lane);
-      values[lane] = ContactToleranceOf(*context.state, context.settings, site.a, site.b);
-    }
-    return Fill(values);
-  }
-
-  // An overlap between like masses passes by itself, and their loads are left to NoteStrains.
-  static void Inspect(const SolveContext& context, std::span<const Bundle> bundles,
-                      std::vector<Suspect>& suspects) {
-    for (const Bundle& bundle : bundles) {
-      const Lanes& contact = LanesOf(bundle);
-      const Real a = contact.a.inverse_mass, b = contact.b.inverse_mass;
-      const Mask uneven = Greater(a, b) > All(kUnevenMassRatio) * Lesser(a, b);
-      if (!Any(uneven)) continue;
-      Real depth = All(0);
-      for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
-        const ContactPoint& point = contact.points[i];
-        const Mask sinks =
-            hn::And(uneven, point.separation < point.start_separation - All(kClosedGap));
-        depth = Greater(depth, Select(sinks, hn::Neg(point.separation), All(0)));
-      }
-      const Real tolerance = ContactTolerancesOf(context, bundle);
-      const Mask notable = depth > All(kLeastDepthShare) * tolerance;
-      if (!Any(notable)) continue;
-      const LaneValues tolerances = Spill(Select(notable, tolerance, All(kInfinity)));
-      const LaneValues depths = Spill(depth);
-      for (uint32_t lane = 0; lane < bundle.count; ++lane) {
-        if (tolerances[lane] == kInfinity) continue;
-        const auto [manifold, slot_a, slot_b] = SiteOf(context.rows, bundle, lane);
-        suspects.push_back(
-            {LinkKind::kDynamicContact, manifold, slot_a, slot_b, tolerances[lane], depths[lane]});
-      }
-    }
-  }
-
-  HWY_INLINE static void NoteStrains(const SolveContext& context, const Bundle& bundle) {
-    const Real sinking = SinkingOf(context, bundle);
-    const LaneValues depths = Spill(sinking);
-    const LaneValues shares = Spill(sinking / ContactTolerancesOf(context, bundle));
-    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
-      float& strain = context.rows.strain[bundle.b[lane]];
-      const Manifold& manifold = context.state->manifolds[bundle.items[lane]];
-      strain = Max(strain, Max(StrainOf(manifold, depths[lane]), shares[lane]));
-    }
-  }
-
-  // One lane's share of a manifold, as kernels store it.
-  struct Outcome {
-    Float4 separations, forces;
-    alignas(16) Vec3 friction_force;
-  };
-
-  HWY_INLINE static std::array<Outcome, kLanes> OutcomesOf(const SolveContext& context,
-                                                           const Bundle& bundle) {
-    const Lanes& contact = LanesOf(bundle);
-    const Real inverse_h = All(context.inverse_h);
-    Octet points = {{All(0), All(0), All(0), All(0)}, {All(0), All(0), All(0), All(0)}};
-    for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
-      points.low[i] = FiniteOrZero(contact.points[i].separation);
-      points.high[i] = FiniteOrZero(inverse_h * contact.points[i].impulse);
-    }
-    std::array<Outcome, kLanes> outcomes;
-    ScatterEight(points, RowsFrom(outcomes.data()));
-    Scatter(ToQuad(FiniteOrZero(inverse_h * contact.friction_impulse)), RowsFrom(outcomes.data()),
-            offsetof(Outcome, friction_force));
-    return outcomes;
-  }
-
-  static uint64_t Store(const SolveContext& context, std::span<const Bundle> bundles) {
-    using PerPoint = Manifold::PerPoint;
-    uint64_t hash_gain = 0;
-    for (const Bundle& bundle : bundles) {
-      const std::array<Outcome, kLanes> outcomes = OutcomesOf(context, bundle);
-      for (uint32_t lane = 0; lane < bundle.count; ++lane) {
-        if (Bundle::Has(bundle.rejected, lane)) continue;
-        Manifold& manifold = context.state->manifolds.Edit(bundle.items[lane]);
-        const auto& [separations, forces, friction_force] = outcomes[lane];
-        const Int4 used = Int4{0, 1, 2, 3} < manifold.count;
-        manifold.separation =
-            std::bit_cast<PerPoint>(Blend(used, separations, Splat4(Manifold::kUnused)));
-        manifold.normal_force = std::bit_cast<PerPoint>(Blend(used, forces, Float4{}));
-        manifold.friction_force = friction_force;
-        hash_gain += ReplaceHash(manifold.hash, HashManifold(manifold));
-      }
-      if constexpr (kTwoBodies) NoteStrains(context, bundle);
-      if (Turns(bundle)) StoreTurning(context, bundle);
-    }
-    return hash_gain;
-  }
-
-  static void ReadImpulses(const Bundle& bundle, ContactLaneKernels::Impulses& impulses) {
-    impulses = {};
-    for (uint32_t i = 0; i < PointsOf(bundle); ++i) {
-      const LaneValues values = Spill(FiniteOrZero(LanesOf(bundle).points[i].impulse));
-      for (uint32_t lane = 0; lane < bundle.count; ++lane) impulses[lane][i] = values[lane];
     }
   }
 
@@ -453,9 +282,11 @@ struct ContactPasses {
   }
 
   static ConstraintKernels Table() {
-    return {BytesPerBundle, Run, kTwoBodies ? Inspect : nullptr, Store};
+    return {BytesPerBundle, Run, kTwoBodies ? Results::Inspect : nullptr, Results::Store};
   }
-  static ContactLaneKernels LaneTable() { return {ReadImpulses, FindImpacts, FollowImpacts}; }
+  static ContactLaneKernels LaneTable() {
+    return {Results::ReadImpulses, FindImpacts, FollowImpacts};
+  }
 };
 
 ConstraintKernels Table(bool a_is_dynamic) {
