@@ -1,7 +1,7 @@
 #include "taut/embed/checks.h"
 
+#include <array>
 #include <cmath>
-#include <initializer_list>
 
 #include "absl/strings/str_cat.h"
 #include "taut/embed/rotation.h"
@@ -14,14 +14,20 @@ namespace {
 constexpr double kLongestDirection = 1e15;
 constexpr float kShortestDirection = 1e-9F;
 
-absl::Status CheckEach(absl::string_view field, std::initializer_list<double> values,
+// Building a message takes a large frame, which would slow every check that passes.
+[[gnu::noinline]] absl::Status RangeError(absl::string_view field, absl::string_view suffix,
+                                          double value, double low, double high) {
+  return FieldError(absl::StrCat(field, suffix),
+                    absl::StrCat("must be from ", low, " to ", high, ", but is ", value));
+}
+
+template <size_t kCount>
+absl::Status CheckEach(absl::string_view field, const std::array<double, kCount>& values,
                        double bound) {
-  const char* name = "xyzw";
-  for (const double value : values) {
-    if (!(std::fabs(value) <= bound)) {
-      return CheckRange(absl::StrCat(field, ".", absl::string_view(name, 1)), value, -bound, bound);
-    }
-    ++name;
+  static constexpr std::array<absl::string_view, 4> kSuffixes = {".x", ".y", ".z", ".w"};
+  for (size_t i = 0; i < kCount; ++i) {
+    if (!(std::fabs(values[i]) <= bound))
+      return RangeError(field, kSuffixes[i], values[i], -bound, bound);
   }
   return absl::OkStatus();
 }
@@ -35,15 +41,15 @@ absl::Status CheckNotZero(absl::string_view field, float length_squared) {
 
 absl::Status CheckRange(absl::string_view field, double value, double low, double high) {
   if (value >= low && value <= high) return absl::OkStatus();
-  return FieldError(field, absl::StrCat("must be from ", low, " to ", high, ", but is ", value));
+  return RangeError(field, "", value, low, high);
 }
 
 absl::Status CheckComponents(absl::string_view field, const Vec3& v, double bound) {
-  return CheckEach(field, {v.x, v.y, v.z}, bound);
+  return CheckEach<3>(field, {v.x, v.y, v.z}, bound);
 }
 
 absl::Status CheckComponents(absl::string_view field, const Position& p, double bound) {
-  return CheckEach(field, {p.x, p.y, p.z}, bound);
+  return CheckEach<3>(field, {p.x, p.y, p.z}, bound);
 }
 
 absl::Status CheckLength(absl::string_view field, const Vec3& v, float bound) {
@@ -64,7 +70,7 @@ absl::Status CheckDirection(absl::string_view field, const Vec3& v) {
 }
 
 absl::Status CheckRotation(absl::string_view field, const Quat& q) {
-  TAUT_RETURN_IF_ERROR(CheckEach(field, {q.x, q.y, q.z, q.w}, kLongestDirection));
+  TAUT_RETURN_IF_ERROR(CheckEach<4>(field, {q.x, q.y, q.z, q.w}, kLongestDirection));
   return CheckNotZero(field, LengthSquared(VectorPart(q)) + q.w * q.w);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "solver/geometry/surface.h"
 #include "solver/queries/shape_parts.h"
@@ -33,18 +34,16 @@ struct Span {
   }
 };
 
-template <double WideVec::*kAxis>
-void ClipToSlab(const Ray& ray, double half, Span& span) {
-  const double start = ray.origin.*kAxis;
-  const double speed = ray.direction.*kAxis;
-  if (std::fabs(speed) < 1e-100) {
-    if (std::fabs(start) > half) span.Clear();
-    return;
-  }
-  WideVec normal = {};
-  normal.*kAxis = -std::copysign(1.0, speed);
-  const double side = normal.*kAxis * half;
-  span.Keep((side - start) / speed, (-side - start) / speed, normal);
+// Where a ray enters and leaves the slab within `half` of the origin.
+std::pair<double, double> CrossingsOfSlab(double start, double speed, double half) {
+  if (std::fabs(speed) < 1e-100) return {-kNever, std::fabs(start) > half ? -kNever : kNever};
+  const double side = std::copysign(half, speed);
+  return {(-side - start) / speed, (side - start) / speed};
+}
+
+void ClipToCaps(const Ray& ray, double half_height, Span& span) {
+  const auto [enter, leave] = CrossingsOfSlab(ray.origin.y, ray.direction.y, half_height);
+  span.Keep(enter, leave, {0, -std::copysign(1.0, ray.direction.y), 0});
 }
 
 // To the points within `radius` of the origin. The direction has any length. Working from the
@@ -110,6 +109,25 @@ void ClipToHull(const Ray& ray, const Geometry& hull, Span& span) {
             Widen(LaneOf(hull.core.plane_lanes[entered[lane] / 4].normal, lane)));
 }
 
+// All three slabs at once: which is entered last is too hard to predict to branch on.
+void ClipToBox(const Ray& ray, const Vec3& half, Span& span) {
+  const std::array<double, 3> starts = {ray.origin.x, ray.origin.y, ray.origin.z};
+  const std::array<double, 3> speeds = {ray.direction.x, ray.direction.y, ray.direction.z};
+  std::array<double, 3> enters;
+#pragma GCC unroll 3
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto [enter, leave] = CrossingsOfSlab(starts[axis], speeds[axis], Component(half, axis));
+    enters[axis] = enter;
+    span.enter = std::max(span.enter, enter);
+    span.leave = std::min(span.leave, leave);
+  }
+  if (!span.IsHit()) return;
+  const int past_x = enters[0] < span.enter ? 1 : 0, past_y = enters[1] < span.enter ? 1 : 0;
+  const int axis = past_x + (past_x & past_y);
+  constexpr std::array<WideVec, 3> kAxes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  span.normal = -std::copysign(1.0, speeds[axis]) * kAxes[axis] + WideVec{};
+}
+
 Span SpanWithin(const Ray& ray, const Geometry& solid) {
   const Vec3& half = solid.half_extents;
   Span span;
@@ -121,12 +139,10 @@ Span SpanWithin(const Ray& ray, const Geometry& solid) {
       ClipToCapsule(ray, solid.rounding, half.y, span);
       break;
     case ShapeKind::kBox:
-      ClipToSlab<&WideVec::x>(ray, half.x, span);
-      ClipToSlab<&WideVec::y>(ray, half.y, span);
-      ClipToSlab<&WideVec::z>(ray, half.z, span);
+      ClipToBox(ray, half, span);
       break;
     case ShapeKind::kCylinder:
-      ClipToSlab<&WideVec::y>(ray, half.y, span);
+      ClipToCaps(ray, half.y, span);
       ClipToTube(ray, half.x, span);
       break;
     default:
