@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "solver/geometry/compound.h"
+#include "solver/narrow_phase/bounded_list.h"
 #include "taut/assert.h"
 
 namespace taut {
@@ -32,25 +33,32 @@ Feature FeatureOf(const PlacedShape& shape, const Vec3& direction) {
     if (std::fabs(local.y) > kTie) return {};
     return {1, ToMatrix(shape.rotation).y};
   }
-  const float least = SupportDistance(geometry.core, local) - kTie * geometry.inner_radius;
-  const Vec3* first = nullptr;
-  Feature feature;
-  for (const Vec3& vertex : geometry.core.vertices) {
-    if (Dot(vertex, local) < least) continue;
-    if (first == nullptr) {
-      first = &vertex;
-    } else if (feature.dimensions == 1) {
-      return {2};
-    } else if (vertex != *first) {
-      feature = {1, Rotate(shape.rotation, Normalized(vertex - *first))};
-    }
-  }
+  const Polytope& core = geometry.core;
+  const float least = SupportDistance(core, local) - kTie * geometry.inner_radius;
+  BoundedList<uint8_t, 3> farthest;
+  ListVerticesUpTo(core.vertex_lanes, core.vertices.size(), -local, -least, farthest);
+  if (farthest.size() != 2) return {farthest.full() ? 2 : 0};
+  const Vec3 step = core.vertices[farthest[1]] - core.vertices[farthest[0]];
+  if (step == Vec3{}) return {};
+  const Feature feature = {1, Rotate(shape.rotation, Normalized(step))};
   // An edge that is shorter than the tie may point anywhere.
   return std::fabs(Dot(feature.edge, direction)) < kParallel ? feature : Feature{};
 }
 
 Vec3 Across(const Vec3& normal, const Vec3& edge) {
   return Normalized(edge - Dot(edge, normal) * normal);
+}
+
+// The levers are along the tangents, so they must turn too if the points are to stay.
+void SetTangent(const Vec3& tangent, Manifold& manifold) {
+  const float cosine = Dot(tangent, manifold.tangent);
+  const float sine = Dot(tangent, Cross(manifold.normal, manifold.tangent));
+  for (uint32_t i = 0; i < manifold.count; ++i) {
+    const float lever1 = manifold.lever1[i], lever2 = manifold.lever2[i];
+    manifold.lever1[i] = cosine * lever1 + sine * lever2;
+    manifold.lever2[i] = cosine * lever2 - sine * lever1;
+  }
+  manifold.tangent = tangent;
 }
 
 TurningRecord::Side SideOf(const State& state, uint32_t slot, uint32_t part, float seconds,
@@ -85,7 +93,7 @@ void FindEdges(const PlacedShape& a, const PlacedShape& b, bool a_leads, Manifol
     const int tie_break = a_leads && !may_be_ridge ? 0 : 1;
     if (other.first.dimensions + tie_break > lead.first.dimensions) std::swap(lead, other);
   }
-  if (lead.first.dimensions == 1) manifold.tangent = Across(normal, lead.first.edge);
+  if (lead.first.dimensions == 1) SetTangent(Across(normal, lead.first.edge), manifold);
   edges.edge = Cross(normal, manifold.tangent);
   if (lead.first.dimensions == 0) return;
   edges.of_tangent = lead.second;

@@ -4,6 +4,7 @@
 #define TAUT_SOLVER_GEOMETRY_POLYTOPE_H_
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -119,7 +120,18 @@ inline float SupportDistance(std::span<const Vec3x4> vertices, const Vec3& direc
   return MaxAcross(best)[0];
 }
 
-// The same two for any core, a cylinder's too.
+// Of `count` vertices, those with Dot(up, p) <= level, as far as the list has room.
+void ListVerticesUpTo(std::span<const Vec3x4> vertices, size_t count, const Vec3& up, float level,
+                      auto& indices) {
+  for (size_t group = 0; group < vertices.size(); ++group) {
+    for (unsigned bits = LaneBits(Dot(vertices[group], up) <= level); bits != 0; bits &= bits - 1) {
+      const size_t index = 4 * group + std::countr_zero(bits);
+      if (index < count) indices.Add(static_cast<uint8_t>(index));
+    }
+  }
+}
+
+// The support of any core, a cylinder's too.
 inline Vec3 SupportPoint(const Polytope& core, const Vec3& direction) {
   const Vec3& vertex = core.vertices[SupportVertex(core.vertex_lanes, direction)];
   if (core.disc_radius == 0) return vertex;

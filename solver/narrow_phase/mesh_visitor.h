@@ -3,7 +3,6 @@
 #define TAUT_SOLVER_NARROW_PHASE_MESH_VISITOR_H_
 
 #include <array>
-#include <bit>
 #include <optional>
 #include <span>
 
@@ -43,16 +42,6 @@ struct MeshVisitor {
     if (cylinder()) [[unlikely]]
       return LowestOfRims(up);
     return Vertex(SupportVertex(vertices, -up));
-  }
-  // Of the core's vertices, those with Dot(up, p) <= level, as far as the list has room.
-  void ListVerticesUpTo(const Vec3& up, float level, auto& indices) const {
-    for (size_t group = 0; group < vertices.size(); ++group) {
-      for (unsigned bits = LaneBits(Dot(vertices[group], up) <= level); bits != 0;
-           bits &= bits - 1) {
-        const size_t index = 4 * group + std::countr_zero(bits);
-        if (index < geometry.core.vertices.size()) indices.Add(static_cast<uint8_t>(index));
-      }
-    }
   }
   void AddUnderside(const Vec3& up, ClippedOutline& underside) const {
     const ConvexPiece piece = {&geometry.core, geometry.rounding, rotation, {}};

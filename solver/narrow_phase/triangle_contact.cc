@@ -167,7 +167,8 @@ class TriangleContact {
     if (!(LengthSquared(up) > 1e-20F)) return true;
     up = std::copysign(1 / Length(up), Dot(up, normal_)) * up;
     BoundedList<uint8_t, 3> low;
-    body_.ListVerticesUpTo(up, Dot(up, lowest_) + kTieSlope * body_.geometry.outer_radius, low);
+    ListVerticesUpTo(body_.vertices, body_.geometry.core.vertices.size(), up,
+                     Dot(up, lowest_) + kTieSlope * body_.geometry.outer_radius, low);
     if (low.size() != (step == Vec3{} ? 1 : 2)) return true;
 
     const Vec3 first = body_.Vertex(low[0]) - corners_[edge];

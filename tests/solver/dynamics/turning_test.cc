@@ -96,6 +96,35 @@ TEST(Turning, ARiderKeepsItsPlaceOnATurntable) {
   }
 }
 
+// It touches each along a line, whose two ends must stay on that line whichever way it runs.
+TEST(Turning, ALogOnTwoRollersSpinsInPlaceAtAnyHeading) {
+  constexpr float kRadius = 0.2F, kSpread = 0.25F, kSpin = 3;
+  const float height = std::sqrt(4 * kRadius * kRadius - kSpread * kSpread);
+  for (const ShapeDef& def :
+       {ShapeDef{CapsuleDef{kRadius, 1}}, ShapeDef{CylinderDef{kRadius, 1}}}) {
+    for (const float heading : {0.0F, 0.3F, 1.05F, kPi / 2, 2.4F}) {
+      SCOPED_TRACE(::testing::Message() << def.index() << " " << heading);
+      Builder scene;
+      const ShapeId shape = scene.Add(def);
+      const Quat yaw = FromRotationVector({0, heading, 0});
+      const Vec3 spin = Rotate(yaw, {0, 0, kSpin});
+      for (const float x : {-kSpread, kSpread}) {
+        scene.Add({.properties = {.shape = shape, .motion = Motion::kKinematic},
+                   .position = Position{} + Rotate(yaw, {x, 0, 0}),
+                   .rotation = yaw * kAlongZ,
+                   .angular_velocity = spin});
+      }
+      const Vec3 place = Rotate(yaw, {0, height, 0.3F});
+      const BodyId log = scene.Add({.properties = {.shape = shape},
+                                    .position = Position{} + place,
+                                    .rotation = yaw * kAlongZ});
+      scene.Step(300);
+      EXPECT_THAT(scene[log].position - Position{}, Near(place, 2e-3F));
+      EXPECT_THAT(scene[log].angular_velocity, Near(-spin, 0.01F * kSpin));
+    }
+  }
+}
+
 // It leaves square to the bat, at (1 + e) times the bat's speed there.
 TEST(Turning, ABatOfAnySpeedHitsABallSquarely) {
   const Quat along_x = FromRotationVector({0, 0, kPi / 2});
