@@ -1,6 +1,9 @@
 #ifndef TAUT_SOLVER_BROAD_PHASE_BOUNDS_H_
 #define TAUT_SOLVER_BROAD_PHASE_BOUNDS_H_
 
+#include <bit>
+#include <cmath>
+
 #include "solver/geometry/packed_box.h"
 #include "solver/state/state.h"
 
@@ -24,21 +27,26 @@ inline Aabb ToWorld(const Aabb& local, const Position& origin) {
 }
 
 // Of a body that has a shape, relative to its centre of mass.
-inline Aabb LocalBounds(const Body& body, const BodyMotion& motion) {
-  const Aabb box = RotatedBounds(*body.geometry, motion.rotation);
-  if (body.local_center == Vec3{}) return box;
-  const Vec3 center = Rotate(motion.rotation, body.local_center);
+inline PackedBox PackedLocalBounds(const Body& body, const BodyMotion& motion) {
+  const Geometry& shape = *body.geometry;
+  const PackedBox box = IsRoundedBox(shape.kind) ? RoundedBoxBounds(shape, motion.rotation)
+                                                 : PackedBox(RotatedBounds(shape, motion.rotation));
+  if (IsZero(body.local_center)) return box;
+  const Float4 center = Packed(Rotate(motion.rotation, body.local_center));
   return {box.min - center, box.max - center};
+}
+inline Aabb LocalBounds(const Body& body, const BodyMotion& motion) {
+  return PackedLocalBounds(body, motion).Unpacked();
 }
 
 // What turning by `angle` adds to a body's travel. No turn moves a point farther than a half turn.
 inline float TurnTravel(const Body& body, float angle) { return Min(angle, 2) * body.turn_radius; }
 
-// The same for a rotation vector. A log that rolls moves its surface far less than one that falls.
-inline float TurnTravel(const Body& body, const Quat& rotation, const Vec3& turn) {
+// The same for a rotation vector of that length. A log that rolls moves its surface far less than
+// one that falls.
+inline float TurnTravel(const Body& body, const Quat& rotation, const Vec3& turn, float angle) {
   constexpr float kSteadyAngle = 0.3F;  // rad, past which the axis may not stay where it is
   constexpr float kSlender = 3;         // in inner radii
-  const float angle = Length(turn);
   const float most = TurnTravel(body, angle);
   if (!(most > 0 && angle < kSteadyAngle)) return most;
   const Geometry& shape = *body.geometry;
@@ -54,7 +62,14 @@ inline float TurnTravel(const Body& body, const Quat& rotation, const Vec3& turn
 
 // The most that any point of one body moves, seen from the other.
 inline float RelativeTravel(const Travel& a, const Travel& b) {
-  return Length(b.shift - a.shift) + a.turn + b.turn;
+  const Float4 both = std::bit_cast<Float4>(b) - Float4{1, 1, 1, -1} * std::bit_cast<Float4>(a);
+  return std::sqrt(SumOfThree(both * both)) + both[3];
+}
+
+// Whether two balls come within `reach` of each other's centres, as the second moves by `travel`.
+inline bool PassWithin(const Vec3& between, const Vec3& travel, float reach) {
+  const float time = Clamp(-Dot(between, travel) / Max(LengthSquared(travel), 1e-12F), 0, 1);
+  return !(LengthSquared(between + time * travel) > reach * reach);
 }
 
 }  // namespace taut

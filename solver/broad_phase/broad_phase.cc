@@ -52,30 +52,29 @@ void AddPair(State& state, uint32_t a, uint32_t b, std::vector<AwakePair>& awake
 void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float margin,
                           Worker& worker) {
   const Body& body = state.bodies[slot];
-  if (body.broad_phase_layer != BroadPhaseLayerFor(body)) worker.misplaced.push_back(slot);
-  if (BroadPhaseLayerFor(body) == BroadPhaseLayer::kNowhere) return;
-  if (!body.dynamic() && BroadPhaseLayerFor(body) == BroadPhaseLayer::kMoving)
-    worker.kinematic.push_back(slot);
+  const BroadPhaseLayer layer = BroadPhaseLayerFor(body);
+  if (body.broad_phase_layer != layer) worker.misplaced.push_back(slot);
+  if (layer == BroadPhaseLayer::kNowhere) return;
+  if (!body.dynamic() && layer == BroadPhaseLayer::kMoving) worker.kinematic.push_back(slot);
   const BodyMotion& motion = state.motions[slot];
   Proxy& proxy = state.proxies.Edit(slot);
   const float seconds = state.tick_seconds();
-  proxy.next = {seconds * motion.linear_velocity,
-                TurnTravel(body, motion.rotation, seconds * motion.angular_velocity)};
+  const Float4 shift = seconds * Packed(motion.linear_velocity);
+  const Vec3 turn = seconds * motion.angular_velocity;
+  proxy.next = {Unpacked(shift), TurnTravel(body, motion.rotation, turn, Length(turn))};
 
-  PackedBox local(LocalBounds(body, motion));
+  PackedBox local = PackedLocalBounds(body, motion);
   if (proxy.next.turn > 0) local = local.Grown(proxy.next.turn).Within(body.outer_radius);
   if (body.vehicle) {
     const Aabb& reach = VehicleOf(state, slot).model->reach;
-    const float turn = Min(seconds * Length(motion.angular_velocity), 2) *
-                       Length(Max(Abs(reach.min), Abs(reach.max)));
+    const float swing = Min(Length(turn), 2) * Length(Max(Abs(reach.min), Abs(reach.max)));
     local = PackedBox(
-        Union(local.Unpacked(), Grown(RotatedBounds(reach, ToMatrix(motion.rotation)), turn)));
+        Union(local.Unpacked(), Grown(RotatedBounds(reach, ToMatrix(motion.rotation)), swing)));
   }
   if (proxy.probe > 0) {
     const Float4 up = Packed(proxy.probe * ToMatrix(motion.rotation).y);
     local = local.Swept(up).Swept(-up).Grown(Length(proxy.next.shift));
   }
-  const Float4 shift = Packed(proxy.next.shift);
   const PackedBox needed = ToWorld(local.Swept(shift).Grown(margin / 2), motion.center);
   const float room = Clamp(kRoomPerRadius * body.outer_radius, kMinRoom, kMaxRoom);
   const Float4 limit = Splat4(2 * body.outer_radius);
@@ -83,7 +82,7 @@ void BroadPhase::Forecast(State& state, uint32_t slot, bool displaced, float mar
   const PackedBox roomy = body.awake() || body.dynamic() ? needed.Grown(room).Swept(ahead) : needed;
 
   const bool unsure = displaced || proxy.crowded;
-  const PackedBox bounds(proxy.bounds);
+  const PackedBox bounds = PackedBox::Load(proxy.bounds);
   if (!unsure && bounds.Contains(needed) && bounds.SumOfSides() <= roomy.SumOfSides() + 6 * room) {
     return;
   }

@@ -9,6 +9,7 @@
 #include "solver/contacts/surfaces.h"
 #include "solver/contacts/warm_start.h"
 #include "solver/core/prefetch.h"
+#include "solver/core/shortlist.h"
 #include "solver/core/work_meter.h"
 #include "solver/narrow_phase/child_clearances.h"
 #include "solver/state/activity.h"
@@ -68,19 +69,18 @@ float SlackFor(const PairFrame& frame, const Collision& collision, float margin)
   return slack;
 }
 
-// Whether the spheres round the bodies stay apart through the tick. If so, it renews the slack.
+// Whether the spheres round the bodies stay apart through the tick, and so leave some slack. That
+// is too hard to predict to branch on.
 bool PassClear(const State& state, AwakePair& pair, const CollisionHorizon& horizon) {
+  const Body& b = state.bodies[pair.b];
   const Vec3 between = state.motions[pair.b].center - state.motions[pair.a].center;
   const Vec3 travel =
       horizon.ticks * (state.proxies[pair.b].next.shift - state.proxies[pair.a].next.shift);
-  const float radii = state.bodies[pair.a].outer_radius + state.bodies[pair.b].outer_radius;
-  const float time = Clamp(-Dot(between, travel) / Max(LengthSquared(travel), 1e-12F), 0, 1);
-  const float reach = radii + horizon.margin;
-  if (!(LengthSquared(between + time * travel) > reach * reach) ||
-      state.bodies[pair.b].geometry->kind == ShapeKind::kCompound)
-    return false;
+  const float radii = state.bodies[pair.a].outer_radius + b.outer_radius;
+  // A compound's cache needs what is left of the old slack.
+  if (b.geometry->kind == ShapeKind::kCompound) return false;
   pair.slack = Max(Length(between) - radii - horizon.margin / 2, 0);
-  return true;
+  return !PassWithin(between, travel, radii + horizon.margin);
 }
 
 // A body that is deep inside a one-way body is on its way through, unless it was resting there.
@@ -123,15 +123,14 @@ ContactUpdater::Counts ContactUpdater::Run(State& state, std::span<AwakePair> pa
   const CollisionHorizon horizon(state);
   ParallelFor(pairs.size(), grain, [&](uint32_t begin, uint32_t end) {
     Worker& worker = workers_.local();
-    // In short stretches, so that what FindStalePairs reads is still in the cache for Recollide.
+    // In short stretches, so that what one stage reads is still in the cache for the next.
     for (uint32_t first = begin; first < end; first += kPairsPerTask) {
-      FindStalePairs(state, pairs.subspan(first, std::min(kPairsPerTask, end - first)), worker);
-      const std::span<AwakePair* const> stale = worker.stale;
+      FindStalePairs(state, pairs.subspan(first, std::min(kPairsPerTask, end - first)), horizon,
+                     worker);
       ForEachPrefetched(
-          stale, kPairsAhead, [&](const AwakePair* pair) { PrefetchPair(state, *pair); },
+          std::span(worker.stale), kPairsAhead,
+          [&](const AwakePair* pair) { PrefetchPair(state, *pair); },
           [&](AwakePair* pair) { Recollide(state, *pair, horizon, worker); });
-      worker.collided += stale.size();
-      SpendWork(4 * stale.size());
     }
   });
   Counts tally;
@@ -143,23 +142,27 @@ ContactUpdater::Counts ContactUpdater::Run(State& state, std::span<AwakePair> pa
   return tally;
 }
 
+// Those that were apart come first. Like pairs take the same branches, which are then predicted.
 void ContactUpdater::FindStalePairs(const State& state, std::span<AwakePair> pairs,
-                                    Worker& worker) {
-  worker.stale.resize(pairs.size());
-  size_t stale = 0;
+                                    const CollisionHorizon& horizon, Worker& worker) {
+  Shortlist<AwakePair*, kPairsPerTask> parted, apart, touching, near;
   for (const AwakePair& pair : pairs) Prefetch(state.proxies[pair.a]);
   for (AwakePair& pair : pairs) {
     const Proxy& a = state.proxies[pair.a];
     const Proxy& b = state.proxies[pair.b];
     pair.slack -= RelativeTravel(a.last, b.last);
-    if (!PackedBox(a.bounds).Overlaps(PackedBox(b.bounds))) {
-      worker.parted.push_back(&pair);
-      continue;
-    }
-    worker.stale[stale] = &pair;
-    stale += pair.slack > RelativeTravel(a.next, b.next) ? 0 : 1;  // too unpredictable to branch on
+    const bool overlap = PackedBox::Load(a.bounds).Overlaps(PackedBox::Load(b.bounds));
+    const bool stale = !(pair.slack > RelativeTravel(a.next, b.next));
+    parted.AddIf(&pair, !overlap);
+    apart.AddIf(&pair, overlap, stale, pair.manifold == kNone);
+    touching.AddIf(&pair, overlap, stale, pair.manifold != kNone);
   }
-  worker.stale.resize(stale);
+  for (AwakePair* pair : apart) near.AddIf(pair, !PassClear(state, *pair, horizon));
+  worker.parted.insert(worker.parted.end(), parted.begin(), parted.end());
+  worker.stale.assign(near.begin(), near.end());
+  worker.stale.insert(worker.stale.end(), touching.begin(), touching.end());
+  worker.collided += apart.size() + touching.size();
+  SpendWork(4 * (apart.size() + touching.size()));
 }
 
 // Their manifolds wait in the workers' lists, which would stay as large as a world's first tick.
@@ -177,7 +180,6 @@ void ContactUpdater::Recollide(State& state, AwakePair& pair, const CollisionHor
   const Body& a = state.bodies[pair.a];
   const Body& b = state.bodies[pair.b];
   TAUT_ASSERT(CanPair(a, b));
-  if (pair.manifold == kNone && PassClear(state, pair, horizon)) return;
   worker.cost += CostOf(*a.geometry, *b.geometry);
   CollideQuery& query = worker.query;
   Collision& collision = worker.collision;

@@ -55,7 +55,8 @@ class ContactUpdater {
 
   Counts Run(State& state, std::span<AwakePair> pairs, uint32_t grain);
   // Lists the pairs that have parted, and those that have used up their slack.
-  static void FindStalePairs(const State& state, std::span<AwakePair> pairs, Worker& worker);
+  static void FindStalePairs(const State& state, std::span<AwakePair> pairs,
+                             const CollisionHorizon& horizon, Worker& worker);
   static void Recollide(State& state, AwakePair& pair, const CollisionHorizon& horizon,
                         Worker& worker);
   static void Keep(State& state, const PairFrame& frame, AwakePair& pair,

@@ -28,7 +28,7 @@ bool TurnsPast(const Body& body, const Vec3& turn, float angle) {
 }
 
 bool Turns(const PairFrame& frame) {
-  if (!frame.a.dynamic() && frame.turn_a != Vec3{}) return true;
+  if (!frame.a.dynamic() && !IsZero(frame.turn_a)) return true;
   const float straight = frame.a.dynamic() ? kStraightDynamicTurn : kStraightTurn;
   if (TurnsPast(frame.a, frame.turn_a, straight) || TurnsPast(frame.b, frame.turn_b, straight))
     return true;

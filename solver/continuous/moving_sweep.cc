@@ -30,19 +30,14 @@ Aabb BoundsOf(const State& state, const Path& path) {
                  path.start);
 }
 
-// Bodies that fall side by side cross each other's paths, but seldom at the same time.
-bool SpheresMeet(const State& state, const Path& a, const Path& b) {
-  const Vec3 between = b.start - a.start, travel = b.shift - a.shift;
-  const float time = Clamp(-Dot(between, travel) / Max(LengthSquared(travel), 1e-12F), 0, 1);
-  const float radii = state.bodies[a.slot].outer_radius + state.bodies[b.slot].outer_radius;
-  return LengthSquared(between + time * travel) <= radii * radii;
-}
-
 // 1 if they do not meet.
 float TimeOfMeeting(const State& state, const Path& mover, const Path& obstacle) {
-  if (!SpheresMeet(state, mover, obstacle)) return 1;
   const Body& body = state.bodies[mover.slot];
   const Body& other = state.bodies[obstacle.slot];
+  // Bodies that fall side by side cross each other's paths, but seldom at the same time.
+  if (!PassWithin(obstacle.start - mover.start, obstacle.shift - mover.shift,
+                  body.outer_radius + other.outer_radius))
+    return 1;
   const float chords = Clamp(std::ceil(Length(obstacle.turn) / kChordAngle), 1, kMaxChords);
   Quat next_frame = Conjugate(obstacle.rotation);
   Vec3 next_pivot = Rotate(next_frame, mover.start - obstacle.start);

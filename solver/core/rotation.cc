@@ -34,8 +34,18 @@ double FirstQuadrantAngle(double y, double x) {
 }  // namespace
 
 Quat FromRotationVector(const Vec3& v) {
+  // What a tick turns most bodies by needs no square root and no division. These series in the
+  // square of half the angle are exact to 1e-8.
+  if (const float x = LengthSquared(v) / 4; x < 0.25F) {
+    const float x2 = x * x;
+    const float sine =
+        1 + x * ((x * (1.0F / 120) - 1.0F / 6) + x2 * (x * (1.0F / 362880) - 1.0F / 5040));
+    const float cosine =
+        1 + x * ((x * (1.0F / 24) - 0.5F) + x2 * (x * (1.0F / 40320) - 1.0F / 720));
+    const Vec3 u = sine / 2 * v;
+    return {u.x, u.y, u.z, cosine};
+  }
   const double angle = Length(v);
-  if (angle == 0) return {};
   const SinCos half = SineAndCosine(angle / 2);
   const Vec3 u = static_cast<float>(half.sin / angle) * v;
   return {u.x, u.y, u.z, static_cast<float>(half.cos)};

@@ -19,8 +19,18 @@
 namespace taut {
 
 inline Float4 Splat4(float x) { return Float4{x, x, x, x}; }
+#if defined(__SSE2__)
+// g++ does not always see that the other form is these.
+inline Float4 Min(Float4 a, Float4 b) {
+  return std::bit_cast<Float4>(_mm_min_ps(std::bit_cast<__m128>(a), std::bit_cast<__m128>(b)));
+}
+inline Float4 Max(Float4 a, Float4 b) {
+  return std::bit_cast<Float4>(_mm_max_ps(std::bit_cast<__m128>(a), std::bit_cast<__m128>(b)));
+}
+#else
 inline Float4 Min(Float4 a, Float4 b) { return Blend(a < b, a, b); }
 inline Float4 Max(Float4 a, Float4 b) { return Blend(a > b, a, b); }
+#endif
 inline Float4 Abs(Float4 a) { return std::bit_cast<Float4>(std::bit_cast<Int4>(a) & INT32_MAX); }
 
 inline Float4 Sqrt(Float4 a) {
@@ -59,6 +69,12 @@ inline float SumOfThree(Float4 a) { return a[0] + a[1] + a[2]; }
 
 // The first of the lanes that hold the largest value.
 inline int LargestLane(Float4 a) { return std::countr_zero(LaneBits(a == MaxAcross(a)) | 16U) & 3; }
+
+// As v == Vec3{}, with one branch in place of six.
+inline bool IsZero(const Vec3& v) {
+  const auto bits = [](float x) { return std::bit_cast<uint32_t>(x); };
+  return (bits(v.x) | bits(v.y) | bits(v.z)) << 1 == 0;
+}
 
 // Four vectors. Unlike Vec3 it starts uninitialised, so that arrays of it cost nothing to declare.
 struct Vec3x4 {

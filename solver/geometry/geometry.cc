@@ -59,12 +59,9 @@ Aabb RotatedBounds(const Aabb& box, const Mat3& rotation) {
 Aabb RotatedBounds(const Geometry& geometry, const Quat& rotation) {
   switch (geometry.kind) {
     case ShapeKind::kSphere:
-      return Around({}, Splat(geometry.rounding));
     case ShapeKind::kCapsule:
-      return Around({},
-                    geometry.half_extents.y * Abs(ToMatrix(rotation).y) + Splat(geometry.rounding));
     case ShapeKind::kBox:
-      return Around({}, RotatedHalfExtents(ToMatrix(rotation), geometry.half_extents));
+      return RoundedBoxBounds(geometry, rotation).Unpacked();
     case ShapeKind::kHull:
       return HullBounds(geometry.core, ToMatrix(rotation));
     case ShapeKind::kCylinder:

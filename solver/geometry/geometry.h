@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "solver/geometry/packed_box.h"
 #include "solver/geometry/polytope.h"
 #include "taut/embed/aabb.h"
 #include "taut/embed/rotation.h"
@@ -21,6 +22,7 @@ enum class ShapeKind : uint8_t {
   kCompound
 };
 
+constexpr bool IsRoundedBox(ShapeKind kind) { return kind <= ShapeKind::kBox; }
 constexpr bool IsConvex(ShapeKind kind) { return kind <= ShapeKind::kCylinder; }
 constexpr bool IsSurface(ShapeKind kind) {
   return kind == ShapeKind::kMesh || kind == ShapeKind::kHeightField;
@@ -64,6 +66,10 @@ struct Geometry {
 // Holds the shape once it is rotated about its origin.
 Aabb RotatedBounds(const Geometry& geometry, const Quat& rotation);
 Aabb RotatedBounds(const Aabb& box, const Mat3& rotation);
+inline PackedBox RoundedBoxBounds(const Geometry& geometry, const Quat& rotation) {
+  const Float4 half = RotatedHalfExtents(rotation, geometry.half_extents) + geometry.rounding;
+  return {-half, half};
+}
 
 // Positive if the boxes are apart, and then no more than their distance.
 inline float GapBetween(const Aabb& a, const Aabb& b) {

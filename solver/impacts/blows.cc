@@ -22,12 +22,10 @@ constexpr size_t kMaxBlowsInIsland = 2, kMaxBodiesInPath = 24;
 // Of the angle between a blow and a contact that passes it on.
 constexpr float kLeastCosine = 0.3F;
 
-// Calls `visit(other, normal, arm)` for each of the body's manifolds. The normal points away from
-// it.
+// Calls `visit(other, normal)` for each of the body's manifolds. The normal points away from it.
 void ForEachTouchOf(const State& state, uint32_t slot, auto&& visit) {
   ForEachManifoldOf(state, slot, [&](uint32_t other, const Manifold& manifold) {
-    manifold.id_a == state.bodies[slot].id ? visit(other, manifold.normal, manifold.arm_a)
-                                           : visit(other, -manifold.normal, manifold.arm_b);
+    visit(other, manifold.id_a == state.bodies[slot].id ? manifold.normal : -manifold.normal);
   });
 }
 
@@ -38,7 +36,7 @@ float LeastRatioOf(const State& state, uint32_t heavy) {
 
 bool IsBacked(const State& state, uint32_t slot, const Vec3& direction) {
   bool backed = false;
-  ForEachTouchOf(state, slot, [&](uint32_t /*other*/, const Vec3& normal, const Vec3& /*arm*/) {
+  ForEachTouchOf(state, slot, [&](uint32_t /*other*/, const Vec3& normal) {
     backed |= Dot(normal, direction) > kLeastCosine;
   });
   return backed;
@@ -71,28 +69,24 @@ float Blows::PaceOf(const State& state, uint32_t slot, uint32_t island) const {
   return (Length(next.shift - seconds * grounds_[island]) + next.turn) / seconds;
 }
 
-void Blows::FindHardestOf(const State& state, uint32_t heavy, uint32_t island, bool falls) {
+void Blows::AddBlows(const State& state, const Link& link, uint32_t heavy, uint32_t island) {
+  const bool from_a = heavy == link.a;
+  const uint32_t other = from_a ? link.b : link.a;
+  const float ratio = state.bodies[other].inverse_mass / state.bodies[heavy].inverse_mass;
+  const bool may_crush = ratio >= LeastRatioOf(state, heavy);
+  const bool may_land = roles_[heavy] == Role::kFalls && ratio >= kLandingMassRatio &&
+                        PaceOf(state, other, island) < kRestingSpeed;
+  if (!may_crush && !may_land) return;
   const BodyMotion& motion = state.motions[heavy];
-  Blow hardest = {island, 0, heavy, heavy};
-  ForEachTouchOf(state, heavy, [&](uint32_t other, const Vec3& normal, const Vec3& arm) {
-    const float ratio = state.bodies[other].inverse_mass / state.bodies[heavy].inverse_mass;
-    const float speed = Dot(
-        normal, motion.linear_velocity - grounds_[island] + Cross(motion.angular_velocity, arm));
-    const bool crushes = ratio >= LeastRatioOf(state, heavy) && speed >= kLeastBlowSpeed;
-    const bool lands = falls && ratio >= kLandingMassRatio && speed >= kLandingSpeed &&
-                       PaceOf(state, other, island) < kRestingSpeed;
-    if (!crushes && !lands) return;
-    if (std::pair(speed * ratio, state.bodies[other].id) <=
-        std::pair(hardest.hardness, state.bodies[hardest.light].id))
-      return;
-    if (!IsBacked(state, other, normal) ||
-        ContactToleranceOf(state, state.substep_settings, heavy, other) == kInfinity)
-      return;
-    hardest = {island, speed * ratio, heavy, other, normal};
-  });
-  // A character's speed is its controller's to decide.
-  if (hardest.light != heavy && state.character_slots.Find(state.bodies[heavy].id) == kNone)
-    blows_.push_back(hardest);
+  for (uint32_t next = link.item; next != kNone; next = state.manifolds[next].next) {
+    const Manifold& manifold = state.manifolds[next];
+    const Vec3 normal = from_a ? manifold.normal : -manifold.normal;
+    const float speed =
+        Dot(normal, motion.linear_velocity - grounds_[island] +
+                        Cross(motion.angular_velocity, from_a ? manifold.arm_a : manifold.arm_b));
+    if (speed >= (may_crush ? kLeastBlowSpeed : kLandingSpeed))
+      blows_.push_back({island, speed * ratio, heavy, other, normal, blows_.size()});
+  }
 }
 
 // Breadth first, and then by id.
@@ -100,7 +94,7 @@ void Blows::MarkPath(const State& state, const Blow& blow) {
   const float least_inverse_mass = Min(kBlowMassRatio * state.bodies[blow.heavy].inverse_mass,
                                        state.bodies[blow.light].inverse_mass / kBlowMassRatio);
   const size_t first = path_.size();
-  const auto add = [&](uint32_t slot, const Vec3& normal, const Vec3& /*arm*/) {
+  const auto add = [&](uint32_t slot, const Vec3& normal) {
     if (state.bodies[slot].inverse_mass < least_inverse_mass || slot == blow.heavy ||
         reached_[slot] != 0 || Dot(normal, blow.direction) < kLeastCosine)
       return;
@@ -118,11 +112,8 @@ void Blows::MarkPath(const State& state, const Blow& blow) {
     add_beyond(path_[next]);
 }
 
-void Blows::Find(const State& state, Islands& islands) {
-  for (const uint32_t slot : path_) reached_[slot] = 0;
-  path_.clear();
-  blows_.clear();
-  FindGrounds(state, islands);
+// Returns whether any body has one.
+bool Blows::AssignRoles(const State& state, const Islands& islands) {
   const Vec3& gravity = state.settings.gravity;
   const Vec3 down = (1 / Max(Length(gravity), 1e-10F)) * gravity;
   lightest_.assign(islands.count(), 0);
@@ -132,6 +123,8 @@ void Blows::Find(const State& state, Islands& islands) {
     if (state.bodies[slot].inverse_mass > lightest) [[unlikely]]
       lightest = state.bodies[slot].inverse_mass;
   }
+  roles_.resize(state.bodies.slots());
+  bool any = false;
   for (const uint32_t slot : islands.dynamic_bodies()) {
     const uint32_t island = islands.IslandOf(slot);
     const Body& body = state.bodies[slot];
@@ -141,19 +134,51 @@ void Blows::Find(const State& state, Islands& islands) {
         islands.size(island) > 1 && islands.size(island) <= kMaxLandingIsland &&
         !islands.has_joints(island) &&
         Dot(state.motions[slot].linear_velocity - grounds_[island], down) >= kLandingSpeed;
-    if (falls || (heavy && PaceOf(state, slot, island) >= kLeastBlowSpeed))
-      FindHardestOf(state, slot, island, falls);
+    const bool strikes = falls || (heavy && PaceOf(state, slot, island) >= kLeastBlowSpeed);
+    roles_[slot] = falls ? Role::kFalls : strikes ? Role::kHeavy : Role::kNone;
+    any |= strikes;
   }
-  if (blows_.empty()) return;
+  return any;
+}
 
+// Of each island's hardest, by different bodies. Only those are asked whether they are backed,
+// which takes a walk over the light body's pairs.
+void Blows::MarkPaths(const State& state) {
   std::ranges::sort(blows_, {}, [&](const Blow& blow) {
-    return std::tuple(blow.island, -blow.hardness, state.bodies[blow.heavy].id);
+    return std::tuple(blow.island, -blow.hardness, state.bodies[blow.heavy].id,
+                      ~state.bodies[blow.light].id, blow.place);
   });
   reached_.resize(std::max<size_t>(reached_.size(), state.bodies.slots()));
+  size_t marked = 0;
   for (size_t i = 0; i < blows_.size(); ++i) {
-    if (i < kMaxBlowsInIsland || blows_[i - kMaxBlowsInIsland].island != blows_[i].island)
-      MarkPath(state, blows_[i]);
+    const Blow& blow = blows_[i];
+    if (i > 0 && blow.island != blows_[i - 1].island) marked = 0;
+    // A character's speed is its controller's to decide.
+    if (marked == kMaxBlowsInIsland || roles_[blow.heavy] == Role::kNone ||
+        state.character_slots.Find(state.bodies[blow.heavy].id) != kNone ||
+        ContactToleranceOf(state, state.substep_settings, blow.heavy, blow.light) == kInfinity ||
+        !IsBacked(state, blow.light, blow.direction))
+      continue;
+    MarkPath(state, blow);
+    roles_[blow.heavy] = Role::kNone;
+    ++marked;
   }
+}
+
+void Blows::Find(const State& state, Islands& islands) {
+  for (const uint32_t slot : path_) reached_[slot] = 0;
+  path_.clear();
+  blows_.clear();
+  FindGrounds(state, islands);
+  if (!AssignRoles(state, islands)) return;
+  for (const Link& link : islands.links()) {
+    if (link.link_kind != LinkKind::kDynamicContact) continue;
+    for (const uint32_t body : {link.a, link.b}) {
+      if (roles_[body] != Role::kNone) AddBlows(state, link, body, islands.IslandOf(body));
+    }
+  }
+  MarkPaths(state);
+  if (path_.empty()) return;
   for (Link& link : islands.links())
     link.struck = link.link_kind != LinkKind::kJoint && Strike(link.a, link.b);
 }

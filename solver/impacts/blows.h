@@ -23,20 +23,26 @@ class Blows {
   bool IsHeavy(const Body& body, uint32_t island) const;
 
  private:
+  enum class Role : uint8_t { kNone, kHeavy, kFalls };  // why a body may deal a blow
+
   struct Blow {
     uint32_t island;
     float hardness;  // its speed times the ratio of the masses
     uint32_t heavy, light;
     Vec3 direction;
+    size_t place;  // in the order of ids, for ties
   };
 
   void FindGrounds(const State& state, const Islands& islands);
   float PaceOf(const State& state, uint32_t slot, uint32_t island) const;
-  void FindHardestOf(const State& state, uint32_t heavy, uint32_t island, bool falls);
+  bool AssignRoles(const State& state, const Islands& islands);
+  void AddBlows(const State& state, const Link& link, uint32_t heavy, uint32_t island);
+  void MarkPaths(const State& state);
   void MarkPath(const State& state, const Blow& blow);
 
   std::vector<float> lightest_;  // inverse mass, by island
   std::vector<Vec3> grounds_;    // the velocity of what it stands on, by island
+  std::vector<Role> roles_;      // by slot
   std::vector<Blow> blows_;
   std::vector<uint32_t> path_;    // of all blows
   std::vector<uint8_t> reached_;  // by slot

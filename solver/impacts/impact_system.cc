@@ -36,8 +36,6 @@ Float4 Combine(Float4 x, Float4 y, Float4 z, Float4 weights) {
   return x * Broadcast<0>(weights) + y * Broadcast<1>(weights) + z * Broadcast<2>(weights);
 }
 
-Vec3 Unpacked(Float4 v) { return {v[0], v[1], v[2]}; }
-
 // The vectors in the first three lanes, each in a register of its own.
 std::array<Float4, 3> Transposed(const Vec3x4& v) {
   const Float4 zero = {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace taut {
@@ -11,8 +12,6 @@ namespace {
 constexpr float kTicksOfFall = 1.5F;
 // A contact supports a body when it bears this share of the weight.
 constexpr float kBorneShare = 0.1F;
-
-uint64_t KeyOf(const Manifold& manifold) { return uint64_t{manifold.id_b} << 32 | manifold.id_a; }
 
 TwistRow Sum(const TwistRow& a, const TwistRow& b) {
   return {a.linear + b.linear, a.angular + b.angular};
@@ -30,9 +29,25 @@ SubstepPaths::Contact::Contact(const SolveContext& context, const ContactSite& s
   torque_b = Splat4(Cross(manifold.arm_b, manifold.normal)) + roll;
 }
 
-void SubstepPaths::BeginTick() {
-  sites_of_rows_.clear();
-  sites_.clear();
+// A counting sort of the batch's links. Walking each body's pairs would take far longer.
+void SubstepPaths::ListPairsByRow() {
+  const auto for_each_end = [&](auto visit) {
+    for (const Node& node : job_->nodes) {
+      for (const LinkKind link_kind : {LinkKind::kDynamicContact, LinkKind::kFixedContact}) {
+        for (const Link& link : job_->schedule.LinksOf(node, link_kind)) {
+          if (link.a_is_dynamic) visit(job_->schedule.RowOf(link.a), link);
+          visit(job_->schedule.RowOf(link.b), link);
+        }
+      }
+    }
+  };
+  first_pair_.assign(job_->free_velocity.size() + 2, 0);
+  for_each_end([&](uint32_t row, const Link& /*link*/) { ++first_pair_[row + 2]; });
+  std::partial_sum(first_pair_.begin(), first_pair_.end(), first_pair_.begin());
+  pairs_.resize(first_pair_.back());
+  for_each_end([&](uint32_t row, const Link& link) {
+    pairs_[first_pair_[row + 1]++] = {link.item, link.a, link.b};
+  });
 }
 
 void SubstepPaths::Begin(const ImpactJob& job) {
@@ -40,7 +55,6 @@ void SubstepPaths::Begin(const ImpactJob& job) {
   for (const Contact& contact : contacts_) contact_of_[contact.site.manifold] = kNone;
   contacts_.clear();
   lists_.clear();
-  sites_of_rows_.resize(job.free_velocity.size());
   contact_of_.resize(std::max<size_t>(contact_of_.size(), state().manifolds.slots()), kNone);
   velocity_changes_.assign(job.free_velocity.size() + 1, {});
   travel_changes_.assign(job.free_velocity.size() + 1, {});
@@ -99,7 +113,7 @@ uint32_t SubstepPaths::Find(const ContactSite& site) {
   const Manifold& manifold = contact.manifold;
   const float load =
       manifold.load() * (state().bodies[site.a].inverse_mass + state().bodies[site.b].inverse_mass);
-  contact.key = KeyOf(manifold);
+  contact.key = manifold.key();
   for (uint32_t next = manifold.next; next != kNone; next = state().manifolds[next].next)
     ++contact.place;
   const bool elastic = manifold.restitution > 0;
@@ -117,34 +131,21 @@ uint32_t SubstepPaths::Find(const ContactSite& site) {
 }
 
 // In the order of ids, and then from the end of each pair's list.
-std::span<const ContactSite> SubstepPaths::SitesOf(uint32_t body) {
-  Range& range = sites_of_rows_[job_->schedule.RowOf(body)];
-  if (range.first != kNone) return std::span(sites_).subspan(range.first, range.count);
-  touching_.clear();
-  state().pairs.ForEach(body, [&](uint32_t slot, uint32_t /*other*/) {
-    const Pair& pair = state().pairs[slot];
-    if (pair.manifold != kNone) touching_.push_back({pair.manifold, pair.a, pair.b});
-  });
-  std::ranges::sort(touching_, {}, [&](const ContactSite& site) {
-    return KeyOf(state().manifolds[site.manifold]);
-  });
-  range.first = sites_.size();
-  for (const auto [first, a, b] : touching_) {
-    const size_t begin = sites_.size();
-    for (uint32_t next = first; next != kNone; next = state().manifolds[next].next)
-      sites_.push_back({next, a, b});
-    std::ranges::reverse(std::span(sites_).subspan(begin));
-  }
-  range.count = sites_.size() - range.first;
-  return std::span(sites_).subspan(range.first);
-}
-
 std::span<const uint32_t> SubstepPaths::ContactsOf(uint32_t body) {
-  Range& range = ranges_[job_->schedule.RowOf(body)];
+  const uint32_t row = job_->schedule.RowOf(body);
+  Range& range = ranges_[row];
   if (range.first == kNone) {
+    if (first_pair_.empty()) ListPairsByRow();
     range.first = lists_.size();
-    for (const ContactSite& site : SitesOf(body)) lists_.push_back(Find(site));
+    for (uint32_t pair = first_pair_[row]; pair < first_pair_[row + 1]; ++pair) {
+      for (ContactSite site = pairs_[pair]; site.manifold != kNone;
+           site.manifold = state().manifolds[site.manifold].next)
+        lists_.push_back(Find(site));
+    }
     range.count = lists_.size() - range.first;
+    std::ranges::sort(std::span(lists_).subspan(range.first), {}, [&](uint32_t contact) {
+      return std::pair(contacts_[contact].key, contacts_[contact].place);
+    });
   }
   return std::span(lists_).subspan(range.first, range.count);
 }

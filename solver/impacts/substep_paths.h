@@ -21,6 +21,7 @@ struct ImpactJob {
   const Islands& islands;
   const Blows& blows;
   const Schedule& schedule;
+  std::span<const Node> nodes;
   const AtomKernels& atom_kernels;
   std::span<const TwistRow> free_velocity;  // by row: with gravity, and without any constraint
   int substep;
@@ -43,7 +44,7 @@ class SubstepPaths {
     Manifold manifold;          // as the sub-step begins
     Vec3x4 torque_a, torque_b;  // of a unit force along the normal
     ContactSite site;
-    uint64_t key = 0;       // B's id, then A's
+    uint64_t key = 0;       // PairKey
     uint32_t place = 0;     // in its pair's list
     float threshold = 0;    // m/s, below which a hit is no impact
     bool supports = false;  // it has no restitution, or bears a load
@@ -61,7 +62,7 @@ class SubstepPaths {
     unsigned fast = 0;  // the points that approach fast enough to bounce, one bit each
   };
 
-  void BeginTick();
+  void BeginTick() { first_pair_.clear(); }
   void Begin(const ImpactJob& job);
 
   // The index of the manifold's contact, which is read when it is first asked for.
@@ -97,7 +98,7 @@ class SubstepPaths {
   };
 
   const State& state() const { return *job_->context.state; }
-  std::span<const ContactSite> SitesOf(uint32_t body);
+  void ListPairsByRow();
   uint32_t RowOf(uint32_t body) const;
   TwistRow VelocityIn(const TwistRow* rows, uint32_t body) const;
   float ThresholdOf(const ContactSite& site, const Vec3& normal, float load) const;
@@ -108,9 +109,9 @@ class SubstepPaths {
   std::vector<uint32_t> contact_of_;  // by manifold slot
   std::vector<Range> ranges_;         // by row, in `lists_`
   std::vector<uint32_t> lists_;
-  // These last for the tick, since walking a body's pairs is slow.
-  std::vector<Range> sites_of_rows_;
-  std::vector<ContactSite> sites_, touching_;
+  // Each row's pairs, by their first manifolds. They are listed once in a tick, if at all.
+  std::vector<uint32_t> first_pair_;
+  std::vector<ContactSite> pairs_;
 };
 
 }  // namespace taut

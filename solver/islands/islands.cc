@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <numeric>
 
 #include "solver/core/parallel.h"
@@ -13,11 +12,6 @@ namespace taut {
 namespace {
 
 constexpr uint32_t kKinematic = kNone - 1;  // in place of an island
-constexpr Link kBlankLink;  // copied whole, since setting its bit fields would read them
-
-// 1 or 0, to be added: a branch on it would be unpredictable.
-uint32_t Touches(const AwakePair& pair) { return (uint64_t{pair.manifold} + 1) >> 32 ^ 1; }
-
 }  // namespace
 
 void Islands::Find(const State& state, std::span<const Tie> ties) {
@@ -58,7 +52,8 @@ void Islands::Prepare(const State& state, uint32_t tasks) {
       island_of_[body.slot] = state.bodies[body.slot].dynamic() ? kNone : kKinematic;
     }
     uint32_t touching = 0;
-    for (const AwakePair& pair : ShareOf(state.awake_pairs, task, tasks)) touching += Touches(pair);
+    for (const AwakePair& pair : ShareOf(state.awake_pairs, task, tasks))
+      touching += pair.manifold != kNone ? 1 : 0;
     first_links_[task + 1] = touching;
   });
   std::partial_sum(first_links_.begin(), first_links_.end(), first_links_.begin());
@@ -80,14 +75,8 @@ void Islands::JoinLinks(const State& state, uint32_t task, uint32_t tasks) {
   for (size_t i = 0; i < contacts.size(); ++pair) {
     const LinkKind link_kind =
         pair->a_is_dynamic ? LinkKind::kDynamicContact : LinkKind::kFixedContact;
-    Link& link = contacts[i];
-    std::memcpy(&link, &kBlankLink, sizeof(Link));
-    link.item = pair->manifold;
-    link.a = pair->a;
-    link.b = pair->b;
-    link.link_kind = link_kind;
-    link.a_is_dynamic = pair->a_is_dynamic;
-    i += Touches(*pair);
+    contacts[i] = {pair->manifold, pair->a, pair->b, link_kind, pair->a_is_dynamic};
+    i += static_cast<size_t>(pair->manifold != kNone);  // too unpredictable to branch on
   }
   for (const Link& link : contacts) {
     if (link.a_is_dynamic) Join(link.a, link.b, tasks == 1);

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "solver/core/prefetch.h"
 #include "solver/geometry/materials.h"
 #include "solver/queries/probes.h"
 #include "solver/queries/shape_queries.h"
@@ -113,9 +114,11 @@ class Search {
     limit_ = course.max_distance;
     const auto visit = [&](const auto& body, const auto& motion, const auto& properties) {
       if (course.moves() && LosesTie(body.id)) return;
+      Prefetch(properties.tag);  // for Keep
+      Prefetch(properties.material);
       WideVec position = AsVector(motion.center) - AsVector(course.origin);
       if (PassesBy(course, position, body.outer_radius) || !Accepts(body)) return;
-      if (body.local_center != Vec3{}) {
+      if (!IsZero(body.local_center)) {
         position = position - Widen(Rotate(motion.rotation, body.local_center));
       }
       if (const auto hit = test(Placement{body.geometry, position, motion.rotation})) {

@@ -82,7 +82,7 @@ struct JointCache {
 };
 
 struct PairCache {
-  uint64_t key() const { return uint64_t{b} << 32 | a; }
+  uint64_t key() const { return PairKey(a, b); }
 
   BodyId a = 0, b = 0;
   std::optional<float> slack;  // if it is listed
@@ -91,7 +91,7 @@ struct PairCache {
 };
 
 struct ArrivalCache {
-  uint64_t key() const { return uint64_t{b} << 32 | a; }
+  uint64_t key() const { return PairKey(a, b); }
 
   BodyId a = 0, b = 0;  // the lower id first
   EventContact contact;

@@ -68,7 +68,7 @@ class Subset {
   std::vector<AwakePair> PairKeys() const {
     return KeysOf(Edges(state_.pairs), [&](uint32_t slot) {
       const Pair& pair = state_.pairs[slot];
-      return AwakePair{uint64_t{state_.bodies[pair.b].id} << 32 | state_.bodies[pair.a].id, slot};
+      return AwakePair{PairKey(state_.bodies[pair.a].id, state_.bodies[pair.b].id), slot};
     });
   }
   std::vector<AwakeJoint> JointKeys() const {

@@ -101,7 +101,7 @@ AwakePair ListPair(State& state, uint32_t slot) {
   Pair& pair = state.pairs.Edit(slot);
   pair.listed = true;
   const Body& a = state.bodies[pair.a];
-  return {.key = uint64_t{state.bodies[pair.b].id} << 32 | a.id,
+  return {.key = PairKey(a.id, state.bodies[pair.b].id),
           .slot = slot,
           .a = pair.a,
           .b = pair.b,

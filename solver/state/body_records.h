@@ -138,7 +138,7 @@ struct BodyDetails {
 };
 
 inline bool Moves(const BodyMotion& motion) {
-  return motion.linear_velocity != Vec3{} || motion.angular_velocity != Vec3{};
+  return !IsZero(motion.linear_velocity) || !IsZero(motion.angular_velocity);
 }
 
 inline Position Origin(const Body& body, const BodyMotion& motion) {
@@ -152,7 +152,7 @@ inline Position TargetCenter(const Body& body, const BodyDetails& details) {
 // The body's shape, relative to `origin`.
 inline PlacedShape Place(const Body& body, const BodyMotion& motion, const Position& origin) {
   Vec3 position = motion.center - origin;
-  if (body.local_center != Vec3{}) position -= Rotate(motion.rotation, body.local_center);
+  if (!IsZero(body.local_center)) position -= Rotate(motion.rotation, body.local_center);
   return {body.geometry, position, motion.rotation};
 }
 

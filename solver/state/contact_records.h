@@ -18,9 +18,12 @@ struct Pair {
   CollideCache cache;
 };
 
+// Pairs are solved in the order of this.
+inline uint64_t PairKey(BodyId a, BodyId b) { return uint64_t{b} << 32 | a; }
+
 // A pair with an awake body. It repeats what the passes over all pairs need, so they read in order.
 struct AwakePair {
-  uint64_t key = 0;  // B's id, then A's
+  uint64_t key = 0;  // PairKey
   uint32_t slot = kNone;
   uint32_t a = 0, b = 0;
   uint32_t manifold = kNone;
@@ -50,7 +53,8 @@ struct alignas(64) Manifold {
   // The separation of an unused point: it never pushes, so kernels need not skip it.
   static constexpr float kUnused = 1e9F;
 
-  bool turns() const { return edges.edge != Vec3{}; }
+  uint64_t key() const { return PairKey(id_a, id_b); }
+  bool turns() const { return !IsZero(edges.edge); }
   float load() const {
     return normal_force[0] + normal_force[1] + normal_force[2] + normal_force[3];
   }

@@ -1,6 +1,8 @@
 #include "solver/state/object_hash.h"
 
 #include <algorithm>
+#include <bit>
+#include <tuple>
 
 namespace taut {
 namespace {
@@ -25,8 +27,9 @@ static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 6 &&
 static_assert(kMemberCount<Manifold> == 21 && kMemberCount<IgnoredPair> == 2);
 static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6);
 
+// In this order, a pair of neighbours is one load.
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
-  hasher.AddPair(values[0], values[1]).AddPair(values[2], values[3]);
+  hasher.AddPair(values[1], values[0]).AddPair(values[3], values[2]);
 }
 
 [[gnu::flatten]] uint64_t HashRigLevel(const State& state, uint32_t slot) {
@@ -67,12 +70,17 @@ uint64_t HashBody(const State& state, uint32_t slot) {
   const Body& body = state.bodies[slot];
   const BodyMotion& motion = state.motions[slot];
   Hasher hasher(body.definition_hash + static_cast<uint64_t>(body.activity));
-  hasher.Add(motion.center, motion.rotation, motion.linear_velocity, motion.angular_velocity,
-             motion.still_seconds);
-  if (motion.steady_acceleration != Vec3{}) hasher.Add(motion.steady_acceleration);
-  if (motion.held_spin != Vec3{}) hasher.Add(motion.held_spin);
+  // Each round waits for the last, so two chains take half as long as one.
+  const auto& [v, w] = std::tie(motion.linear_velocity, motion.angular_velocity);
+  Hasher speeds(std::bit_cast<uint32_t>(motion.still_seconds));
+  speeds.AddPair(v.y, v.x).AddPair(w.x, v.z).AddPair(w.z, w.y);
+  hasher.Add(motion.center);
+  AddQuad(hasher, std::bit_cast<std::array<float, 4>>(motion.rotation));
+  hasher.Add(speeds.value());
+  if (!IsZero(motion.steady_acceleration)) hasher.Add(motion.steady_acceleration);
+  if (!IsZero(motion.held_spin)) hasher.Add(motion.held_spin);
   if (body.substep_factor != 1) hasher.Add(body.substep_factor, motion.substep_hold);
-  if (motion.force != Vec3{} || motion.torque != Vec3{}) hasher.Add(motion.force, motion.torque);
+  if (!IsZero(motion.force) || !IsZero(motion.torque)) hasher.Add(motion.force, motion.torque);
   if (motion.target != TargetPhase::kNone) {
     const BodyDetails& details = state.details[slot];
     hasher.Add(motion.target, details.target_position, details.target_rotation);
@@ -92,10 +100,10 @@ uint64_t HashBody(const State& state, uint32_t slot) {
 }
 
 uint64_t HashManifold(const Manifold& manifold) {
-  Hasher hasher(uint64_t{manifold.id_b} << 32 | manifold.id_a);
+  Hasher hasher(manifold.key());
   AddQuad(hasher, manifold.normal_force);
   AddQuad(hasher, manifold.separation);
-  if (manifold.rolling_torque != Vec3{}) hasher.Add(manifold.rolling_torque);
+  if (!IsZero(manifold.rolling_torque)) hasher.Add(manifold.rolling_torque);
   return hasher.Add(manifold.friction_force).value();
 }
 

@@ -60,7 +60,7 @@ struct FeatureCounts {
 // The part of the state that is small enough to copy whole.
 struct StateHeader {
   WorldSettings settings;
-  SubstepSettings substep_settings;                                 // follows from the settings
+  SubstepSettings substep_settings = SubstepSettingsOf(settings);   // follows from the settings
   std::shared_ptr<ShapeMap> shapes = std::make_shared<ShapeMap>();  // copied before it is changed
   FeatureCounts feature_counts;
   uint64_t tick = 0;
@@ -74,7 +74,7 @@ struct StateHeader {
 };
 
 struct State : StateHeader {
-  float tick_seconds() const { return static_cast<float>(1 / settings.tick_rate); }
+  float tick_seconds() const { return substep_settings.tick_seconds; }
   BoundsTree& tree(BroadPhaseLayer broad_phase_layer) {
     return trees[static_cast<int>(broad_phase_layer)];
   }

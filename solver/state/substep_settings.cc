@@ -32,10 +32,15 @@ SubstepSettings SubstepSettingsOf(const WorldSettings& settings) {
   const Gains expected = {settings.tau, settings.damping};
   const Gains real = Carry(expected, stretch);
   const float tolerance = settings.tolerance > 0 ? settings.tolerance : kInfinity;
-  return {substeps,  settings.iterations,
-          real.tau,  real.damping,
-          expected,  stretch,
-          tolerance, tolerance * RelativeSoftness(settings)};
+  return {static_cast<float>(1 / settings.tick_rate),
+          substeps,
+          settings.iterations,
+          real.tau,
+          real.damping,
+          expected,
+          stretch,
+          tolerance,
+          tolerance * RelativeSoftness(settings)};
 }
 
 // Whatever its gains, iterating meets a new load as a spring of 2 m / h^2 would. The gains then

@@ -12,6 +12,7 @@ struct Gains {
 
 // What a world's settings come to at its tick rate.
 struct SubstepSettings {
+  float tick_seconds = 0;
   int substeps = 1;
   int iterations = 1;  // of each pass
   float tau = 0, damping = 1;

@@ -1,6 +1,7 @@
 #include "solver/step/advance.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "solver/broad_phase/bounds.h"
@@ -18,10 +19,21 @@ namespace {
 constexpr float kMaxTurn = 1e6F;  // rad
 
 // As FlushedToZero does for lanes, and within the limit, so that the API would take it back.
-Vec3 StorableVelocity(Vec3 v, float length, float limit) {
-  if (length > limit) v = (0.99999F * limit / length) * v;
-  const Float4 clean = Blend(Abs(Packed(v)) < 1e-15F, Float4{}, Packed(v));
-  return {clean[0], clean[1], clean[2]};
+Vec3 StorableVelocity(Float4 v, float length, float limit) {
+  if (length > limit) v *= 0.99999F * limit / length;
+  return Unpacked(Blend(Abs(v) < 1e-15F, Float4{}, v));
+}
+
+// A TwistRow, whose last lanes mean nothing.
+struct PackedTwist {
+  Float4 linear, angular;
+};
+
+Float4 LengthsOf(Float4 a, Float4 b, Float4 c, Float4 d) {
+  const Float4 xy_ab = Shuffle<0, 4, 1, 5>(a, b), xy_cd = Shuffle<0, 4, 1, 5>(c, d);
+  const Vec3x4 v = {Shuffle<0, 1, 4, 5>(xy_ab, xy_cd), Shuffle<2, 3, 6, 7>(xy_ab, xy_cd),
+                    Shuffle<0, 2, 4, 6>(Shuffle<2, 2, 6, 6>(a, b), Shuffle<2, 2, 6, 6>(c, d))};
+  return Sqrt(Dot(v, v));
 }
 
 // Its contacts were found along the forecast path, and it has ended well off that. Or it was put
@@ -36,7 +48,7 @@ bool IsUnforeseen(const State& state, uint32_t slot, const Vec3& shift) {
          state.joints.Degree(slot) == 0;
 }
 
-void Conclude(State& state, uint32_t slot, BodyMotion& motion, AdvanceResult& outcome) {
+inline void Conclude(State& state, uint32_t slot, BodyMotion& motion, AdvanceResult& outcome) {
   const Position& p = motion.center;
   if (std::max({std::fabs(p.x), std::fabs(p.y), std::fabs(p.z)}) > state.settings.max_distance) {
     outcome.lost.push_back({slot, EventKind::kBodyOutOfBounds});
@@ -52,22 +64,21 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
   const uint32_t slot = context.rows.slots[row];
   TAUT_ASSERT(state.bodies[slot].dynamic() && state.bodies[slot].awake());
   const Body& body = state.bodies[slot];
-  const TwistRow& velocity = context.rows.velocity[row];
   const TwistRow& travel = context.rows.travel[row];
-  const float speed = Length(velocity.linear);
-  const float spin = Length(velocity.angular);
-  const float distance = Length(travel.linear);
-  const float angle = Length(travel.angular);
+  const auto velocity = std::bit_cast<PackedTwist>(context.rows.velocity[row]);
+  const auto [moved, turned_by] = std::bit_cast<PackedTwist>(travel);
+  const Float4 lengths = LengthsOf(velocity.linear, velocity.angular, moved, turned_by);
+  const float speed = lengths[0], spin = lengths[1], distance = lengths[2], angle = lengths[3];
   Quat rotation = context.rows.pose[row].rotation;
   // A turn that overflows leaves a rotation of zeros or NaNs.
-  const bool turned =
-      LengthSquared(VectorPart(rotation)) + rotation.w * rotation.w > 0.5F && angle < kMaxTurn;
-  if (!turned || !std::isfinite(speed + spin + distance + angle)) {
+  const bool turned = LaneBits(Abs(std::bit_cast<Float4>(rotation)) > 0.25F) != 0;
+  if (!turned || LaneBits(lengths < Float4{kInfinity, kInfinity, kInfinity, kMaxTurn}) != 15) {
     outcome.lost.push_back({slot, EventKind::kBodyNotFinite});
     return;
   }
 
-  Travel made = {travel.linear, TurnTravel(body, rotation, travel.angular)};
+  Travel made = {travel.linear, TurnTravel(body, rotation, travel.angular, angle)};
+  bool stopped = false;
   if (IsFast(body, distance + made.turn)) {
     // A tumbling body does not turn about one axis, and a compound's children would end elsewhere.
     const Vec3 turn = body.geometry->kind == ShapeKind::kCompound
@@ -79,7 +90,8 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
     const Vec3 shift = share * travel.linear;
     outcome.fast.push_back({slot, state.motions[slot].center, shift, state.motions[slot].rotation,
                             share * turn, IsUnforeseen(state, slot, shift)});
-    if (share < 1) {
+    stopped = share < 1;
+    if (stopped) {
       outcome.stopped.push_back(slot);
       made = {share * travel.linear, kInfinity};
       rotation = Normalized(FromRotationVector(share * turn) * state.motions[slot].rotation);
@@ -93,7 +105,7 @@ void AdvanceDynamic(const SolveContext& context, TreeQuery query, uint32_t row,
   motion.rotation = rotation;
   motion.linear_velocity = StorableVelocity(velocity.linear, speed, limits::kMaxSpeed);
   motion.angular_velocity = StorableVelocity(velocity.angular, spin, limits::kMaxSpin);
-  if (made.shift != travel.linear) TakeBackFall(state, slot, travel.linear - made.shift);
+  if (stopped) TakeBackFall(state, slot, travel.linear - made.shift);
   motion.force = {};
   motion.torque = {};
   motion.held_spin = held_spin;
@@ -121,10 +133,11 @@ void SteerKinematic(State& state, uint32_t slot) {
   const Vec3 linear = rate * (TargetCenter(state.bodies[slot], details) - motion.center);
   const Vec3 angular =
       rate * ToRotationVector(details.target_rotation * Conjugate(motion.rotation));
-  motion.linear_velocity = StorableVelocity(linear, Length(linear), limits::kMaxSpeed);
-  motion.angular_velocity = details.target_rotation == motion.rotation
-                                ? Vec3{}
-                                : StorableVelocity(angular, Length(angular), limits::kMaxSpin);
+  motion.linear_velocity = StorableVelocity(Packed(linear), Length(linear), limits::kMaxSpeed);
+  motion.angular_velocity =
+      details.target_rotation == motion.rotation
+          ? Vec3{}
+          : StorableVelocity(Packed(angular), Length(angular), limits::kMaxSpin);
 }
 
 void AdvanceKinematic(State& state, uint32_t slot, AdvanceResult& outcome) {

@@ -183,6 +183,7 @@ void BatchSolver::Bounce(int substep) {
                          tick_->islands,
                          tick_->blows,
                          tick_->schedule,
+                         nodes_,
                          tick_->direct.kernels,
                          std::span(free_velocity_).first(nodes_.back().end_row),
                          substep};

@@ -12,7 +12,12 @@ namespace {
 
 // For a body with more links than there are colours. Each such link gets a bundle to itself.
 constexpr uint32_t kOverflowColor = 64;
+// The manifolds that turn keep out of these. They are few and dear, and fill their bundles only in
+// colours of their own.
+constexpr uint64_t kStraightColors = (uint64_t{1} << 24) - 1;
 constexpr size_t kLinksAhead = 8;
+constexpr Bundle kBlankBundle =
+    {};  // copying it is quicker than the `rep stos` that would clear one
 
 void PrefetchItem(const State& state, const Link& link) {
   if (link.link_kind == LinkKind::kJoint) {
@@ -86,10 +91,8 @@ void Bundler::Build(const State& state, const Kernels& kernels, const Schedule& 
     FindQualities(links, components);
     for (const LinkQuality quality : qualities_) {
       entries_.clear();
-      for (size_t i = 0; i < links.size(); ++i) {
-        if (i + kLinksAhead < links.size()) PrefetchItem(state, links[i + kLinksAhead]);
-        const Link& link = links[i];
-        if (link.quality != quality || components.Solves(link)) continue;
+      const auto add = [&](const Link& link) {
+        if (link.quality != quality || components.Solves(link)) return;
         if (link_kind == LinkKind::kJoint) {
           const uint32_t a = joint_row(link.a, link.a_is_dynamic);
           AddJoint(state, link, a, joint_row(link.b, link.b_is_dynamic));
@@ -97,7 +100,9 @@ void Bundler::Build(const State& state, const Kernels& kernels, const Schedule& 
           const uint32_t a = link.a_is_dynamic ? schedule.RowOf(link.a) : link.a;
           AddManifolds(state, link, a, schedule.RowOf(link.b), lanes);
         }
-      }
+      };
+      ForEachPrefetched(
+          links, kLinksAhead, [&](const Link& link) { PrefetchItem(state, link); }, add);
       SortEntries(link_kind);
       const auto first = static_cast<uint32_t>(lanes.bundles.size());
       Pack(link_kind, kernels.bodies.lane_count, node.end_row - 1, lanes);
@@ -118,8 +123,8 @@ void Bundler::FindQualities(std::span<const Link> links, const Components& compo
   }
 }
 
-uint32_t Bundler::TakeColor(uint32_t a, uint32_t b) {
-  const uint64_t taken = colors_taken_[a] | colors_taken_[b];
+uint32_t Bundler::TakeColor(uint32_t a, uint32_t b, uint64_t barred) {
+  const uint64_t taken = colors_taken_[a] | colors_taken_[b] | barred;
   const uint64_t lowest_free = ~taken & (taken + 1);
   colors_taken_[a] |= lowest_free;
   colors_taken_[b] |= lowest_free;
@@ -143,9 +148,10 @@ void Bundler::AddManifolds(const State& state, const Link& link, uint32_t a, uin
                            NodeLanes& lanes) {
   for (uint32_t slot = link.item; slot != kNone; slot = state.manifolds[slot].next) {
     const Manifold& manifold = state.manifolds[slot];
-    const uint32_t color = TakeColor(link.a_is_dynamic ? a : b, b);
-    const uint32_t variant = manifold.count + (manifold.turns() ? kTurningVariant : 0);
-    const uint32_t kind = (manifold.turns() ? 2 : 1) * kMaxManifoldPoints - manifold.count;
+    const bool turns = manifold.turns();
+    const uint32_t color = TakeColor(link.a_is_dynamic ? a : b, b, turns ? kStraightColors : 0);
+    const uint32_t variant = manifold.count + (turns ? kTurningVariant : 0);
+    const uint32_t kind = (turns ? 2 : 1) * kMaxManifoldPoints - manifold.count;
     const bool has_impacts = manifold.restitution > 0 || link.struck;
     entries_.push_back({slot, a, b, variant, color, kind, has_impacts});
     entries_.back().struck = link.struck;
@@ -163,7 +169,9 @@ void Bundler::SortEntries(LinkKind link_kind) {
   const auto key = [&](const Entry& entry) {
     return entry.color * kinds + (entry.color == kOverflowColor ? 0 : entry.kind);
   };
-  starts_.assign(kOverflowColor * kinds + 1, 0);
+  uint32_t colors = 0;
+  for (const Entry& entry : entries_) colors = std::max(colors, entry.color + 1);
+  starts_.assign(size_t{colors} * kinds, 0);
   for (const Entry& entry : entries_) {
     ++starts_[key(entry)];
     colors_taken_[entry.b] = 0;
@@ -179,7 +187,7 @@ void Bundler::Pack(LinkKind link_kind, uint32_t lane_count, uint32_t spare_row,
                    NodeLanes& lanes) const {
   for (size_t next = 0; next < sorted_.size();) {
     const Entry& first = sorted_[next];
-    Bundle& bundle = lanes.bundles.emplace_back();
+    Bundle& bundle = lanes.bundles.emplace_back(kBlankBundle);
     bundle.items.fill(first.item);
     bundle.a.fill(link_kind == LinkKind::kFixedContact ? kWorldSlot : spare_row);
     bundle.b.fill(spare_row);

@@ -59,7 +59,7 @@ class Bundler {
   void FindQualities(std::span<const Link> links, const Components& components);
   void AddJoint(const State& state, const Link& link, uint32_t a, uint32_t b);
   void AddManifolds(const State& state, const Link& link, uint32_t a, uint32_t b, NodeLanes& lanes);
-  uint32_t TakeColor(uint32_t a, uint32_t b);
+  uint32_t TakeColor(uint32_t a, uint32_t b, uint64_t barred = 0);
   void SortEntries(LinkKind link_kind);
   void Pack(LinkKind link_kind, uint32_t lane_count, uint32_t spare_row, NodeLanes& lanes) const;
 

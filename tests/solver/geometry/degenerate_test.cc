@@ -125,7 +125,7 @@ TEST(Degenerate, EveryMixOfSizesGivesFiniteAnswers) {
 
 // A change to this value is a change to the simulation, which needs a new kSimulationVersion.
 TEST(Degenerate, AnswersAreTheSameOnEveryPlatform) {
-  EXPECT_EQ(Exercise({0.3F, 1}, 10000), 8932042848520398641U);
+  EXPECT_EQ(Exercise({0.3F, 1}, 10000), 9047656645400064666U);
 }
 
 }  // namespace
