@@ -20,6 +20,8 @@ constexpr float kSharedTurn = 0.002F;
 // Beyond these, other features may meet than those that face each other now. A kinematic body must
 // miss nothing, and there are few of them.
 constexpr float kFarTurn = 0.3F, kFarKinematicTurn = 0.05F;
+// So they may sooner, at the end of a slender body that sweeps this share of its inner radius.
+constexpr float kFarSweep = 0.4F;
 constexpr int kMaxSearchSteps = 48;
 
 // Whether the body's surface moves by a turn of more than `angle`.
@@ -38,9 +40,29 @@ bool Turns(const PairFrame& frame) {
          LengthSquared(frame.turn_a - frame.turn_b) < 0.25F * shared;
 }
 
-bool TurnsFar(const PairFrame& frame) {
-  return TurnsPast(frame.a, frame.turn_a, frame.a.dynamic() ? kFarTurn : kFarKinematicTurn) ||
-         TurnsPast(frame.b, frame.turn_b, kFarTurn);
+bool TurnsFar(const Body& body, const Vec3& turn, bool sweeps) {
+  if (!body.dynamic()) return TurnsPast(body, turn, kFarKinematicTurn);
+  return TurnsPast(body, turn, sweeps ? kStraightDynamicTurn : kFarTurn);
+}
+
+// A floor meets all of a body's underside at once, and a pair of compounds is dear to search.
+bool TurnsFar(const PairFrame& frame, const Travel& next_a, const Travel& next_b) {
+  const Geometry& a = *frame.a.geometry;
+  const Geometry& b = *frame.b.geometry;
+  const bool searched = frame.a.dynamic() && (IsConvex(a.kind) || IsConvex(b.kind));
+  return TurnsFar(frame.a, frame.turn_a, searched && next_a.turn > kFarSweep * a.inner_radius) ||
+         TurnsFar(frame.b, frame.turn_b, searched && next_b.turn > kFarSweep * b.inner_radius);
+}
+
+// No face carries the normal where a round body is met at one point. If it was found before the end
+// of a rod had swept up to the other body, it would lean by that sweep over their radii.
+bool SweepsAtAPoint(const PairFrame& frame, float sweep, const Collision& collision) {
+  constexpr float kMaxLean = 0.1F;  // rad
+  const Geometry& a = *frame.a.geometry;
+  const Geometry& b = *frame.b.geometry;
+  const float radii = a.rounding + a.core.disc_radius + b.rounding + b.core.disc_radius;
+  return radii > 0 && sweep > kMaxLean * radii && !IsSurface(a.kind) && collision.count == 1 &&
+         collision.manifolds[0].count == 1;
 }
 
 // As the query begins.
@@ -159,7 +181,8 @@ PairFrame CollidePair(State& state, const AwakePair& pair, const CollisionHorizo
   collide(a.geometry->kind == ShapeKind::kCompound || b.geometry->kind == ShapeKind::kCompound);
   if (collision.count == 0) return frame;
   frame.turns = Turns(frame);
-  const float distance = TurnsFar(frame) ? Distance(query, collision) : 0;
+  const bool far = (frame.turns && TurnsFar(frame, next_a, next_b)) || SweepsAtAPoint(frame, next_a.turn + next_b.turn, collision);
+  const float distance = far ? Distance(query, collision) : 0;
   if (distance <= margin) return frame;
 
   const Paths paths(state, pair, frame, seconds);
@@ -167,6 +190,7 @@ PairFrame CollidePair(State& state, const AwakePair& pair, const CollisionHorizo
   collision.count = 0;
   collision.clearance = 0;
   if (!time) return frame;
+  frame.turns = true;
   frame.time = static_cast<uint16_t>(*time * ticks * ManifoldEdges::kTimeSteps);
   const float share = static_cast<float>(frame.time) / (ticks * ManifoldEdges::kTimeSteps);
   frame.advance = share * frame.travel;

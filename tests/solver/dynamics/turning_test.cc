@@ -125,6 +125,32 @@ TEST(Turning, ALogOnTwoRollersSpinsInPlaceAtAnyHeading) {
   }
 }
 
+// With no friction, a ball that is hit at rest leaves along the line from the rod's axis. Both are
+// free and the rod's centre is at rest, so where they meet has a closed form.
+TEST(Turning, TheEndOfATumblingRodHitsABallAlongTheirTrueNormal) {
+  constexpr float kRadius = 0.1F, kHalf = 0.8F, kDistance = 0.95F;
+  // The angle at the rod's centre, between its end and the ball, when they touch.
+  const float short_of = std::acos((kHalf * kHalf + kDistance * kDistance - 4 * kRadius * kRadius) /
+                                   (2 * kHalf * kDistance));
+  const Vec3 normal =
+      Normalized(Vec3{-kHalf * std::sin(short_of), kDistance - kHalf * std::cos(short_of), 0});
+  for (const float spin : {2.0F, 4.5F, 9.0F, 13.0F, 40.0F}) {
+    for (int phase = 0; phase < 8; ++phase) {
+      SCOPED_TRACE(::testing::Message() << spin << " " << phase);
+      Builder scene({.gravity = {}});
+      const float behind = 0.6F + 0.031F * static_cast<float>(phase);
+      scene.Add({.properties = {.shape = scene.Capsule(kRadius, kHalf), .friction = 0},
+                 .rotation = FromRotationVector({0, 0, -behind}),
+                 .angular_velocity = {0, 0, spin}});
+      const BodyId ball = scene.Add(
+          {.properties = {.shape = scene.Sphere(kRadius), .friction = 0, .restitution = 1},
+           .position = {0, kDistance, 0}});
+      scene.Step(static_cast<int>(72 / spin) + 1);
+      EXPECT_THAT(Normalized(scene[ball].linear_velocity), Near(normal, 0.1F));
+    }
+  }
+}
+
 // It leaves square to the bat, at (1 + e) times the bat's speed there.
 TEST(Turning, ABatOfAnySpeedHitsABallSquarely) {
   const Quat along_x = FromRotationVector({0, 0, kPi / 2});
