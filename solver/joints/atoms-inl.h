@@ -200,6 +200,7 @@ struct LimitAtom {
                  Spring<kBiased>(hn::Neg(rate), parameters[1] - x, back, locked, inverse_h), high);
     }
     const Real total = Greater(low, All(0)) - Greater(high, All(0));
+    if (!Any(total != impulse)) return;  // most limits are not reached
     rows.Push(pair, total - impulse, v);
     impulse = total;
   }

@@ -50,9 +50,9 @@ struct JointPasses {
     Reaction before = {Zero3(), Zero3(), Zero3()};
     Reaction after = before;
     ForEachAtom<kIsPoint>(bundle, [&](auto& atom, AtomKind kind) HWY_ATTR {
-      if constexpr (!kFirst) atom.rows.AddReaction(atom.impulse, before);
+      if constexpr (!kFirst) AddReaction(atom, before);
       atom.Refresh(kind, pose, joint.inertia);
-      atom.rows.AddReaction(atom.impulse, after);
+      AddReaction(atom, after);
     });
     joint.owed = after - before;
   }

@@ -63,11 +63,18 @@ HWY_INLINE void ForEachAtom(const Bundle& bundle, auto&& visit) {
   }
 }
 
+HWY_INLINE void AddReaction(const auto& atom, Reaction& sum) {
+  atom.rows.AddReaction(atom.impulse, sum);
+}
+HWY_INLINE void AddReaction(const LimitAtom& atom, Reaction& sum) {
+  if (Any(atom.impulse != All(0))) atom.rows.AddReaction(atom.impulse, sum);
+}
+
 template <bool kIsPoint>
 HWY_INLINE Reaction SumOfReactions(const Bundle& bundle) {
   Reaction sum = {Zero3(), Zero3(), Zero3()};
   ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/)
-                                    HWY_ATTR { atom.rows.AddReaction(atom.impulse, sum); });
+                                    HWY_ATTR { AddReaction(atom, sum); });
   return sum;
 }
 
