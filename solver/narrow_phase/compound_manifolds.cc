@@ -4,6 +4,7 @@
 #include <span>
 #include <tuple>
 
+#include "absl/container/inlined_vector.h"
 #include "solver/core/work_meter.h"
 #include "solver/geometry/compound.h"
 #include "solver/geometry/materials.h"
@@ -48,24 +49,35 @@ class Seams {
 
   void Smooth(std::span<LocalManifold> manifolds) const {
     if (compound_.geometry->kind != ShapeKind::kCompound || IsSurface(other_.kind)) return;
-    for (LocalManifold& edge : manifolds) {
-      if (std::ranges::any_of(manifolds,
-                              [&](const LocalManifold& face) { return Buries(face, edge); })) {
-        edge.count = 0;
-      }
+    absl::InlinedVector<Plane, kManyManifolds> planes;
+    for (const LocalManifold& manifold : manifolds) {
+      const Vec3 up = Unrotate(compound_.rotation, outward_ * manifold.normal);
+      planes.push_back({manifold, up, TopOf(manifold, up)});
+    }
+    for (size_t i = 0; i < manifolds.size(); ++i) {
+      if (std::ranges::any_of(planes, [&](const Plane& face) { return Buries(face, planes[i]); }))
+        manifolds[i].count = 0;
     }
   }
 
  private:
-  // How far the child of `manifold` rises above that of `plane`, along the latter's normal.
-  float Rise(const LocalManifold& plane, const LocalManifold& manifold) const {
-    const Vec3 up = Unrotate(compound_.rotation, outward_ * plane.normal);
-    const auto top = [&](const LocalManifold& of) {
-      const Compound::Child& child = compound_.geometry->compound->children[of.*own_part_];
-      return Dot(up, child.position) + child.geometry.rounding +
-             SupportDistance(child.geometry.core, Unrotate(child.rotation, up));
-    };
-    return top(manifold) - top(plane);
+  // In the compound's frame. It touches the manifold's own child.
+  struct Plane {
+    const LocalManifold& manifold;
+    Vec3 up;
+    float level;
+  };
+
+  float TopOf(const LocalManifold& manifold, const Vec3& up) const {
+    const Compound::Child& child = compound_.geometry->compound->children[manifold.*own_part_];
+    return Dot(up, child.position) + child.geometry.rounding +
+           SupportDistance(child.geometry.core,
+                           IsZero(VectorPart(child.rotation)) ? up : Unrotate(child.rotation, up));
+  }
+
+  // How far the child of `other` rises above the plane.
+  float Rise(const Plane& plane, const Plane& other) const {
+    return TopOf(other.manifold, plane.up) - plane.level;
   }
 
   // The least distance between their points on the other shape.
@@ -83,15 +95,17 @@ class Seams {
     return least;
   }
 
-  bool Buries(const LocalManifold& face, const LocalManifold& edge) const {
+  bool Buries(const Plane& face_plane, const Plane& edge_plane) const {
+    const LocalManifold& face = face_plane.manifold;
+    const LocalManifold& edge = edge_plane.manifold;
     if (face.count == 0 || face.*other_part_ != edge.*other_part_) return false;
     const float tilt = Length(face.normal - edge.normal);
-    if (tilt < kSameNormal) return false;
-    const float rise = Rise(face, edge);
-    if (std::fabs(rise) > kFlush || rise > Rise(edge, face)) return false;
     // A plank that comes down on a row of slats needs them all. A ball's next contact is close by.
     const Geometry& visitor = GeometryOfPart(other_, edge.*other_part_);
     const float radius = visitor.rounding + visitor.core.disc_radius;
+    if (tilt < kSameNormal || (tilt <= kSlightTilt && radius == 0)) return false;
+    const float rise = Rise(face_plane, edge_plane);
+    if (std::fabs(rise) > kFlush || rise > Rise(edge_plane, face_plane)) return false;
     return tilt > kSlightTilt || NearestPoints(face, edge) < 2 * radius * tilt;
   }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 
 #include "solver/geometry/compound.h"
 #include "solver/narrow_phase/child_clearances.h"
 #include "solver/narrow_phase/compound_manifolds.h"
+#include "solver/narrow_phase/core_pair.h"
 #include "solver/narrow_phase/pair_routines.h"
 
 namespace taut {
@@ -49,6 +51,23 @@ void SweepBoxes(std::span<const Boxes4> boxes, const Mat3& rotation, const Vec3&
     swept[i] = Transformed(boxes[i], rotation, offset);
     swept[i].half = swept[i].half + Splat4(0.5F * Abs(travel));
   }
+}
+
+// Children have no cache, so a search between two starts cold. Most need none: the face of one that
+// the other's centroid is farthest outside keeps that out of reach.
+std::optional<float> GapPastAFace(const PlacedShape& shape, const PlacedShape& other,
+                                  const ContactReach& reach) {
+  const Polytope& core = shape.geometry->core;
+  if (core.faces.empty()) return std::nullopt;
+  const Geometry& visitor = *other.geometry;
+  const Vec3 offset = other.position - shape.position;
+  const Vec3 centroid = Unrotate(shape.rotation, offset + Rotate(other.rotation, visitor.centroid));
+  const PolytopeFace& face = core.faces[FacingFace(core, {}, centroid, 0)];
+  const Vec3 normal = Rotate(shape.rotation, face.normal);
+  const float gap = Dot(normal, offset) - face.offset - visitor.rounding -
+                    SupportDistance(visitor.core, Unrotate(other.rotation, -normal)) -
+                    NoiseAt(Dot(Abs(offset), Splat(2)));
+  return reach.Excludes(normal, gap) ? std::optional(gap) : std::nullopt;
 }
 
 // One child of B, or all of a convex B.
@@ -200,7 +219,12 @@ class CompoundPair {
       of_parts_.count = 0;
       CollideMesh(query, b.lookahead, cache, of_parts_);
     } else {
-      RecallNormal(query, part_a, b.index, cache);
+      const bool boxes =
+          a.geometry->kind == ShapeKind::kBox && b.shape.geometry->kind == ShapeKind::kBox;
+      if (!boxes && !RecallNormal(query, part_a, b.index, cache)) {
+        if (const auto gap = GapPastAFace(a, b.shape, {b.travel, b.margin})) return *gap;
+        if (const auto gap = GapPastAFace(b.shape, a, {-b.travel, b.margin})) return *gap;
+      }
       taut::Collide(query, cache, of_parts_);
     }
     for (LocalManifold& manifold : std::span(of_parts_.manifolds).first(of_parts_.count)) {
@@ -211,13 +235,14 @@ class CompoundPair {
     return of_parts_.count > 0 ? 0 : of_parts_.clearance;
   }
 
-  void RecallNormal(const CollideQuery& query, uint32_t part_a, uint32_t part_b,
+  bool RecallNormal(const CollideQuery& query, uint32_t part_a, uint32_t part_b,
                     CollideCache& cache) const {
-    if (query.a.geometry->kind == ShapeKind::kBox && query.b.geometry->kind == ShapeKind::kBox)
-      return;
     for (const CompoundHints::Normal& old : hints_.normals) {
-      if (old.part_a == part_a && old.part_b == part_b) cache = CacheFromNormal(query, old.normal);
+      if (old.part_a != part_a || old.part_b != part_b) continue;
+      cache = CacheFromNormal(query, old.normal);
+      return true;
     }
+    return false;
   }
 
   // It is moved to where the pair's travel would have taken the child's points by its time.
