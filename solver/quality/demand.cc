@@ -13,10 +13,6 @@ constexpr float kMaxWhip = 0.4F;
 // Of the tolerance. A load passes through several contacts, whose depths add up.
 constexpr float kContactShare = 0.15F;
 
-Vec3 Turned(const Body& body, const Quat& axes, const Vec3& torque) {
-  return Rotate(axes, Scale(body.inverse_moments, Unrotate(axes, torque)));
-}
-
 Vec3 Shortened(const Vec3& v, float squared_length) {
   const float own = LengthSquared(v);
   return own > squared_length ? std::sqrt(squared_length / own) * v : v;
@@ -49,10 +45,11 @@ float SpinDemand(const State& state, uint32_t slot, const Vec3& anchor) {
   const Body& body = state.bodies[slot];
   const Vec3& inverse = body.inverse_moments;
   const float h = state.tick_seconds() / static_cast<float>(state.substep_settings.substeps);
-  const Vec3 turn = h * Unrotate(state.motions[slot].rotation * body.principal_axes,
-                                 state.motions[slot].angular_velocity);
-  if (LengthSquared(turn) < kLossyTurn * kLossyTurn || inverse.x * inverse.y * inverse.z == 0)
+  const BodyMotion& motion = state.motions[slot];
+  if (LengthSquared(h * motion.angular_velocity) < kLossyTurn * kLossyTurn ||
+      inverse.x * inverse.y * inverse.z == 0)
     return 0;
+  const Vec3 turn = h * Unrotate(motion.rotation * body.principal_axes, motion.angular_velocity);
   const Vec3 momentum = {turn.x / inverse.x, turn.y / inverse.y, turn.z / inverse.z};
   const float unbalance = LengthSquared(Scale(inverse, Cross(turn, momentum)));
   const Vec3 arm = Unrotate(body.principal_axes, anchor);
@@ -71,13 +68,16 @@ void Demand::AddJoint(const State& state, uint32_t joint_slot, const CarriedLoad
        {std::pair(joint.a, joint.anchor_a), std::pair(joint.b, joint.anchor_b)}) {
     const Body& body = state.bodies[slot];
     if (!body.dynamic() || (slot == joint.a && joint.parent_dominates)) continue;
-    const Quat axes = state.motions[slot].rotation * body.principal_axes;
-    const Vec3 arm = Rotate(state.motions[slot].rotation, anchor);
-    opening +=
-        body.inverse_mass * load.force + Cross(Turned(body, axes, Cross(arm, load.force)), arm);
-    bending += Turned(body, axes, load.torque);
+    // Along the body's principal axes, which for most shapes are its own.
+    const bool aligned = IsZero(VectorPart(body.principal_axes));
+    const Quat& rotation = state.motions[slot].rotation;
+    const Mat3 axes = ToMatrix(aligned ? rotation : rotation * body.principal_axes);
+    const Vec3 own = aligned ? anchor : Unrotate(body.principal_axes, anchor);
+    const Vec3 turn = Scale(body.inverse_moments, Cross(own, Unrotate(axes, load.force)));
+    opening += body.inverse_mass * load.force + Rotate(axes, Cross(turn, own));
+    if (!IsZero(load.torque))
+      bending += Rotate(axes, Scale(body.inverse_moments, Unrotate(axes, load.torque)));
     // The mean over the two ways in which a turn can move the anchor.
-    const Vec3 own = Unrotate(body.principal_axes, anchor);
     const float squared = LengthSquared(own);
     const float turning = Dot(body.inverse_moments, Splat(squared) - Scale(own, own)) / 2;
     if (squared > 0) whip = Max(whip, force * turning / std::sqrt(squared));

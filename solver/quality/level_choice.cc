@@ -17,6 +17,8 @@ constexpr float kDirectJointCost = 120, kDirectContactCost = 360, kSubstepCost =
 constexpr float kDirectWorth = 2;
 // A rig that tumbles changes its limits and contacts in every sub-step, which takes many solves.
 constexpr float kLooseDirectCost = 4;
+// The rows of a loop are softer and must be relieved of each other, which takes more solves.
+constexpr float kLoopedDirectCost = 2;
 // Its counted work, for each row and pass of iterating.
 constexpr float kDirectJointWork = 12, kDirectContactWork = 32;
 constexpr int kMaxDirectFactor = 8;
@@ -111,8 +113,8 @@ class Ladder {
   }
 
  private:
-  bool IsCheaperThan(int factor) const {
-    return direct_cost_ <=
+  bool IsCheaperThan(int factor, float handicap = 1) const {
+    return handicap * direct_cost_ <=
            static_cast<float>(factor - 1) * (island_rows_ + kSubstepCost) + rig_.rows();
   }
 
@@ -121,7 +123,9 @@ class Ladder {
     if (demand <= 1 || !MayBeDirect(level)) return false;
     const bool dear = policy_.catches || !IsCheaperThan(kMaxSubstepFactor);
     const float most = static_cast<float>(most_factor_) * (dear ? kDearDirectDemand : 1);
-    return demand > most || rig_.has_direct_link || (!dear && IsCheaperThan(FactorFor(demand)));
+    const float handicap = rig_.joints > 0 && rig_.loops() > 0 ? kLoopedDirectCost : 1;
+    return demand > most || rig_.has_direct_link ||
+           (!dear && IsCheaperThan(FactorFor(demand), handicap));
   }
 
   bool MayBeDirect(const RigLevel& level) const {

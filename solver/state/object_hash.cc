@@ -25,16 +25,24 @@ static_assert(kMemberCount<BodyMotion> == 12 && kMemberCount<BodyDetails> == 7);
 static_assert(kMemberCount<Character> == 9 && kMemberCount<Group> == 6 &&
               kMemberCount<Vehicle> == 5);
 static_assert(kMemberCount<Manifold> == 21 && kMemberCount<IgnoredPair> == 2);
-static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6);
+static_assert(kMemberCount<Joint> == 20 && kMemberCount<Atom> == 6 && kMemberCount<RigLevel> == 12);
 
 // In this order, a pair of neighbours is one load.
 void AddQuad(Hasher& hasher, const std::array<float, 4>& values) {
   hasher.AddPair(values[1], values[0]).AddPair(values[3], values[2]);
 }
 
-[[gnu::flatten]] uint64_t HashRigLevel(const State& state, uint32_t slot) {
-  const RigLevel& level = state.rig_levels[slot];
-  return level == RigLevel{} ? 0 : Hasher(kRigLevel).Add(state.bodies[slot].id, level).value();
+// A raised rig's level changes in every tick, so it is packed into few rounds.
+uint64_t HashRigLevel(BodyId id, const RigLevel& level) {
+  const auto byte = [](auto value, int place) { return static_cast<uint64_t>(value) << 8 * place; };
+  return Hasher(kRigLevel)
+      .Add(uint64_t{id} << 32 | std::bit_cast<uint32_t>(level.eased_factor))
+      .AddPair(level.surge, level.demand)
+      .AddPair(level.barred_seconds, level.stabilized_seconds)
+      .Add(byte(level.substep_factor, 0) | byte(level.strained_ticks, 1) | byte(level.direct, 2) |
+           byte(level.stacked, 3) | byte(level.bottlenecked, 4) | byte(level.at_limit, 5) |
+           byte(level.cause, 6))
+      .value();
 }
 
 [[gnu::noinline]] uint64_t HashCoupling(const JointDef& def) {
@@ -149,11 +157,17 @@ void RehashJoint(State& state, uint32_t slot) {
 
 void SetRigLevel(State& state, uint32_t slot, const RigLevel& level) {
   if (level == state.rig_levels[slot]) return;
-  state.bodies_with_levels -= state.rig_levels[slot] == RigLevel{} ? 0 : 1;
-  state.hash_sum -= HashRigLevel(state, slot);
-  state.rig_levels.Edit(slot) = level;
-  state.hash_sum += HashRigLevel(state, slot);
-  state.bodies_with_levels += level == RigLevel{} ? 0 : 1;
+  const BodyId id = state.bodies[slot].id;
+  RigLevel& stored = state.rig_levels.Edit(slot);
+  if (stored != RigLevel{}) {
+    --state.bodies_with_levels;
+    state.hash_sum -= HashRigLevel(id, stored);
+  }
+  stored = level;
+  if (level != RigLevel{}) {
+    ++state.bodies_with_levels;
+    state.hash_sum += HashRigLevel(id, level);
+  }
 }
 
 // Trusts no stored hash: where a definition's is stale, the difference spoils the sum.
@@ -166,7 +180,8 @@ uint64_t SumOfObjectHashes(const State& state) {
   for (uint32_t slot = 0; slot < state.bodies.slots(); ++slot) {
     const Body& body = state.bodies[slot];
     if (body.id == 0) continue;
-    sum += HashBody(state, slot) + HashRigLevel(state, slot);
+    sum += HashBody(state, slot);
+    if (state.rig_levels[slot] != RigLevel{}) sum += HashRigLevel(body.id, state.rig_levels[slot]);
     sum += HashBodyDefinition(body.id, state.details[slot].properties) - body.definition_hash;
   }
   for (uint32_t slot = 0; slot < state.characters.slots(); ++slot) {

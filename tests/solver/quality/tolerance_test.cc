@@ -1,5 +1,6 @@
 // What a tolerance holds with no tuning, which level it takes for that, and how it is turned off.
 #include <algorithm>
+#include <utility>
 
 #include "tests/solver/joints/rig.h"
 #include "tests/solver/support/rigs.h"
@@ -186,6 +187,33 @@ void AddNet(Builder& b, int side) {
   }
 }
 
+// The direct solver would cost it several times as much.
+TEST(Tolerance, SlackBridgeHoldsByIterating) {
+  constexpr int kPlanks = 30;
+  constexpr float kRadius = 22, kAngle = 0.5F / kRadius;
+  Builder b(kAwake);
+  const ShapeId plank = b.Box(0.24F, 0.05F, 0.8F);
+  const auto turn_at = [](float planks) {
+    return FromRotationVector({0, 0, kAngle * (planks - kPlanks / 2.0F)});
+  };
+  const auto place_at = [&](float planks) {
+    return Position{0, kRadius, 0} + Rotate(turn_at(planks), {0, -kRadius, 0});
+  };
+  BodyId last = 0;
+  for (int i = 0; i < kPlanks; ++i) {
+    const auto start = static_cast<float>(i);
+    const BodyId next = b.Add({.properties = {.shape = plank, .mass = 10},
+                               .position = place_at(start + 0.5F),
+                               .rotation = turn_at(start + 0.5F)});
+    b.Join(std::exchange(last, next), next, HingeDef{place_at(start), {0, 0, 1}});
+  }
+  b.Join(0, last, HingeDef{place_at(kPlanks), {0, 0, 1}});
+  AddCrate(b, 0.4F, 30, {0, 0.6, 0});
+  float gap = 0;
+  EXPECT_NE(Levels(b, 240, &gap).back(), kDirectLevel);
+  EXPECT_LT(gap, kTolerance / 4);
+}
+
 TEST(Tolerance, NetCatchesAHeavyBallWithoutOpeningOrThrowingIt) {
   struct Drop {
     int side;
@@ -276,7 +304,11 @@ TEST(Tolerance, StabilizesARagdollForAMomentAfterAHit) {
   EXPECT_TRUE(rig.stabilized && !rig.direct && rig.retries > 0 && rig.cause != RaiseCause::kLoad);
   EXPECT_EQ(b.world.stats().raised_work, rig.work);
   b.Step(600);
-  EXPECT_THAT(b.world.raised_rigs(), ::testing::IsEmpty());
+  // In about two falls of five it comes to lie on the side of a knee, which is a lasting load.
+  for (const RaisedRig& resting : b.world.raised_rigs()) {
+    EXPECT_TRUE(!resting.stabilized && !resting.direct && resting.cause == RaiseCause::kLoad);
+    EXPECT_LE(resting.substeps, 3 * b.world.settings().substeps);
+  }
 }
 
 TEST(Tolerance, LeavesAloneWhatIteratingHolds) {
