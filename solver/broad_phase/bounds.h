@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "solver/geometry/packed_box.h"
+#include "solver/core/packed_box.h"
 #include "solver/state/state.h"
 
 namespace taut {

@@ -82,8 +82,7 @@ class Paths {
   Paths(const State& state, const AwakePair& pair, const PairFrame& frame, float seconds)
       : a_(state.motions[pair.a]), b_(state.motions[pair.b]), frame_(frame), seconds_(seconds) {
     const float reach = Length(frame.center_a) + Length(frame.travel) + frame.b.outer_radius;
-    turning_speed_ = Length(frame.turn_a) * Min(frame.a.turn_radius, reach) +
-                     Length(frame.turn_b) * frame.b.turn_radius;
+    radius_a_ = Min(frame.a.turn_radius, reach);
   }
 
   CollideQuery At(float time) const {
@@ -94,28 +93,42 @@ class Paths {
     return {place(frame_.a, a_, frame_.center_a), place(frame_.b, b_, time * frame_.travel)};
   }
 
-  // Conservative advancement (Mirtich), from `distance` apart to within `margin`.
-  std::optional<float> TimeOfApproach(float distance, float margin, Collision& scratch) const {
-    const float speed = Length(frame_.travel) + turning_speed_;
+  // Conservative advancement (Mirtich) to within `margin`. `found` is for the start, `distance`
+  // apart.
+  std::optional<float> TimeOfApproach(float distance, float margin, Collision& found) const {
     CollideCache cache;
     float time = 0;
     for (int step = 0; step < kMaxSearchSteps && distance > margin; ++step) {
+      const float speed = ClosingSpeed(found);
+      if (distance >= (1 - time) * speed) return std::nullopt;
       time += distance / speed;
-      if (time >= 1) return std::nullopt;
       CollideQuery query = At(time);
       query.margin = Max(2 * margin, 2 * distance);
-      Collide(query, cache, scratch);
-      distance = Distance(query, scratch);
+      Collide(query, cache, found);
+      distance = Distance(query, found);
     }
     return time;
   }
 
  private:
+  // A bound. Convex shapes have a plane between them, and only what moves across that counts.
+  float ClosingSpeed(const Collision& found) const {
+    const float radius_b = frame_.b.turn_radius;
+    if (found.count == 0 || !IsConvex(frame_.a.geometry->kind) ||
+        !IsConvex(frame_.b.geometry->kind)) {
+      return Length(frame_.travel) + Length(frame_.turn_a) * radius_a_ +
+             Length(frame_.turn_b) * radius_b;
+    }
+    const Vec3& normal = found.manifolds[0].normal;
+    return Length(Cross(normal, frame_.turn_a)) * frame_.a.turn_radius +
+           Length(Cross(normal, frame_.turn_b)) * radius_b - Dot(normal, frame_.travel);
+  }
+
   const BodyMotion& a_;
   const BodyMotion& b_;
   const PairFrame& frame_;
   float seconds_;
-  float turning_speed_;
+  float radius_a_;  // of the part of A that can reach B
 };
 
 // The far end of a large shape may sweep through metres. Near B, its turn is mostly a shift.
@@ -181,7 +194,8 @@ PairFrame CollidePair(State& state, const AwakePair& pair, const CollisionHorizo
   collide(a.geometry->kind == ShapeKind::kCompound || b.geometry->kind == ShapeKind::kCompound);
   if (collision.count == 0) return frame;
   frame.turns = Turns(frame);
-  const bool far = (frame.turns && TurnsFar(frame, next_a, next_b)) || SweepsAtAPoint(frame, next_a.turn + next_b.turn, collision);
+  const bool far = (frame.turns && TurnsFar(frame, next_a, next_b)) ||
+                   SweepsAtAPoint(frame, next_a.turn + next_b.turn, collision);
   const float distance = far ? Distance(query, collision) : 0;
   if (distance <= margin) return frame;
 

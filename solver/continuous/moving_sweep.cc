@@ -100,38 +100,42 @@ uint32_t MovingSweep::PathOf(const State& state, uint32_t slot) {
   return path_of_[slot];
 }
 
-// A fast body may have left the bounds that the state's trees have for it, so those get their own.
+// A fast body may have left the bounds that the state's trees have for it, so those that are swept
+// get a tree of their own. They are mostly few.
 void MovingSweep::FindEncounters(const State& state, TreeQuery query, uint32_t fast_count) {
-  entries_.clear();
-  for (uint32_t i = 0; i < fast_count; ++i) entries_.push_back({BoundsOf(state, paths_[i]), i});
-  fast_tree_.Insert(entries_);
-  encounters_.clear();
-  const auto is_swept = [&](uint32_t slot) {
-    return state.bodies[slot].continuous ||
-           (path_of_[slot] != kNone && paths_[path_of_[slot]].unforeseen);
+  const auto is_swept = [&](uint32_t path) {
+    return paths_[path].unforeseen || state.bodies[paths_[path].slot].continuous;
   };
+  entries_.clear();
+  for (uint32_t i = 0; i < fast_count; ++i) {
+    if (is_swept(i)) entries_.push_back({BoundsOf(state, paths_[i]), i});
+  }
+  swept_tree_.Insert(entries_);
+  encounters_.clear();
   for (uint32_t i = 0; i < fast_count; ++i) {
     const uint32_t slot = paths_[i].slot;
+    const bool swept = is_swept(i);
     const auto meet = [&](uint32_t other) {
-      SpendWork(1);
-      if (!is_swept(slot) && !is_swept(other)) return;
       SpendMemory(sizeof(Encounter));
       if (MayBlock(state, slot, other)) encounters_.push_back({i, PathOf(state, other)});
     };
     const Aabb bounds = BoundsOf(state, paths_[i]);
     hits_.clear();
-    query(fast_tree_, bounds, hits_);
+    query(swept_tree_, bounds, hits_);
+    SpendWork(hits_.size());
     for (const uint32_t path : hits_) {
-      if (path > i) meet(paths_[path].slot);
+      if (!swept || path > i) meet(paths_[path].slot);
     }
+    if (!swept && state.feature_counts.continuous == 0) continue;
     hits_.clear();
     query(state.tree(BroadPhaseLayer::kMoving), bounds, hits_);
     query(state.tree(BroadPhaseLayer::kSleeping), bounds, hits_);
+    SpendWork(hits_.size());
     for (const uint32_t other : hits_) {
-      if (path_of_[other] >= fast_count) meet(other);
+      if (path_of_[other] >= fast_count && (swept || state.bodies[other].continuous)) meet(other);
     }
   }
-  for (uint32_t i = 0; i < fast_count; ++i) fast_tree_.Remove(i);
+  for (const BoundsTree::Entry& entry : entries_) swept_tree_.Remove(entry.child);
 }
 
 void MovingSweep::Judge(const State& state, Encounter encounter) {

@@ -64,7 +64,7 @@ class MovingSweep {
   std::vector<uint32_t> path_of_;  // by slot; all kNone between ticks
   std::vector<Encounter> encounters_;
   std::vector<Stop> stops_, earlier_stops_;  // by path: of this round, and of the last
-  BoundsTree fast_tree_;                     // of paths; empty between ticks
+  BoundsTree swept_tree_;                    // of paths; empty between ticks
   std::vector<BoundsTree::Entry> entries_;
   std::vector<uint32_t> hits_;
 };

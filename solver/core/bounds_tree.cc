@@ -1,7 +1,10 @@
 #include "solver/core/bounds_tree.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
+#include "solver/core/packed_box.h"
 #include "solver/core/parallel.h"
 #include "taut/assert.h"
 
@@ -16,28 +19,51 @@ constexpr uint32_t kChangesPerItemBeforeRebuild = 6;
 constexpr uint32_t kItemsPerChangeBeforeRefit = 4;
 constexpr uint32_t kItemsPerTask = 1024;
 
+// The lanes past its count are empty.
 Aabb BoundsOf(const TreeNode& node) {
-  Aabb bounds;
-  for (uint32_t lane = 0; lane < node.count; ++lane) bounds = Union(bounds, node.Box(lane));
-  return bounds;
+  using Halves = std::array<Float4, 2>;
+  const auto least = [&](int axis) {
+    const auto [first, second] = std::bit_cast<Halves>(node.min[axis]);
+    return MinAcross(Min(first, second))[0];
+  };
+  const auto most = [&](int axis) {
+    const auto [first, second] = std::bit_cast<Halves>(node.max[axis]);
+    return MaxAcross(Max(first, second))[0];
+  };
+  return {{least(0), least(1), least(2)}, {most(0), most(1), most(2)}};
 }
 
-template <float Vec3::*kAxis>
-void SelectAlong(std::span<Entry> entries, size_t count) {
-  std::nth_element(
-      entries.begin(), entries.begin() + count, entries.end(), [](const Entry& a, const Entry& b) {
-        return a.box.min.*kAxis + a.box.max.*kAxis < b.box.min.*kAxis + b.box.max.*kAxis;
-      });
+// Quickselect on Lomuto's partition, which unlike std::nth_element has no branch to mispredict. An
+// order that is nearly right makes as good a tree, so it may stop early.
+void SelectAlong(std::span<Entry> entries, size_t count, float Vec3::*axis) {
+  constexpr int kMaxRounds = 16;
+  const auto key = [&](const Entry& entry) { return entry.box.min.*axis + entry.box.max.*axis; };
+  for (int round = 0; round < kMaxRounds && count > 0 && count < entries.size(); ++round) {
+    const float a = key(entries.front()), b = key(entries[count]), c = key(entries.back());
+    const float pivot = Clamp(b, Min(a, c), Max(a, c));
+    // Every other round takes the entries that equal the pivot too, since they may be many.
+    const float bar = round % 2 == 0 ? pivot : pivot + 1e-6F * (1 + std::fabs(pivot));
+    size_t low = 0;
+    for (Entry& entry : entries) {
+      const bool before = key(entry) < bar;
+      std::swap(entry, entries[low]);
+      low += static_cast<size_t>(before);
+    }
+    entries = count < low ? entries.first(low) : entries.subspan(low);
+    count -= count < low ? 0 : low;
+  }
 }
 
 // Brings to the front the `count` entries that lie first along the widest axis.
 void SelectFirst(std::span<Entry> entries, size_t count) {
-  Aabb centers;
-  for (const Entry& entry : entries) centers = Union(centers, Center(entry.box));
-  const int axis = LargestAxis(Size(centers));
-  if (axis == 0) SelectAlong<&Vec3::x>(entries, count);
-  if (axis == 1) SelectAlong<&Vec3::y>(entries, count);
-  if (axis == 2) SelectAlong<&Vec3::z>(entries, count);
+  Float4 least = Splat4(kInfinity), most = -least;
+  for (const Entry& entry : entries) {
+    const PackedBox box = PackedBox::Load(entry.box);
+    least = Min(box.min + box.max, least);
+    most = Max(box.min + box.max, most);
+  }
+  constexpr std::array kAxes = {&Vec3::x, &Vec3::y, &Vec3::z};
+  SelectAlong(entries, count, kAxes[LargestAxis(Unpacked(most - least))]);
 }
 
 // Halves the entries again and again, until those of every node that Build will make lie together.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "solver/geometry/packed_box.h"
+#include "solver/core/packed_box.h"
 #include "solver/geometry/polytope.h"
 #include "taut/embed/aabb.h"
 #include "taut/embed/rotation.h"

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "solver/core/float4.h"
+#include "solver/core/packed_box.h"
 #include "solver/core/prefetch.h"
-#include "solver/geometry/float4.h"
-#include "solver/geometry/packed_box.h"
 #include "taut/embed/aabb.h"
 
 namespace taut {

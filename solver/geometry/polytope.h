@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "solver/geometry/float4.h"
+#include "solver/core/float4.h"
 #include "taut/embed/aabb.h"
 #include "taut/limits.h"
 

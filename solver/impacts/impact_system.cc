@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "solver/core/packed_box.h"
 #include "solver/direct/system.h"
-#include "solver/geometry/packed_box.h"
 
 namespace taut {
 namespace {

@@ -9,7 +9,7 @@
 #include <memory>
 #include <vector>
 
-#include "solver/geometry/float4.h"
+#include "solver/core/float4.h"
 #include "solver/rows/kernels.h"
 
 namespace taut {

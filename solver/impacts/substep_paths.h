@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "solver/contacts/contact_kernels.h"
+#include "solver/core/float4.h"
 #include "solver/direct/atom_kernels.h"
-#include "solver/geometry/float4.h"
 #include "solver/impacts/blows.h"
 #include "solver/islands/islands.h"
 #include "solver/islands/schedule.h"

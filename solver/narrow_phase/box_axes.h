@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "solver/geometry/float4.h"
+#include "solver/core/float4.h"
 #include "solver/narrow_phase/approach.h"
 
 namespace taut {

@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "solver/geometry/float4.h"
+#include "solver/core/float4.h"
 
 namespace taut {
 

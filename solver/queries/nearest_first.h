@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "solver/core/float4.h"
 #include "solver/core/work_meter.h"
-#include "solver/geometry/float4.h"
 
 namespace taut {
 

@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "solver/geometry/float4.h"
+#include "solver/core/float4.h"
 #include "solver/queries/wide_frame.h"
 
 namespace taut {

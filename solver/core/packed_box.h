@@ -1,10 +1,10 @@
-#ifndef TAUT_SOLVER_GEOMETRY_PACKED_BOX_H_
-#define TAUT_SOLVER_GEOMETRY_PACKED_BOX_H_
+#ifndef TAUT_SOLVER_CORE_PACKED_BOX_H_
+#define TAUT_SOLVER_CORE_PACKED_BOX_H_
 
 #include <cstddef>
 #include <cstring>
 
-#include "solver/geometry/float4.h"
+#include "solver/core/float4.h"
 
 namespace taut {
 
@@ -63,4 +63,4 @@ inline Float4 RotatedHalfExtents(const Quat& rotation, const Vec3& half) {
 
 }  // namespace taut
 
-#endif  // TAUT_SOLVER_GEOMETRY_PACKED_BOX_H_
+#endif  // TAUT_SOLVER_CORE_PACKED_BOX_H_

@@ -1,6 +1,6 @@
 // Geometry on four floats side by side.
-#ifndef TAUT_SOLVER_GEOMETRY_FLOAT4_H_
-#define TAUT_SOLVER_GEOMETRY_FLOAT4_H_
+#ifndef TAUT_SOLVER_CORE_FLOAT4_H_
+#define TAUT_SOLVER_CORE_FLOAT4_H_
 
 #include <bit>
 #include <cmath>
@@ -128,4 +128,4 @@ class Bounds4 {
 
 }  // namespace taut
 
-#endif  // TAUT_SOLVER_GEOMETRY_FLOAT4_H_
+#endif  // TAUT_SOLVER_CORE_FLOAT4_H_
