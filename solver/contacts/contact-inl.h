@@ -230,7 +230,8 @@ struct Contact {
     const auto wanted = [&](const ContactPoint& point) HWY_ATTR {
       const Real gap = kBiased && kTwoBodies ? point.heading : point.separation;
       const Real speed = point.Along(press);
-      const Real change = solver.Wanted(point.mass, speed, gap, point.impulse);
+      Real change = solver.Wanted(point.mass, speed, gap, point.impulse);
+      if constexpr (!kTwoBodies) change = Lesser(change, max_impulse - point.impulse);
       if (kBiased || !bounces) return change;
       // An impact is about to happen here, and must find the speed still there.
       return Select(hn::And(point.impulse == All(0), speed < hn::Neg(bounce_speed)), All(0),
@@ -274,6 +275,7 @@ struct Contact {
   Real belt1, belt2;  // as in BeltSlipOf; set only if the bundle has belts
   Real bounce_speed;  // below which it surely does not bounce
   Real firm_depth;    // with one body; as in Softness
+  Real max_impulse;   // likewise; see islands/crush_limits.h
   std::array<PointPair, kMaxManifoldPoints / 2> pairs;
   std::array<ContactPoint, kMaxManifoldPoints> points;
 };

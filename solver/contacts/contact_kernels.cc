@@ -57,6 +57,18 @@ struct ContactPasses : ContactBundle<kTwoBodies> {
     }
   }
 
+  HWY_INLINE static Real MaxImpulses(const SolveContext& context, const Bundle& bundle) {
+    if (context.crush_limits == nullptr) return All(kInfinity);
+    LaneValues forces;
+    forces.fill(kInfinity);
+    for (uint32_t lane = 0; lane < bundle.count; ++lane) {
+      const ContactSite site = SiteOf(context.rows, bundle, lane);
+      if (context.state->bodies[site.a].motion == Motion::kKinematic)
+        forces[lane] = context.crush_limits[site.b];
+    }
+    return All(context.h) * Fill(forces);
+  }
+
   HWY_INLINE static void LoadManifolds(const SolveContext& context, const Bundle& bundle) {
     Lanes& contact = LanesOf(bundle);
     const Addresses manifolds = AddressesOf(context.state->manifolds.data(), bundle.items.data());
@@ -67,6 +79,7 @@ struct ContactPasses : ContactBundle<kTwoBodies> {
       const Quad ending_in_thickness =
           Gather(manifolds, offsetof(Manifold, thickness) - 3 * sizeof(float));
       contact.firm_depth = Lesser(All(kFirmShare) * ending_in_thickness[3], All(kFirmDepth));
+      contact.max_impulse = MaxImpulses(context, bundle);
     }
     contact.bounce_speed =
         Select(tangent[3] > All(0), All(LeastBounceSpeed(context.state->settings)), All(kInfinity));

@@ -77,7 +77,8 @@ struct SolveContext {
   BodyRows rows;
   bool poses_edited = false;  // by something other than the move, so that must read them back
   bool past_cache = false;    // the lanes outgrow a core's cache, so every pass fetches them again
-  ContactLog* log = nullptr;  // null if no contact is logged
+  const float* crush_limits = nullptr;  // see CrushLimits::forces
+  ContactLog* log = nullptr;            // null if no contact is logged
 };
 
 inline SolveContext SubstepContext(State& state, int substep_factor) {

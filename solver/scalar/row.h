@@ -11,7 +11,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "solver/contacts/turning.h"
-#include "solver/geometry/packed_box.h"
+#include "solver/core/packed_box.h"
 #include "solver/islands/components.h"
 #include "solver/islands/schedule.h"
 #include "solver/rows/kernels.h"

@@ -34,6 +34,7 @@ using ShapeMap = std::map<ShapeId, std::shared_ptr<const Shape>>;
 struct FeatureCounts {
   void Add(const Body& body, int change) {
     if (body.presence == Presence::kSensor) sensors += change;
+    if (body.motion == Motion::kKinematic) kinematic += change;
     if (body.listens) contact_listeners += change;
     if (body.reports_sleep) sleep_listeners += change;
     if (body.continuous) continuous += change;
@@ -49,7 +50,7 @@ struct FeatureCounts {
   }
   bool operator==(const FeatureCounts&) const = default;
 
-  uint32_t sensors = 0;
+  uint32_t sensors = 0, kinematic = 0;
   uint32_t contact_listeners = 0, sleep_listeners = 0;
   uint32_t continuous = 0;
   uint32_t locked = 0;

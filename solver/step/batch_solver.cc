@@ -251,6 +251,7 @@ void BatchSolver::AllocateRows(const Batch& batch) {
   }
   context_.rows.strain = strain_.data();
   context_.log = tick_->log;
+  context_.crush_limits = tick_->crush_limits;
 }
 
 void BatchSolver::ForLevel(uint32_t level, absl::FunctionRef<void(uint32_t)> work) const {

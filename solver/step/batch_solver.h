@@ -35,6 +35,7 @@ struct SolverTick {
   TreeQuery query;
   const Islands& islands;
   const Blows& blows;
+  const float* crush_limits;
   const Schedule& schedule;
   DirectTick direct;
   Verdicts& verdicts;

@@ -23,6 +23,7 @@ void SolveSmallBatch(const SolverTick& tick, const Batch& batch) {
 void Solver::Solve(State& state, Islands& islands, QualitySelector& quality, ContactLog& log,
                    const ScalarSources& scalar, Stopwatch stopwatch, StepStats& stats) {
   blows_.Find(state, islands);
+  crush_limits_.Find(state, islands);
   for (Islands* pending = &islands;; pending = &rejected_) {
     quality.BeginAttempt(state, *pending);
     const double seconds = Attempt(state, *pending, quality, log, scalar, stopwatch);
@@ -43,6 +44,7 @@ double Solver::Attempt(State& state, const Islands& islands, QualitySelector& qu
                            query_,
                            islands,
                            blows_,
+                           crush_limits_.forces(),
                            schedule_,
                            {atom_kernels_, quality.components(), stopwatch},
                            quality.verdicts(),

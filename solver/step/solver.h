@@ -6,6 +6,7 @@
 
 #include "solver/contacts/contact_log.h"
 #include "solver/continuous/moving_sweep.h"
+#include "solver/islands/crush_limits.h"
 #include "solver/quality/quality_selector.h"
 #include "solver/step/batch_solver.h"
 
@@ -38,6 +39,7 @@ class Solver {
   AtomKernels atom_kernels_;
   TreeQuery query_;
   Blows blows_;
+  CrushLimits crush_limits_;
   Islands rejected_;
   Schedule schedule_;
   // A thread that waits within a large batch may take up another batch, so each has its own solver.

@@ -13,6 +13,7 @@ taut_test(solver_test
     joints/joint_test.cc
     joints/load_test.cc
     dynamics/contact_test.cc
+    dynamics/crush_test.cc
     dynamics/fast_body_test.cc
     dynamics/motion_test.cc
     dynamics/sleep_test.cc
