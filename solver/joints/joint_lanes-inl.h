@@ -73,8 +73,8 @@ HWY_INLINE void AddReaction(const LimitAtom& atom, Reaction& sum) {
 template <bool kIsPoint>
 HWY_INLINE Reaction SumOfReactions(const Bundle& bundle) {
   Reaction sum = {Zero3(), Zero3(), Zero3()};
-  ForEachAtom<kIsPoint>(bundle, [&](const auto& atom, AtomKind /*kind*/)
-                                    HWY_ATTR { AddReaction(atom, sum); });
+  ForEachAtom<kIsPoint>(
+      bundle, [&](const auto& atom, AtomKind /*kind*/) HWY_ATTR { AddReaction(atom, sum); });
   return sum;
 }
 
