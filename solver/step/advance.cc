@@ -9,6 +9,7 @@
 #include "solver/continuous/stops.h"
 #include "solver/islands/sleep.h"
 #include "solver/islands/substeps.h"
+#include "solver/scalar/row.h"
 #include "solver/state/object_hash.h"
 #include "taut/assert.h"
 
@@ -23,11 +24,6 @@ Vec3 StorableVelocity(Float4 v, float length, float limit) {
   if (length > limit) v *= 0.99999F * limit / length;
   return Unpacked(Blend(Abs(v) < 1e-15F, Float4{}, v));
 }
-
-// A TwistRow, whose last lanes mean nothing.
-struct PackedTwist {
-  Float4 linear, angular;
-};
 
 Float4 LengthsOf(Float4 a, Float4 b, Float4 c, Float4 d) {
   const Float4 xy_ab = Shuffle<0, 4, 1, 5>(a, b), xy_cd = Shuffle<0, 4, 1, 5>(c, d);
